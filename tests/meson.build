@@ -1,0 +1,7 @@
+# Each name is tests/unit/NAME_test.c: a program that exits with 0 when all its checks hold.
+unit_tests = [
+]
+
+foreach name : unit_tests
+  test(name, executable(name + '_test', 'unit' / name + '_test.c', dependencies: common_dep))
+endforeach
