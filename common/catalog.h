@@ -1,0 +1,155 @@
+/* The libc functions that have a wrapper. common/catalog.def holds one row for each. */
+#ifndef CPROF_COMMON_CATALOG_H
+#define CPROF_COMMON_CATALOG_H
+
+#include <stdint.h>
+
+#include "common/format.h"
+
+enum catalog_group {
+    GROUP_MEMORY,
+    GROUP_FILE,
+    GROUP_STDIO,
+    GROUP_NET,
+    GROUP_LOCK,
+    GROUP_WAIT,
+    GROUP_PROCESS,
+    GROUP_COUNT,
+    GROUP_NONE = GROUP_COUNT, /* wrapped for bookkeeping alone: never counted or listed */
+};
+
+/* What an argument is: how the log shows it, and which one is the call's subject. The subject is
+ * the first of the kinds from ARG_FD on. */
+enum catalog_argument {
+    ARG_END,
+    ARG_INT,
+    ARG_LONG,
+    ARG_SIZE,
+    ARG_HEX,
+    ARG_MODE,
+    ARG_OFLAGS,
+    ARG_POINTER,
+    ARG_BUFFER, /* never shown */
+    ARG_STRING,
+    ARG_DESCRIPTOR, /* one that is not the subject */
+    ARG_AT,         /* the folder that the next argument, a path, is relative to */
+    ARG_FD,
+    ARG_PATH,
+    ARG_STREAM,
+    ARG_STDIN, /* this and the next are implied, not passed */
+    ARG_STDOUT,
+    ARG_FOLDER, /* a DIR */
+    ARG_MUTEX,
+    ARG_RWLOCK,
+    ARG_SYNC, /* a condition variable, semaphore or barrier */
+};
+
+/* How a function tells of failure, and where its bytes come from. */
+enum catalog_result {
+    RETURNS_NOTHING,
+    RETURNS_VALUE,     /* an int, and cannot fail */
+    RETURNS_INT,       /* -1 and errno */
+    RETURNS_LONG,      /* likewise */
+    RETURNS_BYTES,     /* likewise, else bytes moved */
+    RETURNS_CODE,      /* 0 or an errno */
+    RETURNS_THRD,      /* a C11 thrd_ code */
+    RETURNS_POINTER,   /* NULL and errno */
+    RETURNS_BLOCK,     /* likewise; bytes are the product of the ARG_SIZE arguments */
+    RETURNS_ALIGNED,   /* 0 or an errno; bytes as for a block */
+    RETURNS_MAPPING,   /* MAP_FAILED and errno; bytes as for a block */
+    RETURNS_ENTRY,     /* NULL at the end, or with errno changed on failure */
+    RETURNS_MESSAGES,  /* -1 and errno, else a number of struct mmsghdr */
+    RETURNS_ADDRINFO,  /* 0 or an EAI_ code */
+    RETURNS_HOST,      /* NULL and h_errno */
+    RETURNS_HOST_CODE, /* a result and h_errno through the last two arguments */
+    RETURNS_ITEMS,     /* fread and fwrite */
+    RETURNS_LINE,      /* fgets: a string, or NULL at the end or on failure */
+    RETURNS_LENGTH,    /* getline: bytes, or -1 at the end or on failure */
+    RETURNS_CHARACTER, /* one byte, or EOF at the end or on failure */
+    RETURNS_PRINTED,   /* bytes as an int, or negative */
+    RETURNS_PUT,       /* negative, else bytes are the first argument's length */
+};
+
+/* What cprof must learn from a call, even one that is skipped or made while paused. */
+enum catalog_effect {
+    DOES_NOTHING,
+    DOES_LOCK, /* from here to DOES_CONDITION_WAIT, nothing is learnt while no lock is tracked */
+    DOES_TRYLOCK,
+    DOES_READLOCK,
+    DOES_UNLOCK,
+    DOES_CONDITION_WAIT,
+    DOES_OPEN,
+    DOES_OPEN_STREAM,
+    DOES_OPEN_FOLDER,
+    DOES_REOPEN,
+    DOES_NEW_FD,
+    DOES_PIPE,
+    DOES_RENAME,
+    DOES_CLOSE,
+    DOES_CLOSE_RANGE,
+    DOES_DUP,
+    DOES_FCNTL,
+    DOES_ACCEPT,
+    DOES_CONNECT,
+    DOES_BIND,
+    DOES_LISTEN,
+    DOES_CHDIR,
+    DOES_UNMAP,
+    DOES_FORK,
+    DOES_DETACH, /* may fork, and replaces the standard streams */
+    DOES_EXEC,
+    DOES_EXEC_ENV, /* the environment is the argument after argv */
+    DOES_SPAWN,
+    DOES_SHELL,
+    DOES_EXIT,
+    DOES_JUMP,
+    DOES_PRCTL,
+    DOES_NAME_THREAD,
+    DOES_ALTSTACK,
+    DOES_SET_LIMIT,
+    DOES_LOCK_MEMORY,
+    DOES_DLCLOSE,
+};
+
+enum { CATALOG_ARGUMENTS = 6, LAST = CATALOG_ARGUMENTS };
+
+/* A symbol's id. A function's id, and its op, is that of its base name. */
+enum catalog_id {
+#define CALL(group, name, ...) CATALOG_##name,
+#define ALIAS(name, ...) CATALOG_##name,
+#include "common/catalog.def"
+    CATALOG_COUNT
+};
+
+/* Holds no pointer, so that loading the library relocates nothing here. */
+struct catalog_row {
+    char name[28];
+    uint8_t group;  /* enum catalog_group */
+    uint16_t base;  /* its own id, unless it is an alias, which has only a name and `extra` */
+    uint16_t flags; /* enum op_flag, but for those that the subject implies */
+    uint8_t result, effect;
+    uint8_t arguments[CATALOG_ARGUMENTS];
+    uint8_t extra;
+};
+
+/* The initialiser for a CALL row. */
+#define CATALOG_ROW(group, name, arguments, result, effect, flags)                                 \
+    {                                                                                              \
+#name, GROUP_##group, CATALOG_##name, flags, RETURNS_##result, DOES_##effect,              \
+            CATALOG_KINDS arguments, LAST                                                          \
+    }
+#define CATALOG_KINDS(...) CATALOG_PADDED(__VA_ARGS__, END, END, END, END, END, END)
+#define CATALOG_PADDED(a, b, c, d, e, f, ...)                                                      \
+    {                                                                                              \
+        ARG_##a, ARG_##b, ARG_##c, ARG_##d, ARG_##e, ARG_##f                                       \
+    }
+
+extern const struct catalog_row catalog_rows[CATALOG_COUNT];
+
+/* The base row of a symbol or alias that has a wrapper, or NULL. */
+const struct catalog_row *catalog_find(const char *symbol);
+
+/* "@memory", or NULL for GROUP_NONE. */
+const char *catalog_group_name(enum catalog_group group);
+
+#endif

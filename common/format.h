@@ -1,0 +1,340 @@
+/* The profile file, format 1. Threads count straight into it; docs/format.md is the guide.
+ *
+ * Fields are little-endian and fixed-width. Objects name each other by profile_ref. Space is handed
+ * out in rising order and never moves, so a larger ref is a younger object. Lists are pushed at the
+ * head with a release store once their element is whole. A reader trusts none of this: the file may
+ * be live, cut short or foreign. */
+#ifndef CPROF_COMMON_FORMAT_H
+#define CPROF_COMMON_FORMAT_H
+
+#include <stdint.h>
+
+#define PROFILE_MAGIC "\177CPROF\r\n"
+enum { PROFILE_VERSION = 1, PROFILE_REF_UNIT = 8 };
+
+/* A file offset divided by PROFILE_REF_UNIT. 0 is "none". */
+typedef uint32_t profile_ref;
+
+enum profile_clock { PROFILE_CLOCK_UNSET, PROFILE_CLOCK_COUNTER, PROFILE_CLOCK_MONOTONIC };
+enum profile_timing { TIMING_ALL, TIMING_SAMPLED, TIMING_OFF };
+
+struct profile_header {
+    char magic[8];
+    uint32_t version;
+    uint32_t clock; /* enum profile_clock; the first traced process sets it and the next five */
+    uint64_t start_ticks;
+    uint64_t start_monotonic_ns; /* CLOCK_MONOTONIC_RAW at start_ticks */
+    uint64_t ns_per_tick_q32;    /* fixed point, 32 fraction bits */
+    uint64_t calibrated_ticks;   /* when ns_per_tick_q32 was last refined */
+    uint32_t probe_ticks;        /* what one timed call adds to the program */
+    uint32_t probe_outer_ticks;  /* the part of that which falls outside the call's own duration */
+    uint64_t start_realtime_ns;
+
+    uint64_t end_monotonic_ns; /* when the first process ended, if it or `cprof run` saw that */
+    uint64_t run_id;
+    uint64_t capacity_bytes;
+    uint64_t stderr_device, stderr_inode; /* the first process's descriptor 2 at the start */
+    int32_t reporter_pid;                 /* prints the table at exit; 0 under `cprof run` */
+    uint32_t paused;                      /* the state in which a new program starts */
+    uint32_t timing;                      /* enum profile_timing */
+    int32_t rank, rank_count;             /* -1 and 0 outside an MPI or Slurm job */
+    profile_ref host, job;                /* texts; job tells one launch's ranks from another's */
+    profile_ref symbols;                  /* profile_symbols, added by the command */
+
+    uint64_t used_bytes;      /* everything lies below this */
+    uint64_t committed_bytes; /* the disk has blocks for everything below this */
+    uint64_t headroom_bytes;  /* least distance that writers keep between the two */
+    uint64_t lost_calls;      /* made when not even a function's name would fit */
+    profile_ref index;        /* root of the writers' index of interned objects */
+    profile_ref processes, launches, gaps;
+    profile_ref spilled_ops; /* the ops that have spill counts */
+    uint32_t object_names;   /* distinct paths and addresses named so far */
+    uint8_t reserved[56];
+};
+
+struct profile_text {
+    uint32_t size; /* without the NUL that follows; any bytes may occur */
+    char bytes[];
+};
+
+struct profile_module {
+    profile_ref path;
+    uint32_t build_id_size;
+    uint8_t build_id[32];
+    uint64_t file_bytes, mtime_ns; /* set only without a build id */
+};
+
+/* A code or data address. Calls are named by their return address. */
+struct profile_site {
+    profile_ref module; /* 0: generated code or the heap, and address is absolute */
+    profile_ref source; /* text: the file that an annotation gave, with line */
+    uint32_t line;
+    uint32_t reserved;
+    uint64_t address; /* as in the module's ELF file */
+};
+
+struct profile_stack {
+    uint32_t depth;
+    profile_ref sites[]; /* innermost first */
+};
+
+/* What the command resolved, so that the profile can be read without its binaries. */
+struct profile_symbols {
+    uint32_t count;
+    struct profile_symbol {
+        profile_ref site;         /* ascending */
+        profile_ref name, source; /* texts */
+    } entries[];
+};
+
+enum op_class { OP_CATALOG, OP_FUNCTION, OP_SCOPE, OP_TASK, OP_SAMPLE, OP_FRAME, OP_MARK };
+
+enum op_flag {
+    OP_IDLE = 1 << 0,         /* waits for something to do: poll, sleep, join, condition wait */
+    OP_ON_FILE = 1 << 1,      /* the record's subject is a text: a path, tcp:…, unix:…, pipe */
+    OP_ON_LOCK = 1 << 2,      /* the record's subject is a site: the lock's address */
+    OP_ACQUIRES = 1 << 3,     /* takes its lock; the record's amount is ticks held, not bytes */
+    OP_READS = 1 << 4,        /* its bytes came in */
+    OP_WRITES = 1 << 5,       /* its bytes went out */
+    OP_KERNEL_IO = 1 << 6,    /* its bytes are among those of /proc/PID/io */
+    OP_LENDS_SITE = 1 << 7,   /* calls made inside it belong to its caller: operator new */
+    OP_NEVER_BLOCKS = 1 << 8, /* may be timed by sampling */
+};
+
+/* A function or an annotation. */
+struct profile_op {
+    profile_ref name;    /* text, not demangled; "domain/name" for a task */
+    profile_ref kind;    /* text: a group ("@file"), a library's file name or a domain */
+    profile_ref library; /* the module that defines a function */
+    uint16_t op_class;   /* enum op_class */
+    uint16_t flags;      /* enum op_flag */
+    /* Calls that no record could take. They add to the function's totals, untimed. */
+    profile_ref next_spilled;
+    uint32_t listed;
+    uint64_t spill_calls, spill_errors, spill_bytes;
+};
+
+/* A place in the call tree, shared by all threads. A parent is older than its children. */
+struct profile_node {
+    profile_ref parent; /* 0 at the top */
+    profile_ref op;
+    profile_ref lent_site; /* with OP_LENDS_SITE */
+    uint32_t recursive;    /* an ancestor has the same op, and its total includes this one's */
+    profile_ref context;   /* the parent of calls made here: itself, or a like ancestor */
+};
+
+enum {
+    HISTOGRAM_FIRST_BUCKETS = 128, /* in the block that starts at bucket 0 */
+    HISTOGRAM_BLOCK_BUCKETS = 64,  /* in every other block */
+    RECORD_INLINE_DURATIONS = 6,
+};
+
+/* Counts for a run of buckets (common/histogram.h). Blocks that cover the same run add up. */
+struct profile_histogram {
+    profile_ref next;
+    uint16_t first_bucket, buckets;
+    uint32_t counts[];
+};
+
+/* How a call ended: 0, an errno, or one of these plus a code. */
+enum outcome {
+    OUTCOME_ADDRINFO = 0x1000,  /* plus the negated EAI_ code */
+    OUTCOME_HERRNO = 0x2000,    /* plus h_errno */
+    OUTCOME_CONTENDED = 0x8000, /* a flag: the lock was held by another thread */
+};
+
+enum record_flag {
+    RECORD_FOLDED = 1 << 0,    /* stands for files or locks that were too light to name */
+    RECORD_COARSE = 1 << 1,    /* stands for several call sites and subjects */
+    RECORD_UNROOTED = 1 << 2,  /* coarser still: its place in the tree is unknown */
+    RECORD_ESTIMATED = 1 << 3, /* times come from samples, already scaled up */
+    RECORD_LATE = 1 << 4,      /* its subject's first calls went to a folded record */
+    RECORD_VARIANT = 1 << 5,
+};
+
+/* One thread's calls of one function, from one site, on one subject.
+ *
+ * A call is counted as it begins. If it then fails, contends or keeps a stack, its result goes to a
+ * variant, which counts it again: the calls that stayed with a record are its own less those of its
+ * variants. A variant shares its record's node, site and subject. The histogram holds one count per
+ * timed call; the others are still open, never returned, or ran while timing was off. */
+struct profile_record {
+    uint64_t key_site, key_place, key_object; /* for the writer alone */
+    uint64_t calls;
+    uint64_t total_ticks;
+    uint64_t amount;             /* bytes, or ticks held with OP_ACQUIRES */
+    profile_ref context;         /* for the writer alone, as is the rest of this cache line */
+    profile_ref first_histogram; /* also on the list below */
+    uint16_t quick_low, quick_count;
+    uint32_t countdown : 8, stub : 24;
+
+    int64_t child_ticks;           /* self time is total_ticks less this, and at least 0 */
+    uint64_t min_ticks, max_ticks; /* when the histogram is not empty */
+    profile_ref next;              /* in the thread's records, or in the record's variants */
+    profile_ref node;
+    profile_ref site;
+    union {
+        struct {
+            profile_ref subject; /* see OP_ON_FILE and OP_ON_LOCK */
+            profile_ref variants;
+        };
+        struct { /* with RECORD_VARIANT */
+            profile_ref stack;
+            uint32_t outcome;
+        };
+    };
+    profile_ref histograms;
+    /* The first durations, as bucket + 1. They add to the histograms. */
+    uint16_t inline_buckets[RECORD_INLINE_DURATIONS];
+    uint16_t flags;  /* enum record_flag */
+    uint16_t weight; /* for the writer alone */
+};
+
+/* An open call or annotation. Frame 0 is a sentinel; the first later one without a record ends the
+ * stack. */
+struct profile_frame {
+    uint64_t stack_pointer;
+    uint64_t start_ticks; /* 0 when not timed */
+    int64_t child_ticks;
+    profile_ref record;
+    profile_ref context;
+};
+
+/* A lock that the thread holds. */
+struct profile_hold {
+    uint64_t address;
+    uint64_t start_ticks;
+    profile_ref record; /* the call that took it */
+    uint32_t weight;
+};
+
+struct profile_slow_call {
+    uint64_t ticks; /* 0: unused */
+    uint64_t start_ticks;
+    profile_ref record, variant; /* variant is 0 for a plain success */
+};
+
+/* A finished call in the timeline. Events are written as calls end. */
+struct profile_event {
+    uint64_t start_ticks;
+    profile_ref record; /* or one of its variants */
+    uint32_t duration;  /* ticks; with EVENT_LONG set, the other bits times 2^EVENT_LONG_SHIFT */
+};
+#define EVENT_LONG 0x80000000U
+enum { EVENT_LONG_SHIFT = 20 };
+
+/* A piece of a thread's ring. Pieces are listed oldest allocation first and reused in that order.
+ * The smallest first_number among them is how many events were overwritten. */
+struct profile_events {
+    profile_ref next;
+    uint32_t capacity;
+    uint64_t first_number;
+    uint64_t count;
+    struct profile_event events[];
+};
+
+enum thread_flag {
+    THREAD_ENDED = 1 << 0,
+    /* Holds calls of signal handlers that landed inside cprof; part of the thread with its tid. */
+    THREAD_INTERRUPTS = 1 << 1,
+    THREAD_HAS_IO = 1 << 2,
+};
+
+/* A thread keeps its slowest working calls, then its slowest idle waits and annotations. */
+enum { SLOW_WORK_CALLS = 10, SLOW_CALLS = 14 };
+
+struct profile_thread {
+    profile_ref next;
+    int32_t tid;
+    uint32_t index;  /* 0, 1, … in order of first call */
+    uint32_t flags;  /* enum thread_flag */
+    uint32_t merged; /* how many later short-lived threads also counted here */
+    profile_ref records;
+    char name[16];
+    uint64_t start_ticks, end_ticks;
+    uint64_t merged_ticks; /* the lifetimes of the threads before the last merged one */
+    uint64_t io_read_bytes, io_written_bytes; /* the kernel's totals, which an exec carries over */
+    profile_ref frames;                       /* 0 once the thread is gone */
+    uint32_t frame_capacity;
+    profile_ref holds;
+    uint32_t hold_count;
+    profile_ref events;
+    uint32_t reserved;
+    struct profile_slow_call slowest[SLOW_CALLS];
+};
+
+enum { SLOW_FRAMES = 5, SLOW_FRAME_PARTS = 8 };
+
+/* One of the slowest cprof_frame_begin() to cprof_frame_end() spans. */
+struct profile_slow_frame {
+    uint64_t ticks; /* 0: unused */
+    uint64_t number, start_ticks;
+    struct profile_frame_part { /* where most self time went, largest first */
+        profile_ref node, thread;
+        uint64_t calls, self_ticks;
+    } parts[SLOW_FRAME_PARTS];
+};
+
+enum process_state {
+    PROCESS_RUNNING, /* or killed */
+    PROCESS_EXITED,
+    PROCESS_REPLACED, /* by exec; the new program has an entry of its own */
+};
+
+/* One program in one process. */
+struct profile_process {
+    profile_ref next;
+    int32_t pid, parent_pid;
+    uint32_t state;      /* enum process_state */
+    int32_t exit_status; /* with PROCESS_EXITED */
+    uint32_t paused;     /* anyone may write this */
+    int32_t rank;
+    profile_ref program; /* text: the name that it was started by, without folders */
+    profile_ref threads;
+    profile_ref slow_frames; /* SLOW_FRAMES of profile_slow_frame, in no order */
+    uint64_t start_ticks, end_ticks;
+};
+
+enum launch_state {
+    LAUNCH_STARTED,     /* a gap, unless a younger process entry has its pid */
+    LAUNCH_FAILED,      /* nothing ran */
+    LAUNCH_ENVIRONMENT, /* a gap: the new environment lacks cprof */
+};
+
+/* An exec or a spawn. */
+struct profile_launch {
+    profile_ref next;
+    int32_t pid;    /* 0 while unknown */
+    uint32_t state; /* enum launch_state */
+    profile_ref path;
+    uint64_t ticks;
+};
+
+enum gap_kind {
+    GAP_UNMATCHED_PATTERN,
+    GAP_UNTRACED_PROCESS,
+    GAP_UNTRACED_CALLS,
+    GAP_UNTIMED_CALLS,
+    GAP_DROPPED_EVENTS,
+    GAP_PROFILE_FULL,
+    GAP_FOLDED_DETAIL,
+    GAP_MISUSE,
+    GAP_KINDS,
+};
+
+/* Something that the run could not see or keep. Readers infer further gaps from the counts. */
+struct profile_gap {
+    uint32_t kind; /* enum gap_kind */
+    profile_ref subject;
+    profile_ref next;
+    profile_ref detail; /* text: the cause or the remedy */
+    uint32_t listed;
+    uint32_t closed; /* no gap after all: the pattern matched later or in another process */
+    uint64_t count;  /* times it was met */
+};
+
+_Static_assert(sizeof(struct profile_header) == 256, "the format is fixed");
+_Static_assert(sizeof(struct profile_record) == 128, "two cache lines, the hot one first");
+_Static_assert(sizeof(struct profile_frame) == 32, "the format is fixed");
+
+#endif

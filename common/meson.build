@@ -1,0 +1,13 @@
+# The library compiles these again, with its own flags.
+common_sources = files(
+  'catalog.c',
+  'text.c',
+)
+
+# For its demanglers, which allocate nothing.
+libiberty = cc.find_library('iberty', static: true)
+
+common_dep = declare_dependency(
+  include_directories: root,
+  dependencies: libiberty,
+  link_with: static_library('common', common_sources, include_directories: root))

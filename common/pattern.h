@@ -1,0 +1,34 @@
+/* Pattern lists: groups (@file), globs on a symbol or its demangled name, and lib:GLOB.
+ * Nothing here allocates. */
+#ifndef CPROF_COMMON_PATTERN_H
+#define CPROF_COMMON_PATTERN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "common/settings.h"
+
+/* One pattern: a slice of its list. */
+struct pattern {
+    const char *text;
+    size_t size;
+};
+
+/* A function, as patterns see it. */
+struct pattern_subject {
+    const char *name;
+    const char *demangled; /* or NULL */
+    const char *library;   /* the defining module's file name without folders, or NULL */
+    const char *group;     /* "@file", or NULL outside the catalog */
+};
+
+/* Takes the next pattern off *list. Returns false at its end. */
+bool pattern_next(const char **list, struct pattern *pattern);
+
+bool pattern_matches(struct pattern pattern, const struct pattern_subject *subject);
+bool pattern_list_matches(const char *list, const struct pattern_subject *subject);
+
+/* Whether a function is traced: the default set with CPROF_TRACE, CPROF_ONLY and CPROF_SKIP. */
+bool pattern_selects(const struct settings *settings, const struct pattern_subject *subject);
+
+#endif

@@ -1,0 +1,36 @@
+/* The settings: one table gives each its variable, its `cprof run` flag and its help line. */
+#ifndef CPROF_COMMON_SETTINGS_H
+#define CPROF_COMMON_SETTINGS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/format.h"
+
+#define SETTINGS_NO_STACKS UINT64_MAX
+
+/* Strings point into the environment that was parsed, and are "" when unset. */
+struct settings {
+    const char *trace, *only, *skip; /* pattern lists */
+    const char *output;              /* with its % fields; "" for the default */
+    const char *report;              /* a path; "" for stderr */
+    const char *log;                 /* a path; "" for stderr */
+    bool no_report;
+    bool paused;
+    int verbose;
+    uint32_t depth; /* UINT32_MAX for all */
+    enum profile_timing timing;
+    uint64_t stacks_ns;      /* or SETTINGS_NO_STACKS */
+    uint64_t timeline_bytes; /* 0 for off */
+    uint64_t max_size_bytes;
+};
+
+/* Fills `settings` from NAME=VALUE strings, in one pass. A bad value leaves the default, and
+ * `complain` gets a line that names the value and what is accepted. Async-signal-safe. */
+void settings_parse(struct settings *settings, char *const *environment,
+                    void (*complain)(const char *line));
+
+/* The value of a variable, or NULL. The program may have a getenv of its own. */
+const char *settings_variable(char *const *environment, const char *name);
+
+#endif

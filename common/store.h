@@ -1,0 +1,58 @@
+/* The writing side of a profile file: where it goes, creating and joining it, and space in it.
+ * Async-signal-safe; no descriptor stays open; the mapping holds a shared flock. */
+#ifndef CPROF_COMMON_STORE_H
+#define CPROF_COMMON_STORE_H
+
+#include <limits.h>
+#include <stddef.h>
+
+#include "common/format.h"
+#include "common/settings.h"
+#include "common/text.h"
+
+struct store {
+    struct profile_header *header; /* the start of the mapping */
+    uint64_t mapped_bytes;         /* less than the capacity under an address-space limit */
+    char path[PATH_MAX];           /* absolute; "" when the profile is in memory alone */
+};
+
+/* Creates the profile for a run of `program` as `pid`, and fills the header but for its clock,
+ * stderr and reporter fields. Where the file cannot be had, the profile is in shared anonymous
+ * memory and `problem` gets one line that names the cause. Returns -errno if even that fails. */
+int store_create(struct store *store, const struct settings *settings, char *const *environment,
+                 const char *program, int pid, struct text *problem);
+
+/* The value of CPROF_JOIN with which another program joins this profile: "RUN_ID:PATH". */
+void store_ticket(const struct store *store, struct text *ticket);
+
+/* Maps the profile that a ticket names. -ESTALE if another run's file is there. */
+int store_join(struct store *store, const char *ticket);
+
+enum store_need {
+    STORE_DETAIL,
+    STORE_ESSENTIAL, /* may use the headroom: what keeps totals exact when the profile is full */
+};
+
+/* Claims zeroed space that can be written without SIGBUS, or returns 0 when the profile or the disk
+ * is full. `align` is a power of two, at least PROFILE_REF_UNIT. Lock-free across processes. */
+profile_ref store_claim(struct store *store, size_t size, size_t align, enum store_need need);
+
+/* Makes every writer keep this much more space committed, so that claims need no system call. */
+void store_keep_headroom(struct store *store, uint64_t bytes);
+
+static inline void *store_at(const struct store *store, profile_ref ref)
+{
+    return (char *)store->header + (size_t)ref * PROFILE_REF_UNIT;
+}
+
+/* Pushes the element at `ref`, whose link is *next, on a list in the profile. */
+static inline void store_push(profile_ref *head, profile_ref *next, profile_ref ref)
+{
+    *next = __atomic_load_n(head, __ATOMIC_RELAXED);
+    /* Pairs with a reader's acquire of the head: a listed element is whole. */
+    while (
+        !__atomic_compare_exchange_n(head, next, ref, true, __ATOMIC_RELEASE, __ATOMIC_RELAXED)) {
+    }
+}
+
+#endif

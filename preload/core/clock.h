@@ -1,0 +1,22 @@
+/* Ticks: the processor's counter, or nanoseconds where the kernel does not trust that. */
+#ifndef CPROF_PRELOAD_CORE_CLOCK_H
+#define CPROF_PRELOAD_CORE_CLOCK_H
+
+#include <stdint.h>
+
+/* 0 once the program has made reading the clock fault. */
+uint64_t clock_now(void);
+
+uint64_t clock_to_ns(uint64_t ticks);
+uint64_t clock_from_ns(uint64_t ns);
+
+/* Chooses the clock and starts it, unless an earlier process of the tree has. */
+void clock_start(void);
+
+/* Improves the rate in the header if the run has become twice as long since it was last measured.
+ */
+void clock_refine(uint64_t now_ticks);
+
+void clock_disable(void);
+
+#endif

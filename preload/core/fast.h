@@ -1,0 +1,142 @@
+/* The recorder's inline path: a known record, a stack in order and nothing to log. Each function
+ * that can decline does so before it has changed anything, and preload/core/probe.h takes over. */
+#ifndef CPROF_PRELOAD_CORE_FAST_H
+#define CPROF_PRELOAD_CORE_FAST_H
+
+#include "common/histogram.h"
+#include "preload/arch/arch.h"
+#include "preload/core/gate.h"
+#include "preload/core/lane.h"
+#include "preload/core/probe.h"
+#include "preload/core/record.h"
+#include "preload/core/timeline.h"
+
+/* A frame's stack_pointer: the position for a call, and just above the calls that it encloses for
+ * an annotation. The low bits tell which. */
+enum { FRAME_FLOATING = 1, FRAME_SCOPE = 2, FRAME_KIND_MASK = 7 };
+
+INLINE uintptr_t frame_position(const struct profile_frame *below, uintptr_t position,
+                                enum probe_extent extent)
+{
+    if (extent == EXTENT_FLOATING)
+        return (below->stack_pointer - 1) | FRAME_FLOATING;
+    return extent == EXTENT_SCOPE ? position + FRAME_SCOPE : position;
+}
+
+/* Counts a call and opens its frame. Returns the frame, whose start is still to be set. */
+INLINE struct profile_frame *frame_push(struct lane *lane, struct profile_record *record,
+                                        profile_ref ref, uintptr_t stack_pointer)
+{
+    struct profile_frame *frame = lane->top + 1;
+    record->calls++;
+    frame->stack_pointer = stack_pointer;
+    frame->child_ticks = 0;
+    frame->context = record->context;
+    frame->record = ref;
+    lane->top = frame;
+    return frame;
+}
+
+/* Whether this call goes untimed. */
+INLINE bool frame_skips_clock(const struct lane *lane, struct profile_record *record)
+{
+    if (LIKELY(!record->countdown))
+        return false;
+    record->countdown -= lane->countdown_step;
+    return true;
+}
+
+INLINE struct lane *fast_acquire(uintptr_t position)
+{
+    struct lane *lane = lane_locals.fast;
+    if (UNLIKELY(__atomic_load_n(&lane->busy, __ATOMIC_RELAXED) |
+                 __atomic_load_n(&lane->detour, __ATOMIC_RELAXED)))
+        return NULL;
+    __atomic_store_n(&lane->busy, position, __ATOMIC_RELAXED);
+    SIGNAL_FENCE();
+    return lane;
+}
+
+/* Begins a call, or returns false. The caller has seen gate.fast (or GATE_FAST) and no pause. Only
+ * the fields of `call` up to may_block are read; constants among them fold away. */
+INLINE bool fast_enter(const struct probe_call call, struct probe_token *token)
+{
+    struct lane *lane = fast_acquire(call.position);
+    if (UNLIKELY(!lane))
+        return false;
+    struct profile_frame *top = lane->top;
+    bool in_order = LIKELY(top->stack_pointer > call.position) ||
+                    (top->stack_pointer == call.position && arch_is_stub(call.site) &&
+                     top[-1].stack_pointer != call.position);
+    profile_ref ref = 0;
+    if (LIKELY(in_order && top < lane->last))
+        ref = record_find(lane, call.site, record_place(top->context, call.op), call.subject);
+    if (UNLIKELY(!ref)) {
+        lane_release(lane);
+        return false;
+    }
+    struct profile_record *record = lane_at(lane, ref);
+    record->amount += call.amount;
+    struct profile_frame *frame =
+        frame_push(lane, record, ref, frame_position(top, call.position, call.extent));
+    bool untimed = !(call.may_block && lane->countdown_step) && frame_skips_clock(lane, record);
+    frame->start_ticks = token->start_ticks = untimed ? 0 : arch_ticks();
+    token->record = record;
+    lane_release(lane);
+    return true;
+}
+
+/* Closes the top frame, whose call succeeded. Returns the time, or 0 if the call was not timed. */
+INLINE uint64_t fast_close(struct lane *lane, struct profile_frame *frame, uint64_t amount)
+{
+    uint64_t start = frame->start_ticks, end = 0;
+    profile_ref ref = frame->record;
+    struct profile_record *record = lane_at(lane, ref);
+    if (LIKELY(start)) {
+        end = arch_ticks();
+        uint64_t ticks = end - start;
+        if (UNLIKELY(!record_add_quickly(lane, record, ticks))) {
+            record_add_frame(lane, frame, record, ticks);
+        } else {
+            frame[-1].child_ticks += (int64_t)(ticks + lane->outer_ticks);
+            if (UNLIKELY(frame->child_ticks))
+                record->child_ticks += frame->child_ticks;
+            if (UNLIKELY(lane->events))
+                timeline_add(lane, ref, start, (uint32_t)ticks);
+        }
+    }
+    record->amount += amount;
+    frame->record = 0;
+    lane->top = frame - 1;
+    return end;
+}
+
+/* Ends the call made at `position`, which succeeded, or returns false. */
+INLINE bool fast_leave(uintptr_t position, uint64_t amount, uint64_t *end_ticks)
+{
+    struct lane *lane = LIKELY(gate.fast) ? fast_acquire(position) : NULL;
+    if (UNLIKELY(!lane))
+        return false;
+    bool found = lane->top->stack_pointer == position;
+    if (LIKELY(found))
+        *end_ticks = fast_close(lane, lane->top, amount);
+    lane_release(lane);
+    return found;
+}
+
+/* Ends an annotation that is the innermost frame, or returns false. */
+INLINE bool fast_end(struct probe_token token, uintptr_t position, uint64_t *end_ticks)
+{
+    struct lane *lane = LIKELY(gate.fast) ? fast_acquire(position) : NULL;
+    if (UNLIKELY(!lane))
+        return false;
+    struct profile_frame *top = lane->top;
+    bool found =
+        lane_at(lane, top->record) == token.record && top->start_ticks == token.start_ticks;
+    if (LIKELY(found))
+        *end_ticks = fast_close(lane, top, 0);
+    lane_release(lane);
+    return found;
+}
+
+#endif

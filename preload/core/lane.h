@@ -1,0 +1,86 @@
+/* A lane is one thread's recorder: its stack of open calls and the index of its records. Only its
+ * thread writes to it, so counting takes no atomic instruction. A signal handler that lands inside
+ * a probe finds the lane busy and uses an inner one. */
+#ifndef CPROF_PRELOAD_CORE_LANE_H
+#define CPROF_PRELOAD_CORE_LANE_H
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/format.h"
+#include "preload/sys/compiler.h"
+
+enum lane_detour {
+    LANE_STALE = 1 << 0,  /* a module was unloaded: the index may hold its sites */
+    LANE_SHARED = 1 << 1, /* two tasks run on this thread's TLS: counts go to the spill */
+};
+
+enum { LANE_READABLE_PAGES = 8 };
+
+struct lane {
+    uintptr_t busy;  /* the call position of the probe that is running, else 0 */
+    uint64_t detour; /* enum lane_detour; other threads set bits */
+    struct profile_frame *top, *last;
+    char *base; /* the profile's mapping */
+    profile_ref *index;
+    uint32_t index_mask;
+    uint8_t countdown_step; /* 0 when timing is off, so that no countdown ever ends */
+    uint32_t outer_ticks;
+    struct profile_events *events; /* the piece being filled; NULL without a timeline */
+    struct profile_thread *thread;
+    struct profile_hold *holds;
+    uint32_t hold_capacity;
+
+    struct profile_frame *frames;
+    uint32_t frame_capacity;
+    uint32_t indexed, records, records_with_subject;
+    uint64_t slow_floor[2]; /* the least among the slowest working, and other, calls */
+    uint64_t event_bytes;
+    uint64_t random;
+    uintptr_t readable[LANE_READABLE_PAGES];
+    uint32_t readable_epoch;
+    struct profile_process *process;
+    struct lane *inner;
+    pthread_t handle;
+    int tid;
+    bool borrowed; /* a vfork child's: the process-wide tables are its parent's */
+};
+
+struct lane_locals {
+    struct lane *fast; /* what the inline path uses: `own`, or a lane that is always busy */
+    struct lane *own;  /* NULL before the thread's first call */
+    uint32_t guard;
+    uint32_t fork_count; /* `own` is a parent's unless this matches the process's */
+    uintptr_t signal_stack, signal_stack_bytes;
+};
+
+extern HIDDEN THREAD_LOCAL struct lane_locals lane_locals;
+
+/* Raise the guard around code of others that runs on cprof's behalf: its calls are forwarded and
+ * not recorded. It nests. */
+void guard_raise(void);
+void guard_lower(void);
+
+/* The calling thread's lane, made if need be. NULL when untraced or out of room. */
+struct lane *lane_own(void);
+
+/* Marks the lane that a probe at `position` may use as busy, and returns it, or NULL if there is
+ * none. Hand it back with lane_release(). */
+struct lane *lane_acquire(uintptr_t position);
+
+INLINE void lane_release(struct lane *lane)
+{
+    SIGNAL_FENCE();
+    __atomic_store_n(&lane->busy, 0, __ATOMIC_RELAXED);
+}
+
+INLINE void *lane_at(const struct lane *lane, profile_ref ref)
+{
+    return lane->base + (size_t)ref * PROFILE_REF_UNIT;
+}
+
+/* Visits this process's lanes, those of ended threads included. */
+void lane_for_each(void (*visit)(struct lane *lane, void *context), void *context);
+
+#endif

@@ -1,0 +1,91 @@
+/* The recorder, which wrappers, return stubs and annotations all feed.
+ *
+ * A caller tries the inline path of preload/core/fast.h, and falls back on the general path here.
+ * Both are async-signal-safe, leave errno alone and touch no vector register. */
+#ifndef CPROF_PRELOAD_CORE_PROBE_H
+#define CPROF_PRELOAD_CORE_PROBE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/format.h"
+#include "common/text.h"
+#include "preload/core/site.h"
+
+/* The subject of calls on files or locks that have no name of their own. */
+enum { PROBE_FOLDED = 1 };
+
+/* How a frame's life is tied to the machine stack. */
+enum probe_extent {
+    EXTENT_CALL,     /* over once a call is made at or above its position */
+    EXTENT_SCOPE,    /* over once a call is made above its position */
+    EXTENT_FLOATING, /* over only when it is ended */
+};
+
+struct probe_call {
+    uint32_t op;
+    enum probe_extent extent;
+    uintptr_t site;     /* the return address; a stub's for a tail call */
+    uintptr_t position; /* ARCH_CALL_POSITION() in the function that the program called */
+    uint64_t subject;   /* a lock's address, a text's ref, PROBE_FOLDED or 0 */
+    uint64_t amount;    /* bytes, when they are known beforehand */
+    bool may_block;     /* time it even if its site is sampled */
+    const struct site_source *source; /* or NULL */
+    /* Writes "name(arguments)" for the log; without it the log shows "name(…)". */
+    void (*describe)(const struct probe_call *call, struct text *out);
+};
+
+struct probe_result {
+    uintptr_t position;
+    uint64_t amount;
+    uint32_t outcome; /* enum outcome */
+    /* Writes "name(arguments) = result" for the log; may be NULL. */
+    void (*describe)(const struct probe_result *result, struct text *out);
+};
+
+/* An open call or annotation, for those who end it themselves. */
+struct probe_token {
+    struct profile_record *record;
+    uint64_t start_ticks;
+};
+
+enum probe_verdict {
+    PROBE_IGNORED, /* guarded, paused or untraced; logged as such */
+    PROBE_SPILLED, /* counted, but it has no frame: nothing is to be ended */
+    PROBE_OPEN,    /* counted, and its frame is on the stack */
+};
+
+enum probe_verdict probe_enter(const struct probe_call *call, struct probe_token *token);
+
+/* Ends the innermost call made at result->position, and any abandoned inside it. Returns false if
+ * there is none, as after a coroutine switch or a fork: its duration is lost. *end_ticks is 0 for a
+ * call that was not timed. */
+bool probe_leave(const struct probe_result *result, uint64_t *end_ticks);
+
+/* Ends an annotation on the thread that began it, in any order, paused or not. Returns the time, or
+ * 0 if it was not timed. A token from before a fork is ignored. */
+uint64_t probe_end(struct probe_token token, uintptr_t position);
+
+/* Counts something that is already over, without a frame: a mark, or a range that another thread
+ * began. A `start_ticks` of 0 leaves it untimed. */
+void probe_span(const struct probe_call *call, uint64_t start_ticks, uint64_t end_ticks);
+
+/* Drops the calls and scopes that a jump to `position` abandons. */
+void probe_unwind(uintptr_t position);
+
+/* Logs a call that is not recorded: "ignored: REASON" or "guarded: REASON". */
+void probe_log_unrecorded(const struct probe_call *call, const char *why);
+
+struct probe_event {
+    uint32_t op;
+    bool leaving;
+    uint32_t outcome;
+    uintptr_t site;
+    uint64_t start_ticks, end_ticks, amount; /* when leaving; the times are 0 if not timed */
+};
+
+/* Shows `observer` each recorded call, under the guard, with vectors saved and errno kept, outside
+ * the call's own duration. NULL turns that off. */
+void probe_observe(void (*observer)(const struct probe_event *event));
+
+#endif

@@ -1,0 +1,73 @@
+/* A lane's records: finding them, making them and adding durations to them. The lane must be held.
+ */
+#ifndef CPROF_PRELOAD_CORE_RECORD_H
+#define CPROF_PRELOAD_CORE_RECORD_H
+
+#include "common/histogram.h"
+#include "preload/core/lane.h"
+#include "preload/core/probe.h"
+
+INLINE uint64_t record_place(profile_ref context, uint32_t op)
+{
+    return (uint64_t)op << 32 | context;
+}
+
+static inline uint32_t record_op(const struct profile_record *record)
+{
+    return (uint32_t)(record->key_place >> 32);
+}
+
+INLINE uint32_t record_hash(uint64_t site, uint64_t place, uint64_t subject)
+{
+    return (uint32_t)(((site + (place << 7) + subject * 9) * 0x9e3779b97f4a7c15U) >> 40);
+}
+
+INLINE profile_ref record_find(const struct lane *lane, uint64_t site, uint64_t place,
+                               uint64_t subject)
+{
+    for (uint32_t slot = record_hash(site, place, subject);; slot++) {
+        profile_ref ref = lane->index[slot & lane->index_mask];
+        const struct profile_record *record = lane_at(lane, ref);
+        /* An empty slot leads to the header, whose magic is no site. */
+        if (LIKELY(record->key_site == site && record->key_place == place &&
+                   record->key_object == subject) ||
+            !ref)
+            return ref;
+    }
+}
+
+/* Adds a duration that is no new extreme and falls in the first histogram, or returns false. */
+INLINE bool record_add_quickly(const struct lane *lane, struct profile_record *record,
+                               uint64_t ticks)
+{
+    if (UNLIKELY(ticks - record->quick_low >= record->quick_count))
+        return false;
+    struct profile_histogram *histogram = lane_at(lane, record->first_histogram);
+    uint32_t *count = &histogram->counts[histogram_bucket(ticks)];
+    if (UNLIKELY(*count > INT32_MAX))
+        return false;
+    ++*count;
+    record->total_ticks += ticks;
+    return true;
+}
+
+/* The record for a call made under `context`: its own, or a coarser one when a budget is spent.
+ * 0 when there is no room for any. */
+profile_ref record_for(struct lane *lane, profile_ref context, const struct probe_call *call);
+
+/* The variant of a record, or NULL when there is no room. */
+struct profile_record *record_variant(struct lane *lane, struct profile_record *record,
+                                      uint32_t outcome, profile_ref stack);
+
+/* Adds the duration of a frame that is closing to `result`, its record or a variant of that, and
+ * to the enclosing frame, the slowest calls and the timeline. */
+void record_add_frame(struct lane *lane, struct profile_frame *frame, struct profile_record *result,
+                      uint64_t ticks);
+
+/* Gives a lane an empty index. False when memory is out. */
+bool record_index_reset(struct lane *lane);
+
+/* Drops from the index the records whose module has gone. */
+void record_index_prune(struct lane *lane);
+
+#endif

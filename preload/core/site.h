@@ -1,0 +1,25 @@
+/* Addresses as the profile names them: by module and offset. Async-signal-safe. */
+#ifndef CPROF_PRELOAD_CORE_SITE_H
+#define CPROF_PRELOAD_CORE_SITE_H
+
+#include <stdint.h>
+
+#include "common/format.h"
+
+/* Where an annotation stands in its source. */
+struct site_source {
+    const char *file;
+    uint32_t line;
+};
+
+/* The profile_site of a code or data address, or 0 when the profile is full. `source` may be NULL.
+ */
+profile_ref site_intern(uintptr_t address, const struct site_source *source);
+
+/* The profile_module that holds an address, or 0. */
+profile_ref site_module(uintptr_t address);
+
+/* Call when a module may have been unloaded: its addresses can now mean something else. */
+void site_modules_changed(void);
+
+#endif

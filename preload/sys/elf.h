@@ -1,0 +1,37 @@
+/* Symbol look-up in loaded modules, as the loader does it but without its lock, its allocator or
+ * its error state. Async-signal-safe. */
+#ifndef CPROF_PRELOAD_SYS_ELF_H
+#define CPROF_PRELOAD_SYS_ELF_H
+
+#include <link.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct elf_symbols {
+    uintptr_t bias;
+    const ElfW(Sym) * table;
+    const char *strings;
+    const uint32_t *gnu_hash, *sysv_hash;
+    const ElfW(Half) * versions;
+    const ElfW(Verdef) * definitions;
+};
+
+/* The address that a dynamic entry gives; the loader relocates some entries in place. */
+const void *elf_dynamic_address(const struct link_map *map, const ElfW(Dyn) * entry);
+
+void elf_symbols_init(struct elf_symbols *symbols, const struct link_map *map);
+
+uint32_t elf_gnu_hash(const char *name);
+
+/* The module's definition of `name`, whose GNU hash is `hash`, or NULL. With a version, one of that
+ * version or of none. Without, the default version, else any. */
+const ElfW(Sym) * elf_lookup(const struct elf_symbols *symbols, const char *name, uint32_t hash,
+                             const char *version);
+
+/* Where a definition is. Runs the resolver of an IFUNC. */
+void *elf_address(const struct elf_symbols *symbols, const ElfW(Sym) * symbol);
+
+/* This library's own entry in the loader's list. */
+const struct link_map *elf_self(void);
+
+#endif
