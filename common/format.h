@@ -49,7 +49,7 @@ struct profile_header {
     profile_ref processes, launches, gaps;
     profile_ref spilled_ops; /* the ops that have spill counts */
     uint32_t object_names;   /* distinct paths and addresses named so far */
-    uint8_t reserved[56];
+    uint8_t reserved[64];
 };
 
 struct profile_text {
