@@ -1,5 +1,6 @@
 """Builds workloads, once for all the workers of a test session."""
 import fcntl
+import functools
 import hashlib
 import os
 import shlex
@@ -17,6 +18,12 @@ def driver(source):
     if Path(source).suffix in (".cc", ".cpp"):
         return shlex.split(os.environ.get("CXX", "g++"))
     return shlex.split(os.environ.get("CC", "gcc"))
+
+
+@functools.cache
+def target_machine():
+    """The architecture that workloads are built for, such as "x86_64"."""
+    return subprocess.check_output([*driver("any.c"), "-dumpmachine"], text=True).split("-")[0]
 
 
 def compile_file(source, output, flags, compiler=None):
@@ -48,12 +55,25 @@ class Compiler:
         flags = [str(flag) for flag in flags]
         for library in libraries:
             flags += [str(library), f"-Wl,-rpath,{Path(library).parent}"]
-        key = repr((str(source), name, flags, compiler))
-        folder = self.cache / hashlib.sha256(key.encode()).hexdigest()[:12]
+        return self._once((str(source), name, flags, compiler), lambda folder: compile_file(
+            WORKLOADS / source, folder / name, flags, compiler)) / name
+
+    def folder(self, sources, steps):
+        """A folder of files that find each other: steps maps each name to [SOURCE, FLAG...]."""
+        def make(folder):
+            for name, (source, *flags) in steps.items():
+                kind = ["-fPIC", "-shared"] if name.endswith(".so") else []
+                (folder / name).parent.mkdir(exist_ok=True)
+                compile_file(sources / source, folder / name,
+                             [*kind, *flags, f"-L{folder}", "-Wl,-rpath,$ORIGIN"])
+        return self._once((str(sources), steps), make)
+
+    def _once(self, key, make):
+        folder = self.cache / hashlib.sha256(repr(key).encode()).hexdigest()[:12]
         folder.mkdir(exist_ok=True)
-        output = folder / name
         with open(folder / ".lock", "w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            if not output.exists():
-                compile_file(WORKLOADS / source, output, flags, compiler)
-        return output
+            if not (folder / ".done").exists():
+                make(folder)
+                (folder / ".done").touch()
+        return folder

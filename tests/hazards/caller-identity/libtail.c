@@ -1,0 +1,4 @@
+const char *chain_name(void)
+{
+    return "tail";
+}

@@ -1,0 +1,8 @@
+#ifndef NAME
+#define NAME "outer"
+#endif
+
+const char *deep_name(void)
+{
+    return NAME;
+}

@@ -1,0 +1,4 @@
+int ro_inner(int x)
+{
+    return x + 1;
+}
