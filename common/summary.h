@@ -17,4 +17,10 @@ struct summary_request {
 /* Async-signal-safe, given such an `allocate`. Needs 256 KiB of stack at most. */
 void summary_print(const struct summary_request *request, struct text *out);
 
+struct report;
+
+/* The same screen for a finished report with WANT_OVERVIEW and WANT_SLOWEST. `top` is the number of
+ * functions in a thread's section, or 0 for as many as fit a screen. */
+void summary_print_report(struct report *report, size_t top, struct text *out);
+
 #endif

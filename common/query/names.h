@@ -1,0 +1,94 @@
+/* What a report talks about. Each object is made once and outlives the profile that it came from,
+ * so equal things are equal pointers, across profiles too. Strings are users' bytes, without NUL:
+ * escape them for their destination. */
+#ifndef CPROF_COMMON_QUERY_NAMES_H
+#define CPROF_COMMON_QUERY_NAMES_H
+
+#include "common/format.h"
+#include "common/query/pool.h"
+#include "common/text.h"
+
+/* A function or an annotation. */
+struct function {
+    const char *symbol;
+    uint64_t op_class;   /* enum op_class; OP_FUNCTION for the catalog too */
+    const char *name;    /* demangled */
+    const char *kind;    /* a group, a library's file name or a domain; may be NULL */
+    const char *library; /* the file name of the first library seen to define it, or NULL */
+    uint32_t flags;      /* enum op_flag */
+    bool selected;       /* by the request's patterns */
+};
+
+static inline bool function_is_annotation(const struct function *function)
+{
+    return function->op_class > OP_FUNCTION;
+}
+
+/* A place in the call tree. */
+struct path {
+    const struct path *parent; /* NULL at the top */
+    const struct function *function;
+    uint64_t depth; /* 0 at the top */
+};
+
+struct module {
+    const char *path;
+    uint64_t build_id_size;
+    uint8_t build_id[32];
+    uint64_t file_bytes, mtime_ns; /* without a build id */
+    const char *name;              /* without folders */
+    void *symbols;                 /* for the resolver */
+};
+
+/* An address in code or data. Call names_resolve() before reading `name` or `source`. */
+struct place {
+    struct module *module;  /* NULL for generated code or the heap */
+    uint64_t address;       /* as in the ELF file; a return address, unless is_data */
+    const char *annotation; /* the file:line that an annotation gave, or NULL */
+    uint64_t is_data;
+    const char *name;   /* the function or variable, else module+0xOFFSET */
+    const char *source; /* file:line, or NULL */
+    bool resolved, has_symbol;
+};
+
+struct stack {
+    uint64_t depth;
+    struct place *places[]; /* innermost first */
+};
+
+struct lock {
+    struct place *place;     /* NULL: the locks that were too light to name */
+    struct place *first_use; /* for a lock outside any module, else NULL */
+    const char *name;        /* set by names_lock() */
+};
+
+/* The `file` of calls whose own files were too light to name. */
+#define FOLDED_FILES "(other files)"
+
+struct names {
+    struct pool *pool;
+    /* Optional. Sets the place's name and source, through names_text(), where it knows them. */
+    void (*resolver)(struct names *names, struct place *place);
+    void *resolver_context;
+    struct map texts, functions, paths, modules, places, stacks, locks;
+};
+
+/* The one copy of a string. "?" when memory has run out. */
+const char *names_text(struct names *names, const char *bytes, size_t size);
+const char *names_string(struct names *names, const char *string);
+const char *names_format(struct names *names, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Likewise for a C++ or Rust symbol's readable form, or for the symbol itself. */
+const char *names_demangled(struct names *names, const char *symbol);
+
+/* Returns `place`, named. The first call for a module may read its debug information. */
+const struct place *names_resolve(struct names *names, struct place *place);
+
+/* "accounts", "table+0x40" or "0x55d0c8a0 (first used in queue_create)". */
+const char *names_lock(struct names *names, struct lock *lock);
+
+/* A path without its folders. */
+const char *names_basename(const char *path);
+
+#endif

@@ -1,0 +1,171 @@
+/* Everything that can be said about one or more profiles. A report copies what it needs, so each
+ * profile may be closed once it is added. Async-signal-safe, given such pools.
+ *
+ * Durations are nanoseconds. Moments (start_ns, …) are nanoseconds since 1970, so that profiles
+ * from several machines line up as well as their clocks do. */
+#ifndef CPROF_COMMON_QUERY_REPORT_H
+#define CPROF_COMMON_QUERY_REPORT_H
+
+#include "common/query/table.h"
+
+enum life { LIFE_RUNNING, LIFE_EXITED, LIFE_KILLED };
+
+struct thread {
+    const char *name, *program, *host;
+    int32_t pid, tid, rank;
+    uint32_t index;
+    uint64_t count; /* above 1 if it stands for many short threads */
+    uint64_t start_ns, lifetime_ns;
+    uint64_t calls, work_ns, idle_ns; /* self times in functions, open calls included */
+    enum life life;
+    struct crew *crew;
+    void *user; /* for the caller */
+};
+
+/* One thread, or in a crowded run the like threads of a program: a section of the first screen. */
+struct crew {
+    const char *program, *name; /* "main" for a process's first thread */
+    int32_t pid, tid;           /* 0 in a crowded run */
+    uint64_t threads, lifetime_ns, calls, work_ns, idle_ns, annotated_ns;
+    int32_t first_pid, first_tid;
+    struct list rows; /* its part of report.overview, longest first */
+};
+
+/* Who made a call, from where and on what. */
+struct call {
+    struct thread *thread;
+    const struct function *function;
+    const struct path *path;
+    struct place *site;        /* may be NULL; not yet resolved in an event */
+    const struct stack *stack; /* may be NULL; likewise */
+    const char *file;          /* may be NULL */
+    struct lock *lock;         /* may be NULL; not yet named in an event */
+    uint16_t error;
+    bool idle;
+    void *user; /* for the receiver of events */
+};
+
+struct slow_call {
+    struct call call;
+    uint64_t start_ns, duration_ns;
+    struct thread thread; /* call.thread points here */
+};
+
+/* A call or annotation that a running or killed thread is inside. */
+struct open_call {
+    struct call call;
+    uint64_t start_ns, duration_ns; /* 0 if it is not timed */
+    bool at_least;                  /* the moment of the kill is unknown */
+    bool innermost;
+    uint32_t depth;
+    const struct thread *holder; /* of the lock that it waits for, or NULL */
+    struct place *holder_site;   /* where the holder took it; may be NULL */
+};
+
+struct deadlock {
+    struct list calls; /* struct open_call: each waits for the next one's thread */
+};
+
+struct gap {
+    const char *kind, *subject;
+    const char *detail; /* the cause or the remedy; may be NULL */
+    uint64_t count;
+};
+
+struct finding {
+    /* deadlock, stuck, slow-call, contended-lock, small-io, error-storm, allocator */
+    const char *kind;
+    const char *text; /* one sentence, with its evidence */
+    uint64_t weight;
+};
+
+struct slow_frame {
+    uint64_t number, start_ns, duration_ns;
+    int32_t pid;
+    size_t part_count;
+    struct frame_part {
+        const struct path *path;
+        int32_t tid;
+        uint64_t calls, self_ns;
+    } parts[SLOW_FRAME_PARTS];
+};
+
+struct rank {
+    int64_t rank;
+    const char *host;
+    uint64_t elapsed_ns, mpi_ns;
+};
+
+/* A finished call in the timeline. `call` is the same object for all events of one thread, place in
+ * the tree, site, subject and result. It lasts until the next profile, as does its thread unless
+ * WANT_THREADS is given. */
+typedef void report_on_event(void *context, struct names *names, struct call *call,
+                             uint64_t start_ns, uint64_t duration_ns);
+
+enum report_want {
+    WANT_ROWS = 1 << 0,     /* report.table */
+    WANT_OVERVIEW = 1 << 1, /* crews, overview, evidence and findings */
+    WANT_THREADS = 1 << 2,  /* report.threads, which grows with the number of profiles */
+    WANT_SLOWEST = 1 << 3,
+};
+
+struct report_request {
+    unsigned want;    /* enum report_want */
+    unsigned by;      /* enum dimension */
+    const char *only; /* a pattern list for rows, slowest calls and events; NULL for all */
+    bool many;        /* more than one profile will be added */
+    /* Optional. Events come thread by thread, each thread's in the order in which they ended. */
+    report_on_event *on_event;
+    void *event_context;
+};
+
+enum { REPORT_SLOWEST = 10, REPORT_FINDINGS = 5 };
+
+struct report {
+    struct report_request request;
+    struct pool *pool;
+    struct names names;
+
+    struct table table;     /* by request.by; once finished, longest total first */
+    struct table overview;  /* by crew */
+    struct table evidence;  /* by crew, file, lock and error */
+    struct map crews;       /* struct crew, busiest first */
+    struct list threads;    /* struct thread */
+    struct list slowest;    /* struct slow_call: working calls, slowest first */
+    struct list slow_waits; /* likewise for idle waits and annotations */
+    struct list unfinished; /* struct open_call, by thread, outermost first */
+    struct list deadlocks;  /* struct deadlock */
+    struct list findings;   /* struct finding, weightiest first */
+    struct list slow_frames;
+    struct map gaps;              /* struct gap */
+    struct map ranks;             /* struct rank, ascending */
+    const struct rank *straggler; /* the rank that the others wait for, or NULL */
+
+    const char *program, *host, *path; /* of the first profile; path is "" without a file */
+    int32_t pid, exit_status;
+    int32_t rank, rank_count; /* -1 and 0 outside a job */
+    enum life life;           /* running if any writer lives, else that of the first process */
+    enum profile_timing timing;
+    uint64_t profiles, process_count, thread_count, calls, events;
+    uint64_t start_ns, elapsed_ns; /* the earliest start and the longest run */
+    uint64_t lifetime_ns;          /* of all threads */
+    uint64_t overhead_ns;          /* what tracing added to them, estimated */
+    bool estimated;                /* some row is */
+    bool damaged;                  /* a gap says how */
+};
+
+struct reader;
+
+void report_start(struct report *report, struct pool *pool, const struct report_request *request);
+
+/* Nothing that the reader's pool holds is needed afterwards. */
+void report_add(struct report *report, struct reader *reader, const char *path);
+
+/* Sorts, names and draws the findings. */
+void report_finish(struct report *report);
+
+/* Adds a gap, or `count` to one with the same kind and subject. Copies the strings. */
+void report_gap(struct report *report, const char *kind, const char *subject, const char *detail,
+                uint64_t count);
+
+#endif

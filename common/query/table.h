@@ -1,0 +1,97 @@
+/* The group-by engine: calls go in, and rows by any dimensions come out. */
+#ifndef CPROF_COMMON_QUERY_TABLE_H
+#define CPROF_COMMON_QUERY_TABLE_H
+
+#include "common/query/names.h"
+
+/* Rows are always per function. Each dimension fills more fields of the key. */
+enum dimension {
+    BY_PROCESS = 1 << 0, /* pid, program */
+    BY_THREAD = 1 << 1,  /* pid, tid, thread */
+    BY_RANK = 1 << 2,    /* rank, host */
+    BY_LIBRARY = 1 << 3, /* library */
+    BY_SITE = 1 << 4,    /* site, source, module */
+    BY_PARENT = 1 << 5,  /* parent */
+    BY_FILE = 1 << 6,    /* file */
+    BY_ERROR = 1 << 7,   /* error */
+    BY_LOCK = 1 << 8,    /* lock */
+    BY_STACK = 1 << 9,   /* stack */
+    BY_PATH = 1 << 10,   /* path */
+    BY_CREW = 1 << 11,   /* crew, idle */
+};
+
+/* A field is NULL or 0 (the rank: -1) when it was not asked for, does not apply or is unknown. */
+struct row_key {
+    const struct function *function, *parent;
+    const struct path *path; /* ends in `function` */
+    const struct stack *stack;
+    struct lock *lock; /* named, in a finished report */
+    struct crew *crew;
+    const char *program, *thread, *host, *library, *site, *source, *module, *file;
+    int32_t pid, tid, rank;
+    uint16_t error; /* enum outcome without its flag; see text_outcome() */
+    uint16_t idle;  /* these calls waited for something to do */
+};
+
+struct counts {
+    uint64_t calls, bytes;
+    uint64_t errors;  /* every failed call */
+    uint64_t retries; /* those of them that only mean "not now": EAGAIN, EINTR, a busy trylock */
+    uint64_t timed;   /* calls with a duration */
+    uint64_t total_ns, self_ns, min_ns, max_ns;
+    uint64_t contended, wait_ns, hold_ns;
+    bool estimated; /* some times were scaled up from samples */
+};
+
+/* `count` calls took about `ns`. */
+struct bin {
+    uint64_t ns, count;
+};
+
+/* How a figure varies over the ranks of a job. The mean is sum / the report's rank count. */
+struct rank_spread {
+    uint64_t min, max, sum;
+    int32_t max_rank;
+    uint64_t pending; /* the rank being read */
+};
+
+struct row {
+    struct row_key key;
+    struct counts counts;
+    struct bin *bins; /* the histogram, ascending; one duration always lands in the same bin */
+    uint32_t bin_count, bin_capacity;
+    struct row_ranks {
+        struct rank_spread total_ns, calls;
+        uint32_t seen;
+        bool pending;
+    } * ranks;  /* NULL outside a job */
+    void *user; /* for the caller */
+};
+
+struct table {
+    unsigned by;     /* enum dimension */
+    bool histograms; /* whether rows get bins */
+    size_t limit;    /* if not 0: past this many rows, further files and locks go unnamed */
+    struct map rows; /* rows.entries lists struct row */
+    struct list pending;
+};
+
+/* The duration that `permille` thousandths of the timed calls did not exceed; 0 without any. */
+uint64_t row_percentile(const struct row *row, unsigned permille);
+
+void counts_add(struct counts *sum, const struct counts *part);
+
+/* Adds calls, given with every field of their key, and returns their row. The total of `recursive`
+ * calls lies within an ancestor's, and counts only where rows tell the two apart. */
+struct row *table_add(struct table *table, struct pool *pool, const struct row_key *key,
+                      const struct counts *counts, bool recursive);
+
+void row_add_bin(struct row *row, struct pool *pool, uint64_t ns, uint64_t count);
+
+/* Books what was added since the last call to one rank, or to none if that is negative. */
+void table_end_rank(struct table *table, int32_t rank);
+
+/* Once all is added: a row that some of the ranks lack has a minimum of 0. */
+void table_finish(struct table *table, size_t rank_count);
+
+#endif
