@@ -1,0 +1,32 @@
+#include "tests/bench/libwork.h"
+
+#include "tests/bench/loop.h"
+
+void work_empty(void)
+{
+}
+
+void work_nest(void (*callback)(int depth), int depth)
+{
+    callback(depth - 1);
+}
+
+double work_spin(double ns)
+{
+    double start = now_ns(), elapsed;
+    while ((elapsed = now_ns() - start) < ns)
+        continue;
+    return elapsed;
+}
+
+void work_parent(void (*child)(void), long children)
+{
+    uint64_t state = 1;
+    for (long i = 0; i < children; i++) {
+        for (int step = 0; step < 64; step++) {
+            state = state * 6364136223846793005u + 1;
+            __asm__ volatile("" : "+r"(state));
+        }
+        child();
+    }
+}

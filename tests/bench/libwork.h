@@ -1,0 +1,16 @@
+/* Library functions outside the catalog, for the benchmarks to trace by name. */
+#ifndef TESTS_BENCH_LIBWORK_H
+#define TESTS_BENCH_LIBWORK_H
+
+void work_empty(void);
+
+/* Calls back with depth - 1. */
+void work_nest(void (*callback)(int depth), int depth);
+
+/* Spins for at least this long, and returns how long it really did. */
+double work_spin(double ns);
+
+/* Calls child this many times, with some arithmetic of its own between the calls. */
+void work_parent(void (*child)(void), long children);
+
+#endif

@@ -1,0 +1,15 @@
+"""The sections by name, in the order of a full run. Each one's docstring is its title."""
+from . import accuracy, commands, per_call, programs, startup
+
+SECTIONS = {section.__name__: section for section in (
+    per_call.catalog,
+    per_call.symbols,
+    per_call.spread,
+    per_call.options,
+    startup.startup,
+    startup.memory,
+    programs.programs,
+    programs.servers,
+    commands.commands,
+    accuracy.accuracy,
+)}

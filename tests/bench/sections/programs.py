@@ -1,0 +1,124 @@
+"""Real programs, from start to end or under load."""
+import re
+import signal
+import subprocess
+import time
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import Any, Callable, Mapping
+
+from harness import ROOT
+from harness.servers import Nginx, Redis
+
+from .rig import Command, Rig, Way, size_on_disk
+from .table import BYTES
+
+MAKEFILE = """
+VPATH = {root}/common
+CFLAGS = -O1 -D_GNU_SOURCE -I{root}
+common.a: $(patsubst {root}/common/%.c,%.o,$(wildcard {root}/common/*.c))
+\tar rc $@ $^
+"""
+REDIS_REQUESTS = 20_000
+
+
+def compare_sizes(rig: Rig, work: str) -> None:
+    """The last profile beside uftrace's last data."""
+    size = size_on_disk(rig.profile)
+    rig.table.figure(f"profile of {work}", size, unit=BYTES)
+    if rig.peers("uftrace"):
+        rig.table.less(size, "uftrace", size_on_disk(rig.uftrace_data), 100, BYTES)
+
+
+def compare(rig: Rig, command: Command, lines: Mapping[str, tuple[Way, float | None]],
+            rounds: int | None = None) -> None:
+    """lines maps each description to its way and its target."""
+    ways = {"native": rig.native} | {work: way for work, (way, _) in lines.items()}
+    times = rig.medians(ways, lambda way: rig.whole(way, command), rounds)
+    for work, (_, at_most) in lines.items():
+        rig.table.times(work, times[work], "native", times["native"], at_most)
+    for name, way in rig.peers("uftrace").items():
+        rig.table.less(times[work], name, rig.whole(way, command))
+
+
+def programs(rig: Rig) -> None:
+    """Whole programs"""
+    rows = rig.folder / "rows.csv"
+    rows.write_text("".join(f"{i},name{i},{i * 7 % 1000},{i / 3:.2f}\n" for i in range(200_000)))
+    sqlite = ["sqlite3", ":memory:", "create table t(a, b, c, d)", f".import --csv {rows} t"]
+    compare(rig, sqlite, {
+        "the same, sampled": (rig.cprof(trace="sqlite3_*", timing="sampled"), 1.25),
+        "sqlite3 importing 200,000 rows, -t 'sqlite3_*'": (rig.cprof(trace="sqlite3_*"), 1.9)})
+    compare_sizes(rig, "that import")
+
+    (rig.folder / "Makefile").write_text(MAKEFILE.format(root=ROOT))
+    compare(rig, ["make", "-B", "-j2"], {"make -j2 of common/": (rig.cprof(), 1.05)}, rounds=3)
+    compare_sizes(rig, "that build")
+
+    (rig.folder / "small.cc").write_text("#include <map>\nstd::map<int, int> squares{{2, 4}};\n")
+    compare(rig, ["clang", "-O2", "-c", "small.cc"],
+            {"clang compiling C++, -t '*'": (rig.cprof(trace="*"), None)}, rounds=3)
+
+
+def tree_cpu_ns(pid: int) -> int:
+    """The processor time of a process and its live descendants."""
+    process_clock = (~pid << 3) | 2  # what clock_getcpuclockid(3) returns
+    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    return time.clock_gettime_ns(process_clock) + sum(tree_cpu_ns(int(c)) for c in children)
+
+
+def load_redis(server: Any) -> int:
+    server.benchmark("-t", "set,get", "-n", REDIS_REQUESTS)
+    return 2 * REDIS_REQUESTS
+
+
+def load_nginx(server: Any) -> int:
+    (server.root / "page").write_text("x" * 1000)
+    command = ["wrk", "-t1", "-c32", "-d1s", f"http://127.0.0.1:{server.port}/page"]
+    output = subprocess.check_output(command, text=True)
+    match = re.search(r"(\d+) requests in", output)
+    assert match and "Non-2xx" not in output, output
+    return int(match[1])
+
+
+def start_server(rig: Rig, kind: Any, way: Way, name: str, **options: object) -> Any:
+    def launch(command: Command, **given: object) -> Any:
+        return rig.tracer.native([*way.prefix, *command], env=dict(way.variables), **given)
+
+    folder = rig.folder / name
+    folder.mkdir(exist_ok=True)
+    return kind(launch, folder, **options)
+
+
+def stop_server(server: Any) -> None:
+    """Signals the whole group, because uftrace passes no signal on."""
+    server.process.kill(signal.SIGTERM)
+
+
+def under_load(rig: Rig, name: str, kind: Any, load: Callable[[Any], int],
+               **options: object) -> None:
+    def per_request(server: Any) -> float:
+        before = tree_cpu_ns(server.process.pid)
+        requests = load(server)
+        return (tree_cpu_ns(server.process.pid) - before) / requests
+
+    ways = {"native": rig.native, "cprof": rig.cprof(), **rig.peers("uftrace")}
+    with ExitStack() as running:
+        trials = {}
+        for key, way in ways.items():
+            server = start_server(rig, kind, way, f"{name}-{key}", **options)
+            running.callback(stop_server, server)
+            trials[key] = partial(per_request, server)
+        times = rig.interleave(trials)
+    rig.table.times(f"{name}, processor time a request", times["cprof"], "native", times["native"],
+                    1.05)
+    if "uftrace" in times:
+        rig.table.less(times["cprof"], "uftrace", times["uftrace"])
+    compare_sizes(rig, f"that {name}")
+
+
+def servers(rig: Rig) -> None:
+    """Servers under load, default set"""
+    under_load(rig, "redis", Redis, load_redis)
+    under_load(rig, "nginx", Nginx, load_nginx, workers=1)
