@@ -29,6 +29,7 @@ def against_floor(rig: Rig, work: str, case: str, way: Way, at_most: float | Non
     """peers maps each to how many times less cprof should cost, if there is a target."""
     others = rig.peers(*peers)
     costs = added(rig, case, {"cprof": way, **others}, threads, calls)
+    assert rig.tracer.report(rig.profile).calls() > 0.9 * calls * threads, "calls went uncounted"
     rig.table.times(work, costs["cprof"], FLOOR, costs[FLOOR], at_most)
     for name in others:
         rig.table.less(costs["cprof"], name, costs[name], peers[name])

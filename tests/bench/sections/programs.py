@@ -48,8 +48,8 @@ def programs(rig: Rig) -> None:
     rows.write_text("".join(f"{i},name{i},{i * 7 % 1000},{i / 3:.2f}\n" for i in range(200_000)))
     sqlite = ["sqlite3", ":memory:", "create table t(a, b, c, d)", f".import --csv {rows} t"]
     compare(rig, sqlite, {
-        "the same, sampled": (rig.cprof(trace="sqlite3_*", timing="sampled"), 1.25),
-        "sqlite3 importing 200,000 rows, -t 'sqlite3_*'": (rig.cprof(trace="sqlite3_*"), 1.9)})
+        "sqlite3 import, -t 'sqlite3_*' --timing sampled": (rig.cprof(trace="sqlite3_*", timing="sampled"), 1.25),
+        "sqlite3 import of 200,000 rows, -t 'sqlite3_*'": (rig.cprof(trace="sqlite3_*"), 1.9)})
     compare_sizes(rig, "that import")
 
     (rig.folder / "Makefile").write_text(MAKEFILE.format(root=ROOT))

@@ -58,7 +58,8 @@ class Rig:
     def workload(self, source: str, *flags: object) -> Path:
         options = ["-O2", "-fno-optimize-sibling-calls", "-Wl,-z,lazy"]
         library = self.compiler.library(WORKLOADS / "libwork.c", *options)
-        return Path(self.compiler.program(WORKLOADS / source, *options, *flags, libraries=[library]))
+        program = self.compiler.program(WORKLOADS / source, *options, *flags, libraries=[library])
+        return Path(program)
 
     @cached_property
     def spawn(self) -> Path:
