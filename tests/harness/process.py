@@ -40,11 +40,14 @@ class Process:
     def __repr__(self):
         return f"<{self.command}: status {self.status}, stderr {self.stderr!r}>"
 
+    def has_output(self, timeout=0):
+        return bool(select.select([self.popen.stdout], [], [], timeout)[0])
+
     def read_line(self, timeout=TIMEOUT_S):
         """The next line of stdout, without its newline. It is left out of self.stdout."""
         line = b""
         while not line.endswith(b"\n"):
-            assert select.select([self.popen.stdout], [], [], timeout)[0], f"{self} is silent"
+            assert self.has_output(timeout), f"{self} is silent"
             byte = self.popen.stdout.read(1)
             assert byte, f"ended without a line: {self.finish()}"
             line += byte

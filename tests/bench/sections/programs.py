@@ -47,8 +47,9 @@ def programs(rig: Rig) -> None:
     rows = rig.folder / "rows.csv"
     rows.write_text("".join(f"{i},name{i},{i * 7 % 1000},{i / 3:.2f}\n" for i in range(200_000)))
     sqlite = ["sqlite3", ":memory:", "create table t(a, b, c, d)", f".import --csv {rows} t"]
+    sampled = rig.cprof(trace="sqlite3_*", timing="sampled")
     compare(rig, sqlite, {
-        "sqlite3 import, -t 'sqlite3_*' --timing sampled": (rig.cprof(trace="sqlite3_*", timing="sampled"), 1.25),
+        "sqlite3 import, -t 'sqlite3_*' --timing sampled": (sampled, 1.25),
         "sqlite3 import of 200,000 rows, -t 'sqlite3_*'": (rig.cprof(trace="sqlite3_*"), 1.9)})
     compare_sizes(rig, "that import")
 
