@@ -20,6 +20,7 @@ for folder in /usr /etc /var; do
 done
 echo ready; cat
 """
+AS_NOBODY = ["setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"]
 ANNOTATED = '#include <cprof.h>\nint main(void) { CPROF_SCOPE("installed"); return 0; }\n'
 
 
@@ -34,7 +35,7 @@ class System:
         # A bundle, because the user may not be allowed into the checkout.
         cprof.native(["git", "-C", ROOT, "bundle", "create", home / "cprof.bundle", "HEAD"])
         shutil.chown(home, "nobody")
-        self.as_user("git clone -q --bare cprof.bundle cprof.git && git clone file://$PWD/cprof.git")
+        self.as_user("git clone --bare cprof.bundle cprof.git && git clone file://$PWD/cprof.git")
 
     def as_root(self, script, *prefix):
         path = f"{self.home}/.local/bin:/usr/local/bin:/usr/bin:/usr/sbin:/bin:/sbin"
@@ -44,7 +45,7 @@ class System:
              "sh", "-ec", script], timeout=900)
 
     def as_user(self, script):
-        return self.as_root(script, "setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups")
+        return self.as_root(script, *AS_NOBODY)
 
     def assert_traces(self, prefix):
         """The sources and the build are gone, so only installed files can serve."""
@@ -58,8 +59,8 @@ class System:
         self.assert_traces("cprof run --")
         (self.home / "annotated.c").write_text(ANNOTATED)
         search = f"PKG_CONFIG_PATH={prefix}/lib/pkgconfig"
-        run = self.as_user(f"cc annotated.c $({search} pkg-config --cflags cprof); cprof run ./a.out")
-        assert "installed" in run.stderr
+        self.as_user(f"cc annotated.c $({search} pkg-config --cflags cprof)")
+        assert "installed" in self.as_user("cprof run ./a.out").stderr
         self.as_user(f"ls {prefix}/share/man/man1/cprof.1* "
                      f"{prefix}/share/bash-completion/completions/cprof")
 
