@@ -1,6 +1,14 @@
 # The library compiles these again, with its own flags.
 common_sources = files(
   'catalog.c',
+  'pattern.c',
+  'quantity.c',
+  'rank.c',
+  'settings.c',
+  'store.c',
+  'store_file.c',
+  'store_path.c',
+  'store_space.c',
   'text.c',
 )
 
@@ -10,4 +18,5 @@ libiberty = cc.find_library('iberty', static: true)
 common_dep = declare_dependency(
   include_directories: root,
   dependencies: libiberty,
-  link_with: static_library('common', common_sources, include_directories: root))
+  link_with: static_library('common', common_sources, 'kernel_libc.c',
+    include_directories: root))

@@ -22,9 +22,15 @@ struct pattern_subject {
     const char *group;     /* "@file", or NULL outside the catalog */
 };
 
-/* Takes the next pattern off *list. Returns false at its end. */
+/* Takes the next pattern off *list. Returns false at its end. Commas and white space separate
+ * patterns, except after a backslash or within a parameter list. */
 bool pattern_next(const char **list, struct pattern *pattern);
 
+/* False for an unknown group, and for "lib:" alone. */
+bool pattern_is_valid(struct pattern pattern);
+
+/* A demangled name matches with or without its parameter list, and a catalog function also by the
+ * exact name of an alias. */
 bool pattern_matches(struct pattern pattern, const struct pattern_subject *subject);
 bool pattern_list_matches(const char *list, const struct pattern_subject *subject);
 

@@ -6,8 +6,15 @@
 #include <stdint.h>
 
 #include "common/format.h"
+#include "common/text.h"
 
 #define SETTINGS_NO_STACKS UINT64_MAX
+
+enum setting_id {
+#define SETTING(name, ...) SETTING_##name,
+#include "common/settings.def"
+    SETTING_COUNT
+};
 
 /* Strings point into the environment that was parsed, and are "" when unset. */
 struct settings {
@@ -29,6 +36,11 @@ struct settings {
  * `complain` gets a line that names the value and what is accepted. Async-signal-safe. */
 void settings_parse(struct settings *settings, char *const *environment,
                     void (*complain)(const char *line));
+
+/* Sets one setting; an empty value changes nothing. For a bad value it returns false, and adds to
+ * `complaint` the value, `label` (NULL for the variable's name) and what is accepted. */
+bool settings_set(struct settings *settings, enum setting_id id, const char *value,
+                  const char *label, struct text *complaint);
 
 /* The value of a variable, or NULL. The program may have a getenv of its own. */
 const char *settings_variable(char *const *environment, const char *name);

@@ -13,20 +13,26 @@
 struct store {
     struct profile_header *header; /* the start of the mapping */
     uint64_t mapped_bytes;         /* less than the capacity under an address-space limit */
+    uint32_t commit_pause;         /* claims to go before a failed commit is tried again */
     char path[PATH_MAX];           /* absolute; "" when the profile is in memory alone */
 };
 
 /* Creates the profile for a run of `program` as `pid`, and fills the header but for its clock,
- * stderr and reporter fields. Where the file cannot be had, the profile is in shared anonymous
- * memory and `problem` gets one line that names the cause. Returns -errno if even that fails. */
+ * stderr and reporter fields. Where the path cannot be had, the profile goes beside it, else to the
+ * default folder, else to shared anonymous memory, and `problem` gets one line that names the cause
+ * and the place. Returns -errno if even that fails. */
 int store_create(struct store *store, const struct settings *settings, char *const *environment,
                  const char *program, int pid, struct text *problem);
 
 /* The value of CPROF_JOIN with which another program joins this profile: "RUN_ID:PATH". */
 void store_ticket(const struct store *store, struct text *ticket);
 
-/* Maps the profile that a ticket names. -ESTALE if another run's file is there. */
+/* Maps the profile that a ticket names. -ESTALE if another run's file is there. Under an
+ * address-space limit, what other processes claim later may lie beyond mapped_bytes. */
 int store_join(struct store *store, const char *ticket);
+
+/* Moves a profile that store_create() has just left in memory into an empty file. */
+int store_move(struct store *store, int fd);
 
 enum store_need {
     STORE_DETAIL,

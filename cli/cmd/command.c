@@ -1,0 +1,66 @@
+#include "cli/cmd/command.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "cli/term/message.h"
+#include "common/text.h"
+
+enum { MOST_OPTIONS = 32, LONG_ONLY = 256, FLAG_COLUMNS = 20 };
+
+static const struct command_option help_option = {"help", 'h', NULL, "show this help"};
+
+static void print_option(const struct command_option *option)
+{
+    TEXT_LOCAL(flag, 64);
+    text_format(&flag, "--%s %s", option->flag, option->value ? option->value : "");
+    if (option->letter)
+        printf("  -%c, %-*s %s\n", option->letter, FLAG_COLUMNS, flag.bytes, option->help);
+    else
+        printf("      %-*s %s\n", FLAG_COLUMNS, flag.bytes, option->help);
+}
+
+static void print_help(const char *name, const struct command_syntax *syntax)
+{
+    printf("Usage: cprof %s %s\n\n%s\nOptions:\n", name, syntax->usage, syntax->about);
+    for (const struct command_option *option = syntax->options; option && option->flag; option++)
+        print_option(option);
+    print_option(&help_option);
+}
+
+static struct option translate(const struct command_option *option, int index, struct text *letters)
+{
+    if (option->letter)
+        text_format(letters, "%c%s", option->letter, option->value ? ":" : "");
+    return (struct option){option->flag, option->value ? required_argument : no_argument, NULL,
+                           option->letter ? option->letter : LONG_ONLY + index};
+}
+
+int command_next_option(const struct command_syntax *syntax, int argc, char **argv)
+{
+    struct option options[MOST_OPTIONS + 2] = {0};
+    TEXT_LOCAL(letters, 2 * MOST_OPTIONS + 4);
+    text_add(&letters, syntax->options_first ? "+" : "");
+    int count = 0;
+    for (; syntax->options && count < MOST_OPTIONS && syntax->options[count].flag; count++)
+        options[count] = translate(&syntax->options[count], count, &letters);
+    options[count] = translate(&help_option, count, &letters);
+
+    /* getopt starts its own complaints with argv[0]. */
+    char *name = argv[0];
+    argv[0] = "cprof";
+    int found = getopt_long(argc, argv, letters.bytes, options, NULL);
+    argv[0] = name;
+    if (found == -1)
+        return -1;
+    for (int index = 0; index < count; index++)
+        if (options[index].val == found)
+            return index;
+    if (found == help_option.letter) {
+        print_help(name, syntax);
+        exit(EXIT_SUCCESS);
+    }
+    message("'cprof %s --help' lists the options", name);
+    exit(EXIT_USAGE);
+}

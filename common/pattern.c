@@ -1,0 +1,182 @@
+#include "common/pattern.h"
+
+#include <string.h>
+
+#include "common/catalog.h"
+#include "common/quantity.h"
+
+#define LIBRARY_PREFIX "lib:"
+enum { LIBRARY_PREFIX_BYTES = sizeof LIBRARY_PREFIX - 1 };
+
+static bool is_separator(char c)
+{
+    return c == ',' || quantity_is_space(c);
+}
+
+/* The end of the pattern at `at`. A parenthesis that never closes protects no separator. */
+static const char *pattern_end(const char *at)
+{
+    const char *first_protected = NULL;
+    for (size_t depth = 0; *at; at++) {
+        if (*at == '\\' && at[1])
+            at++;
+        else if (*at == '(')
+            depth++;
+        else if (*at == ')' && depth && !--depth)
+            first_protected = NULL;
+        else if (is_separator(*at) && !depth)
+            return at;
+        else if (is_separator(*at) && !first_protected)
+            first_protected = at;
+    }
+    return first_protected ? first_protected : at;
+}
+
+bool pattern_next(const char **list, struct pattern *pattern)
+{
+    const char *start = *list;
+    while (is_separator(*start))
+        start++;
+    *list = pattern_end(start);
+    *pattern = (struct pattern){start, (size_t)(*list - start)};
+    return pattern->size;
+}
+
+/* The ']' that closes the set at `open`, or NULL: then the '[' is itself, as in operator[]. */
+static const char *set_end(const char *open, const char *end)
+{
+    const char *first = open + 1;
+    if (first < end && (*first == '!' || *first == '^'))
+        first++;
+    return first < end ? memchr(first + 1, ']', (size_t)(end - first - 1)) : NULL;
+}
+
+static bool set_holds(const char *at, const char *close, unsigned char c)
+{
+    bool negated = *at == '!' || *at == '^';
+    for (at += negated; at < close; at++) {
+        unsigned char low = (unsigned char)*at;
+        if (at + 2 < close && at[1] == '-')
+            at += 2;
+        if (low <= c && c <= (unsigned char)*at)
+            return !negated;
+    }
+    return negated;
+}
+
+/* What follows the element at `at`, which is no star, if it matches `c`; else NULL. */
+static const char *match_element(const char *at, const char *end, char c)
+{
+    const char *close = *at == '[' ? set_end(at, end) : NULL;
+    if (close)
+        return set_holds(at + 1, close, (unsigned char)c) ? close + 1 : NULL;
+    if (*at == '\\' && at + 1 < end)
+        return at[1] == c ? at + 2 : NULL;
+    return *at == '?' || *at == c ? at + 1 : NULL;
+}
+
+/* Going back to the last star alone is enough, and keeps the time to the product of the sizes. */
+static bool glob_matches(struct pattern glob, const char *name, size_t size)
+{
+    const char *at = glob.text, *end = at + glob.size, *after_star = NULL, *next;
+    for (size_t i = 0, retry = 0; i < size;) {
+        if (at < end && *at == '*') {
+            after_star = ++at;
+            retry = i;
+            if (at == end)
+                return true;
+        } else if (at < end && (next = match_element(at, end, name[i]))) {
+            at = next;
+            i++;
+        } else if (after_star) {
+            at = after_star;
+            i = ++retry;
+        } else {
+            return false;
+        }
+    }
+    while (at < end && *at == '*')
+        at++;
+    return at == end;
+}
+
+/* The size of "ns::f" in "ns::f[abi:cxx11](int) const". */
+static size_t size_without_parameters(const char *name, size_t size)
+{
+    const char *close = strrchr(name, ')');
+    if (close && !strchr(close, ':') && !strchr(close, '>')) {
+        size_t depth = 1;
+        for (size = (size_t)(close - name); size && depth; size--)
+            depth += (name[size - 1] == ')') - (name[size - 1] == '(');
+    }
+    for (const char *tag = name; (tag = memchr(tag, '[', size - (size_t)(tag - name))); tag++)
+        if (!strncmp(tag, "[abi:", 5) && strchr(tag, ']') == name + size - 1)
+            return (size_t)(tag - name);
+    return size;
+}
+
+static bool demangled_matches(struct pattern pattern, const char *name)
+{
+    size_t size = strlen(name);
+    /* A name pasted from a report may hold brackets, which a glob would take for a set. */
+    return (size == pattern.size && !memcmp(name, pattern.text, size)) ||
+           glob_matches(pattern, name, size) ||
+           glob_matches(pattern, name, size_without_parameters(name, size));
+}
+
+static bool is_alias_of(struct pattern pattern, const char *name)
+{
+    char alias[sizeof catalog_rows->name] = {0};
+    if (pattern.size >= sizeof alias)
+        return false;
+    memcpy(alias, pattern.text, pattern.size);
+    const struct catalog_row *row = catalog_find(alias);
+    return row && !strcmp(row->name, name);
+}
+
+static bool names_library(struct pattern pattern)
+{
+    return pattern.size >= LIBRARY_PREFIX_BYTES && pattern.text[3] == ':' &&
+           quantity_spells(pattern.text, LIBRARY_PREFIX_BYTES, LIBRARY_PREFIX) &&
+           (pattern.size == LIBRARY_PREFIX_BYTES || pattern.text[LIBRARY_PREFIX_BYTES] != ':');
+}
+
+bool pattern_is_valid(struct pattern pattern)
+{
+    if (*pattern.text != '@')
+        return pattern.size > LIBRARY_PREFIX_BYTES || !names_library(pattern);
+    for (int group = 0; group < GROUP_COUNT; group++)
+        if (quantity_spells(pattern.text, pattern.size, catalog_group_name(group)))
+            return true;
+    return false;
+}
+
+bool pattern_matches(struct pattern pattern, const struct pattern_subject *subject)
+{
+    if (*pattern.text == '@')
+        return subject->group && quantity_spells(pattern.text, pattern.size, subject->group);
+    if (names_library(pattern)) {
+        struct pattern glob = {pattern.text + LIBRARY_PREFIX_BYTES,
+                               pattern.size - LIBRARY_PREFIX_BYTES};
+        return subject->library && glob_matches(glob, subject->library, strlen(subject->library));
+    }
+    return glob_matches(pattern, subject->name, strlen(subject->name)) ||
+           (subject->demangled && demangled_matches(pattern, subject->demangled)) ||
+           (subject->group && is_alias_of(pattern, subject->name));
+}
+
+bool pattern_list_matches(const char *list, const struct pattern_subject *subject)
+{
+    for (struct pattern pattern; *list && pattern_next(&list, &pattern);)
+        if (pattern_matches(pattern, subject))
+            return true;
+    return false;
+}
+
+bool pattern_selects(const struct settings *settings, const struct pattern_subject *subject)
+{
+    bool chosen = *settings->only ? pattern_list_matches(settings->only, subject)
+                                  : subject->group && strcmp(subject->group, "@stdio") != 0;
+    return (chosen || pattern_list_matches(settings->trace, subject)) &&
+           !pattern_list_matches(settings->skip, subject);
+}

@@ -1,0 +1,198 @@
+#include "common/store_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "common/format.h"
+#include "common/kernel.h"
+#include "common/store_path.h"
+
+enum { NAME_ATTEMPTS = 64, LOCK_ATTEMPTS = 4, LOCK_PAUSE_NS = 1000000 };
+
+/* What is at a name. */
+enum occupant { VACANT, FINISHED_PROFILE, LIVE_PROFILE, OTHER_FILE, OTHER_OLD_FILE, SPECIAL_FILE };
+
+/* Others may be making the same folders, so only the open that follows tells of success. */
+static long make_folders(char *folder, bool private_folder)
+{
+    long cause = -ENOENT;
+    for (char *end = folder + 1;; end++) {
+        char kept = *end;
+        if (kept && kept != '/')
+            continue;
+        *end = '\0';
+        bool is_private = !kept && private_folder;
+        long made = KERNEL(mkdirat, AT_FDCWD, folder, is_private ? 0700 : 0777);
+        if (!made && is_private)
+            KERNEL(fchmodat, AT_FDCWD, folder, 0700);
+        if (made && made != -EEXIST && cause == -ENOENT)
+            cause = made;
+        *end = kept;
+        if (!kept)
+            return cause;
+    }
+}
+
+static long open_folder(char *folder, bool private_folder)
+{
+    int flags = O_DIRECTORY | O_CLOEXEC | (private_folder ? O_RDONLY | O_NOFOLLOW : O_PATH);
+    long fd = KERNEL(openat, AT_FDCWD, folder, flags);
+    if (fd != -ENOENT)
+        return fd;
+    long cause = make_folders(folder, private_folder);
+    fd = KERNEL(openat, AT_FDCWD, folder, flags);
+    return fd == -ENOENT ? cause : fd;
+}
+
+static bool make_private(long folder)
+{
+    struct stat status;
+    return !KERNEL(fstat, folder, &status) && status.st_uid == (uid_t)KERNEL(geteuid) &&
+           ((status.st_mode & 0777) == 0700 || !KERNEL(fchmod, folder, 0700));
+}
+
+/* Opens the folder of the path whose last slash is at `slash`. */
+static long enter_folder(char *path, char *slash, bool private_folder, struct text *problem)
+{
+    char *end = slash == path ? slash + 1 : slash, kept = *end;
+    *end = '\0';
+    long fd = open_folder(path, private_folder);
+    if (private_folder && fd >= 0 && !make_private(fd)) {
+        KERNEL(close, fd);
+        text_format(problem, "cannot use %s: it belongs to another user", path);
+        fd = -EPERM;
+    } else if (private_folder && (fd == -ELOOP || fd == -ENOTDIR)) {
+        text_format(problem, "cannot use %s: it is a link or no folder", path);
+    } else if (fd < 0) {
+        *end = kept;
+        store_file_blame(problem, path, fd);
+    }
+    *end = kept;
+    return fd;
+}
+
+/* A reader that asks whether a writer lives holds the lock too, for a moment. */
+static bool lock_finished(long fd)
+{
+    for (int attempt = 1; KERNEL(flock, fd, LOCK_EX | LOCK_NB) == -EWOULDBLOCK; attempt++) {
+        if (attempt == LOCK_ATTEMPTS)
+            return false;
+        KERNEL(nanosleep, &(struct timespec){.tv_nsec = LOCK_PAUSE_NS});
+    }
+    return true;
+}
+
+/* For FINISHED_PROFILE, *fd holds the file's lock, which keeps other runs from moving it. */
+static enum occupant examine(long folder, const char *name, long *fd)
+{
+    struct stat status;
+    *fd = -1;
+    if (KERNEL(newfstatat, folder, name, &status, AT_SYMLINK_NOFOLLOW))
+        return VACANT;
+    if (!S_ISREG(status.st_mode))
+        return S_ISLNK(status.st_mode) || S_ISDIR(status.st_mode) ? OTHER_FILE : SPECIAL_FILE;
+    /* NFS grants an exclusive lock only to a writer. */
+    *fd = KERNEL(openat, folder, name, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    char magic[sizeof PROFILE_MAGIC - 1];
+    if (*fd == -ENOENT)
+        return VACANT;
+    if (*fd < 0 || KERNEL(pread64, *fd, magic, sizeof magic, 0) != sizeof magic ||
+        memcmp(magic, PROFILE_MAGIC, sizeof magic) != 0)
+        return OTHER_FILE;
+    if (!lock_finished(*fd))
+        return LIVE_PROFILE;
+    KERNEL(fstat, *fd, &status);
+    ino_t locked = status.st_ino;
+    bool moved = KERNEL(newfstatat, folder, name, &status, AT_SYMLINK_NOFOLLOW) != 0;
+    return moved || status.st_ino != locked ? VACANT : FINISHED_PROFILE;
+}
+
+static enum occupant keep_as_old(long folder, const char *name)
+{
+    TEXT_LOCAL(old, NAME_MAX + 1);
+    text_format(&old, "%s.old", name);
+    long fd;
+    enum occupant occupant = examine(folder, old.bytes, &fd);
+    bool kept = !old.cut && occupant <= FINISHED_PROFILE &&
+                !KERNEL(renameat, folder, name, folder, old.bytes);
+    if (fd >= 0)
+        KERNEL(close, fd);
+    return kept ? VACANT : OTHER_OLD_FILE;
+}
+
+/* Frees a name if it holds a finished profile, and returns what is there then. */
+static enum occupant vacate(long folder, const char *name)
+{
+    long fd;
+    enum occupant occupant = examine(folder, name, &fd);
+    if (occupant == FINISHED_PROFILE)
+        occupant = keep_as_old(folder, name);
+    if (fd >= 0)
+        KERNEL(close, fd);
+    return occupant;
+}
+
+static void explain(struct text *problem, const char *path, enum occupant occupant)
+{
+    if (occupant == LIVE_PROFILE)
+        text_format(problem, "%s is in use by another run", path);
+    else if (occupant == OTHER_OLD_FILE)
+        text_format(problem, "cannot keep the earlier profile as %s.old", path);
+    else
+        text_format(problem, "%s exists and is not a profile to replace", path);
+}
+
+static long create_in(long folder, struct text *path, const char *name, int pid,
+                      struct text *problem)
+{
+    long fd = -EEXIST;
+    bool beside = false;
+    for (int attempt = 0; attempt < NAME_ATTEMPTS && !path->cut; attempt++) {
+        fd = KERNEL(openat, folder, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+        if (fd != -EEXIST)
+            break;
+        enum occupant occupant = beside ? OTHER_FILE : vacate(folder, name);
+        if (occupant == VACANT)
+            continue;
+        if (!beside)
+            explain(problem, path->bytes, occupant);
+        if (occupant == SPECIAL_FILE)
+            return fd;
+        TEXT_LOCAL(mark, 16);
+        text_format(&mark, ".%d", beside ? attempt : pid);
+        store_path_mark(path, mark.bytes);
+        beside = true;
+    }
+    if (fd < 0 && !beside)
+        store_file_blame(problem, path->bytes, fd);
+    return fd;
+}
+
+int store_file_create(struct text *path, bool private_folder, int pid, struct text *problem)
+{
+    char *slash = strrchr(path->bytes, '/');
+    if (path->cut || *path->bytes != '/') {
+        long error = path->cut ? -ENAMETOOLONG : -ENOENT;
+        store_file_blame(problem, path->bytes, error);
+        return (int)error;
+    }
+    long folder = enter_folder(path->bytes, slash, private_folder, problem);
+    if (folder < 0)
+        return (int)folder;
+    long fd = create_in(folder, path, slash + 1, pid, problem);
+    KERNEL(close, folder);
+    if (fd >= 0)
+        KERNEL(fchmod, fd, 0600);
+    return (int)fd;
+}
+
+void store_file_blame(struct text *problem, const char *path, long error)
+{
+    const char *reason = strerrordesc_np((int)-error);
+    text_format(problem, "cannot write %.200s: %s", path, reason ? reason : "unknown error");
+}
