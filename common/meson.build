@@ -6,9 +6,9 @@ common_sources = files(
   'rank.c',
   'settings.c',
   'store.c',
+  'store_claim.c',
   'store_file.c',
   'store_path.c',
-  'store_space.c',
   'text.c',
 )
 

@@ -6,17 +6,17 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/uio.h>
 #include <sys/utsname.h>
 #include <time.h>
 
 #include "common/kernel.h"
 #include "common/store_file.h"
 #include "common/store_path.h"
-#include "common/store_space.h"
 
 enum {
-    FIRST_COMMIT_BYTES = 16 << 10,
-    LEAST_CAPACITY_BYTES = 32 << 10,
+    FIRST_COMMIT_BYTES = 32 << 10,
+    LEAST_CAPACITY_BYTES = FIRST_COMMIT_BYTES,
     ADDRESS_SPACE_SHARE = 16, /* of a limit, we leave the program all but this part */
     RUN_ID_DIGITS = 16,
 };
@@ -68,17 +68,28 @@ static void hold(long fd)
     }
 }
 
+/* One write gets these pages in a third of the time that populating them takes. */
+static long commit_first(long fd)
+{
+    static char zeros[1024];
+    struct iovec pieces[FIRST_COMMIT_BYTES / sizeof zeros];
+    for (size_t i = 0; i < sizeof pieces / sizeof *pieces; i++)
+        pieces[i] = (struct iovec){zeros, sizeof zeros};
+    long written = KERNEL(writev, fd, pieces, sizeof pieces / sizeof *pieces);
+    if (written < 0)
+        return written;
+    return written == FIRST_COMMIT_BYTES ? 0 : -ENOSPC;
+}
+
 static long map_new(struct store *store, long fd, uint64_t bytes)
 {
     long result = map(store, fd, bytes);
-    if (result)
+    if (result || fd < 0)
         return result;
-    if (fd >= 0) {
-        hold(fd);
-        result = KERNEL(ftruncate, fd, store->mapped_bytes);
-    }
+    hold(fd);
+    result = KERNEL(ftruncate, fd, store->mapped_bytes);
     if (!result)
-        result = store_populate(store, 0, FIRST_COMMIT_BYTES);
+        result = commit_first(fd);
     if (result)
         unmap(store);
     return result;
@@ -129,7 +140,7 @@ static long place(struct store *store, const struct settings *settings,
     return map_new(store, -1, bytes);
 }
 
-static profile_ref add_text(struct store *store, const char *string)
+profile_ref store_first_text(struct store *store, const char *string)
 {
     size_t size = strlen(string);
     profile_ref ref = store_claim(store, sizeof(struct profile_text) + size + 1, PROFILE_REF_UNIT,
@@ -156,8 +167,8 @@ static void fill_header(struct store *store, const struct settings *settings,
     header->timing = settings->timing;
     header->rank = names->rank.rank;
     header->rank_count = names->rank.count;
-    header->host = add_text(store, names->host);
-    header->job = *names->rank.job ? add_text(store, names->rank.job) : 0;
+    header->host = store_first_text(store, names->host);
+    header->job = *names->rank.job ? store_first_text(store, names->rank.job) : 0;
     /* Pairs with a reader's check of the magic: a file that has it has a whole header. */
     __atomic_thread_fence(__ATOMIC_RELEASE);
     memcpy(header->magic, PROFILE_MAGIC, sizeof header->magic);

@@ -10,6 +10,8 @@
 #include "common/settings.h"
 #include "common/text.h"
 
+enum { STORE_PAGE_BYTES = 4096 };
+
 struct store {
     struct profile_header *header; /* the start of the mapping */
     uint64_t mapped_bytes;         /* less than the capacity under an address-space limit */
@@ -33,6 +35,9 @@ int store_join(struct store *store, const char *ticket);
 
 /* Moves a profile that store_create() has just left in memory into an empty file. */
 int store_move(struct store *store, int fd);
+
+/* Adds a text, not interned, to a profile that nobody has joined yet. The first few paths fit. */
+profile_ref store_first_text(struct store *store, const char *string);
 
 enum store_need {
     STORE_DETAIL,

@@ -56,9 +56,9 @@ static bool make_private(long folder)
            ((status.st_mode & 0777) == 0700 || !KERNEL(fchmod, folder, 0700));
 }
 
-/* Opens the folder of the path whose last slash is at `slash`. */
-static long enter_folder(char *path, char *slash, bool private_folder, struct text *problem)
+int store_file_folder(char *path, bool private_folder, struct text *problem)
 {
+    char *slash = strrchr(path, '/');
     char *end = slash == path ? slash + 1 : slash, kept = *end;
     *end = '\0';
     long fd = open_folder(path, private_folder);
@@ -73,7 +73,7 @@ static long enter_folder(char *path, char *slash, bool private_folder, struct te
         store_file_blame(problem, path, fd);
     }
     *end = kept;
-    return fd;
+    return (int)fd;
 }
 
 /* A reader that asks whether a writer lives holds the lock too, for a moment. */
@@ -181,7 +181,7 @@ int store_file_create(struct text *path, bool private_folder, int pid, struct te
         store_file_blame(problem, path->bytes, error);
         return (int)error;
     }
-    long folder = enter_folder(path->bytes, slash, private_folder, problem);
+    long folder = store_file_folder(path->bytes, private_folder, problem);
     if (folder < 0)
         return (int)folder;
     long fd = create_in(folder, path, slash + 1, pid, problem);

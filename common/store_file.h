@@ -13,6 +13,9 @@
  * name beside it. That, or a failure, adds its cause to `problem`. */
 int store_file_create(struct text *path, bool private_folder, int pid, struct text *problem);
 
+/* The first step of that alone: opens the folder of an absolute path. */
+int store_file_folder(char *path, bool private_folder, struct text *problem);
+
 /* Adds "cannot write PATH: REASON" for a -errno. */
 void store_file_blame(struct text *problem, const char *path, long error);
 

@@ -90,14 +90,19 @@ static bool is_folder(const struct text *path)
            (!KERNEL(newfstatat, AT_FDCWD, path->bytes, &status, 0) && S_ISDIR(status.st_mode));
 }
 
+uint32_t store_path_hash(const char *string)
+{
+    uint32_t hash = 2166136261;
+    for (; *string; string++)
+        hash = (hash ^ (unsigned char)*string) * 16777619;
+    return hash;
+}
+
 /* Default names hold a pid, so nothing else would tell a job's files from an earlier job's. */
 static void mark_job(struct text *path, const char *job)
 {
-    uint32_t hash = 0;
-    for (; *job; job++)
-        hash = (hash ^ (unsigned char)*job) * 16777619;
     TEXT_LOCAL(mark, 16);
-    text_format(&mark, ".job%08x", hash);
+    text_format(&mark, ".job%08x", store_path_hash(job));
     store_path_mark(path, mark.bytes);
 }
 

@@ -28,4 +28,7 @@ void store_path_of_ranks(struct text *word, const char *output, const struct sto
 /* Puts `mark` before the path's extension, or at its end if that is not STORE_EXTENSION. */
 void store_path_mark(struct text *path, const char *mark);
 
+/* A number that stands for a string in a file name. */
+uint32_t store_path_hash(const char *string);
+
 #endif

@@ -1,4 +1,4 @@
-#include "common/store_space.h"
+#include "common/store.h"
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -20,16 +20,17 @@ static long populate_by_futex(char *start, const char *end)
     for (char *page = start; page < end && result >= 0; page += STORE_PAGE_BYTES)
         result = KERNEL(futex, page, FUTEX_WAKE_OP_PRIVATE, 0, 0, page,
                         FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0));
-    return result < 0 ? result : 0;
+    return result;
 }
 
-long store_populate(const struct store *store, uint64_t start, uint64_t end)
+/* Has the file system back a range that starts on a page. Returns whether it could. */
+static bool populate(const struct store *store, uint64_t start, uint64_t end)
 {
     char *base = (char *)store->header;
     long result = KERNEL(madvise, base + start, end - start, MADV_POPULATE_WRITE);
     if (result == -EINVAL)
         result = populate_by_futex(base + start, base + end);
-    return result == -EFAULT ? -ENOSPC : result;
+    return result >= 0;
 }
 
 /* Raises a field of the header, unless another writer has raised it further. */
@@ -70,7 +71,7 @@ static uint64_t commit_ahead(struct store *store, uint64_t used)
     wanted = (wanted + reserve / 8 + STORE_PAGE_BYTES - 1) & -(uint64_t)STORE_PAGE_BYTES;
     if (wanted > store->mapped_bytes)
         wanted = store->mapped_bytes;
-    if (store_populate(store, committed & -(uint64_t)STORE_PAGE_BYTES, wanted)) {
+    if (!populate(store, committed & -(uint64_t)STORE_PAGE_BYTES, wanted)) {
         __atomic_store_n(&store->commit_pause, CLAIMS_BETWEEN_RETRIES, __ATOMIC_RELAXED);
         return committed;
     }
