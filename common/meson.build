@@ -1,6 +1,7 @@
 # The library compiles these again, with its own flags.
 common_sources = files(
   'catalog.c',
+  'demangle.c',
   'pattern.c',
   'quantity.c',
   'rank.c',

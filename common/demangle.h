@@ -1,0 +1,17 @@
+/* Readable names for C++ and Rust symbols. */
+#ifndef CPROF_COMMON_DEMANGLE_H
+#define CPROF_COMMON_DEMANGLE_H
+
+#include "common/text.h"
+
+enum demangle_form {
+    DEMANGLE_FULL,  /* ns::parse(char const*) */
+    DEMANGLE_SHORT, /* ns::parse */
+};
+
+/* Appends the readable name to `out`, which must have no drain, and cuts it where `out` is full.
+ * Returns false, with `out` as it was, for any other symbol. Needs up to 200 KiB of stack.
+ * Allocates only for a Rust identifier that is not ASCII. */
+bool demangle(const char *symbol, enum demangle_form form, struct text *out);
+
+#endif
