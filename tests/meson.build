@@ -1,5 +1,8 @@
 # Each name is tests/unit/NAME_test.c: a program that exits with 0 when all its checks hold.
 unit_tests = [
+  'pattern',
+  'settings',
+  'store',
 ]
 
 foreach name : unit_tests
