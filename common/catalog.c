@@ -5,7 +5,7 @@
 
 const struct catalog_row catalog_rows[CATALOG_COUNT] = {
 #define CALL(...) CATALOG_ROW(__VA_ARGS__),
-#define ALIAS(name, base, extra) {#name, GROUP_NONE, CATALOG_##base, 0, 0, 0, {0}, extra},
+#define ALIAS(...) CATALOG_ALIAS(__VA_ARGS__),
 #include "common/catalog.def"
 };
 

@@ -83,6 +83,8 @@ enum catalog_effect {
     DOES_OPEN_FOLDER,
     DOES_REOPEN,
     DOES_NEW_FD,
+    DOES_SOCKET,
+    DOES_SOCKET_PAIR,
     DOES_PIPE,
     DOES_RENAME,
     DOES_CLOSE,
@@ -94,16 +96,18 @@ enum catalog_effect {
     DOES_BIND,
     DOES_LISTEN,
     DOES_CHDIR,
-    DOES_UNMAP,
     DOES_FORK,
     DOES_DETACH, /* may fork, and replaces the standard streams */
+    DOES_DAEMON, /* likewise, and ends the calling process */
     DOES_EXEC,
     DOES_EXEC_ENV, /* the environment is the argument after argv */
     DOES_SPAWN,
     DOES_SHELL,
     DOES_EXIT,
     DOES_JUMP,
+    DOES_UNMAP,
     DOES_PRCTL,
+    DOES_SECCOMP,
     DOES_NAME_THREAD,
     DOES_ALTSTACK,
     DOES_SET_LIMIT,
@@ -132,11 +136,15 @@ struct catalog_row {
     uint8_t extra;
 };
 
-/* The initialiser for a CALL row. */
+/* The initialisers for a CALL row and an ALIAS row. */
 #define CATALOG_ROW(group, name, arguments, result, effect, flags)                                 \
     {                                                                                              \
 #name, GROUP_##group, CATALOG_##name, flags, RETURNS_##result, DOES_##effect,              \
             CATALOG_KINDS arguments, LAST                                                          \
+    }
+#define CATALOG_ALIAS(name, base, extra)                                                           \
+    {                                                                                              \
+#name, GROUP_NONE, CATALOG_##base, 0, 0, 0, {0 }, extra                                    \
     }
 #define CATALOG_KINDS(...) CATALOG_PADDED(__VA_ARGS__, END, END, END, END, END, END)
 #define CATALOG_PADDED(a, b, c, d, e, f, ...)                                                      \
@@ -145,6 +153,15 @@ struct catalog_row {
     }
 
 extern const struct catalog_row catalog_rows[CATALOG_COUNT];
+
+/* Which argument is the call's subject, or -1. */
+static inline int catalog_subject(const struct catalog_row *row)
+{
+    for (int index = 0; index < CATALOG_ARGUMENTS; index++)
+        if (row->arguments[index] >= ARG_FD)
+            return index;
+    return -1;
+}
 
 /* The base row of a symbol or alias that has a wrapper, or NULL. */
 const struct catalog_row *catalog_find(const char *symbol);

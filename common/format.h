@@ -47,9 +47,11 @@ struct profile_header {
     uint64_t lost_calls;      /* made when not even a function's name would fit */
     profile_ref index;        /* root of the writers' index of interned objects */
     profile_ref processes, launches, gaps;
-    profile_ref spilled_ops; /* the ops that have spill counts */
-    uint32_t object_names;   /* distinct paths and addresses named so far */
-    uint8_t reserved[64];
+    profile_ref spilled_ops;           /* the ops that have spill counts */
+    uint32_t object_names;             /* distinct paths and addresses named so far */
+    profile_ref log_path, report_path; /* texts: the settings, made absolute for the whole tree */
+    int32_t first_pid;                 /* of the first traced process */
+    uint8_t reserved[52];
 };
 
 struct profile_text {

@@ -8,6 +8,16 @@
  * when memory is out. Lock-free and async-signal-safe. A forked child inherits its contents. */
 void *arena_claim(size_t size);
 
+/* The block that the pointer at `slot` names, claimed now if that is still NULL. */
+void *arena_once(void *slot, size_t size);
+
+/* The same, but NULL if nobody has claimed it. */
+static inline void *arena_peek(const void *slot)
+{
+    /* Pairs with the release in arena_once(). */
+    return __atomic_load_n((void *const *)slot, __ATOMIC_ACQUIRE);
+}
+
 /* A NUL-terminated copy, or NULL. */
 char *arena_copy(const char *bytes, size_t size);
 

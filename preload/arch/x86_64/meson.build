@@ -1,0 +1,1 @@
+arch_sources = files('calls.S', 'stub_sites.c', 'vectors.c')

@@ -1,0 +1,97 @@
+#include "preload/sys/arena.h"
+
+#include <stdint.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "common/kernel.h"
+
+enum { FIRST_BYTES = 256 << 10, CHUNK_BYTES = 1 << 20, CHUNK_HEADER = 64 };
+
+struct chunk {
+    size_t used, size; /* of the bytes after the header */
+};
+
+/* Serves most programs with no mmap at all. */
+static _Alignas(CHUNK_HEADER) char first[CHUNK_HEADER + FIRST_BYTES];
+static struct chunk *current;
+
+static void *map(size_t size)
+{
+    long address =
+        KERNEL(mmap, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return kernel_failed(address) ? NULL : (void *)address;
+}
+
+static struct chunk *current_chunk(void)
+{
+    /* Pairs with the release in add_chunk(): the chunk has its size. */
+    struct chunk *chunk = __atomic_load_n(&current, __ATOMIC_ACQUIRE);
+    if (chunk)
+        return chunk;
+    chunk = (struct chunk *)first;
+    __atomic_store_n(&chunk->size, FIRST_BYTES, __ATOMIC_RELAXED);
+    return chunk;
+}
+
+static bool add_chunk(size_t size)
+{
+    struct chunk *chunk = map(CHUNK_HEADER + size);
+    if (!chunk)
+        return false;
+    chunk->size = size;
+    /* Pairs with the acquire in current_chunk(). */
+    __atomic_store_n(&current, chunk, __ATOMIC_RELEASE);
+    return true;
+}
+
+static void *take(struct chunk *chunk, size_t size)
+{
+    size_t mask = size % 64 ? 15 : 63;
+    size_t used = __atomic_load_n(&chunk->used, __ATOMIC_RELAXED), start;
+    do {
+        start = (used + mask) & ~mask;
+        if (start > chunk->size || size > chunk->size - start)
+            return NULL;
+    } while (!__atomic_compare_exchange_n(&chunk->used, &used, start + size, true, __ATOMIC_RELAXED,
+                                          __ATOMIC_RELAXED));
+    return (char *)chunk + CHUNK_HEADER + start;
+}
+
+void *arena_claim(size_t size)
+{
+    for (;;) {
+        void *block = take(current_chunk(), size);
+        if (block)
+            return block;
+        if (size > CHUNK_BYTES / 4)
+            return map(size);
+        if (!add_chunk(CHUNK_BYTES - CHUNK_HEADER))
+            return NULL;
+    }
+}
+
+void *arena_once(void *slot, size_t size)
+{
+    void *block = arena_peek(slot);
+    if (block)
+        return block;
+    void *made = arena_claim(size);
+    /* Pairs with the acquire in arena_peek(). */
+    bool won = __atomic_compare_exchange_n((void **)slot, &block, made, false, __ATOMIC_RELEASE,
+                                           __ATOMIC_ACQUIRE);
+    return won ? made : block;
+}
+
+char *arena_copy(const char *bytes, size_t size)
+{
+    char *copy = arena_claim(size + 1);
+    return copy ? memcpy(copy, bytes, size) : NULL;
+}
+
+void arena_reserve(size_t size)
+{
+    const struct chunk *chunk = current_chunk();
+    if (chunk->size - __atomic_load_n(&chunk->used, __ATOMIC_RELAXED) < size)
+        add_chunk(2 * size);
+}

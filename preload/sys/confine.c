@@ -1,0 +1,138 @@
+#include "preload/sys/confine.h"
+
+#include <errno.h>
+#include <linux/seccomp.h>
+#include <stddef.h>
+#include <string.h>
+
+#include "common/kernel.h"
+#include "preload/arch/arch.h"
+#include "preload/sys/arena.h"
+
+/* Every system call that the library makes. */
+static const uint16_t our_calls[] = {
+    SYS_clock_gettime, SYS_close,          SYS_fcntl,           SYS_flock,       SYS_fstat,
+    SYS_ftruncate,     SYS_getcwd,         SYS_getpeername,     SYS_getpid,      SYS_getppid,
+    SYS_getsockname,   SYS_getsockopt,     SYS_gettid,          SYS_madvise,     SYS_mmap,
+    SYS_mprotect,      SYS_munmap,         SYS_newfstatat,      SYS_openat,      SYS_ppoll,
+    SYS_prctl,         SYS_pread64,        SYS_prlimit64,       SYS_read,        SYS_readlinkat,
+    SYS_rt_sigpending, SYS_rt_sigprocmask, SYS_rt_sigtimedwait, SYS_sched_yield, SYS_tgkill,
+    SYS_write,         SYS_geteuid,
+};
+enum { OUR_CALLS = sizeof our_calls / sizeof *our_calls };
+
+/* A bit for each of our_calls. */
+static uint64_t given_up;
+
+static bool allowed(long number)
+{
+    for (unsigned i = 0; i < OUR_CALLS; i++)
+        if (our_calls[i] == number)
+            return !(given_up >> i & 1);
+    return false;
+}
+
+long kernel_call(long number, long a, long b, long c, long d, long e, long f)
+{
+    if (confine_state() && !allowed(number))
+        return -EPERM;
+    return arch_syscall(number, a, b, c, d, e, f);
+}
+
+/* What is known of the accumulator on reaching an instruction. */
+struct accumulator {
+    enum { UNREACHED, KNOWN, UNKNOWN } state;
+    uint32_t value;
+};
+
+struct walk {
+    struct accumulator *at;
+    unsigned length;
+};
+
+static void reach(const struct walk *walk, uint64_t target, struct accumulator with)
+{
+    if (target >= walk->length)
+        return;
+    struct accumulator *at = &walk->at[target];
+    if (at->state != UNREACHED && (at->state != with.state || at->value != with.value))
+        with.state = UNKNOWN;
+    *at = with;
+}
+
+static void follow_jump(const struct walk *walk, unsigned here, const struct sock_filter *rule)
+{
+    struct accumulator a = walk->at[here];
+    unsigned test = BPF_OP(rule->code);
+    if (test == BPF_JA) {
+        reach(walk, here + 1UL + rule->k, a);
+        return;
+    }
+    bool decided = a.state == KNOWN && BPF_SRC(rule->code) == BPF_K;
+    bool taken = test == BPF_JEQ   ? a.value == rule->k
+                 : test == BPF_JGT ? a.value > rule->k
+                 : test == BPF_JGE ? a.value >= rule->k
+                                   : (a.value & rule->k) != 0;
+    if (!decided || taken)
+        reach(walk, here + 1 + rule->jt, a);
+    if (!decided || !taken)
+        reach(walk, here + 1 + rule->jf, a);
+}
+
+static bool harmless(const struct sock_filter *rule)
+{
+    uint32_t action = rule->k & SECCOMP_RET_ACTION_FULL;
+    /* An errno of 0 would make a call that did nothing look as if it had worked. */
+    bool fails = action == SECCOMP_RET_ERRNO && rule->k & SECCOMP_RET_DATA;
+    return BPF_RVAL(rule->code) == BPF_K &&
+           (action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG || fails);
+}
+
+/* Filters only jump forward, so one pass visits every way through. */
+static bool always_harmless(const struct sock_filter *rules, const struct walk *walk,
+                            uint32_t number)
+{
+    memset(walk->at, 0, walk->length * sizeof *walk->at);
+    walk->at[0].state = UNKNOWN;
+    for (unsigned here = 0; here < walk->length; here++) {
+        const struct sock_filter *rule = &rules[here];
+        bool loads = rule->code == (BPF_LD | BPF_W | BPF_ABS);
+        if (walk->at[here].state == UNREACHED)
+            continue;
+        if (BPF_CLASS(rule->code) == BPF_RET) {
+            if (!harmless(rule))
+                return false;
+        } else if (BPF_CLASS(rule->code) == BPF_JMP) {
+            follow_jump(walk, here, rule);
+        } else if (loads && rule->k == offsetof(struct seccomp_data, nr)) {
+            reach(walk, here + 1, (struct accumulator){KNOWN, number});
+        } else if (loads && rule->k == offsetof(struct seccomp_data, arch)) {
+            reach(walk, here + 1, (struct accumulator){KNOWN, ARCH_AUDIT});
+        } else {
+            reach(walk, here + 1, (struct accumulator){UNKNOWN, 0});
+        }
+    }
+    return true;
+}
+
+void confine_apply(const struct sock_fprog *filter)
+{
+    struct walk walk = {0};
+    if (filter && filter->len && filter->len <= BPF_MAXINSNS)
+        walk = (struct walk){arena_claim(filter->len * sizeof *walk.at), filter->len};
+    uint64_t punished = 0;
+    for (unsigned i = 0; i < OUR_CALLS; i++)
+        if (!walk.at || !always_harmless(filter->filter, &walk, our_calls[i]))
+            punished |= (uint64_t)1 << i;
+    __atomic_fetch_or(&given_up, punished, __ATOMIC_SEQ_CST);
+}
+
+void confine_restore(uint64_t state)
+{
+    __atomic_store_n(&given_up, state, __ATOMIC_RELAXED);
+}
+
+uint64_t confine_state(void)
+{
+    return __atomic_load_n(&given_up, __ATOMIC_RELAXED);
+}

@@ -1,0 +1,18 @@
+/* Keeps our own system calls within what the program's seccomp filters allow: kernel_call() fails
+ * with -EPERM rather than make one that could be punished. */
+#ifndef CPROF_PRELOAD_SYS_CONFINE_H
+#define CPROF_PRELOAD_SYS_CONFINE_H
+
+#include <linux/filter.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Gives up each call that `filter` might answer, for some arguments, with a signal or a tracer;
+ * all of them for NULL. */
+void confine_apply(const struct sock_fprog *filter);
+
+/* 0 while no call has been given up. Restore it if the kernel refuses the filter. */
+uint64_t confine_state(void);
+void confine_restore(uint64_t state);
+
+#endif

@@ -1,0 +1,28 @@
+/* A quick hash for the library's tables. */
+#ifndef CPROF_PRELOAD_SYS_HASH_H
+#define CPROF_PRELOAD_SYS_HASH_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+static inline uint64_t hash_word(uint64_t seed, uint64_t word)
+{
+    uint64_t mixed = (seed ^ word) * 0x9e3779b97f4a7c15U;
+    return mixed ^ mixed >> 32;
+}
+
+static inline uint32_t hash_bytes(uint64_t seed, const void *bytes, size_t size)
+{
+    const unsigned char *at = bytes;
+    uint64_t word;
+    seed = hash_word(seed, size << 32);
+    for (; size >= 8; size -= 8, at += 8) {
+        __builtin_memcpy(&word, at, 8);
+        seed = hash_word(seed, word);
+    }
+    for (word = 0; size; size--)
+        word = word << 8 | *at++;
+    return (uint32_t)hash_word(hash_word(seed, word), 0);
+}
+
+#endif
