@@ -2,6 +2,7 @@
 #ifndef CPROF_PRELOAD_CORE_CLOCK_H
 #define CPROF_PRELOAD_CORE_CLOCK_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* 0 once the program has made reading the clock fault. */
@@ -17,6 +18,10 @@ void clock_start(void);
  */
 void clock_refine(uint64_t now_ticks);
 
-void clock_disable(void);
+/* Stops reading the clock, before the program makes that fault, or starts again. */
+void clock_allow(bool allowed);
+
+/* Asks the kernel itself, which a program cannot interpose. 0 on failure. */
+uint64_t clock_kernel_ns(int clock);
 
 #endif

@@ -5,23 +5,12 @@
 
 #include "common/histogram.h"
 #include "preload/arch/arch.h"
+#include "preload/core/frames.h"
 #include "preload/core/gate.h"
 #include "preload/core/lane.h"
 #include "preload/core/probe.h"
 #include "preload/core/record.h"
 #include "preload/core/timeline.h"
-
-/* A frame's stack_pointer: the position for a call, and just above the calls that it encloses for
- * an annotation. The low bits tell which. */
-enum { FRAME_FLOATING = 1, FRAME_SCOPE = 2, FRAME_KIND_MASK = 7 };
-
-INLINE uintptr_t frame_position(const struct profile_frame *below, uintptr_t position,
-                                enum probe_extent extent)
-{
-    if (extent == EXTENT_FLOATING)
-        return (below->stack_pointer - 1) | FRAME_FLOATING;
-    return extent == EXTENT_SCOPE ? position + FRAME_SCOPE : position;
-}
 
 /* Counts a call and opens its frame. Returns the frame, whose start is still to be set. */
 INLINE struct profile_frame *frame_push(struct lane *lane, struct profile_record *record,
@@ -33,6 +22,7 @@ INLINE struct profile_frame *frame_push(struct lane *lane, struct profile_record
     frame->child_ticks = 0;
     frame->context = record->context;
     frame->record = ref;
+    SIGNAL_FENCE();
     lane->top = frame;
     return frame;
 }

@@ -10,9 +10,10 @@
 #include "preload/sys/compiler.h"
 
 enum gate_mode {
-    GATE_UNSET, /* take the general path, which works the mode out */
-    GATE_FAST,  /* record on the inline path */
-    GATE_SKIP,  /* call the real function and do nothing else */
+    GATE_UNSET,   /* take the general path, which works the mode out */
+    GATE_FAST,    /* record on the inline path */
+    GATE_SKIP,    /* call the real function and do nothing else */
+    GATE_GENERAL, /* take the general path */
 };
 
 /* Why every call must take the general path. */
@@ -39,6 +40,8 @@ extern HIDDEN struct gate gate;
 extern HIDDEN uint32_t gate_detours;
 
 void gate_set_detour(enum gate_detour reason, bool on);
+
+void gate_set_mode(unsigned symbol, enum gate_mode mode);
 
 /* Pauses or resumes this process, and the programs that start later if it is the first process.
  * With `strict`, returns only when no thread can still begin to record. */

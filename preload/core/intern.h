@@ -19,12 +19,10 @@ enum intern_kind {
     INTERN_LISTENER,
 };
 
-/* The object that starts with these `key_size` bytes. A new one is `size` bytes, the rest zero. */
+/* The object that starts with these `key_size` bytes. A new one is `size` bytes, the rest zero;
+ * with a `size` of 0 none is made. */
 profile_ref intern_object(enum intern_kind kind, const void *key, size_t key_size, size_t size,
                           enum store_need need);
-
-/* The same, but 0 if it is not there already. */
-profile_ref intern_find(enum intern_kind kind, const void *key, size_t key_size);
 
 profile_ref intern_text(const char *bytes, size_t size, enum store_need need);
 profile_ref intern_find_text(const char *bytes, size_t size);

@@ -16,7 +16,7 @@ enum lane_detour {
     LANE_SHARED = 1 << 1, /* two tasks run on this thread's TLS: counts go to the spill */
 };
 
-enum { LANE_READABLE_PAGES = 8 };
+enum { LANE_READABLE_PAGES = 32 };
 
 struct lane {
     uintptr_t busy;  /* the call position of the probe that is running, else 0 */
@@ -41,7 +41,8 @@ struct lane {
     uintptr_t readable[LANE_READABLE_PAGES];
     uint32_t readable_epoch;
     struct profile_process *process;
-    struct lane *inner;
+    uint32_t folded_hash; /* of the latest subject that was too light to name */
+    struct lane *inner, *child, *next;
     pthread_t handle;
     int tid;
     bool borrowed; /* a vfork child's: the process-wide tables are its parent's */
@@ -51,7 +52,7 @@ struct lane_locals {
     struct lane *fast; /* what the inline path uses: `own`, or a lane that is always busy */
     struct lane *own;  /* NULL before the thread's first call */
     uint32_t guard;
-    uint32_t fork_count; /* `own` is a parent's unless this matches the process's */
+    uintptr_t guard_position; /* where the guard went up, so that a jump past it lowers it */
     uintptr_t signal_stack, signal_stack_bytes;
 };
 
@@ -79,6 +80,24 @@ INLINE void *lane_at(const struct lane *lane, profile_ref ref)
 {
     return lane->base + (size_t)ref * PROFILE_REF_UNIT;
 }
+
+/* Doubles the room for open frames, or for held locks. False when the profile is full. */
+bool lane_grow_frames(struct lane *lane);
+bool lane_grow_holds(struct lane *lane);
+
+/* Makes the calling thread, a vfork child on its parent's memory, count as a process of its own.
+ * The parent later takes its own lane back with lane_restore(). */
+void lane_borrow(struct profile_process *process);
+void lane_restore(struct lane *own);
+
+/* Starts with no lanes: at the start, and in a forked child. */
+void lane_forget_all(void);
+
+/* Runs `callback` on each thread as it ends, before its open frames are dropped. There is one. */
+void lane_at_end(void (*callback)(void));
+
+/* Notes the end of every thread, as the process ends. */
+void lane_end_all(void);
 
 /* Visits this process's lanes, those of ended threads included. */
 void lane_for_each(void (*visit)(struct lane *lane, void *context), void *context);

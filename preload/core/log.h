@@ -1,14 +1,18 @@
-/* The log, and cprof's other output from inside the traced process. Async-signal-safe; errno is
+/* The log. Async-signal-safe; errno is
  * left alone, and no SIGPIPE or SIGXFSZ results. */
 #ifndef CPROF_PRELOAD_CORE_LOG_H
 #define CPROF_PRELOAD_CORE_LOG_H
 
 enum log_level { LOG_PROBLEMS, LOG_SETUP, LOG_UNRECORDED, LOG_RECORDED };
 
-enum { LOG_LINE_BYTES = 512 };
+enum { LOG_LINE_BYTES = 400 };
 
 /* Writes one line, as text_format() would, if CPROF_VERBOSE is at least `level`. It adds the
  * prefix and the newline, and escapes control characters. */
 void log_line(enum log_level level, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* A descriptor for the log's file, which the caller closes; or -errno; or LOG_TO_STDERR. */
+long log_open(void);
+enum { LOG_TO_STDERR = -4096 };
 
 #endif

@@ -7,7 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "common/format.h"
+#include "common/catalog.h"
+#include "preload/sys/compiler.h"
 
 #define OP_NONE UINT32_MAX
 
@@ -18,6 +19,9 @@ struct op {
     uint16_t op_class;      /* enum op_class */
     uint16_t flags;         /* enum op_flag */
 };
+
+/* The real function behind each of the catalog's symbols, once it has been looked up. */
+extern HIDDEN void *op_definitions[CATALOG_COUNT];
 
 /* The id of the op with this name, kind and class, which is made if it is new. The strings are
  * copied, and nothing is written to the profile before the first call. OP_NONE when memory is out
@@ -32,6 +36,9 @@ bool op_describe(uint32_t id, struct op *op);
 
 /* Its profile_op, or 0 when the profile is full. */
 profile_ref op_ref(uint32_t id);
+
+/* True the first time that it is asked of an op and a reason, which is below 8. */
+bool op_first_time(uint32_t id, unsigned reason);
 
 /* Counts what no record can take. Any thread may call this at any time. */
 void op_spill(uint32_t id, uint64_t calls, uint64_t errors, uint64_t bytes);

@@ -73,8 +73,10 @@ void probe_span(const struct probe_call *call, uint64_t start_ticks, uint64_t en
 /* Drops the calls and scopes that a jump to `position` abandons. */
 void probe_unwind(uintptr_t position);
 
-/* Logs a call that is not recorded: "ignored: REASON" or "guarded: REASON". */
-void probe_log_unrecorded(const struct probe_call *call, const char *why);
+enum probe_reason { REASON_GUARDED, REASON_TOO_DEEP, REASON_PAUSED, REASON_NOT_SELECTED };
+
+/* Logs a call that is not recorded, if the log's level asks for it. */
+void probe_log_unrecorded(const struct probe_call *call, enum probe_reason reason);
 
 struct probe_event {
     uint32_t op;

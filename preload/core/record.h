@@ -6,6 +6,7 @@
 #include "common/histogram.h"
 #include "preload/core/lane.h"
 #include "preload/core/probe.h"
+#include "preload/sys/hash.h"
 
 INLINE uint64_t record_place(profile_ref context, uint32_t op)
 {
@@ -49,6 +50,17 @@ INLINE bool record_add_quickly(const struct lane *lane, struct profile_record *r
     ++*count;
     record->total_ticks += ticks;
     return true;
+}
+
+/* Whether only heavy files and locks still get records of their own. */
+static inline bool record_subjects_are_spent(const struct lane *lane)
+{
+    return lane->records_with_subject >= 8192;
+}
+
+static inline uint32_t record_subject_hash(uint64_t subject)
+{
+    return (uint32_t)hash_word(0, subject);
 }
 
 /* The record for a call made under `context`: its own, or a coarser one when a budget is spent.

@@ -16,16 +16,47 @@ extern HIDDEN struct store runtime_store;
  * untraced, and for a call made by the start itself. Async-signal-safe. */
 bool runtime_ready(void);
 
+/* Whether the start has found that this program cannot be traced. */
+bool runtime_is_untraced(void);
+
+/* Tells later programs how to join. Call it once libc has set `environ`, and before any launch. */
+void runtime_publish(void);
+
+/* Call in the child of a fork, where the gate's page may not have been wiped. */
+void runtime_forked(void);
+
 /* Runs `finish` once in each process as it ends by exit or _exit, before any table is printed.
  * It must be async-signal-safe. There is room for four. */
 void runtime_at_finish(void (*finish)(void));
 
+/* Whether the caller is in the process that prints the table. */
+bool runtime_is_reporter(void);
+
+/* Prints the table now, for a program that is about to close stderr for good. */
+void runtime_report_early(void);
+
+/* Gives back the address space of the profile beyond `bytes`, or beyond what is in use. */
+void runtime_shrink(uint64_t bytes);
+
 /* Notes the end of the process, and prints the table if that falls to it. */
 void runtime_finish(int status);
+
+/* Whether the profile is in its last eighth, which is kept for what matters most. */
+static inline bool runtime_space_is_short(void)
+{
+    return __atomic_load_n(&runtime_store.header->used_bytes, __ATOMIC_RELAXED) >
+           runtime_store.mapped_bytes - runtime_store.mapped_bytes / 8;
+}
 
 static inline void *runtime_at(profile_ref ref)
 {
     return store_at(&runtime_store, ref);
+}
+
+/* The string of a profile_text, or NULL for 0. */
+static inline const char *runtime_text(profile_ref ref)
+{
+    return ref ? ((const struct profile_text *)runtime_at(ref))->bytes : NULL;
 }
 
 static inline profile_ref runtime_ref(const void *object)

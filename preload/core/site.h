@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "common/format.h"
+#include "preload/sys/compiler.h"
 
 /* Where an annotation stands in its source. */
 struct site_source {
@@ -18,6 +19,9 @@ profile_ref site_intern(uintptr_t address, const struct site_source *source);
 
 /* The profile_module that holds an address, or 0. */
 profile_ref site_module(uintptr_t address);
+
+/* Rises each time that a module is found to have been unloaded. */
+extern HIDDEN uint32_t site_unloads;
 
 /* Call when a module may have been unloaded: its addresses can now mean something else. */
 void site_modules_changed(void);

@@ -19,13 +19,13 @@ static inline uint32_t timeline_duration(uint64_t ticks)
 /* Only when lane->events. */
 INLINE void timeline_add(struct lane *lane, profile_ref record, uint64_t start, uint32_t duration)
 {
+    if (UNLIKELY(lane->events->count == lane->events->capacity))
+        timeline_turn(lane);
     struct profile_events *piece = lane->events;
     uint64_t count = piece->count;
     piece->events[count] = (struct profile_event){start, record, duration};
     /* Pairs with a reader's acquire of the count: a counted event is whole. */
     __atomic_store_n(&piece->count, count + 1, __ATOMIC_RELEASE);
-    if (UNLIKELY(count + 1 == piece->capacity))
-        timeline_turn(lane);
 }
 
 #endif

@@ -1,0 +1,126 @@
+/* Adding a duration in full: to the extremes, the histograms, the slowest calls and the timeline.
+ */
+#include "preload/core/clock.h"
+#include "preload/core/gap.h"
+#include "preload/core/heavy.h"
+#include "preload/core/record.h"
+#include "preload/core/runtime.h"
+#include "preload/core/sampling.h"
+#include "preload/core/timeline.h"
+
+static struct profile_histogram *add_histogram(struct lane *lane, struct profile_record *record,
+                                               unsigned bucket)
+{
+    bool first = bucket < HISTOGRAM_FIRST_BUCKETS;
+    uint16_t buckets = first ? HISTOGRAM_FIRST_BUCKETS : HISTOGRAM_BLOCK_BUCKETS;
+    profile_ref ref =
+        store_claim(&runtime_store, sizeof(struct profile_histogram) + buckets * sizeof(uint32_t),
+                    PROFILE_REF_UNIT, STORE_DETAIL);
+    if (!ref) {
+        gap_note_full();
+        return NULL;
+    }
+    struct profile_histogram *histogram = lane_at(lane, ref);
+    histogram->next = record->histograms;
+    histogram->first_bucket = (uint16_t)(bucket - bucket % buckets);
+    histogram->buckets = buckets;
+    /* Pairs with a reader's acquire of the list: a listed block has its range. */
+    __atomic_store_n(&record->histograms, ref, __ATOMIC_RELEASE);
+    if (first)
+        record->first_histogram = ref;
+    return histogram;
+}
+
+static void count_bucket(struct lane *lane, struct profile_record *record, unsigned bucket,
+                         uint32_t weight)
+{
+    if (weight == 1 && !record->inline_buckets[RECORD_INLINE_DURATIONS - 1]) {
+        uint16_t *unused = record->inline_buckets;
+        while (*unused)
+            unused++;
+        *unused = (uint16_t)(bucket + 1);
+        return;
+    }
+    struct profile_histogram *histogram = NULL;
+    for (profile_ref ref = record->histograms; ref && !histogram;) {
+        struct profile_histogram *block = lane_at(lane, ref);
+        if (bucket - block->first_bucket < block->buckets)
+            histogram = block;
+        ref = block->next;
+    }
+    /* A block with a count near overflow makes way for a new one. */
+    if (!histogram || histogram->counts[bucket - histogram->first_bucket] > INT32_MAX)
+        histogram = add_histogram(lane, record, bucket);
+    if (histogram)
+        histogram->counts[bucket - histogram->first_bucket] += weight;
+}
+
+/* Lets record_add_quickly() take the durations that change nothing else. */
+static void open_quick_range(struct profile_record *record)
+{
+    uint64_t end = histogram_floor(HISTOGRAM_FIRST_BUCKETS);
+    if (!record->first_histogram || record->min_ticks >= end)
+        return;
+    if (record->max_ticks < end)
+        end = record->max_ticks + 1;
+    record->quick_low = (uint16_t)record->min_ticks;
+    record->quick_count = (uint16_t)(end - record->min_ticks);
+}
+
+static void note_if_slow(struct lane *lane, const struct profile_op *op,
+                         struct profile_slow_call call)
+{
+    bool other = op->flags & OP_IDLE || op->op_class > OP_FUNCTION;
+    if (call.ticks <= lane->slow_floor[other])
+        return;
+    struct profile_slow_call *first = lane->thread->slowest + (other ? SLOW_WORK_CALLS : 0);
+    struct profile_slow_call *end = lane->thread->slowest + (other ? SLOW_CALLS : SLOW_WORK_CALLS);
+    struct profile_slow_call *least = first;
+    for (struct profile_slow_call *entry = first; entry < end; entry++)
+        if (entry->ticks < least->ticks)
+            least = entry;
+    lane->slow_floor[other] = least->ticks;
+    if (call.ticks <= least->ticks)
+        return;
+    least->ticks = 0;
+    SIGNAL_FENCE();
+    least->start_ticks = call.start_ticks;
+    least->record = call.record;
+    least->variant = call.variant;
+    /* Pairs with a reader's acquire of the ticks: a used entry is whole. */
+    __atomic_store_n(&least->ticks, call.ticks, __ATOMIC_RELEASE);
+}
+
+void record_add_frame(struct lane *lane, struct profile_frame *frame, struct profile_record *result,
+                      uint64_t ticks)
+{
+    /* Counters of different processors can be a few ticks apart. */
+    if ((int64_t)ticks < 0)
+        ticks = 0;
+    struct profile_record *record = lane_at(lane, frame->record);
+    const struct profile_node *node = lane_at(lane, record->node);
+    const struct profile_op *op = lane_at(lane, node->op);
+    bool sampled = runtime_settings.timing == TIMING_SAMPLED && sampling_applies(op);
+    uint32_t weight = sampled ? sampling_take(lane, record, result, ticks) : 1;
+
+    if (ticks < result->min_ticks)
+        result->min_ticks = ticks;
+    if (ticks > result->max_ticks)
+        result->max_ticks = ticks;
+    result->total_ticks += ticks * weight;
+    result->child_ticks += frame->child_ticks * weight;
+    frame[-1].child_ticks += (int64_t)(ticks * weight + lane->outer_ticks);
+    count_bucket(lane, result, histogram_bucket(ticks), weight);
+    if (!sampled)
+        open_quick_range(result);
+
+    profile_ref ref = runtime_ref(result);
+    note_if_slow(lane, op,
+                 (struct profile_slow_call){ticks, frame->start_ticks, frame->record,
+                                            result == record ? 0 : ref});
+    if (lane->events)
+        timeline_add(lane, ref, frame->start_ticks, timeline_duration(ticks));
+    if (record->flags & RECORD_FOLDED && clock_to_ns(ticks) >= HEAVY_NS)
+        heavy_add(lane->folded_hash, clock_to_ns(ticks) / HEAVY_NS);
+    clock_refine(frame->start_ticks + ticks);
+}

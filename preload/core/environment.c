@@ -1,0 +1,71 @@
+#include "preload/core/environment.h"
+
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "common/settings.h"
+#include "preload/sys/arena.h"
+
+/* The loader's: where the kernel put argc, then argv, then the environment. */
+extern void *__libc_stack_end; /* NOLINT(bugprone-reserved-identifier) */
+
+enum { WITHDRAWN = '!' };
+
+static char *const *first_arguments(void)
+{
+    return (char *const *)__libc_stack_end + 1;
+}
+
+char *const *environment_current(void)
+{
+    return environ ? environ : first_arguments() + *(const long *)__libc_stack_end + 1;
+}
+
+const char *environment_program(void)
+{
+    const char *path = (const char *)getauxval(AT_EXECFN);
+    /* These say nothing of the program; a script is better known by its own name than by argv[0].
+     */
+    if (!path || !strncmp(path, "/proc/", 6) || !strncmp(path, "/dev/fd/", 8))
+        path = first_arguments()[0] ? first_arguments()[0] : "program";
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+bool environment_add(char *variable)
+{
+    if (!environ)
+        return false;
+    size_t count = 0;
+    while (environ[count])
+        count++;
+    char **larger = arena_claim((count + 2) * sizeof *larger);
+    if (larger) {
+        memcpy(larger, environ, count * sizeof *larger);
+        larger[count] = variable;
+        environ = larger;
+    }
+    return true;
+}
+
+bool environment_is_withdrawn(const char *ticket)
+{
+    return ticket[0] == WITHDRAWN;
+}
+
+bool environment_joins(char *const *environment)
+{
+    if (!environment)
+        return false;
+    const char *ticket = settings_variable(environment, ENVIRONMENT_JOIN);
+    const char *preload = settings_variable(environment, "LD_PRELOAD");
+    return ticket && !environment_is_withdrawn(ticket) && preload && strstr(preload, "cprof");
+}
+
+void environment_withdraw(void)
+{
+    char *ticket = environ ? (char *)settings_variable(environ, ENVIRONMENT_JOIN) : NULL;
+    if (ticket && ticket[0])
+        ticket[0] = WITHDRAWN;
+}

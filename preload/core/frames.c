@@ -1,0 +1,63 @@
+#include "preload/core/frames.h"
+
+#include "preload/core/node.h"
+#include "preload/core/record.h"
+
+static bool on_signal_stack(uintptr_t position)
+{
+    return position - lane_locals.signal_stack < lane_locals.signal_stack_bytes;
+}
+
+bool frames_is_over(uintptr_t earlier, uintptr_t position)
+{
+    if (on_signal_stack(earlier) != on_signal_stack(position))
+        return on_signal_stack(earlier);
+    return earlier <= position;
+}
+
+/* Ties a frame to the one that is now below it. */
+static void reseat(struct lane *lane, struct profile_frame *frame)
+{
+    if (frame->stack_pointer & FRAME_FLOATING)
+        frame->stack_pointer = frame_position(frame - 1, 0, EXTENT_FLOATING);
+    const struct profile_record *record = lane_at(lane, frame->record);
+    const struct profile_node *old = lane_at(lane, record->node);
+    const struct profile_node *node = node_for(frame[-1].context, old->op, old->lent_site);
+    if (node)
+        frame->context = node->context;
+}
+
+static void frames_remove(struct lane *lane, struct profile_frame *frame)
+{
+    for (; frame < lane->top; frame++) {
+        frame[0] = frame[1];
+        reseat(lane, frame);
+    }
+    frame->record = 0;
+    lane->top = frame - 1;
+}
+
+void frames_close(struct lane *lane, struct profile_frame *frame, struct profile_record *result,
+                  uint64_t end_ticks)
+{
+    if (frame->start_ticks && end_ticks) {
+        /* The frame above outlives this one, and will later add all its time to the one below. */
+        if (frame < lane->top && frame[1].start_ticks && frame[1].start_ticks < end_ticks) {
+            frame->child_ticks += (int64_t)(end_ticks - frame[1].start_ticks);
+            frame[-1].child_ticks -= (int64_t)(end_ticks - frame[1].start_ticks);
+        }
+        record_add_frame(lane, frame, result, end_ticks - frame->start_ticks);
+    } else if (frame->start_ticks) {
+        frame[-1].child_ticks += frame->child_ticks;
+    }
+    frames_remove(lane, frame);
+}
+
+void frames_abandon(struct lane *lane, const struct profile_frame *floor, uintptr_t position,
+                    uint64_t end_ticks)
+{
+    for (struct profile_frame *frame = lane->top;
+         frame > floor && frames_is_over(frame->stack_pointer, position); frame--)
+        if (!(frame->stack_pointer & FRAME_FLOATING))
+            frames_close(lane, frame, lane_at(lane, frame->record), end_ticks);
+}

@@ -1,0 +1,49 @@
+#include "preload/core/gate.h"
+
+#include "common/kernel.h"
+#include "preload/core/lane.h"
+#include "preload/core/process.h"
+#include "preload/core/runtime.h"
+
+struct gate gate;
+uint32_t gate_detours;
+
+void gate_set_detour(enum gate_detour reason, bool on)
+{
+    uint32_t before = on ? __atomic_fetch_or(&gate_detours, reason, __ATOMIC_SEQ_CST)
+                         : __atomic_fetch_and(&gate_detours, ~reason, __ATOMIC_SEQ_CST);
+    if (((before & reason) != 0) == on)
+        return;
+    for (unsigned symbol = 0; symbol < CATALOG_COUNT; symbol++)
+        __atomic_store_n(&gate.modes[symbol], GATE_UNSET, __ATOMIC_RELAXED);
+    __atomic_store_n(&gate.fast, gate.ready && !gate_detours, __ATOMIC_SEQ_CST);
+}
+
+void gate_set_mode(unsigned symbol, enum gate_mode mode)
+{
+    /* Sequentially consistent with gate_set_detour(): one of the two sees the other's store. */
+    __atomic_store_n(&gate.modes[symbol], mode, __ATOMIC_SEQ_CST);
+    if (mode == GATE_FAST && __atomic_load_n(&gate_detours, __ATOMIC_SEQ_CST))
+        __atomic_store_n(&gate.modes[symbol], GATE_UNSET, __ATOMIC_RELAXED);
+}
+
+/* A probe that a jump abandoned stays busy, so the wait has a limit. */
+static void await_probe(struct lane *lane, void *unused)
+{
+    (void)unused;
+    for (int turns = 0; turns < 10000 && lane->handle != pthread_self() &&
+                        __atomic_load_n(&lane->busy, __ATOMIC_RELAXED);
+         turns++)
+        KERNEL(sched_yield);
+}
+
+void gate_pause(bool paused, bool strict)
+{
+    if (!gate.ready && !runtime_ready())
+        return;
+    __atomic_store_n(&process_self->paused, paused, __ATOMIC_SEQ_CST);
+    if (process_is_first())
+        __atomic_store_n(&runtime_store.header->paused, paused, __ATOMIC_RELAXED);
+    if (paused && strict)
+        lane_for_each(await_probe, NULL);
+}

@@ -1,0 +1,51 @@
+#include "preload/core/log.h"
+
+#include <fcntl.h>
+#include <string.h>
+
+#include "common/kernel.h"
+#include "preload/core/lane.h"
+#include "preload/core/output.h"
+#include "preload/core/runtime.h"
+#include "preload/sys/file.h"
+
+/* The file is opened for each line, since the program owns every descriptor number. */
+long log_open(void)
+{
+    const char *path = runtime_store.header ? runtime_text(runtime_store.header->log_path) : NULL;
+    if (!path)
+        return LOG_TO_STDERR;
+    return KERNEL(openat, AT_FDCWD, path,
+                  O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0600);
+}
+
+static void emit(const struct text *line)
+{
+    long file = log_open();
+    int descriptor = file == LOG_TO_STDERR ? output_stderr() : (int)file;
+    if (descriptor >= 0)
+        file_write(descriptor, line->bytes, line->size);
+    if (file >= 0)
+        KERNEL(close, file);
+}
+
+void log_line(enum log_level level, const char *format, ...)
+{
+    if (runtime_settings.verbose < (int)level)
+        return;
+    TEXT_LOCAL(message, LOG_LINE_BYTES);
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(&message, format, arguments);
+    va_end(arguments);
+
+    const struct lane *lane = lane_locals.own;
+    TEXT_LOCAL(line, LOG_LINE_BYTES + 64);
+    line.capacity--;
+    text_format(&line, "cprof[%ld:%u] ", KERNEL(getpid),
+                lane && lane->thread ? lane->thread->index : 0);
+    text_escaped(&line, message.bytes, message.size);
+    line.capacity++;
+    text_add(&line, "\n");
+    emit(&line);
+}

@@ -1,0 +1,113 @@
+#include "preload/core/output.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "common/kernel.h"
+#include "common/summary.h"
+#include "preload/arch/arch.h"
+#include "preload/core/clock.h"
+#include "preload/core/lane.h"
+#include "preload/core/log.h"
+#include "preload/core/runtime.h"
+#include "preload/sys/arena.h"
+#include "preload/sys/file.h"
+#include "preload/sys/signals.h"
+
+enum { TABLE_STACK_BYTES = 256 << 10, TABLE_BUFFER_BYTES = 16 << 10 };
+
+static int stderr_copy = -1;
+
+void output_note_stderr(struct profile_header *header)
+{
+    struct stat status = {0};
+    KERNEL(fstat, 2, &status);
+    header->stderr_device = status.st_dev;
+    header->stderr_inode = status.st_ino;
+}
+
+static bool is_stderr(int descriptor)
+{
+    const struct profile_header *header = runtime_store.header;
+    struct stat status = {0};
+    return descriptor >= 0 && !KERNEL(fstat, descriptor, &status) &&
+           status.st_dev == header->stderr_device && status.st_ino == header->stderr_inode;
+}
+
+int output_stderr(void)
+{
+    if (!runtime_store.header || is_stderr(2))
+        return 2;
+    return is_stderr(stderr_copy) ? stderr_copy : -1;
+}
+
+void output_keep_stderr(void)
+{
+    if (stderr_copy >= 0 || !is_stderr(2))
+        return;
+    /* High enough to stay out of the numbers that the program may still open. */
+    stderr_copy = (int)KERNEL(fcntl, 2, F_DUPFD_CLOEXEC, 200);
+    if (stderr_copy < 0)
+        stderr_copy = (int)KERNEL(fcntl, 2, F_DUPFD_CLOEXEC, 3);
+}
+
+static void drain(struct text *text)
+{
+    file_write(*(int *)text->context, text->bytes, text->size);
+}
+
+static void print(void *descriptor)
+{
+    struct summary_request request = {
+        .profile = runtime_store.header,
+        .profile_bytes = runtime_store.mapped_bytes,
+        .path = runtime_store.path,
+        .now_ticks = clock_now(),
+        .allocate = arena_claim,
+    };
+    struct text out = {
+        arena_claim(TABLE_BUFFER_BYTES), 0, TABLE_BUFFER_BYTES, drain, descriptor, false};
+    if (!out.bytes)
+        return;
+    summary_print(&request, &out);
+    drain(&out);
+}
+
+/* The thread that exits may have little stack left. */
+static void print_on_own_stack(int descriptor)
+{
+    char *stack = arena_claim(TABLE_STACK_BYTES);
+    if (!stack)
+        return;
+    /* A handler would run on our stack, or take the signal stack for unused. Fatal signals still
+     * get through, so that a full pipe cannot make the process unkillable. */
+    uint64_t mask =
+        signals_block(~(SIGNAL_BIT(SIGINT) | SIGNAL_BIT(SIGTERM) | SIGNAL_BIT(SIGQUIT)));
+    guard_raise();
+    arch_call_on_stack(print, &descriptor, stack + TABLE_STACK_BYTES);
+    guard_lower();
+    signals_restore(mask);
+}
+
+void output_table(void)
+{
+    static bool printed;
+    if (runtime_settings.no_report || __atomic_exchange_n(&printed, true, __ATOMIC_RELAXED))
+        return;
+    const char *path = runtime_text(runtime_store.header->report_path);
+    if (path) {
+        long file = KERNEL(openat, AT_FDCWD, path,
+                           O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0600);
+        if (file >= 0) {
+            print_on_own_stack((int)file);
+            KERNEL(close, file);
+            return;
+        }
+        log_line(LOG_PROBLEMS, "cannot write the table to %s: %s", path,
+                 strerrordesc_np((int)-file));
+    }
+    int descriptor = output_stderr();
+    if (descriptor >= 0)
+        print_on_own_stack(descriptor);
+}

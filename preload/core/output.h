@@ -1,0 +1,21 @@
+/* Where the log and the table go. Async-signal-safe. */
+#ifndef CPROF_PRELOAD_CORE_OUTPUT_H
+#define CPROF_PRELOAD_CORE_OUTPUT_H
+
+#include <stdbool.h>
+
+#include "common/format.h"
+
+/* Takes descriptor 2, as it is now, for the user's stderr. */
+void output_note_stderr(struct profile_header *header);
+
+/* A descriptor for the user's stderr, or -1 if the program has closed or replaced it. */
+int output_stderr(void);
+
+/* Keeps a close-on-exec copy of the user's stderr. Only for when the process is exiting. */
+void output_keep_stderr(void);
+
+/* Prints the table, the first time that it is called. */
+void output_table(void);
+
+#endif

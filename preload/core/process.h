@@ -1,0 +1,33 @@
+/* This process's entry in the profile. Async-signal-safe. */
+#ifndef CPROF_PRELOAD_CORE_PROCESS_H
+#define CPROF_PRELOAD_CORE_PROCESS_H
+
+#include <stdbool.h>
+
+#include "common/format.h"
+#include "preload/sys/compiler.h"
+
+/* Set once the runtime is ready. When the profile was full it is private memory, and has no ref. */
+extern HIDDEN struct profile_process *process_self;
+
+/* Enters a new program. */
+void process_start(const char *program, int rank);
+
+/* Enters the child of a fork. */
+void process_forked(void);
+
+/* An entry for the calling vfork child, or NULL. */
+struct profile_process *process_borrowing_child(void);
+
+/* The entry that the calling thread counts under: its own if it is a vfork child. */
+struct profile_process *process_current(void);
+
+bool process_is_listed(const struct profile_process *process);
+
+/* Whether this is the process with which the run began, whatever program it runs now. */
+bool process_is_first(void);
+
+/* Notes that the current program ends, or that it runs on after all. */
+void process_set_state(enum process_state state, int exit_status);
+
+#endif

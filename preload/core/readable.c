@@ -1,0 +1,66 @@
+#include "preload/core/readable.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "common/kernel.h"
+#include "preload/core/lane.h"
+
+enum { PAGE = 4096 };
+
+static uint32_t epoch;
+
+void readable_forget(void)
+{
+    __atomic_fetch_add(&epoch, 1, __ATOMIC_RELAXED);
+}
+
+/* The kernel reads the signal set before it rejects the first argument, and changes nothing. Where
+ * seccomp keeps us from asking, the program is taken at its word. */
+static bool kernel_can_read(uintptr_t page)
+{
+    return KERNEL(rt_sigprocmask, -1, page, NULL, sizeof(uint64_t)) != -EFAULT;
+}
+
+static bool page_is_readable(uintptr_t address)
+{
+    uintptr_t page = address & ~(uintptr_t)(PAGE - 1);
+    struct lane *lane = lane_locals.own;
+    if (!page || !lane || !lane->thread)
+        return page && kernel_can_read(page);
+    uint32_t now = __atomic_load_n(&epoch, __ATOMIC_RELAXED);
+    if (lane->readable_epoch != now) {
+        memset(lane->readable, 0, sizeof lane->readable);
+        lane->readable_epoch = now;
+    }
+    uintptr_t *known = &lane->readable[page / PAGE % LANE_READABLE_PAGES];
+    if (*known != page && !kernel_can_read(page))
+        return false;
+    *known = page;
+    return true;
+}
+
+bool readable_bytes(const void *bytes, size_t size)
+{
+    uintptr_t at = (uintptr_t)bytes, last = at + size - 1;
+    for (; at / PAGE < last / PAGE; at += PAGE)
+        if (!page_is_readable(at))
+            return false;
+    return !size || page_is_readable(last);
+}
+
+long readable_string(const char *string, size_t limit)
+{
+    size_t size = 0;
+    while (size < limit) {
+        uintptr_t at = (uintptr_t)string + size;
+        if (!page_is_readable(at))
+            return -1;
+        size_t room = PAGE - at % PAGE < limit - size ? PAGE - at % PAGE : limit - size;
+        size_t found = strnlen(string + size, room);
+        size += found;
+        if (found < room)
+            break;
+    }
+    return (long)size;
+}

@@ -1,0 +1,17 @@
+/* A program may pass the kernel a bad pointer and expect EFAULT, so cprof asks before it reads.
+ * Pages found readable are remembered by each thread. Async-signal-safe. */
+#ifndef CPROF_PRELOAD_CORE_READABLE_H
+#define CPROF_PRELOAD_CORE_READABLE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+bool readable_bytes(const void *bytes, size_t size);
+
+/* The length of a string, or `limit` if it is no shorter; -1 if it cannot be read. */
+long readable_string(const char *string, size_t limit);
+
+/* Call when memory may have been unmapped or protected. */
+void readable_forget(void);
+
+#endif

@@ -1,0 +1,240 @@
+/* Finding and making records. preload/core/duration.c adds times to them. */
+#include "preload/core/record.h"
+
+#include <string.h>
+
+#include "preload/arch/arch.h"
+#include "preload/core/gap.h"
+#include "preload/core/heavy.h"
+#include "preload/core/node.h"
+#include "preload/core/op.h"
+#include "preload/core/runtime.h"
+#include "preload/sys/arena.h"
+
+enum {
+    FIRST_SLOTS = 128,
+    SLOTS_PER_RECORD = 8, /* a second probe is a mispredicted branch */
+    MOST_RECORDS = 1 << 18,
+    MOST_COARSE_RECORDS = 1 << 14,
+};
+
+/* Stands where an op would in a variant's key. */
+#define VARIANT_OP UINT32_MAX
+
+static void index_insert(const struct lane *lane, profile_ref *index, uint32_t mask,
+                         profile_ref ref)
+{
+    const struct profile_record *record = lane_at(lane, ref);
+    uint32_t slot = record_hash(record->key_site, record->key_place, record->key_object);
+    while (index[slot & mask])
+        slot++;
+    index[slot & mask] = ref;
+}
+
+static bool index_make_room(struct lane *lane)
+{
+    uint32_t slots = lane->index_mask + 1;
+    if (lane->indexed < slots / SLOTS_PER_RECORD)
+        return true;
+    profile_ref *index = arena_claim(2UL * slots * sizeof *index);
+    if (!index)
+        return lane->indexed < slots / 2;
+    for (uint32_t slot = 0; slot < slots; slot++)
+        if (lane->index[slot])
+            index_insert(lane, index, 2 * slots - 1, lane->index[slot]);
+    lane->index = index;
+    SIGNAL_FENCE();
+    lane->index_mask = 2 * slots - 1;
+    return true;
+}
+
+static void index_clear(struct lane *lane)
+{
+    memset(lane->index, 0, (lane->index_mask + 1UL) * sizeof *lane->index);
+    lane->indexed = 0;
+}
+
+bool record_index_reset(struct lane *lane)
+{
+    if (!lane->index) {
+        lane->index = arena_claim(FIRST_SLOTS * sizeof *lane->index);
+        lane->index_mask = FIRST_SLOTS - 1;
+    }
+    if (lane->indexed)
+        index_clear(lane);
+    lane->records = lane->records_with_subject = 0;
+    return lane->index;
+}
+
+/* Whether the address that a record was made for is still in the same place of the same module. */
+static bool still_there(const struct lane *lane, uintptr_t address, profile_ref site)
+{
+    const struct profile_site *old = lane_at(lane, site);
+    return !site || (old->module == site_module(address) &&
+                     (old->source || site == site_intern(address, NULL)));
+}
+
+static bool still_valid(const struct lane *lane, const struct profile_record *record)
+{
+    const struct profile_node *node = lane_at(lane, record->node);
+    const struct profile_node *parent = lane_at(lane, node->parent);
+    const struct profile_op *op = lane_at(lane, node->op);
+    bool borrows_site = node->parent && parent->lent_site;
+    return (borrows_site || still_there(lane, arch_real_site(record->key_site), record->site)) &&
+           (!(op->flags & OP_ON_LOCK) || still_there(lane, record->key_object, record->subject));
+}
+
+void record_index_prune(struct lane *lane)
+{
+    index_clear(lane);
+    for (profile_ref ref = lane->thread->records; ref;) {
+        const struct profile_record *record = lane_at(lane, ref);
+        /* A record that is left out comes back if its module is loaded at the same place again. */
+        if (still_valid(lane, record) &&
+            !record_find(lane, record->key_site, record->key_place, record->key_object) &&
+            index_make_room(lane)) {
+            index_insert(lane, lane->index, lane->index_mask, ref);
+            lane->indexed++;
+        }
+        ref = record->next;
+    }
+}
+
+/* Copies `model` into the profile, onto `list` and into the index. */
+static profile_ref add(struct lane *lane, const struct profile_record *model, profile_ref *list)
+{
+    profile_ref ref = 0;
+    if (index_make_room(lane))
+        ref = store_claim(&runtime_store, sizeof *model, 64, STORE_DETAIL);
+    if (!ref)
+        return 0;
+    struct profile_record *record = lane_at(lane, ref);
+    *record = *model;
+    record->next = *list;
+    /* Pairs with a reader's acquire of the list: a listed record has its names. */
+    __atomic_store_n(list, ref, __ATOMIC_RELEASE);
+    lane->records++;
+    lane->indexed++;
+    index_insert(lane, lane->index, lane->index_mask, ref);
+    return ref;
+}
+
+static profile_ref make(struct lane *lane, profile_ref context, const struct probe_call *call,
+                        uint16_t flags)
+{
+    profile_ref op = op_ref(call->op);
+    if (!op)
+        return 0;
+    uint16_t op_flags = ((const struct profile_op *)lane_at(lane, op))->flags;
+    profile_ref site =
+        context ? ((const struct profile_node *)lane_at(lane, context))->lent_site : 0;
+    if (!site && call->site && !(site = site_intern(arch_real_site(call->site), call->source)))
+        return 0;
+    const struct profile_node *node = node_for(context, op, op_flags & OP_LENDS_SITE ? site : 0);
+    if (!node)
+        return 0;
+    struct profile_record model = {
+        .key_site = call->site,
+        .key_place = record_place(context, call->op),
+        .key_object = call->subject,
+        .context = node->context,
+        .countdown = !lane->countdown_step,
+        .min_ticks = UINT64_MAX,
+        .node = runtime_ref(node),
+        .site = site,
+        .flags = flags | (call->subject == PROBE_FOLDED ? RECORD_FOLDED : 0),
+    };
+    if (call->subject > PROBE_FOLDED) {
+        model.subject =
+            op_flags & OP_ON_LOCK ? site_intern(call->subject, NULL) : (profile_ref)call->subject;
+        lane->records_with_subject++;
+    }
+    return add(lane, &model, &lane->thread->records);
+}
+
+static profile_ref find(const struct lane *lane, profile_ref context, const struct probe_call *call)
+{
+    return record_find(lane, call->site, record_place(context, call->op), call->subject);
+}
+
+static bool detail_is_affordable(const struct lane *lane)
+{
+    return lane->records < MOST_RECORDS && !runtime_space_is_short();
+}
+
+static profile_ref coarse_record(struct lane *lane, profile_ref context, uint32_t op)
+{
+    struct probe_call call = {.op = op};
+    profile_ref ref = find(lane, context, &call);
+    if (!ref && lane->records < MOST_RECORDS + MOST_COARSE_RECORDS)
+        ref = make(lane, context, &call, RECORD_COARSE);
+    /* Marks the key alone: a subject of PROBE_FOLDED with no site is used for nothing else. */
+    call.subject = PROBE_FOLDED;
+    if (!ref && !(ref = find(lane, 0, &call)))
+        ref = make(lane, 0, &call, RECORD_COARSE | RECORD_UNROOTED);
+    if (!ref || runtime_space_is_short())
+        gap_note_full();
+    return ref;
+}
+
+profile_ref record_for(struct lane *lane, profile_ref context, const struct probe_call *call)
+{
+    profile_ref ref = find(lane, context, call);
+    if (ref)
+        return ref;
+    uint16_t flags = 0;
+    struct probe_call folded;
+    if (call->subject > PROBE_FOLDED && record_subjects_are_spent(lane)) {
+        lane->folded_hash = record_subject_hash(call->subject);
+        if (heavy_add(lane->folded_hash, call->may_block ? HEAVY_CONTENDED : 1)) {
+            heavy_count_kept();
+            flags = RECORD_LATE;
+        } else {
+            folded = *call;
+            folded.subject = PROBE_FOLDED;
+            call = &folded;
+            ref = find(lane, context, call);
+        }
+    }
+    if (!ref && detail_is_affordable(lane))
+        ref = make(lane, context, call, flags);
+    return ref ? ref : coarse_record(lane, context, call->op);
+}
+
+static struct profile_record *listed_variant(const struct lane *lane,
+                                             const struct profile_record *record, uint32_t outcome)
+{
+    for (profile_ref ref = record->variants; ref;) {
+        struct profile_record *variant = lane_at(lane, ref);
+        if (variant->outcome == outcome && !variant->stack)
+            return variant;
+        ref = variant->next;
+    }
+    return NULL;
+}
+
+struct profile_record *record_variant(struct lane *lane, struct profile_record *record,
+                                      uint32_t outcome, profile_ref stack)
+{
+    struct profile_record model = {
+        .key_site = stack,
+        .key_place = record_place(runtime_ref(record), VARIANT_OP),
+        .key_object = outcome,
+        .min_ticks = UINT64_MAX,
+        .node = record->node,
+        .site = record->site,
+        .stack = stack,
+        .outcome = outcome,
+        .flags = record->flags | RECORD_VARIANT,
+    };
+    profile_ref ref = record_find(lane, model.key_site, model.key_place, model.key_object);
+    if (!ref && stack && !detail_is_affordable(lane))
+        return outcome ? record_variant(lane, record, outcome, 0) : record;
+    /* Pruning the index drops variants from it. */
+    struct profile_record *listed = ref || stack ? NULL : listed_variant(lane, record, outcome);
+    if (listed)
+        return listed;
+    if (!ref && !(ref = add(lane, &model, &record->variants)))
+        gap_note_full();
+    return ref ? lane_at(lane, ref) : NULL;
+}

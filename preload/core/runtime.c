@@ -1,0 +1,264 @@
+#include "preload/core/runtime.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+#include "common/kernel.h"
+#include "common/rank.h"
+#include "preload/core/calibrate.h"
+#include "preload/core/clock.h"
+#include "preload/core/environment.h"
+#include "preload/core/gate.h"
+#include "preload/core/intern.h"
+#include "preload/core/lane.h"
+#include "preload/core/log.h"
+#include "preload/core/output.h"
+#include "preload/core/process.h"
+#include "preload/sys/arena.h"
+#include "preload/sys/file.h"
+#include "preload/sys/signals.h"
+
+enum { MOST_FINISHERS = 4, MESSAGE_BYTES = 1024 };
+
+struct settings runtime_settings;
+struct store runtime_store;
+
+static enum { NOT_STARTED, TRACED, UNTRACED } state;
+static char *unpublished_ticket;
+static void (*finishers[MOST_FINISHERS])(void);
+static bool finished;
+
+/* Programs write their title over the environment. */
+static void keep_string(const char **string)
+{
+    const char *copy = **string ? arena_copy(*string, strlen(*string)) : "";
+    *string = copy ? copy : "";
+}
+
+static void complain(const char *line)
+{
+    log_line(LOG_PROBLEMS, "%s", line);
+}
+
+static void keep_quiet(const char *line)
+{
+    (void)line;
+}
+
+static profile_ref intern_absolute(const char *path)
+{
+    struct text absolute = {.bytes = path[0] ? arena_claim(PATH_MAX) : NULL, .capacity = PATH_MAX};
+    if (!absolute.bytes)
+        return 0;
+    file_absolute(&absolute, path);
+    return intern_text(absolute.bytes, absolute.size, STORE_ESSENTIAL);
+}
+
+/* What the first traced process sets for the whole tree. */
+static void open_run(void)
+{
+    struct profile_header *header = runtime_store.header;
+    calibrate_probe(header);
+    header->report_path = intern_absolute(runtime_settings.report);
+    header->log_path = intern_absolute(runtime_settings.log);
+    long log = log_open();
+    if (log >= 0) {
+        KERNEL(close, log);
+    } else if (log != LOG_TO_STDERR) {
+        header->log_path = 0;
+        log_line(LOG_PROBLEMS, "cannot write the log to %s: %s", runtime_settings.log,
+                 strerrordesc_np((int)-log));
+    }
+}
+
+static bool create_profile(char *const *environment, struct text *problem)
+{
+    int pid = (int)KERNEL(getpid);
+    int error = store_create(&runtime_store, &runtime_settings, environment, environment_program(),
+                             pid, problem);
+    if (error) {
+        runtime_store.header = NULL;
+        log_line(LOG_PROBLEMS, "running untraced: no memory for a profile: %s",
+                 strerrordesc_np(-error));
+        return false;
+    }
+    runtime_store.header->reporter_pid = pid;
+    output_note_stderr(runtime_store.header);
+    size_t room = strlen(runtime_store.path) + 64;
+    struct text ticket = {.bytes = arena_claim(room), .capacity = room};
+    if (ticket.bytes) {
+        text_add(&ticket, ENVIRONMENT_JOIN "=");
+        store_ticket(&runtime_store, &ticket);
+    }
+    unpublished_ticket = ticket.bytes;
+    return true;
+}
+
+/* The launcher names the gap, and a child's stderr stays clean. */
+static bool join_profile(const char *ticket)
+{
+    int error = environment_is_withdrawn(ticket) ? 1 : store_join(&runtime_store, ticket);
+    if (error)
+        runtime_store.header = NULL;
+    if (error < 0)
+        log_line(LOG_SETUP, "running untraced: cannot join %s: %s", ticket,
+                 strerrordesc_np(-error));
+    return !error;
+}
+
+static bool start(const char *ticket, char *const *environment)
+{
+    settings_parse(&runtime_settings, environment, keep_quiet);
+    struct text problem = {.bytes = ticket ? NULL : arena_claim(MESSAGE_BYTES),
+                           .capacity = MESSAGE_BYTES};
+    if (ticket ? !join_profile(ticket) : !problem.bytes || !create_profile(environment, &problem))
+        return false;
+    bool opens_run = runtime_store.header->clock == PROFILE_CLOCK_UNSET;
+    clock_start();
+    if (opens_run)
+        open_run();
+    if (!ticket) {
+        /* Only now is there a log to complain to. */
+        settings_parse(&runtime_settings, environment, complain);
+        if (problem.size)
+            complain(problem.bytes);
+    }
+    keep_string(&runtime_settings.trace);
+    keep_string(&runtime_settings.only);
+    keep_string(&runtime_settings.skip);
+    gate_set_detour(DETOUR_LOG, runtime_settings.verbose >= LOG_SETUP);
+    gate_set_detour(DETOUR_STACKS, runtime_settings.stacks_ns != SETTINGS_NO_STACKS);
+    struct rank rank;
+    rank_find(&rank, environment);
+    process_start(environment_program(), rank.rank);
+    KERNEL(madvise, &gate, sizeof gate, MADV_WIPEONFORK);
+    log_line(LOG_SETUP, "tracing %s into %s", environment_program(),
+             runtime_store.path[0] ? runtime_store.path : "memory");
+    return true;
+}
+
+static void open_gate(void)
+{
+    if (state == NOT_STARTED) {
+        char *const *environment = environment_current();
+        const char *ticket = settings_variable(environment, ENVIRONMENT_JOIN);
+        bool traced = start(ticket && ticket[0] ? ticket : NULL, environment);
+        __atomic_store_n(&state, traced ? TRACED : UNTRACED, __ATOMIC_RELAXED);
+        if (!traced)
+            return;
+    } else {
+        process_forked();
+        finished = false;
+    }
+    lane_forget_all();
+    gate.paused = &process_self->paused;
+    /* Pairs with the acquire in runtime_ready(): the settings and the profile are there. */
+    __atomic_store_n(&gate.ready, 1, __ATOMIC_RELEASE);
+    __atomic_store_n(&gate.fast, !gate_detours, __ATOMIC_RELEASE);
+}
+
+bool runtime_ready(void)
+{
+    /* Pairs with the release in open_gate(). */
+    while (!__atomic_load_n(&gate.ready, __ATOMIC_ACQUIRE)) {
+        if (runtime_is_untraced() || (lane_locals.guard && gate.claimed))
+            return false;
+        uint64_t mask = signals_block(SIGNALS_ALL);
+        guard_raise();
+        if (__atomic_exchange_n(&gate.claimed, 1, __ATOMIC_ACQUIRE))
+            KERNEL(sched_yield);
+        else
+            open_gate();
+        guard_lower();
+        signals_restore(mask);
+    }
+    return true;
+}
+
+bool runtime_is_untraced(void)
+{
+    return __atomic_load_n(&state, __ATOMIC_RELAXED) == UNTRACED;
+}
+
+void runtime_publish(void)
+{
+    if (unpublished_ticket && environment_add(unpublished_ticket))
+        unpublished_ticket = NULL;
+}
+
+void runtime_forked(void)
+{
+    if (gate.ready && KERNEL(getpid) != process_self->pid)
+        memset(&gate, 0, offsetof(struct gate, modes) + sizeof gate.modes);
+    runtime_ready();
+}
+
+void runtime_at_finish(void (*finish)(void))
+{
+    for (int i = 0; i < MOST_FINISHERS; i++) {
+        void (*none)(void) = NULL;
+        if (__atomic_compare_exchange_n(&finishers[i], &none, finish, false, __ATOMIC_RELAXED,
+                                        __ATOMIC_RELAXED))
+            return;
+    }
+}
+
+/* False in a child that runs on its parent's memory. */
+static bool owns_memory(void)
+{
+    long pid = KERNEL(getpid);
+    return process_current() == process_self && (pid < 0 || pid == process_self->pid);
+}
+
+bool runtime_is_reporter(void)
+{
+    return gate.ready && process_self->pid == runtime_store.header->reporter_pid &&
+           process_is_first() && owns_memory();
+}
+
+void runtime_report_early(void)
+{
+    if (runtime_store.header->report_path)
+        return;
+    lane_end_all();
+    process_set_state(PROCESS_EXITED, 0);
+    output_table();
+    process_set_state(PROCESS_RUNNING, 0);
+}
+
+void runtime_shrink(uint64_t bytes)
+{
+    enum { SPARE_BYTES = 256 << 10, LARGEST_PAGE = 64 << 10 };
+    uint64_t used = __atomic_load_n(&runtime_store.header->used_bytes, __ATOMIC_RELAXED);
+    uint64_t mapped = runtime_store.mapped_bytes;
+    bytes = ((bytes > used ? bytes : used) + SPARE_BYTES) & ~(uint64_t)(LARGEST_PAGE - 1);
+    if (bytes >= mapped || !owns_memory())
+        return;
+    __atomic_store_n(&runtime_store.mapped_bytes, bytes, __ATOMIC_SEQ_CST);
+    KERNEL(munmap, (char *)runtime_store.header + bytes, mapped - bytes);
+}
+
+void runtime_finish(int status)
+{
+    if (!runtime_ready())
+        return;
+    if (!owns_memory()) {
+        if (process_current() != process_self)
+            process_set_state(PROCESS_EXITED, status);
+        return;
+    }
+    if (__atomic_exchange_n(&finished, true, __ATOMIC_RELAXED))
+        return;
+    for (int i = 0; i < MOST_FINISHERS && finishers[i]; i++)
+        finishers[i]();
+    lane_end_all();
+    process_set_state(PROCESS_EXITED, status);
+    if (!runtime_is_reporter())
+        return;
+    runtime_store.header->end_monotonic_ns =
+        runtime_store.header->start_monotonic_ns +
+        (process_self->end_ticks
+             ? clock_to_ns(process_self->end_ticks - runtime_store.header->start_ticks)
+             : 0);
+    output_table();
+}

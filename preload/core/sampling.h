@@ -1,0 +1,17 @@
+/* CPROF_TIMING=sampled: which calls of a hot, short site are timed, and what each stands for. */
+#ifndef CPROF_PRELOAD_CORE_SAMPLING_H
+#define CPROF_PRELOAD_CORE_SAMPLING_H
+
+#include "preload/core/lane.h"
+
+static inline bool sampling_applies(const struct profile_op *op)
+{
+    return op->flags & OP_NEVER_BLOCKS || op->op_class == OP_FUNCTION || op->op_class == OP_SCOPE;
+}
+
+/* Returns how many of the record's calls this duration stands for, and chooses the next one to
+ * time. `result` is the record or a variant of it. The lane must be held. */
+uint32_t sampling_take(struct lane *lane, struct profile_record *record,
+                       struct profile_record *result, uint64_t ticks);
+
+#endif

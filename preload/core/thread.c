@@ -1,0 +1,96 @@
+#include "preload/core/thread.h"
+
+#include <string.h>
+#include <sys/prctl.h>
+#include <time.h>
+
+#include "common/kernel.h"
+#include "preload/core/clock.h"
+#include "preload/core/runtime.h"
+#include "preload/sys/file.h"
+
+void thread_read_name(struct profile_thread *thread)
+{
+    KERNEL(prctl, PR_GET_NAME, thread->name);
+}
+
+/* A thread may have computed for long before its first call; shares of its time must count that. */
+static uint64_t start_of_calling_thread(void)
+{
+    uint64_t now = clock_now();
+    return now ? now - clock_from_ns(clock_kernel_ns(CLOCK_THREAD_CPUTIME_ID)) : 0;
+}
+
+struct profile_thread *thread_add(struct profile_process *process, int tid, uint32_t index,
+                                  const struct profile_thread *outer)
+{
+    profile_ref ref =
+        store_claim(&runtime_store, sizeof(struct profile_thread), PROFILE_REF_UNIT, STORE_DETAIL);
+    if (!ref)
+        return NULL;
+    struct profile_thread *thread = runtime_at(ref);
+    thread->tid = tid;
+    thread->index = index;
+    if (outer) {
+        thread->flags = THREAD_INTERRUPTS;
+        thread->start_ticks = outer->start_ticks;
+    } else {
+        thread->start_ticks = tid == process->pid ? 0 : start_of_calling_thread();
+    }
+    if (thread->start_ticks < process->start_ticks)
+        thread->start_ticks = process->start_ticks;
+    thread_read_name(thread);
+    store_push(&process->threads, &thread->next, ref);
+    return thread;
+}
+
+void thread_merge(struct profile_thread *thread, int tid)
+{
+    thread->merged++;
+    if (thread->end_ticks > thread->start_ticks)
+        thread->merged_ticks += thread->end_ticks - thread->start_ticks;
+    thread->tid = tid;
+    thread->start_ticks = start_of_calling_thread();
+    thread->end_ticks = 0;
+    thread->flags &= ~(uint32_t)(THREAD_ENDED | THREAD_HAS_IO);
+}
+
+static uint64_t number_after(const char *text, const char *label)
+{
+    const char *at = strstr(text, label);
+    uint64_t number = 0;
+    for (at = at ? at + strlen(label) : ""; *at >= '0' && *at <= '9'; at++)
+        number = number * 10 + (uint64_t)(*at - '0');
+    return number;
+}
+
+static void read_io_totals(struct profile_thread *thread)
+{
+    TEXT_LOCAL(path, 48);
+    text_format(&path, "/proc/self/task/%d/io", thread->tid);
+    char totals[96];
+    if (file_read(path.bytes, totals, sizeof totals) <= 0)
+        return;
+    thread->io_read_bytes = number_after(totals, "rchar: ");
+    thread->io_written_bytes = number_after(totals, "wchar: ");
+    thread->flags |= THREAD_HAS_IO;
+}
+
+void thread_end(struct profile_thread *thread)
+{
+    /* Reading procfs would be a large part of a shorter life, which cannot have done much IO. */
+    enum { LEAST_NS_FOR_IO = 2000000 };
+    if (thread->flags & (THREAD_ENDED | THREAD_INTERRUPTS))
+        return;
+    thread->end_ticks = clock_now();
+    if (thread->end_ticks > thread->start_ticks && !thread->merged &&
+        clock_to_ns(thread->end_ticks - thread->start_ticks) > LEAST_NS_FOR_IO)
+        read_io_totals(thread);
+}
+
+void thread_gone(struct profile_thread *thread)
+{
+    if (!thread->end_ticks)
+        thread->end_ticks = thread->start_ticks;
+    thread->flags |= THREAD_ENDED;
+}

@@ -1,0 +1,63 @@
+#include "preload/core/timeline.h"
+
+#include "preload/core/gap.h"
+#include "preload/core/runtime.h"
+
+/* Pieces double, so that a quiet thread takes little; an eighth of the ring is the most that is
+ * lost at once when it wraps. */
+enum { FIRST_PIECE_BYTES = 512, LARGEST_PIECE_BYTES = 256 << 10, LEAST_PIECES = 8 };
+
+static profile_ref add_piece(struct lane *lane)
+{
+    uint64_t ring_bytes = runtime_settings.timeline_bytes;
+    uint64_t bytes =
+        lane->event_bytes < LARGEST_PIECE_BYTES ? lane->event_bytes : LARGEST_PIECE_BYTES;
+    if (bytes > ring_bytes / LEAST_PIECES)
+        bytes = ring_bytes / LEAST_PIECES;
+    if (bytes < FIRST_PIECE_BYTES)
+        bytes = FIRST_PIECE_BYTES;
+    if (lane->event_bytes + bytes > ring_bytes && lane->event_bytes)
+        bytes = ring_bytes > lane->event_bytes ? ring_bytes - lane->event_bytes : 0;
+    uint32_t capacity = (uint32_t)(bytes / sizeof(struct profile_event));
+    if (!capacity)
+        return 0;
+    profile_ref ref = 0;
+    if (!runtime_space_is_short())
+        ref = store_claim(&runtime_store, sizeof(struct profile_events) + bytes, PROFILE_REF_UNIT,
+                          STORE_DETAIL);
+    if (!ref) {
+        gap_note(GAP_DROPPED_EVENTS, "timeline",
+                 "the profile had no room for a thread's whole ring");
+        lane->event_bytes = ring_bytes;
+        return 0;
+    }
+    ((struct profile_events *)lane_at(lane, ref))->capacity = capacity;
+    lane->event_bytes += bytes;
+    return ref;
+}
+
+void timeline_start(struct lane *lane)
+{
+    lane->event_bytes = 0;
+    profile_ref ref = runtime_settings.timeline_bytes ? add_piece(lane) : 0;
+    lane->events = ref ? lane_at(lane, ref) : NULL;
+    /* Pairs with a reader's acquire of the ring: a listed piece has its capacity. */
+    __atomic_store_n(&lane->thread->events, ref, __ATOMIC_RELEASE);
+}
+
+void timeline_turn(struct lane *lane)
+{
+    struct profile_events *full = lane->events;
+    uint64_t number = full->first_number + full->count;
+    profile_ref added = full->next ? 0 : add_piece(lane);
+    struct profile_events *piece = lane_at(lane, added        ? added
+                                                 : full->next ? full->next
+                                                              : lane->thread->events);
+    piece->count = 0;
+    /* Both pair with a reader's acquires: it sees that the piece was reused before any new event.
+     */
+    __atomic_store_n(&piece->first_number, number, __ATOMIC_RELEASE);
+    if (added)
+        __atomic_store_n(&full->next, added, __ATOMIC_RELEASE);
+    lane->events = piece;
+}
