@@ -1,0 +1,92 @@
+arch = 'arch' / host_machine.cpu_family()
+subdir(arch)
+subdir('hook')
+subdir('annotate')
+
+preload_includes = [root, include_directories(arch)]
+# Wrappers must be unwindable, call nothing behind our back, and see libc's plain names.
+preload_args = ['-fasynchronous-unwind-tables', '-fno-plt', '-fno-stack-protector',
+                '-U_FORTIFY_SOURCE', '-U_FILE_OFFSET_BITS', '-ffunction-sections', '-fdata-sections']
+preload_options = ['b_sanitize=none', 'b_coverage=false']
+
+# A return stub leaves the vector registers as the caller set them.
+scalar_args = preload_args + ['-mgeneral-regs-only']
+
+strings = static_library('strings', 'sys/string.c',
+  c_args: scalar_args + ['-ffreestanding', '-fno-builtin'] +
+    cc.get_supported_arguments('-fno-tree-loop-distribute-patterns'),
+  include_directories: preload_includes,
+  override_options: preload_options)
+
+recorder = static_library('recorder',
+  common_sources, arch_sources, hook_sources,
+  files(
+    'core/calibrate.c',
+    'core/clock.c',
+    'core/duration.c',
+    'core/environment.c',
+    'core/frames.c',
+    'core/gap.c',
+    'core/gate.c',
+    'core/heavy.c',
+    'core/intern.c',
+    'core/lane.c',
+    'core/log.c',
+    'core/node.c',
+    'core/op.c',
+    'core/output.c',
+    'core/probe.c',
+    'core/process.c',
+    'core/readable.c',
+    'core/record.c',
+    'core/runtime.c',
+    'core/sampling.c',
+    'core/site.c',
+    'core/thread.c',
+    'core/timeline.c',
+    'sys/arena.c',
+    'sys/confine.c',
+    'sys/elf.c',
+    'sys/file.c',
+  ),
+  c_args: scalar_args,
+  gnu_symbol_visibility: 'hidden',
+  include_directories: preload_includes,
+  override_options: preload_options)
+
+version_script = meson.current_source_dir() / arch / 'versions.map'
+
+preload_library = shared_library('cprof-preload',
+  annotate_sources,
+  files(
+    'main.c',
+    'pending.c',
+    'wrap/bookkeeping.c',
+    'wrap/call.c',
+    'wrap/choice.c',
+    'wrap/clone.c',
+    'wrap/describe.c',
+    'wrap/descriptors.c',
+    'wrap/file_effects.c',
+    'wrap/host_effects.c',
+    'wrap/locks.c',
+    'wrap/name.c',
+    'wrap/next.c',
+    'wrap/paths.c',
+    'wrap/process_effects.c',
+    'wrap/result.c',
+    'wrap/sockets.c',
+    'wrap/subject.c',
+    'wrap/variadic.c',
+    'wrap/wrappers.c',
+  ),
+  objects: [recorder.extract_all_objects(recursive: false), strings.extract_all_objects(recursive: false)],
+  c_args: preload_args,
+  dependencies: libiberty,
+  gnu_symbol_visibility: 'hidden',
+  include_directories: preload_includes,
+  link_args: ['-Wl,--version-script=' + version_script, '-Wl,--exclude-libs,ALL',
+              '-Wl,--gc-sections', '-Wl,-z,now', '-Wl,-z,nodelete'],
+  link_depends: version_script,
+  override_options: preload_options,
+  install: true)

@@ -1,0 +1,208 @@
+#include "preload/wrap/call.h"
+
+#include <errno.h>
+
+#include "preload/core/fast.h"
+#include "preload/core/log.h"
+#include "preload/core/runtime.h"
+#include "preload/wrap/choice.h"
+#include "preload/wrap/describe.h"
+#include "preload/wrap/effects.h"
+#include "preload/wrap/locks.h"
+#include "preload/wrap/next.h"
+#include "preload/wrap/result.h"
+#include "preload/wrap/subject.h"
+
+INLINE bool acquires(const struct catalog_row *row)
+{
+    return row->flags & OP_ACQUIRES;
+}
+
+INLINE void prepare(struct wrap_call *call, enum catalog_id symbol, uintptr_t site,
+                    uintptr_t position)
+{
+    const struct catalog_row *alias = &catalog_rows[symbol];
+    for (int i = alias->extra; i < CATALOG_ARGUMENTS - 1; i++)
+        call->arguments[i] = call->arguments[i + 1];
+    call->row = &catalog_rows[alias->base];
+    call->next = next_of(symbol);
+    call->probe = (struct probe_call){
+        .op = alias->base, .site = site, .position = position, .describe = describe_call};
+    call->result = (struct probe_result){.position = position, .describe = describe_result};
+    call->verdict = PROBE_IGNORED;
+    call->subject_index = catalog_subject(call->row);
+    call->file = 0;
+    call->ready = LIKELY(gate.ready) || runtime_ready();
+    call->selected = call->ready && (gate.modes[symbol] == GATE_FAST || choice_selects(symbol));
+    if (UNLIKELY(!call->ready) && call->next && runtime_is_untraced())
+        gate_set_mode(symbol, GATE_SKIP);
+}
+
+void wrap_prepare(struct wrap_call *call, enum catalog_id symbol, uintptr_t site,
+                  uintptr_t position)
+{
+    prepare(call, symbol, site, position);
+}
+
+static void effects_before(struct wrap_call *call)
+{
+    enum catalog_effect effect = call->row->effect;
+    if (effect >= DOES_JUMP) {
+        host_effects_before(call);
+    } else if (effect >= DOES_FORK) {
+        process_effects_before(call);
+    } else if (effect >= DOES_OPEN) {
+        file_effects_before(call);
+    } else if (effect == DOES_CONDITION_WAIT) {
+        const struct profile_hold *hold = holds_any() ? holds_release(call->arguments[1], 0) : NULL;
+        call->hold = hold ? *hold : (struct profile_hold){0};
+    }
+}
+
+INLINE void begin(struct wrap_call *call)
+{
+    if (UNLIKELY(!call->ready))
+        return;
+    bool records = call->selected && !lane_locals.guard && !gate_paused();
+    if (LIKELY(records))
+        subject_find(call);
+    if (acquires(call->row)) {
+        call->lock_state = lock_state_before(call->row, call->arguments[0]);
+        call->probe.may_block = call->lock_state == LOCK_TAKEN && call->row->effect != DOES_TRYLOCK;
+    } else if (call->row->effect) {
+        effects_before(call);
+    }
+    if (LIKELY(records))
+        call->verdict = LIKELY(gate.fast) && fast_enter(call->probe, &call->token)
+                            ? PROBE_OPEN
+                            : probe_enter(&call->probe, &call->token);
+    else if (gate_detours & DETOUR_LOG && call->row->group != GROUP_NONE && call->probe.site)
+        probe_log_unrecorded(&call->probe, lane_locals.guard ? REASON_GUARDED
+                                           : call->selected  ? REASON_PAUSED
+                                                             : REASON_NOT_SELECTED);
+    /* Only errno tells a failure from the end of a folder. */
+    if (UNLIKELY(call->row->result == RETURNS_ENTRY)) {
+        call->error = errno;
+        errno = 0;
+    }
+}
+
+void wrap_begin(struct wrap_call *call)
+{
+    begin(call);
+}
+
+/* Returns the time at which the call ended, or 0. */
+INLINE uint64_t record_end(struct wrap_call *call)
+{
+    uint64_t end_ticks = 0;
+    const struct probe_result *result = &call->result;
+    if (call->verdict == PROBE_IGNORED ||
+        (call->verdict == PROBE_OPEN &&
+         ((LIKELY(!result->outcome) && fast_leave(result->position, result->amount, &end_ticks)) ||
+          probe_leave(result, &end_ticks))))
+        return end_ticks;
+    bool failed = result->outcome & ~(uint32_t)OUTCOME_CONTENDED;
+    if (failed || result->amount)
+        op_spill(call->probe.op, 0, failed, result->amount);
+    call->verdict = PROBE_SPILLED;
+    return 0;
+}
+
+static void end_acquisition(struct wrap_call *call)
+{
+    bool acquired = !call->result.outcome || call->result.outcome == EOWNERDEAD;
+    bool contended = call->probe.may_block || (acquired && call->lock_state == LOCK_FREE &&
+                                               lock_had_to_queue(call->row, call->arguments[0]));
+    if (contended && (acquired || call->result.outcome == ETIMEDOUT))
+        call->result.outcome |= OUTCOME_CONTENDED;
+    uint64_t end_ticks = record_end(call);
+    /* Taking a recursive mutex again adds nothing to the time that it is held. */
+    if (acquired && call->verdict == PROBE_OPEN)
+        holds_add((struct profile_hold){
+            (uint64_t)call->arguments[0], call->lock_state == LOCK_OURS ? 0 : end_ticks,
+            runtime_ref(call->token.record), contended ? 1 : holds_weight(call->token.record)});
+}
+
+static void end_with_effects(struct wrap_call *call)
+{
+    enum catalog_effect effect = call->row->effect;
+    bool succeeded = !call->result.outcome;
+    /* These come first, as a forked child must not end its parent's call. */
+    if (effect >= DOES_JUMP)
+        host_effects_after(call, succeeded);
+    else if (effect >= DOES_FORK)
+        process_effects_after(call, succeeded);
+    uint64_t end_ticks = record_end(call);
+    if (effect >= DOES_OPEN && effect < DOES_FORK) {
+        file_effects_after(call, succeeded);
+    } else if (effect == DOES_UNLOCK && succeeded && holds_any()) {
+        holds_release(call->arguments[0],
+                      call->verdict == PROBE_OPEN ? call->token.start_ticks : 0);
+    } else if (effect == DOES_CONDITION_WAIT && call->hold.address && lane_own()) {
+        if (call->hold.start_ticks)
+            call->hold.start_ticks = end_ticks ? end_ticks : clock_now();
+        holds_add(call->hold);
+    }
+}
+
+INLINE long end(struct wrap_call *call, long value)
+{
+    if (UNLIKELY(!call->ready))
+        return value;
+    call->value = value;
+    result_decode(call);
+    if (UNLIKELY(call->row->result == RETURNS_ENTRY) && !errno)
+        errno = call->error;
+    if (!call->row->effect)
+        record_end(call);
+    else if (acquires(call->row))
+        end_acquisition(call);
+    else
+        end_with_effects(call);
+    return value;
+}
+
+long wrap_end(struct wrap_call *call, long value)
+{
+    return end(call, value);
+}
+
+static NOINLINE long unsupported(const struct wrap_call *call)
+{
+    enum { REASON_UNDEFINED = REASON_NOT_SELECTED + 1 };
+    if (op_first_time(call->probe.op, REASON_UNDEFINED) ||
+        runtime_settings.verbose >= LOG_UNRECORDED) {
+        TEXT_LOCAL(line, LOG_LINE_BYTES);
+        describe_call(&call->probe, &line);
+        log_line(LOG_PROBLEMS, "%s ignored: no next definition", line.bytes);
+    }
+    return result_unsupported(call->row->result);
+}
+
+long wrap_general(WORDS, enum catalog_id symbol, void *next, uintptr_t site, uintptr_t position)
+{
+    struct wrap_call call;
+    call.arguments[0] = a;
+    call.arguments[1] = b;
+    call.arguments[2] = c;
+    call.arguments[3] = d;
+    call.arguments[4] = e;
+    call.arguments[5] = f;
+    prepare(&call, symbol, site, position);
+    wrap_function *real = next ? next : call.next;
+    if (UNLIKELY(!real))
+        return unsupported(&call);
+    begin(&call);
+    /* posix_spawn may have been given somewhere to put the pid. */
+    return end(&call, real(call.row->effect == DOES_SPAWN ? call.arguments[0] : a, b, c, d, e, f));
+}
+
+long wrap_resume(long a, long b, long c, long value, enum catalog_id symbol,
+                 struct probe_token token, uintptr_t position)
+{
+    struct wrap_call call = {.arguments = {a, b, c}, .token = token, .lock_state = LOCK_FREE};
+    wrap_prepare(&call, symbol, 0, position);
+    call.verdict = PROBE_OPEN;
+    return wrap_end(&call, value);
+}

@@ -1,0 +1,64 @@
+/* One call through a catalog wrapper, on the general path. Arguments and results travel as machine
+ * words: no function in the catalog takes or returns anything but integers and pointers. */
+#ifndef CPROF_PRELOAD_WRAP_CALL_H
+#define CPROF_PRELOAD_WRAP_CALL_H
+
+#include "common/catalog.h"
+#include "preload/arch/arch.h"
+#include "preload/core/probe.h"
+#include "preload/wrap/name.h"
+
+#define WORDS long a, long b, long c, long d, long e, long f
+typedef long wrap_function(WORDS);
+
+struct wrap_call {
+    struct probe_call probe;
+    struct probe_result result;
+    struct probe_token token;
+    enum probe_verdict verdict;
+    bool ready, selected;
+    int subject_index;                 /* among the arguments, or -1 */
+    const struct catalog_row *row;     /* the base name's */
+    void *next;                        /* the real function, or NULL */
+    long arguments[CATALOG_ARGUMENTS]; /* as the base name takes them */
+    long value;
+    file_name file; /* the subject, once that has been looked up */
+    union {         /* what an effect carries from before the call to after it */
+        int descriptor;
+        int error;
+        int lock_state;
+        uint64_t confinement;
+        struct profile_hold hold;
+        struct {
+            struct profile_launch *launch;
+            int child_pid;
+        };
+        const struct profile_process *process;
+    };
+};
+
+/* Where the program called the current wrapper. */
+#define WRAP_SITE() arch_code_address(__builtin_return_address(0))
+
+/* Sets up a call to `symbol`, whose arguments the caller has filled in as the symbol takes them. */
+void wrap_prepare(struct wrap_call *call, enum catalog_id symbol, uintptr_t site,
+                  uintptr_t position);
+
+/* What comes before the real call, and what comes after it. Neither changes errno. */
+void wrap_begin(struct wrap_call *call);
+long wrap_end(struct wrap_call *call, long value);
+
+/* All three, and the real call. With a `next`, that is called in place of the usual definition. */
+long wrap_general(WORDS, enum catalog_id symbol, void *next, uintptr_t site, uintptr_t position);
+
+/* Declares `call` in a hand-written wrapper, and begins it. */
+#define WRAP_BEGIN(call, name, ...)                                                                \
+    struct wrap_call call = {.arguments = {__VA_ARGS__}};                                          \
+    wrap_prepare(&call, CATALOG_##name, WRAP_SITE(), ARCH_CALL_POSITION());                        \
+    wrap_begin(&call)
+
+/* Ends a call that began on the inline path, which leaves failures and surprises to this one. */
+long wrap_resume(long a, long b, long c, long value, enum catalog_id symbol,
+                 struct probe_token token, uintptr_t position);
+
+#endif

@@ -1,0 +1,108 @@
+/* Wrappers for calls whose child may run on its parent's memory, and so on its parent's TLS. */
+#include <sched.h>
+
+#include "preload/core/gap.h"
+#include "preload/core/lane.h"
+#include "preload/core/process.h"
+#include "preload/core/runtime.h"
+#include "preload/wrap/call.h"
+#include "preload/wrap/next.h"
+
+/* What must outlast a vfork child, which overwrites the stack. A child can vfork again, though
+ * nothing promises that it works. */
+enum { MOST_NESTED_VFORKS = 3 };
+static THREAD_LOCAL struct vfork {
+    uintptr_t return_address, position;
+    struct lane *own;
+    enum probe_verdict verdict;
+} vforks[MOST_NESTED_VFORKS];
+static THREAD_LOCAL unsigned vfork_depth;
+
+static void become_borrower(void)
+{
+    if (runtime_ready())
+        lane_borrow(process_borrowing_child());
+}
+
+/* The two halves of vfork() in preload/arch. Returns the real function. */
+void *wrap_vfork_begin(uintptr_t return_address, uintptr_t position)
+{
+    struct wrap_call call = {0};
+    wrap_prepare(&call, CATALOG_vfork, arch_code_address((void *)return_address), position);
+    lane_own();
+    wrap_begin(&call);
+    vforks[vfork_depth++ % MOST_NESTED_VFORKS] =
+        (struct vfork){return_address, position, lane_locals.own, call.verdict};
+    return call.next;
+}
+
+struct vfork_return {
+    long result;
+    uintptr_t return_address;
+};
+
+struct vfork_return wrap_vfork_end(int result)
+{
+    struct vfork saved = vforks[(vfork_depth - 1) % MOST_NESTED_VFORKS];
+    if (result == 0) {
+        become_borrower();
+    } else {
+        vfork_depth--;
+        lane_restore(saved.own);
+        struct wrap_call call = {0};
+        wrap_prepare(&call, CATALOG_vfork, 0, saved.position);
+        call.verdict = saved.verdict;
+        wrap_end(&call, result);
+    }
+    return (struct vfork_return){result, saved.return_address};
+}
+
+struct start {
+    int (*function)(void *);
+    void *argument;
+    int flags;
+};
+
+static int run_child(void *context)
+{
+    struct start start = *(struct start *)context;
+    if (start.flags & CLONE_VM)
+        become_borrower();
+    else
+        runtime_forked();
+    int status = start.function(start.argument);
+    runtime_finish(status & 0xff);
+    return status;
+}
+
+/* Parent and child will run side by side on one set of thread-local variables. */
+static void share_lane(void)
+{
+    struct lane *lane = lane_own();
+    if (!lane)
+        return;
+    __atomic_fetch_or(&lane->detour, LANE_SHARED, __ATOMIC_RELAXED);
+    gap_note(
+        GAP_UNTIMED_CALLS, "clone",
+        "a child shares its parent's thread-local storage: the calls of both are only counted");
+}
+
+EXPORT int wrap_clone(long function, long stack, int flags, long argument, long parent_tid,
+                      long tls, long child_tid) __asm__("clone");
+int wrap_clone(long function, long stack, int flags, long argument, long parent_tid, long tls,
+               long child_tid)
+{
+    struct start start = {(int (*)(void *))function, (void *)argument, flags};
+    bool side_by_side = flags & CLONE_VM && !(flags & CLONE_VFORK);
+    struct lane *own = lane_own() ? lane_locals.own : NULL;
+    if (side_by_side && !(flags & CLONE_SETTLS))
+        share_lane();
+    WRAP_BEGIN(call, clone, function, stack, flags, argument);
+    bool follows = function && own && !side_by_side && !(flags & CLONE_SETTLS);
+    int result = ((int (*)(long, long, int, long, ...))call.next)(
+        follows ? (long)run_child : function, stack, flags, follows ? (long)&start : argument,
+        parent_tid, tls, child_tid);
+    if (follows)
+        lane_restore(own);
+    return (int)wrap_end(&call, result);
+}

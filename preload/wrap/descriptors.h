@@ -1,0 +1,26 @@
+/* What each descriptor names. Calls that make one say so; for the rest the kernel is asked on first
+ * use, which covers inherited descriptors and functions outside the catalog. AT_FDCWD stands for
+ * the working directory. Async-signal-safe. */
+#ifndef CPROF_PRELOAD_WRAP_DESCRIPTORS_H
+#define CPROF_PRELOAD_WRAP_DESCRIPTORS_H
+
+#include "preload/wrap/name.h"
+
+/* 0 for a descriptor that is not open. */
+file_name descriptors_name(int descriptor);
+
+/* What is known already, without asking the kernel or adding to its weight. */
+file_name descriptors_peek(int descriptor);
+
+/* Asks the kernel. `heavy` is as for name_of_text(). */
+file_name descriptors_resolve(int descriptor, bool heavy);
+
+/* A name of 0 forgets it. */
+void descriptors_set(int descriptor, file_name name);
+
+void descriptors_forget_range(unsigned first, unsigned last);
+
+/* Forgets every descriptor with this name, as when the file has been renamed. */
+void descriptors_forget_name(file_name name);
+
+#endif

@@ -1,0 +1,151 @@
+/* Adapts to what the program does to its own stacks, names, limits and privileges. */
+#include <linux/seccomp.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#include "common/kernel.h"
+#include "preload/core/clock.h"
+#include "preload/core/environment.h"
+#include "preload/core/gap.h"
+#include "preload/core/readable.h"
+#include "preload/core/runtime.h"
+#include "preload/core/thread.h"
+#include "preload/sys/arena.h"
+#include "preload/sys/confine.h"
+#include "preload/wrap/descriptors.h"
+#include "preload/wrap/effects.h"
+
+enum { SPARE_BYTES = 1 << 20, MOST_LOCKED_BYTES = 32 << 20, SHARE_OF_LIMIT = 16 };
+
+enum confinement { CONFINES_NOTHING, CONFINES_CLOCK, CONFINES_SOME, CONFINES_ALL };
+
+static enum confinement confinement_of(const struct wrap_call *call)
+{
+    int what = (int)call->arguments[0], how = (int)call->arguments[1];
+    bool prctl = call->row->effect == DOES_PRCTL;
+    if (prctl && what == PR_SET_TSC && how == PR_TSC_SIGSEGV)
+        return CONFINES_CLOCK;
+    if (prctl ? what == PR_SET_SECCOMP && how == SECCOMP_MODE_STRICT
+              : what == SECCOMP_SET_MODE_STRICT)
+        return CONFINES_ALL;
+    if (prctl ? what == PR_SET_SECCOMP && how == SECCOMP_MODE_FILTER
+              : what == SECCOMP_SET_MODE_FILTER)
+        return CONFINES_SOME;
+    return CONFINES_NOTHING;
+}
+
+/* Does now what may no longer be allowed. */
+static void stock_up(void)
+{
+    lane_own();
+    for (int descriptor = 0; descriptor < 3; descriptor++)
+        descriptors_name(descriptor);
+    store_keep_headroom(&runtime_store, SPARE_BYTES);
+    arena_reserve(SPARE_BYTES);
+}
+
+static void before_confinement(struct wrap_call *call)
+{
+    enum confinement confinement = confinement_of(call);
+    const struct sock_fprog *filter = (const struct sock_fprog *)call->arguments[2];
+    call->confinement = confine_state();
+    if (confinement == CONFINES_CLOCK || confinement == CONFINES_ALL)
+        clock_allow(false);
+    /* libseccomp tries flags with no filter at all. */
+    if (confinement == CONFINES_ALL ||
+        (confinement == CONFINES_SOME && readable_bytes(filter, sizeof *filter) &&
+         readable_bytes(filter->filter, filter->len * sizeof *filter->filter))) {
+        stock_up();
+        confine_apply(confinement == CONFINES_SOME ? filter : NULL);
+    }
+}
+
+static void after_confinement(const struct wrap_call *call, bool succeeded)
+{
+    enum confinement confinement = confinement_of(call);
+    bool stops_clock = confinement == CONFINES_CLOCK || confinement == CONFINES_ALL;
+    if (confinement == CONFINES_NOTHING)
+        return;
+    if (!succeeded) {
+        confine_restore(call->confinement);
+        if (stops_clock)
+            clock_allow(true);
+        return;
+    }
+    if (stops_clock)
+        gap_note(GAP_UNTIMED_CALLS, "time-stamp counter",
+                 "a process turned its counter off: its later calls are counted, not timed");
+    /* A filter outlasts exec, and the next program's cprof could not know of it. */
+    if (confine_state())
+        environment_withdraw();
+}
+
+static uint64_t share_of_limit(int resource)
+{
+    struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
+    KERNEL(prlimit64, 0, resource, NULL, &limit);
+    return limit.rlim_cur / SHARE_OF_LIMIT;
+}
+
+void host_effects_before(struct wrap_call *call)
+{
+    switch (call->row->effect) {
+    case DOES_JUMP:
+        probe_unwind(arch_jump_position((const void *)call->arguments[0]));
+        break;
+    case DOES_PRCTL:
+    case DOES_SECCOMP:
+        before_confinement(call);
+        break;
+    case DOES_LOCK_MEMORY: {
+        /* It would lock, and so read in, all of the profile that is only reserved. */
+        uint64_t share = share_of_limit(RLIMIT_MEMLOCK);
+        runtime_shrink(share < MOST_LOCKED_BYTES && KERNEL(geteuid) ? share : MOST_LOCKED_BYTES);
+        break;
+    }
+    default:
+        break;
+    }
+}
+
+static void rename_thread(struct lane *lane, void *context)
+{
+    const struct wrap_call *call = context;
+    const char *name = (const char *)call->arguments[1];
+    struct profile_thread *thread = lane->thread;
+    if (lane->handle != (pthread_t)call->arguments[0] || thread->flags & THREAD_ENDED)
+        return;
+    memset(thread->name, 0, sizeof thread->name);
+    memcpy(thread->name, name, strnlen(name, sizeof thread->name - 1));
+}
+
+static void note_signal_stack(const stack_t *stack)
+{
+    if (!stack)
+        return;
+    lane_locals.signal_stack = (uintptr_t)stack->ss_sp;
+    lane_locals.signal_stack_bytes = stack->ss_flags & SS_DISABLE ? 0 : stack->ss_size;
+}
+
+void host_effects_after(struct wrap_call *call, bool succeeded)
+{
+    enum catalog_effect effect = call->row->effect;
+    if (effect == DOES_PRCTL || effect == DOES_SECCOMP)
+        after_confinement(call, succeeded);
+    if (!succeeded)
+        return;
+    if (effect == DOES_PRCTL && (int)call->arguments[0] == PR_SET_NAME && lane_own())
+        thread_read_name(lane_own()->thread);
+    else if (effect == DOES_NAME_THREAD)
+        lane_for_each(rename_thread, call);
+    else if (effect == DOES_ALTSTACK)
+        note_signal_stack((const stack_t *)call->arguments[0]);
+    else if (effect == DOES_SET_LIMIT)
+        runtime_shrink(share_of_limit(RLIMIT_AS));
+    else if (effect == DOES_DLCLOSE)
+        site_modules_changed();
+    if (effect == DOES_UNMAP || effect == DOES_DLCLOSE)
+        readable_forget();
+}

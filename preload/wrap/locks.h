@@ -1,0 +1,93 @@
+/* Contention and hold times. Contention is read from glibc's own lock words, so the program makes
+ * exactly the calls that it would alone. Async-signal-safe. */
+#ifndef CPROF_PRELOAD_WRAP_LOCKS_H
+#define CPROF_PRELOAD_WRAP_LOCKS_H
+
+#include <pthread.h>
+
+#include "common/catalog.h"
+#include "preload/core/clock.h"
+#include "preload/core/lane.h"
+
+enum lock_state { LOCK_FREE, LOCK_OURS, LOCK_TAKEN };
+
+/* The state of the lock that a DOES_LOCK, DOES_TRYLOCK or DOES_READLOCK call is about to ask for.
+ */
+INLINE enum lock_state lock_state_before(const struct catalog_row *row, long address)
+{
+    enum { WRITE_PHASE = 1, WRITE_LOCKED = 2, READER_SHIFT = 3 };
+    if (row->arguments[0] == ARG_RWLOCK) {
+        unsigned word =
+            __atomic_load_n(&((pthread_rwlock_t *)address)->__data.__readers, __ATOMIC_RELAXED);
+        bool taken = row->effect == DOES_READLOCK ? word & WRITE_PHASE && word & WRITE_LOCKED
+                                                  : word & WRITE_LOCKED || word >> READER_SHIFT;
+        return taken ? LOCK_TAKEN : LOCK_FREE;
+    }
+    const pthread_mutex_t *mutex = (const pthread_mutex_t *)address;
+    if (LIKELY(!__atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED)))
+        return LOCK_FREE;
+    int owner = __atomic_load_n(&mutex->__data.__owner, __ATOMIC_RELAXED);
+    return lane_locals.own && owner == lane_locals.own->tid ? LOCK_OURS : LOCK_TAKEN;
+}
+
+/* Whether a mutex that looked free was taken first by another thread: glibc leaves 2 in the word
+ * of an ordinary mutex when it had to queue for it. */
+INLINE bool lock_had_to_queue(const struct catalog_row *row, long address)
+{
+    enum { ROBUST_OR_PRIORITY = 0x70 };
+    const pthread_mutex_t *mutex = (const pthread_mutex_t *)address;
+    return row->effect == DOES_LOCK && row->arguments[0] == ARG_MUTEX &&
+           UNLIKELY(__atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) == 2) &&
+           !(mutex->__data.__kind & ROBUST_OR_PRIORITY);
+}
+
+bool holds_make_room(struct lane *lane);
+
+/* Notes a lock that the calling thread, which has a lane, has taken. */
+INLINE void holds_add(struct profile_hold hold)
+{
+    struct lane *lane = lane_locals.own;
+    if (UNLIKELY(lane->thread->hold_count >= lane->hold_capacity) && !holds_make_room(lane))
+        return;
+    uint32_t count = lane->thread->hold_count;
+    lane->holds[count] = hold;
+    /* Pairs with a reader's acquire of the count: a counted hold is whole. */
+    __atomic_store_n(&lane->thread->hold_count, count + 1, __ATOMIC_RELEASE);
+}
+
+/* How many acquisitions one timed hold stands for. Only a sampled record has a weight. */
+INLINE uint32_t holds_weight(const struct profile_record *record)
+{
+    return LIKELY(record->quick_count) || !record->weight ? 1 : record->weight;
+}
+
+INLINE bool holds_any(void)
+{
+    const struct lane *lane = lane_locals.own;
+    return lane && lane->thread && lane->thread->hold_count;
+}
+
+/* Moves the latest hold of a lock to the end of the list. False if there is none. */
+bool holds_bring_last(struct lane *lane, uint64_t address);
+
+/* Ends the latest hold of a lock, at `ticks` or else now. Only when holds_any(). Returns it, or
+ * NULL if it is not held here; that stays valid until the next holds_add(). */
+INLINE const struct profile_hold *holds_release(uint64_t address, uint64_t ticks)
+{
+    struct lane *lane = lane_locals.own;
+    uint32_t last = lane->thread->hold_count - 1;
+    const struct profile_hold *hold = &lane->holds[last];
+    if (UNLIKELY(hold->address != address) && !holds_bring_last(lane, address))
+        return NULL;
+    if (LIKELY(hold->start_ticks)) {
+        if (UNLIKELY(!ticks))
+            ticks = clock_now();
+        struct profile_record *record = lane_at(lane, hold->record);
+        if (LIKELY(ticks > hold->start_ticks))
+            record->amount += (ticks - hold->start_ticks) * hold->weight;
+    }
+    lane->thread->hold_count = last;
+    return hold;
+}
+
+#endif

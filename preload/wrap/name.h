@@ -1,0 +1,33 @@
+/* Names for files and sockets, within a budget. Async-signal-safe. */
+#ifndef CPROF_PRELOAD_WRAP_NAME_H
+#define CPROF_PRELOAD_WRAP_NAME_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/format.h"
+
+/* 0 for nothing known. Otherwise the low half is a text's ref; or it is PROBE_FOLDED, and the high
+ * half is a hash by which the name's weight is kept. */
+typedef uint64_t file_name;
+
+static inline profile_ref name_ref(file_name name)
+{
+    return (profile_ref)name;
+}
+
+static inline uint32_t name_hash(file_name name)
+{
+    return (uint32_t)(name >> 32);
+}
+
+/* The name for this text. `heavy` gives it one even when the budget is spent. */
+file_name name_of_text(const char *bytes, size_t size, bool heavy);
+
+/* Adds a call to the weight of an unnamed thing, and says whether it now deserves a name. */
+bool name_is_earned(uint32_t hash);
+
+file_name name_folded(uint32_t hash);
+
+#endif

@@ -1,0 +1,21 @@
+/* Finding the real functions. Async-signal-safe. */
+#ifndef CPROF_PRELOAD_WRAP_NEXT_H
+#define CPROF_PRELOAD_WRAP_NEXT_H
+
+#include "common/catalog.h"
+#include "preload/core/op.h"
+
+/* What dlsym(RTLD_NEXT, name) returns in this library, or dlvsym() with a version. *library gets
+ * the file name of the module that defines it. */
+void *next_find(const char *name, const char *version, const char **library);
+
+/* Looks a symbol up and stores it in op_definitions. */
+void *next_resolve(enum catalog_id symbol);
+
+INLINE void *next_of(enum catalog_id symbol)
+{
+    void *next = __atomic_load_n(&op_definitions[symbol], __ATOMIC_RELAXED);
+    return LIKELY(next) ? next : next_resolve(symbol);
+}
+
+#endif

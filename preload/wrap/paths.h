@@ -1,0 +1,14 @@
+/* Paths that a program passes, made absolute. Async-signal-safe. */
+#ifndef CPROF_PRELOAD_WRAP_PATHS_H
+#define CPROF_PRELOAD_WRAP_PATHS_H
+
+#include "preload/wrap/name.h"
+
+/* The name of `path`, relative to the descriptor `folder` or AT_FDCWD; 0 if it cannot be read.
+ * Links are not followed: "." and ".." are resolved in the text. */
+file_name paths_name(int folder, const char *path);
+
+/* Whether a file opened by this readable path surely has the name that paths_name() gives. */
+bool paths_is_literal(const char *path);
+
+#endif

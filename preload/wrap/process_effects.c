@@ -1,0 +1,135 @@
+/* Follows the process tree: forks, the programs that it starts, and its end. */
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "common/kernel.h"
+#include "preload/core/clock.h"
+#include "preload/core/environment.h"
+#include "preload/core/gap.h"
+#include "preload/core/intern.h"
+#include "preload/core/lane.h"
+#include "preload/core/process.h"
+#include "preload/core/readable.h"
+#include "preload/core/runtime.h"
+#include "preload/wrap/descriptors.h"
+#include "preload/wrap/effects.h"
+#include "preload/wrap/subject.h"
+
+static profile_ref program_of(struct wrap_call *call)
+{
+    int index = call->subject_index;
+    if (index >= 0 && name_ref(subject_file(call)) > PROBE_FOLDED)
+        return name_ref(call->file);
+    const char *name =
+        (const char *)call->arguments[index >= 0 ? index : call->row->effect == DOES_SPAWN];
+    long size = readable_string(name, PATH_MAX);
+    return size > 0 ? intern_text(name, (size_t)size, STORE_DETAIL) : 0;
+}
+
+static char *const *environment_of(const struct wrap_call *call)
+{
+    if (call->row->effect == DOES_EXEC || call->row->effect == DOES_SHELL)
+        return environ;
+    int index = call->row->effect == DOES_SPAWN ? 5 : call->probe.op == CATALOG_execveat ? 3 : 2;
+    char *const *environment = (char *const *)call->arguments[index];
+    return readable_bytes(environment, sizeof *environment) ? environment : NULL;
+}
+
+static struct profile_launch *add_launch(profile_ref path, int pid, bool joins)
+{
+    profile_ref ref =
+        store_claim(&runtime_store, sizeof(struct profile_launch), PROFILE_REF_UNIT, STORE_DETAIL);
+    if (!ref) {
+        gap_note_full();
+        return NULL;
+    }
+    struct profile_launch *launch = runtime_at(ref);
+    *launch = (struct profile_launch){.pid = pid,
+                                      .state = joins ? LAUNCH_STARTED : LAUNCH_ENVIRONMENT,
+                                      .path = path,
+                                      .ticks = clock_now()};
+    store_push(&runtime_store.header->launches, &launch->next, ref);
+    return launch;
+}
+
+/* libc does not say which pid system() and popen() start, so try what their shell will. */
+static void before_shell(const struct wrap_call *call)
+{
+    long file = KERNEL(openat, AT_FDCWD, runtime_store.path, O_RDWR | O_CLOEXEC);
+    if (file >= 0)
+        KERNEL(close, file);
+    bool joins = environment_joins(environment_of(call));
+    if (file < 0 || !joins)
+        gap_note(GAP_UNTRACED_PROCESS, "/bin/sh",
+                 joins ? "started by system or popen, and could not open the profile"
+                       : "started by system or popen with an environment that lacks cprof");
+}
+
+void process_effects_before(struct wrap_call *call)
+{
+    runtime_publish();
+    switch (call->row->effect) {
+    case DOES_DAEMON:
+        runtime_finish(0);
+        /* fall through */
+    case DOES_FORK:
+    case DOES_DETACH:
+        call->process = process_self;
+        break;
+    case DOES_EXEC:
+    case DOES_EXEC_ENV:
+        call->launch = add_launch(program_of(call), process_current()->pid,
+                                  environment_joins(environment_of(call)));
+        process_set_state(PROCESS_REPLACED, 0);
+        break;
+    case DOES_SPAWN:
+        call->launch = add_launch(program_of(call), 0, environment_joins(environment_of(call)));
+        if (!call->arguments[0])
+            call->arguments[0] = (long)&call->child_pid;
+        break;
+    case DOES_SHELL:
+        before_shell(call);
+        break;
+    case DOES_EXIT:
+        runtime_finish((int)call->arguments[0] & 0xff);
+        break;
+    default:
+        break;
+    }
+}
+
+static void after_fork(struct wrap_call *call)
+{
+    if ((int)call->value == 0)
+        runtime_forked();
+    /* The call was the parent's. */
+    if (process_self != call->process)
+        call->verdict = PROBE_IGNORED;
+    if (call->row->effect != DOES_FORK) {
+        descriptors_forget_range(STDIN_FILENO, STDERR_FILENO);
+        descriptors_set(AT_FDCWD, 0);
+    }
+}
+
+void process_effects_after(struct wrap_call *call, bool succeeded)
+{
+    switch (call->row->effect) {
+    case DOES_FORK:
+    case DOES_DETACH:
+    case DOES_DAEMON:
+        after_fork(call);
+        break;
+    case DOES_EXEC:
+    case DOES_EXEC_ENV:
+        process_set_state(PROCESS_RUNNING, 0);
+        /* fall through */
+    case DOES_SPAWN:
+        if (call->launch && succeeded)
+            call->launch->pid = *(const int *)call->arguments[0];
+        else if (call->launch)
+            call->launch->state = LAUNCH_FAILED;
+        break;
+    default:
+        break;
+    }
+}

@@ -1,0 +1,25 @@
+/* What a call is about: a file, a socket or a lock. Async-signal-safe. */
+#ifndef CPROF_PRELOAD_WRAP_SUBJECT_H
+#define CPROF_PRELOAD_WRAP_SUBJECT_H
+
+#include <stdio.h>
+
+#include "preload/wrap/call.h"
+
+/* Sets call->probe.subject and call->file. */
+void subject_find(struct wrap_call *call);
+
+/* The name of the call's file, which a call that is not recorded has not looked up yet. */
+file_name subject_file(struct wrap_call *call);
+
+/* The call's stream, or NULL. */
+FILE *subject_stream(const struct wrap_call *call);
+
+/* The descriptor behind the call's ARG_FD, stream or folder, or -1. */
+int subject_descriptor(const struct wrap_call *call);
+
+/* The descriptor of a FILE or a DIR, which may be NULL; -1 if it has none. */
+int subject_stream_descriptor(const FILE *stream);
+int subject_folder_descriptor(void *folder);
+
+#endif
