@@ -12,15 +12,23 @@ struct summary_request {
     const char *path; /* "" when the profile is in memory alone */
     uint64_t now_ticks;
     void *(*allocate)(size_t size); /* zeroed and never freed; may return NULL */
+    const char *ranks_word; /* in a job: from store_path_of_ranks(), for the merge command */
 };
 
 /* Async-signal-safe, given such an `allocate`. Needs 256 KiB of stack at most. */
 void summary_print(const struct summary_request *request, struct text *out);
 
+struct summary_style {
+    size_t top; /* the length of each list, or 0 for as much as fits a screen */
+    bool colour;
+    const char *ranks_word; /* as in summary_request */
+};
+
 struct report;
 
-/* The same screen for a finished report with WANT_OVERVIEW and WANT_SLOWEST. `top` is the number of
- * functions in a thread's section, or 0 for as many as fit a screen. */
-void summary_print_report(struct report *report, size_t top, struct text *out);
+/* The same screen for a finished report with WANT_OVERVIEW and WANT_SLOWEST. `style` may be NULL.
+ */
+void summary_print_report(struct report *report, const struct summary_style *style,
+                          struct text *out);
 
 #endif

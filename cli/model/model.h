@@ -11,8 +11,7 @@ struct model_request {
     struct report_request report; /* `many` is filled in */
     /* Optional: debug information to reuse, for a caller that loads again and again. */
     struct symbols *symbols;
-    /* Optional: called after each profile. */
-    void (*on_progress)(size_t done, size_t total);
+    bool quiet; /* about damage, which an earlier load has told of */
 };
 
 /* Reads and merges, one profile at a time, and never blocks a writer. Returns NULL after printing

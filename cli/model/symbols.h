@@ -8,7 +8,7 @@
 struct symbols;
 
 enum symbols_effort {
-    SYMBOLS_QUICK, /* leaves out separate debug files, and large debug sections */
+    SYMBOLS_QUICK, /* leaves out large compressed debug information */
     SYMBOLS_FULL,
 };
 

@@ -4,6 +4,7 @@
 #ifndef CPROF_COMMON_QUERY_NAMES_H
 #define CPROF_COMMON_QUERY_NAMES_H
 
+#include "common/demangle.h"
 #include "common/format.h"
 #include "common/query/pool.h"
 #include "common/text.h"
@@ -23,6 +24,9 @@ static inline bool function_is_annotation(const struct function *function)
 {
     return function->op_class > OP_FUNCTION;
 }
+
+/* "function", "scope", "task", "sample", "frame" or "mark". */
+const char *function_class_name(const struct function *function);
 
 /* A place in the call tree. */
 struct path {
@@ -49,6 +53,7 @@ struct place {
     const char *name;   /* the function or variable, else module+0xOFFSET */
     const char *source; /* file:line, or NULL */
     bool resolved, has_symbol;
+    profile_ref ref; /* its site in the last profile that had it */
 };
 
 struct stack {
@@ -80,7 +85,7 @@ const char *names_format(struct names *names, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
 /* Likewise for a C++ or Rust symbol's readable form, or for the symbol itself. */
-const char *names_demangled(struct names *names, const char *symbol);
+const char *names_demangled(struct names *names, const char *symbol, enum demangle_form form);
 
 /* Returns `place`, named. The first call for a module may read its debug information. */
 const struct place *names_resolve(struct names *names, struct place *place);

@@ -18,6 +18,7 @@ struct thread {
     uint64_t start_ns, lifetime_ns;
     uint64_t calls, work_ns, idle_ns; /* self times in functions, open calls included */
     enum life life;
+    uint64_t serial; /* distinct within the report */
     struct crew *crew;
     void *user; /* for the caller */
 };
@@ -26,28 +27,33 @@ struct thread {
 struct crew {
     const char *program, *name; /* "main" for a process's first thread */
     int32_t pid, tid;           /* 0 in a crowded run */
-    uint64_t threads, lifetime_ns, calls, work_ns, idle_ns, annotated_ns;
+    uint64_t threads, lifetime_ns, calls, work_ns, idle_ns;
     int32_t first_pid, first_tid;
     struct list rows; /* its part of report.overview, longest first */
 };
+
+static inline uint64_t crew_busy_ns(const struct crew *crew)
+{
+    return crew->lifetime_ns > crew->idle_ns ? crew->lifetime_ns - crew->idle_ns : 0;
+}
 
 /* Who made a call, from where and on what. */
 struct call {
     struct thread *thread;
     const struct function *function;
     const struct path *path;
-    struct place *site;        /* may be NULL; not yet resolved in an event */
+    struct place *site;        /* may be NULL; see names_resolve() */
     const struct stack *stack; /* may be NULL; likewise */
     const char *file;          /* may be NULL */
-    struct lock *lock;         /* may be NULL; not yet named in an event */
+    struct lock *lock;         /* may be NULL; see names_lock() */
     uint16_t error;
     bool idle;
     void *user; /* for the receiver of events */
 };
 
 struct slow_call {
+    uint64_t duration_ns, start_ns;
     struct call call;
-    uint64_t start_ns, duration_ns;
     struct thread thread; /* call.thread points here */
 };
 
@@ -56,7 +62,7 @@ struct open_call {
     struct call call;
     uint64_t start_ns, duration_ns; /* 0 if it is not timed */
     bool at_least;                  /* the moment of the kill is unknown */
-    bool innermost;
+    bool innermost, deadlocked;
     uint32_t depth;
     const struct thread *holder; /* of the lock that it waits for, or NULL */
     struct place *holder_site;   /* where the holder took it; may be NULL */
@@ -65,6 +71,8 @@ struct open_call {
 struct deadlock {
     struct list calls; /* struct open_call: each waits for the next one's thread */
 };
+
+#define GAP_NAME_DAMAGED "damaged-profile"
 
 struct gap {
     const char *kind, *subject;
@@ -80,7 +88,7 @@ struct finding {
 };
 
 struct slow_frame {
-    uint64_t number, start_ns, duration_ns;
+    uint64_t duration_ns, start_ns, number;
     int32_t pid;
     size_t part_count;
     struct frame_part {
@@ -90,11 +98,17 @@ struct slow_frame {
     } parts[SLOW_FRAME_PARTS];
 };
 
-struct rank {
+struct rank_time {
     int64_t rank;
     const char *host;
     uint64_t elapsed_ns, mpi_ns;
 };
+
+/* The time that a rank spent outside MPI. */
+static inline uint64_t rank_own_ns(const struct rank_time *rank)
+{
+    return rank->elapsed_ns > rank->mpi_ns ? rank->elapsed_ns - rank->mpi_ns : 0;
+}
 
 /* A finished call in the timeline. `call` is the same object for all events of one thread, place in
  * the tree, site, subject and result. It lasts until the next profile, as does its thread unless
@@ -104,7 +118,7 @@ typedef void report_on_event(void *context, struct names *names, struct call *ca
 
 enum report_want {
     WANT_ROWS = 1 << 0,     /* report.table */
-    WANT_OVERVIEW = 1 << 1, /* crews, overview, evidence and findings */
+    WANT_OVERVIEW = 1 << 1, /* crews, findings and the tables after `table` */
     WANT_THREADS = 1 << 2,  /* report.threads, which grows with the number of profiles */
     WANT_SLOWEST = 1 << 3,
 };
@@ -129,6 +143,8 @@ struct report {
     struct table table;     /* by request.by; once finished, longest total first */
     struct table overview;  /* by crew */
     struct table evidence;  /* by crew, file, lock and error */
+    struct table subjects;  /* by crew, file and lock */
+    struct table functions; /* by nothing; only frames have histograms */
     struct map crews;       /* struct crew, busiest first */
     struct list threads;    /* struct thread */
     struct list slowest;    /* struct slow_call: working calls, slowest first */
@@ -137,9 +153,9 @@ struct report {
     struct list deadlocks;  /* struct deadlock */
     struct list findings;   /* struct finding, weightiest first */
     struct list slow_frames;
-    struct map gaps;              /* struct gap */
-    struct map ranks;             /* struct rank, ascending */
-    const struct rank *straggler; /* the rank that the others wait for, or NULL */
+    struct map gaps;                   /* struct gap */
+    struct map ranks;                  /* struct rank_time, ascending */
+    const struct rank_time *straggler; /* the rank that the others wait for, or NULL */
 
     const char *program, *host, *path; /* of the first profile; path is "" without a file */
     int32_t pid, exit_status;
@@ -150,6 +166,7 @@ struct report {
     uint64_t start_ns, elapsed_ns; /* the earliest start and the longest run */
     uint64_t lifetime_ns;          /* of all threads */
     uint64_t overhead_ns;          /* what tracing added to them, estimated */
+    bool end_is_guess;             /* it was killed at a moment that nobody saw */
     bool estimated;                /* some row is */
     bool damaged;                  /* a gap says how */
 };

@@ -58,6 +58,8 @@ struct rank_spread {
 struct row {
     struct row_key key;
     struct counts counts;
+    uint64_t threads, lifetime_ns; /* of the threads that made these calls */
+    uint64_t last_thread;
     struct bin *bins; /* the histogram, ascending; one duration always lands in the same bin */
     uint32_t bin_count, bin_capacity;
     struct row_ranks {
@@ -71,6 +73,7 @@ struct row {
 struct table {
     unsigned by;     /* enum dimension */
     bool histograms; /* whether rows get bins */
+    bool ranks;      /* whether rows get their spread over ranks */
     size_t limit;    /* if not 0: past this many rows, further files and locks go unnamed */
     struct map rows; /* rows.entries lists struct row */
     struct list pending;
@@ -78,6 +81,13 @@ struct table {
 
 /* The duration that `permille` thousandths of the timed calls did not exceed; 0 without any. */
 uint64_t row_percentile(const struct row *row, unsigned permille);
+
+/* The mean duration; an estimate's total stands for all its calls. */
+static inline uint64_t counts_mean_ns(const struct counts *counts)
+{
+    uint64_t calls = counts->estimated ? counts->calls : counts->timed;
+    return calls ? counts->total_ns / calls : 0;
+}
 
 void counts_add(struct counts *sum, const struct counts *part);
 
@@ -88,10 +98,13 @@ struct row *table_add(struct table *table, struct pool *pool, const struct row_k
 
 void row_add_bin(struct row *row, struct pool *pool, uint64_t ns, uint64_t count);
 
-/* Books what was added since the last call to one rank, or to none if that is negative. */
+/* Books to one rank what was added with a rank since the last call. */
 void table_end_rank(struct table *table, int32_t rank);
 
-/* Once all is added: a row that some of the ranks lack has a minimum of 0. */
-void table_finish(struct table *table, size_t rank_count);
+/* Fills an empty table from a finer one, without histograms, and sorts it. */
+void table_regroup(struct table *table, struct pool *pool, const struct table *finer);
+
+/* Sorts by total time. A row that some of the ranks lack gets a minimum of 0. */
+void table_finish(struct table *table, struct pool *pool, size_t rank_count);
 
 #endif

@@ -1,0 +1,201 @@
+/* cprof report: the first screen, or rows by any dimensions. */
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/cmd/command.h"
+#include "cli/model/model.h"
+#include "cli/output/columns.h"
+#include "cli/output/csv.h"
+#include "cli/output/json.h"
+#include "cli/output/table.h"
+#include "cli/output/tree.h"
+#include "cli/term/colour.h"
+#include "cli/term/message.h"
+#include "common/pattern.h"
+#include "common/quantity.h"
+#include "common/query/phrase.h"
+
+enum { OPTION_BY, OPTION_ONLY, OPTION_SORT, OPTION_TOP, OPTION_TREE, OPTION_FORMAT };
+
+static const struct command_syntax syntax = {
+    .usage = "[OPTIONS] [PROFILE...]",
+    .about =
+        "Query finished, killed or running profiles. Several files, or a folder of them, are\n"
+        "merged; none means the newest. Without options it prints the first screen: findings,\n"
+        "unfinished calls and each busy thread.\n\n"
+        "Rows are per function, and each dimension splits them further: process, thread, rank,\n"
+        "library, site, parent, file, error, lock, stack.\n",
+    .options =
+        (const struct command_option[]){
+            [OPTION_BY] = {"by", 'b', "DIM,...", "split the rows by these dimensions"},
+            [OPTION_ONLY] = {"only", 0, "PATTERNS", "keep the functions that match"},
+            [OPTION_SORT] = {"sort", 's', "COLUMN",
+                             "total (the default), self, calls, p99, name, ..."},
+            [OPTION_TOP] = {"top", 'n', "N", "keep the first N rows; in a tree, of each level"},
+            [OPTION_TREE] = {"tree", 0, NULL, "show calls beneath those that made them"},
+            [OPTION_FORMAT] = {"format", 'f', "FORMAT", "table (the default), json or csv"},
+            {0},
+        },
+};
+
+enum format { FORMAT_TABLE, FORMAT_JSON, FORMAT_CSV, FORMATS };
+
+struct question {
+    struct report_request request;
+    struct text only;
+    enum column_id sort;
+    uint64_t top;
+    enum format format;
+    bool wants_rows; /* rather than the first screen */
+};
+
+static bool parse_format(const char *value, enum format *format)
+{
+    static const char *const names[FORMATS] = {"table", "json", "csv"};
+    for (*format = 0; *format < FORMATS; ++*format) {
+        if (quantity_is_word(value, names[*format]))
+            return true;
+    }
+    message("unknown format '%s'; --format takes table, json or csv", value);
+    return false;
+}
+
+static bool parse_top(const char *value, uint64_t *top)
+{
+    if (quantity_count(value, top) && *top)
+        return true;
+    message("bad value '%s'; --top takes a number of rows, at least 1", value);
+    return false;
+}
+
+static bool parse_only(const char *value, struct question *question)
+{
+    struct settings scratch;
+    TEXT_LOCAL(complaint, 256);
+    if (!settings_set(&scratch, SETTING_ONLY, value, "--only", &complaint)) {
+        message("%s", complaint.bytes);
+        return false;
+    }
+    text_format(&question->only, "%s,", value);
+    const char *list = question->only.bytes;
+    if (pattern_next(&list, &(struct pattern){0}))
+        question->request.only = question->only.bytes;
+    if (question->only.cut)
+        message("--only takes at most %zu bytes of patterns", question->only.capacity - 1);
+    return !question->only.cut;
+}
+
+static bool take_option(struct question *question, int option)
+{
+    question->wants_rows |= option != OPTION_TOP && option != OPTION_FORMAT;
+    switch (option) {
+    case OPTION_BY:
+        return columns_parse_dimensions(optarg, &question->request.by);
+    case OPTION_ONLY:
+        return parse_only(optarg, question);
+    case OPTION_SORT:
+        return columns_parse_name(optarg, &question->sort);
+    case OPTION_TOP:
+        return parse_top(optarg, &question->top);
+    case OPTION_TREE:
+        question->request.by |= BY_PATH;
+        return true;
+    default:
+        return parse_format(optarg, &question->format);
+    }
+}
+
+static bool parse(struct question *question, int argc, char **argv)
+{
+    for (int option; (option = command_next_option(&syntax, argc, argv)) >= 0;) {
+        if (!take_option(question, option))
+            return false;
+    }
+    const struct column *sort = &columns[question->sort];
+    if (sort->by && !(sort->by & question->request.by)) {
+        message("cannot sort by %s: --by does not ask for that column", sort->name);
+        return false;
+    }
+    question->wants_rows |= question->format != FORMAT_TABLE;
+    question->request.want = question->wants_rows ? WANT_ROWS : 0;
+    if (!question->wants_rows || question->format == FORMAT_JSON)
+        question->request.want |= WANT_OVERVIEW | WANT_SLOWEST;
+    return true;
+}
+
+/* Asked about files, locks or errors, a reader does not want the calls that have none. */
+static bool is_beside_the_point(const struct row_key *key, unsigned by)
+{
+    return by & (BY_FILE | BY_LOCK | BY_ERROR | BY_STACK) && !(by & BY_PATH) && !key->file &&
+           !key->lock && !key->error && !key->stack;
+}
+
+static void arrange_rows(struct report *report, const struct question *question)
+{
+    struct list *rows = &report->table.rows.entries;
+    if (question->format == FORMAT_TABLE && !question->request.only) {
+        size_t kept = 0;
+        LIST_EACH (struct row, row, rows) {
+            if (!is_beside_the_point(&row->key, question->request.by))
+                rows->items[kept++] = row;
+        }
+        rows->count = kept;
+    }
+    columns_sort(report, question->sort);
+    if (question->request.by & BY_PATH)
+        tree_arrange(report, question->top);
+    else if (question->top && question->top < rows->count)
+        rows->count = question->top;
+}
+
+/* CSV has no place for them. */
+static void mention_gaps(const struct report *report)
+{
+    LIST_EACH (const struct gap, gap, &report->gaps.entries) {
+        TEXT_LOCAL(line, 2048);
+        phrase_gap(&line, gap);
+        message("gap: %s", line.bytes);
+    }
+}
+
+static void write_out(struct text *text)
+{
+    fwrite(text->bytes, 1, text->size, stdout);
+}
+
+static void print(struct report *report, const struct question *question)
+{
+    struct summary_style style = {question->top, .colour = colour_wanted(STDOUT_FILENO)};
+    TEXT_LOCAL(out, 1 << 16);
+    out.drain = write_out;
+    if (question->format == FORMAT_JSON)
+        json_print(report, &out);
+    else if (question->format == FORMAT_CSV)
+        csv_print(report, &out);
+    else if (question->wants_rows)
+        table_print(report, &style, &out);
+    else
+        summary_print_report(report, &style, &out);
+    write_out(&out);
+    if (question->format == FORMAT_CSV)
+        mention_gaps(report);
+}
+
+int cmd_report(int argc, char **argv)
+{
+    TEXT_LOCAL(only, 1 << 17);
+    struct question question = {.only = only, .sort = COLUMN_TOTAL};
+    if (!parse(&question, argc, argv))
+        return EXIT_USAGE;
+    struct report *report = model_load(&(struct model_request){
+        argv + optind, (size_t)(argc - optind), .report = question.request});
+    if (!report)
+        return EXIT_FAILURE;
+    arrange_rows(report, &question);
+    print(report, &question);
+    int status = report->damaged ? EXIT_FAILURE : EXIT_SUCCESS;
+    model_free(report);
+    return status;
+}

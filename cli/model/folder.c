@@ -1,0 +1,124 @@
+#include "cli/model/folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/model/heap_pool.h"
+#include "cli/term/message.h"
+#include "common/store_path.h"
+
+struct candidate {
+    const char *path;
+    const char *job; /* "" when it has none */
+    bool readable;
+    uint64_t start_ns;
+    int32_t rank, rank_count;
+};
+
+static bool ends_with(const char *name, const char *ending)
+{
+    size_t size = strlen(name), ending_size = strlen(ending);
+    return size >= ending_size && !strcmp(name + size - ending_size, ending);
+}
+
+static int is_current(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.' && entry->d_type != DT_DIR && !ends_with(entry->d_name, ".old");
+}
+
+static const char *read_job(struct names *names, int fd, profile_ref ref)
+{
+    char text[sizeof(struct profile_text) + sizeof((struct rank *)0)->job + 1] = "";
+    if (ref && pread(fd, text, sizeof text - 1, (off_t)ref * PROFILE_REF_UNIT) < 0)
+        return names_string(names, "");
+    return names_string(names, text + sizeof(struct profile_text));
+}
+
+/* A file with the extension is meant as a profile, so it stays in to have its fault named. */
+static bool peek(struct names *names, struct candidate *candidate)
+{
+    struct profile_header header;
+    int fd = open(candidate->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    candidate->readable = fd >= 0 && pread(fd, &header, sizeof header, 0) == sizeof header &&
+                          !memcmp(header.magic, PROFILE_MAGIC, sizeof header.magic);
+    if (candidate->readable) {
+        candidate->job = read_job(names, fd, header.job);
+        candidate->start_ns = header.start_realtime_ns;
+        candidate->rank = header.rank;
+        candidate->rank_count = header.rank_count;
+    }
+    if (fd >= 0)
+        close(fd);
+    return candidate->readable || ends_with(candidate->path, STORE_EXTENSION);
+}
+
+/* Returns the newest readable candidate, or NULL after printing an error. */
+static const struct candidate *list_folder(struct names *names, const char *folder,
+                                           struct list *found)
+{
+    struct dirent **entries;
+    int count = scandir(folder, &entries, is_current, versionsort);
+    if (count < 0 && errno != ENOENT) {
+        message("%s: %s", folder, strerror(errno));
+        return NULL;
+    }
+    const struct candidate *newest = NULL;
+    for (int i = 0; i < count; i++) {
+        struct candidate *candidate = pool_take(names->pool, sizeof *candidate);
+        candidate->path = names_format(names, "%s%s%s", folder, ends_with(folder, "/") ? "" : "/",
+                                       entries[i]->d_name);
+        free(entries[i]);
+        if (peek(names, candidate))
+            list_add(found, names->pool, candidate);
+        if (candidate->readable && (!newest || candidate->start_ns >= newest->start_ns))
+            newest = candidate;
+    }
+    if (count >= 0)
+        free(entries);
+    if (!newest)
+        message("%s: no profile here; 'cprof run -- PROGRAM' makes one", folder);
+    return newest;
+}
+
+static bool is_of_job(const struct candidate *candidate, const struct candidate *newest)
+{
+    return candidate->rank >= 0 && candidate->job == newest->job &&
+           candidate->rank_count == newest->rank_count;
+}
+
+bool folder_select(struct report *report, const char *folder, struct list *paths)
+{
+    struct list found = {0};
+    const struct candidate *newest = list_folder(&report->names, folder, &found);
+    if (!newest)
+        return false;
+    const struct candidate *job = NULL;
+    LIST_EACH (const struct candidate, candidate, &found) {
+        if (candidate->readable && candidate->rank >= 0 &&
+            (!job || candidate->start_ns > job->start_ns))
+            job = candidate;
+    }
+    LIST_EACH (const struct candidate, candidate, &found) {
+        if (!job || !candidate->readable || is_of_job(candidate, job))
+            list_add(paths, report->pool, candidate->path);
+        else
+            report_gap(report, "other-job", candidate->path,
+                       "left out, as it is not from the folder's newest job", 1);
+    }
+    return true;
+}
+
+char *folder_newest(const char *folder)
+{
+    struct pool pool = heap_pool();
+    struct names names = {.pool = &pool};
+    struct list found = {0};
+    const struct candidate *newest = list_folder(&names, folder, &found);
+    char *path = newest ? strdup(newest->path) : NULL;
+    heap_pool_free(&pool);
+    return path;
+}

@@ -1,0 +1,16 @@
+/* The profiles in a folder. */
+#ifndef CPROF_CLI_MODEL_FOLDER_H
+#define CPROF_CLI_MODEL_FOLDER_H
+
+#include "common/query/report.h"
+
+/* Adds to `paths` the folder's profiles, in the order of their names. Where they are ranks of a
+ * job, only the newest job's are taken, and the others become gaps. Returns false after printing an
+ * error.
+ */
+bool folder_select(struct report *report, const char *folder, struct list *paths);
+
+/* The path of the profile that started last, to be freed; NULL after printing an error. */
+char *folder_newest(const char *folder);
+
+#endif

@@ -1,0 +1,121 @@
+#include "cli/model/profile_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "cli/model/heap_pool.h"
+
+enum { LOCK_RETRY_US = 200 };
+
+/* The two clocks disagree by more than this only for a profile from another machine. */
+#define CLOCK_DISAGREEMENT_NS 10000000000
+
+bool profile_file_has_writer(int fd)
+{
+    /* Another reader may be asking the same, and holding the lock for that moment. */
+    for (int attempt = 0; attempt < 2; attempt++) {
+        if (attempt)
+            usleep(LOCK_RETRY_US);
+        if (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) {
+            flock(fd, LOCK_UN);
+            return false;
+        }
+    }
+    return true;
+}
+
+static uint64_t since(clockid_t clock, uint64_t start_ns)
+{
+    struct timespec time;
+    clock_gettime(clock, &time);
+    uint64_t now_ns = (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+    return now_ns > start_ns ? now_ns - start_ns : 0;
+}
+
+void profile_file_set_now(struct reader *reader)
+{
+    uint64_t steady = since(CLOCK_MONOTONIC_RAW, reader->header->start_monotonic_ns);
+    uint64_t wall = since(CLOCK_REALTIME, reader->header->start_realtime_ns);
+    uint64_t apart = steady > wall ? steady - wall : wall - steady;
+    reader->now_ns = apart > CLOCK_DISAGREEMENT_NS + wall / 100 ? wall : steady;
+}
+
+/* Mapped pages count as the command's memory, and a timeline may have gigabytes of them. */
+static void release(const void *start, size_t size)
+{
+    uintptr_t page = (uintptr_t)getpagesize(), first = (uintptr_t)start & -page;
+    if (size >= page)
+        madvise((void *)first, (uintptr_t)start + size - first, MADV_DONTNEED);
+}
+
+static bool refuse(struct profile_file *file, const char *problem)
+{
+    snprintf(file->problem, sizeof file->problem, "%s", problem);
+    return false;
+}
+
+static bool map_file(struct profile_file *file, int fd)
+{
+    struct stat status;
+    if (fstat(fd, &status))
+        return refuse(file, strerror(errno));
+    if (!S_ISREG(status.st_mode))
+        return refuse(file, "not a regular file, so not a cprof profile");
+    file->reader.live = profile_file_has_writer(fd);
+    if (!status.st_size)
+        return true;
+    void *mapping = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED, fd, 0);
+    if (mapping == MAP_FAILED)
+        return refuse(file, strerror(errno));
+    file->reader.header = mapping;
+    file->reader.mapped_bytes = (size_t)status.st_size;
+    return true;
+}
+
+static bool check_header(struct profile_file *file)
+{
+    switch (reader_open(&file->reader)) {
+    case READER_EMPTY:
+        return refuse(file, "empty, so not a cprof profile");
+    case READER_FOREIGN:
+        return refuse(file, "not a cprof profile");
+    case READER_NO_HEADER:
+        return refuse(file, "truncated: not even the profile's header is whole");
+    case READER_NEWER:
+        snprintf(file->problem, sizeof file->problem,
+                 "written by a newer cprof (format %u); upgrade to read it",
+                 file->reader.header->version);
+        return false;
+    default:
+        return true;
+    }
+}
+
+bool profile_file_open(struct profile_file *file, const char *path)
+{
+    *file =
+        (struct profile_file){{.pool = &file->scratch, .release = release}, .scratch = heap_pool()};
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return refuse(file, strerror(errno));
+    bool mapped = map_file(file, fd);
+    close(fd);
+    if (!mapped || !check_header(file))
+        return false;
+    profile_file_set_now(&file->reader);
+    return true;
+}
+
+void profile_file_close(struct profile_file *file)
+{
+    if (file->reader.header)
+        munmap((void *)file->reader.header, file->reader.mapped_bytes);
+    heap_pool_free(&file->scratch);
+}

@@ -1,0 +1,171 @@
+/* What is done to a profile once its run is over: symbols are stored in it, and it is trimmed. */
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "cli/model/heap_pool.h"
+#include "cli/model/model.h"
+#include "cli/model/symbols.h"
+#include "common/query/reader.h"
+
+/* Resolving may take this long, or this fraction of the run, up to a limit. */
+enum { LEAST_BUDGET_NS = 10000000, BUDGET_DIVISOR = 20, GREATEST_BUDGET_NS = 2000000000 };
+
+/* After a run this long, reading separate debug files goes unnoticed. */
+#define LONG_RUN_NS 5000000000
+
+/* What is to be appended to the profile. */
+struct appendix {
+    struct pool *pool;
+    uint64_t start, size;
+    struct map texts; /* struct stored_text */
+};
+
+struct stored_text {
+    const char *string;
+    uint64_t offset;
+};
+
+static uint64_t now_ns(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+static uint64_t aligned(uint64_t size)
+{
+    return (size + PROFILE_REF_UNIT - 1) & -(uint64_t)PROFILE_REF_UNIT;
+}
+
+/* Libraries are the likelier to be on the other machine too. */
+static bool is_more_urgent(const void *a, const void *b, const void *context)
+{
+    (void)context;
+    const struct module *left = ((const struct place *)a)->module;
+    const struct module *right = ((const struct place *)b)->module;
+    return left && !strstr(left->name, ".so") && (!right || strstr(right->name, ".so"));
+}
+
+static bool has_lower_ref(const void *a, const void *b, const void *context)
+{
+    (void)context;
+    return ((const struct place *)a)->ref < ((const struct place *)b)->ref;
+}
+
+static struct list resolve_places(struct report *report)
+{
+    uint64_t budget = report->elapsed_ns / BUDGET_DIVISOR + LEAST_BUDGET_NS;
+    uint64_t deadline = now_ns() + (budget < GREATEST_BUDGET_NS ? budget : GREATEST_BUDGET_NS);
+    struct symbols *symbols =
+        symbols_create(report->elapsed_ns >= LONG_RUN_NS ? SYMBOLS_FULL : SYMBOLS_QUICK);
+    symbols_attach(symbols, report);
+    struct list *places = &report->names.places.entries, named = {0};
+    list_sort(places, report->pool, is_more_urgent, NULL);
+    LIST_EACH (struct place, place, places) {
+        if (now_ns() > deadline)
+            break;
+        if (names_resolve(&report->names, place)->has_symbol)
+            list_add(&named, report->pool, place);
+    }
+    symbols_destroy(symbols);
+    list_sort(&named, report->pool, has_lower_ref, NULL);
+    return named;
+}
+
+static profile_ref place_text(struct appendix *appendix, const char *string)
+{
+    if (!string)
+        return 0;
+    struct stored_text *text =
+        map_get(&appendix->texts, appendix->pool, &string, sizeof string, sizeof *text);
+    if (!text->offset) {
+        text->offset = appendix->size;
+        appendix->size += aligned(sizeof(struct profile_text) + strlen(string) + 1);
+    }
+    return (profile_ref)((appendix->start + text->offset) / PROFILE_REF_UNIT);
+}
+
+/* The table of symbols, then its texts. */
+static char *lay_out(struct appendix *appendix, const struct list *places)
+{
+    struct profile_symbols *table;
+    size_t table_size = sizeof *table + places->count * sizeof *table->entries;
+    table = pool_take(appendix->pool, table_size);
+    appendix->size = aligned(table_size);
+    LIST_EACH (const struct place, place, places) {
+        profile_ref name = place_text(appendix, place->name);
+        table->entries[table->count++] =
+            (struct profile_symbol){place->ref, name, place_text(appendix, place->source)};
+    }
+    char *bytes = memcpy(pool_take(appendix->pool, appendix->size), table, table_size);
+    LIST_EACH (const struct stored_text, stored, &appendix->texts.entries) {
+        struct profile_text *text = (struct profile_text *)(bytes + stored->offset);
+        text->size = (uint32_t)strlen(stored->string);
+        memcpy(text->bytes, stored->string, text->size);
+    }
+    return bytes;
+}
+
+static bool may_grow_to(uint64_t size)
+{
+    struct rlimit limit;
+    return size / PROFILE_REF_UNIT <= UINT32_MAX && !getrlimit(RLIMIT_FSIZE, &limit) &&
+           size <= limit.rlim_cur;
+}
+
+/* The header changes last, so a full disk or a kill leaves the profile as it was. */
+static uint64_t append_symbols(int fd, struct profile_header *header, struct report *report,
+                               uint64_t used)
+{
+    struct list places = resolve_places(report);
+    struct appendix appendix = {report->pool, .start = aligned(used)};
+    const char *bytes = lay_out(&appendix, &places);
+    uint64_t end = appendix.start + appendix.size;
+    if (!places.count || end > header->capacity_bytes || !may_grow_to(end) ||
+        pwrite(fd, bytes, appendix.size, (off_t)appendix.start) != (ssize_t)appendix.size)
+        return used;
+    header->used_bytes = end;
+    __atomic_store_n(&header->symbols, (profile_ref)(appendix.start / PROFILE_REF_UNIT),
+                     __ATOMIC_RELEASE);
+    return end;
+}
+
+static void seal_mapped(int fd, struct profile_header *header, size_t size, uint64_t run_id)
+{
+    struct pool pool = heap_pool();
+    struct reader reader = {header, size, .pool = &pool};
+    if (reader_open(&reader) == READER_READY && header->run_id == run_id) {
+        struct report report;
+        report_start(&report, &pool, &(struct report_request){0});
+        report_add(&report, &reader, "");
+        if (!report.damaged) {
+            uint64_t end = append_symbols(fd, header, &report, reader.size);
+            if (!ftruncate(fd, (off_t)end))
+                header->committed_bytes = end;
+        }
+    }
+    heap_pool_free(&pool);
+}
+
+void model_seal(const char *path, uint64_t run_id)
+{
+    int fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    struct stat status;
+    if (!flock(fd, LOCK_EX | LOCK_NB) && !fstat(fd, &status)) {
+        size_t size = (size_t)status.st_size;
+        void *mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+        if (mapping != MAP_FAILED) {
+            seal_mapped(fd, mapping, size, run_id);
+            munmap(mapping, size);
+        }
+    }
+    close(fd);
+}

@@ -1,0 +1,257 @@
+#include "cli/model/symbols.h"
+
+#include <dwarf.h>
+#include <gelf.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/model/binary.h"
+#include "cli/model/heap_pool.h"
+
+/* A function, a variable or a stretch of a compilation unit's code. */
+struct extent {
+    uint64_t start, size;
+    const char *name;
+    Dwarf_Off unit;
+};
+
+struct index {
+    struct module identity; /* the key, with a path of our own */
+    struct binary binary;
+    bool opened;
+    struct list symbols, units; /* struct extent, ascending */
+};
+
+struct symbols {
+    struct pool pool;
+    struct names paths;
+    struct map indexes;
+    enum symbols_effort effort;
+};
+
+/* What one report's resolver needs. */
+struct attachment {
+    struct symbols *symbols;
+    struct report *report;
+};
+
+struct symbols *symbols_create(enum symbols_effort effort)
+{
+    struct pool pool = heap_pool();
+    struct symbols *symbols = pool_take(&pool, sizeof *symbols);
+    *symbols = (struct symbols){pool, {.pool = &symbols->pool}, .effort = effort};
+    return symbols;
+}
+
+void symbols_destroy(struct symbols *symbols)
+{
+    if (!symbols)
+        return;
+    LIST_EACH (struct index, index, &symbols->indexes.entries)
+        binary_close(&index->binary);
+    struct pool pool = symbols->pool;
+    heap_pool_free(&pool);
+}
+
+static void add_extent(struct list *list, struct pool *pool, struct extent extent)
+{
+    *(struct extent *)list_add_new(list, pool, sizeof extent) = extent;
+}
+
+static void add_symbols(struct index *index, struct pool *pool, Elf *elf)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
+        if (!gelf_getshdr(section, &header) ||
+            (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
+            continue;
+        Elf_Data *data = elf_getdata(section, NULL);
+        GElf_Sym symbol;
+        for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
+            if (!symbol.st_size || symbol.st_shndx == SHN_UNDEF ||
+                GELF_ST_TYPE(symbol.st_info) == STT_TLS)
+                continue;
+            const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
+            if (name && *name)
+                add_extent(&index->symbols, pool,
+                           (struct extent){symbol.st_value, symbol.st_size, .name = name});
+        }
+    }
+}
+
+/* clang writes no .debug_aranges, so ask the units themselves. */
+static void add_units(struct index *index, struct pool *pool)
+{
+    Dwarf_Die unit;
+    Dwarf_Addr base, start, end;
+    for (Dwarf_CU *cu = NULL; index->binary.dwarf && !dwarf_get_units(index->binary.dwarf, cu, &cu,
+                                                                      NULL, NULL, &unit, NULL);) {
+        for (ptrdiff_t at = 0; (at = dwarf_ranges(&unit, at, &base, &start, &end)) > 0;) {
+            if (start && start < end)
+                add_extent(&index->units, pool,
+                           (struct extent){start, end - start, .unit = dwarf_dieoffset(&unit)});
+        }
+    }
+}
+
+/* Of several names for one address, the plainest comes last, where a search ends. */
+static bool starts_lower(const void *a, const void *b, const void *context)
+{
+    (void)context;
+    const struct extent *left = a, *right = b;
+    if (left->start != right->start || !left->name)
+        return left->start < right->start;
+    return strspn(left->name, "_") > strspn(right->name, "_");
+}
+
+static const struct extent *find_extent(const struct list *extents, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = extents->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (((const struct extent *)extents->items[middle])->start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    const struct extent *extent = low ? extents->items[low - 1] : NULL;
+    return extent && address - extent->start < extent->size ? extent : NULL;
+}
+
+static struct index *index_of(struct symbols *symbols, const struct module *module)
+{
+    struct module key = *module;
+    key.path = names_string(&symbols->paths, module->path);
+    struct index *index = map_get(&symbols->indexes, &symbols->pool, &key,
+                                  offsetof(struct module, name), sizeof *index);
+    if (index->opened)
+        return index;
+    index->opened = true;
+    binary_open(&index->binary, module, symbols->effort);
+    add_symbols(index, &symbols->pool, index->binary.debug.elf);
+    add_symbols(index, &symbols->pool, index->binary.own.elf);
+    add_units(index, &symbols->pool);
+    list_sort(&index->symbols, &symbols->pool, starts_lower, NULL);
+    list_sort(&index->units, &symbols->pool, starts_lower, NULL);
+    return index;
+}
+
+/* Compilers add .cold, .isra.0, .constprop.1 and the like to a function's pieces and copies. */
+static const char *readable(struct names *names, const char *symbol, bool is_data)
+{
+    size_t size = strcspn(symbol, is_data || !strncmp(symbol, "_ZN", 3) ? "@" : "@.");
+    return names_demangled(names, names_text(names, symbol, size ?: strlen(symbol)),
+                           DEMANGLE_SHORT);
+}
+
+static const char *string_of(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static Dwarf_Word number_of(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word value;
+    return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) ? 0 : value;
+}
+
+/* A position in the source, and the inlined function that it is in, if any. */
+struct position {
+    const char *function, *file;
+    int line;
+};
+
+/* System headers wrap calls in inline functions (_FORTIFY_SOURCE, std::mutex::lock). The user's
+ * question is who called those. */
+static bool is_system_header(const char *file)
+{
+    return file && (strstr(file, "/usr/include/") || strstr(file, "/include/c++/") ||
+                    !strncmp(file, "/rustc/", strlen("/rustc/")));
+}
+
+static void leave_wrappers(Dwarf_Die *unit, Dwarf_Die *innermost, struct position *position)
+{
+    Dwarf_Die *scopes = NULL;
+    Dwarf_Files *files;
+    int count = dwarf_getsrcfiles(unit, &files, NULL) ? 0 : dwarf_getscopes_die(innermost, &scopes);
+    for (int i = 0; i < count && dwarf_tag(&scopes[i]) != DW_TAG_subprogram; i++) {
+        Dwarf_Die *scope = &scopes[i];
+        if (dwarf_tag(scope) != DW_TAG_inlined_subroutine)
+            continue;
+        if (!is_system_header(position->file)) {
+            position->function =
+                string_of(scope, DW_AT_linkage_name) ?: string_of(scope, DW_AT_name);
+            break;
+        }
+        position->file = dwarf_filesrc(files, number_of(scope, DW_AT_call_file), NULL, NULL);
+        position->line = (int)number_of(scope, DW_AT_call_line);
+    }
+    free(scopes);
+}
+
+static struct position find_position(const struct index *index, uint64_t address, Dwarf_Die *unit)
+{
+    struct position position = {0};
+    const struct extent *extent = find_extent(&index->units, address);
+    if (!extent || !dwarf_offdie(index->binary.dwarf, extent->unit, unit))
+        return position;
+    Dwarf_Line *line = dwarf_getsrc_die(unit, address);
+    if (!line || dwarf_lineno(line, &position.line))
+        return position;
+    position.file = dwarf_linesrc(line, NULL, NULL);
+    Dwarf_Die *scopes = NULL;
+    if (dwarf_getscopes(unit, address, &scopes) > 0)
+        leave_wrappers(unit, &scopes[0], &position);
+    free(scopes);
+    return position;
+}
+
+/* A return address may already belong to the next line or function, so look just before it. */
+static void name_code(const struct index *index, struct names *names, struct place *place)
+{
+    Dwarf_Die unit;
+    struct position position = find_position(index, place->address - 1, &unit);
+    const struct extent *symbol = find_extent(&index->symbols, place->address - 1);
+    if (position.function || symbol)
+        place->name = readable(names, position.function ?: symbol->name, false);
+    if (!position.file)
+        return;
+    const char *folder = position.file[0] == '/' ? NULL : string_of(&unit, DW_AT_comp_dir);
+    if (folder && folder[0] != '/')
+        folder = NULL;
+    place->source = names_format(names, "%s%s%s:%d", folder ?: "", folder ? "/" : "", position.file,
+                                 position.line);
+}
+
+static void name_data(const struct index *index, struct names *names, struct place *place)
+{
+    const struct extent *symbol = find_extent(&index->symbols, place->address);
+    if (!symbol)
+        return;
+    place->name = readable(names, symbol->name, true);
+    if (place->address > symbol->start)
+        place->name = names_format(names, "%s+0x%lx", place->name, place->address - symbol->start);
+}
+
+static void resolve(struct names *names, struct place *place)
+{
+    const struct attachment *attachment = names->resolver_context;
+    struct module *module = place->module;
+    if (!module->symbols) {
+        const struct index *index = module->symbols = index_of(attachment->symbols, module);
+        if (index->binary.changed)
+            report_gap(attachment->report, "changed-binary", module->path,
+                       "it has changed since the run, so its addresses are not looked up in it", 1);
+    }
+    (place->is_data ? name_data : name_code)(module->symbols, names, place);
+}
+
+void symbols_attach(struct symbols *symbols, struct report *report)
+{
+    struct attachment *attachment = pool_take(report->pool, sizeof *attachment);
+    *attachment = (struct attachment){symbols, report};
+    report->names.resolver = resolve;
+    report->names.resolver_context = attachment;
+}

@@ -1,0 +1,107 @@
+#include "cli/output/table.h"
+
+#include "cli/output/columns.h"
+#include "common/screen/grid.h"
+#include "common/screen/screen.h"
+
+/* Deeper rows give their depth as a number. */
+enum { DEEPEST_INDENT = 24, SHOWN_GAPS = 10 };
+
+/* The columns in the order in which they are shown: figures, then names, which vary in width. */
+struct layout {
+    struct report *report;
+    enum column_id ids[COLUMN_IDS];
+    size_t count;
+};
+
+static void add_columns(struct layout *layout, enum column_id first, enum column_id last)
+{
+    for (enum column_id id = first; id <= last; id++) {
+        if (columns[id].title && column_is_present(layout->report, id))
+            layout->ids[layout->count++] = id;
+    }
+}
+
+static struct layout lay_out(struct report *report)
+{
+    struct layout layout = {.report = report};
+    add_columns(&layout, COLUMN_CALLS, COLUMN_CALLS);
+    add_columns(&layout, COLUMN_TOTAL, COLUMN_IDS - 1);
+    add_columns(&layout, COLUMN_ERRORS, COLUMN_BYTES);
+    add_columns(&layout, COLUMN_RANK, COLUMN_THREAD);
+    add_columns(&layout, COLUMN_NAME, COLUMN_NAME);
+    add_columns(&layout, COLUMN_LIBRARY, COLUMN_PATH);
+    return layout;
+}
+
+static unsigned alignment_of(enum column_id id)
+{
+    return columns[id].unit <= UNIT_STACK ? GRID_LEFT : GRID_RIGHT;
+}
+
+static struct figure figure_of(const struct row *row, enum column_id id, uint64_t number)
+{
+    struct figure figure = {""};
+    if (id == COLUMN_ERRORS)
+        number -= row->counts.retries;
+    if (columns[id].unit == UNIT_ID)
+        text_format(&(struct text){figure.text, .capacity = sizeof figure.text}, "%lu", number);
+    else if (columns[id].unit == UNIT_NS && (number || !columns[id].by))
+        figure = screen_time(&row->counts, number);
+    else if (number || id == COLUMN_CALLS)
+        figure = columns[id].unit == UNIT_BYTES ? figure_bytes(number) : figure_count(number);
+    return figure;
+}
+
+static void print_name(struct grid *grid, const struct row *row)
+{
+    TEXT_LOCAL(name, 8192);
+    uint64_t depth = row->key.path ? row->key.path->depth : 0;
+    text_format(&name, "%*s", 2 * (int)(depth < DEEPEST_INDENT ? depth : DEEPEST_INDENT), "");
+    if (depth > DEEPEST_INDENT)
+        text_format(&name, "[%lu] ", depth);
+    text_add(&name, row->key.function->name);
+    grid_cell(grid, GRID_LEFT, name.bytes);
+}
+
+static void print_row(struct grid *grid, const struct layout *layout, const struct row *row)
+{
+    bool has_share = layout->report->request.by & BY_THREAD && row->counts.timed;
+    grid_cell(grid, GRID_RIGHT, has_share ? SHARE(row->counts.total_ns, row->lifetime_ns) : NULL);
+    for (size_t i = 0; i < layout->count; i++) {
+        enum column_id id = layout->ids[i];
+        struct cell cell = column_cell(layout->report, row, id);
+        if (id == COLUMN_NAME)
+            print_name(grid, row);
+        else if (cell.is_null || cell.text)
+            grid_cell(grid, GRID_LEFT, cell.text);
+        else
+            grid_cell(grid, GRID_RIGHT, figure_of(row, id, cell.number).text);
+    }
+    grid_end_row(grid);
+}
+
+static void print_rows(struct report *report, struct text *out)
+{
+    struct layout layout = lay_out(report);
+    for (struct grid grid = {.out = out}; grid_pass(&grid);) {
+        grid_cell(&grid, GRID_TITLE, "share");
+        for (size_t i = 0; i < layout.count; i++)
+            grid_cell(&grid, GRID_TITLE | alignment_of(layout.ids[i]),
+                      columns[layout.ids[i]].title);
+        grid_end_row(&grid);
+        LIST_EACH (const struct row, row, &report->table.rows.entries)
+            print_row(&grid, &layout, row);
+    }
+}
+
+void table_print(struct report *report, const struct summary_style *style, struct text *out)
+{
+    struct screen screen = {report, *style, out};
+    if (report->table.rows.entries.count)
+        print_rows(report, out);
+    else
+        grid_line(out, "No calls %s", report->calls ? "match the question" : "were recorded");
+    screen_timing_note(&screen);
+    screen_gaps(&screen, SHOWN_GAPS);
+}

@@ -1,0 +1,11 @@
+/* A report's rows for a terminal. */
+#ifndef CPROF_CLI_OUTPUT_TABLE_H
+#define CPROF_CLI_OUTPUT_TABLE_H
+
+#include "common/query/report.h"
+#include "common/summary.h"
+
+/* Prints the rows in their order, indented if they are by path, then the gaps. */
+void table_print(struct report *report, const struct summary_style *style, struct text *out);
+
+#endif

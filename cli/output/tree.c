@@ -1,0 +1,54 @@
+#include "cli/output/tree.h"
+
+struct branch {
+    const struct path *path; /* NULL for a tree's root */
+    const char *program;
+    int64_t rank, pid, tid;
+    struct list rows, children;
+    bool attached;
+};
+
+static struct branch *branch_of(struct map *branches, struct pool *pool, const struct row_key *row,
+                                const struct path *path)
+{
+    struct branch key = {path, row->program, row->rank, row->pid, .tid = row->tid};
+    return map_get(branches, pool, &key, offsetof(struct branch, rows), sizeof key);
+}
+
+/* An ancestor has no row when --only left it out, but still holds its descendants together. */
+static void attach(struct map *branches, struct pool *pool, struct list *roots,
+                   const struct row *row)
+{
+    struct branch *branch = branch_of(branches, pool, &row->key, row->key.path);
+    list_add(&branch->rows, pool, row);
+    while (!branch->attached) {
+        branch->attached = true;
+        struct branch *parent =
+            branch->path ? branch_of(branches, pool, &row->key, branch->path->parent) : NULL;
+        list_add(parent ? &parent->children : roots, pool, branch);
+        branch = parent ?: branch;
+    }
+}
+
+static void push_reversed(struct list *stack, struct pool *pool, const struct list *branches,
+                          size_t top)
+{
+    for (size_t i = top && top < branches->count ? top : branches->count; i--;)
+        list_add(stack, pool, branches->items[i]);
+}
+
+void tree_arrange(struct report *report, size_t top)
+{
+    struct list *rows = &report->table.rows.entries, roots = {0}, stack = {0};
+    struct map branches = {0};
+    LIST_EACH (const struct row, row, rows)
+        attach(&branches, report->pool, &roots, row);
+    rows->count = 0;
+    push_reversed(&stack, report->pool, &roots, 0);
+    while (stack.count) {
+        const struct branch *branch = stack.items[--stack.count];
+        LIST_EACH (const struct row, row, &branch->rows)
+            list_add(rows, report->pool, row);
+        push_reversed(&stack, report->pool, &branch->children, top);
+    }
+}

@@ -1,0 +1,311 @@
+/* Turns a profile's refs into the report's objects, each once. */
+#include <string.h>
+
+#include "common/pattern.h"
+#include "common/query/scan.h"
+
+enum meaning { AS_TEXT, AS_OP, AS_NODE, AS_MODULE, AS_CODE, AS_DATA, AS_STACK };
+
+/* Deeper stacks keep their innermost frames. */
+enum { DEEPEST_STACK = 512 };
+
+struct decoded {
+    profile_ref ref;
+    uint32_t meaning;
+    void *value;
+    bool done;
+};
+
+typedef void *decoder(struct scan *scan, profile_ref ref);
+
+static struct decoded *slot_of(struct scan *scan, profile_ref ref, enum meaning meaning)
+{
+    struct decoded key = {.ref = ref, .meaning = meaning};
+    return ref ? map_get(&scan->decoded, scan->scratch, &key, offsetof(struct decoded, value),
+                         sizeof key)
+               : NULL;
+}
+
+static void *once(struct scan *scan, profile_ref ref, enum meaning meaning, decoder *decode)
+{
+    struct decoded *slot = slot_of(scan, ref, meaning);
+    if (!slot)
+        return NULL;
+    if (!slot->done) {
+        slot->done = true;
+        slot->value = decode(scan, ref);
+    }
+    return slot->value;
+}
+
+/* A NUL is shown as @, as is the custom for the abstract sockets that hold one. */
+static void *make_text(struct scan *scan, profile_ref ref)
+{
+    size_t size;
+    const char *bytes = reader_text(scan->reader, ref, &size);
+    if (bytes && memchr(bytes, '\0', size)) {
+        char *shown = pool_take(scan->scratch, size);
+        for (size_t i = 0; shown && i < size; i++)
+            shown[i] = bytes[i] ? bytes[i] : '@';
+        bytes = shown;
+    }
+    return bytes ? (void *)names_text(scan->names, bytes, size) : NULL;
+}
+
+const char *decode_text(struct scan *scan, profile_ref ref)
+{
+    return once(scan, ref, AS_TEXT, make_text);
+}
+
+static void *make_module(struct scan *scan, profile_ref ref)
+{
+    const struct profile_module *entry = READER_AT(scan->reader, struct profile_module, ref);
+    struct module key = {.path = entry ? decode_text(scan, entry->path) : NULL};
+    if (!key.path)
+        return NULL;
+    uint32_t size = entry->build_id_size;
+    key.build_id_size = size < sizeof key.build_id ? size : sizeof key.build_id;
+    memcpy(key.build_id, entry->build_id, key.build_id_size);
+    key.file_bytes = entry->file_bytes;
+    key.mtime_ns = entry->mtime_ns;
+    struct module *module = map_get(&scan->names->modules, scan->names->pool, &key,
+                                    offsetof(struct module, name), sizeof key);
+    if (module && !module->name)
+        module->name = names_string(scan->names, names_basename(key.path));
+    return module;
+}
+
+static bool is_selected(struct scan *scan, const struct function *function, const char *library)
+{
+    const char *only = scan->report->request.only;
+    struct pattern_subject subject = {
+        .name = function->symbol,
+        .demangled = function->name != function->symbol ? function->name : NULL,
+        .library = library,
+        .group = function->kind && function->kind[0] == '@' ? function->kind : NULL,
+    };
+    return !only || pattern_list_matches(only, &subject);
+}
+
+static struct function *function_of(struct scan *scan, const struct profile_op *op,
+                                    const char *library)
+{
+    struct names *names = scan->names;
+    struct function key = {decode_text(scan, op->name), .op_class = op->op_class};
+    if (key.op_class == OP_CATALOG)
+        key.op_class = OP_FUNCTION;
+    if (!key.symbol || key.op_class > OP_MARK)
+        return NULL;
+    struct function *function =
+        map_get(&names->functions, names->pool, &key, offsetof(struct function, name), sizeof key);
+    if (!function)
+        return NULL;
+    if (!function->name)
+        function->name = function_is_annotation(function)
+                             ? key.symbol
+                             : names_demangled(names, key.symbol, DEMANGLE_FULL);
+    if (!function->kind || op->op_class == OP_CATALOG)
+        function->kind = decode_text(scan, op->kind);
+    if (!function->library)
+        function->library = library;
+    function->flags |= op->flags;
+    function->selected = function->selected || is_selected(scan, function, library);
+    return function;
+}
+
+static const struct path *path_of(struct names *names, const struct path *parent,
+                                  const struct function *function)
+{
+    struct path key = {parent, function, parent ? parent->depth + 1 : 0};
+    return function ? map_get(&names->paths, names->pool, &key, sizeof key, sizeof key) : NULL;
+}
+
+static void *make_op(struct scan *scan, profile_ref ref)
+{
+    const struct profile_op *op = READER_AT(scan->reader, struct profile_op, ref);
+    struct node *node = op ? pool_take(scan->scratch, sizeof *node) : NULL;
+    if (!node)
+        return NULL;
+    const struct module *module = once(scan, op->library, AS_MODULE, make_module);
+    node->library = module ? module->name : NULL;
+    node->flags = op->flags;
+    node->path = path_of(scan->names, NULL, function_of(scan, op, node->library));
+    return node->path ? node : NULL;
+}
+
+const struct node *decode_op(struct scan *scan, profile_ref ref)
+{
+    return once(scan, ref, AS_OP, make_op);
+}
+
+static struct node *make_node(struct scan *scan, profile_ref ref, const struct node *parent)
+{
+    const struct profile_node *entry = READER_AT(scan->reader, struct profile_node, ref);
+    const struct node *op = entry ? decode_op(scan, entry->op) : NULL;
+    struct node *node = op ? pool_take(scan->scratch, sizeof *node) : NULL;
+    if (!node)
+        return NULL;
+    *node = *op;
+    node->recursive = entry->recursive;
+    if (parent)
+        node->path = path_of(scan->names, parent->path, op->path->function);
+    return node->path ? node : NULL;
+}
+
+/* Ancestors come first, and there is no bound on their number, so this does not recurse. */
+const struct node *decode_node(struct scan *scan, profile_ref ref)
+{
+    struct list pending = {0};
+    struct decoded *slot;
+    while ((slot = slot_of(scan, ref, AS_NODE)) && !slot->done) {
+        slot->done = true;
+        list_add(&pending, scan->scratch, slot);
+        const struct profile_node *entry = READER_AT(scan->reader, struct profile_node, ref);
+        ref = entry ? entry->parent : 0;
+    }
+    struct node *node = slot ? slot->value : NULL;
+    while (pending.count) {
+        slot = pending.items[--pending.count];
+        node = slot->value = make_node(scan, slot->ref, node);
+    }
+    return node;
+}
+
+static void use_stored_symbol(struct scan *scan, profile_ref site, struct place *place)
+{
+    profile_ref ref = reader_follow(&scan->reader->header->symbols);
+    const struct profile_symbols *symbols = READER_AT(scan->reader, struct profile_symbols, ref);
+    uint64_t low = 0, high = symbols ? symbols->count : 0;
+    if (!high || !reader_at(scan->reader, ref, sizeof *symbols + high * sizeof *symbols->entries))
+        return;
+    while (high - low > 1) {
+        uint64_t middle = (low + high) / 2;
+        *(symbols->entries[middle].site <= site ? &low : &high) = middle;
+    }
+    if (symbols->entries[low].site == site) {
+        place->name = decode_text(scan, symbols->entries[low].name);
+        place->source = decode_text(scan, symbols->entries[low].source);
+    }
+}
+
+static struct place *make_place(struct scan *scan, profile_ref ref, bool is_data)
+{
+    const struct profile_site *site = READER_AT(scan->reader, struct profile_site, ref);
+    if (!site)
+        return NULL;
+    struct names *names = scan->names;
+    const char *file = decode_text(scan, site->source);
+    struct place key = {
+        .module = once(scan, site->module, AS_MODULE, make_module),
+        .address = site->address,
+        .annotation = file ? names_format(names, "%s:%u", file, site->line) : NULL,
+        .is_data = is_data,
+    };
+    struct place *place =
+        map_get(&names->places, names->pool, &key, offsetof(struct place, name), sizeof key);
+    if (place && !place->name)
+        use_stored_symbol(scan, ref, place);
+    if (place)
+        place->ref = ref;
+    return place;
+}
+
+static void *make_code(struct scan *scan, profile_ref ref)
+{
+    return make_place(scan, ref, false);
+}
+
+static void *make_data(struct scan *scan, profile_ref ref)
+{
+    return make_place(scan, ref, true);
+}
+
+struct place *decode_place(struct scan *scan, profile_ref ref, bool is_data)
+{
+    return is_data ? once(scan, ref, AS_DATA, make_data) : once(scan, ref, AS_CODE, make_code);
+}
+
+static void *make_stack(struct scan *scan, profile_ref ref)
+{
+    const struct profile_stack *entry = READER_AT(scan->reader, struct profile_stack, ref);
+    uint64_t depth = entry ? entry->depth : 0;
+    depth = depth < DEEPEST_STACK ? depth : DEEPEST_STACK;
+    if (!depth || !reader_span(scan->reader, ref, sizeof *entry + depth * sizeof *entry->sites))
+        return NULL;
+    struct stack *stack = pool_take(scan->scratch, sizeof *stack + depth * sizeof *stack->places);
+    if (!stack)
+        return NULL;
+    for (uint64_t i = 0; i < depth; i++) {
+        stack->places[stack->depth] = decode_place(scan, entry->sites[i], false);
+        stack->depth += stack->places[stack->depth] != NULL;
+    }
+    size_t size = sizeof *stack + stack->depth * sizeof *stack->places;
+    return map_get(&scan->names->stacks, scan->names->pool, stack, size, size);
+}
+
+struct first_use {
+    profile_ref subject, site;
+    const struct profile_record *record;
+};
+
+static void find_first_uses(struct scan *scan, struct process *process)
+{
+    LIST_EACH (const struct lane, lane, &process->lanes) {
+        LIST_EACH (const struct profile_record, record, &lane->records) {
+            const struct node *node = record->subject ? decode_node(scan, record->node) : NULL;
+            if (!node || !(node->flags & OP_ON_LOCK))
+                continue;
+            struct first_use *use = map_get(&process->first_uses, scan->scratch, &record->subject,
+                                            sizeof use->subject, sizeof *use);
+            if (use && record->site && (!use->record || record < use->record))
+                *use = (struct first_use){use->subject, record->site, record};
+        }
+    }
+    process->knows_first_uses = true;
+}
+
+static struct lock *lock_of(struct scan *scan, struct process *process, profile_ref subject)
+{
+    struct lock key = {decode_place(scan, subject, true), NULL, NULL};
+    if (key.place && !key.place->module) {
+        if (!process->knows_first_uses)
+            find_first_uses(scan, process);
+        const struct first_use *use = map_find(&process->first_uses, &subject, sizeof subject);
+        key.first_use = use ? decode_place(scan, use->site, false) : NULL;
+    }
+    return map_get(&scan->names->locks, scan->names->pool, &key, offsetof(struct lock, name),
+                   sizeof key);
+}
+
+static void decode_subject(struct scan *scan, struct process *process, uint32_t op_flags,
+                           const struct profile_record *record, struct call *call)
+{
+    bool folded = record->flags & (RECORD_FOLDED | RECORD_COARSE | RECORD_UNROOTED);
+    if (op_flags & OP_ON_LOCK && (folded || record->subject))
+        call->lock = lock_of(scan, process, folded ? 0 : record->subject);
+    else if (op_flags & OP_ON_FILE)
+        call->file =
+            folded ? names_string(scan->names, FOLDED_FILES) : decode_text(scan, record->subject);
+}
+
+const struct node *decode_call(struct scan *scan, const struct lane *lane,
+                               const struct profile_record *record,
+                               const struct profile_record *variant, struct call *call)
+{
+    const struct node *node = decode_node(scan, record->node);
+    if (!node) {
+        scan->reader->faults++;
+        return NULL;
+    }
+    *call = (struct call){
+        .thread = lane->thread,
+        .function = node->path->function,
+        .path = node->path,
+        .site = decode_place(scan, record->site, false),
+        .stack = variant ? once(scan, variant->stack, AS_STACK, make_stack) : NULL,
+        .error = variant ? (uint16_t)(variant->outcome & ~OUTCOME_CONTENDED) : 0,
+        .idle = node->flags & OP_IDLE,
+    };
+    decode_subject(scan, lane->process, node->flags, record, call);
+    return node;
+}

@@ -1,0 +1,74 @@
+#include "common/query/figures.h"
+
+#include "common/text.h"
+
+static struct text writer(struct figure *figure)
+{
+    return (struct text){.bytes = figure->text, .capacity = sizeof figure->text};
+}
+
+static void add_groups(struct text *text, uint64_t count)
+{
+    if (count < 1000) {
+        text_format(text, "%lu", count);
+        return;
+    }
+    add_groups(text, count / 1000);
+    text_format(text, ",%03lu", count % 1000);
+}
+
+struct figure figure_count(uint64_t count)
+{
+    struct figure figure;
+    struct text text = writer(&figure);
+    add_groups(&text, count);
+    return figure;
+}
+
+struct figure figure_bytes(uint64_t bytes)
+{
+    struct figure figure;
+    struct text text = writer(&figure);
+    size_t unit = 0;
+    uint64_t scale = 1;
+    for (; unit < 6 && bytes >= scale * 1000 - scale / 2; unit++)
+        scale *= 1000;
+    uint64_t tenths = unit ? (bytes / (scale / 20) + 1) / 2 : 0;
+    if (!unit)
+        text_format(&text, "%luB", bytes);
+    else if (tenths < 1000)
+        text_format(&text, "%lu.%lu%cB", tenths / 10, tenths % 10, " kMGTPE"[unit]);
+    else
+        text_format(&text, "%lu%cB", (tenths + 5) / 10, " kMGTPE"[unit]);
+    return figure;
+}
+
+struct figure figure_duration(uint64_t ns)
+{
+    struct figure figure;
+    struct text text = writer(&figure);
+    text_duration(&text, ns);
+    return figure;
+}
+
+struct figure figure_share(uint64_t part, uint64_t whole)
+{
+    struct figure figure;
+    struct text text = writer(&figure);
+    for (; whole >> 50; whole >>= 1)
+        part >>= 1;
+    uint64_t permille = part >= whole ? (part ? 1000 : 0) : (part * 2000 / whole + 1) / 2;
+    if (permille < 100)
+        text_format(&text, "%lu.%lu%%", permille / 10, permille % 10);
+    else
+        text_format(&text, "%lu%%", (permille + 5) / 10);
+    return figure;
+}
+
+struct figure figure_error(uint32_t outcome)
+{
+    struct figure figure;
+    struct text text = writer(&figure);
+    text_outcome(&text, outcome);
+    return figure;
+}

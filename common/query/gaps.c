@@ -1,0 +1,202 @@
+/* The gaps that the run recorded, and those that follow from its counts. */
+#include <string.h>
+
+#include "common/pattern.h"
+#include "common/query/figures.h"
+#include "common/query/scan.h"
+
+/* A program that was launched this recently may still be loading. */
+enum { JOINING_NS = 1000000000 };
+
+/* Unseen IO is worth a word from this size on, if it is also a quarter of the thread's. */
+enum { UNSEEN_IO_BYTES = 1 << 20 };
+
+/* Functions that leave by another way than a return, or may return more than once. */
+static const char never_timed[] =
+    "exec* fexecve exit _exit _Exit quick_exit abort *thread_exit thrd_exit Py_Exit *longjmp* "
+    "*setjmp *context vfork daemon err errx verr verrx __assert_fail __cxa_throw __cxa_rethrow "
+    "_Unwind_R* _ZSt*__throw_* lua_error luaL_error";
+
+const char *gaps_kind_name(uint32_t kind)
+{
+    static const char names[GAP_KINDS][20] = {
+        [GAP_UNMATCHED_PATTERN] = "unmatched-pattern", [GAP_UNTRACED_PROCESS] = "untraced-process",
+        [GAP_UNTRACED_CALLS] = "untraced-calls",       [GAP_UNTIMED_CALLS] = "untimed-calls",
+        [GAP_DROPPED_EVENTS] = "dropped-events",       [GAP_PROFILE_FULL] = "profile-full",
+        [GAP_FOLDED_DETAIL] = "folded-detail",         [GAP_MISUSE] = "misuse",
+    };
+    return kind < GAP_KINDS ? names[kind] : "unknown";
+}
+
+void report_gap(struct report *report, const char *kind, const char *subject, const char *detail,
+                uint64_t count)
+{
+    struct names *names = &report->names;
+    struct gap key = {names_string(names, kind), .subject = names_string(names, subject ?: "")};
+    struct gap *gap =
+        map_get(&report->gaps, report->pool, &key, offsetof(struct gap, detail), sizeof key);
+    if (!gap)
+        return;
+    gap->count += count;
+    if (!gap->detail)
+        gap->detail = names_string(names, detail);
+}
+
+void gaps_add_untimed(struct scan *scan, const struct call *call, uint64_t calls)
+{
+    const struct function *function = call->function;
+    if (scan->reader->header->timing != TIMING_ALL || function->op_class == OP_MARK ||
+        pattern_list_matches(never_timed, &(struct pattern_subject){.name = function->symbol}))
+        return;
+    report_gap(scan->report, gaps_kind_name(GAP_UNTIMED_CALLS), function->name,
+               "counted, but not seen to return", calls);
+}
+
+static void add_recorded(struct scan *scan)
+{
+    const struct profile_gap *gap;
+    for (profile_ref ref = reader_follow(&scan->reader->header->gaps);
+         (gap = READER_VISIT(scan->reader, struct profile_gap, ref)); ref = gap->next) {
+        if (!gap->closed)
+            report_gap(scan->report, gaps_kind_name(gap->kind), decode_text(scan, gap->subject),
+                       decode_text(scan, gap->detail), gap->count);
+    }
+}
+
+/* The youngest entry with a pid; pid 0 stands for any. */
+struct arrival {
+    int32_t pid;
+    profile_ref ref;
+};
+
+static void note_arrival(struct scan *scan, struct map *arrivals, int32_t pid, profile_ref ref)
+{
+    struct arrival *arrival = map_get(arrivals, scan->scratch, &pid, sizeof pid, sizeof *arrival);
+    if (arrival && arrival->ref < ref)
+        arrival->ref = ref;
+}
+
+static const char *why_untraced(const struct scan *scan, const struct map *arrivals,
+                                const struct profile_launch *launch)
+{
+    const struct reader *reader = scan->reader;
+    if (launch->state == LAUNCH_ENVIRONMENT)
+        return "it was started with an environment that lacks cprof";
+    const struct arrival *arrival = map_find(arrivals, &launch->pid, sizeof launch->pid);
+    if (launch->state != LAUNCH_STARTED || (arrival && arrival->ref > scan_ref(scan, launch)))
+        return NULL;
+    if (reader->live && reader_moment(reader, launch->ticks) + JOINING_NS > reader->now_ns &&
+        (!launch->pid || survey_pid_exists(launch->pid)))
+        return NULL;
+    return "it never loaded cprof: static, setuid, 32-bit or unable to open the profile";
+}
+
+static void add_launches(struct scan *scan)
+{
+    profile_ref ref = reader_follow(&scan->reader->header->launches);
+    if (!ref)
+        return;
+    struct map arrivals = {0};
+    LIST_EACH (const struct process, process, &scan->processes) {
+        note_arrival(scan, &arrivals, process->entry->pid, process->ref);
+        note_arrival(scan, &arrivals, 0, process->ref);
+    }
+    const struct profile_launch *launch;
+    for (; (launch = READER_VISIT(scan->reader, struct profile_launch, ref)); ref = launch->next) {
+        const char *why = why_untraced(scan, &arrivals, launch);
+        if (why)
+            report_gap(scan->report, gaps_kind_name(GAP_UNTRACED_PROCESS),
+                       decode_text(scan, launch->path), why, 1);
+    }
+}
+
+/* The kernel's totals belong to a tid, whichever programs it ran. */
+struct io {
+    int32_t pid, tid;
+    uint64_t kernel_bytes, traced_bytes;
+    const struct thread *thread;
+};
+
+static void add_lane_io(struct scan *scan, struct map *ios, const struct lane *lane)
+{
+    const struct profile_thread *entry = lane->entry;
+    struct io key = {lane->process->entry->pid, .tid = entry->tid};
+    struct io *io =
+        map_get(ios, scan->scratch, &key, offsetof(struct io, kernel_bytes), sizeof key);
+    if (!io)
+        return;
+    io->traced_bytes += lane->traced_io_bytes;
+    uint64_t bytes = entry->io_read_bytes + entry->io_written_bytes;
+    if (entry->flags & THREAD_HAS_IO && bytes > io->kernel_bytes) {
+        io->kernel_bytes = bytes;
+        io->thread = lane->thread;
+    }
+}
+
+static void add_unseen_io(struct scan *scan)
+{
+    struct map ios = {0};
+    LIST_EACH (const struct process, process, &scan->processes) {
+        LIST_EACH (const struct lane, lane, &process->lanes) {
+            if (lane->thread && (lane->traced_io_bytes || lane->entry->flags & THREAD_HAS_IO))
+                add_lane_io(scan, &ios, lane);
+        }
+    }
+    LIST_EACH (const struct io, io, &ios.entries) {
+        uint64_t unseen =
+            io->kernel_bytes > io->traced_bytes ? io->kernel_bytes - io->traced_bytes : 0;
+        if (unseen >= UNSEEN_IO_BYTES && unseen >= io->kernel_bytes / 4)
+            report_gap(
+                scan->report, gaps_kind_name(GAP_UNTRACED_CALLS),
+                names_format(scan->names, "IO of %s", io->thread->program ?: "?"),
+                "bytes went around the wrappers, through stdio (trace @stdio) or raw system calls",
+                unseen);
+    }
+}
+
+static void add_damage(struct scan *scan, const char *path)
+{
+    const struct reader *reader = scan->reader;
+    TEXT_LOCAL(detail, 160);
+    if (reader->missing_bytes)
+        text_format(&detail, "truncated: the last %s of %s bytes are missing",
+                    COUNT(reader->missing_bytes), COUNT(reader->size + reader->missing_bytes));
+    else if (reader->faults)
+        text_add(&detail, "damaged: parts of it cannot be read");
+    else
+        return;
+    scan->report->damaged = true;
+    report_gap(scan->report, GAP_NAME_DAMAGED, path, detail.bytes, 1);
+}
+
+void gaps_add_profile(struct scan *scan, const char *path)
+{
+    add_recorded(scan);
+    add_launches(scan);
+    add_unseen_io(scan);
+    uint64_t lost = scan->reader->header->lost_calls;
+    if (lost)
+        report_gap(scan->report, gaps_kind_name(GAP_PROFILE_FULL), "unnamed calls",
+                   "there was no room even for their functions' names", lost);
+    add_damage(scan, path);
+}
+
+/* Lost calls matter more than lost detail. */
+static int gravity(const struct gap *gap)
+{
+    if (!strcmp(gap->kind, gaps_kind_name(GAP_FOLDED_DETAIL)) ||
+        !strcmp(gap->kind, gaps_kind_name(GAP_UNTIMED_CALLS)))
+        return 0;
+    return strcmp(gap->kind, gaps_kind_name(GAP_UNTRACED_CALLS)) ? 2 : 1;
+}
+
+static bool is_graver(const void *a, const void *b, const void *context)
+{
+    (void)context;
+    return gravity(a) > gravity(b);
+}
+
+void gaps_sort(struct report *report)
+{
+    list_sort(&report->gaps.entries, report->pool, is_graver, NULL);
+}

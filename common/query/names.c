@@ -1,0 +1,79 @@
+#include "common/query/names.h"
+
+#include <string.h>
+
+#include "common/demangle.h"
+
+enum { LONGEST_NAME = 4096 };
+
+const char *function_class_name(const struct function *function)
+{
+    static const char names[][12] = {
+        [OP_FUNCTION] = "function", [OP_SCOPE] = "scope", [OP_TASK] = "task",
+        [OP_SAMPLE] = "sample",     [OP_FRAME] = "frame", [OP_MARK] = "mark",
+    };
+    return names[function->op_class];
+}
+
+const char *names_text(struct names *names, const char *bytes, size_t size)
+{
+    const char *copy = map_get(&names->texts, names->pool, bytes, size, size + 1);
+    return copy ? copy : "?";
+}
+
+const char *names_string(struct names *names, const char *string)
+{
+    return string ? names_text(names, string, strlen(string)) : NULL;
+}
+
+const char *names_format(struct names *names, const char *format, ...)
+{
+    TEXT_LOCAL(name, LONGEST_NAME);
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(&name, format, arguments);
+    va_end(arguments);
+    return names_text(names, name.bytes, name.size);
+}
+
+const char *names_demangled(struct names *names, const char *symbol, enum demangle_form form)
+{
+    TEXT_LOCAL(name, LONGEST_NAME);
+    return names_string(names, demangle(symbol, form, &name) ? name.bytes : symbol);
+}
+
+const struct place *names_resolve(struct names *names, struct place *place)
+{
+    if (place->resolved)
+        return place;
+    place->resolved = true;
+    if (names->resolver && place->module && !(place->name && (place->source || place->is_data)))
+        names->resolver(names, place);
+    if (place->annotation)
+        place->source = place->annotation;
+    place->has_symbol = place->name;
+    if (!place->name && place->module)
+        place->name = names_format(names, "%s+0x%lx", place->module->name, place->address);
+    if (!place->name)
+        place->name = names_format(names, "0x%lx", place->address);
+    return place;
+}
+
+const char *names_lock(struct names *names, struct lock *lock)
+{
+    if (lock->name)
+        return lock->name;
+    if (!lock->place)
+        return lock->name = "(other locks)";
+    lock->name = names_resolve(names, lock->place)->name;
+    if (lock->first_use)
+        lock->name = names_format(names, "%s (first used in %s)", lock->name,
+                                  names_resolve(names, lock->first_use)->name);
+    return lock->name;
+}
+
+const char *names_basename(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}

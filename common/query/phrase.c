@@ -1,0 +1,52 @@
+#include "common/query/phrase.h"
+
+#include <string.h>
+
+#include "common/query/figures.h"
+
+void phrase_crew(struct text *text, const struct report *report, const struct crew *crew)
+{
+    bool is_main = !strcmp(crew->name, "main"), several = report->process_count > 1;
+    if (crew->program && (several || crew->program != report->program) &&
+        crew->program != crew->name)
+        text_format(text, "%s ", crew->program);
+    text_add(text, crew->name);
+    if (crew->threads > 1)
+        text_format(text, " (%s %s)", COUNT(crew->threads), is_main ? "processes" : "threads");
+    else if (!is_main)
+        text_format(text, " (tid %d)", crew->first_tid);
+    else if (several)
+        text_format(text, " (pid %d)", crew->first_pid);
+}
+
+void phrase_call(struct text *text, struct names *names, const struct call *call)
+{
+    text_add(text, call->function->name);
+    if (call->file || call->lock)
+        text_format(text, " on %s", call->file ? call->file : names_lock(names, call->lock));
+    if (call->error)
+        text_format(text, " (%s)", ERROR_NAME(call->error));
+    if (call->site)
+        text_format(text, " from %s", names_resolve(names, call->site)->name);
+}
+
+void phrase_open_call(struct text *text, struct names *names, const struct open_call *open)
+{
+    phrase_call(text, names, &open->call);
+    if (open->duration_ns)
+        text_format(text, " for %s%s", open->at_least ? "at least " : "",
+                    DURATION(open->duration_ns));
+    if (open->holder)
+        text_format(text, ", held by %s (tid %d)", open->holder->name, open->holder->tid);
+    if (open->holder_site)
+        text_format(text, " since %s", names_resolve(names, open->holder_site)->name);
+}
+
+void phrase_gap(struct text *text, const struct gap *gap)
+{
+    text_format(text, "%s%s%s", gap->kind, gap->subject[0] ? " " : "", gap->subject);
+    if (gap->count > 1 && strcmp(gap->kind, "unmatched-pattern") != 0)
+        text_format(text, " (%s)", COUNT(gap->count));
+    if (gap->detail && gap->detail[0])
+        text_format(text, ": %s", gap->detail);
+}

@@ -1,0 +1,19 @@
+/* Wording that the findings and the tables share. The result still holds users' raw bytes. */
+#ifndef CPROF_COMMON_QUERY_PHRASE_H
+#define CPROF_COMMON_QUERY_PHRASE_H
+
+#include "common/query/report.h"
+
+/* "main", "nginx main (pid 412)", "worker (16 threads)": as much as tells it from the others. */
+void phrase_crew(struct text *text, const struct report *report, const struct crew *crew);
+
+/* "fdatasync on /data/log from flush_log", and its error if it failed. */
+void phrase_call(struct text *text, struct names *names, const struct call *call);
+
+/* The same, with how long it has lasted and who holds its lock. */
+void phrase_open_call(struct text *text, struct names *names, const struct open_call *open);
+
+/* "unmatched-pattern sqlite_*: the nearest names are …" */
+void phrase_gap(struct text *text, const struct gap *gap);
+
+#endif

@@ -1,0 +1,287 @@
+/* Takes each profile through the scan, thread by thread, and puts the whole in order. */
+#include <string.h>
+
+#include "common/query/scan.h"
+
+/* With more threads than this, like ones share a crew. */
+enum { CROWD = 6 };
+
+/* Keeps the evidence from growing with the number of profiles. */
+enum { MERGED_EVIDENCE_ROWS = 8192 };
+
+void report_start(struct report *report, struct pool *pool, const struct report_request *request)
+{
+    *report = (struct report){
+        .request = *request,
+        .pool = pool,
+        .names = {.pool = pool},
+        .table = {.by = request->by, .ranks = true, .histograms = true},
+        .overview = {.by = BY_CREW, .histograms = true},
+        .functions = {.ranks = true, .histograms = true},
+        .subjects = {.by = BY_CREW | BY_FILE | BY_LOCK},
+        .evidence = {.by = BY_CREW | BY_FILE | BY_LOCK | BY_ERROR,
+                     .limit = request->many ? MERGED_EVIDENCE_ROWS : 0},
+        .rank = -1,
+    };
+}
+
+/* "worker-12" and "worker-7" are alike. */
+static size_t stem_size(const char *name)
+{
+    size_t size = strlen(name);
+    while (size && strchr("0123456789", name[size - 1]))
+        size--;
+    while (size && strchr(" -_#:./", name[size - 1]))
+        size--;
+    return size ? size : strlen(name);
+}
+
+static struct crew *crew_of(struct scan *scan, const struct thread *thread, bool crowded)
+{
+    struct crew key = {thread->program, thread->name, .pid = thread->pid, .tid = thread->tid};
+    if (thread->tid == thread->pid && thread->tid)
+        key.name = "main";
+    else if (crowded)
+        key.name = names_text(scan->names, thread->name, stem_size(thread->name));
+    if (crowded)
+        key.pid = key.tid = 0;
+    return map_get(&scan->report->crews, scan->report->pool, &key, offsetof(struct crew, threads),
+                   sizeof key);
+}
+
+static void date_thread(const struct scan *scan, const struct lane *lane, struct thread *thread)
+{
+    const struct profile_thread *entry = lane->entry;
+    bool ended = entry->flags & THREAD_ENDED && entry->end_ticks;
+    uint64_t start_ns = reader_moment(scan->reader, entry->start_ticks);
+    uint64_t end_ns = ended ? reader_moment(scan->reader, entry->end_ticks) : lane->process->end_ns;
+    /* A thread is first seen at its first call, but the main one began with its process. */
+    if (thread->tid == thread->pid && !entry->merged && lane->process->start_ns < start_ns)
+        start_ns = lane->process->start_ns;
+    thread->start_ns = scan->reader->header->start_realtime_ns + start_ns;
+    thread->lifetime_ns =
+        (end_ns > start_ns ? end_ns - start_ns : 0) + reader_ns(scan->reader, entry->merged_ticks);
+    thread->life = ended ? LIFE_EXITED : lane->process->life;
+}
+
+static struct thread *add_thread(struct scan *scan, const struct lane *lane, bool crowded)
+{
+    struct report *report = scan->report;
+    const struct profile_thread *entry = lane->entry;
+    struct thread *thread = report->request.want & WANT_THREADS
+                                ? list_add_new(&report->threads, report->pool, sizeof *thread)
+                                : pool_take(scan->scratch, sizeof *thread);
+    if (!thread)
+        return NULL;
+    *thread = (struct thread){
+        .name = names_text(scan->names, entry->name, strnlen(entry->name, sizeof entry->name)),
+        .program = decode_text(scan, lane->process->entry->program),
+        .host = decode_text(scan, scan->reader->header->host),
+        .pid = lane->process->entry->pid,
+        .tid = entry->tid,
+        .rank = lane->process->rank,
+        .index = entry->index,
+        .count = entry->merged + 1UL,
+    };
+    if (!thread->name[0] && thread->program)
+        thread->name = thread->program;
+    thread->serial = report->thread_count += thread->count;
+    date_thread(scan, lane, thread);
+    if (report->request.want & WANT_OVERVIEW)
+        thread->crew = crew_of(scan, thread, crowded);
+    return thread;
+}
+
+struct owner {
+    int64_t tid;
+    struct thread *thread;
+};
+
+/* Gives each lane its thread, and lists the threads. */
+static void add_threads(struct scan *scan, struct process *process, bool crowded,
+                        struct list *threads)
+{
+    struct map owners = {0};
+    LIST_EACH (struct lane, lane, &process->lanes) {
+        int64_t tid = lane->entry->tid;
+        struct owner *owner = map_get(&owners, scan->scratch, &tid, sizeof tid, sizeof *owner);
+        if (!owner)
+            continue;
+        if (!owner->thread || !(lane->entry->flags & THREAD_INTERRUPTS)) {
+            owner->thread = add_thread(scan, lane, crowded);
+            if (owner->thread)
+                list_add(threads, scan->scratch, owner->thread);
+        }
+        lane->thread = owner->thread;
+    }
+}
+
+static void add_to_crew(struct report *report, const struct thread *thread)
+{
+    report->lifetime_ns += thread->lifetime_ns;
+    struct crew *crew = thread->crew;
+    if (!crew)
+        return;
+    if (!crew->threads) {
+        crew->first_pid = thread->pid;
+        crew->first_tid = thread->tid;
+    }
+    crew->threads += thread->count;
+    crew->lifetime_ns += thread->lifetime_ns;
+    crew->calls += thread->calls;
+    crew->work_ns += thread->work_ns;
+    crew->idle_ns += thread->idle_ns;
+}
+
+static void add_process(struct scan *scan, struct process *process, bool crowded)
+{
+    struct list threads = {0};
+    add_threads(scan, process, crowded, &threads);
+    if (scan->scratch->exhausted || scan->report->pool->exhausted)
+        return;
+    bool slowest = scan->report->request.want & WANT_SLOWEST;
+    LIST_EACH (struct lane, lane, &process->lanes) {
+        tally_lane(scan, lane);
+        events_add_lane(scan, lane);
+        if (slowest)
+            slowest_add_lane(scan, lane);
+    }
+    if (slowest)
+        slowest_add_frames(scan, process);
+    unfinished_add_process(scan, process);
+    LIST_EACH (const struct thread, thread, &threads)
+        add_to_crew(scan->report, thread);
+}
+
+static void add_to_rank(struct scan *scan, const struct process *process, bool last)
+{
+    struct report *report = scan->report;
+    int64_t number = process->rank;
+    struct rank_time *rank =
+        map_get(&report->ranks, report->pool, &number, sizeof number, sizeof *rank);
+    if (!rank)
+        return;
+    rank->host = decode_text(scan, scan->reader->header->host);
+    rank->mpi_ns += process->mpi_ns;
+    if (rank->elapsed_ns < process->end_ns - process->start_ns)
+        rank->elapsed_ns = process->end_ns - process->start_ns;
+    if (last) {
+        table_end_rank(&report->table, process->rank);
+        table_end_rank(&report->functions, process->rank);
+    }
+}
+
+static void describe_first_profile(struct scan *scan, const char *path)
+{
+    struct report *report = scan->report;
+    const struct profile_header *header = scan->reader->header;
+    report->path = names_string(scan->names, path);
+    report->host = decode_text(scan, header->host);
+    report->rank = header->rank;
+    report->start_ns = header->start_realtime_ns;
+    report->life = LIFE_EXITED;
+    if (!scan->first)
+        return;
+    report->program = decode_text(scan, scan->first->entry->program);
+    report->pid = scan->first->entry->pid;
+    /* After an exec, the last program with the pid says how the process ended. */
+    LIST_EACH (const struct process, process, &scan->processes) {
+        if (process->entry->pid == report->pid) {
+            report->life = process->life;
+            report->end_is_guess = process->end_is_guess;
+            report->exit_status = process->entry->exit_status;
+        }
+    }
+}
+
+static void describe_run(struct scan *scan, const char *path)
+{
+    struct report *report = scan->report;
+    const struct profile_header *header = scan->reader->header;
+    if (!report->profiles++)
+        describe_first_profile(scan, path);
+    if (header->start_realtime_ns < report->start_ns)
+        report->start_ns = header->start_realtime_ns;
+    if (header->rank_count > report->rank_count)
+        report->rank_count = header->rank_count;
+    if (header->timing <= TIMING_OFF && header->timing > report->timing)
+        report->timing = header->timing;
+    LIST_EACH (const struct process, process, &scan->processes) {
+        report->process_count += process->entry->state != PROCESS_REPLACED;
+        if (process->end_ns > report->elapsed_ns)
+            report->elapsed_ns = process->end_ns;
+        if (process->life == LIFE_RUNNING && !scan->reader->ending_pid) {
+            report->life = LIFE_RUNNING;
+            report->end_is_guess = false;
+        }
+    }
+}
+
+void report_add(struct report *report, struct reader *reader, const char *path)
+{
+    struct scan scan = {report, reader, &report->names, .scratch = reader->pool};
+    survey_profile(&scan);
+    describe_run(&scan, path);
+    size_t lanes = 0;
+    LIST_EACH (const struct process, process, &scan.processes)
+        lanes += process->lanes.count;
+    for (size_t i = 0; i < scan.processes.count; i++) {
+        struct process *process = scan.processes.items[i];
+        const struct process *next =
+            i + 1 < scan.processes.count ? scan.processes.items[i + 1] : NULL;
+        add_process(&scan, process, report->request.many || lanes > CROWD);
+        if (process->rank >= 0)
+            add_to_rank(&scan, process, !next || next->rank != process->rank);
+    }
+    tally_spills(&scan);
+    gaps_add_profile(&scan, path);
+    report->pool->exhausted |= reader->pool->exhausted;
+}
+
+/* A thread that computes between calls is as busy as one that works inside them. */
+static bool is_busier(const void *a, const void *b, const void *context)
+{
+    (void)context;
+    const struct crew *left = a, *right = b;
+    if (crew_busy_ns(left) != crew_busy_ns(right))
+        return crew_busy_ns(left) > crew_busy_ns(right);
+    return left->calls > right->calls;
+}
+
+static bool is_lower_rank(const void *a, const void *b, const void *context)
+{
+    (void)context;
+    return ((const struct rank_time *)a)->rank < ((const struct rank_time *)b)->rank;
+}
+
+/* The others wait for the straggler inside MPI, so it is the one longest outside. */
+static void find_straggler(struct report *report)
+{
+    list_sort(&report->ranks.entries, report->pool, is_lower_rank, NULL);
+    if (report->ranks.entries.count < 2)
+        return;
+    LIST_EACH (const struct rank_time, rank, &report->ranks.entries) {
+        if (!report->straggler || rank_own_ns(rank) > rank_own_ns(report->straggler))
+            report->straggler = rank;
+    }
+}
+
+void report_finish(struct report *report)
+{
+    size_t ranks = report->ranks.entries.count;
+    table_finish(&report->table, report->pool, ranks);
+    table_finish(&report->overview, report->pool, ranks);
+    table_finish(&report->functions, report->pool, ranks);
+    table_regroup(&report->subjects, report->pool, &report->evidence);
+    LIST_EACH (const struct row, row, &report->table.rows.entries) {
+        if (row->key.lock)
+            names_lock(&report->names, row->key.lock);
+    }
+    LIST_EACH (const struct row, row, &report->overview.rows.entries)
+        list_add(&row->key.crew->rows, report->pool, row);
+    list_sort(&report->crews.entries, report->pool, is_busier, NULL);
+    find_straggler(report);
+    gaps_sort(report);
+    if (report->request.want & WANT_OVERVIEW)
+        findings_draw(report);
+}

@@ -1,0 +1,51 @@
+/* Lists lead from the youngest object to the oldest, so cutting off a profile's end loses their
+ * heads. The records that remain can still be told by their shape. */
+#include "common/query/scan.h"
+
+enum {
+    RECORD_ALIGNMENT = 64,
+    RECORD_FLAGS = RECORD_VARIANT - 1,
+    OP_FLAGS = OP_NEVER_BLOCKS * 2 - 1
+};
+
+/* What a record refers to was there before it. */
+static const void *older(struct reader *reader, profile_ref ref, profile_ref than, size_t size)
+{
+    return ref < than ? reader_at(reader, ref, size) : NULL;
+}
+
+static bool is_node(struct reader *reader, profile_ref ref, profile_ref than)
+{
+    const struct profile_node *node = older(reader, ref, than, sizeof *node);
+    if (!node || node->parent >= ref || node->recursive > 1 || node->context > ref)
+        return false;
+    const struct profile_op *op = older(reader, node->op, ref, sizeof *op);
+    if (!op || op->op_class > OP_MARK || op->flags & ~OP_FLAGS || op->listed > 1)
+        return false;
+    const struct profile_text *name = older(reader, op->name, node->op, sizeof *name);
+    return name && name->size && reader_at(reader, op->name, sizeof *name + name->size + 1) &&
+           name->bytes[0] && !name->bytes[name->size];
+}
+
+static bool is_record(struct reader *reader, const struct profile_record *record)
+{
+    return record->calls && !(record->calls >> 48) && !(record->flags & ~RECORD_FLAGS) &&
+           (record->min_ticks <= record->max_ticks || !record->max_ticks) &&
+           is_node(reader, record->node, UINT32_MAX);
+}
+
+void salvage_records(struct scan *scan, struct list *records)
+{
+    struct reader *reader = scan->reader;
+    uint64_t faults = reader->faults;
+    const struct profile_record *record;
+    for (uint64_t at = sizeof *reader->header; at + sizeof *record <= reader->size;
+         at += RECORD_ALIGNMENT) {
+        profile_ref ref = (profile_ref)(at / PROFILE_REF_UNIT);
+        record = READER_AT(reader, struct profile_record, ref);
+        if (!reader_has_visited(reader, ref) && is_record(reader, record) &&
+            READER_VISIT(reader, struct profile_record, ref))
+            list_add(records, scan->scratch, record);
+    }
+    reader->faults = faults;
+}

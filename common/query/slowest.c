@@ -1,0 +1,94 @@
+/* The slowest calls and frames of all, from those that each thread and process kept. */
+#include "common/query/scan.h"
+
+enum { SLOW_WAITS = SLOW_CALLS - SLOW_WORK_CALLS };
+
+_Static_assert(offsetof(struct slow_call, duration_ns) == 0 &&
+                   offsetof(struct slow_frame, duration_ns) == 0,
+               "rankings read an item's duration from its start");
+
+static uint64_t duration_of(const void *item)
+{
+    return *(const uint64_t *)item;
+}
+
+static bool would_rank(const struct list *ranking, size_t length, uint64_t duration_ns)
+{
+    return ranking->count < length || duration_ns > duration_of(ranking->items[length - 1]);
+}
+
+/* The item to fill in, in its place: a new one, or the one that drops out. NULL if too quick. */
+static void *enter(struct list *ranking, struct pool *pool, size_t length, size_t size,
+                   uint64_t duration_ns)
+{
+    if (!would_rank(ranking, length, duration_ns) ||
+        (ranking->count < length && !list_add_new(ranking, pool, size)))
+        return NULL;
+    size_t at = ranking->count - 1;
+    void *item = ranking->items[at];
+    for (; at && duration_of(ranking->items[at - 1]) < duration_ns; at--)
+        ranking->items[at] = ranking->items[at - 1];
+    return ranking->items[at] = item;
+}
+
+static void add_call(struct scan *scan, const struct lane *lane, struct profile_slow_call entry)
+{
+    struct report *report = scan->report;
+    uint64_t duration_ns = reader_ns(scan->reader, entry.ticks);
+    if (!would_rank(&report->slowest, REPORT_SLOWEST, duration_ns) &&
+        !would_rank(&report->slow_waits, SLOW_WAITS, duration_ns))
+        return;
+    const struct profile_record *record =
+        READER_AT(scan->reader, struct profile_record, entry.record);
+    const struct profile_record *variant =
+        READER_AT(scan->reader, struct profile_record, entry.variant);
+    struct call call;
+    if (!record || !decode_call(scan, lane, record, variant, &call) || !call.function->selected)
+        return;
+    call.idle = call_is_idle(&call, duration_ns);
+    bool works = !call.idle && !function_is_annotation(call.function);
+    struct slow_call *slow = enter(works ? &report->slowest : &report->slow_waits, report->pool,
+                                   works ? REPORT_SLOWEST : SLOW_WAITS, sizeof *slow, duration_ns);
+    if (!slow)
+        return;
+    *slow = (struct slow_call){duration_ns, scan_date(scan, entry.start_ticks), call, *call.thread};
+    slow->call.thread = &slow->thread;
+}
+
+void slowest_add_lane(struct scan *scan, const struct lane *lane)
+{
+    for (size_t i = 0; i < SLOW_CALLS; i++) {
+        if (lane->entry->slowest[i].ticks)
+            add_call(scan, lane, lane->entry->slowest[i]);
+    }
+}
+
+static void add_part(struct scan *scan, struct slow_frame *frame, struct profile_frame_part part)
+{
+    const struct node *node = decode_node(scan, part.node);
+    const struct profile_thread *thread =
+        READER_AT(scan->reader, struct profile_thread, part.thread);
+    if (node)
+        frame->parts[frame->part_count++] =
+            (struct frame_part){node->path, thread ? thread->tid : 0, part.calls,
+                                reader_ns(scan->reader, part.self_ticks)};
+}
+
+void slowest_add_frames(struct scan *scan, const struct process *process)
+{
+    const struct profile_slow_frame *entries = reader_at(
+        scan->reader, reader_follow(&process->entry->slow_frames), SLOW_FRAMES * sizeof *entries);
+    for (size_t i = 0; entries && i < SLOW_FRAMES; i++) {
+        uint64_t duration_ns = reader_ns(scan->reader, entries[i].ticks);
+        struct slow_frame *frame = duration_ns
+                                       ? enter(&scan->report->slow_frames, scan->report->pool,
+                                               SLOW_FRAMES, sizeof *frame, duration_ns)
+                                       : NULL;
+        if (!frame)
+            continue;
+        *frame = (struct slow_frame){duration_ns, scan_date(scan, entries[i].start_ticks),
+                                     entries[i].number, .pid = process->entry->pid};
+        for (size_t part = 0; part < SLOW_FRAME_PARTS; part++)
+            add_part(scan, frame, entries[i].parts[part]);
+    }
+}

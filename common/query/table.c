@@ -1,0 +1,198 @@
+#include "common/query/table.h"
+
+#include <string.h>
+
+_Static_assert(sizeof(struct row_key) == 14 * sizeof(void *) + 16, "a key has no padding");
+
+/* Rounding to this many bits adds under 0.8% to the profile's own 3.2%. */
+enum { BIN_BITS = 7 };
+
+static struct row_key key_by(unsigned by, const struct row_key *full)
+{
+    struct row_key key = {.function = full->function, .rank = -1};
+#define KEEP(dimensions, field)                                                                    \
+    if (by & (dimensions))                                                                         \
+    key.field = full->field
+    KEEP(BY_PROCESS | BY_THREAD, pid);
+    KEEP(BY_PROCESS, program);
+    KEEP(BY_THREAD, tid);
+    KEEP(BY_THREAD, thread);
+    KEEP(BY_RANK, rank);
+    KEEP(BY_RANK, host);
+    KEEP(BY_LIBRARY, library);
+    KEEP(BY_SITE, site);
+    KEEP(BY_SITE, source);
+    KEEP(BY_SITE, module);
+    KEEP(BY_PARENT, parent);
+    KEEP(BY_FILE, file);
+    KEEP(BY_ERROR, error);
+    KEEP(BY_LOCK, lock);
+    KEEP(BY_STACK, stack);
+    KEEP(BY_PATH, path);
+    KEEP(BY_CREW, crew);
+    KEEP(BY_CREW, idle);
+#undef KEEP
+    return key;
+}
+
+void counts_add(struct counts *sum, const struct counts *part)
+{
+    if (part->timed && (!sum->timed || part->min_ns < sum->min_ns))
+        sum->min_ns = part->min_ns;
+    if (part->max_ns > sum->max_ns)
+        sum->max_ns = part->max_ns;
+    sum->calls += part->calls;
+    sum->bytes += part->bytes;
+    sum->errors += part->errors;
+    sum->retries += part->retries;
+    sum->timed += part->timed;
+    sum->total_ns += part->total_ns;
+    sum->self_ns += part->self_ns;
+    sum->contended += part->contended;
+    sum->wait_ns += part->wait_ns;
+    sum->hold_ns += part->hold_ns;
+    sum->estimated |= part->estimated;
+}
+
+static struct row *find_row(struct table *table, struct pool *pool, const struct row_key *full)
+{
+    struct row_key key = key_by(table->by, full);
+    if (table->limit && table->rows.entries.count >= table->limit &&
+        !map_find(&table->rows, &key, sizeof key)) {
+        key.file = NULL;
+        key.lock = NULL;
+    }
+    return map_get(&table->rows, pool, &key, sizeof key, sizeof(struct row));
+}
+
+static void add_to_rank(struct table *table, struct pool *pool, struct row *row,
+                        const struct counts *counts)
+{
+    if (!row->ranks && !(row->ranks = pool_take(pool, sizeof *row->ranks)))
+        return;
+    if (!row->ranks->pending)
+        row->ranks->pending = list_add(&table->pending, pool, row->ranks);
+    row->ranks->total_ns.pending += counts->total_ns;
+    row->ranks->calls.pending += counts->calls;
+}
+
+struct row *table_add(struct table *table, struct pool *pool, const struct row_key *key,
+                      const struct counts *counts, bool recursive)
+{
+    struct row *row = find_row(table, pool, key);
+    if (!row)
+        return NULL;
+    struct counts part = *counts;
+    if (recursive && !(table->by & (BY_PARENT | BY_PATH)))
+        part.total_ns = 0;
+    counts_add(&row->counts, &part);
+    if (table->ranks && key->rank >= 0)
+        add_to_rank(table, pool, row, &part);
+    return row;
+}
+
+static uint64_t bin_of(uint64_t ns)
+{
+    int dropped = 64 - __builtin_clzll(ns | 1) - BIN_BITS;
+    return dropped <= 0 ? ns : (ns >> dropped << dropped) + ((uint64_t)1 << (dropped - 1));
+}
+
+static bool make_room_for_bin(struct row *row, struct pool *pool)
+{
+    if (row->bin_count < row->bin_capacity)
+        return true;
+    uint32_t capacity = row->bin_capacity ? row->bin_capacity * 4 : 2;
+    struct bin *bins = pool_take(pool, capacity * sizeof *bins);
+    if (!bins)
+        return false;
+    if (row->bin_count)
+        memcpy(bins, row->bins, row->bin_count * sizeof *bins);
+    row->bins = bins;
+    row->bin_capacity = capacity;
+    return true;
+}
+
+void row_add_bin(struct row *row, struct pool *pool, uint64_t ns, uint64_t count)
+{
+    ns = bin_of(ns);
+    uint32_t low = 0;
+    for (uint32_t high = row->bin_count; low < high;) {
+        uint32_t middle = (low + high) / 2;
+        if (row->bins[middle].ns < ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low < row->bin_count && row->bins[low].ns == ns) {
+        row->bins[low].count += count;
+    } else if (make_room_for_bin(row, pool)) {
+        memmove(row->bins + low + 1, row->bins + low, (row->bin_count++ - low) * sizeof *row->bins);
+        row->bins[low] = (struct bin){ns, count};
+    }
+}
+
+uint64_t row_percentile(const struct row *row, unsigned permille)
+{
+    uint64_t total = 0, seen = 0;
+    for (uint32_t i = 0; i < row->bin_count; i++)
+        total += row->bins[i].count;
+    for (uint32_t i = 0; i < row->bin_count; i++) {
+        seen += row->bins[i].count;
+        if (seen * 1000 < total * permille)
+            continue;
+        uint64_t ns = row->bins[i].ns;
+        if (ns > row->counts.max_ns)
+            return row->counts.max_ns;
+        return ns < row->counts.min_ns ? row->counts.min_ns : ns;
+    }
+    return 0;
+}
+
+static void book(struct rank_spread *spread, bool first, int32_t rank)
+{
+    if (first || spread->pending < spread->min)
+        spread->min = spread->pending;
+    if (first || spread->pending > spread->max) {
+        spread->max = spread->pending;
+        spread->max_rank = rank;
+    }
+    spread->sum += spread->pending;
+    spread->pending = 0;
+}
+
+void table_end_rank(struct table *table, int32_t rank)
+{
+    LIST_EACH (struct row_ranks, ranks, &table->pending) {
+        book(&ranks->total_ns, !ranks->seen, rank);
+        book(&ranks->calls, !ranks->seen, rank);
+        ranks->seen++;
+        ranks->pending = false;
+    }
+    table->pending.count = 0;
+}
+
+static bool takes_longer(const void *a, const void *b, const void *context)
+{
+    (void)context;
+    const struct counts *left = &((const struct row *)a)->counts;
+    const struct counts *right = &((const struct row *)b)->counts;
+    if (left->total_ns != right->total_ns)
+        return left->total_ns > right->total_ns;
+    return left->calls > right->calls;
+}
+
+void table_finish(struct table *table, struct pool *pool, size_t rank_count)
+{
+    LIST_EACH (struct row, row, &table->rows.entries) {
+        if (row->ranks && row->ranks->seen < rank_count)
+            row->ranks->total_ns.min = row->ranks->calls.min = 0;
+    }
+    list_sort(&table->rows.entries, pool, takes_longer, NULL);
+}
+
+void table_regroup(struct table *table, struct pool *pool, const struct table *finer)
+{
+    LIST_EACH (const struct row, row, &finer->rows.entries)
+        table_add(table, pool, &row->key, &row->counts, false);
+    table_finish(table, pool, 0);
+}

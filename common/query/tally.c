@@ -1,0 +1,285 @@
+/* Reads the counts out of records and hands them to the report's tables. */
+#include <errno.h>
+#include <string.h>
+
+#include "common/histogram.h"
+#include "common/query/scan.h"
+
+/* A read from a peer that takes this long was waiting for it. */
+enum { BLOCKED_READ_NS = 100000, LONG_WAIT_FACTOR = 1000 };
+
+/* Counting a call without timing it costs about this fraction of the whole probe. */
+enum { UNTIMED_PROBE_DIVISOR = 6 };
+
+struct tally {
+    struct scan *scan;
+    struct lane *lane;
+    struct list histograms; /* of the record in hand */
+    struct map open;        /* struct open_count */
+};
+
+struct open_count {
+    profile_ref record;
+    uint32_t frames;
+};
+
+static bool starts_with(const char *string, const char *prefix)
+{
+    return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+bool call_is_idle(const struct call *call, uint64_t duration_ns)
+{
+    const char *file = call->file;
+    if (call->idle || !(call->function->flags & OP_READS) || duration_ns < BLOCKED_READ_NS || !file)
+        return call->idle;
+    if (file[0] == '/')
+        return starts_with(file, "/dev/pts/") || starts_with(file, "/dev/tty");
+    return strcmp(file, FOLDED_FILES) != 0;
+}
+
+static bool is_retry(const struct call *call)
+{
+    bool waits = call->function->flags & (OP_ON_LOCK | OP_IDLE);
+    return call->error == EAGAIN || call->error == EINTR || call->error == EINPROGRESS ||
+           (waits && (call->error == EBUSY || call->error == ETIMEDOUT));
+}
+
+static bool is_mpi(const struct path *path)
+{
+    return path && (starts_with(path->function->symbol, "MPI_") ||
+                    starts_with(path->function->symbol, "PMPI_"));
+}
+
+/* Returns the number of timed calls, and keeps the blocks for add_bins(). */
+static uint64_t collect_histograms(struct tally *tally, const struct profile_record *record)
+{
+    struct reader *reader = tally->scan->reader;
+    uint64_t timed = 0;
+    for (size_t i = 0; i < RECORD_INLINE_DURATIONS; i++)
+        timed += record->inline_buckets[i] != 0;
+    tally->histograms.count = 0;
+    const struct profile_histogram *block;
+    for (profile_ref ref = reader_follow(&record->histograms);
+         (block = READER_VISIT(reader, struct profile_histogram, ref)); ref = block->next) {
+        if (block->buckets > HISTOGRAM_FIRST_BUCKETS)
+            reader->faults++;
+        else if (reader_span(reader, ref, sizeof *block + block->buckets * sizeof *block->counts) &&
+                 list_add(&tally->histograms, tally->scan->scratch, block))
+            for (size_t i = 0; i < block->buckets; i++)
+                timed += block->counts[i];
+    }
+    return timed;
+}
+
+static void add_bin(const struct scan *scan, struct row *row, size_t bucket, uint64_t count)
+{
+    if (bucket < HISTOGRAM_BUCKETS)
+        row_add_bin(row, scan->report->pool,
+                    reader_ns(scan->reader, histogram_middle((unsigned)bucket)), count);
+}
+
+static void add_bins(const struct tally *tally, struct row *row,
+                     const struct profile_record *record)
+{
+    for (size_t i = 0; i < RECORD_INLINE_DURATIONS; i++)
+        add_bin(tally->scan, row, record->inline_buckets[i] - 1UL, 1);
+    LIST_EACH (const struct profile_histogram, block, &tally->histograms) {
+        for (size_t i = 0; i < block->buckets; i++) {
+            if (block->counts[i])
+                add_bin(tally->scan, row, block->first_bucket + i, block->counts[i]);
+        }
+    }
+}
+
+static struct row_key key_of(struct scan *scan, const struct node *node, const struct call *call)
+{
+    const struct thread *thread = call->thread;
+    struct row_key key = {
+        .function = call->function,
+        .parent = call->path->parent ? call->path->parent->function : NULL,
+        .path = call->path,
+        .stack = call->stack,
+        .lock = call->lock,
+        .crew = thread->crew,
+        .program = thread->program,
+        .thread = thread->name,
+        .host = thread->host,
+        .library = node->library,
+        .file = call->file,
+        .pid = thread->pid,
+        .tid = thread->tid,
+        .rank = thread->rank,
+        .error = call->error,
+        .idle = call->idle,
+    };
+    if (call->site && scan->report->table.by & BY_SITE && call->function->selected) {
+        const struct place *site = names_resolve(scan->names, call->site);
+        key.site = site->name;
+        key.source = site->source;
+        key.module = site->module ? site->module->name : NULL;
+    }
+    return key;
+}
+
+static void add_to_tables(const struct tally *tally, const struct node *node,
+                          const struct call *call, const struct counts *counts,
+                          const struct profile_record *record)
+{
+    struct report *report = tally->scan->report;
+    struct row_key key = key_of(tally->scan, node, call);
+    bool overview = report->request.want & WANT_OVERVIEW && key.crew;
+    struct table *tables[] = {
+        report->request.want & WANT_ROWS && key.function->selected ? &report->table : NULL,
+        overview ? &report->overview : NULL,
+        overview ? &report->evidence : NULL,
+        report->request.want & WANT_OVERVIEW ? &report->functions : NULL,
+    };
+    for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
+        struct row *row =
+            tables[i] ? table_add(tables[i], report->pool, &key, counts, node->recursive) : NULL;
+        if (row && record && tables[i]->histograms &&
+            (tables[i] != &report->functions || key.function->op_class == OP_FRAME))
+            add_bins(tally, row, record);
+        if (row && row->last_thread != call->thread->serial) {
+            row->last_thread = call->thread->serial;
+            row->threads += call->thread->count;
+            row->lifetime_ns += call->thread->lifetime_ns;
+        }
+    }
+    report->calls += counts->calls;
+    report->estimated |= counts->estimated;
+}
+
+static struct counts counts_of(struct tally *tally, const struct node *node,
+                               const struct call *call, const struct profile_record *record,
+                               uint64_t calls)
+{
+    const struct reader *reader = tally->scan->reader;
+    struct counts counts = {
+        .calls = calls,
+        .errors = call->error ? calls : 0,
+        .retries = is_retry(call) ? calls : 0,
+        .timed = collect_histograms(tally, record),
+        .total_ns = reader_ns(reader, record->total_ticks),
+        .self_ns = reader_ns(reader, record_self_ticks(record)),
+        .estimated = record->flags & RECORD_ESTIMATED,
+    };
+    if (counts.self_ns > counts.total_ns)
+        counts.self_ns = counts.total_ns;
+    if (counts.timed) {
+        uint64_t min = record->min_ticks, max = record->max_ticks;
+        counts.min_ns = reader_ns(reader, min < max ? min : max);
+        counts.max_ns = reader_ns(reader, max);
+    }
+    if (node->flags & OP_ACQUIRES)
+        counts.hold_ns = reader_ns(reader, record->amount);
+    else
+        counts.bytes = record->amount;
+    if (record->flags & RECORD_VARIANT && record->outcome & OUTCOME_CONTENDED) {
+        counts.contended = calls;
+        counts.wait_ns = counts.total_ns;
+    }
+    return counts;
+}
+
+static void add_to_thread(struct tally *tally, const struct call *call, const struct counts *counts)
+{
+    const struct reader *reader = tally->scan->reader;
+    const struct function *function = call->function;
+    struct thread *thread = call->thread;
+    thread->calls += counts->calls;
+    if (!function_is_annotation(function))
+        *(call->idle ? &thread->idle_ns : &thread->work_ns) += counts->self_ns;
+    if (function->flags & OP_KERNEL_IO || (function->kind && strcmp(function->kind, "@stdio") == 0))
+        tally->lane->traced_io_bytes += counts->bytes;
+    if (is_mpi(call->path) && !is_mpi(call->path->parent))
+        tally->lane->process->mpi_ns += counts->total_ns;
+    uint64_t untimed = counts->calls > counts->timed ? counts->calls - counts->timed : 0;
+    tally->scan->report->overhead_ns += reader_ns(
+        reader, (counts->timed + untimed / UNTIMED_PROBE_DIVISOR) * reader->header->probe_ticks);
+}
+
+/* Adds the calls that stayed with a record, or those of its variant. Returns how many were timed.
+ */
+static uint64_t add_part(struct tally *tally, const struct profile_record *record,
+                         const struct profile_record *variant, uint64_t calls)
+{
+    struct call call;
+    const struct node *node = decode_call(tally->scan, tally->lane, record, variant, &call);
+    if (!node)
+        return calls;
+    const struct profile_record *part = variant ? variant : record;
+    struct counts counts = counts_of(tally, node, &call, part, calls);
+    if (!calls && !counts.total_ns && !counts.bytes && !counts.hold_ns)
+        return counts.timed;
+    uint64_t mean_ns = counts.timed ? counts.total_ns / counts.timed : 0;
+    call.idle =
+        call_is_idle(&call, mean_ns) || call_is_idle(&call, counts.max_ns / LONG_WAIT_FACTOR);
+    add_to_tables(tally, node, &call, &counts, part);
+    add_to_thread(tally, &call, &counts);
+    return counts.timed;
+}
+
+static void note_untimed(struct tally *tally, const struct profile_record *record, uint64_t untimed)
+{
+    profile_ref ref = scan_ref(tally->scan, record);
+    const struct open_count *open = map_find(&tally->open, &ref, sizeof ref);
+    /* A thread that is running or was killed may be between the count and the frame. */
+    bool in_between = !(tally->lane->entry->flags & THREAD_ENDED) &&
+                      (tally->lane->process->life != LIFE_EXITED ||
+                       tally->lane->entry->tid != tally->lane->process->entry->pid);
+    uint64_t explained = (open ? open->frames : 0) + in_between;
+    struct call call;
+    if (untimed > explained && decode_call(tally->scan, tally->lane, record, NULL, &call))
+        gaps_add_untimed(tally->scan, &call, untimed - (open ? open->frames : 0));
+}
+
+static void add_record(struct tally *tally, const struct profile_record *record)
+{
+    /* Read before the histograms, so that calls made meanwhile never look untimed. */
+    uint64_t calls = __atomic_load_n(&record->calls, __ATOMIC_ACQUIRE), left = calls, timed = 0;
+    const struct profile_record *variant;
+    for (profile_ref ref = reader_follow(&record->variants);
+         (variant = READER_VISIT(tally->scan->reader, struct profile_record, ref));
+         ref = variant->next) {
+        uint64_t moved = variant->calls < left ? variant->calls : left;
+        left -= moved;
+        timed += add_part(tally, record, variant, moved);
+    }
+    timed += add_part(tally, record, NULL, left);
+    if (calls > timed && !(record->flags & RECORD_ESTIMATED))
+        note_untimed(tally, record, calls - timed);
+}
+
+void tally_lane(struct scan *scan, struct lane *lane)
+{
+    struct tally tally = {.scan = scan, .lane = lane};
+    LIST_EACH (const struct profile_frame, frame, &lane->frames) {
+        struct open_count *open =
+            map_get(&tally.open, scan->scratch, &frame->record, sizeof frame->record, sizeof *open);
+        if (open)
+            open->frames++;
+    }
+    LIST_EACH (const struct profile_record, record, &lane->records)
+        add_record(&tally, record);
+}
+
+void tally_spills(struct scan *scan)
+{
+    struct tally tally = {.scan = scan};
+    struct thread nobody = {.rank = -1};
+    const struct profile_op *op;
+    for (profile_ref ref = reader_follow(&scan->reader->header->spilled_ops);
+         (op = READER_VISIT(scan->reader, struct profile_op, ref)); ref = op->next_spilled) {
+        const struct node *node = decode_op(scan, ref);
+        if (!node)
+            continue;
+        struct call call = {&nobody, node->path->function, .path = node->path};
+        struct counts counts = {op->spill_calls, op->spill_bytes, .errors = op->spill_errors};
+        if (counts.calls || counts.bytes || counts.errors)
+            add_to_tables(&tally, node, &call, &counts, NULL);
+        if (counts.calls)
+            gaps_add_untimed(scan, &call, counts.calls);
+    }
+}

@@ -1,0 +1,44 @@
+/* Text for a terminal: aligned columns and single lines, with users' bytes escaped.
+ *
+ * A grid stores nothing. Its rows are given twice, to be measured and then to be printed:
+ *
+ *     for (struct grid grid = {.out = out}; grid_pass(&grid);) { titles and rows }
+ *
+ * A column with a title but no values is left out. */
+#ifndef CPROF_COMMON_SCREEN_GRID_H
+#define CPROF_COMMON_SCREEN_GRID_H
+
+#include "common/text.h"
+
+enum { GRID_COLUMNS = 40 };
+
+struct grid {
+    struct text *out;
+    unsigned indent;
+    unsigned pass, column;
+    size_t owed_spaces;
+    uint16_t widths[GRID_COLUMNS];
+    bool filled[GRID_COLUMNS];
+};
+
+enum grid_cell { GRID_RIGHT = 0, GRID_LEFT = 1 << 0, GRID_TITLE = 1 << 1 };
+
+bool grid_pass(struct grid *grid);
+
+static inline bool grid_is_printing(const struct grid *grid)
+{
+    return grid->pass == 2;
+}
+
+/* `how` holds enum grid_cell flags. NULL is an empty cell. */
+void grid_cell(struct grid *grid, unsigned how, const char *value);
+void grid_end_row(struct grid *grid);
+
+/* Escapes the formatted text, and ends the line. */
+void grid_line(struct text *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Adds at most `room` bytes of a string, keeping its end or its start. */
+void grid_add_tail(struct text *text, const char *string, size_t room);
+void grid_add_head(struct text *text, const char *string, size_t room);
+
+#endif

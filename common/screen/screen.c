@@ -1,0 +1,197 @@
+/* The first screen: what ran, the findings, the threads, and what could not be seen. */
+#include "common/screen/screen.h"
+
+#include <string.h>
+
+#include "common/query/figures.h"
+#include "common/query/phrase.h"
+#include "common/screen/grid.h"
+
+enum { SHOWN_GAPS = 5, SHOWN_THREADS = 6, SHOWN_SLOWEST = 3, SHOWN_CALLERS = 6, NAME_ROOM = 48 };
+
+/* A call shorter than this is not worth a line of its own. */
+enum { NOTABLE_NS = 1000000 };
+
+static void add_colour(const struct screen *screen, const char *code)
+{
+    if (screen->style.colour)
+        text_format(screen->out, "\033[%sm", code);
+}
+
+static void print_coloured(const struct screen *screen, const char *code, const char *line)
+{
+    add_colour(screen, code);
+    text_escaped(screen->out, line, strlen(line));
+    add_colour(screen, "0");
+    text_add(screen->out, "\n");
+}
+
+void screen_heading(const struct screen *screen, const char *heading)
+{
+    text_add(screen->out, "\n");
+    print_coloured(screen, "1", heading);
+}
+
+struct figure screen_time(const struct counts *counts, uint64_t ns)
+{
+    struct figure figure = {""};
+    struct text text = {.bytes = figure.text, .capacity = sizeof figure.text};
+    if (counts->timed || counts->total_ns)
+        text_format(&text, "%s%s", counts->estimated ? "~" : "", DURATION(ns));
+    return figure;
+}
+
+static void print_title(const struct screen *screen)
+{
+    const struct report *report = screen->report;
+    TEXT_LOCAL(line, 512);
+    text_format(&line, "cprof: %.200s", report->program ? report->program : "no program");
+    if (report->profiles > 1)
+        text_format(&line, " (%s profiles)", COUNT(report->profiles));
+    else if (report->rank >= 0)
+        text_format(&line, " (rank %d, pid %d)", report->rank, report->pid);
+    else if (report->pid)
+        text_format(&line, " (pid %d)", report->pid);
+    const char *verb = report->life == LIFE_RUNNING  ? "is running, for"
+                       : report->life == LIFE_KILLED ? "was killed after"
+                                                     : "ran for";
+    text_format(&line, " %s %s%s: %s call%s", verb, report->end_is_guess ? "at least " : "",
+                DURATION(report->elapsed_ns), COUNT(report->calls), plural(report->calls));
+    if (report->thread_count > 1)
+        text_format(&line, " in %s threads", COUNT(report->thread_count));
+    if (report->process_count > 1)
+        text_format(&line, " %s %s processes", report->thread_count > 1 ? "of" : "in",
+                    COUNT(report->process_count));
+    print_coloured(screen, "1", line.bytes);
+}
+
+static void print_findings(const struct screen *screen)
+{
+    if (screen->report->findings.count)
+        screen_heading(screen, "Findings");
+    LIST_EACH (const struct finding, finding, &screen->report->findings) {
+        text_add(screen->out, "  * ");
+        print_coloured(screen, "33", finding->text);
+    }
+}
+
+static void print_open_call(const struct screen *screen, const struct open_call *open)
+{
+    TEXT_LOCAL(line, 2048);
+    phrase_open_call(&line, &screen->report->names, open);
+    const struct path *path = open->call.path->parent;
+    for (size_t i = 0; path && i < SHOWN_CALLERS; i++, path = path->parent) {
+        text_add(&line, i ? " < " : "; inside ");
+        grid_add_head(&line, path->function->name, NAME_ROOM);
+    }
+    grid_line(screen->out, "  %s (tid %d): %s", open->call.thread->name, open->call.thread->tid,
+              line.bytes);
+}
+
+/* Threads that want something come before those that wait for work. */
+static void print_unfinished(const struct screen *screen)
+{
+    const struct list *calls = &screen->report->unfinished;
+    size_t most = screen->style.top > SHOWN_THREADS ? screen->style.top : SHOWN_THREADS, count = 0;
+    for (int idle = 0; idle < 2; idle++) {
+        LIST_EACH (const struct open_call, open, calls) {
+            if (!open->innermost || open->call.idle != idle)
+                continue;
+            if (!count++)
+                screen_heading(screen, "Unfinished calls");
+            if (count <= most)
+                print_open_call(screen, open);
+        }
+    }
+    if (count > most)
+        grid_line(screen->out, "  and %s more threads (--top N shows more)", COUNT(count - most));
+}
+
+static void print_stack(const struct screen *screen, const struct stack *stack)
+{
+    TEXT_LOCAL(line, 1024);
+    for (size_t i = 0; i < stack->depth && i < SHOWN_CALLERS; i++) {
+        text_add(&line, i ? " < " : "");
+        grid_add_head(&line, names_resolve(&screen->report->names, stack->places[i])->name,
+                      NAME_ROOM);
+    }
+    grid_line(screen->out, "%10s%s%s", "", line.bytes,
+              stack->depth > SHOWN_CALLERS ? " < ..." : "");
+}
+
+static void print_slowest(const struct screen *screen)
+{
+    struct report *report = screen->report;
+    size_t most = screen->style.top ? screen->style.top : SHOWN_SLOWEST, count = 0;
+    LIST_EACH (const struct slow_call, slow, &report->slowest) {
+        if (count == most || (slow->duration_ns < NOTABLE_NS && !screen->style.top))
+            return;
+        if (!count++)
+            screen_heading(screen, "Slowest calls");
+        TEXT_LOCAL(line, 2048);
+        phrase_call(&line, &report->names, &slow->call);
+        if (report->thread_count > 1)
+            text_format(&line, ", in %s (tid %d)", slow->thread.name, slow->thread.tid);
+        grid_line(screen->out, "  %6s  %s", DURATION(slow->duration_ns), line.bytes);
+        if (slow->call.stack)
+            print_stack(screen, slow->call.stack);
+    }
+}
+
+void screen_gaps(const struct screen *screen, size_t most)
+{
+    const struct list *gaps = &screen->report->gaps.entries;
+    if (gaps->count)
+        screen_heading(screen, "Gaps");
+    for (size_t i = 0; i < gaps->count && i < most; i++) {
+        TEXT_LOCAL(line, 2048);
+        phrase_gap(&line, gaps->items[i]);
+        grid_line(screen->out, "  %s", line.bytes);
+    }
+    if (gaps->count > most)
+        grid_line(screen->out, "  and %s more (cprof report --format json lists all)",
+                  COUNT(gaps->count - most));
+}
+
+void screen_timing_note(const struct screen *screen)
+{
+    if (screen->report->estimated)
+        grid_line(screen->out, "~ marks times estimated from samples; counts are exact");
+    if (screen->report->timing == TIMING_OFF)
+        grid_line(screen->out, "Timing was off: calls were only counted");
+}
+
+static void print_footer(const struct screen *screen)
+{
+    const struct report *report = screen->report;
+    if (report->calls)
+        text_add(screen->out, "\n");
+    screen_timing_note(screen);
+    if (report->calls)
+        grid_line(screen->out, "Estimated overhead: %s, %s of the threads' time",
+                  DURATION(report->overhead_ns), SHARE(report->overhead_ns, report->lifetime_ns));
+    if (report->profiles == 1)
+        grid_line(screen->out, "Profile: %s", report->path[0] ? report->path : "not saved");
+    if (report->profiles == 1 && report->rank >= 0 && report->rank_count != 1 && report->path[0] &&
+        screen->style.ranks_word)
+        grid_line(screen->out, "This is one rank. Merge them all with: cprof report %s",
+                  screen->style.ranks_word);
+}
+
+void summary_print_report(struct report *report, const struct summary_style *style,
+                          struct text *out)
+{
+    struct screen screen = {report, style ? *style : (struct summary_style){0}, out};
+    print_title(&screen);
+    print_findings(&screen);
+    print_unfinished(&screen);
+    screen_threads(&screen);
+    screen_scope_averages(&screen);
+    screen_frames(&screen);
+    screen_ranks(&screen);
+    print_slowest(&screen);
+    screen_gaps(&screen, screen.style.top > SHOWN_GAPS ? screen.style.top : SHOWN_GAPS);
+    if (report->pool->exhausted)
+        grid_line(out, "Memory ran out, so this table is incomplete");
+    print_footer(&screen);
+}

@@ -1,0 +1,35 @@
+/* The parts of the first screen. Each prints nothing when it has nothing to say. */
+#ifndef CPROF_COMMON_SCREEN_SCREEN_H
+#define CPROF_COMMON_SCREEN_SCREEN_H
+
+#include "common/query/figures.h"
+#include "common/query/report.h"
+#include "common/summary.h"
+
+struct screen {
+    struct report *report;
+    struct summary_style style;
+    struct text *out;
+};
+
+/* screen.c: a blank line, then a line that stands out. */
+void screen_heading(const struct screen *screen, const char *heading);
+void screen_gaps(const struct screen *screen, size_t most);
+
+/* Says what the ~ before a time means, or that there are no times. */
+void screen_timing_note(const struct screen *screen);
+
+/* A duration, after a ~ if it is an estimate; "" if the calls were not timed. */
+struct figure screen_time(const struct counts *counts, uint64_t ns);
+
+/* sections.c: a section for each busy thread. */
+void screen_threads(const struct screen *screen);
+
+/* annotations.c */
+void screen_scope_averages(const struct screen *screen);
+void screen_frames(const struct screen *screen);
+
+/* ranks.c */
+void screen_ranks(const struct screen *screen);
+
+#endif

@@ -1,0 +1,255 @@
+/* A section for each busy thread: its scopes, its working calls, then its idle waits. */
+#include <string.h>
+
+#include "common/query/figures.h"
+#include "common/query/phrase.h"
+#include "common/screen/grid.h"
+#include "common/screen/screen.h"
+
+enum { SECTIONS = 4, SCREEN_ROWS = 18, SECTION_ROWS = 14, SHOWN_WAITS = 3 };
+enum { NAME_ROOM = 44, SUBJECT_ROOM = 36 };
+
+/* A thread with less than this fraction of the busiest one's time and calls gets no section. */
+enum { QUIET_DIVISOR = 100 };
+
+struct sections {
+    const struct screen *screen;
+    const struct crew *busiest;
+    size_t count, most_sections;
+    bool nested; /* some row's self time is not its total */
+};
+
+static bool has_annotations(const struct crew *crew)
+{
+    LIST_EACH (const struct row, row, &crew->rows) {
+        if (function_is_annotation(row->key.function))
+            return true;
+    }
+    return false;
+}
+
+static bool is_busy(const struct sections *sections, const struct crew *crew)
+{
+    return crew->calls && (sections->screen->style.top || has_annotations(crew) ||
+                           crew_busy_ns(crew) >= crew_busy_ns(sections->busiest) / QUIET_DIVISOR ||
+                           crew->calls >= sections->busiest->calls / 10);
+}
+
+/* The file or lock that took most of a row's time. Only a lock that was waited for is news. */
+static void add_subject(struct text *text, struct report *report, const struct row *whole)
+{
+    LIST_EACH (const struct row, row, &report->subjects.rows.entries) {
+        const struct row_key *key = &row->key;
+        if (key->crew != whole->key.crew || key->function != whole->key.function ||
+            key->idle != whole->key.idle)
+            continue;
+        if (row->counts.total_ns < whole->counts.total_ns / 2 ||
+            (!row->counts.total_ns && row->counts.calls < whole->counts.calls / 2) ||
+            !(key->file || (key->lock && row->counts.contended)))
+            return;
+        text_add(text, row->counts.calls == whole->counts.calls ? " on " : " mostly on ");
+        if (key->file)
+            grid_add_tail(text, key->file, SUBJECT_ROOM);
+        else
+            grid_add_head(text, names_lock(&report->names, key->lock), 2 * SUBJECT_ROOM);
+        return;
+    }
+}
+
+static void add_label(struct text *text, struct report *report, const struct row *row)
+{
+    const struct function *function = row->key.function;
+    bool shorten = function->name != function->symbol && strlen(function->name) > NAME_ROOM;
+    grid_add_head(text,
+                  shorten ? names_demangled(&report->names, function->symbol, DEMANGLE_SHORT)
+                          : function->name,
+                  2 * NAME_ROOM);
+    if (function_is_annotation(function) &&
+        strcmp(function->name, function_class_name(function)) != 0)
+        text_format(text, " [%s]", function_class_name(function));
+    else if (function->flags & (OP_ON_FILE | OP_ON_LOCK))
+        add_subject(text, report, row);
+}
+
+static void print_titles(struct grid *grid)
+{
+    static const char titles[][8] = {"share", "calls", "total",  "self",  "mean",
+                                     "p99",   "max",   "errors", "again", "bytes"};
+    for (size_t i = 0; i < sizeof titles / sizeof *titles; i++)
+        grid_cell(grid, GRID_TITLE, titles[i]);
+    grid_cell(grid, GRID_TITLE | GRID_LEFT, "function");
+    grid_end_row(grid);
+}
+
+static void print_row(const struct sections *sections, struct grid *grid, const struct row *row)
+{
+    const struct counts *counts = &row->counts;
+    uint64_t failures = counts->errors - counts->retries;
+    bool timed = counts->timed || counts->total_ns;
+    grid_cell(grid, GRID_RIGHT, timed ? SHARE(counts->total_ns, row->key.crew->lifetime_ns) : NULL);
+    grid_cell(grid, GRID_RIGHT, COUNT(counts->calls));
+    grid_cell(grid, GRID_RIGHT, screen_time(counts, counts->total_ns).text);
+    grid_cell(grid, GRID_RIGHT,
+              sections->nested ? screen_time(counts, counts->self_ns).text : NULL);
+    grid_cell(grid, GRID_RIGHT, screen_time(counts, counts_mean_ns(counts)).text);
+    grid_cell(grid, GRID_RIGHT, screen_time(counts, row_percentile(row, 990)).text);
+    grid_cell(grid, GRID_RIGHT, screen_time(counts, counts->max_ns).text);
+    grid_cell(grid, GRID_RIGHT, failures ? COUNT(failures) : NULL);
+    grid_cell(grid, GRID_RIGHT, counts->retries ? COUNT(counts->retries) : NULL);
+    grid_cell(grid, GRID_RIGHT, counts->bytes ? BYTES(counts->bytes) : NULL);
+    TEXT_LOCAL(label, 512);
+    if (grid_is_printing(grid))
+        add_label(&label, sections->screen->report, row);
+    grid_cell(grid, GRID_LEFT, label.size ? label.bytes : "?");
+    grid_end_row(grid);
+}
+
+static void print_heading(const struct screen *screen, const struct crew *crew)
+{
+    TEXT_LOCAL(line, 512);
+    phrase_crew(&line, screen->report, crew);
+    text_format(&line, ": %s%s", DURATION(crew->lifetime_ns), crew->threads > 1 ? " in all" : "");
+    if (crew->work_ns)
+        text_format(&line, ", %s in calls", SHARE(crew->work_ns, crew->lifetime_ns));
+    if (crew->idle_ns)
+        text_format(&line, ", %s waiting", SHARE(crew->idle_ns, crew->lifetime_ns));
+    screen_heading(screen, line.bytes);
+}
+
+static void print_waits(const struct screen *screen, const struct crew *crew)
+{
+    TEXT_LOCAL(line, 1024);
+    size_t count = 0;
+    LIST_EACH (const struct row, row, &crew->rows) {
+        const struct counts *counts = &row->counts;
+        if (!row->key.idle || (++count > SHOWN_WAITS && !screen->style.top))
+            continue;
+        text_add(&line, count > 1 ? ", " : "");
+        add_label(&line, screen->report, row);
+        if (counts->timed)
+            text_format(&line, " %s", screen_time(counts, counts->total_ns).text);
+        text_format(&line, " (%s call%s)", COUNT(counts->calls), plural(counts->calls));
+    }
+    if (count > SHOWN_WAITS && !screen->style.top)
+        text_format(&line, " and %zu more", count - SHOWN_WAITS);
+    if (count)
+        grid_line(screen->out, "  waiting: %s", line.bytes);
+}
+
+struct remainder {
+    uint64_t rows, calls, self_ns;
+};
+
+/* Returns the number of rows shown. */
+static size_t print_rows(const struct sections *sections, struct grid *grid,
+                         const struct crew *crew, bool annotations, size_t most,
+                         struct remainder *rest)
+{
+    size_t count = 0;
+    LIST_EACH (const struct row, row, &crew->rows) {
+        if (row->key.idle || function_is_annotation(row->key.function) != annotations)
+            continue;
+        if (count < most) {
+            print_row(sections, grid, row);
+            count++;
+            continue;
+        }
+        rest->rows++;
+        rest->calls += row->counts.calls;
+        rest->self_ns += row->counts.self_ns;
+    }
+    return count;
+}
+
+static bool has_work(const struct crew *crew)
+{
+    LIST_EACH (const struct row, row, &crew->rows) {
+        if (!row->key.idle)
+            return true;
+    }
+    return false;
+}
+
+/* The busiest thread gets a double share of the screen. */
+static size_t rows_for(const struct sections *sections, const struct crew *crew)
+{
+    size_t rows = SCREEN_ROWS * (crew == sections->busiest ? 2 : 1) / (sections->count + 1);
+    return sections->screen->style.top ?: rows < SECTION_ROWS ? rows : SECTION_ROWS;
+}
+
+static void print_section(const struct sections *sections, struct grid *grid,
+                          const struct crew *crew)
+{
+    const struct screen *screen = sections->screen;
+    if (grid_is_printing(grid))
+        print_heading(screen, crew);
+    if (has_work(crew))
+        print_titles(grid);
+    struct remainder rest = {0};
+    size_t most = rows_for(sections, crew);
+    size_t scopes = print_rows(sections, grid, crew, true, most + 1, &rest);
+    print_rows(sections, grid, crew, false, screen->style.top ? most : most - scopes / 2, &rest);
+    if (!grid_is_printing(grid))
+        return;
+    if (rest.rows)
+        grid_line(screen->out, "  and %s more: %s call%s%s%s", COUNT(rest.rows), COUNT(rest.calls),
+                  plural(rest.calls), rest.self_ns ? ", " : "",
+                  rest.self_ns ? SHARE(rest.self_ns, crew->lifetime_ns) : "");
+    print_waits(screen, crew);
+}
+
+static void print_quiet(const struct sections *sections)
+{
+    const struct screen *screen = sections->screen;
+    TEXT_LOCAL(names, 256);
+    size_t busy = 0, listed = 0;
+    uint64_t threads = 0, calls = 0;
+    LIST_EACH (const struct crew, crew, &screen->report->crews.entries) {
+        if (!crew->calls || (is_busy(sections, crew) && ++busy <= sections->count))
+            continue;
+        threads += crew->threads;
+        calls += crew->calls;
+        if (listed++ < SECTIONS)
+            text_format(&names, "%s%.24s", names.size ? ", " : "",
+                        strcmp(crew->name, "main") || screen->report->process_count < 2
+                            ? crew->name
+                            : crew->program ?: "?");
+    }
+    if (!threads)
+        return;
+    text_add(screen->out, "\n");
+    grid_line(screen->out, "%s quieter thread%s (%s%s) made %s call%s", COUNT(threads),
+              plural(threads), names.bytes, listed > SECTIONS ? ", ..." : "", COUNT(calls),
+              plural(calls));
+}
+
+static void plan(struct sections *sections)
+{
+    const struct report *report = sections->screen->report;
+    LIST_EACH (const struct crew, crew, &report->crews.entries) {
+        if (!sections->busiest && crew->calls)
+            sections->busiest = crew;
+        if (!is_busy(sections, crew) || sections->count == sections->most_sections)
+            continue;
+        sections->count++;
+        LIST_EACH (const struct row, row, &crew->rows) {
+            uint64_t total = row->counts.total_ns, self = row->counts.self_ns;
+            sections->nested |= (total > self ? total - self : 0) > crew->lifetime_ns / 50;
+        }
+    }
+}
+
+void screen_threads(const struct screen *screen)
+{
+    size_t top = screen->style.top;
+    struct sections sections = {screen, .most_sections = top > SECTIONS ? top : SECTIONS};
+    plan(&sections);
+    for (struct grid grid = {screen->out, .indent = 2}; grid_pass(&grid);) {
+        size_t shown = 0;
+        LIST_EACH (const struct crew, crew, &screen->report->crews.entries) {
+            if (is_busy(&sections, crew) && shown++ < sections.count)
+                print_section(&sections, &grid, crew);
+        }
+    }
+    print_quiet(&sections);
+}
