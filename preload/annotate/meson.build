@@ -1,1 +1,20 @@
-annotate_sources = files()
+annotate_sources = files(
+  'annotator.c',
+  'connect.c',
+  'forward.c',
+  'frame.c',
+  'ledger.c',
+  'lookup.c',
+  'mailroom.c',
+  'misuse.c',
+  'name.c',
+  'nvtx.c',
+  'range.c',
+  'registry.c',
+  'roctx.c',
+  'sample.c',
+  'span.c',
+  'subscribe.c',
+  'task.c',
+  'uprof.c',
+)

@@ -43,6 +43,7 @@ struct lane {
     struct profile_process *process;
     uint32_t folded_hash; /* of the latest subject that was too light to name */
     struct lane *inner, *child, *next;
+    struct mailroom *mailroom; /* kept for subscribers, by preload/annotate */
     pthread_t handle;
     int tid;
     bool borrowed; /* a vfork child's: the process-wide tables are its parent's */

@@ -262,7 +262,9 @@ uint64_t probe_end(struct probe_token token, uintptr_t position)
 
 void probe_span(const struct probe_call *call, uint64_t start_ticks, uint64_t end_ticks)
 {
-    if (!admits(call))
+    /* Like a call, a range that began before a pause is timed to its end. */
+    bool spans_pause = start_ticks && gate.ready && !lane_locals.guard;
+    if (!spans_pause && !admits(call))
         return;
     struct lane *lane = lane_acquire(call->position);
     if (!lane) {

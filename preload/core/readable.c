@@ -8,11 +8,11 @@
 
 enum { PAGE = 4096 };
 
-static uint32_t epoch;
+uint32_t readable_epoch;
 
 void readable_forget(void)
 {
-    __atomic_fetch_add(&epoch, 1, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&readable_epoch, 1, __ATOMIC_RELAXED);
 }
 
 /* The kernel reads the signal set before it rejects the first argument, and changes nothing. Where
@@ -28,7 +28,7 @@ static bool page_is_readable(uintptr_t address)
     struct lane *lane = lane_locals.own;
     if (!page || !lane || !lane->thread)
         return page && kernel_can_read(page);
-    uint32_t now = __atomic_load_n(&epoch, __ATOMIC_RELAXED);
+    uint32_t now = __atomic_load_n(&readable_epoch, __ATOMIC_RELAXED);
     if (lane->readable_epoch != now) {
         memset(lane->readable, 0, sizeof lane->readable);
         lane->readable_epoch = now;

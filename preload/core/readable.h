@@ -5,11 +5,17 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
+
+#include "preload/sys/compiler.h"
 
 bool readable_bytes(const void *bytes, size_t size);
 
 /* The length of a string, or `limit` if it is no shorter; -1 if it cannot be read. */
 long readable_string(const char *string, size_t limit);
+
+/* What was readable still is, as long as this has not changed. */
+extern HIDDEN uint32_t readable_epoch;
 
 /* Call when memory may have been unmapped or protected. */
 void readable_forget(void);

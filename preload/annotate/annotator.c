@@ -1,0 +1,171 @@
+#include "preload/annotate/annotator.h"
+
+#include "preload/annotate/frame.h"
+#include "preload/annotate/misuse.h"
+#include "preload/annotate/range.h"
+#include "preload/annotate/span.h"
+#include "preload/core/runtime.h"
+#include "preload/sys/arena.h"
+
+/* How many annotators a new thread examines in search of a free one. */
+enum { ROSTER_SEARCH = 64 };
+
+THREAD_LOCAL struct annotator *annotator_own;
+static struct roster *latest_roster;
+
+static struct range_stack *domain_stack(struct annotator *self, uint32_t id)
+{
+    return segments_at(&self->domains, id, sizeof(struct range_stack));
+}
+
+static void close_all(struct range_stack *stack, const char *what)
+{
+    while (stack && stack->top) {
+        if (stack->top->name)
+            misuse_note(what, stack->top->name, "still open when its thread ended");
+        range_pop(stack, ARCH_CALL_POSITION());
+    }
+}
+
+static void close_thread(void)
+{
+    struct annotator *self = annotator_own;
+    if (!self || self->process != gate.paused)
+        return;
+    close_all(&self->samples, "sample");
+    for (uint32_t id = 0; id < self->domain_limit; id++)
+        close_all(domain_stack(self, id), "task");
+    if (self->open_frame)
+        misuse_note("frame", NULL, "still open when its thread ended");
+    if (self->frames.top)
+        frame_close(self, ARCH_CALL_POSITION());
+    annotator_own = NULL;
+    /* Pairs with the exchange in claim_ended(). */
+    __atomic_store_n(&self->in_use, false, __ATOMIC_RELEASE);
+}
+
+static void close_process(void)
+{
+    close_thread();
+    span_close_all();
+}
+
+struct roster *roster_get(void)
+{
+    if (!runtime_ready())
+        return NULL;
+    /* Pairs with the exchange below. */
+    struct roster *roster = __atomic_load_n(&latest_roster, __ATOMIC_ACQUIRE);
+    if (roster && roster->process == gate.paused)
+        return roster;
+    struct roster *made = arena_claim(sizeof *made);
+    if (!made)
+        return NULL;
+    made->process = gate.paused;
+    made->count = 1;
+    if (!__atomic_compare_exchange_n(&latest_roster, &roster, made, false, __ATOMIC_ACQ_REL,
+                                     __ATOMIC_ACQUIRE))
+        return roster;
+    if (!roster) {
+        lane_at_end(close_thread);
+        runtime_at_finish(close_process);
+    }
+    return made;
+}
+
+static struct annotator **roster_slot(struct roster *roster, uint32_t index)
+{
+    return segments_at(&roster->annotators, index, sizeof(struct annotator *));
+}
+
+struct annotator *roster_at(struct roster *roster, size_t index)
+{
+    bool known = index < __atomic_load_n(&roster->count, __ATOMIC_RELAXED);
+    struct annotator **slot = known ? roster_slot(roster, (uint32_t)index) : NULL;
+    /* Pairs with the release in enrol(). */
+    return slot ? __atomic_load_n(slot, __ATOMIC_ACQUIRE) : NULL;
+}
+
+/* Whether the program can still ask for an ended thread's samples. */
+static bool still_readable(struct roster *roster, const struct annotator *ended)
+{
+    /* Pairs with the release in frame_close(): a frame is the last before it stops being open. */
+    uint64_t open = __atomic_load_n(&roster->open_frame, __ATOMIC_ACQUIRE);
+    uint64_t last = __atomic_load_n(&roster->last_frame, __ATOMIC_RELAXED);
+    uint64_t frame = ended->log->frame;
+    return (frame && (frame == open || frame == last)) ||
+           ended == __atomic_load_n(&roster->last_leader, __ATOMIC_RELAXED);
+}
+
+static struct annotator *claim_ended(struct roster *roster)
+{
+    uint32_t others = __atomic_load_n(&roster->count, __ATOMIC_RELAXED) - 1, first = 0;
+    if (others > ROSTER_SEARCH)
+        first = __atomic_fetch_add(&roster->cursor, ROSTER_SEARCH - 1, __ATOMIC_RELAXED);
+    for (uint32_t step = 0; step < others && step < ROSTER_SEARCH; step++) {
+        struct annotator *other = roster_at(roster, 1 + (first + step) % others);
+        if (!other || __atomic_load_n(&other->in_use, __ATOMIC_RELAXED) ||
+            __atomic_exchange_n(&other->in_use, true, __ATOMIC_ACQUIRE))
+            continue;
+        if (!still_readable(roster, other)) {
+            __atomic_store_n(&other->own_frames, false, __ATOMIC_RELAXED);
+            return other;
+        }
+        __atomic_store_n(&other->in_use, false, __ATOMIC_RELEASE);
+    }
+    return NULL;
+}
+
+static struct annotator *enrol(struct roster *roster, uint32_t index)
+{
+    struct annotator **slot = roster_slot(roster, index);
+    struct annotator *made = slot ? arena_claim(sizeof *made) : NULL;
+    if (!made)
+        return NULL;
+    made->process = roster->process;
+    made->roster = roster;
+    made->index = index;
+    made->in_use = true;
+    made->log = made->logs;
+    __atomic_store_n(slot, made, __ATOMIC_RELEASE);
+    return made;
+}
+
+static void disown(struct range_stack *stack)
+{
+    for (struct range *range = stack ? stack->top : NULL; range; range = range->below) {
+        range->name = NULL;
+        range->token = (struct probe_token){0};
+        range->frame = 0;
+    }
+}
+
+/* A forked child may end what its parent began, though only the parent counts it. */
+static void inherit(struct annotator *self, const struct annotator *parent)
+{
+    self->samples = parent->samples;
+    self->frames = parent->frames;
+    self->domains = parent->domains;
+    self->domain_limit = parent->domain_limit;
+    disown(&self->samples);
+    disown(&self->frames);
+    for (uint32_t id = 0; id < self->domain_limit; id++)
+        disown(domain_stack(self, id));
+}
+
+struct annotator *annotator_make(void)
+{
+    struct roster *roster = roster_get();
+    struct lane *lane = roster ? lane_own() : NULL;
+    if (!lane)
+        return NULL;
+    struct annotator *self;
+    if (lane->tid == lane->process->pid)
+        self = roster_at(roster, 0) ?: enrol(roster, 0);
+    else if (!(self = claim_ended(roster)))
+        self = enrol(roster, __atomic_fetch_add(&roster->count, 1, __ATOMIC_RELAXED));
+    if (self && annotator_own && annotator_own->process != self->process)
+        inherit(self, annotator_own);
+    annotator_own = self;
+    return self;
+}

@@ -1,0 +1,50 @@
+#include "preload/annotate/lookup.h"
+
+#include <string.h>
+
+const struct name *lookup_builtins[BUILTIN_KINDS];
+
+const struct name *lookup_builtin_slowly(enum builtin_kind kind)
+{
+    static const char texts[BUILTIN_KINDS][8] = {"scope", "sample", "frame", "nvtx", "roctx"};
+    const struct name *name = name_kind(texts[kind]);
+    __atomic_store_n(&lookup_builtins[kind], name, __ATOMIC_RELEASE);
+    return name;
+}
+
+static const struct name *intern_text(struct name_key key, const char *caller)
+{
+    long size = readable_string(key.text, NAME_MAX_BYTES);
+    if (size < 0) {
+        misuse_note(caller, NULL, key.text ? "the name cannot be read" : "the name is null");
+        return NULL;
+    }
+    key.size = (size_t)size;
+    return key.kind || key.role < NAME_SCOPE ? name_intern(key) : NULL;
+}
+
+const struct name *lookup_text_slowly(enum name_role role, const struct name *kind,
+                                      const char *text, const char *caller)
+{
+    struct annotator *self = annotator_self();
+    uint32_t epoch = __atomic_load_n(&readable_epoch, __ATOMIC_RELAXED);
+    const struct name *name = intern_text((struct name_key){role, kind, text, 0, false}, caller);
+    /* A name that was cut or folded is not the text, and may be longer. */
+    if (self && name && !strcmp(name->text, text))
+        *lookup_hint(self, text) = (struct name_hint){text, name, epoch};
+    return name;
+}
+
+const struct name *lookup_site_slowly(struct cprof_site_ *site, enum name_role role,
+                                      const char *text)
+{
+    const char *caller = role == NAME_SCOPE ? "CPROF_SCOPE" : "cprof_sample_begin";
+    const struct name *kind = lookup_builtin(role == NAME_SCOPE    ? KIND_SCOPE
+                                             : role == NAME_SAMPLE ? KIND_SAMPLE
+                                                                   : KIND_FRAME);
+    if (!site->constant_name)
+        return lookup_text(role, kind, text, caller);
+    const struct name *name = intern_text((struct name_key){role, kind, text, 0, true}, caller);
+    __atomic_store_n(&site->cache, name, __ATOMIC_RELEASE);
+    return name;
+}

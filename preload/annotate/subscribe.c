@@ -1,0 +1,200 @@
+/* Subscriptions, and the observer that feeds them. */
+#include <string.h>
+
+#include "preload/annotate/mailroom.h"
+#include "preload/annotate/registry.h"
+#include "preload/core/clock.h"
+#include "preload/core/probe.h"
+#include "preload/core/runtime.h"
+#include "preload/sys/arena.h"
+
+static struct subscriber *subscribers; /* CPROF_MAX_SUBSCRIPTIONS of them */
+static uint32_t active_slots;          /* a bit for each */
+static uint32_t subscription_count;
+
+static uint64_t run_ns(uint64_t ticks)
+{
+    return ticks ? clock_to_ns(ticks - runtime_store.header->start_ticks) : 0;
+}
+
+static cprof_event event_of(const struct probe_event *seen, cprof_kind kind, int tid)
+{
+    cprof_event event = {.kind = kind,
+                         .operation = seen->op + 1,
+                         .phase = seen->leaving ? CPROF_EXIT : CPROF_ENTER,
+                         .tid = tid,
+                         .site = (const void *)seen->site};
+    if (seen->leaving) {
+        uint32_t outcome = seen->outcome & ~(uint32_t)OUTCOME_CONTENDED;
+        event.start_ns = run_ns(seen->start_ticks);
+        event.end_ns = run_ns(seen->end_ticks);
+        event.bytes = seen->amount;
+        event.error = outcome < OUTCOME_ADDRINFO ? (int32_t)outcome : -1;
+    }
+    return event;
+}
+
+/* A callback that writes must not make a cancellation point of the call that it watches. */
+static void call_back(const struct subscriber *subscriber, const cprof_event *event)
+{
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    subscriber->callback(event, subscriber->data);
+    pthread_setcancelstate(cancel_state, NULL);
+}
+
+static void observe(const struct probe_event *seen)
+{
+    struct lane *lane = lane_locals.own;
+    struct mailroom *room;
+    if (UNLIKELY(!lane || mailroom_enter(lane, &room) != CPROF_OK)) {
+        mailroom_drop("a call was made while its thread was inside a subscriber");
+        return;
+    }
+    cprof_event event = event_of(seen, registry_kind(seen->op), lane->tid);
+    for (uint32_t slots = __atomic_load_n(&active_slots, __ATOMIC_ACQUIRE); slots;
+         slots &= slots - 1) {
+        const struct subscriber *subscriber = &subscribers[__builtin_ctz(slots)];
+        cprof_subscription id = __atomic_load_n(&subscriber->id, __ATOMIC_SEQ_CST);
+        if (!id || !(subscriber->kinds[event.kind / 8] >> event.kind % 8 & 1))
+            continue;
+        if (subscriber->callback)
+            call_back(subscriber, &event);
+        else if (seen->leaving)
+            mailroom_post(room, subscriber, id, &event);
+    }
+    mailroom_leave(room);
+}
+
+static void toggle_slot(cprof_subscription id)
+{
+    uint32_t bit = 1U << id % CPROF_MAX_SUBSCRIPTIONS;
+    /* Pairs with the acquire in observe(). */
+    uint32_t slots = __atomic_xor_fetch(&active_slots, bit, __ATOMIC_SEQ_CST), set_for;
+    do {
+        probe_observe((set_for = slots) ? observe : NULL);
+    } while ((slots = __atomic_load_n(&active_slots, __ATOMIC_SEQ_CST)) != set_for);
+}
+
+/* Begins a visit, during which the subscriber stays as it is. */
+static cprof_status visit(cprof_subscription id, struct mailroom **room, struct subscriber **found)
+{
+    struct subscriber *all = arena_peek(&subscribers);
+    if (!all || !id)
+        return CPROF_BAD_SUBSCRIPTION;
+    struct lane *lane = runtime_ready() ? lane_own() : NULL;
+    cprof_status status = lane ? mailroom_enter(lane, room) : CPROF_UNTRACED;
+    *found = &all[id % CPROF_MAX_SUBSCRIPTIONS];
+    if (status != CPROF_OK || __atomic_load_n(&(*found)->id, __ATOMIC_SEQ_CST) == id)
+        return status;
+    mailroom_leave(*room);
+    return CPROF_BAD_SUBSCRIPTION;
+}
+
+static cprof_status flush(cprof_subscription id, bool patient)
+{
+    struct mailroom *room;
+    struct subscriber *subscriber;
+    cprof_status status = visit(id, &room, &subscriber);
+    if (status == CPROF_OK) {
+        mailroom_deliver_all(subscriber, id, patient);
+        mailroom_leave(room);
+    }
+    return status;
+}
+
+static void flush_all(void)
+{
+    for (unsigned slot = 0; slot < CPROF_MAX_SUBSCRIPTIONS; slot++)
+        flush(__atomic_load_n(&subscribers[slot].id, __ATOMIC_RELAXED), false);
+}
+
+static struct subscriber *take_slot(void)
+{
+    static bool flushes_at_finish;
+    struct subscriber *all = arena_once(&subscribers, CPROF_MAX_SUBSCRIPTIONS * sizeof *all);
+    if (all && !__atomic_exchange_n(&flushes_at_finish, true, __ATOMIC_RELAXED))
+        runtime_at_finish(flush_all);
+    for (unsigned slot = 0; all && slot < CPROF_MAX_SUBSCRIPTIONS; slot++)
+        /* Pairs with the release in cprof_unsubscribe(). */
+        if (!__atomic_exchange_n(&all[slot].taken, true, __ATOMIC_ACQUIRE))
+            return &all[slot];
+    return NULL;
+}
+
+static cprof_status subscribe(const cprof_kind *kinds, size_t kind_count,
+                              const struct subscriber *wanted, cprof_subscription *subscription)
+{
+    if ((!wanted->callback && !wanted->batch_callback) || (kind_count && !kinds) || !subscription)
+        return CPROF_BAD_ARGUMENT;
+    for (size_t i = 0; i < kind_count; i++)
+        if (!name_kind_at(kinds[i]))
+            return CPROF_BAD_KIND;
+    if (!runtime_ready())
+        return CPROF_UNTRACED;
+    struct subscriber *subscriber = take_slot();
+    if (!subscriber)
+        return CPROF_NO_ROOM;
+    subscriber->callback = wanted->callback;
+    subscriber->batch_callback = wanted->batch_callback;
+    subscriber->data = wanted->data;
+    subscriber->capacity = wanted->capacity;
+    memset(subscriber->kinds, kind_count ? 0 : 0xff, sizeof subscriber->kinds);
+    for (size_t i = 0; i < kind_count; i++)
+        subscriber->kinds[kinds[i] / 8] |= 1 << kinds[i] % 8;
+
+    uint32_t number = __atomic_fetch_add(&subscription_count, 1, __ATOMIC_RELAXED);
+    *subscription =
+        (number % (UINT32_MAX / CPROF_MAX_SUBSCRIPTIONS) + 1) * CPROF_MAX_SUBSCRIPTIONS +
+        (uint32_t)(subscriber - subscribers);
+    toggle_slot(*subscription);
+    __atomic_store_n(&subscriber->id, *subscription, __ATOMIC_SEQ_CST);
+    return CPROF_OK;
+}
+
+EXPORT cprof_status cprof_subscribe(const cprof_kind *kinds, size_t kind_count,
+                                    cprof_callback *callback, void *data,
+                                    cprof_subscription *subscription)
+{
+    return subscribe(kinds, kind_count, &(struct subscriber){.callback = callback, .data = data},
+                     subscription);
+}
+
+EXPORT cprof_status cprof_subscribe_buffer(const cprof_kind *kinds, size_t kind_count,
+                                           size_t capacity, cprof_batch_callback *callback,
+                                           void *data, cprof_subscription *subscription)
+{
+    if (!capacity || capacity > CPROF_MAX_BUFFER_EVENTS)
+        return CPROF_BAD_ARGUMENT;
+    struct subscriber wanted = {
+        .batch_callback = callback, .data = data, .capacity = (uint32_t)capacity};
+    return subscribe(kinds, kind_count, &wanted, subscription);
+}
+
+EXPORT cprof_status cprof_flush(cprof_subscription subscription)
+{
+    return flush(subscription, true);
+}
+
+EXPORT cprof_status cprof_unsubscribe(cprof_subscription subscription)
+{
+    struct mailroom *room;
+    struct subscriber *subscriber;
+    cprof_status status = visit(subscription, &room, &subscriber);
+    if (status != CPROF_OK)
+        return status;
+    cprof_subscription id = subscription;
+    bool ours = __atomic_compare_exchange_n(&subscriber->id, &id, 0, false, __ATOMIC_SEQ_CST,
+                                            __ATOMIC_SEQ_CST);
+    /* Two threads that waited for each other's visits would wait for ever. */
+    mailroom_leave(room);
+    if (!ours)
+        return CPROF_BAD_SUBSCRIPTION;
+    toggle_slot(subscription);
+    mailroom_await_visits();
+    mailroom_enter(lane_locals.own, &room);
+    mailroom_deliver_all(subscriber, subscription, true);
+    mailroom_leave(room);
+    __atomic_store_n(&subscriber->taken, false, __ATOMIC_RELEASE);
+    return CPROF_OK;
+}
