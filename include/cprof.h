@@ -80,7 +80,7 @@ struct cprof_calls_ {
 #ifdef CPROF_DISABLE
 
 #define CPROF_ASK_(call, arguments, otherwise) (otherwise)
-#define CPROF_USE_(value) (0 ? (void)(value) : (void)0)
+#define CPROF_USE_(value) ((void)(0 && (value)))
 #define CPROF_BEGIN_(call, constant, arguments, otherwise) (otherwise)
 #define CPROF_SCOPE(name) CPROF_USE_(name)
 
