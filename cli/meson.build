@@ -14,6 +14,8 @@ cli_sources = files(
   'output/json.c',
   'output/table.c',
   'output/tree.c',
+  'cmd/list_program.c',
+  'model/linkage.c',
   'term/colour.c',
   'term/message.c',
   'term/progress.c',
@@ -25,6 +27,7 @@ cli_dependencies = [
   dependency('libdw'),
   dependency('libelf'),
   dependency('zlib'),
+  dependency('libelf'),
 ]
 
 cprof = executable('cprof', 'main.c', cli_sources,

@@ -2,6 +2,8 @@
 common_sources = files(
   'catalog.c',
   'demangle.c',
+  'function_rule.c',
+  'nearest.c',
   'pattern.c',
   'quantity.c',
   'rank.c',

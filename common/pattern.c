@@ -141,6 +141,15 @@ static bool names_library(struct pattern pattern)
            (pattern.size == LIBRARY_PREFIX_BYTES || pattern.text[LIBRARY_PREFIX_BYTES] != ':');
 }
 
+bool pattern_library_glob(struct pattern pattern, struct pattern *glob)
+{
+    if (!names_library(pattern))
+        return false;
+    *glob =
+        (struct pattern){pattern.text + LIBRARY_PREFIX_BYTES, pattern.size - LIBRARY_PREFIX_BYTES};
+    return true;
+}
+
 bool pattern_is_valid(struct pattern pattern)
 {
     if (*pattern.text != '@')
@@ -155,11 +164,9 @@ bool pattern_matches(struct pattern pattern, const struct pattern_subject *subje
 {
     if (*pattern.text == '@')
         return subject->group && quantity_spells(pattern.text, pattern.size, subject->group);
-    if (names_library(pattern)) {
-        struct pattern glob = {pattern.text + LIBRARY_PREFIX_BYTES,
-                               pattern.size - LIBRARY_PREFIX_BYTES};
+    struct pattern glob;
+    if (pattern_library_glob(pattern, &glob))
         return subject->library && glob_matches(glob, subject->library, strlen(subject->library));
-    }
     return glob_matches(pattern, subject->name, strlen(subject->name)) ||
            (subject->demangled && demangled_matches(pattern, subject->demangled)) ||
            (subject->group && is_alias_of(pattern, subject->name));

@@ -26,6 +26,9 @@ struct pattern_subject {
  * patterns, except after a backslash or within a parameter list. */
 bool pattern_next(const char **list, struct pattern *pattern);
 
+/* Whether this is a lib: pattern. If so, *glob is set to the rest of it. */
+bool pattern_library_glob(struct pattern pattern, struct pattern *glob);
+
 /* False for an unknown group, and for "lib:" alone. */
 bool pattern_is_valid(struct pattern pattern);
 

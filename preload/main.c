@@ -4,6 +4,7 @@
 
 #include "preload/core/lane.h"
 #include "preload/core/runtime.h"
+#include "preload/hook/hook.h"
 
 static void on_program_exit(int status, void *unused)
 {
@@ -21,6 +22,7 @@ __attribute__((constructor)) static void on_load(void)
     if (!runtime_ready())
         return;
     runtime_publish();
+    hook_start();
     guard_raise();
     /* Registered before the loader's own handler, this runs after every library's destructors. */
     on_exit(on_program_exit, NULL);

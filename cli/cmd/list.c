@@ -4,12 +4,20 @@
 #include <stdlib.h>
 
 #include "cli/cmd/command.h"
+#include "cli/cmd/list_program.h"
 #include "cli/term/message.h"
 #include "common/catalog.h"
 #include "common/pattern.h"
 
+static const struct command_option options[] = {
+    {"program", 'p', "PATH",
+     "show what the patterns would match in this program and its libraries"},
+    {0},
+};
+
 static const struct command_syntax syntax = {
-    .usage = "[PATTERN...]",
+    .usage = "[PATTERN...] [--program PATH]",
+    .options = options,
     .about =
         "Show the libc functions whose arguments, errors and bytes cprof knows, each with its\n"
         "group and aliases. A pattern is a group such as @file or a glob such as 'pthread_*'.\n"
@@ -79,8 +87,12 @@ static bool are_valid(char **lists, int count)
 
 int cmd_list(int argc, char **argv)
 {
-    command_next_option(&syntax, argc, argv);
+    const char *program = NULL;
+    while (command_next_option(&syntax, argc, argv) >= 0)
+        program = optarg;
     if (!are_valid(argv + optind, argc - optind))
         return EXIT_USAGE;
+    if (program)
+        return list_program(program, argv + optind, argc - optind);
     return list_catalog(argv + optind, argc - optind);
 }

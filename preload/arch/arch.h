@@ -12,21 +12,18 @@
  *   ARCH_CALL_POSITION()    where the current function was called: the same value for all calls
  *                           from one frame, lower for deeper ones, a multiple of 8
  *   uintptr_t arch_code_address(void *)        a return address without its signature
- *   uintptr_t arch_jump_position(const void *) the call position of the setjmp that filled a
- * jmp_buf void *arch_resolve_ifunc(void *resolver) ARCH_CLOCK_SOURCE       the kernel's name for
- * the counter ARCH_AUDIT              the AUDIT_ARCH_ value that seccomp filters see */
+ *   uintptr_t arch_jump_position(const void *) the call position of a jmp_buf's setjmp
+ *   void *arch_resolve_ifunc(void *resolver)
+ *   ARCH_CLOCK_SOURCE       the kernel's name for the counter; "" if it can always be trusted
+ *   ARCH_AUDIT              the AUDIT_ARCH_ value that seccomp filters see
+ */
 #include "machine.h"
+#include "preload/arch/stubs.h"
 
 /* Calls `function` with the vector and floating-point registers saved. A probe that was entered
  * from a return stub needs this around any code that cprof did not compile. Uses 3 KiB of stack. */
 void arch_call_saving_vectors(void (*function)(void *), void *argument);
 
 void arch_call_on_stack(void (*function)(void *), void *argument, void *stack_end);
-
-/* The real return address behind a return stub, or `address` itself if it is none. */
-uintptr_t arch_real_site(uintptr_t address);
-
-/* Whether a return address lies in a return stub: the call is a traced function's tail call. */
-bool arch_is_stub(uintptr_t address);
 
 #endif

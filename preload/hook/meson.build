@@ -1,1 +1,16 @@
-hook_sources = files()
+hook_sources = files(
+  'address.c',
+  'call.c',
+  'function.c',
+  'loader.c',
+  'module.c',
+  'patch.c',
+  'return_stub.c',
+  'scope.c',
+  'selection.c',
+  'slots.c',
+  'start.c',
+  'thunk.c',
+  'unmatched.c',
+  'unwind.c',
+)

@@ -16,7 +16,7 @@ struct chunk {
 static _Alignas(CHUNK_HEADER) char first[CHUNK_HEADER + FIRST_BYTES];
 static struct chunk *current;
 
-static void *map(size_t size)
+void *arena_map(size_t size)
 {
     long address =
         KERNEL(mmap, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -36,7 +36,7 @@ static struct chunk *current_chunk(void)
 
 static bool add_chunk(size_t size)
 {
-    struct chunk *chunk = map(CHUNK_HEADER + size);
+    struct chunk *chunk = arena_map(CHUNK_HEADER + size);
     if (!chunk)
         return false;
     chunk->size = size;
@@ -65,7 +65,7 @@ void *arena_claim(size_t size)
         if (block)
             return block;
         if (size > CHUNK_BYTES / 4)
-            return map(size);
+            return arena_map(size);
         if (!add_chunk(CHUNK_BYTES - CHUNK_HEADER))
             return NULL;
     }

@@ -18,6 +18,9 @@ static inline void *arena_peek(const void *slot)
     return __atomic_load_n((void *const *)slot, __ATOMIC_ACQUIRE);
 }
 
+/* Zeroed pages of their own, which munmap gives back, or NULL. */
+void *arena_map(size_t size);
+
 /* A NUL-terminated copy, or NULL. */
 char *arena_copy(const char *bytes, size_t size);
 

@@ -144,3 +144,34 @@ const struct link_map *elf_self(void)
         map = map->l_next;
     return map;
 }
+
+void *elf_find_next(const char *name, const char *version, const char **library)
+{
+    uint32_t hash = elf_gnu_hash(name);
+    for (const struct link_map *map = elf_self()->l_next; map; map = map->l_next) {
+        struct elf_symbols symbols;
+        elf_symbols_init(&symbols, map);
+        const ElfW(Sym) *symbol = elf_lookup(&symbols, name, hash, version);
+        const char *slash = strrchr(map->l_name, '/');
+        *library = slash ? slash + 1 : map->l_name;
+        if (symbol)
+            return elf_address(&symbols, symbol);
+        if (!strcmp(*library, "libc.so.6"))
+            break;
+    }
+    return NULL;
+}
+
+size_t elf_symbol_count(const struct elf_symbols *symbols)
+{
+    const uint32_t *header = symbols->gnu_hash;
+    if (!header)
+        return symbols->sysv_hash ? symbols->sysv_hash[1] : 0;
+    const uint32_t *buckets = header + 4 + 2 * header[2], *links = buckets + header[0];
+    uint32_t last = 0;
+    for (const uint32_t *bucket = buckets; bucket < links; bucket++)
+        last = *bucket > last ? *bucket : last;
+    while (last && !(links[last - header[1]] & 1))
+        last++;
+    return last + 1;
+}

@@ -5,6 +5,7 @@
 
 #include <link.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 struct elf_symbols {
@@ -33,5 +34,12 @@ void *elf_address(const struct elf_symbols *symbols, const ElfW(Sym) * symbol);
 
 /* This library's own entry in the loader's list. */
 const struct link_map *elf_self(void);
+
+/* What dlsym(RTLD_NEXT, name) returns in this library, or dlvsym() with a version. *library gets
+ * the file name of the module that defines it. */
+void *elf_find_next(const char *name, const char *version, const char **library);
+
+/* One more than the index of the module's last definition. */
+size_t elf_symbol_count(const struct elf_symbols *symbols);
 
 #endif

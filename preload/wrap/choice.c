@@ -15,7 +15,7 @@ static bool function_is_selected(enum catalog_id base)
         const struct catalog_row *row = &catalog_rows[base];
         struct pattern_subject subject = {.name = row->name,
                                           .group = catalog_group_name(row->group)};
-        op_definitions[base] = next_find(row->name, NULL, &subject.library);
+        op_definitions[base] = elf_find_next(row->name, NULL, &subject.library);
         bool selected = subject.group && pattern_selects(&runtime_settings, &subject);
         choices[base] = selected ? SELECTED : LEFT_OUT;
     }

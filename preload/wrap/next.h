@@ -4,10 +4,7 @@
 
 #include "common/catalog.h"
 #include "preload/core/op.h"
-
-/* What dlsym(RTLD_NEXT, name) returns in this library, or dlvsym() with a version. *library gets
- * the file name of the module that defines it. */
-void *next_find(const char *name, const char *version, const char **library);
+#include "preload/sys/elf.h"
 
 /* Looks a symbol up and stores it in op_definitions. */
 void *next_resolve(enum catalog_id symbol);

@@ -82,7 +82,7 @@ static void *old_definition(void **known, enum catalog_id symbol, const char *ve
 {
     const char *library;
     if (!*known)
-        *known = next_find(catalog_rows[symbol].name, version, &library);
+        *known = elf_find_next(catalog_rows[symbol].name, version, &library);
     return *known;
 }
 

@@ -1,1 +1,1 @@
-arch_sources = files('calls.S', 'stub_sites.c', 'vectors.c')
+arch_sources = files('calls.S', 'code.c', 'stubs.S', 'vectors.c')

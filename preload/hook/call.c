@@ -1,0 +1,138 @@
+#include "preload/hook/call.h"
+
+#include "common/catalog.h"
+#include "common/function_rule.h"
+#include "preload/core/fast.h"
+#include "preload/core/gap.h"
+#include "preload/core/op.h"
+#include "preload/core/runtime.h"
+#include "preload/hook/loader.h"
+#include "preload/hook/module.h"
+#include "preload/hook/return_stub.h"
+#include "preload/hook/thunk.h"
+
+INLINE struct probe_call describe(const struct stub_call *call, const struct hook *hook,
+                                  uint32_t op, uintptr_t first)
+{
+    return (struct probe_call){
+        .op = op,
+        .extent = EXTENT_CALL,
+        .site = call->site,
+        .position = (uintptr_t)(call + 1),
+        .amount = first & (uint64_t)(int64_t)hook->size_mask,
+    };
+}
+
+/* A tail call's record keeps stub 0: it returns through the stub that is its return address. */
+ARCH_KEEPS_REGISTERS void stub_enter(uintptr_t first)
+{
+    struct stub_call *call = (struct stub_call *)ARCH_CALL_POSITION();
+    const struct hook *hook = &thunk_hooks[call->hook];
+    struct probe_token token;
+    call->target = __atomic_load_n(&hook->target, __ATOMIC_RELAXED);
+    uint32_t op = __atomic_load_n(&hook->op, __ATOMIC_RELAXED);
+    if (LIKELY(gate.fast && !gate_paused() && fast_enter(describe(call, hook, op, first), &token)))
+        call->next = stub_pool[token.record->stub];
+    else
+        call->next = stub_retry;
+}
+
+static uint32_t register_op(const struct hook *hook)
+{
+    const struct catalog_row *row = catalog_find(hook->name);
+    if (row && row->group != GROUP_NONE)
+        return row->base;
+    const char *group = function_rule_group(hook->rule);
+    return op_register(&(struct op){
+        .name = hook->name,
+        .kind = group ?: hook->library->name,
+        .definition = (const void *)hook->library->start,
+        .op_class = OP_FUNCTION,
+        .flags = (group ? OP_NEVER_BLOCKS : 0) | (hook->rule == RULE_NEW ? OP_LENDS_SITE : 0),
+    });
+}
+
+/* Undoes the stub of a traced function that made this call as its tail call. */
+static void restore_caller(struct stub_call *call)
+{
+    if (arch_is_stub(call->site)) {
+        call->site = arch_real_site(call->site);
+        call_end((uintptr_t)(call + 1));
+    }
+}
+
+/* Returns the stub that the call is to take. */
+static uint32_t begin(struct probe_call *probe)
+{
+    uint32_t stub = arch_is_stub(probe->site) ? 0 : return_stub_for(probe->site);
+    if (!stub && !arch_is_stub(probe->site)) {
+        /* With its own site, the record would let the inline path open a frame that never ends. */
+        probe->site = 0;
+        probe_span(probe, 0, 0);
+        return 0;
+    }
+    struct probe_token token;
+    if (probe_enter(probe, &token) != PROBE_OPEN)
+        return 0;
+    if (!(token.record->flags & RECORD_COARSE))
+        token.record->stub = stub;
+    return stub;
+}
+
+static void enter_hook(struct stub_call *call, struct hook *hook, uintptr_t first)
+{
+    call->target = __atomic_load_n(&hook->target, __ATOMIC_RELAXED);
+    /* A shared thunk can be handed to the library that defines its function. */
+    bool counted = hook->name && runtime_ready() &&
+                   (hook->counts_inner || !module_holds(hook->library, (void *)call->site));
+    uint32_t op = __atomic_load_n(&hook->op, __ATOMIC_RELAXED);
+    if (counted && op == OP_NONE && (op = register_op(hook)) == OP_NONE) {
+        gap_note(GAP_UNTRACED_CALLS, hook->name, "no memory to count it in");
+        counted = false;
+    }
+    struct probe_call probe = describe(call, hook, op, first);
+    if (hook->rule == RULE_REAL_CALLER) {
+        if (counted)
+            probe_span(&probe, 0, 0);
+        restore_caller(call);
+    } else if (counted) {
+        __atomic_store_n(&hook->op, op, __ATOMIC_RELAXED);
+        call->next = stub_pool[begin(&probe)];
+    }
+}
+
+ARCH_KEEPS_REGISTERS void stub_enter_slowly(uintptr_t first, uintptr_t second, uintptr_t third)
+{
+    struct stub_call *call = (struct stub_call *)ARCH_CALL_POSITION();
+    call->next = stub_pool[0];
+    if (call->hook >= 0) {
+        enter_hook(call, thunk_hook(call->hook), first);
+    } else {
+        restore_caller(call);
+        call->target = loader_route(call->hook, call->site, (uintptr_t[]){first, second, third});
+    }
+}
+
+void call_end(uintptr_t position)
+{
+    uint64_t end_ticks;
+    while (probe_leave(&(struct probe_result){.position = position}, &end_ticks)) {
+    }
+}
+
+static NOINLINE ARCH_KEEPS_REGISTERS void leave_slowly(uintptr_t position)
+{
+    call_end(position);
+}
+
+ARCH_KEEPS_REGISTERS void stub_leave(void)
+{
+    uintptr_t position = ARCH_CALL_POSITION() + STUB_LEAVE_BYTES;
+    uint64_t end_ticks;
+    do {
+        if (UNLIKELY(!fast_leave(position, 0, &end_ticks))) {
+            leave_slowly(position);
+            return;
+        }
+    } while (UNLIKELY(lane_locals.fast->top->stack_pointer == position));
+}

@@ -1,0 +1,132 @@
+#include "preload/hook/function.h"
+
+#include <string.h>
+
+#include "common/catalog.h"
+#include "common/function_rule.h"
+#include "preload/core/gap.h"
+#include "preload/core/log.h"
+#include "preload/core/op.h"
+#include "preload/core/runtime.h"
+#include "preload/hook/selection.h"
+
+enum { NAMED_GAPS_PER_MODULE = 100, HEADROOM_LIMIT_BYTES = 1 << 20 };
+
+static uint64_t name_bytes;
+
+bool function_may_matter(const struct module *caller, const char *name)
+{
+    if (caller->deep || function_operator_rule(name) != RULE_PLAIN)
+        return true;
+    return selection.wide &&
+           (selection_may_include(name) || function_rule(name) == RULE_REAL_CALLER);
+}
+
+static bool is_libc(const struct module *module)
+{
+    return module && !strncmp(module->name, "libc.so.", 8);
+}
+
+static bool precedes_self(const struct module *module)
+{
+    while (module && module != module_self)
+        module = module->next;
+    return module;
+}
+
+/* Points a reference that went around one of our wrappers at it, if that leads to the same code. */
+static bool bring_to_wrapper(struct reference *reference)
+{
+    struct definition wrapper = scope_own(module_self, reference->name, reference->version);
+    if (!wrapper.module || scope_next(module_self, reference->name, reference->version).module !=
+                               reference->definition.module)
+        return false;
+    reference->address = elf_address(&module_self->symbols, wrapper.symbol);
+    return true;
+}
+
+static enum function_verdict choose(const struct reference *reference, struct hook *model,
+                                    const struct catalog_row *row)
+{
+    const struct definition *definition = &reference->definition;
+    enum function_rule rule = function_rule(reference->name);
+    const char *group = row ? catalog_group_name(row->group) : function_rule_group(rule);
+    *model = (struct hook){
+        .target = reference->address,
+        .op = OP_NONE,
+        .size_mask = rule == RULE_NEW ? -1 : 0,
+        .rule = rule,
+        .counts_inner = group,
+        .indirect = ELF64_ST_TYPE(definition->symbol->st_info) == STT_GNU_IFUNC,
+        .name = definition->module->symbols.strings + definition->symbol->st_name,
+        .library = definition->module,
+    };
+    if (definition->module == reference->caller && !group)
+        return FUNCTION_LEFT;
+    if (!selection_includes(row ? row->name : reference->name, definition->module->name, group)) {
+        model->name = NULL;
+        bool exported = module_holds(module_self, reference->address) ||
+                        scope_own(module_self, reference->name, NULL).module;
+        return rule == RULE_REAL_CALLER && !exported ? FUNCTION_RETURNED : FUNCTION_LEFT;
+    }
+    if (rule == RULE_NEVER || library_is_sanitizer(definition->module->name))
+        function_note_gap(reference, "instrumentation is never hooked");
+    else if (!arch_symbol_is_hookable(definition->symbol))
+        function_note_gap(reference, "it has a calling convention of its own");
+    else
+        return FUNCTION_CHOSEN;
+    return FUNCTION_LEFT;
+}
+
+enum function_verdict function_judge(struct reference *reference, struct hook *model)
+{
+    struct definition *definition = &reference->definition;
+    unsigned type = ELF64_ST_TYPE(definition->symbol->st_info);
+    if (type != STT_FUNC && type != STT_GNU_IFUNC)
+        return FUNCTION_LEFT;
+    const struct catalog_row *row = catalog_find(reference->name);
+    if (row && row->group == GROUP_NONE)
+        row = NULL;
+    bool wrapped = false;
+    if (definition->module == module_self) {
+        /* Those wrappers of libc's functions that count nothing are hooked like any function. */
+        *definition = scope_next(module_self, reference->name, reference->version);
+        if (row || !is_libc(definition->module))
+            return FUNCTION_LEFT;
+    } else if (row && precedes_self(definition->module)) {
+        return FUNCTION_LEFT; /* it may forward to the wrapper, which would count it again */
+    } else if (row || is_libc(definition->module)) {
+        wrapped = bring_to_wrapper(reference);
+    }
+    enum function_verdict verdict = wrapped && row ? FUNCTION_LEFT : choose(reference, model, row);
+    return wrapped && verdict == FUNCTION_LEFT ? FUNCTION_WRAPPED : verdict;
+}
+
+void function_note_gap(const struct reference *reference, const char *why)
+{
+    TEXT_LOCAL(subject, 1024);
+    bool named = reference->caller->gaps++ < NAMED_GAPS_PER_MODULE;
+    text_format(&subject, "%.768s in %s", named ? reference->name : "further functions",
+                reference->caller->name);
+    gap_note(GAP_UNTRACED_CALLS, subject.bytes,
+             named ? why : "cannot be hooked safely; a narrower pattern names them");
+    log_line(LOG_SETUP, "%s in %s is not hooked: %s", reference->name, reference->caller->name,
+             why);
+}
+
+struct hook *function_hook(const struct reference *reference, const struct hook *model)
+{
+    struct hook *hook = thunk_claim(model);
+    if (!hook)
+        function_note_gap(reference, "no memory for its thunk");
+    else if (selection.wide)
+        name_bytes += strlen(reference->name) + 2 * sizeof(struct profile_op);
+    return hook;
+}
+
+void function_keep_headroom(void)
+{
+    if (name_bytes)
+        store_keep_headroom(&runtime_store,
+                            name_bytes < HEADROOM_LIMIT_BYTES ? name_bytes : HEADROOM_LIMIT_BYTES);
+}

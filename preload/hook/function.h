@@ -1,0 +1,38 @@
+/* Deciding what to do about one reference to a function. For use during a visit. */
+#ifndef CPROF_PRELOAD_HOOK_FUNCTION_H
+#define CPROF_PRELOAD_HOOK_FUNCTION_H
+
+#include "preload/hook/module.h"
+#include "preload/hook/scope.h"
+#include "preload/hook/thunk.h"
+
+struct reference {
+    struct module *caller;
+    const char *name, *version;
+    struct definition definition;
+    void *address; /* NULL while the loader has not bound it */
+};
+
+enum function_verdict {
+    FUNCTION_LEFT,
+    FUNCTION_WRAPPED,  /* it went around a wrapper of ours, which is now its address */
+    FUNCTION_RETURNED, /* not chosen, but a traced function's tail call to it must lose its stub */
+    FUNCTION_CHOSEN,
+};
+
+/* Whether function_judge() could do anything with this name, wherever it is defined. */
+bool function_may_matter(const struct module *caller, const char *name);
+
+/* Fills `model` for the last two verdicts. May change the reference's address and definition. */
+enum function_verdict function_judge(struct reference *reference, struct hook *model);
+
+/* Names calls through the reference as untraced. */
+void function_note_gap(const struct reference *reference, const char *why);
+
+/* Claims a hook, or notes a gap and returns NULL. */
+struct hook *function_hook(const struct reference *reference, const struct hook *model);
+
+/* Keeps room in the profile for the names of the hooked functions. */
+void function_keep_headroom(void);
+
+#endif

@@ -1,0 +1,8 @@
+/* Tracing any function of any shared library, by pointing its callers' slots at thunks. */
+#ifndef CPROF_PRELOAD_HOOK_HOOK_H
+#define CPROF_PRELOAD_HOOK_HOOK_H
+
+/* Hooks what is loaded, unless an earlier module's start has. The runtime must be ready. */
+void hook_start(void);
+
+#endif

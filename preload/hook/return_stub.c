@@ -1,0 +1,41 @@
+#include "preload/hook/return_stub.h"
+
+#include "preload/arch/stubs.h"
+#include "preload/core/gap.h"
+
+static uint32_t used;
+
+static uint32_t claim(uintptr_t site)
+{
+    static bool noted;
+    uint32_t stub = __atomic_load_n(&used, __ATOMIC_RELAXED) < STUB_COUNT
+                        ? __atomic_add_fetch(&used, 1, __ATOMIC_RELAXED)
+                        : STUB_COUNT;
+    if (stub < STUB_COUNT) {
+        stub_sites[stub] = (struct stub_site){.address = site, .bridge = stub_bridge};
+        return stub;
+    }
+    if (!__atomic_exchange_n(&noted, true, __ATOMIC_RELAXED))
+        gap_note(GAP_UNTIMED_CALLS, "call sites",
+                 "every return stub is in use: calls from further sites are counted, not timed");
+    return 0;
+}
+
+/* The stubs form a tree under entry 0 that branches on the bits of a site's hash. Unlike a hash
+ * table, it touches no more pages than the stubs in use. */
+uint32_t return_stub_for(uintptr_t site)
+{
+    uint32_t stub = 0, spare = 0;
+    for (uint64_t path = site * 0x9e3779b97f4a7c15U;; path <<= 1) {
+        uint32_t *link = &stub_sites[stub].children[path >> 63];
+        /* Each pairs with the other's release: a stub in the tree has its site. */
+        if (!(stub = __atomic_load_n(link, __ATOMIC_ACQUIRE))) {
+            spare = spare ?: claim(site);
+            if (!spare || __atomic_compare_exchange_n(link, &stub, spare, false, __ATOMIC_ACQ_REL,
+                                                      __ATOMIC_ACQUIRE))
+                return spare;
+        }
+        if (stub_sites[stub].address == site)
+            return stub;
+    }
+}

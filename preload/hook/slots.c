@@ -1,0 +1,203 @@
+#include "preload/hook/slots.h"
+
+#include <string.h>
+
+#include "common/catalog.h"
+#include "common/function_rule.h"
+#include "preload/core/gap.h"
+#include "preload/hook/address.h"
+#include "preload/hook/function.h"
+#include "preload/hook/patch.h"
+#include "preload/hook/selection.h"
+
+static void **slot_of(const struct module *module, const ElfW(Rela) * relocation)
+{
+    return (void **)(module->symbols.bias + relocation->r_offset);
+}
+
+static void *read_word(const void *word)
+{
+    void *value;
+    __builtin_memcpy(&value, word, sizeof value);
+    return value;
+}
+
+static void write_slot(const struct reference *reference, void **slot, const void *value)
+{
+    if (patch_word(reference->caller, slot, value))
+        reference->caller->hooked = true;
+    else
+        function_note_gap(reference, "its slot cannot be written");
+}
+
+/* The loader binds a lazy slot at the first call, and would overwrite the thunk. So the relocation
+ * is made to name the hook's target instead. Which definition is called, and what happens if there
+ * is none, thus remain the loader's affair; our own look-up serves only to choose and to label. */
+static void hook_call(const struct reference *reference, ElfW(Rela) * relocation,
+                      const struct hook *model)
+{
+    struct module *caller = reference->caller;
+    void **slot = slot_of(caller, relocation);
+    struct hook *hook = function_hook(reference, model);
+    if (!hook)
+        return;
+    hook->next = caller->hooks;
+    caller->hooks = hook;
+    hook->target = reference->address ?: *slot;
+    if (reference->address ||
+        patch_word(caller, &relocation->r_offset, (char *)&hook->target - caller->symbols.bias))
+        write_slot(reference, slot, hook->thunk);
+    else
+        function_note_gap(reference, "its relocation cannot be written; try LD_BIND_NOW=1");
+}
+
+/* Fills in where a slot that holds `value` leads. False if that is to no definition of its name. */
+static bool resolve(struct reference *reference, unsigned type, void *value)
+{
+    struct module *caller = reference->caller, *holder = module_at(value);
+    if (type == RELOCATION_CALL && holder == caller) {
+        struct definition own = scope_own(caller, reference->name, reference->version);
+        if (!own.module || (uintptr_t)value != caller->symbols.bias + own.symbol->st_value)
+            value = holder = NULL;
+    }
+    reference->address = value;
+    /* A program at a fixed address lends its PLT entries as addresses, and does not define them.
+     * Those calls are counted at its own slots. */
+    if (holder)
+        reference->definition = scope_own(holder, reference->name, reference->version);
+    else /* unbound, or an IFUNC that chose the vDSO */
+        reference->definition = scope_default(caller, reference->name, reference->version);
+    if (!value && !reference->definition.module)
+        reference->definition = scope_any(reference->name, reference->version);
+    if (holder && holder != modules && !reference->definition.module) /* an IFUNC chose it */
+        reference->definition = scope_default(caller, reference->name, reference->version);
+    caller->has_unbound |= !value && !reference->definition.module;
+    return reference->definition.module;
+}
+
+static bool is_only_called(const struct reference *reference, unsigned type, void **slot)
+{
+    /* Every module has these two slots, and they alone are not worth a scan of its code. */
+    return type == RELOCATION_CALL ||
+           (type == RELOCATION_GOT && (!strcmp(reference->name, "__cxa_finalize") ||
+                                       !strcmp(reference->name, "__libc_start_main") ||
+                                       (!function_rule_group(function_rule(reference->name)) &&
+                                        address_is_only_called(reference->caller, slot))));
+}
+
+/* An allocator that forwards to these is counted, or named, as malloc. */
+static void check_private_alias(const struct reference *reference)
+{
+    const char *name = reference->name;
+    const struct catalog_row *row =
+        name[0] == '_' && !strncmp(name, "__libc_", 7) ? catalog_find(name + 7) : NULL;
+    if (row && !scope_own(reference->caller, row->name, NULL).module &&
+        selection_includes(row->name, NULL, catalog_group_name(row->group)) &&
+        !(selection.wide && selection_includes(name, "libc.so.6", NULL)))
+        function_note_gap(reference, "a private name in libc, which has no wrapper; -t traces it");
+}
+
+static void hook_slot(struct module *module, ElfW(Rela) * relocation)
+{
+    size_t index = ELF64_R_SYM(relocation->r_info);
+    unsigned type = ELF64_R_TYPE(relocation->r_info);
+    struct reference reference = {
+        .caller = module, .name = module->symbols.strings + module->symbols.table[index].st_name};
+    check_private_alias(&reference);
+    if (!function_may_matter(module, reference.name))
+        return;
+    void **slot = slot_of(module, relocation), *value = read_word(slot);
+    struct hook model;
+    reference.version = module_symbol_version(module, index);
+    if (!value || thunk_hook_at(value) || !resolve(&reference, type, value))
+        return;
+    enum function_verdict verdict = function_judge(&reference, &model);
+    if (verdict == FUNCTION_LEFT)
+        return;
+    if (verdict == FUNCTION_WRAPPED)
+        write_slot(&reference, slot, reference.address);
+    else if (is_only_called(&reference, type, slot))
+        hook_call(&reference, relocation, &model);
+    else if (verdict == FUNCTION_CHOSEN && (value = address_share(&reference, &model)))
+        write_slot(&reference, slot, value);
+}
+
+static bool holds_address(const ElfW(Rela) * relocation)
+{
+    unsigned type = ELF64_R_TYPE(relocation->r_info);
+    return (type == RELOCATION_GOT || type == RELOCATION_WORD) && !relocation->r_addend;
+}
+
+static void hook_module(struct module *module)
+{
+    module->has_unbound = false;
+    for (ElfW(Rela) *at = module->calls.first; at < module->calls.end; at++) {
+        void **slot = slot_of(module, at);
+        if (ELF64_R_TYPE(at->r_info) == RELOCATION_CALL &&
+            (module->fresh || (module_holds(module, slot) && module_holds(module, *slot))))
+            hook_slot(module, at);
+    }
+    for (ElfW(Rela) *at = module->symbolic.first; module->fresh && at < module->symbolic.end; at++)
+        if (holds_address(at))
+            hook_slot(module, at);
+}
+
+static void share_word(const struct module *module, void *word, bool with_indirect)
+{
+    void *address = read_word(word);
+    void *thunk =
+        module_holds(module, address) ? NULL : address_shared_thunk(address, with_indirect);
+    if (thunk)
+        patch_word(module, word, thunk);
+}
+
+/* A function's address also arrives under its other names, and in tables that the loader has
+ * copied into the program. */
+static void share_other_addresses(const struct module *module)
+{
+    for (const ElfW(Rela) *at = module->symbolic.first; at < module->symbolic.end; at++) {
+        void **slot = slot_of(module, at);
+        if (holds_address(at))
+            share_word(module, slot, false);
+        else if (ELF64_R_TYPE(at->r_info) == RELOCATION_COPY)
+            for (size_t i = module->symbols.table[ELF64_R_SYM(at->r_info)].st_size / 8; i; i--)
+                share_word(module, slot + i - 1, true);
+    }
+}
+
+/* With the usual start files, the first constructor is the compiler's own. */
+static void check_early_calls(const struct module *module, bool in_time)
+{
+    const ElfW(Dyn) *array = module_entry(module, DT_INIT_ARRAYSZ);
+    size_t constructors = array ? array->d_un.d_val / sizeof(void *) : 0;
+    bool missed = module == modules ? module_entry(module, DT_PREINIT_ARRAY) != NULL
+                                    : !in_time && constructors > !!module_entry(module, DT_INIT);
+    if (missed && module->hooked && selection.wide)
+        gap_note(GAP_UNTRACED_CALLS, module->name, "its first code ran before it could be hooked");
+}
+
+static bool is_hooked(const struct module *module)
+{
+    return module != module_self && !library_keeps_its_calls(module->name);
+}
+
+void slots_hook_fresh(bool in_time)
+{
+    struct module *first = modules;
+    while (first && !first->fresh)
+        first = first->next;
+    if (!first)
+        return;
+    for (struct module *module = modules; module; module = module->next)
+        if ((module->fresh || module->has_unbound) && is_hooked(module))
+            hook_module(module);
+    for (struct module *module = first; module; module = module->next) {
+        if (module->fresh && is_hooked(module)) {
+            if (selection.wide && address_any_shared())
+                share_other_addresses(module);
+            check_early_calls(module, in_time);
+        }
+        module->fresh = false;
+    }
+    function_keep_headroom();
+}

@@ -1,0 +1,129 @@
+#include "preload/hook/start.h"
+
+#include "common/catalog.h"
+#include "preload/core/gap.h"
+#include "preload/core/runtime.h"
+#include "preload/hook/hook.h"
+#include "preload/hook/scope.h"
+#include "preload/hook/selection.h"
+#include "preload/hook/slots.h"
+#include "preload/hook/unmatched.h"
+
+struct job {
+    bool in_time;
+    void (*work)(void *context);
+    void *context;
+};
+
+static bool started;
+
+/* The mode of the thread's dlopen, until its modules have been seen. A valid one is never 0. */
+static THREAD_LOCAL int expected_mode;
+
+static void run_job(void *context)
+{
+    const struct job *job = context;
+    slots_hook_fresh(job->in_time);
+    if (job->work)
+        job->work(job->context);
+}
+
+static void visit(struct job job)
+{
+    int mode = expected_mode;
+    expected_mode = 0;
+    modules_visit(mode, run_job, &job);
+}
+
+bool start_is_done(void)
+{
+    /* Pairs with the release in start(). */
+    return __atomic_load_n(&started, __ATOMIC_ACQUIRE);
+}
+
+void start_visit(void (*work)(void *context), void *context)
+{
+    visit((struct job){.work = work, .context = context});
+}
+
+void start_catch_up(void)
+{
+    if (expected_mode && start_is_done())
+        start_visit(NULL, NULL);
+}
+
+void start_expect_modules(int mode)
+{
+    modules_note_startup();
+    start_catch_up();
+    expected_mode = mode;
+}
+
+/* No slot stands between a program and an allocator of its own. */
+static void check_own_allocator(const char *symbol, const char *name)
+{
+    if (!scope_own(modules, symbol, NULL).module ||
+        !selection_includes(symbol, modules->name, catalog_group_name(GROUP_MEMORY)))
+        return;
+    TEXT_LOCAL(subject, 320);
+    text_format(&subject, "%s in %s", name, modules->name);
+    gap_note(GAP_UNTRACED_CALLS, subject.bytes, "the program has an allocator of its own");
+}
+
+/* A library without _init that no dlsym or dlopen followed was never seen. */
+static void check_unseen_modules(void)
+{
+    if (!selection.wide || !expected_mode)
+        return;
+    const struct module *last = modules;
+    for (const struct module *module = modules; module; module = module->next)
+        if (module_is_loaded(module))
+            last = module;
+    for (const struct link_map *map = last->map->l_next; map; map = map->l_next)
+        gap_note(GAP_UNTRACED_CALLS, map->l_name, "nothing announced that it was loaded");
+}
+
+static void finish(void)
+{
+    unmatched_explain();
+    check_unseen_modules();
+}
+
+static void start(void *in_time)
+{
+    selection_start();
+    slots_hook_fresh(in_time);
+    check_own_allocator("malloc", "malloc");
+    check_own_allocator("_Znwm", "operator new");
+    unmatched_note();
+    if (selection.wide)
+        runtime_at_finish(finish);
+    /* Pairs with the acquire in start_is_done(). */
+    __atomic_store_n(&started, true, __ATOMIC_RELEASE);
+}
+
+static void start_once(bool in_time)
+{
+    if (start_is_done())
+        return;
+    modules_note_startup();
+    modules_visit(expected_mode, start, in_time ? &started : NULL);
+}
+
+void hook_start(void)
+{
+    start_once(false);
+}
+
+/* The _init of every module calls this if it exists: after the modules of one dlopen, or of the
+ * program, have all been relocated, and before their constructors. */
+EXPORT void __gmon_start__(void);
+EXPORT void __gmon_start__(void)
+{
+    if (!start_is_done()) {
+        if (runtime_ready())
+            start_once(true);
+    } else if (modules_grew()) {
+        visit((struct job){.in_time = true});
+    }
+}

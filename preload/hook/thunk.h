@@ -1,0 +1,42 @@
+/* Hooks, and the thunk that leads to each. Only a visit makes or releases them. */
+#ifndef CPROF_PRELOAD_HOOK_THUNK_H
+#define CPROF_PRELOAD_HOOK_THUNK_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "preload/arch/stubs.h"
+#include "preload/sys/compiler.h"
+
+struct hook {
+    void *target;
+    uint32_t op;       /* OP_NONE keeps calls off the inline path, as it does before the first */
+    int8_t size_mask;  /* all ones if the first argument is a number of bytes */
+    uint8_t rule;      /* enum function_rule */
+    bool counts_inner; /* also the calls that the defining module makes */
+    bool indirect;     /* an IFUNC, whose target may serve other names as well */
+    const char *name;
+    const struct module *library;
+    struct hook *next;
+    void *thunk;
+};
+
+/* Those of the static thunks, by index. */
+extern HIDDEN struct hook thunk_hooks[THUNK_COUNT];
+
+/* A copy of `model` with a thunk of its own, or NULL. */
+struct hook *thunk_claim(const struct hook *model);
+
+/* Takes back a list of hooks that nothing can reach any more. */
+void thunk_release_all(struct hook *list);
+
+/* The hook whose thunk is at `address`, or NULL. Needs no visit. */
+const struct hook *thunk_hook_at(const void *address);
+
+/* The hook that a thunk names in struct stub_call. */
+static inline struct hook *thunk_hook(intptr_t word)
+{
+    return word < THUNK_COUNT ? &thunk_hooks[word] : (struct hook *)word;
+}
+
+#endif

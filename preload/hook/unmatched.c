@@ -1,0 +1,72 @@
+#include "preload/hook/unmatched.h"
+
+#include <string.h>
+
+#include "common/nearest.h"
+#include "preload/core/gap.h"
+#include "preload/hook/module.h"
+#include "preload/hook/selection.h"
+
+struct search {
+    struct pattern pattern;
+    struct nearest nearest;
+    const struct module *uncalled; /* it has a match, but no other module refers to that */
+};
+
+void unmatched_note(void)
+{
+    for (size_t i = 0; i < selection.unmatched_count; i++)
+        gap_note(GAP_UNMATCHED_PATTERN, selection.unmatched[i].text, NULL);
+}
+
+static void offer_function(struct search *search, const struct module *module,
+                           const ElfW(Sym) * symbol)
+{
+    unsigned type = ELF64_ST_TYPE(symbol->st_info);
+    if (symbol->st_shndx == SHN_UNDEF || (type != STT_FUNC && type != STT_GNU_IFUNC))
+        return;
+    struct pattern_subject subject = {.name = module->symbols.strings + symbol->st_name};
+    if (strchr(search->pattern.text, ':'))
+        subject.demangled = selection_demangle(subject.name);
+    if (pattern_matches(search->pattern, &subject))
+        search->uncalled = module;
+    else
+        nearest_offer(&search->nearest, subject.demangled ?: subject.name);
+}
+
+static void offer_module(struct search *search, const struct module *module)
+{
+    if (!search->nearest.of_libraries) {
+        for (size_t i = elf_symbol_count(&module->symbols); i-- && !search->uncalled;)
+            offer_function(search, module, &module->symbols.table[i]);
+    } else if (pattern_matches(search->pattern,
+                               &(struct pattern_subject){.library = module->name})) {
+        search->uncalled = module;
+    } else {
+        nearest_offer(&search->nearest, module->name);
+    }
+}
+
+static void explain(struct pattern pattern)
+{
+    struct search search = {.pattern = pattern};
+    nearest_init(&search.nearest, pattern);
+    for (const struct module *module = modules; module; module = module->next)
+        if (module != module_self && module_is_loaded(module))
+            offer_module(&search, module);
+    TEXT_LOCAL(detail, 512);
+    if (search.uncalled)
+        text_format(&detail, "defined in %s, but no other module calls it", search.uncalled->name);
+    else
+        nearest_describe(&search.nearest, &detail);
+    if (detail.size)
+        gap_note(GAP_UNMATCHED_PATTERN, pattern.text, detail.bytes);
+}
+
+void unmatched_explain(void)
+{
+    /* Each costs a pass over all symbols, at the end of every process. */
+    enum { MOST_EXPLAINED = 8 };
+    for (size_t i = 0; i < selection.unmatched_count && i < MOST_EXPLAINED; i++)
+        explain(selection.unmatched[i]);
+}
