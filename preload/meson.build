@@ -6,7 +6,7 @@ subdir('annotate')
 preload_includes = [root, include_directories(arch)]
 # Wrappers must be unwindable, call nothing behind our back, and see libc's plain names.
 preload_args = ['-fasynchronous-unwind-tables', '-fno-plt', '-fno-stack-protector',
-                '-U_FORTIFY_SOURCE', '-U_FILE_OFFSET_BITS', '-ffunction-sections', '-fdata-sections']
+                '-fno-tree-vectorize', '-U_FORTIFY_SOURCE', '-U_FILE_OFFSET_BITS', '-ffunction-sections', '-fdata-sections']
 preload_options = ['b_sanitize=none', 'b_coverage=false']
 
 # A return stub leaves the vector registers as the caller set them.

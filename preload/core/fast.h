@@ -44,6 +44,8 @@ INLINE struct lane *fast_acquire(uintptr_t position)
         return NULL;
     __atomic_store_n(&lane->busy, position, __ATOMIC_RELAXED);
     SIGNAL_FENCE();
+    if (!lane)
+        __builtin_unreachable();
     return lane;
 }
 
@@ -70,7 +72,12 @@ INLINE bool fast_enter(const struct probe_call call, struct probe_token *token)
     struct profile_frame *frame =
         frame_push(lane, record, ref, frame_position(top, call.position, call.extent));
     bool untimed = !(call.may_block && lane->countdown_step) && frame_skips_clock(lane, record);
-    frame->start_ticks = token->start_ticks = untimed ? 0 : arch_ticks();
+    token->start_ticks = 0;
+    if (LIKELY(!untimed)) {
+        record_prefetch_histogram(lane, record);
+        token->start_ticks = arch_ticks();
+    }
+    frame->start_ticks = token->start_ticks;
     token->record = record;
     lane_release(lane);
     return true;

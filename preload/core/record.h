@@ -37,6 +37,15 @@ INLINE profile_ref record_find(const struct lane *lane, uint64_t site, uint64_t 
     }
 }
 
+/* With thousands of sites the histogram is a cache miss, which can pass while the clock is read.
+ * The shortest calls take about as long as that read, and so share one line. */
+INLINE void record_prefetch_histogram(const struct lane *lane, const struct profile_record *record)
+{
+    enum { SHORT_CALL_BUCKET = 32 };
+    const struct profile_histogram *histogram = lane_at(lane, record->first_histogram);
+    __builtin_prefetch(&histogram->counts[SHORT_CALL_BUCKET]);
+}
+
 /* Adds a duration that is no new extreme and falls in the first histogram, or returns false. */
 INLINE bool record_add_quickly(const struct lane *lane, struct profile_record *record,
                                uint64_t ticks)

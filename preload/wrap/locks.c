@@ -2,10 +2,27 @@
 
 #include <string.h>
 
+#include "preload/core/fast.h"
 #include "preload/core/gap.h"
+#include "preload/core/heavy.h"
 
 /* Bounds the search at each unlock, and what piles up when other threads do the unlocking. */
 enum { MOST_HOLDS = 256 };
+
+struct probe_token locks_enter_folded(uint32_t op, uintptr_t site, uintptr_t position,
+                                      uint64_t lock)
+{
+    struct probe_token token = {0};
+    struct lane *lane = lane_locals.fast;
+    if (!record_subjects_are_spent(lane))
+        return token;
+    lane->folded_hash = record_subject_hash(lock);
+    struct probe_call call = {
+        .op = op, .site = site, .position = position, .subject = PROBE_FOLDED};
+    if (!heavy_add(lane->folded_hash, 1))
+        fast_enter(call, &token);
+    return token;
+}
 
 bool holds_make_room(struct lane *lane)
 {

@@ -8,6 +8,7 @@
 #include "common/catalog.h"
 #include "preload/core/clock.h"
 #include "preload/core/lane.h"
+#include "preload/core/probe.h"
 
 enum lock_state { LOCK_FREE, LOCK_OURS, LOCK_TAKEN };
 
@@ -40,6 +41,11 @@ INLINE bool lock_had_to_queue(const struct catalog_row *row, long address)
            UNLIKELY(__atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) == 2) &&
            !(mutex->__data.__kind & ROBUST_OR_PRIORITY);
 }
+
+/* Begins a call on a lock that is too light for a record of its own. The token has no record if
+ * that is not so, or if the inline path cannot do it. */
+struct probe_token locks_enter_folded(uint32_t op, uintptr_t site, uintptr_t position,
+                                      uint64_t lock);
 
 bool holds_make_room(struct lane *lane);
 

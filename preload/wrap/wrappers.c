@@ -2,6 +2,7 @@
 #include "preload/core/fast.h"
 #include "preload/core/runtime.h"
 #include "preload/wrap/call.h"
+#include "preload/wrap/descriptors.h"
 #include "preload/wrap/locks.h"
 #include "preload/wrap/next.h"
 #include "preload/wrap/result.h"
@@ -15,26 +16,58 @@ static const struct catalog_row rows[] = {
 
 typedef long short_function(long a, long b, long c);
 
-/* The inline path, for functions that take nanoseconds and at most three arguments. */
-INLINE long call_inline(enum catalog_id symbol, long a, long b, long c, uintptr_t site,
-                        uintptr_t position)
+INLINE const struct catalog_row *row_of(enum catalog_id symbol)
 {
-    const struct catalog_row *row = &rows[symbol];
+    return &rows[rows[symbol].base];
+}
+
+/* Calls that take nanoseconds, and the reads and writes that servers make for every request. */
+INLINE bool has_inline_path(enum catalog_id symbol)
+{
+    const struct catalog_row *row = row_of(symbol);
+    return row->flags & OP_NEVER_BLOCKS ||
+           (row->result == RETURNS_BYTES && row->arguments[0] == ARG_FD &&
+            row->base != CATALOG_sendto);
+}
+
+/* Begins the call if its subject is known and free, and it has a record. */
+INLINE bool enter_inline(const struct catalog_row *row, long first, uintptr_t site,
+                         uintptr_t position, struct probe_token *token)
+{
+    struct probe_call call = {.op = row->base, .site = site, .position = position};
+    if (row->arguments[0] == ARG_FD) {
+        call.subject = name_ref(descriptors_peek((int)first));
+        return LIKELY(call.subject > PROBE_FOLDED) && fast_enter(call, token);
+    }
+    if (row->arguments[0] < ARG_MUTEX)
+        return fast_enter(call, token);
+    call.subject = (uint64_t)first;
+    if (row->flags & OP_ACQUIRES && UNLIKELY(lock_state_before(row, first) != LOCK_FREE))
+        return false;
+    if (LIKELY(fast_enter(call, token)))
+        return true;
+    *token = locks_enter_folded(call.op, site, position, call.subject);
+    return token->record;
+}
+
+INLINE long call_inline(enum catalog_id symbol, WORDS, uintptr_t site, uintptr_t position)
+{
+    const struct catalog_row *row = row_of(symbol);
     bool acquires = row->flags & OP_ACQUIRES;
-    struct probe_call call = {.op = symbol,
-                              .site = site,
-                              .position = position,
-                              .subject = row->arguments[0] >= ARG_MUTEX ? (uint64_t)a : 0};
     struct probe_token token;
-    if (UNLIKELY((acquires && lock_state_before(row, a) != LOCK_FREE) || !fast_enter(call, &token)))
-        return wrap_general(a, b, c, 0, 0, 0, symbol, NULL, site, position);
+    if (UNLIKELY(!enter_inline(row, a, site, position, &token)))
+        return wrap_general(a, b, c, d, e, f, symbol, NULL, site, position);
 
-    long value = ((short_function *)op_definitions[symbol])(a, b, c);
+    long value = row->flags & OP_NEVER_BLOCKS
+                     ? ((short_function *)op_definitions[symbol])(a, b, c)
+                     : ((wrap_function *)op_definitions[symbol])(a, b, c, d, e, f);
 
-    uint64_t end_ticks;
+    uint64_t end_ticks, bytes = row->result == RETURNS_BYTES
+                                    ? (uint64_t)value
+                                    : result_block_bytes(row, (long[]){a, b, c});
     if (UNLIKELY(!result_is_success(row->result, value) ||
                  (acquires && lock_had_to_queue(row, a)) ||
-                 !fast_leave(position, result_block_bytes(row, (long[]){a, b, c}), &end_ticks)))
+                 !fast_leave(position, bytes, &end_ticks)))
         return wrap_resume(a, b, c, value, symbol, token, position);
     if (acquires)
         holds_add((struct profile_hold){(uint64_t)a, end_ticks, runtime_ref(token.record),
@@ -44,33 +77,32 @@ INLINE long call_inline(enum catalog_id symbol, long a, long b, long c, uintptr_
     return value;
 }
 
-INLINE long call_recorded(enum catalog_id symbol, WORDS, uintptr_t site, uintptr_t position)
+/* An argument that the function does not take need not be kept. */
+INLINE long taken(enum catalog_id symbol, int index, long argument)
 {
-    const struct catalog_row *row = &rows[symbol];
-    if (row->flags & OP_NEVER_BLOCKS && LIKELY(gate.modes[symbol] == GATE_FAST && !gate_paused()))
-        return call_inline(symbol, a, row->arguments[1] ? b : 0, row->arguments[2] ? c : 0, site,
-                           position);
-    return wrap_general(a, b, c, d, e, f, symbol, NULL, site, position);
+    const struct catalog_row *row = row_of(symbol);
+    return row->flags & OP_NEVER_BLOCKS && !row->arguments[index] ? 0 : argument;
 }
 
-/* Whether there is nothing to do but to call the real function. */
-INLINE bool passes_through(enum catalog_id symbol)
+INLINE long dispatch(enum catalog_id symbol, WORDS, uintptr_t position)
 {
-    enum catalog_effect effect = rows[rows[symbol].base].effect;
+    enum catalog_effect effect = row_of(symbol)->effect;
     uint8_t mode = gate.modes[symbol];
-    if (mode != GATE_FAST)
-        return mode == GATE_SKIP;
-    return effect <= DOES_CONDITION_WAIT && UNLIKELY(gate_paused()) &&
-           (effect < DOES_UNLOCK || !holds_any());
+    bool records = LIKELY(mode == GATE_FAST) && LIKELY(!gate_paused());
+    if (has_inline_path(symbol) && LIKELY(records))
+        return call_inline(symbol, a, taken(symbol, 1, b), taken(symbol, 2, c), taken(symbol, 3, d),
+                           taken(symbol, 4, e), taken(symbol, 5, f), WRAP_SITE(), position);
+    bool nothing_to_learn = effect < DOES_UNLOCK || (effect <= DOES_CONDITION_WAIT && !holds_any());
+    if (mode == GATE_SKIP || (mode == GATE_FAST && !records && nothing_to_learn))
+        return ((wrap_function *)op_definitions[symbol])(a, b, c, d, e, f);
+    return wrap_general(a, b, c, d, e, f, symbol, NULL, WRAP_SITE(), position);
 }
 
 #define WRAPPER(name)                                                                              \
     EXPORT long wrap_##name(WORDS) __asm__(#name);                                                 \
     long wrap_##name(WORDS)                                                                        \
     {                                                                                              \
-        if (passes_through(CATALOG_##name))                                                        \
-            return ((wrap_function *)op_definitions[CATALOG_##name])(a, b, c, d, e, f);            \
-        return call_recorded(CATALOG_##name, a, b, c, d, e, f, WRAP_SITE(), ARCH_CALL_POSITION()); \
+        return dispatch(CATALOG_##name, a, b, c, d, e, f, ARCH_CALL_POSITION());                   \
     }
 #define CALL(group, name, ...) WRAPPER(name)
 #define ALIAS(name, ...) WRAPPER(name)
