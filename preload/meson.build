@@ -19,7 +19,7 @@ strings = static_library('strings', 'sys/string.c',
   override_options: preload_options)
 
 recorder = static_library('recorder',
-  common_sources, arch_sources, hook_sources,
+  common_sources, arch_sources, hook_sources, annotate_sources,
   files(
     'core/calibrate.c',
     'core/clock.c',
@@ -57,7 +57,6 @@ recorder = static_library('recorder',
 version_script = meson.current_source_dir() / arch / 'versions.map'
 
 preload_library = shared_library('cprof-preload',
-  annotate_sources,
   files(
     'main.c',
     'pending.c',

@@ -1,28 +1,13 @@
-/* The way in for cprof.h: scopes, control, and the table of everything that it calls. */
+/* The way in for cprof.h: the table of what it calls, and the entries too small for a file. */
 #include <string.h>
 
 #include "preload/annotate/frame.h"
 #include "preload/annotate/lookup.h"
 #include "preload/annotate/range.h"
 #include "preload/annotate/sample.h"
+#include "preload/annotate/scope.h"
 #include "preload/annotate/task.h"
 #include "preload/core/runtime.h"
-
-/* A scope stands at its function's frame address. The stack pointer would not do: it rises and
- * falls within a block, as arguments are pushed. */
-static struct cprof_scope_ scope_begin(struct cprof_site_ *site, const char *text, void *frame)
-{
-    struct origin origin = ORIGIN(site);
-    origin.position = (uintptr_t)frame;
-    struct probe_token token =
-        range_open(lookup_site(site, NAME_SCOPE, text), EXTENT_SCOPE, origin, false);
-    return (struct cprof_scope_){token.record, token.start_ticks};
-}
-
-static void scope_end(struct cprof_scope_ scope)
-{
-    range_close((struct probe_token){scope.record, scope.start}, ARCH_CALL_POSITION());
-}
 
 static cprof_domain *domain_create(const char *text)
 {

@@ -50,11 +50,17 @@ INLINE const struct name *lookup_text(enum name_role role, const struct name *ki
 const struct name *lookup_site_slowly(struct cprof_site_ *site, enum name_role role,
                                       const char *text);
 
+/* NULL unless the site's name is a constant that has been looked up. */
+INLINE const struct name *lookup_cached(const struct cprof_site_ *site)
+{
+    /* Pairs with the release in lookup_site_slowly(). */
+    return __atomic_load_n(&site->cache, __ATOMIC_ACQUIRE);
+}
+
 INLINE const struct name *lookup_site(struct cprof_site_ *site, enum name_role role,
                                       const char *text)
 {
-    /* Pairs with the release in lookup_site_slowly(). */
-    const struct name *name = __atomic_load_n(&site->cache, __ATOMIC_ACQUIRE);
+    const struct name *name = lookup_cached(site);
     return LIKELY(name) ? name : lookup_site_slowly(site, role, text);
 }
 

@@ -1,8 +1,10 @@
 #include "preload/annotate/mailroom.h"
 
+#include <errno.h>
 #include <time.h>
 
 #include "common/kernel.h"
+#include "preload/arch/arch.h"
 #include "preload/core/gap.h"
 #include "preload/core/gate.h"
 #include "preload/sys/arena.h"
@@ -67,25 +69,55 @@ void mailroom_drop(const char *reason)
     gap_note(GAP_DROPPED_EVENTS, "subscriber", reason);
 }
 
+struct parcel {
+    const struct subscriber *subscriber;
+    const cprof_event *events;
+    size_t count;
+};
+
+/* A callback that writes must not make a cancellation point of the call that it watches. */
+static void call_tool(void *context)
+{
+    const struct parcel *parcel = context;
+    const struct subscriber *subscriber = parcel->subscriber;
+    int error = errno, cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    guard_raise();
+    if (subscriber->callback)
+        subscriber->callback(parcel->events, subscriber->data);
+    else
+        subscriber->batch_callback(parcel->events, parcel->count, subscriber->data);
+    guard_lower();
+    pthread_setcancelstate(cancel_state, NULL);
+    errno = error;
+}
+
+void mailroom_hand_over(const struct subscriber *subscriber, const cprof_event *events,
+                        size_t count, bool save_vectors)
+{
+    struct parcel parcel = {subscriber, events, count};
+    if (save_vectors)
+        arch_call_saving_vectors(call_tool, &parcel);
+    else
+        call_tool(&parcel);
+}
+
 /* False if another thread is at it. */
 static bool try_to_deliver(struct mailbox *box, const struct subscriber *subscriber)
 {
     /* Pairs with the release below. */
     if (__atomic_exchange_n(&box->draining, true, __ATOMIC_ACQUIRE))
         return false;
-    int cancel_state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     /* These two pair with their opposites in mailroom_post(). */
     for (uint64_t posted = __atomic_load_n(&box->posted, __ATOMIC_ACQUIRE);
          box->delivered < posted;) {
         uint64_t first = box->delivered % subscriber->capacity, count = posted - box->delivered;
         if (count > subscriber->capacity - first)
             count = subscriber->capacity - first;
-        subscriber->batch_callback(box->events + first, count, subscriber->data);
+        mailroom_hand_over(subscriber, box->events + first, count, true);
         __atomic_store_n(&box->delivered, box->delivered + count, __ATOMIC_RELEASE);
     }
     __atomic_store_n(&box->draining, false, __ATOMIC_RELEASE);
-    pthread_setcancelstate(cancel_state, NULL);
     return true;
 }
 
@@ -155,7 +187,5 @@ static void deliver_lane(struct lane *lane, void *context)
 
 void mailroom_deliver_all(const struct subscriber *subscriber, cprof_subscription id, bool patient)
 {
-    guard_raise();
     lane_for_each(deliver_lane, &(struct delivery){subscriber, id, patient});
-    guard_lower();
 }

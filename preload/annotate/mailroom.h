@@ -44,6 +44,10 @@ static inline void mailroom_leave(struct mailroom *room)
 /* Returns once the visits that have begun are over. Not from inside one. */
 void mailroom_await_visits(void);
 
+/* Runs the subscriber's callback, and shields the program from it. */
+void mailroom_hand_over(const struct subscriber *subscriber, const cprof_event *events,
+                        size_t count, bool save_vectors);
+
 /* Buffers an event for subscription `id`, and delivers the buffer if that fills it. */
 void mailroom_post(struct mailroom *room, const struct subscriber *subscriber,
                    cprof_subscription id, const cprof_event *event);

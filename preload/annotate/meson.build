@@ -13,6 +13,7 @@ annotate_sources = files(
   'registry.c',
   'roctx.c',
   'sample.c',
+  'scope.c',
   'span.c',
   'subscribe.c',
   'task.c',

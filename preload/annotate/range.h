@@ -28,25 +28,28 @@ struct probe_token range_open_slowly(uint32_t op, enum probe_extent extent, uint
                                      uintptr_t position, const struct cprof_site_ *source,
                                      bool timed);
 
+/* The inline path of range_open(). False when it has done nothing. */
+INLINE bool range_open_quickly(const struct name *name, enum probe_extent extent,
+                               struct origin origin, bool timed, struct probe_token *token)
+{
+    const struct probe_call call = {.op = name->id,
+                                    .extent = extent,
+                                    .site = origin.site,
+                                    .position = origin.position,
+                                    .may_block = timed};
+    return LIKELY(range_enabled() && gate.fast && !gate_paused() && fast_enter(call, token));
+}
+
 /* Counts an annotation and starts its clock. The token has no record if nothing is to be closed.
  * `timed` exempts it from sampling. */
 INLINE struct probe_token range_open(const struct name *name, enum probe_extent extent,
                                      struct origin origin, bool timed)
 {
     struct probe_token token = {0};
-    if (UNLIKELY(!name || !range_enabled()))
+    if (UNLIKELY(!name) || range_open_quickly(name, extent, origin, timed, &token))
         return token;
-    if (LIKELY(gate.fast)) {
-        if (UNLIKELY(gate_paused()))
-            return token;
-        const struct probe_call call = {.op = name->id,
-                                        .extent = extent,
-                                        .site = origin.site,
-                                        .position = origin.position,
-                                        .may_block = timed};
-        if (LIKELY(fast_enter(call, &token)))
-            return token;
-    }
+    if (!range_enabled() || (gate.fast && gate_paused()))
+        return token;
     return range_open_slowly(name->id, extent, origin.site, origin.position, origin.source, timed);
 }
 

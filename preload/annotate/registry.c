@@ -7,22 +7,26 @@
 #include "preload/annotate/segments.h"
 #include "preload/core/op.h"
 
-static struct segments kinds_by_op;
+static struct segments entries;
 
-static NOINLINE cprof_kind find_kind(uint32_t id)
+static NOINLINE struct registry_entry find_entry(uint32_t id)
 {
     struct op op;
-    const struct name *kind = op_describe(id, &op) && op.kind ? name_kind(op.kind) : NULL;
-    return kind ? kind->id : 0;
+    const struct name *kind = op_describe(id, &op) ? name_kind(op.kind) : NULL;
+    return (struct registry_entry){kind ? kind->id : 0, kind && op.op_class == OP_FUNCTION};
 }
 
-cprof_kind registry_kind(uint32_t op)
+struct registry_entry registry_entry(uint32_t op)
 {
-    cprof_kind *known = segments_at(&kinds_by_op, op, sizeof *known);
-    cprof_kind kind = known ? __atomic_load_n(known, __ATOMIC_RELAXED) : 0;
-    if (UNLIKELY(!kind && known))
-        __atomic_store_n(known, kind = find_kind(op), __ATOMIC_RELAXED);
-    return kind;
+    struct registry_entry entry = {0}, *known = segments_at(&entries, op, sizeof entry);
+    if (UNLIKELY(!known))
+        return find_entry(op);
+    __atomic_load(known, &entry, __ATOMIC_RELAXED);
+    if (UNLIKELY(!entry.kind)) {
+        entry = find_entry(op);
+        __atomic_store(known, &entry, __ATOMIC_RELAXED);
+    }
+    return entry;
 }
 
 EXPORT const char *cprof_status_text(cprof_status status)
@@ -45,7 +49,7 @@ EXPORT cprof_status cprof_iterate_kinds(cprof_kind_visitor *visit, void *data)
     if (!visit)
         return CPROF_BAD_ARGUMENT;
     for (uint32_t op = 0; op < op_count(); op++)
-        registry_kind(op);
+        registry_entry(op);
     for (cprof_kind kind = 1; kind < NAME_KINDS; kind++)
         if (name_kind_at(kind) && visit(kind, data))
             break;
@@ -60,7 +64,7 @@ EXPORT cprof_status cprof_iterate_operations(cprof_kind kind, cprof_operation_vi
     if (!visit)
         return CPROF_BAD_ARGUMENT;
     for (uint32_t op = 0, count = op_count(); op < count; op++)
-        if (registry_kind(op) == kind && visit(op + 1, data))
+        if (registry_entry(op).kind == kind && visit(op + 1, data))
             break;
     return CPROF_OK;
 }
@@ -78,7 +82,7 @@ EXPORT cprof_status cprof_kind_name(cprof_kind kind, const char **name)
 
 static cprof_status describe(cprof_operation operation, const void *result, struct op *op)
 {
-    if (operation - 1 >= op_count() || !registry_kind(operation - 1) ||
+    if (operation - 1 >= op_count() || !registry_entry(operation - 1).kind ||
         !op_describe(operation - 1, op))
         return CPROF_BAD_OPERATION;
     return result ? CPROF_OK : CPROF_BAD_ARGUMENT;
@@ -98,7 +102,7 @@ EXPORT cprof_status cprof_operation_kind(cprof_operation operation, cprof_kind *
     struct op op;
     cprof_status status = describe(operation, kind, &op);
     if (status == CPROF_OK)
-        *kind = registry_kind(operation - 1);
+        *kind = registry_entry(operation - 1).kind;
     return status;
 }
 

@@ -2,11 +2,17 @@
 #ifndef CPROF_PRELOAD_ANNOTATE_REGISTRY_H
 #define CPROF_PRELOAD_ANNOTATE_REGISTRY_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "include/cprof_tool.h"
 
-/* An op's kind, or 0 if it names nothing or memory is out. Async-signal-safe. */
-cprof_kind registry_kind(uint32_t op);
+struct registry_entry {
+    uint16_t kind; /* 0 if the op names nothing or memory is out */
+    bool has_stub; /* its calls come through return stubs */
+} __attribute__((aligned(4)));
+
+/* Async-signal-safe. */
+struct registry_entry registry_entry(uint32_t op);
 
 #endif

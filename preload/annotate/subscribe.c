@@ -34,33 +34,34 @@ static cprof_event event_of(const struct probe_event *seen, cprof_kind kind, int
     return event;
 }
 
-/* A callback that writes must not make a cancellation point of the call that it watches. */
-static void call_back(const struct subscriber *subscriber, const cprof_event *event)
+static bool wants(const struct subscriber *subscriber, cprof_kind kind, bool leaving)
 {
-    int cancel_state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    subscriber->callback(event, subscriber->data);
-    pthread_setcancelstate(cancel_state, NULL);
+    return subscriber->kinds[kind / 8] >> kind % 8 & 1 && (leaving || subscriber->callback);
 }
 
-static void observe(const struct probe_event *seen)
+static void observe(struct lane *lane, const struct probe_event *seen)
 {
-    struct lane *lane = lane_locals.own;
+    struct registry_entry op = registry_entry(seen->op);
+    uint32_t slots = __atomic_load_n(&active_slots, __ATOMIC_ACQUIRE);
+    /* A first look, which only a visit can confirm, spares most calls the visit. */
+    while (slots && !wants(&subscribers[__builtin_ctz(slots)], op.kind, seen->leaving))
+        slots &= slots - 1;
+    if (!slots)
+        return;
     struct mailroom *room;
-    if (UNLIKELY(!lane || mailroom_enter(lane, &room) != CPROF_OK)) {
-        mailroom_drop("a call was made while its thread was inside a subscriber");
+    if (UNLIKELY(mailroom_enter(lane, &room) != CPROF_OK)) {
+        mailroom_drop("a signal handler made a call during a flush");
         return;
     }
-    cprof_event event = event_of(seen, registry_kind(seen->op), lane->tid);
-    for (uint32_t slots = __atomic_load_n(&active_slots, __ATOMIC_ACQUIRE); slots;
-         slots &= slots - 1) {
+    cprof_event event = event_of(seen, op.kind, lane->tid);
+    for (; slots; slots &= slots - 1) {
         const struct subscriber *subscriber = &subscribers[__builtin_ctz(slots)];
         cprof_subscription id = __atomic_load_n(&subscriber->id, __ATOMIC_SEQ_CST);
-        if (!id || !(subscriber->kinds[event.kind / 8] >> event.kind % 8 & 1))
+        if (!id || !wants(subscriber, op.kind, seen->leaving))
             continue;
         if (subscriber->callback)
-            call_back(subscriber, &event);
-        else if (seen->leaving)
+            mailroom_hand_over(subscriber, &event, 1, op.has_stub);
+        else
             mailroom_post(room, subscriber, id, &event);
     }
     mailroom_leave(room);
@@ -82,7 +83,9 @@ static cprof_status visit(cprof_subscription id, struct mailroom **room, struct 
     struct subscriber *all = arena_peek(&subscribers);
     if (!all || !id)
         return CPROF_BAD_SUBSCRIPTION;
-    struct lane *lane = runtime_ready() ? lane_own() : NULL;
+    if (lane_locals.guard)
+        return CPROF_IN_CALLBACK;
+    struct lane *lane = lane_own();
     cprof_status status = lane ? mailroom_enter(lane, room) : CPROF_UNTRACED;
     *found = &all[id % CPROF_MAX_SUBSCRIPTIONS];
     if (status != CPROF_OK || __atomic_load_n(&(*found)->id, __ATOMIC_SEQ_CST) == id)

@@ -1,7 +1,5 @@
 #include "preload/core/probe.h"
 
-#include <errno.h>
-
 #include "preload/core/clock.h"
 #include "preload/core/fast.h"
 #include "preload/core/log.h"
@@ -12,33 +10,20 @@
 /* A longer chain of tail calls replaces its last link, so that it cannot take a frame for each. */
 enum { LONGEST_TAIL_CHAIN = 8 };
 
-static void (*observer)(const struct probe_event *event);
+static probe_observer *observer;
 
-void probe_observe(void (*new_observer)(const struct probe_event *event))
+void probe_observe(probe_observer *new_observer)
 {
-    /* Pairs with the acquire in call_observer(). */
+    /* Pairs with the acquire in notify(). */
     __atomic_store_n(&observer, new_observer, __ATOMIC_RELEASE);
     gate_set_detour(DETOUR_OBSERVER, new_observer);
 }
 
-static void call_observer(void *event)
+static void notify(struct lane *lane, struct probe_event event)
 {
-    void (*current)(const struct probe_event *) = __atomic_load_n(&observer, __ATOMIC_ACQUIRE);
-    int error = errno;
+    probe_observer *current = __atomic_load_n(&observer, __ATOMIC_ACQUIRE);
     if (current)
-        current(event);
-    errno = error;
-}
-
-static void notify(struct probe_event event)
-{
-    guard_raise();
-    /* A wrapper's caller expects no vector register to last. */
-    if (event.op < CATALOG_COUNT)
-        call_observer(&event);
-    else
-        arch_call_saving_vectors(call_observer, &event);
-    guard_lower();
+        current(lane, &event);
 }
 
 static void describe_op(uint32_t id, struct text *out)
@@ -139,7 +124,7 @@ static enum probe_verdict open_frame(struct lane *lane, const struct probe_call 
     struct profile_frame *frame =
         frame_push(lane, record, ref, frame_position(lane->top, call->position, call->extent));
     if (UNLIKELY(gate_detours & DETOUR_OBSERVER))
-        notify((struct probe_event){.op = call->op, .site = arch_real_site(call->site)});
+        notify(lane, (struct probe_event){.op = call->op, .site = arch_real_site(call->site)});
     if ((call->may_block && lane->countdown_step) || !frame_skips_clock(lane, record))
         frame->start_ticks = token->start_ticks = clock_now();
     return PROBE_OPEN;
@@ -189,7 +174,7 @@ static void announce(struct lane *lane, const struct probe_result *result,
     if (runtime_settings.verbose >= LOG_RECORDED)
         log_recorded(result, &event);
     if (gate_detours & DETOUR_OBSERVER)
-        notify(event);
+        notify(lane, event);
     if (end_ticks && gate_detours & ~(uint32_t)DETOUR_CLOCK)
         lane->top->child_ticks += (int64_t)(clock_now() - end_ticks);
 }
@@ -278,7 +263,7 @@ void probe_span(const struct probe_call *call, uint64_t start_ticks, uint64_t en
     if (ref) {
         ((struct profile_record *)lane_at(lane, ref))->calls++;
         if (gate_detours & DETOUR_OBSERVER)
-            notify((struct probe_event){.op = call->op, .site = arch_real_site(call->site)});
+            notify(lane, (struct probe_event){.op = call->op, .site = arch_real_site(call->site)});
         add_detached(lane, ref, call->position, lane->countdown_step ? start_ticks : 0, end_ticks);
     } else {
         spill(call);

@@ -86,8 +86,13 @@ struct probe_event {
     uint64_t start_ticks, end_ticks, amount; /* when leaving; the times are 0 if not timed */
 };
 
-/* Shows `observer` each recorded call, under the guard, with vectors saved and errno kept, outside
- * the call's own duration. NULL turns that off. */
-void probe_observe(void (*observer)(const struct probe_event *event));
+struct lane;
+
+/* It runs as part of the probe, with `lane` held and outside the call's own duration: it must leave
+ * errno and the vector registers alone, and raise the guard around any code of others. */
+typedef void probe_observer(struct lane *lane, const struct probe_event *event);
+
+/* Shows `observer` each recorded call. NULL turns that off. */
+void probe_observe(probe_observer *observer);
 
 #endif

@@ -192,10 +192,10 @@ def test_the_slowest_frame_says_what_took_its_time(cprof, c_workload):
     report = cprof.preload([c_workload("frames"), "one_slow"]).report()
     frames = report.row("frame")
     assert frames["calls"] == 100 and frames["p50_ns"] < 300 * MS <= frames["max_ns"]
-    slowest = report["slow_frames"][0]
+    slowest = report["slowest_frames"][0]
     assert slowest["number"] == 37
     part = slowest["parts"][0]
-    assert (part["name"], part["parent"], part["calls"]) == ("usleep", "save_game", 2)
+    assert (part["path"], part["calls"]) == (["usleep", "save_game", "frame"], 2)
     assert 300 * MS <= part["self_ns"] <= slowest["duration_ns"]
     assert "nanosleep" not in [part["name"] for part in slowest["parts"]]
 
