@@ -1,7 +1,15 @@
 cli_sources = files(
   'cmd/command.c',
   'cmd/list.c',
+  'cmd/pause.c',
   'cmd/report.c',
+  'cmd/run/child.c',
+  'cmd/run/environment.c',
+  'cmd/run/library.c',
+  'cmd/run/options.c',
+  'cmd/run/run.c',
+  'cmd/run/target.c',
+  'cmd/run/witness.c',
   'model/binary.c',
   'model/folder.c',
   'model/heap_pool.c',
@@ -30,6 +38,20 @@ cli_dependencies = [
   dependency('libelf'),
 ]
 
+# Relative, so that an installed tree can be moved or staged.
+libdir = get_option('prefix') / get_option('libdir')
+bindir_to_libdir = run_command('realpath', '-ms',
+  '--relative-to', get_option('prefix') / get_option('bindir'), libdir, check: true).stdout().strip()
+
 cprof = executable('cprof', 'main.c', cli_sources,
+  c_args: [
+    '-DCPROF_LIBDIR="@0@"'.format(libdir),
+    '-DCPROF_BINDIR_TO_LIBDIR="@0@"'.format(bindir_to_libdir),
+  ],
   dependencies: cli_dependencies,
   install: true)
+
+install_data('completion.bash',
+  rename: 'cprof',
+  install_dir: get_option('datadir') / 'bash-completion/completions')
+meson.add_install_script('../scripts/refresh-loader-cache', libdir)

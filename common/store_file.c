@@ -191,6 +191,15 @@ int store_file_create(struct text *path, bool private_folder, int pid, struct te
     return (int)fd;
 }
 
+int store_file_open_table(const char *path, int flags)
+{
+    /* /dev/stdout may be a file that holds the program's own output. */
+    bool stream = !strncmp(path, "/dev/std", 8) || !strncmp(path, "/dev/fd/", 8) ||
+                  !strncmp(path, "/proc/", 6);
+    flags |= O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY | O_APPEND | (stream ? 0 : O_TRUNC);
+    return (int)KERNEL(openat, AT_FDCWD, path, flags, 0600);
+}
+
 void store_file_blame(struct text *problem, const char *path, long error)
 {
     const char *reason = strerrordesc_np((int)-error);

@@ -16,6 +16,10 @@ int store_file_create(struct text *path, bool private_folder, int pid, struct te
 /* The first step of that alone: opens the folder of an absolute path. */
 int store_file_folder(char *path, bool private_folder, struct text *problem);
 
+/* Opens the file that CPROF_REPORT names, with any further open flags. Returns a descriptor or
+ * -errno. */
+int store_file_open_table(const char *path, int flags);
+
 /* Adds "cannot write PATH: REASON" for a -errno. */
 void store_file_blame(struct text *problem, const char *path, long error);
 

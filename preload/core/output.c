@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "common/kernel.h"
+#include "common/store_file.h"
 #include "common/summary.h"
 #include "preload/arch/arch.h"
 #include "preload/core/clock.h"
@@ -97,8 +98,7 @@ void output_table(void)
         return;
     const char *path = runtime_text(runtime_store.header->report_path);
     if (path) {
-        long file = KERNEL(openat, AT_FDCWD, path,
-                           O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0600);
+        long file = store_file_open_table(path, O_NONBLOCK);
         if (file >= 0) {
             print_on_own_stack((int)file);
             KERNEL(close, file);

@@ -1,0 +1,154 @@
+/* cprof pause and cprof resume: flip the words in the profile that every probe reads. */
+#include <errno.h>
+#include <fcntl.h>
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/cmd/command.h"
+#include "cli/model/model.h"
+#include "cli/term/message.h"
+#include "common/format.h"
+
+#define ABOUT_TARGET                                                                               \
+    "It applies to every process that writes to the profile, and to those that start\n"            \
+    "later. A PID stands for that process's profile; the default is the newest profile.\n"
+
+static const struct command_syntax pause_syntax = {
+    .usage = "[PROFILE|PID]",
+    .about = "Stop recording in a running program, without sending it a signal.\n\n" ABOUT_TARGET,
+};
+
+static const struct command_syntax resume_syntax = {
+    .usage = "[PROFILE|PID]",
+    .about = "Start recording in a program that is paused.\n\n" ABOUT_TARGET,
+};
+
+/* Returns a descriptor, or -1 with errno 0 for a file that is no profile of this format. */
+static int open_profile(const char *path, int access)
+{
+    struct stat status;
+    struct profile_header header;
+    errno = 0;
+    int fd = !stat(path, &status) && S_ISREG(status.st_mode) ? open(path, access | O_CLOEXEC) : -1;
+    if (fd < 0 || (read(fd, &header, sizeof header) == sizeof header &&
+                   !memcmp(header.magic, PROFILE_MAGIC, sizeof header.magic) &&
+                   header.version == PROFILE_VERSION))
+        return fd;
+    close(fd);
+    return -1;
+}
+
+/* The profile among a process's shared mappings, to be freed; NULL after printing an error. */
+static char *profile_of(const char *pid)
+{
+    char maps_path[64], *line = NULL, *found = NULL;
+    snprintf(maps_path, sizeof maps_path, "/proc/%s/maps", pid);
+    FILE *maps = fopen(maps_path, "re");
+    if (!maps) {
+        message("process %s: %s", pid, strerror(errno == ENOENT ? ESRCH : errno));
+        return NULL;
+    }
+    for (size_t room = 0; !found && getline(&line, &room, maps) > 0;) {
+        line[strcspn(line, "\n")] = '\0';
+        const char *path = strstr(line, " rw-s 00000000 ") ? strchr(line, '/') : NULL;
+        int fd = path ? open_profile(path, O_RDONLY) : -1;
+        if (fd >= 0) {
+            found = strdup(path);
+            close(fd);
+        }
+    }
+    free(line);
+    fclose(maps);
+    if (!found)
+        message("process %s is not traced, or its profile has no file", pid);
+    return found;
+}
+
+static char *find_profile(const char *operand)
+{
+    if (!operand)
+        return model_newest();
+    bool is_number = *operand && !operand[strspn(operand, "0123456789")];
+    int fd = is_number ? open_profile(operand, O_RDONLY) : -1;
+    if (is_number && fd < 0)
+        return profile_of(operand);
+    if (fd >= 0)
+        close(fd);
+    return strdup(operand);
+}
+
+static void set_paused(struct profile_header *header, size_t bytes, bool paused)
+{
+    /* First, so that a process that the walk misses starts in the new state. */
+    __atomic_store_n(&header->paused, paused, __ATOMIC_SEQ_CST);
+    /* Pairs with store_push(). */
+    profile_ref ref = __atomic_load_n(&header->processes, __ATOMIC_SEQ_CST);
+    uint64_t used = __atomic_load_n(&header->used_bytes, __ATOMIC_RELAXED);
+    used = used < bytes ? used : bytes;
+    for (size_t left = used / sizeof(struct profile_process); left; left--) {
+        size_t offset = (size_t)ref * PROFILE_REF_UNIT;
+        if (offset < sizeof *header || offset + sizeof(struct profile_process) > used)
+            break;
+        struct profile_process *process = (void *)((char *)header + offset);
+        __atomic_store_n(&process->paused, paused, __ATOMIC_SEQ_CST);
+        ref = process->next;
+    }
+}
+
+/* Returns the cause of a failure, or NULL. */
+static const char *switch_file(int fd, const char *path, bool paused)
+{
+    struct stat status;
+    if (!model_is_live(path))
+        return "its program has ended";
+    /* The lock keeps the file from being trimmed under our mapping. */
+    if (flock(fd, LOCK_SH) || fstat(fd, &status))
+        return strerror(errno);
+    void *mapping = mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (mapping == MAP_FAILED)
+        return strerror(errno);
+    madvise(mapping, (size_t)status.st_size, MADV_RANDOM);
+    set_paused(mapping, (size_t)status.st_size, paused);
+    munmap(mapping, (size_t)status.st_size);
+    return NULL;
+}
+
+static int switch_recording(const struct command_syntax *syntax, int argc, char **argv, bool paused)
+{
+    command_next_option(syntax, argc, argv);
+    if (argc - optind > 1) {
+        message("'cprof %s' takes one profile or pid", argv[0]);
+        return EXIT_USAGE;
+    }
+    char *path = find_profile(argv[optind]);
+    if (!path)
+        return EXIT_FAILURE;
+    int fd = open_profile(path, O_RDWR);
+    const char *cause = errno ? strerror(errno) : "not a profile of this release of cprof";
+    if (fd >= 0) {
+        cause = switch_file(fd, path, paused);
+        close(fd);
+    }
+    if (cause)
+        message("%s: %s", path, cause);
+    else if (optind == argc)
+        message("%s: %s", path, paused ? "paused" : "recording");
+    free(path);
+    return cause ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+int cmd_pause(int argc, char **argv)
+{
+    return switch_recording(&pause_syntax, argc, argv, true);
+}
+
+int cmd_resume(int argc, char **argv)
+{
+    return switch_recording(&resume_syntax, argc, argv, false);
+}

@@ -1,0 +1,44 @@
+#include "cli/cmd/run/environment.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/term/message.h"
+
+void environment_set(const char *name, const char *format, ...)
+{
+    char *value;
+    va_list arguments;
+    va_start(arguments, format);
+    int size = vasprintf(&value, format, arguments);
+    va_end(arguments);
+    if (size < 0 || setenv(name, value, 1)) {
+        message("cannot set %s: %s", name, strerror(errno));
+        exit(EXIT_CANNOT_START);
+    }
+    free(value);
+}
+
+static void prepend(const char *name, const char *value)
+{
+    const char *rest = getenv(name);
+    if (rest && *rest)
+        environment_set(name, "%s:%s", value, rest);
+    else
+        environment_set(name, "%s", value);
+}
+
+void environment_preload(const char *library, const struct target *target)
+{
+    if (target->foreign)
+        return;
+    prepend("LD_PRELOAD", library);
+    if (!getenv("NVTX_INJECTION64_PATH"))
+        environment_set("NVTX_INJECTION64_PATH", "%s", library);
+    /* ASan stops a program in which another library comes first. Ours forwards to it. */
+    if (target->needs_asan)
+        prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
+}

@@ -1,0 +1,77 @@
+#include "cli/cmd/run/library.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/term/message.h"
+#include "common/store_file.h"
+#include "common/store_path.h"
+
+#define LIBRARY "libcprof-preload.so"
+
+/* The loader splits LD_PRELOAD at the first two and expands the last, and knows no quoting. */
+#define UNSAFE_CHARACTERS " :$"
+
+/* The library's folder as seen from the command's: in the build tree, then once installed. */
+static const char *const places[] = {"../preload", CPROF_BINDIR_TO_LIBDIR, "."};
+
+static char *search(void)
+{
+    char *self = realpath("/proc/self/exe", NULL), *found = NULL;
+    const char *folder = self ? dirname(self) : ".";
+    for (size_t i = 0; !found && i < sizeof places / sizeof *places; i++) {
+        TEXT_LOCAL(path, PATH_MAX);
+        text_format(&path, "%s/%s/" LIBRARY, folder, places[i]);
+        found = realpath(path.bytes, NULL);
+    }
+    if (!found)
+        found = realpath(CPROF_LIBDIR "/" LIBRARY, NULL);
+    if (!found)
+        message("cannot find " LIBRARY " near %s or in " CPROF_LIBDIR "; build or install it",
+                folder);
+    free(self);
+    return found;
+}
+
+/* Links to the library's folder from the user's private one. The link stays, since the command's
+ * daemons may start programs long after we have gone. */
+static char *link_to(char *library)
+{
+    TEXT_LOCAL(link, PATH_MAX);
+    TEXT_LOCAL(problem, 2 * PATH_MAX);
+    store_default_folder(&link, environ);
+    if (strpbrk(link.bytes, UNSAFE_CHARACTERS)) {
+        link.size = 0;
+        store_default_folder(&link, NULL);
+    }
+    const char *folder = dirname(library);
+    text_format(&link, "/lib-%08x", store_path_hash(folder));
+    int fd = store_file_folder(link.bytes, true, &problem);
+    if (fd >= 0) {
+        if (symlinkat(folder, fd, strrchr(link.bytes, '/') + 1) && errno != EEXIST)
+            store_file_blame(&problem, link.bytes, -errno);
+        close(fd);
+    }
+    if (problem.size) {
+        message("LD_PRELOAD cannot hold the path %s, and a link failed: %s", folder, problem.bytes);
+        return NULL;
+    }
+    text_add(&link, "/" LIBRARY);
+    return strdup(link.bytes);
+}
+
+char *library_find(void)
+{
+    char *library = search();
+    if (!library || !strpbrk(library, UNSAFE_CHARACTERS))
+        return library;
+    char *link = link_to(library);
+    free(library);
+    return link;
+}

@@ -1,0 +1,8 @@
+/* Finding the library that belongs to this command. */
+#ifndef CPROF_CLI_CMD_RUN_LIBRARY_H
+#define CPROF_CLI_CMD_RUN_LIBRARY_H
+
+/* An absolute path that LD_PRELOAD can hold, to be freed; NULL after printing an error. */
+char *library_find(void);
+
+#endif

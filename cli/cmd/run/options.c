@@ -1,0 +1,75 @@
+#include "cli/cmd/run/options.h"
+
+#include <getopt.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/cmd/command.h"
+#include "cli/cmd/run/environment.h"
+#include "cli/term/message.h"
+
+enum { OPTION_QUIET = SETTING_COUNT, MOST_VERBOSE = 3 };
+
+static const struct command_option options[] = {
+#define SETTING(name, flag, letter, value, help, accepted)                                         \
+    {flag, letter, sizeof value > 1 ? value : NULL, help},
+#include "common/settings.def"
+    {"quiet", 'q', NULL, "log nothing, not even problems"},
+    {0},
+};
+
+static const char *const variables[] = {
+#define SETTING(name, ...) "CPROF_" #name,
+#include "common/settings.def"
+};
+
+static const struct command_syntax syntax = {
+    .usage = "[OPTIONS] [--] COMMAND...",
+    .about =
+        "Trace a command and its children, and print a table however it ends. The command keeps\n"
+        "its streams, signals and exit status.\n\n"
+        "PATTERNS are separated by commas or spaces: groups (@memory, @file, @stdio, @net, @lock,\n"
+        "@wait, @process), globs on function names ('sqlite3_*') and libraries ('lib:libz.so*').\n"
+        "The default set is every group but @stdio. Each option is also a variable: --max-size is\n"
+        "CPROF_MAX_SIZE.\n",
+    .options = options,
+    .options_first = true,
+};
+
+static void refuse(const char *line)
+{
+    message("%s", line);
+    exit(EXIT_USAGE);
+}
+
+static void set_value(enum setting_id id, const char *value, bool repeated)
+{
+    struct settings scratch;
+    TEXT_LOCAL(flag, 32);
+    TEXT_LOCAL(complaint, 256);
+    text_format(&flag, "--%s", options[id].flag);
+    if (!settings_set(&scratch, id, value, flag.bytes, &complaint))
+        refuse(complaint.bytes);
+    if (repeated && (id == SETTING_TRACE || id == SETTING_ONLY || id == SETTING_SKIP))
+        environment_set(variables[id], "%s,%s", getenv(variables[id]), value);
+    else
+        environment_set(variables[id], "%s", value);
+}
+
+char **options_apply(int argc, char **argv, struct settings *settings)
+{
+    int seen[SETTING_COUNT + 1] = {0};
+    for (int id; (id = command_next_option(&syntax, argc, argv)) >= 0; seen[id]++) {
+        if (id == OPTION_QUIET)
+            set_value(SETTING_VERBOSE, "-1", false);
+        else if (id == SETTING_VERBOSE)
+            environment_set(variables[id], "%d",
+                            seen[id] < MOST_VERBOSE ? seen[id] + 1 : MOST_VERBOSE);
+        else
+            set_value(id, options[id].value ? optarg : "1", seen[id]);
+    }
+    settings_parse(settings, environ, refuse);
+    if (optind == argc)
+        refuse("no command to run; try 'cprof run -- ls'");
+    return argv + optind;
+}

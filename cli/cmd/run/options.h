@@ -1,0 +1,11 @@
+/* The options of `cprof run`, which reach the library as its variables. */
+#ifndef CPROF_CLI_CMD_RUN_OPTIONS_H
+#define CPROF_CLI_CMD_RUN_OPTIONS_H
+
+#include "common/settings.h"
+
+/* Puts the flags into the environment, fills `settings` from it and returns the command's words.
+ * Exits with EXIT_USAGE on a bad flag or variable. */
+char **options_apply(int argc, char **argv, struct settings *settings);
+
+#endif

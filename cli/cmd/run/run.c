@@ -1,0 +1,184 @@
+/* cprof run: creates the profile, starts the command with the library, and reports. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "cli/cmd/command.h"
+#include "cli/cmd/run/child.h"
+#include "cli/cmd/run/environment.h"
+#include "cli/cmd/run/library.h"
+#include "cli/cmd/run/options.h"
+#include "cli/cmd/run/target.h"
+#include "cli/model/model.h"
+#include "cli/term/colour.h"
+#include "cli/term/message.h"
+#include "common/store.h"
+#include "common/store_file.h"
+#include "common/store_path.h"
+#include "common/summary.h"
+
+struct run {
+    struct settings settings;
+    char **words;
+    struct target target;
+    struct store store;
+    struct rank rank;
+    pid_t child;
+    bool prints_table;
+    bool has_file;
+};
+
+/* Keeps our own files off the numbers of closed streams, which stay closed in the command. */
+static void occupy_streams(void)
+{
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDWR | O_CLOEXEC);
+}
+
+static int open_table(struct run *run)
+{
+    rank_find(&run->rank, environ);
+    const char *path = run->settings.report;
+    run->prints_table = !run->settings.no_report && run->rank.rank <= 0;
+    if (!run->prints_table || !*path)
+        return STDERR_FILENO;
+    int fd = store_file_open_table(path, 0);
+    if (fd < 0)
+        message("cannot write %s: %s; the table goes to stderr", path, strerror(-fd));
+    return fd < 0 ? STDERR_FILENO : fd;
+}
+
+/* Anonymous memory does not outlast an exec, but a memfd of ours can be opened by name. */
+static int share_memory(struct store *store)
+{
+    int fd = memfd_create("cprof", MFD_CLOEXEC);
+    if (fd < 0)
+        return -errno;
+    snprintf(store->path, sizeof store->path, "/proc/%d/fd/%d", getpid(), fd);
+    return store_move(store, fd);
+}
+
+/* Readers take it for a gap unless the command then adds a process of its own. */
+static void record_launch(struct run *run)
+{
+    struct store *store = &run->store;
+    profile_ref ref =
+        store_claim(store, sizeof(struct profile_launch), PROFILE_REF_UNIT, STORE_ESSENTIAL);
+    struct profile_launch *launch = store_at(store, ref);
+    *launch = (struct profile_launch){.pid = run->child,
+                                      .state = LAUNCH_STARTED,
+                                      .path = store_first_text(store, run->target.path)};
+    store_push(&store->header->launches, &launch->next, ref);
+}
+
+static void create_profile(struct run *run, struct text *ticket)
+{
+    TEXT_LOCAL(problem, 3 * PATH_MAX);
+    int result =
+        store_create(&run->store, &run->settings, environ, run->words[0], run->child, &problem);
+    run->has_file = !result && *run->store.path;
+    if (!result && !run->has_file)
+        result = share_memory(&run->store);
+    if (result)
+        text_format(&problem, "%sthe command runs untraced: %s", problem.size ? "; " : "",
+                    strerror(-result));
+    if (problem.size && run->settings.verbose >= 0)
+        message("%s", problem.bytes);
+    if (result) {
+        run->store.header = NULL;
+        return;
+    }
+    struct stat status;
+    if (!fstat(STDERR_FILENO, &status)) {
+        run->store.header->stderr_device = status.st_dev;
+        run->store.header->stderr_inode = status.st_ino;
+    }
+    record_launch(run);
+    store_ticket(&run->store, ticket);
+}
+
+static void drain_table(struct text *text)
+{
+    for (size_t done = 0; done < text->size;) {
+        ssize_t written = write(STDOUT_FILENO, text->bytes + done, text->size - done);
+        if (written <= 0)
+            return;
+        done += (size_t)written;
+    }
+}
+
+static void print_table(const struct run *run)
+{
+    struct report *report = model_load_mapped(
+        run->store.header, run->store.mapped_bytes, run->has_file ? run->store.path : "",
+        &(struct report_request){.want = WANT_OVERVIEW | WANT_SLOWEST});
+    if (!report)
+        return;
+    TEXT_LOCAL(table, 16384);
+    table.drain = drain_table;
+    TEXT_LOCAL(ranks, 2 * PATH_MAX);
+    store_path_of_ranks(
+        &ranks, run->settings.output,
+        &(struct store_names){.environment = environ, .program = run->words[0], .rank = run->rank});
+    struct summary_style style = {.colour = colour_wanted(STDOUT_FILENO),
+                                  .ranks_word = ranks.bytes};
+    summary_print_report(report, &style, &table);
+    drain_table(&table);
+    model_free(report);
+}
+
+static void conclude(struct run *run, bool started)
+{
+    struct profile_header *header = run->store.header;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+    header->end_monotonic_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    if (started && run->prints_table)
+        print_table(run);
+    uint64_t run_id = header->run_id;
+    munmap(header, run->store.mapped_bytes);
+    if (run->has_file)
+        model_seal(run->store.path, run_id);
+}
+
+static int supervise(struct run *run)
+{
+    run->child = child_start(run->target.path, run->words, open_table(run));
+    if (run->child < 0) {
+        message("cannot start a process: %s", strerror(errno));
+        return EXIT_CANNOT_START;
+    }
+    TEXT_LOCAL(ticket, PATH_MAX + 32);
+    create_profile(run, &ticket);
+    child_release(ticket.bytes);
+    int exec_error;
+    int status = child_wait(run->child, &exec_error);
+    if (run->store.header)
+        conclude(run, !exec_error);
+    return exec_error ? target_refused(run->target.path, exec_error) : child_imitate(status);
+}
+
+int cmd_run(int argc, char **argv)
+{
+    static struct run run;
+    occupy_streams();
+    run.words = options_apply(argc, argv, &run.settings);
+    int error = target_find(&run.target, run.words[0]);
+    if (error)
+        return target_refused(run.words[0], error);
+    char *library = library_find();
+    if (!library)
+        return EXIT_CANNOT_START;
+    environment_preload(library, &run.target);
+    free(library);
+    if (run.target.warning && run.settings.verbose >= 0)
+        message("%s %s", run.target.image, run.target.warning);
+    return supervise(&run);
+}

@@ -1,0 +1,107 @@
+#include "cli/cmd/run/witness.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Any other request is a signal's number. */
+enum { WATCH_ON = -1, WATCH_OFF = -2 };
+enum { WATCH_INTERVAL_MS = 50 };
+
+/* A signal sent to processes by name must not look like one sent to the group. */
+static void change_name(void)
+{
+    static const char name[] = "(witness)";
+    char block[4096];
+    size_t total = 0;
+    int fd = open("/proc/self/cmdline", O_RDONLY);
+    for (ssize_t size; (size = read(fd, block, sizeof block)) > 0;)
+        total += (size_t)size;
+    close(fd);
+    strncpy(program_invocation_name, name, total);
+    prctl(PR_SET_NAME, name);
+}
+
+static bool is_stopped(pid_t pid)
+{
+    char path[32], line[128] = "";
+    snprintf(path, sizeof path, "/proc/%d/stat", pid);
+    int fd = open(path, O_RDONLY);
+    const char *name_end = read(fd, line, sizeof line - 1) > 0 ? strrchr(line, ')') : NULL;
+    close(fd);
+    return name_end && name_end[2] == 'T';
+}
+
+static bool take_pending(int signal)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, signal);
+    return sigtimedwait(&set, NULL, &(struct timespec){0}) == signal;
+}
+
+static void serve(int socket, pid_t supervisor, pid_t command)
+{
+    for (int request = WATCH_OFF;;) {
+        struct pollfd ready = {.fd = socket, .events = POLLIN};
+        while (request == WATCH_ON && !poll(&ready, 1, WATCH_INTERVAL_MS))
+            if (!is_stopped(command))
+                kill(supervisor, SIGCONT);
+        if (read(socket, &request, sizeof request) != sizeof request)
+            return;
+        if (request > 0)
+            send(socket, &(bool){take_pending(request)}, sizeof(bool), 0);
+    }
+}
+
+struct witness witness_start(pid_t command)
+{
+    int ends[2];
+    pid_t supervisor = getpid();
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends))
+        return (struct witness){-1, -1};
+    pid_t pid = fork();
+    if (!pid) {
+        dup2(ends[1], STDIN_FILENO);
+        closefrom(STDOUT_FILENO);
+        change_name();
+        serve(STDIN_FILENO, supervisor, command);
+        _exit(0);
+    }
+    close(ends[1]);
+    return (struct witness){pid, ends[0]};
+}
+
+bool witness_saw(const struct witness *witness, int signal)
+{
+    /* The group was stopped and we alone were continued: it could not answer. */
+    siginfo_t stopped = {0};
+    if (witness->pid < 0 || waitid(P_PID, (id_t)witness->pid, &stopped, WSTOPPED | WNOHANG))
+        return false;
+    if (stopped.si_pid)
+        kill(witness->pid, SIGCONT);
+    bool seen = false;
+    return send(witness->socket, &signal, sizeof signal, MSG_NOSIGNAL) > 0 &&
+           read(witness->socket, &seen, sizeof seen) > 0 && seen && !stopped.si_pid;
+}
+
+void witness_watch(const struct witness *witness, bool on)
+{
+    send(witness->socket, &(int){on ? WATCH_ON : WATCH_OFF}, sizeof(int), MSG_NOSIGNAL);
+}
+
+void witness_end(const struct witness *witness)
+{
+    close(witness->socket);
+    if (witness->pid < 0)
+        return;
+    kill(witness->pid, SIGKILL);
+    waitpid(witness->pid, NULL, 0);
+}
