@@ -4,6 +4,7 @@
 
 #include "preload/core/lane.h"
 #include "preload/core/runtime.h"
+#include "preload/core/stacks.h"
 #include "preload/hook/hook.h"
 
 static void on_program_exit(int status, void *unused)
@@ -22,6 +23,7 @@ __attribute__((constructor)) static void on_load(void)
     if (!runtime_ready())
         return;
     runtime_publish();
+    stacks_start();
     hook_start();
     guard_raise();
     /* Registered before the loader's own handler, this runs after every library's destructors. */

@@ -39,6 +39,7 @@ struct lane {
     uint64_t event_bytes;
     uint64_t random;
     uintptr_t readable[LANE_READABLE_PAGES];
+    uintptr_t span_start, span_bytes; /* also readable: what stack walks have covered */
     uint32_t readable_epoch;
     struct profile_process *process;
     uint32_t folded_hash; /* of the latest subject that was too light to name */

@@ -149,9 +149,11 @@ static struct profile_record *destination(struct lane *lane, const struct profil
 {
     struct profile_record *record = lane_at(lane, frame->record);
     profile_ref stack = 0;
+    /* An annotation ends elsewhere than it began, and a coarse record has many sites. */
+    bool exact_site = !(frame->stack_pointer & FRAME_KIND_MASK) && !(record->flags & RECORD_COARSE);
     if (UNLIKELY(gate_detours & DETOUR_STACKS) &&
         clock_to_ns(end_ticks ? end_ticks - frame->start_ticks : 0) >= runtime_settings.stacks_ns)
-        stack = stacks_capture(lane, result->position, arch_real_site(record->key_site));
+        stack = stacks_capture(lane, result->position, exact_site ? record->key_site : 0);
     if (LIKELY(!result->outcome && !stack))
         return record;
     struct profile_record *variant = record_variant(lane, record, result->outcome, stack);

@@ -15,6 +15,16 @@ void readable_forget(void)
     __atomic_fetch_add(&readable_epoch, 1, __ATOMIC_RELAXED);
 }
 
+void readable_refresh(struct lane *lane)
+{
+    uint32_t now = __atomic_load_n(&readable_epoch, __ATOMIC_RELAXED);
+    if (lane->readable_epoch == now)
+        return;
+    memset(lane->readable, 0, sizeof lane->readable);
+    lane->span_bytes = 0;
+    lane->readable_epoch = now;
+}
+
 /* The kernel reads the signal set before it rejects the first argument, and changes nothing. Where
  * seccomp keeps us from asking, the program is taken at its word. */
 static bool kernel_can_read(uintptr_t page)
@@ -28,11 +38,7 @@ static bool page_is_readable(uintptr_t address)
     struct lane *lane = lane_locals.own;
     if (!page || !lane || !lane->thread)
         return page && kernel_can_read(page);
-    uint32_t now = __atomic_load_n(&readable_epoch, __ATOMIC_RELAXED);
-    if (lane->readable_epoch != now) {
-        memset(lane->readable, 0, sizeof lane->readable);
-        lane->readable_epoch = now;
-    }
+    readable_refresh(lane);
     uintptr_t *known = &lane->readable[page / PAGE % LANE_READABLE_PAGES];
     if (*known != page && !kernel_can_read(page))
         return false;
@@ -47,6 +53,26 @@ bool readable_bytes(const void *bytes, size_t size)
         if (!page_is_readable(at))
             return false;
     return !size || page_is_readable(last);
+}
+
+bool readable_widen(struct lane *lane, uintptr_t address)
+{
+    enum { MOST_GAP_BYTES = 256 * PAGE };
+    uintptr_t page = address & ~(uintptr_t)(PAGE - 1);
+    if (!page_is_readable(page))
+        return false;
+    uintptr_t start = lane->span_start, end = start + lane->span_bytes;
+    if (page - end <= MOST_GAP_BYTES && readable_bytes((const void *)end, page - end)) {
+        end = page + PAGE;
+    } else if (start - page <= MOST_GAP_BYTES && readable_bytes((const void *)page, start - page)) {
+        start = page;
+    } else {
+        start = page;
+        end = page + PAGE;
+    }
+    lane->span_start = start;
+    lane->span_bytes = end - start;
+    return true;
 }
 
 long readable_string(const char *string, size_t limit)

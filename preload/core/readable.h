@@ -9,6 +9,8 @@
 
 #include "preload/sys/compiler.h"
 
+struct lane;
+
 bool readable_bytes(const void *bytes, size_t size);
 
 /* The length of a string, or `limit` if it is no shorter; -1 if it cannot be read. */
@@ -19,5 +21,11 @@ extern HIDDEN uint32_t readable_epoch;
 
 /* Call when memory may have been unmapped or protected. */
 void readable_forget(void);
+
+/* Makes a lane forget what readable_forget() has put in doubt. */
+void readable_refresh(struct lane *lane);
+
+/* Widens or moves the lane's span to take in an address, or returns false if that is unreadable. */
+bool readable_widen(struct lane *lane, uintptr_t address);
 
 #endif

@@ -5,6 +5,7 @@
 #include "preload/core/fast.h"
 #include "preload/core/log.h"
 #include "preload/core/runtime.h"
+#include "preload/core/unwinder.h"
 #include "preload/wrap/choice.h"
 #include "preload/wrap/describe.h"
 #include "preload/wrap/effects.h"
@@ -193,6 +194,8 @@ long wrap_general(WORDS, enum catalog_id symbol, void *next, uintptr_t site, uin
     wrap_function *real = next ? next : call.next;
     if (UNLIKELY(!real))
         return unsupported(&call);
+    if (UNLIKELY(call.row->effect == DOES_PIPE) && unwinder_refuses_pipes())
+        return result_unsupported(call.row->result);
     begin(&call);
     /* posix_spawn may have been given somewhere to put the pid. */
     return end(&call, real(call.row->effect == DOES_SPAWN ? call.arguments[0] : a, b, c, d, e, f));

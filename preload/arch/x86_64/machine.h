@@ -8,6 +8,9 @@
 #define ARCH_CLOCK_SOURCE "tsc"
 #define ARCH_AUDIT AUDIT_ARCH_X86_64
 
+/* libunwind's numbers for the frame pointer, the link register and the program counter. */
+enum { ARCH_UNWIND_FRAME = 6, ARCH_UNWIND_LINK = -1, ARCH_UNWIND_CODE = 16 };
+
 /* The caller's stack pointer before its call instruction. */
 #define ARCH_CALL_POSITION() ((uintptr_t)__builtin_dwarf_cfa())
 
