@@ -26,7 +26,7 @@ def order(run, *lines):
 def assert_table_counts(run, calls):
     """The run ends well, and the fdatasync lines of its table add up."""
     assert run.finish().status == 0, run
-    counts = re.findall(r"^\s*fdatasync\s+([\d,]+)\s", run.stderr, re.M)
+    counts = re.findall(r"^ +\S+% +([\d,]+) .*  fdatasync\b", run.stderr, re.M)
     assert sum(int(count.replace(",", "")) for count in counts) == calls, run.stderr
 
 

@@ -11,15 +11,16 @@ def disk_bytes(run):
     return run.profile.stat().st_blocks * 512
 
 
-def peak_bytes(run):
-    return KB * int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{run.pid}/status").read_text())[1])
+def private_bytes(run):
+    status = Path(f"/proc/{run.pid}/status").read_text()
+    return KB * int(re.search(r"RssAnon:\s*(\d+)", status)[1])
 
 
 def grow(run, line):
     """Gives churn an order. Returns its memory and its profile's size."""
     run.write_line(line)
     assert run.read_line() == "ok"
-    return peak_bytes(run), disk_bytes(run)
+    return private_bytes(run), disk_bytes(run)
 
 
 def test_profile_of_ls_is_small(cprof):
@@ -33,7 +34,7 @@ def test_size_does_not_grow_with_the_number_of_calls(cprof, build):
     early, late = (grow(run, f"calls {count}") for count in (30_000, 3_000_000))
     assert run.finish().report().calls("fdatasync") == 3_030_000
     # A rare slow call may still open another octave of a histogram.
-    assert all(after - before <= 32 * KB for before, after in zip(early, late))
+    assert max(after - before for before, after in zip(early, late)) <= 32 * KB
 
 
 @pytest.mark.not_emulated("it would take minutes")
@@ -44,12 +45,12 @@ def test_many_short_lives_with_a_reader_polling(cprof, build, kind, count):
 
     run.write_line(f"{kind} {count - count // 10}")
     seen = [count // 10]
-    while seen[-1] < count and not run.has_output():
+    while seen[-1] < count and not run.has_output(0.2):
         seen.append(run.report().calls("fdatasync"))
     assert run.read_line() == "ok"
     assert seen == sorted(seen) and seen[-1] <= count
 
-    assert all(after <= 11 * before for before, after in zip(tenth, grow(run, "calls 0")))
+    assert max(after / before for before, after in zip(tenth, grow(run, "calls 0"))) <= 11
     assert run.finish().status == 0
     assert run.report().calls("fdatasync") == count
 
