@@ -1,0 +1,76 @@
+"""Times, the call tree and the timing modes, against what the workload measured itself."""
+import subprocess
+
+import pytest
+
+from harness import ROOT
+from harness.compiler import target_machine
+
+
+@pytest.fixture
+def app(build):
+    return build.program("recorder/times.c")
+
+
+@pytest.mark.not_emulated("translating code takes longer than the tolerance")
+def test_percentiles_are_within_five_percent(cprof, app):
+    run = cprof.preload([app, "spread"])
+    took = sorted(map(int, run.stdout.split()))
+    row = run.report().row("nanosleep")
+    assert row["calls"] == len(took)
+    # The workload's own figures are upper bounds: it may be preempted just outside a call.
+    assert 0.9 * sum(took) <= row["total_ns"] <= 1.005 * sum(took)
+    assert 200_000 <= row["min_ns"] <= 1.005 * took[0]
+    assert 0.95 * took[95] <= row["p50_ns"] <= 1.05 * took[100]
+    assert 0.95 * took[192] <= row["p99_ns"] <= 1.05 * took[198]
+    assert row["max_ns"] <= 1.005 * took[-1]
+
+
+def test_recursion_counts_its_time_once(cprof, app):
+    run = cprof.preload([app, "recursion"])
+    row = run.report().row("scandir")
+    assert row["calls"] == 50
+    assert 19_900_000 <= row["total_ns"] <= 1.005 * int(run.stdout)
+    assert row["self_ns"] <= row["total_ns"] - 19_900_000
+    by_parent = run.report(by="parent")
+    assert by_parent.calls("scandir", parent=None) == 1
+    assert by_parent.calls("scandir", parent="scandir") == 49
+    assert by_parent.calls("usleep", parent="scandir") == 1
+
+
+def test_depth_guards_deeper_calls(cprof, app):
+    report = cprof.preload([app, "recursion"], depth=3).report()
+    assert (report.calls("scandir"), report.calls("usleep")) == (3, 0)
+
+
+@pytest.mark.parametrize("timing", ["all", "sampled", "off"])
+def test_counts_bytes_and_errors_are_exact_under_any_timing(cprof, app, timing):
+    run = cprof.preload([app, "hot"], timing=timing)
+    report = run.report()
+    assert report.calls("free") == report.calls("malloc") == 300_000
+    assert report.row("malloc")["bytes"] == 3000 * sum(range(100))
+    assert report.row("access")["errors"] == 3000
+    assert bool(report.row("malloc")["total_ns"]) == (timing != "off")
+    assert not report.row("access").get("estimated")
+    assert bool(report.row("free").get("estimated")) == (timing == "sampled")
+    assert run.profile.stat().st_blocks * 512 < 256 << 10
+
+
+@pytest.mark.needs_root
+@pytest.mark.not_emulated("the counter is always trusted there")
+def test_an_untrusted_counter_gives_way_to_the_kernels_clock(cprof, app, tmp_path):
+    if subprocess.run(["unshare", "-m", "true"]).returncode:
+        pytest.skip("no mount namespaces here")
+    (tmp_path / "sources").write_text("kvm-clock hpet \n")
+    script = ("mount --bind sources /sys/devices/system/clocksource/clocksource0/"
+              'available_clocksource && LD_PRELOAD="$0" exec "$1" recursion')
+    run = cprof.native(["unshare", "-m", "sh", "-c", script, cprof.library, app],
+                       output=tmp_path / "run.cprof")
+    assert 19_900_000 <= run.report().row("scandir")["total_ns"] <= int(run.stdout)
+
+
+def test_next_definitions_are_those_of_dlsym(cprof, build):
+    sources = ["preload/wrap/next.c", "preload/sys/elf.c", "common/catalog.c"]
+    app = build.program("recorder/next.c", f"-I{ROOT}/preload/arch/{target_machine()}",
+                        *(ROOT / source for source in sources))
+    assert int(cprof.native([app]).stdout) > 300

@@ -1,0 +1,29 @@
+/* Checks cprof's look-up of the next definition against the loader's, for the whole catalog. */
+#include <dlfcn.h>
+#include <stdio.h>
+
+#include "preload/wrap/next.h"
+
+void *op_definitions[CATALOG_COUNT];
+
+int main(void)
+{
+    int agreed = 0;
+    const char *library;
+    for (int id = 0; id < CATALOG_COUNT; id++) {
+        const char *name = catalog_rows[id].name;
+        void *theirs = dlsym(RTLD_NEXT, name), *ours = next_resolve(id);
+        /* dlsym does not find what glibc keeps only for old programs. */
+        if (theirs ? theirs != ours : name[0] != '_')
+            printf("%s differs\n", name);
+        agreed += theirs == ours;
+    }
+#define OLD(name, version)                                                                         \
+    if (next_find(#name, version, &library) != dlvsym(RTLD_NEXT, #name, version))                  \
+        printf(#name "@" version " differs\n");
+#include "old_versions.def"
+    if (next_find("strlen", NULL, &library) != dlsym(RTLD_NEXT, "strlen"))
+        printf("an IFUNC differs\n");
+    printf("%d\n", agreed);
+    return 0;
+}
