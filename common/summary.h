@@ -12,7 +12,6 @@ struct summary_request {
     const char *path; /* "" when the profile is in memory alone */
     uint64_t now_ticks;
     void *(*allocate)(size_t size); /* zeroed and never freed; may return NULL */
-    const char *ranks_word; /* in a job: from store_path_of_ranks(), for the merge command */
 };
 
 /* Async-signal-safe, given such an `allocate`. Needs 256 KiB of stack at most. */
@@ -21,7 +20,7 @@ void summary_print(const struct summary_request *request, struct text *out);
 struct summary_style {
     size_t top; /* the length of each list, or 0 for as much as fits a screen */
     bool colour;
-    const char *ranks_word; /* as in summary_request */
+    const char *ranks_word; /* a shell word for the job's profiles; NULL for their folder */
 };
 
 struct report;

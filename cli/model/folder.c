@@ -48,7 +48,7 @@ static bool peek(struct names *names, struct candidate *candidate)
     if (candidate->readable) {
         candidate->job = read_job(names, fd, header.job);
         candidate->start_ns = header.start_realtime_ns;
-        candidate->rank = header.rank;
+        candidate->rank = header.rank_count == 1 ? -1 : header.rank;
         candidate->rank_count = header.rank_count;
     }
     if (fd >= 0)

@@ -7,10 +7,12 @@
 void phrase_crew(struct text *text, const struct report *report, const struct crew *crew)
 {
     bool is_main = !strcmp(crew->name, "main"), several = report->process_count > 1;
-    if (crew->program && (several || crew->program != report->program) &&
-        crew->program != crew->name)
-        text_format(text, "%s ", crew->program);
-    text_add(text, crew->name);
+    bool has_program = crew->program && (several || crew->program != report->program);
+    if (has_program)
+        text_add(text, crew->program);
+    if (!has_program ||
+        (is_main ? report->thread_count > report->process_count : crew->name != crew->program))
+        text_format(text, "%s%s", has_program ? " " : "", crew->name);
     if (crew->threads > 1)
         text_format(text, " (%s %s)", COUNT(crew->threads), is_main ? "processes" : "threads");
     else if (!is_main)

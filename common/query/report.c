@@ -55,9 +55,6 @@ static void date_thread(const struct scan *scan, const struct lane *lane, struct
     bool ended = entry->flags & THREAD_ENDED && entry->end_ticks;
     uint64_t start_ns = reader_moment(scan->reader, entry->start_ticks);
     uint64_t end_ns = ended ? reader_moment(scan->reader, entry->end_ticks) : lane->process->end_ns;
-    /* A thread is first seen at its first call, but the main one began with its process. */
-    if (thread->tid == thread->pid && !entry->merged && lane->process->start_ns < start_ns)
-        start_ns = lane->process->start_ns;
     thread->start_ns = scan->reader->header->start_realtime_ns + start_ns;
     thread->lifetime_ns =
         (end_ns > start_ns ? end_ns - start_ns : 0) + reader_ns(scan->reader, entry->merged_ticks);
@@ -85,7 +82,10 @@ static struct thread *add_thread(struct scan *scan, const struct lane *lane, boo
     };
     if (!thread->name[0] && thread->program)
         thread->name = thread->program;
-    thread->serial = report->thread_count += thread->count;
+    thread->serial = ++report->last_serial;
+    /* The main thread lives on in the program that replaces this one. */
+    if (thread->tid != thread->pid || lane->process->entry->state != PROCESS_REPLACED)
+        report->thread_count += thread->count;
     date_thread(scan, lane, thread);
     if (report->request.want & WANT_OVERVIEW)
         thread->crew = crew_of(scan, thread, crowded);
@@ -182,11 +182,11 @@ static void describe_first_profile(struct scan *scan, const char *path)
     report->life = LIFE_EXITED;
     if (!scan->first)
         return;
-    report->program = decode_text(scan, scan->first->entry->program);
     report->pid = scan->first->entry->pid;
-    /* After an exec, the last program with the pid says how the process ended. */
+    /* After an exec, the last program with the pid names the process and says how it ended. */
     LIST_EACH (const struct process, process, &scan->processes) {
         if (process->entry->pid == report->pid) {
+            report->program = decode_text(scan, process->entry->program);
             report->life = process->life;
             report->end_is_guess = process->end_is_guess;
             report->exit_status = process->entry->exit_status;

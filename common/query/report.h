@@ -163,6 +163,7 @@ struct report {
     enum life life;           /* running if any writer lives, else that of the first process */
     enum profile_timing timing;
     uint64_t profiles, process_count, thread_count, calls, events;
+    uint64_t last_serial;
     uint64_t start_ns, elapsed_ns; /* the earliest start and the longest run */
     uint64_t lifetime_ns;          /* of all threads */
     uint64_t overhead_ns;          /* what tracing added to them, estimated */

@@ -37,7 +37,7 @@ struct counts {
     uint64_t calls, bytes;
     uint64_t errors;  /* every failed call */
     uint64_t retries; /* those of them that only mean "not now": EAGAIN, EINTR, a busy trylock */
-    uint64_t timed;   /* calls with a duration */
+    uint64_t timed;   /* the calls that the times stand for */
     uint64_t total_ns, self_ns, min_ns, max_ns;
     uint64_t contended, wait_ns, hold_ns;
     bool estimated; /* some times were scaled up from samples */
@@ -82,11 +82,9 @@ struct table {
 /* The duration that `permille` thousandths of the timed calls did not exceed; 0 without any. */
 uint64_t row_percentile(const struct row *row, unsigned permille);
 
-/* The mean duration; an estimate's total stands for all its calls. */
 static inline uint64_t counts_mean_ns(const struct counts *counts)
 {
-    uint64_t calls = counts->estimated ? counts->calls : counts->timed;
-    return calls ? counts->total_ns / calls : 0;
+    return counts->timed ? counts->total_ns / counts->timed : 0;
 }
 
 void counts_add(struct counts *sum, const struct counts *part);

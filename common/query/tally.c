@@ -195,9 +195,9 @@ static void add_to_thread(struct tally *tally, const struct call *call, const st
         tally->lane->traced_io_bytes += counts->bytes;
     if (is_mpi(call->path) && !is_mpi(call->path->parent))
         tally->lane->process->mpi_ns += counts->total_ns;
-    uint64_t untimed = counts->calls > counts->timed ? counts->calls - counts->timed : 0;
-    tally->scan->report->overhead_ns += reader_ns(
-        reader, (counts->timed + untimed / UNTIMED_PROBE_DIVISOR) * reader->header->probe_ticks);
+    uint64_t probes =
+        counts->timed && !counts->estimated ? counts->calls : counts->calls / UNTIMED_PROBE_DIVISOR;
+    tally->scan->report->overhead_ns += reader_ns(reader, probes * reader->header->probe_ticks);
 }
 
 /* Adds the calls that stayed with a record, or those of its variant. Returns how many were timed.

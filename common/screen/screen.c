@@ -57,10 +57,11 @@ static void print_title(const struct screen *screen)
                                                      : "ran for";
     text_format(&line, " %s %s%s: %s call%s", verb, report->end_is_guess ? "at least " : "",
                 DURATION(report->elapsed_ns), COUNT(report->calls), plural(report->calls));
-    if (report->thread_count > 1)
+    bool threaded = report->thread_count > report->process_count;
+    if (threaded)
         text_format(&line, " in %s threads", COUNT(report->thread_count));
     if (report->process_count > 1)
-        text_format(&line, " %s %s processes", report->thread_count > 1 ? "of" : "in",
+        text_format(&line, " %s %s processes", threaded ? "of" : "in",
                     COUNT(report->process_count));
     print_coloured(screen, "1", line.bytes);
 }
@@ -161,21 +162,42 @@ void screen_timing_note(const struct screen *screen)
         grid_line(screen->out, "Timing was off: calls were only counted");
 }
 
+static void add_shell_word(struct text *text, const char *word, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        text_format(text, "%s%c", strchr(" !\"#$&'()*;<>?[\\]^`{|}~", word[i]) ? "\\" : "",
+                    word[i]);
+}
+
+static void print_merge_hint(const struct screen *screen)
+{
+    const char *path = screen->report->path;
+    TEXT_LOCAL(folder, 4096);
+    add_shell_word(&folder, path, (size_t)(names_basename(path) - path));
+    grid_line(screen->out, "This is one rank. To merge them all: cprof report %s",
+              screen->style.ranks_word
+                  ?: folder.size ? folder.bytes
+                                 : ".");
+}
+
 static void print_footer(const struct screen *screen)
 {
     const struct report *report = screen->report;
-    if (report->calls)
+    bool has_file = report->profiles == 1 && report->path[0];
+    if (report->calls) {
         text_add(screen->out, "\n");
-    screen_timing_note(screen);
-    if (report->calls)
-        grid_line(screen->out, "Estimated overhead: %s, %s of the threads' time",
-                  DURATION(report->overhead_ns), SHARE(report->overhead_ns, report->lifetime_ns));
+        screen_timing_note(screen);
+        grid_line(screen->out, "Estimated overhead: %s (%s of the %s)",
+                  DURATION(report->overhead_ns), SHARE(report->overhead_ns, report->lifetime_ns),
+                  report->thread_count > 1 ? "threads' time" : "run");
+    }
+    if (report->calls && has_file)
+        grid_line(screen->out,
+                  "Ask more with: cprof report --by file (or site, error, lock, thread), --tree");
     if (report->profiles == 1)
-        grid_line(screen->out, "Profile: %s", report->path[0] ? report->path : "not saved");
-    if (report->profiles == 1 && report->rank >= 0 && report->rank_count != 1 && report->path[0] &&
-        screen->style.ranks_word)
-        grid_line(screen->out, "This is one rank. Merge them all with: cprof report %s",
-                  screen->style.ranks_word);
+        grid_line(screen->out, "Profile: %s", has_file ? report->path : "not saved");
+    if (has_file && report->rank >= 0 && report->rank_count != 1)
+        print_merge_hint(screen);
 }
 
 void summary_print_report(struct report *report, const struct summary_style *style,

@@ -35,13 +35,18 @@ static bool is_busy(const struct sections *sections, const struct crew *crew)
                            crew->calls >= sections->busiest->calls / 10);
 }
 
+static bool is_part_of(const struct row *part, const struct row *whole)
+{
+    return part->key.crew == whole->key.crew && part->key.function == whole->key.function &&
+           part->key.idle == whole->key.idle;
+}
+
 /* The file or lock that took most of a row's time. Only a lock that was waited for is news. */
 static void add_subject(struct text *text, struct report *report, const struct row *whole)
 {
     LIST_EACH (const struct row, row, &report->subjects.rows.entries) {
         const struct row_key *key = &row->key;
-        if (key->crew != whole->key.crew || key->function != whole->key.function ||
-            key->idle != whole->key.idle)
+        if (!is_part_of(row, whole))
             continue;
         if (row->counts.total_ns < whole->counts.total_ns / 2 ||
             (!row->counts.total_ns && row->counts.calls < whole->counts.calls / 2) ||
@@ -54,6 +59,24 @@ static void add_subject(struct text *text, struct report *report, const struct r
             grid_add_head(text, names_lock(&report->names, key->lock), 2 * SUBJECT_ROOM);
         return;
     }
+}
+
+static void add_commonest_error(struct text *text, const struct report *report,
+                                const struct row *whole)
+{
+    struct table errors = {.by = BY_ERROR};
+    LIST_EACH (const struct row, row, &report->evidence.rows.entries) {
+        if (is_part_of(row, whole) && row->counts.errors > row->counts.retries)
+            table_add(&errors, report->pool, &row->key, &row->counts, false);
+    }
+    const struct row *commonest = NULL;
+    LIST_EACH (const struct row, row, &errors.rows.entries) {
+        if (!commonest || row->counts.errors > commonest->counts.errors)
+            commonest = row;
+    }
+    if (commonest)
+        text_format(text, " (%s%s)", ERROR_NAME(commonest->key.error),
+                    errors.rows.entries.count > 1 ? ", ..." : "");
 }
 
 static void add_label(struct text *text, struct report *report, const struct row *row)
@@ -100,6 +123,8 @@ static void print_row(const struct sections *sections, struct grid *grid, const 
     TEXT_LOCAL(label, 512);
     if (grid_is_printing(grid))
         add_label(&label, sections->screen->report, row);
+    if (grid_is_printing(grid) && failures)
+        add_commonest_error(&label, sections->screen->report, row);
     grid_cell(grid, GRID_LEFT, label.size ? label.bytes : "?");
     grid_end_row(grid);
 }

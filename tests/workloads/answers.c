@@ -1,0 +1,166 @@
+/* Programs with one thing to find in each: answers CASE [ARGUMENT]. */
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define APART __attribute__((noinline))
+
+static pthread_mutex_t accounts = PTHREAD_MUTEX_INITIALIZER, ledger = PTHREAD_MUTEX_INITIALIZER;
+static pthread_barrier_t barrier;
+static const char *argument;
+static char block[1 << 16];
+
+static void must(int holds)
+{
+    if (!holds)
+        abort();
+}
+
+static void run_threads(int count, void *(*body)(void *), const char *prefix)
+{
+    pthread_t threads[16];
+    pthread_barrier_init(&barrier, NULL, count);
+    for (long i = 0; i < count; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "%s-%ld", prefix, i);
+        pthread_create(&threads[i], NULL, body, (void *)i);
+        pthread_setname_np(threads[i], name);
+    }
+    for (int i = 0; i < count; i++)
+        pthread_join(threads[i], NULL);
+}
+
+static APART void *transfer(void *second)
+{
+    pthread_mutex_lock(second ? &ledger : &accounts);
+    pthread_barrier_wait(&barrier);
+    printf("%s %d\n", second ? "ledger" : "accounts", gettid());
+    fflush(stdout);
+    pthread_mutex_lock(second ? &accounts : &ledger);
+    return NULL;
+}
+
+static void deadlock(void)
+{
+    run_threads(2, transfer, "teller");
+}
+
+static void relock(void)
+{
+    pthread_mutex_lock(&ledger);
+    pthread_mutex_lock(&ledger);
+}
+
+/* The first thread holds the lock for 100 ms, which the second waits out. */
+static APART void *queue_up(void *second)
+{
+    if (!second)
+        pthread_mutex_lock(&accounts);
+    pthread_barrier_wait(&barrier);
+    if (second) {
+        must(pthread_mutex_trylock(&accounts));
+        pthread_mutex_lock(&accounts);
+    } else {
+        usleep(100000);
+    }
+    pthread_mutex_unlock(&accounts);
+    return NULL;
+}
+
+static APART void first_user(pthread_mutex_t *lock)
+{
+    pthread_mutex_lock(lock);
+    pthread_mutex_unlock(lock);
+}
+
+static void locks(void)
+{
+    run_threads(2, queue_up, "teller");
+    pthread_mutex_t *lock = calloc(1, sizeof *lock);
+    first_user(lock);
+    pthread_mutex_lock(lock);
+    pthread_mutex_unlock(lock);
+    free(lock);
+}
+
+static APART void *allocate(void *unused)
+{
+    pthread_barrier_wait(&barrier);
+    for (int i = 0; i < 1000; i++)
+        free(malloc(100)); /* LINE: allocate */
+    return unused;
+}
+
+static void crowd(void)
+{
+    run_threads(12, allocate, "worker");
+}
+
+static inline __attribute__((always_inline)) void append_byte(int fd)
+{
+    must(write(fd, "x", 1) == 1); /* LINE: append_byte */
+}
+
+static APART void tiny_writes(void)
+{
+    int fd = open(argument, O_WRONLY | O_CREAT, 0600);
+    for (int i = 0; i < 3000; i++)
+        append_byte(fd);
+}
+
+static APART void errors(void)
+{
+    int ends[2];
+    must(!pipe2(ends, O_NONBLOCK));
+    for (int i = 0; i < 2000; i++)
+        must(open("/nonexistent/settings", O_RDONLY) < 0 && read(ends[0], block, 1) < 0);
+    for (int i = 0; i < 3; i++)
+        must(open("/", O_WRONLY) < 0 && !close(open("/dev/null", O_RDONLY)));
+}
+
+static void raw_io(void)
+{
+    int fd = open("/dev/null", O_WRONLY);
+    for (int i = 0; i < 64; i++)
+        must(syscall(SYS_write, fd, block, sizeof block) == sizeof block);
+    usleep(5000);
+}
+
+static APART void nap(void)
+{
+    usleep(1000 * atoi(argument));
+    must(!access("/", F_OK));
+}
+
+static void healthy(void)
+{
+    int fd = open(argument, O_RDWR | O_CREAT, 0600);
+    for (int i = 0; i < 20; i++) {
+        must(write(fd, block, 4096) == 4096);
+        first_user(&ledger);
+        free(malloc(64));
+        usleep(2000);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } cases[] = {{"deadlock", deadlock}, {"relock", relock}, {"locks", locks},
+                 {"crowd", crowd},       {"errors", errors}, {"tiny_writes", tiny_writes},
+                 {"raw_io", raw_io},     {"nap", nap},       {"healthy", healthy}};
+    argument = argv[argc - 1];
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        if (!strcmp(argv[1], cases[i].name)) {
+            cases[i].run();
+            return 0;
+        }
+    }
+    return 2;
+}
