@@ -1,6 +1,7 @@
 # Each name is tests/unit/NAME_test.c: a program that exits with 0 when all its checks hold.
 unit_tests = [
   'pattern',
+  'query',
   'settings',
   'store',
 ]

@@ -40,6 +40,9 @@ static const struct command_syntax syntax = {
         },
 };
 
+/* What a terminal shows of a flat table unless --top says otherwise. */
+enum { TERMINAL_ROWS = 40 };
+
 enum format { FORMAT_TABLE, FORMAT_JSON, FORMAT_CSV, FORMATS };
 
 struct question {
@@ -113,6 +116,8 @@ static bool parse(struct question *question, int argc, char **argv)
         if (!take_option(question, option))
             return false;
     }
+    if (question->sort == COLUMN_IDS)
+        question->sort = question->request.by & BY_LOCK ? COLUMN_WAIT : COLUMN_TOTAL;
     const struct column *sort = &columns[question->sort];
     if (sort->by && !(sort->by & question->request.by)) {
         message("cannot sort by %s: --by does not ask for that column", sort->name);
@@ -170,6 +175,10 @@ static void print(struct report *report, const struct question *question)
     struct summary_style style = {question->top, .colour = colour_wanted(STDOUT_FILENO)};
     TEXT_LOCAL(out, 1 << 16);
     out.drain = write_out;
+    if (question->wants_rows)
+        style.top = !style.top && !(question->request.by & BY_PATH) && isatty(STDOUT_FILENO)
+                        ? TERMINAL_ROWS
+                        : 0;
     if (question->format == FORMAT_JSON)
         json_print(report, &out);
     else if (question->format == FORMAT_CSV)
@@ -186,7 +195,7 @@ static void print(struct report *report, const struct question *question)
 int cmd_report(int argc, char **argv)
 {
     TEXT_LOCAL(only, 1 << 17);
-    struct question question = {.only = only, .sort = COLUMN_TOTAL};
+    struct question question = {.only = only, .sort = COLUMN_IDS};
     if (!parse(&question, argc, argv))
         return EXIT_USAGE;
     struct report *report = model_load(&(struct model_request){

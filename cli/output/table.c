@@ -81,7 +81,7 @@ static void print_row(struct grid *grid, const struct layout *layout, const stru
     grid_end_row(grid);
 }
 
-static void print_rows(struct report *report, struct text *out)
+static void print_rows(struct report *report, size_t count, struct text *out)
 {
     struct layout layout = lay_out(report);
     for (struct grid grid = {.out = out}; grid_pass(&grid);) {
@@ -90,18 +90,23 @@ static void print_rows(struct report *report, struct text *out)
             grid_cell(&grid, GRID_TITLE | alignment_of(layout.ids[i]),
                       columns[layout.ids[i]].title);
         grid_end_row(&grid);
-        LIST_EACH (const struct row, row, &report->table.rows.entries)
-            print_row(&grid, &layout, row);
+        for (size_t i = 0; i < count; i++)
+            print_row(&grid, &layout, report->table.rows.entries.items[i]);
     }
 }
 
 void table_print(struct report *report, const struct summary_style *style, struct text *out)
 {
     struct screen screen = {report, *style, out};
-    if (report->table.rows.entries.count)
-        print_rows(report, out);
+    size_t count = report->table.rows.entries.count;
+    size_t shown = style->top && style->top < count ? style->top : count;
+    if (count)
+        print_rows(report, shown, out);
     else
         grid_line(out, "No calls %s", report->calls ? "match the question" : "were recorded");
+    if (shown < count)
+        grid_line(out, "and %s more row%s (--top N shows more)", COUNT(count - shown),
+                  plural(count - shown));
     screen_timing_note(&screen);
     screen_gaps(&screen, SHOWN_GAPS);
 }

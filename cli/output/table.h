@@ -5,7 +5,8 @@
 #include "common/query/report.h"
 #include "common/summary.h"
 
-/* Prints the rows in their order, indented if they are by path, then the gaps. */
+/* Prints the rows in their order, indented if they are by path, then the gaps. style->top
+ * limits the rows, if it is not 0. */
 void table_print(struct report *report, const struct summary_style *style, struct text *out);
 
 #endif

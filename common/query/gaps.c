@@ -146,11 +146,13 @@ static void add_unseen_io(struct scan *scan)
         uint64_t unseen =
             io->kernel_bytes > io->traced_bytes ? io->kernel_bytes - io->traced_bytes : 0;
         if (unseen >= UNSEEN_IO_BYTES && unseen >= io->kernel_bytes / 4)
-            report_gap(
-                scan->report, gaps_kind_name(GAP_UNTRACED_CALLS),
-                names_format(scan->names, "IO of %s", io->thread->program ?: "?"),
-                "bytes went around the wrappers, through stdio (trace @stdio) or raw system calls",
-                unseen);
+            report_gap(scan->report, gaps_kind_name(GAP_UNTRACED_CALLS),
+                       names_format(scan->names, "IO of %s", io->thread->program ?: "?"),
+                       names_format(scan->names,
+                                    "%s of %s went around the wrappers, through stdio (-t @stdio "
+                                    "shows that) or raw system calls",
+                                    BYTES(unseen), BYTES(io->kernel_bytes)),
+                       1);
     }
 }
 

@@ -24,7 +24,11 @@ void phrase_crew(struct text *text, const struct report *report, const struct cr
 void phrase_call(struct text *text, struct names *names, const struct call *call)
 {
     text_add(text, call->function->name);
-    if (call->file || call->lock)
+    /* The address of a condition variable tells nothing that its site does not. */
+    bool names_its_lock =
+        call->lock &&
+        (!call->idle || (call->lock->place && names_resolve(names, call->lock->place)->has_symbol));
+    if (call->file || names_its_lock)
         text_format(text, " on %s", call->file ? call->file : names_lock(names, call->lock));
     if (call->error)
         text_format(text, " (%s)", ERROR_NAME(call->error));
@@ -41,7 +45,7 @@ void phrase_open_call(struct text *text, struct names *names, const struct open_
     if (open->holder)
         text_format(text, ", held by %s (tid %d)", open->holder->name, open->holder->tid);
     if (open->holder_site)
-        text_format(text, " since %s", names_resolve(names, open->holder_site)->name);
+        text_format(text, ", which took it in %s", names_resolve(names, open->holder_site)->name);
 }
 
 void phrase_gap(struct text *text, const struct gap *gap)

@@ -118,7 +118,8 @@ static void add_threads(struct scan *scan, struct process *process, bool crowded
 
 static void add_to_crew(struct report *report, const struct thread *thread)
 {
-    report->lifetime_ns += thread->lifetime_ns;
+    if (thread->lifetime_ns > thread->idle_ns)
+        report->busy_ns += thread->lifetime_ns - thread->idle_ns;
     struct crew *crew = thread->crew;
     if (!crew)
         return;

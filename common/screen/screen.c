@@ -52,11 +52,13 @@ static void print_title(const struct screen *screen)
         text_format(&line, " (rank %d, pid %d)", report->rank, report->pid);
     else if (report->pid)
         text_format(&line, " (pid %d)", report->pid);
-    const char *verb = report->life == LIFE_RUNNING  ? "is running, for"
-                       : report->life == LIFE_KILLED ? "was killed after"
-                                                     : "ran for";
-    text_format(&line, " %s %s%s: %s call%s", verb, report->end_is_guess ? "at least " : "",
-                DURATION(report->elapsed_ns), COUNT(report->calls), plural(report->calls));
+    if (report->life == LIFE_KILLED)
+        text_add(&line,
+                 report->end_is_guess ? " was killed, last seen active at" : " was killed after");
+    else
+        text_add(&line, report->life == LIFE_RUNNING ? " has been running for" : " ran for");
+    text_format(&line, " %s: %s call%s", DURATION(report->elapsed_ns), COUNT(report->calls),
+                plural(report->calls));
     bool threaded = report->thread_count > report->process_count;
     if (threaded)
         text_format(&line, " in %s threads", COUNT(report->thread_count));
@@ -120,6 +122,17 @@ static void print_stack(const struct screen *screen, const struct stack *stack)
               stack->depth > SHOWN_CALLERS ? " < ..." : "");
 }
 
+static bool repeats_a_slower_call(const struct report *report, const struct slow_call *slow)
+{
+    LIST_EACH (const struct slow_call, other, &report->slowest) {
+        const struct call *a = &other->call, *b = &slow->call;
+        if (a->function == b->function && a->site == b->site && a->file == b->file &&
+            a->lock == b->lock && a->stack == b->stack)
+            return other != slow;
+    }
+    return false;
+}
+
 static void print_slowest(const struct screen *screen)
 {
     struct report *report = screen->report;
@@ -127,6 +140,8 @@ static void print_slowest(const struct screen *screen)
     LIST_EACH (const struct slow_call, slow, &report->slowest) {
         if (count == most || (slow->duration_ns < NOTABLE_NS && !screen->style.top))
             return;
+        if (!screen->style.top && repeats_a_slower_call(report, slow))
+            continue;
         if (!count++)
             screen_heading(screen, "Slowest calls");
         TEXT_LOCAL(line, 2048);
@@ -187,9 +202,8 @@ static void print_footer(const struct screen *screen)
     if (report->calls) {
         text_add(screen->out, "\n");
         screen_timing_note(screen);
-        grid_line(screen->out, "Estimated overhead: %s (%s of the %s)",
-                  DURATION(report->overhead_ns), SHARE(report->overhead_ns, report->lifetime_ns),
-                  report->thread_count > 1 ? "threads' time" : "run");
+        grid_line(screen->out, "Estimated overhead: %s (%s of the working time)",
+                  DURATION(report->overhead_ns), SHARE(report->overhead_ns, report->busy_ns));
     }
     if (report->calls && has_file)
         grid_line(screen->out,

@@ -91,7 +91,7 @@ static APART void *allocate(void *unused)
 {
     pthread_barrier_wait(&barrier);
     for (int i = 0; i < 1000; i++)
-        free(malloc(100)); /* LINE: allocate */
+        free(malloc(100));
     return unused;
 }
 
@@ -136,6 +136,12 @@ static APART void nap(void)
     must(!access("/", F_OK));
 }
 
+static void hot(void)
+{
+    for (int i = 0; i < 2000000; i++)
+        free(NULL);
+}
+
 static void healthy(void)
 {
     int fd = open(argument, O_RDWR | O_CREAT, 0600);
@@ -152,9 +158,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"deadlock", deadlock}, {"relock", relock}, {"locks", locks},
-                 {"crowd", crowd},       {"errors", errors}, {"tiny_writes", tiny_writes},
-                 {"raw_io", raw_io},     {"nap", nap},       {"healthy", healthy}};
+    } cases[] = {{"deadlock", deadlock}, {"relock", relock},
+                 {"locks", locks},       {"crowd", crowd},
+                 {"errors", errors},     {"tiny_writes", tiny_writes},
+                 {"raw_io", raw_io},     {"nap", nap},
+                 {"healthy", healthy},   {"hot", hot}};
     argument = argv[argc - 1];
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         if (!strcmp(argv[1], cases[i].name)) {

@@ -1,0 +1,171 @@
+"""What the report says about programs whose behaviour is known."""
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from harness.compiler import WORKLOADS
+from harness.process import wait_until
+
+
+@pytest.fixture
+def answers(build):
+    return build.program("answers.c")
+
+
+def line_of(mark):
+    lines = (WORKLOADS / "answers.c").read_text().splitlines()
+    return next(n for n, line in enumerate(lines, 1) if f"LINE: {mark}" in line)
+
+
+def findings(report):
+    return {finding["kind"]: finding["text"] for finding in report["findings"]}
+
+
+def test_healthy_program_has_no_findings_and_no_gaps(cprof, answers):
+    run = cprof.preload([answers, "healthy", "data"])
+    report = run.report()
+    assert report["findings"] == report["gaps"] == report["unfinished"] == []
+    assert report["deadlocks"] == []
+    assert "Findings" not in run.stderr
+    assert re.search(r"waiting: usleep \S+ \(20 calls\)", run.stderr)
+    assert re.search(r" 20 .* 81\.9kB +write on \S*data\n", run.stderr)
+    assert f"Profile: {run.profile}\n" in run.stderr and "Estimated overhead" in run.stderr
+
+
+def test_deadlock_live_and_after_sigkill(cprof, answers):
+    run = cprof.preload([answers, "deadlock"], wait=False)
+    holder = {lock: int(tid) for lock, tid in (run.read_line().split() for _ in range(2))}
+    wait_until(lambda: run.report()["deadlocks"], "the deadlock")
+    for state in "running", "killed":
+        if state == "killed":
+            run.kill()
+        report = run.report()
+        assert report["run"]["state"] == state
+        [cycle] = report["deadlocks"]
+        assert cycle["pid"] == run.pid and sorted(cycle["tids"]) == sorted(holder.values())
+        waits = {(call["tid"], call["lock"], call["holder_tid"], call["site"])
+                 for call in report["unfinished"] if call["name"] == "pthread_mutex_lock"}
+        assert waits == {(holder["accounts"], "ledger", holder["ledger"], "transfer"),
+                         (holder["ledger"], "accounts", holder["accounts"], "transfer")}
+        assert [call["name"] for call in report["unfinished"] if call["idle"]] == ["pthread_join"]
+        assert report["gaps"] == []
+        screen = cprof.cli("report", run.profile).stdout
+        assert re.search(r"deadlock: .*waits for (ledger.*accounts|accounts.*ledger)", screen)
+
+
+def test_thread_that_waits_for_its_own_lock(cprof, answers):
+    run = cprof.preload([answers, "relock"], wait=False)
+    wait_until(lambda: run.profile.exists() and run.profile.stat().st_size > 1 << 16, "a profile")
+    [cycle] = wait_until(lambda: run.report()["deadlocks"], "the deadlock")
+    assert (cycle["tids"], cycle["locks"]) == ([run.pid], ["ledger"])
+
+
+def test_locks(cprof, answers):
+    report = cprof.preload([answers, "locks"]).report(by="lock")
+    row = report.row("pthread_mutex_lock", lock="accounts")
+    assert (row["calls"], row["contended"]) == (2, 1)
+    assert 0 < row["wait_ns"] <= row["total_ns"] and row["hold_ns"] >= 99e6
+    busy = report.row("pthread_mutex_trylock", lock="accounts")
+    assert (busy["errors"], busy["retries"]) == (1, 1)
+    [heap] = [row for row in report.rows("pthread_mutex_lock") if row["lock"] != "accounts"]
+    assert re.fullmatch(r"0x[0-9a-f]+ \(first used in first_user\)", heap["lock"])
+    assert (heap["calls"], heap["contended"], heap["wait_ns"]) == (2, 0, 0)
+    assert "lock accounts is contended" in findings(report)["contended-lock"]
+
+
+def test_real_failures_are_apart_from_retries(cprof, answers):
+    run = cprof.preload([answers, "errors"])
+    report = run.report(by="error,file")
+    assert {(row["errno"], row["file"]): row["calls"] for row in report.rows("open")} == {
+        ("ENOENT", "/nonexistent/settings"): 2000, ("EISDIR", "/"): 3, (None, "/dev/null"): 3}
+    read = report.row("read", errno="EAGAIN", file="pipe")
+    assert read["calls"] == read["errors"] == read["retries"] == 2000
+    assert run.report().row("open")["retries"] == 0
+    [storm] = report["findings"]
+    assert re.match(r"open failed with ENOENT 2,000 times.*/nonexistent/settings", storm["text"])
+
+
+def test_one_byte_writes(cprof, answers, tmp_path):
+    report = cprof.preload([answers, "tiny_writes", "log"]).report()
+    assert f"3,000 write calls of 1 byte each on {tmp_path}/log" in findings(report)["small-io"]
+
+
+def test_io_around_the_wrappers(cprof, answers):
+    run = cprof.preload([answers, "raw_io"])
+    assert run.report().gaps("untraced-calls") == ["IO of answers"]
+    assert re.search(r"4\.[23]MB of \S+ went around the wrappers", run.stderr)
+
+
+def test_like_threads_share_a_section(cprof, answers):
+    run = cprof.preload([answers, "crowd"])
+    assert re.search(r"worker \(12 threads\).*\n.*\n(.*\n)? .* 12,000 .* malloc\n", run.stderr)
+    assert len(run.stderr.splitlines()) < 30
+    rows = run.report(by="thread").rows("malloc", calls=1000, bytes=100000)
+    assert len({row["tid"] for row in rows}) == 12
+
+
+def test_slowest_calls(cprof, answers):
+    run = cprof.preload([answers, "nap", "30"])
+    slowest = run.report()["slowest"]
+    assert [call["name"] for call in slowest] == ["usleep", "access"]
+    assert slowest[0]["duration_ns"] >= 29e6 and slowest[0]["idle"]
+    assert (slowest[1]["file"], slowest[1]["site"], slowest[1]["tid"]) == ("/", "nap", run.pid)
+
+
+@pytest.mark.parametrize("timing, note", [("sampled", "~"), ("off", "Timing was off")])
+def test_estimates_are_marked(cprof, build, timing, note):
+    run = cprof.preload([build.program("answers.c"), "hot"], timing=timing)
+    row = run.report().row("free")
+    assert (row["calls"], row["estimated"]) == (2000000, timing == "sampled")
+    assert run.report()["gaps"] == []
+    assert note in run.stderr and note in cprof.cli("report", "--tree", run.profile).stdout
+
+
+class TestSites:
+    def site(self, run):
+        row = run.report(by="site").row("write")
+        return row["site"], row["source"] and row["source"].split("/")[-1], row["module"]
+
+    def expected(self):
+        return "append_byte", f"answers.c:{line_of('append_byte')}", "answers"
+
+    @pytest.fixture
+    def copy(self, answers, tmp_path):
+        return shutil.copy(answers, tmp_path)
+
+    @pytest.mark.parametrize("flags", [["-O0"], ["-O2", "-D_FORTIFY_SOURCE=2"], ["-no-pie"],
+                                       ["-gdwarf-4", "-gz"], ["-Wl,--build-id=none"]])
+    def test_inlined_caller_and_its_line(self, cprof, build, flags):
+        run = cprof.preload([build.program("answers.c", *flags), "tiny_writes", "log"])
+        assert self.site(run) == self.expected()
+
+    @pytest.mark.not_emulated("objcopy and clang are this machine's")
+    def test_clang(self, cprof, build):
+        run = cprof.preload([build.program("answers.c", compiler="clang"), "tiny_writes", "log"])
+        assert self.site(run) == self.expected()
+
+    @pytest.mark.not_emulated("objcopy and clang are this machine's")
+    def test_separate_debug_file(self, cprof, copy):
+        subprocess.run(["objcopy", "--only-keep-debug", copy, f"{copy}.debug"], check=True)
+        subprocess.run(["objcopy", "-S", f"--add-gnu-debuglink={copy}.debug", copy], check=True)
+        run = cprof.preload([copy, "tiny_writes", "log"])
+        assert self.site(run) == self.expected()
+        shutil.copy("/bin/sh", f"{copy}.debug")
+        assert re.fullmatch(r"answers\+0x[0-9a-f]+", self.site(run)[0])
+
+    @pytest.mark.parametrize("flags", [[], ["-Wl,--build-id=none"]])
+    def test_changed_binary_is_never_misnamed(self, cprof, build, tmp_path, flags):
+        copy = shutil.copy(build.program("answers.c", *flags), tmp_path)
+        run = cprof.preload([copy, "tiny_writes", "log"])
+        shutil.copy(build.program("answers.c", "-O0", *flags), copy)
+        site, source, _ = self.site(run)
+        assert re.fullmatch(r"answers\+0x[0-9a-f]+", site) and source is None
+        assert run.report(by="site").gaps("changed-binary") == [copy]
+
+    def test_cprof_run_stores_the_symbols(self, cprof, copy, tmp_path):
+        run = cprof.run([copy, "tiny_writes", "log"])
+        (tmp_path / "answers").unlink()
+        assert self.site(run) == self.expected()
+        assert run.profile.stat().st_size < 256 << 10
