@@ -123,7 +123,8 @@ class TestRanks:
         assert report.gaps("missing-ranks") == ["3, 4"]
         assert report.gaps("other-job") == ["prof/3.cprof"]
         assert report["straggler"] == 1
-        each = {row["rank"]: row["total_ns"] for row in cprof.report("prof", by="rank").rows("usleep")}
+        by_rank = cprof.report("prof", by="rank")
+        each = {row["rank"]: row["total_ns"] for row in by_rank.rows("usleep")}
         row = report.row("usleep")
         assert (row["calls"], sorted(each)) == (3, [0, 1, 2])
         assert (row["rank_min_ns"], row["rank_mean_ns"], row["rank_max_ns"], row["max_rank"]) == (

@@ -78,8 +78,8 @@ def test_random_corruption_never_crashes_a_format(cprof, whole):
     for round in range(80):
         data = bytearray(whole)
         for at in dice.sample(words, 12):
-            value = dice.choice([0, 2**32 - 1, dice.getrandbits(32), dice.randrange(len(data) // 8)])
-            struct.pack_into("<I", data, at, value)
+            values = [0, 2**32 - 1, dice.getrandbits(32), dice.randrange(len(data) // 8)]
+            struct.pack_into("<I", data, at, dice.choice(values))
         result = report_on(cprof, data, *questions[round % 4])
         assert result.status in (0, 1) and "Sanitizer" not in result.stderr, result
         if round % 4 == 3:
