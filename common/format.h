@@ -186,7 +186,7 @@ struct profile_record {
         };
     };
     profile_ref histograms;
-    /* The first durations, as bucket + 1. They add to the histograms. */
+    /* Some durations, as bucket + 1. They add to the histograms. */
     uint16_t inline_buckets[RECORD_INLINE_DURATIONS];
     uint16_t flags;  /* enum record_flag */
     uint16_t weight; /* for the writer alone */

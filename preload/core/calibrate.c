@@ -27,6 +27,7 @@ void calibrate_probe(struct profile_header *header)
 {
     struct rehearsal stage = {
         .record = {.key_site = SITE,
+                   .inline_buckets[RECORD_WAITING] = 1,
                    .first_histogram = offsetof(struct rehearsal, histogram) / PROFILE_REF_UNIT,
                    .quick_count = (uint16_t)histogram_floor(HISTOGRAM_FIRST_BUCKETS)}};
     profile_ref index = offsetof(struct rehearsal, record) / PROFILE_REF_UNIT;

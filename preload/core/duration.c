@@ -41,6 +41,12 @@ static void count_bucket(struct lane *lane, struct profile_record *record, unsig
         *unused = (uint16_t)(bucket + 1);
         return;
     }
+    uint16_t *waiting = &record->inline_buckets[RECORD_WAITING];
+    if (weight == 1 && bucket<HISTOGRAM_FIRST_BUCKETS && * waiting> HISTOGRAM_FIRST_BUCKETS) {
+        unsigned longer = *waiting - 1U;
+        *waiting = (uint16_t)(bucket + 1);
+        bucket = longer;
+    }
     struct profile_histogram *histogram = NULL;
     for (profile_ref ref = record->histograms; ref && !histogram;) {
         struct profile_histogram *block = lane_at(lane, ref);
@@ -59,7 +65,8 @@ static void count_bucket(struct lane *lane, struct profile_record *record, unsig
 static void open_quick_range(struct profile_record *record)
 {
     uint64_t end = histogram_floor(HISTOGRAM_FIRST_BUCKETS);
-    if (!record->first_histogram || record->min_ticks >= end)
+    if (!record->first_histogram || record->min_ticks >= end ||
+        record->inline_buckets[RECORD_WAITING] - 1U >= HISTOGRAM_FIRST_BUCKETS)
         return;
     if (record->max_ticks < end)
         end = record->max_ticks + 1;

@@ -44,19 +44,30 @@ INLINE void record_prefetch_histogram(const struct lane *lane, const struct prof
     enum { SHORT_CALL_BUCKET = 32 };
     const struct profile_histogram *histogram = lane_at(lane, record->first_histogram);
     __builtin_prefetch(&histogram->counts[SHORT_CALL_BUCKET]);
+    __builtin_prefetch(record->inline_buckets);
 }
 
-/* Adds a duration that is no new extreme and falls in the first histogram, or returns false. */
+/* While a record has a quick range, its last inline bucket is one of the first histogram's. */
+enum { RECORD_WAITING = RECORD_INLINE_DURATIONS - 1 };
+
+/* Adds a duration that is no new extreme and falls in the first histogram, or returns false.
+ *
+ * The duration waits in an inline bucket, and the one before it moves to the histogram. A store
+ * whose address depends on the clock that was just read would stall what follows, at a cost above
+ * that of all the rest of a probe. */
 INLINE bool record_add_quickly(const struct lane *lane, struct profile_record *record,
                                uint64_t ticks)
 {
     if (UNLIKELY(ticks - record->quick_low >= record->quick_count))
         return false;
     struct profile_histogram *histogram = lane_at(lane, record->first_histogram);
-    uint32_t *count = &histogram->counts[histogram_bucket(ticks)];
-    if (UNLIKELY(*count > INT32_MAX))
+    uint32_t *count = &histogram->counts[record->inline_buckets[RECORD_WAITING] - 1L];
+    uint32_t before = *count;
+    if (UNLIKELY(before > INT32_MAX))
         return false;
-    ++*count;
+    record->inline_buckets[RECORD_WAITING] = (uint16_t)(histogram_bucket(ticks) + 1);
+    SIGNAL_FENCE();
+    *count = before + 1;
     record->total_ticks += ticks;
     return true;
 }
