@@ -6,9 +6,11 @@
 
 #include "common/kernel.h"
 #include "common/store_file.h"
+#include "common/store_path.h"
 #include "common/summary.h"
 #include "preload/arch/arch.h"
 #include "preload/core/clock.h"
+#include "preload/core/environment.h"
 #include "preload/core/lane.h"
 #include "preload/core/log.h"
 #include "preload/core/runtime.h"
@@ -16,7 +18,7 @@
 #include "preload/sys/file.h"
 #include "preload/sys/signals.h"
 
-enum { TABLE_STACK_BYTES = 256 << 10, TABLE_BUFFER_BYTES = 16 << 10 };
+enum { TABLE_STACK_BYTES = 288 << 10, TABLE_BUFFER_BYTES = 16 << 10 };
 
 static int stderr_copy = -1;
 
@@ -60,12 +62,19 @@ static void drain(struct text *text)
 
 static void print(void *descriptor)
 {
+    TEXT_LOCAL(ranks, 2 * PATH_MAX);
+    struct store_names names = {.environment = environment_current(),
+                                .program = environment_program()};
+    rank_find(&names.rank, names.environment);
+    if (names.rank.rank >= 0)
+        store_path_of_ranks(&ranks, runtime_settings.output, &names);
     struct summary_request request = {
         .profile = runtime_store.header,
         .profile_bytes = runtime_store.mapped_bytes,
         .path = runtime_store.path,
         .now_ticks = clock_now(),
         .allocate = arena_claim,
+        .ranks_word = ranks.bytes,
     };
     struct text out = {
         arena_claim(TABLE_BUFFER_BYTES), 0, TABLE_BUFFER_BYTES, drain, descriptor, false};
@@ -94,7 +103,9 @@ static void print_on_own_stack(int descriptor)
 void output_table(void)
 {
     static bool printed;
-    if (runtime_settings.no_report || __atomic_exchange_n(&printed, true, __ATOMIC_RELAXED))
+    /* In a job, rank 0 speaks for all. */
+    if (runtime_settings.no_report || runtime_store.header->rank > 0 ||
+        __atomic_exchange_n(&printed, true, __ATOMIC_RELAXED))
         return;
     const char *path = runtime_text(runtime_store.header->report_path);
     if (path) {

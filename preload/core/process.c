@@ -18,6 +18,8 @@ static int32_t id_or_zero(long result)
 
 static struct profile_process *add(const struct profile_process *model, int32_t parent_pid)
 {
+    const uint32_t *tree_paused = &runtime_store.header->paused;
+    uint32_t was_paused = __atomic_load_n(tree_paused, __ATOMIC_SEQ_CST);
     struct profile_process entry = {
         .pid = id_or_zero(KERNEL(getpid)),
         .parent_pid = parent_pid,
@@ -33,6 +35,9 @@ static struct profile_process *add(const struct profile_process *model, int32_t 
         store_push(&runtime_store.header->processes, &process->next, ref);
     else
         gap_note_full();
+    /* `cprof pause` sets the header and then walks the list, so it may have missed this entry. */
+    if (__atomic_load_n(tree_paused, __ATOMIC_SEQ_CST) != was_paused)
+        process->paused = !was_paused;
     return process;
 }
 

@@ -1,6 +1,7 @@
 #include "preload/core/runtime.h"
 
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 
 #include "common/kernel.h"
@@ -126,12 +127,15 @@ static bool start(const char *ticket, char *const *environment)
     keep_string(&runtime_settings.trace);
     keep_string(&runtime_settings.only);
     keep_string(&runtime_settings.skip);
+    keep_string(&runtime_settings.output);
     gate_set_detour(DETOUR_LOG, runtime_settings.verbose >= LOG_SETUP);
     gate_set_detour(DETOUR_STACKS, runtime_settings.stacks_ns != SETTINGS_NO_STACKS);
     struct rank rank;
     rank_find(&rank, environment);
     process_start(environment_program(), rank.rank);
-    KERNEL(madvise, &gate, sizeof gate, MADV_WIPEONFORK);
+    /* A larger page would take the gate's neighbours with it. */
+    if (getauxval(AT_PAGESZ) <= sizeof gate)
+        KERNEL(madvise, &gate, sizeof gate, MADV_WIPEONFORK);
     log_line(LOG_SETUP, "tracing %s into %s", environment_program(),
              runtime_store.path[0] ? runtime_store.path : "memory");
     return true;

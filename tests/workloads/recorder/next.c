@@ -19,10 +19,10 @@ int main(void)
         agreed += theirs == ours;
     }
 #define OLD(name, version)                                                                         \
-    if (next_find(#name, version, &library) != dlvsym(RTLD_NEXT, #name, version))                  \
+    if (elf_find_next(#name, version, &library) != dlvsym(RTLD_NEXT, #name, version))              \
         printf(#name "@" version " differs\n");
 #include "old_versions.def"
-    if (next_find("strlen", NULL, &library) != dlsym(RTLD_NEXT, "strlen"))
+    if (elf_find_next("strlen", NULL, &library) != dlsym(RTLD_NEXT, "strlen"))
         printf("an IFUNC differs\n");
     printf("%d\n", agreed);
     return 0;
