@@ -26,10 +26,12 @@ static int search_modules(struct dl_phdr_info *info, size_t size, void *context)
 
 void *forward_search(struct forward *cache, const char *symbol, uintptr_t caller)
 {
-    profile_ref module = runtime_ready() ? site_module(arch_real_site(caller)) : 0;
-    if (module && module == __atomic_load_n(&cache->absent_for, __ATOMIC_RELAXED))
-        return NULL;
     uint32_t unloads = __atomic_load_n(&site_unloads, __ATOMIC_RELAXED);
+    profile_ref module = runtime_ready() ? site_module(arch_real_site(caller)) : 0;
+    if (module && module == __atomic_load_n(&cache->absent_for, __ATOMIC_RELAXED)) {
+        __atomic_store_n(&cache->absent_at, forward_stamp(caller, unloads), __ATOMIC_RELAXED);
+        return NULL;
+    }
     struct search search = {symbol, NULL};
     dl_iterate_phdr(search_modules, &search);
     __atomic_store_n(&cache->absent_for, search.function ? 0 : module, __ATOMIC_RELAXED);

@@ -54,6 +54,15 @@ def test_a_program_runs_with_and_without_the_library(cprof, build, compiler, fla
     assert report["gaps"] == []
 
 
+@pytest.mark.parametrize("compiler", [None, pytest.param("clang++", marks=native_only)])
+def test_cxx_idioms_across_translation_units(cprof, build, compiler):
+    flags = (*STRICT, "-std=c++11", "-Wold-style-cast", "-Wzero-as-null-pointer-constant")
+    second = build.program("annotate/idioms.cc", *flags, "-c", "-DSECOND", compiler=compiler)
+    app = build.program("annotate/idioms.cc", *flags, second, compiler=compiler)
+    expected = {"inline": 2, "template": 2, "first": 1, "other": 1, "item 1": 1, "item 2": 1}
+    assert calls_of(cprof.preload([app]).report(), expected) == expected
+
+
 def test_a_static_program_runs(cprof, build):
     app = build.program("annotate/tour.c", "-static", "-Wl,--fatal-warnings")
     assert cprof.native([app]).stdout == TOUR_ALONE

@@ -9,25 +9,25 @@ from harness.compiler import driver
 
 @pytest.fixture
 def tool(cprof, build):
-    return build.program("annotate/tool.c", "-O2", libraries=[cprof.library])
+    return build.program("annotate/tool.c", "-O2", "-lm", libraries=[cprof.library])
 
 
 def test_kinds_and_operations(cprof, tool):
-    lines = cprof.preload([tool, "names"], trace="strcmp,lib:libm.so*").stdout.splitlines()
+    lines = cprof.preload([tool, "names"], trace="strcmp").stdout.splitlines()
     assert len(lines) == len(set(lines))
     assert {"@file read", "@memory malloc", "@lock pthread_mutex_lock", "@stdio fwrite",
             "scope parse", "net net/hello", "libc.so.6 strcmp"} <= set(lines)
     assert "@file open64" not in lines
 
 
-@pytest.mark.parametrize("case", ["bad_arguments", "buffers", "churn"])
+@pytest.mark.parametrize("case", ["bad_arguments", "buffers", "churn", "cancellation"])
 def test_what_the_tool_checks_itself(cprof, tool, case):
     assert cprof.preload([tool, case]).report()["gaps"] == []
 
 
 @pytest.mark.parametrize("compiler", [None, " ".join([*driver("a.cc"), "-xc++"])], ids=["c", "c++"])
 def test_callbacks_see_their_kinds_and_are_guarded(cprof, build, compiler):
-    tool = build.program("annotate/tool.c", "-pedantic", "-Werror", "-xnone",
+    tool = build.program("annotate/tool.c", "-pedantic", "-Werror", "-xnone", "-lm",
                          libraries=[cprof.library], compiler=compiler)
     run = cprof.preload([tool, "callbacks"])
     assert run.stdout.splitlines() == [
@@ -35,6 +35,10 @@ def test_callbacks_see_their_kinds_and_are_guarded(cprof, build, compiler):
         f"exit open 0 {errno.ENOENT}", "exit net/hello 0 0"]
     report = run.report()
     assert report.calls("access") == report.calls("in_tool") == 0
+
+
+def test_callbacks_may_use_vector_registers(cprof, tool):
+    assert cprof.preload([tool, "vectors"], trace="hypot*").report().calls("hypot") == 10
 
 
 def test_each_process_delivers_its_own_events_at_its_end(cprof, tool):

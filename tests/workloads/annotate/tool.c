@@ -3,6 +3,7 @@
 #include <cprof_tool.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 
 #include "tests/workloads/annotate/cases.h"
 
@@ -219,6 +220,54 @@ static void churn(void)
     pthread_join(thread, NULL);
 }
 
+static void use_vectors(const cprof_event *event, void *unused)
+{
+    (void)unused;
+    char text[64];
+    snprintf(text, sizeof text, "%f %Lf", pow(event->operation, 1.5), 1.0L / event->tid);
+    exits += event->phase == CPROF_EXIT;
+}
+
+static void batch_uses_vectors(const cprof_event *events, size_t count, void *unused)
+{
+    while (count--)
+        use_vectors(events++, unused);
+}
+
+/* The arguments and results of a traced function are in vector registers as a callback runs. */
+static void vectors(void)
+{
+    cprof_kind kind = kind_of("libm.so.6");
+    CHECK(cprof_subscribe(&kind, 1, use_vectors, NULL, &subscription) == CPROF_OK);
+    CHECK(cprof_subscribe_buffer(&kind, 1, 2, batch_uses_vectors, 0, &subscription) == CPROF_OK);
+    for (int i = 1; i <= 10; i++)
+        CHECK(hypot(3.0 * i, 4.0 * i) == 5.0 * i && hypotl(3.0L * i, 4.0L * i) == 5.0L * i);
+    CHECK(exits == 40);
+}
+
+static void sleep_briefly(const cprof_event *event, void *unused)
+{
+    (void)event, (void)unused;
+    usleep(1);
+}
+
+static void *step_while_cancelled(void *unused)
+{
+    pthread_cancel(pthread_self());
+    steps(1);
+    exits++;
+    pthread_testcancel();
+    exits++;
+    return unused;
+}
+
+static void cancellation(void)
+{
+    CHECK(cprof_subscribe(NULL, 0, sleep_briefly, NULL, &subscription) == CPROF_OK);
+    run_thread(step_while_cancelled, NULL);
+    CHECK(cprof_unsubscribe(subscription) == CPROF_OK && exits == 1);
+}
+
 int main(int argc, char **argv)
 {
     CASE(names);
@@ -227,5 +276,7 @@ int main(int argc, char **argv)
     CASE(buffers);
     CASE(fork_and_exit);
     CASE(churn);
+    CASE(vectors);
+    CASE(cancellation);
     return 2;
 }
