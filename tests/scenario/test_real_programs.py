@@ -104,7 +104,7 @@ either_set = pytest.mark.parametrize("trace", [None, "*"], ids=["default", "ever
 def assert_recorded(report, trace):
     """The run was really traced, and under '*' so were functions outside the catalog."""
     assert report.calls("malloc") or report.calls("mmap")
-    assert bool(report.calls("strlen")) == bool(trace)
+    assert bool(report.calls("strlen") + report.calls("lzma_code")) == bool(trace)
 
 
 @either_set

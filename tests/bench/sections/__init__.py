@@ -1,9 +1,10 @@
 """The sections by name, in the order of a full run. Each one's docstring is its title."""
-from . import accuracy, commands, per_call, programs, startup
+from . import accuracy, annotated, commands, per_call, programs, startup
 
 SECTIONS = {section.__name__: section for section in (
     per_call.catalog,
     per_call.symbols,
+    annotated.annotations,
     per_call.spread,
     per_call.options,
     startup.startup,

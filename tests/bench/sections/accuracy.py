@@ -11,10 +11,14 @@ def accuracy(rig: Rig) -> None:
         row = rig.tracer.report(rig.profile).row(name)
         return float(row[column] / row["calls"])
 
+    def spin(ns: float) -> tuple[float, float]:
+        real = rig.ask(way, [truth, "spin", ns, int(5e7 / ns)])
+        return reported("work_spin", "total_ns"), real
+
     for ns in 1e3, 1e5, 1e7:
-        real = rig.ask(way, [truth, "spin", ns, int(2e8 / ns)])
-        rig.table.near(f"mean of a call that spins for {NS.show(ns)}",
-                       reported("work_spin", "total_ns"), "truth", real, 3)
+        pairs = sorted((spin(ns) for _ in range(rig.rounds)), key=lambda pair: pair[0] / pair[1])
+        mean, real = pairs[len(pairs) // 2]
+        rig.table.near(f"mean of a call that spins for {NS.show(ns)}", mean, "truth", real, 3)
 
     def self_time() -> float:
         rig.ask(way, parent)

@@ -2,7 +2,7 @@
 from dataclasses import dataclass
 
 HEADINGS = ("Work", "cprof", "Beside", "Ratio", "Target", "Met")
-WIDTHS = (50, 9, 28, 12, 16, 3)
+WIDTHS = (50, 9, 29, 14, 16, 3)
 
 
 @dataclass(frozen=True)
