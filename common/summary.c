@@ -20,5 +20,5 @@ void summary_print(const struct summary_request *request, struct text *out)
     report_start(&report, &pool, &(struct report_request){.want = WANT_OVERVIEW | WANT_SLOWEST});
     report_add(&report, &reader, request->path);
     report_finish(&report);
-    summary_print_report(&report, NULL, out);
+    summary_print_report(&report, &(struct summary_style){.ranks_word = request->ranks_word}, out);
 }

@@ -12,6 +12,7 @@ struct summary_request {
     const char *path; /* "" when the profile is in memory alone */
     uint64_t now_ticks;
     void *(*allocate)(size_t size); /* zeroed and never freed; may return NULL */
+    const char *ranks_word;         /* as in summary_style */
 };
 
 /* Async-signal-safe, given such an `allocate`. Needs 256 KiB of stack at most. */

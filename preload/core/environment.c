@@ -17,9 +17,14 @@ static char *const *first_arguments(void)
     return (char *const *)__libc_stack_end + 1;
 }
 
+static char *const *first_environment(void)
+{
+    return first_arguments() + *(const long *)__libc_stack_end + 1;
+}
+
 char *const *environment_current(void)
 {
-    return environ ? environ : first_arguments() + *(const long *)__libc_stack_end + 1;
+    return environ ? environ : first_environment();
 }
 
 const char *environment_program(void)
@@ -40,10 +45,16 @@ bool environment_add(char *variable)
     size_t count = 0;
     while (environ[count])
         count++;
-    char **larger = arena_claim((count + 2) * sizeof *larger);
+    /* Some code finds the kernel's auxiliary vector by walking past the end of `environ`. */
+    char **vector = environ + count + 1;
+    size_t vector_words = 0;
+    while (environ == first_environment() && vector[vector_words])
+        vector_words += 2;
+    char **larger = arena_claim((count + 2 + vector_words + 2) * sizeof *larger);
     if (larger) {
         memcpy(larger, environ, count * sizeof *larger);
         larger[count] = variable;
+        memcpy(larger + count + 2, vector, vector_words * sizeof *larger);
         environ = larger;
     }
     return true;

@@ -74,7 +74,7 @@ static void print(void *descriptor)
         .path = runtime_store.path,
         .now_ticks = clock_now(),
         .allocate = arena_claim,
-        .ranks_word = ranks.bytes,
+        .ranks_word = ranks.size ? ranks.bytes : NULL,
     };
     struct text out = {
         arena_claim(TABLE_BUFFER_BYTES), 0, TABLE_BUFFER_BYTES, drain, descriptor, false};

@@ -25,6 +25,10 @@ def test_children_that_cannot_be_traced_are_named(cprof, build, app):
     assert sorted(report.gaps("untraced-process")) == sorted([str(app), str(static)])
 
 
+def test_the_auxiliary_vector_still_follows_the_environment(cprof, app):
+    assert cprof.preload([app, "walks-environ"], check=False).status == 0
+
+
 def test_threads_keep_their_names_through_sigkill(cprof, app):
     report = cprof.preload([app, "threads"], check=False).report(by="thread")
     assert {row["thread"]: row["calls"] for row in report.rows("fsync")} == {"boss": 1, "helper": 3}

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <spawn.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -104,6 +105,17 @@ static void logged(void)
     fclose(fopen("/dev/null", "r"));
 }
 
+static void walks_environ(void)
+{
+    char **end = environ;
+    while (*end)
+        end++;
+    const unsigned long *entry = (const unsigned long *)(end + 1);
+    while (entry[0] && entry[0] != AT_PAGESZ)
+        entry += 2;
+    MUST(entry[1] == getauxval(AT_PAGESZ));
+}
+
 int main(int argc, char **argv)
 {
     static const struct named_case cases[] = {{"leaf", leaf},
@@ -115,6 +127,7 @@ int main(int argc, char **argv)
                                               {"closes-stream", closes_stream},
                                               {"leaves-abruptly", leaves_abruptly},
                                               {"logged", logged},
+                                              {"walks-environ", walks_environ},
                                               {0}};
     return run_case(cases, argc, argv);
 }
