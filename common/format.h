@@ -261,7 +261,7 @@ struct profile_thread {
     profile_ref holds;
     uint32_t hold_count;
     profile_ref events;
-    uint32_t reserved;
+    uint32_t cpu_wait_us; /* runnable but not running, by the kernel's count; 0 if unknown */
     struct profile_slow_call slowest[SLOW_CALLS];
 };
 

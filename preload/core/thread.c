@@ -64,16 +64,25 @@ static uint64_t number_after(const char *text, const char *label)
     return number;
 }
 
-static void read_io_totals(struct profile_thread *thread)
+static bool read_task_file(int tid, const char *name, char *bytes, size_t size)
 {
     TEXT_LOCAL(path, 48);
-    text_format(&path, "/proc/self/task/%d/io", thread->tid);
+    text_format(&path, "/proc/self/task/%d/%s", tid, name);
+    return file_read(path.bytes, bytes, size) > 0;
+}
+
+static void read_totals(struct profile_thread *thread)
+{
     char totals[96];
-    if (file_read(path.bytes, totals, sizeof totals) <= 0)
+    if (!read_task_file(thread->tid, "io", totals, sizeof totals))
         return;
     thread->io_read_bytes = number_after(totals, "rchar: ");
     thread->io_written_bytes = number_after(totals, "wchar: ");
     thread->flags |= THREAD_HAS_IO;
+    if (!read_task_file(thread->tid, "schedstat", totals, sizeof totals))
+        return;
+    uint64_t wait_us = number_after(totals, " ") / 1000;
+    thread->cpu_wait_us = wait_us < UINT32_MAX ? (uint32_t)wait_us : UINT32_MAX;
 }
 
 void thread_end(struct profile_thread *thread)
@@ -85,7 +94,7 @@ void thread_end(struct profile_thread *thread)
     thread->end_ticks = clock_now();
     if (thread->end_ticks > thread->start_ticks && !thread->merged &&
         clock_to_ns(thread->end_ticks - thread->start_ticks) > LEAST_NS_FOR_IO)
-        read_io_totals(thread);
+        read_totals(thread);
 }
 
 void thread_gone(struct profile_thread *thread)
