@@ -2,10 +2,13 @@
  */
 #include "preload/core/clock.h"
 #include "preload/core/gap.h"
+#include "preload/core/gate.h"
 #include "preload/core/heavy.h"
+#include "preload/core/op.h"
 #include "preload/core/record.h"
 #include "preload/core/runtime.h"
 #include "preload/core/sampling.h"
+#include "preload/core/stacks.h"
 #include "preload/core/timeline.h"
 
 static struct profile_histogram *add_histogram(struct lane *lane, struct profile_record *record,
@@ -70,6 +73,8 @@ static void open_quick_range(struct profile_record *record)
         return;
     if (record->max_ticks < end)
         end = record->max_ticks + 1;
+    if (stacks_wanted(end))
+        return;
     record->quick_low = (uint16_t)record->min_ticks;
     record->quick_count = (uint16_t)(end - record->min_ticks);
 }
@@ -130,4 +135,34 @@ void record_add_frame(struct lane *lane, struct profile_frame *frame, struct pro
     if (record->flags & RECORD_FOLDED && clock_to_ns(ticks) >= HEAVY_NS)
         heavy_add(lane->folded_hash, clock_to_ns(ticks) / HEAVY_NS);
     clock_refine(frame->start_ticks + ticks);
+}
+
+struct profile_record *record_for_result(struct lane *lane, struct profile_frame *frame,
+                                         uint32_t outcome, uint64_t end_ticks)
+{
+    struct profile_record *record = lane_at(lane, frame->record);
+    profile_ref stack = 0;
+    if (stacks_wanted(end_ticks ? end_ticks - frame->start_ticks : 0)) {
+        stack = stacks_capture(lane, frame->record);
+        /* Unwinding is no part of an enclosing call's self time. A detour sees to that itself. */
+        if (frame - 1 > lane->frames && end_ticks && !gate_detours)
+            frame[-1].child_ticks += (int64_t)(clock_now() - end_ticks);
+    }
+    if (LIKELY(!outcome && !stack))
+        return record;
+    struct profile_record *variant = record_variant(lane, record, outcome, stack);
+    if (!variant && outcome & ~(uint32_t)OUTCOME_CONTENDED)
+        op_spill(record_op(record), 0, 1, 0);
+    if (!variant || variant == record)
+        return record;
+    variant->calls++;
+    return variant;
+}
+
+struct profile_record *record_add_success(struct lane *lane, struct profile_frame *frame,
+                                          uint64_t end_ticks)
+{
+    struct profile_record *result = record_for_result(lane, frame, 0, end_ticks);
+    record_add_frame(lane, frame, result, end_ticks - frame->start_ticks);
+    return result;
 }

@@ -93,7 +93,7 @@ INLINE uint64_t fast_close(struct lane *lane, struct profile_frame *frame, uint6
         end = arch_ticks();
         uint64_t ticks = end - start;
         if (UNLIKELY(!record_add_quickly(lane, record, ticks))) {
-            record_add_frame(lane, frame, record, ticks);
+            record = record_add_success(lane, frame, end);
         } else {
             frame[-1].child_ticks += (int64_t)(ticks + lane->outer_ticks);
             if (UNLIKELY(frame->child_ticks))

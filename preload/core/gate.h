@@ -19,8 +19,8 @@ enum gate_mode {
 /* Why every call must take the general path. */
 enum gate_detour {
     DETOUR_LOG = 1 << 0,
-    DETOUR_CLOCK = 1 << 1, /* the counter cannot be read */
-    DETOUR_STACKS = 1 << 2,
+    DETOUR_CLOCK = 1 << 1,  /* the counter cannot be read */
+    DETOUR_STACKS = 1 << 2, /* untimed calls need one too */
     DETOUR_OBSERVER = 1 << 3,
 };
 

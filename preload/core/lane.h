@@ -41,6 +41,7 @@ struct lane {
     uintptr_t readable[LANE_READABLE_PAGES];
     uintptr_t span_start, span_bytes; /* also readable: what stack walks have covered */
     uint32_t readable_epoch;
+    struct stack_trail *trails; /* NULL before the first stack is captured */
     struct profile_process *process;
     uint32_t folded_hash; /* of the latest subject that was too light to name */
     struct lane *inner, *child, *next;

@@ -5,7 +5,6 @@
 #include "preload/core/log.h"
 #include "preload/core/op.h"
 #include "preload/core/runtime.h"
-#include "preload/core/stacks.h"
 
 /* A longer chain of tail calls replaces its last link, so that it cannot take a frame for each. */
 enum { LONGEST_TAIL_CHAIN = 8 };
@@ -143,28 +142,6 @@ enum probe_verdict probe_enter(const struct probe_call *call, struct probe_token
     return verdict;
 }
 
-/* The record or variant that takes a call's result. */
-static struct profile_record *destination(struct lane *lane, const struct profile_frame *frame,
-                                          const struct probe_result *result, uint64_t end_ticks)
-{
-    struct profile_record *record = lane_at(lane, frame->record);
-    profile_ref stack = 0;
-    /* An annotation ends elsewhere than it began, and a coarse record has many sites. */
-    bool exact_site = !(frame->stack_pointer & FRAME_KIND_MASK) && !(record->flags & RECORD_COARSE);
-    if (UNLIKELY(gate_detours & DETOUR_STACKS) &&
-        clock_to_ns(end_ticks ? end_ticks - frame->start_ticks : 0) >= runtime_settings.stacks_ns)
-        stack = stacks_capture(lane, result->position, exact_site ? record->key_site : 0);
-    if (LIKELY(!result->outcome && !stack))
-        return record;
-    struct profile_record *variant = record_variant(lane, record, result->outcome, stack);
-    if (!variant && result->outcome & ~(uint32_t)OUTCOME_CONTENDED)
-        op_spill(record_op(record), 0, 1, 0);
-    if (!variant || variant == record)
-        return record;
-    variant->calls++;
-    return variant;
-}
-
 /* Tells the log and the observer of a frame that has closed. Their time is nobody's self time. */
 static void announce(struct lane *lane, const struct probe_result *result,
                      const struct profile_frame *closed, uint64_t end_ticks)
@@ -187,7 +164,7 @@ static uint64_t close_frame(struct lane *lane, struct profile_frame *frame,
     uint64_t end_ticks = frame->start_ticks ? clock_now() : 0;
     if (UNLIKELY(frame != lane->top))
         frames_abandon(lane, frame, abandon_up_to, 0);
-    struct profile_record *record = destination(lane, frame, result, end_ticks);
+    struct profile_record *record = record_for_result(lane, frame, result->outcome, end_ticks);
     record->amount += result->amount;
     struct profile_frame closed = *frame;
     frames_close(lane, frame, record, end_ticks);

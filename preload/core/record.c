@@ -216,9 +216,13 @@ static struct profile_record *listed_variant(const struct lane *lane,
 struct profile_record *record_variant(struct lane *lane, struct profile_record *record,
                                       uint32_t outcome, profile_ref stack)
 {
+    uint64_t place = record_place(runtime_ref(record), VARIANT_OP);
+    profile_ref ref = record_find(lane, stack, place, outcome);
+    if (LIKELY(ref))
+        return lane_at(lane, ref);
     struct profile_record model = {
         .key_site = stack,
-        .key_place = record_place(runtime_ref(record), VARIANT_OP),
+        .key_place = place,
         .key_object = outcome,
         .min_ticks = UINT64_MAX,
         .node = record->node,
@@ -227,14 +231,13 @@ struct profile_record *record_variant(struct lane *lane, struct profile_record *
         .outcome = outcome,
         .flags = record->flags | RECORD_VARIANT,
     };
-    profile_ref ref = record_find(lane, model.key_site, model.key_place, model.key_object);
-    if (!ref && stack && !detail_is_affordable(lane))
+    if (stack && !detail_is_affordable(lane))
         return outcome ? record_variant(lane, record, outcome, 0) : record;
     /* Pruning the index drops variants from it. */
-    struct profile_record *listed = ref || stack ? NULL : listed_variant(lane, record, outcome);
+    struct profile_record *listed = stack ? NULL : listed_variant(lane, record, outcome);
     if (listed)
         return listed;
-    if (!ref && !(ref = add(lane, &model, &record->variants)))
+    if (!(ref = add(lane, &model, &record->variants)))
         gap_note_full();
     return ref ? lane_at(lane, ref) : NULL;
 }

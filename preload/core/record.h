@@ -91,6 +91,15 @@ profile_ref record_for(struct lane *lane, profile_ref context, const struct prob
 struct profile_record *record_variant(struct lane *lane, struct profile_record *record,
                                       uint32_t outcome, profile_ref stack);
 
+/* The record or variant that takes the result of a frame that is closing. Captures the stack if one
+ * is wanted. `end_ticks` is 0 for an untimed call. */
+struct profile_record *record_for_result(struct lane *lane, struct profile_frame *frame,
+                                         uint32_t outcome, uint64_t end_ticks);
+
+/* That, and then the next, for a timed call that succeeded. */
+struct profile_record *record_add_success(struct lane *lane, struct profile_frame *frame,
+                                          uint64_t end_ticks);
+
 /* Adds the duration of a frame that is closing to `result`, its record or a variant of that, and
  * to the enclosing frame, the slowest calls and the timeline. */
 void record_add_frame(struct lane *lane, struct profile_frame *frame, struct profile_record *result,

@@ -129,7 +129,8 @@ static bool start(const char *ticket, char *const *environment)
     keep_string(&runtime_settings.skip);
     keep_string(&runtime_settings.output);
     gate_set_detour(DETOUR_LOG, runtime_settings.verbose >= LOG_SETUP);
-    gate_set_detour(DETOUR_STACKS, runtime_settings.stacks_ns != SETTINGS_NO_STACKS);
+    gate_set_detour(DETOUR_STACKS,
+                    !runtime_settings.stacks_ns && runtime_settings.timing != TIMING_ALL);
     struct rank rank;
     rank_find(&rank, environment);
     process_start(environment_program(), rank.rank);

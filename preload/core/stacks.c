@@ -1,44 +1,49 @@
-/* Walks the stack by rules that are learnt once for each return address, so that a known stack
- * costs a few loads a frame, with no lock and no system call. */
+/* A stack is found in the first of three ways that works: the thread's last walk from the same
+ * place read the same words; a new walk's hash is known; or the sites are interned. */
 #include "preload/core/stacks.h"
 
-#include <string.h>
-
 #include "preload/arch/arch.h"
+#include "preload/core/frame_rule.h"
 #include "preload/core/gap.h"
 #include "preload/core/intern.h"
 #include "preload/core/log.h"
 #include "preload/core/readable.h"
 #include "preload/core/runtime.h"
 #include "preload/core/site.h"
-#include "preload/core/unwinder.h"
 #include "preload/sys/arena.h"
 #include "preload/sys/hash.h"
 
-enum { MOST_FRAMES = 128, RULE_BITS = 15, KNOWN_BITS = 16 };
-
-/* The linker defines the bounds of this library's code. */
-extern HIDDEN const char __ehdr_start[], __etext[];
-
-/* Only `generation` and `site` change once a rule is listed. */
-struct rule {
-    uintptr_t return_address; /* as found on the stack, so perhaps a stub's */
-    uint32_t generation;      /* of the modules, when `step` was last found right */
-    bool plain;               /* the frame has a fixed size, and holds its return address */
-    bool own;
-    struct unwinder_step step;
-    struct rule *next;
-    profile_ref site;
+enum {
+    MOST_FRAMES = 128,
+    MOST_OWN_FRAMES = 128,
+    KNOWN_BITS = 16,
+    TRAIL_BITS = 7,
+    TRAIL_WORDS = MOST_FRAMES + 14,
 };
 
 struct tables {
-    struct rule *rules[1 << RULE_BITS];
-    /* 32 bits of a stack's hash, above its ref. Its top bits choose the entry. */
+    struct frame_rules rules;
+    /* 32 bits of a stack's hash, above its ref. The hash's top bits choose the entry. */
     uint64_t known[1 << KNOWN_BITS];
 };
 
+/* The words that decided a walk. Comparing them takes loads that do not wait for each other. */
+struct stack_trail {
+    const uintptr_t *origin; /* the frame of stacks_capture(); NULL if the trail is of no use */
+    uint32_t unloads, readable_epoch;
+    uint32_t count;
+    profile_ref stack;
+    struct {
+        const uintptr_t *address;
+        uintptr_t value;
+    } words[TRAIL_WORDS];
+};
+
 struct walk {
-    uintptr_t code, stack, frame, link; /* `frame` is 0 while unknown */
+    uintptr_t code, stack, frame, link;
+    uintptr_t frame_slot; /* where `frame` was read, until the trail has it */
+    struct lane *lane;
+    struct stack_trail *trail;
 };
 
 static struct tables *tables;
@@ -64,168 +69,164 @@ void stacks_start(void)
     note_failure(failure);
 }
 
-/* `stale` is the address's rule from before a module was unloaded, or NULL. */
-static NOINLINE struct rule *learn(struct rule **bucket, uintptr_t return_address,
-                                   struct rule *stale)
-{
-    uint32_t generation = __atomic_load_n(&site_unloads, __ATOMIC_RELAXED);
-    uintptr_t real = arch_real_site(return_address);
-    struct unwinder_step step;
-    struct rule *rule = NULL;
-    if (unwinder_learn(real, &step)) {
-        if (stale && !memcmp(&stale->step, &step, sizeof step)) {
-            __atomic_store_n(&stale->site, 0, __ATOMIC_RELAXED);
-            __atomic_store_n(&stale->generation, generation, __ATOMIC_RELEASE);
-            return stale;
-        }
-        rule = arena_claim(sizeof *rule);
-    }
-    if (!rule) {
-        note_failure("some are cut short: unwinding was not possible at the time");
-        return NULL;
-    }
-    rule->return_address = return_address;
-    rule->generation = generation;
-    rule->step = step;
-    rule->own = real > (uintptr_t)__ehdr_start && real <= (uintptr_t)__etext;
-    rule->plain = step.stack.base == BASE_STACK && !step.stack.loaded && step.stack.offset > 0 &&
-                  step.code.base == BASE_CALLER_STACK &&
-                  (step.frame.base == BASE_CALLER_STACK ||
-                   (step.frame.base == BASE_FRAME && !step.frame.loaded && !step.frame.offset));
-    rule->next = __atomic_load_n(bucket, __ATOMIC_RELAXED);
-    /* Pairs with the acquire in rule_for(): a listed rule is whole. */
-    while (!__atomic_compare_exchange_n(bucket, &rule->next, rule, true, __ATOMIC_RELEASE,
-                                        __ATOMIC_RELAXED)) {
-    }
-    return rule;
-}
-
-INLINE struct rule *rule_for(uintptr_t return_address, uint32_t generation)
-{
-    struct rule **bucket =
-        &tables->rules[(return_address ^ return_address >> RULE_BITS) % (1 << RULE_BITS)];
-    struct rule *rule = __atomic_load_n(bucket, __ATOMIC_ACQUIRE);
-    while (rule && UNLIKELY(rule->return_address != return_address))
-        rule = rule->next;
-    if (LIKELY(rule && __atomic_load_n(&rule->generation, __ATOMIC_ACQUIRE) == generation))
-        return rule;
-    return learn(bucket, return_address, rule);
-}
-
 /* 0 if it cannot be read: unwind tables can be wrong, and a frame pointer can be anything. */
-INLINE uintptr_t word_at(struct lane *lane, uintptr_t address)
+INLINE uintptr_t peek(struct lane *lane, uintptr_t address)
 {
-    address &= -sizeof address;
     if (LIKELY(address - lane->span_start < lane->span_bytes) || readable_widen(lane, address))
-        return *(const uintptr_t *)address;
+        return address % sizeof address ? 0 : *(const uintptr_t *)address;
     return 0;
 }
 
-INLINE uintptr_t evaluate(struct lane *lane, const uintptr_t *bases, struct unwinder_term term)
+INLINE uintptr_t depend_on(const struct walk *walk, uintptr_t address, uintptr_t value)
 {
-    uintptr_t base = bases[term.base], sum = base + (uintptr_t)term.offset;
-    if (!base)
-        return 0;
-    return term.loaded ? word_at(lane, sum) : sum;
+    struct stack_trail *trail = walk->trail;
+    if (UNLIKELY(trail->count == TRAIL_WORDS || !value)) {
+        trail->origin = NULL;
+        return value;
+    }
+    trail->words[trail->count].address = (const uintptr_t *)address;
+    trail->words[trail->count++].value = value;
+    return value;
 }
 
-/* Moves to the caller's frame, or returns false. */
-INLINE bool step_out(struct lane *lane, struct walk *walk, const struct rule *rule)
+INLINE uintptr_t evaluate(const struct walk *walk, const uintptr_t *bases,
+                          struct unwinder_term term)
 {
-    const struct unwinder_step *step = &rule->step;
-    if (LIKELY(rule->plain)) {
-        walk->stack += (uintptr_t)step->stack.offset;
-        if (step->frame.loaded)
-            walk->frame = word_at(lane, walk->stack + (uintptr_t)step->frame.offset);
-        walk->code =
-            arch_code_address((void *)word_at(lane, walk->stack + (uintptr_t)step->code.offset));
-        return walk->code;
-    }
+    uintptr_t sum = bases[term.base] + (uintptr_t)term.offset;
+    if (term.base == BASE_UNKNOWN)
+        return 0;
+    return term.loaded ? depend_on(walk, sum, peek(walk->lane, sum)) : sum;
+}
+
+/* Without frame pointers the register holds anything, so it joins the trail only once it is used.
+ */
+INLINE void restore_frame(struct walk *walk, uintptr_t slot)
+{
+    walk->frame = peek(walk->lane, slot);
+    walk->frame_slot = slot;
+}
+
+INLINE bool step_plainly(struct walk *walk, const struct unwinder_step *step)
+{
+    walk->stack += (uintptr_t)step->stack.offset;
+    if (step->frame.loaded)
+        restore_frame(walk, walk->stack + (uintptr_t)step->frame.offset);
+    uintptr_t slot = walk->stack + (uintptr_t)step->code.offset;
+    walk->code = arch_code_address((void *)depend_on(walk, slot, peek(walk->lane, slot)));
+    return walk->code;
+}
+
+INLINE bool step_generally(struct walk *walk, const struct unwinder_step *step)
+{
     if (step->code.base == BASE_UNKNOWN)
         return false;
+    if (walk->frame_slot)
+        depend_on(walk, walk->frame_slot, walk->frame);
+    walk->frame_slot = 0;
     uintptr_t bases[BASE_UNKNOWN + 1] = {walk->stack, walk->frame, walk->link};
-    uintptr_t stack = bases[BASE_CALLER_STACK] = evaluate(lane, bases, step->stack);
+    uintptr_t stack = bases[BASE_CALLER_STACK] = evaluate(walk, bases, step->stack);
     /* A handler may run on another stack. Any other caller lies above. */
     bool interrupted = unwinder_is_signal_frame(step);
     if (!interrupted && stack < walk->stack)
         return false;
-    uintptr_t code = arch_code_address((void *)evaluate(lane, bases, step->code));
-    *walk = (struct walk){code + interrupted, stack, evaluate(lane, bases, step->frame),
-                          evaluate(lane, bases, step->link)};
+    uintptr_t code = arch_code_address((void *)evaluate(walk, bases, step->code));
+    if (step->frame.loaded)
+        restore_frame(walk, bases[step->frame.base] + (uintptr_t)step->frame.offset);
+    else
+        walk->frame = evaluate(walk, bases, step->frame);
+    walk->link = interrupted ? evaluate(walk, bases, step->link) : 0;
+    walk->stack = stack;
+    walk->code = code + interrupted;
     return code;
 }
 
-/* The registers at `position`, found by walking out of our own frames; all 0 if that fails. */
-static NOINLINE struct walk walk_up_to(struct lane *lane, uintptr_t position, uint32_t generation)
-{
-    struct walk walk = {arch_code_address(__builtin_return_address(0)), ARCH_CALL_POSITION(),
-                        *(const uintptr_t *)__builtin_frame_address(0), 0};
-    for (int depth = 0; walk.stack < position && depth < MOST_FRAMES; depth++) {
-        const struct rule *rule = rule_for(walk.code, generation);
-        if (!rule || !step_out(lane, &walk, rule))
-            return (struct walk){0};
-    }
-    return walk;
-}
-
-static profile_ref site_of(struct rule *rule)
-{
-    profile_ref site = __atomic_load_n(&rule->site, __ATOMIC_RELAXED);
-    if (!site) {
-        site = site_intern(arch_real_site(rule->return_address), NULL);
-        __atomic_store_n(&rule->site, site, __ATOMIC_RELAXED);
-    }
-    return site;
-}
-
 /* Returns a hash of the stack, and fills `stack` unless that is NULL. */
-INLINE uint64_t walk_stack(struct lane *lane, uintptr_t position, uintptr_t site,
-                           struct profile_stack *stack)
+INLINE uint64_t walk_stack(struct walk walk, struct profile_stack *stack)
 {
-    uint32_t generation = __atomic_load_n(&site_unloads, __ATOMIC_RELAXED);
-    uint64_t hash = generation;
-    struct walk walk = {.code = site, .stack = position};
-    bool frame_known = !site;
-    if (UNLIKELY(!site))
-        walk = walk_up_to(lane, position, generation);
-    for (int depth = 0; walk.code && depth < MOST_FRAMES; depth++) {
-        struct rule *rule = rule_for(walk.code, generation);
-        hash = hash_word(hash, walk.code);
-        if (!rule)
+    uint32_t unloads = walk.trail->unloads;
+    uint64_t hash = unloads;
+    walk.trail->count = 0;
+    /* In a frame record, the return address follows the caller's frame pointer. */
+    depend_on(&walk, walk.frame_slot + sizeof(uintptr_t), ((const uintptr_t *)walk.frame_slot)[1]);
+    for (int depth = 0, own = 0; depth < MOST_FRAMES && own < MOST_OWN_FRAMES;) {
+        struct frame_rule *rule = frame_rule_for(&tables->rules, walk.code, unloads);
+        if (UNLIKELY(!rule)) {
+            note_failure("some are cut short: unwinding was not possible at the time");
+            walk.trail->origin = NULL;
             break;
-        if (stack && !rule->own && (stack->sites[stack->depth] = site_of(rule)))
-            stack->depth++;
-        /* Most optimised code never needs it. */
-        if (!rule->plain && !frame_known && rule->step.code.base != BASE_UNKNOWN)
-            walk.frame = walk_up_to(lane, position, generation).frame;
-        frame_known |= !rule->plain || rule->step.frame.loaded;
-        if (!step_out(lane, &walk, rule))
+        }
+        if (rule->own) {
+            own++;
+        } else {
+            depth++;
+            hash = hash_word(hash, walk.code);
+            if (stack && (stack->sites[stack->depth] = frame_rule_site(rule)))
+                stack->depth++;
+        }
+        if (!(LIKELY(rule->plain) ? step_plainly(&walk, &rule->step)
+                                  : step_generally(&walk, &rule->step)))
             break;
     }
     return hash;
 }
 
-static NOINLINE profile_ref intern_stack(struct lane *lane, uintptr_t position, uintptr_t site)
+static NOINLINE profile_ref intern_stack(const struct walk *start)
 {
     profile_ref words[1 + MOST_FRAMES];
     struct profile_stack *stack = (struct profile_stack *)words;
     stack->depth = 0;
-    walk_stack(lane, position, site, stack);
+    walk_stack(*start, stack);
     size_t size = sizeof *stack + stack->depth * sizeof *stack->sites;
     return stack->depth ? intern_object(INTERN_STACK, stack, size, size, STORE_DETAIL) : 0;
 }
 
-profile_ref stacks_capture(struct lane *lane, uintptr_t position, uintptr_t site)
+static NOINLINE profile_ref find_stack(const struct walk *start)
 {
-    if (!__atomic_load_n(&tables, __ATOMIC_ACQUIRE))
-        return 0;
-    readable_refresh(lane);
-    uint64_t hash = walk_stack(lane, position, site, NULL);
+    readable_refresh(start->lane);
+    uint64_t hash = walk_stack(*start, NULL), check = hash >> KNOWN_BITS << 32;
     uint64_t *known = &tables->known[hash >> (64 - KNOWN_BITS)];
-    uint64_t entry = __atomic_load_n(known, __ATOMIC_RELAXED), check = hash >> KNOWN_BITS << 32;
+    uint64_t entry = __atomic_load_n(known, __ATOMIC_RELAXED);
     if (LIKELY((entry ^ check) >> 32 == 0))
         return (profile_ref)entry;
-    profile_ref ref = intern_stack(lane, position, site);
+    profile_ref ref = intern_stack(start);
     __atomic_store_n(known, check | ref, __ATOMIC_RELAXED);
     return ref;
+}
+
+/* Each address follows from the words before it, so this reads only what a walk would. */
+INLINE bool still_holds(const struct stack_trail *trail)
+{
+    for (uint32_t i = 0; i < trail->count; i++)
+        if (*trail->words[i].address != trail->words[i].value)
+            return false;
+    return true;
+}
+
+NOINLINE profile_ref stacks_capture(struct lane *lane, uintptr_t hint)
+{
+    if (UNLIKELY(!lane->trails) &&
+        (!__atomic_load_n(&tables, __ATOMIC_ACQUIRE) ||
+         !(lane->trails = arena_claim(sizeof *lane->trails << TRAIL_BITS))))
+        return 0;
+    const uintptr_t *origin = __builtin_frame_address(0);
+    struct stack_trail *trail =
+        &lane->trails[hash_word(hint, (uintptr_t)origin) >> (64 - TRAIL_BITS)];
+    uint32_t unloads = __atomic_load_n(&site_unloads, __ATOMIC_RELAXED);
+    uint32_t epoch = __atomic_load_n(&readable_epoch, __ATOMIC_RELAXED);
+    if (LIKELY(trail->origin == origin && trail->unloads == unloads &&
+               trail->readable_epoch == epoch && trail->stack && still_holds(trail)))
+        return trail->stack;
+    /* A handler may jump out of the walk, and leave half a trail. */
+    trail->stack = 0;
+    SIGNAL_FENCE();
+    trail->origin = origin;
+    trail->unloads = unloads;
+    trail->readable_epoch = epoch;
+    return trail->stack =
+               find_stack(&(struct walk){.code = arch_code_address(__builtin_return_address(0)),
+                                         .stack = ARCH_CALL_POSITION(),
+                                         .frame = *origin,
+                                         .frame_slot = (uintptr_t)origin,
+                                         .lane = lane,
+                                         .trail = trail});
 }

@@ -4,14 +4,24 @@
 
 #include <stdint.h>
 
+#include "preload/core/clock.h"
 #include "preload/core/lane.h"
+#include "preload/core/runtime.h"
 
 /* Loads what unwinding needs, if the settings ask for stacks. Called from the constructor. */
 void stacks_start(void);
 
-/* The profile_stack of the program's call at `position`, which has just returned to cprof; 0 if
- * it cannot be had. `site` is the call's return address, or 0, which takes longer. The lane is
- * held. Async-signal-safe; keeps errno and the vector registers. */
-profile_ref stacks_capture(struct lane *lane, uintptr_t position, uintptr_t site);
+/* Whether a call of this duration keeps its stack. */
+static inline bool stacks_wanted(uint64_t ticks)
+{
+    uint64_t least_ns = runtime_settings.stacks_ns;
+    return UNLIKELY(least_ns != SETTINGS_NO_STACKS) &&
+           (!least_ns || clock_to_ns(ticks) >= least_ns);
+}
+
+/* The profile_stack of the calling thread, without cprof's frames; 0 if it cannot be had. `hint`
+ * tells apart calls made at one depth, for speed alone. The lane is held. Async-signal-safe; keeps
+ * errno and the vector registers. */
+profile_ref stacks_capture(struct lane *lane, uintptr_t hint);
 
 #endif

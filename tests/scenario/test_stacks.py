@@ -45,6 +45,12 @@ def test_tracing_the_functions_between_changes_nothing(cprof, build):
             if call["name"] == "qsort"] == [["sort", "main"]]
 
 
+@pytest.mark.parametrize("timing", ["all", "off"])
+def test_callers_at_one_depth_are_told_apart(cprof, build, timing):
+    rows = trace(cprof, build, "twins", timing=timing).report(by="stack").rows("access")
+    assert {row["stack"][1]: row["calls"] for row in rows} == {"castor": 1000, "pollux": 2000}
+
+
 def test_quick_calls_keep_no_stack(cprof, build):
     assert all("main" not in (stack or []) for stack in stacks(trace(cprof, build, "frames",
                                                                      stacks="1min")))

@@ -56,6 +56,18 @@ FRAME recurse(int depth)
     KEEP(0);
 }
 
+FRAME castor(void)
+{
+    leaf();
+    KEEP(1);
+}
+
+FRAME pollux(void)
+{
+    leaf();
+    KEEP(2);
+}
+
 FRAME handler(int number)
 {
     leaf();
@@ -159,6 +171,8 @@ int main(int argc, char **argv)
     for (int round = 0; round < 3; round++)
         if (!strcmp(shape, "frames"))
             large();
+    for (int round = 0; round < 3000 && !strcmp(shape, "twins"); round++)
+        (round % 3 ? pollux : castor)();
     if (!strcmp(shape, "deep"))
         recurse(1000);
     if (!strcmp(shape, "signal"))
