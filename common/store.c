@@ -95,51 +95,6 @@ static long map_new(struct store *store, long fd, uint64_t bytes)
     return result;
 }
 
-static long create_file(struct store *store, const char *output, const struct store_names *names,
-                        uint64_t bytes, struct text *problem)
-{
-    struct text path = {.bytes = store->path, .capacity = sizeof store->path};
-    store_path(&path, output, names);
-    bytes = pages_within(bytes, limit_of(RLIMIT_FSIZE));
-    if (bytes < LEAST_CAPACITY_BYTES) {
-        text_format(problem, "cannot write %s: the file size limit is too low", store->path);
-        return -EFBIG;
-    }
-    int fd = store_file_create(&path, !*output, names->pid, problem);
-    if (fd < 0)
-        return fd;
-    long result = map_new(store, fd, bytes);
-    KERNEL(close, fd);
-    if (result) {
-        KERNEL(unlinkat, AT_FDCWD, store->path, 0);
-        text_add(problem, problem->size ? "; " : "");
-        store_file_blame(problem, store->path, result);
-    }
-    return result;
-}
-
-static long place(struct store *store, const struct settings *settings,
-                  const struct store_names *names, struct text *problem)
-{
-    uint64_t bytes = settings->max_size_bytes;
-    long result = -ENOENT;
-    if (strcmp(settings->output, "/dev/null") != 0) {
-        result = create_file(store, settings->output, names, bytes, problem);
-        if (result && *settings->output) {
-            TEXT_LOCAL(unsaid, 8);
-            result = create_file(store, "", names, bytes, &unsaid);
-        }
-    }
-    if (!result) {
-        if (problem->size)
-            text_format(problem, "; the profile is %s", store->path);
-        return 0;
-    }
-    store->path[0] = '\0';
-    text_add(problem, problem->size ? "; no profile is kept" : "");
-    return map_new(store, -1, bytes);
-}
-
 profile_ref store_first_text(struct store *store, const char *string)
 {
     size_t size = strlen(string);
@@ -169,9 +124,56 @@ static void fill_header(struct store *store, const struct settings *settings,
     header->rank_count = names->rank.count;
     header->host = store_first_text(store, names->host);
     header->job = *names->rank.job ? store_first_text(store, names->rank.job) : 0;
-    /* Pairs with a reader's check of the magic: a file that has it has a whole header. */
-    __atomic_thread_fence(__ATOMIC_RELEASE);
     memcpy(header->magic, PROFILE_MAGIC, sizeof header->magic);
+}
+
+static long create_file(struct store *store, const struct settings *settings, const char *output,
+                        const struct store_names *names, struct text *problem)
+{
+    struct text path = {.bytes = store->path, .capacity = sizeof store->path};
+    store_path(&path, output, names);
+    uint64_t bytes = pages_within(settings->max_size_bytes, limit_of(RLIMIT_FSIZE));
+    if (bytes < LEAST_CAPACITY_BYTES) {
+        text_format(problem, "cannot write %s: the file size limit is too low", store->path);
+        return -EFBIG;
+    }
+    struct store_draft draft = {.pid = names->pid};
+    long result = store_file_draft(&draft, &path, !*output, problem);
+    if (result)
+        return result;
+    if ((result = map_new(store, draft.fd, bytes))) {
+        store_file_blame(problem, store->path, result);
+    } else {
+        fill_header(store, settings, names);
+        if ((result = store_file_publish(&draft, &path, problem)))
+            unmap(store);
+    }
+    store_file_close(&draft);
+    return result;
+}
+
+static long place(struct store *store, const struct settings *settings,
+                  const struct store_names *names, struct text *problem)
+{
+    long result = -ENOENT;
+    if (strcmp(settings->output, "/dev/null") != 0) {
+        result = create_file(store, settings, settings->output, names, problem);
+        if (result && *settings->output) {
+            TEXT_LOCAL(unsaid, 8);
+            result = create_file(store, settings, "", names, &unsaid);
+        }
+    }
+    if (!result) {
+        if (problem->size)
+            text_format(problem, "; the profile is %s", store->path);
+        return 0;
+    }
+    store->path[0] = '\0';
+    text_add(problem, problem->size ? "; no profile is kept" : "");
+    result = map_new(store, -1, settings->max_size_bytes);
+    if (!result)
+        fill_header(store, settings, names);
+    return result;
 }
 
 int store_create(struct store *store, const struct settings *settings, char *const *environment,
@@ -181,10 +183,7 @@ int store_create(struct store *store, const struct settings *settings, char *con
     struct store_names names = {.environment = environment, .program = program, .pid = pid};
     names.host = KERNEL(uname, &system) ? "" : system.nodename;
     rank_find(&names.rank, environment);
-    long result = place(store, settings, &names, problem);
-    if (!result)
-        fill_header(store, settings, &names);
-    return (int)result;
+    return (int)place(store, settings, &names, problem);
 }
 
 int store_move(struct store *store, int fd)

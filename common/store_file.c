@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/fs.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -118,6 +119,9 @@ static enum occupant keep_as_old(long folder, const char *name)
     text_format(&old, "%s.old", name);
     long fd;
     enum occupant occupant = examine(folder, old.bytes, &fd);
+    /* A rename over a file would make ext4 write the renamed one out first. */
+    if (!old.cut && occupant == FINISHED_PROFILE)
+        KERNEL(unlinkat, folder, old.bytes, 0);
     bool kept = !old.cut && occupant <= FINISHED_PROFILE &&
                 !KERNEL(renameat, folder, name, folder, old.bytes);
     if (fd >= 0)
@@ -147,48 +151,81 @@ static void explain(struct text *problem, const char *path, enum occupant occupa
         text_format(problem, "%s exists and is not a profile to replace", path);
 }
 
-static long create_in(long folder, struct text *path, const char *name, int pid,
-                      struct text *problem)
+static long create(long folder, const char *name)
 {
-    long fd = -EEXIST;
+    return KERNEL(openat, folder, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+}
+
+int store_file_draft(struct store_draft *draft, struct text *path, bool private_folder,
+                     struct text *problem)
+{
+    if (path->cut || *path->bytes != '/')
+        return store_file_blame(problem, path->bytes, path->cut ? -ENAMETOOLONG : -ENOENT);
+    draft->folder = store_file_folder(path->bytes, private_folder, problem);
+    if (draft->folder < 0)
+        return draft->folder;
+    draft->fd = -EEXIST;
+    /* Other hosts and containers have the same pids. */
+    for (int attempt = 0; draft->fd == -EEXIST && attempt < NAME_ATTEMPTS; attempt++) {
+        struct text name = {.bytes = draft->name, .capacity = sizeof draft->name};
+        text_format(&name, ".cprof-draft-%d-%d", draft->pid, attempt);
+        draft->fd = (int)create(draft->folder, draft->name);
+    }
+    if (draft->fd < 0) {
+        KERNEL(close, draft->folder);
+        return store_file_blame(problem, path->bytes, draft->fd);
+    }
+    KERNEL(fchmod, draft->fd, 0600);
+    return 0;
+}
+
+static long move_to_vacant(const struct store_draft *draft, const char *name)
+{
+    long result =
+        KERNEL(renameat2, draft->folder, draft->name, draft->folder, name, RENAME_NOREPLACE);
+    if (result != -EINVAL)
+        return result;
+    /* NFS has no such rename, so the name is reserved first. */
+    long fd = create(draft->folder, name);
+    if (fd < 0)
+        return fd;
+    KERNEL(close, fd);
+    return KERNEL(renameat, draft->folder, draft->name, draft->folder, name);
+}
+
+int store_file_publish(struct store_draft *draft, struct text *path, struct text *problem)
+{
+    const char *name = strrchr(path->bytes, '/') + 1;
+    long result = -EEXIST;
     bool beside = false;
     for (int attempt = 0; attempt < NAME_ATTEMPTS && !path->cut; attempt++) {
-        fd = KERNEL(openat, folder, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-        if (fd != -EEXIST)
+        result = move_to_vacant(draft, name);
+        if (result != -EEXIST)
             break;
-        enum occupant occupant = beside ? OTHER_FILE : vacate(folder, name);
+        enum occupant occupant = beside ? OTHER_FILE : vacate(draft->folder, name);
         if (occupant == VACANT)
             continue;
         if (!beside)
             explain(problem, path->bytes, occupant);
         if (occupant == SPECIAL_FILE)
-            return fd;
+            return -EEXIST;
         TEXT_LOCAL(mark, 16);
-        text_format(&mark, ".%d", beside ? attempt : pid);
+        text_format(&mark, ".%d", beside ? attempt : draft->pid);
         store_path_mark(path, mark.bytes);
         beside = true;
     }
-    if (fd < 0 && !beside)
-        store_file_blame(problem, path->bytes, fd);
-    return fd;
+    if (result)
+        return store_file_blame(problem, path->bytes, result);
+    draft->name[0] = '\0';
+    return 0;
 }
 
-int store_file_create(struct text *path, bool private_folder, int pid, struct text *problem)
+void store_file_close(struct store_draft *draft)
 {
-    char *slash = strrchr(path->bytes, '/');
-    if (path->cut || *path->bytes != '/') {
-        long error = path->cut ? -ENAMETOOLONG : -ENOENT;
-        store_file_blame(problem, path->bytes, error);
-        return (int)error;
-    }
-    long folder = store_file_folder(path->bytes, private_folder, problem);
-    if (folder < 0)
-        return (int)folder;
-    long fd = create_in(folder, path, slash + 1, pid, problem);
-    KERNEL(close, folder);
-    if (fd >= 0)
-        KERNEL(fchmod, fd, 0600);
-    return (int)fd;
+    if (draft->name[0])
+        KERNEL(unlinkat, draft->folder, draft->name, 0);
+    KERNEL(close, draft->fd);
+    KERNEL(close, draft->folder);
 }
 
 int store_file_open_table(const char *path, int flags)
@@ -200,8 +237,10 @@ int store_file_open_table(const char *path, int flags)
     return (int)KERNEL(openat, AT_FDCWD, path, flags, 0600);
 }
 
-void store_file_blame(struct text *problem, const char *path, long error)
+int store_file_blame(struct text *problem, const char *path, long error)
 {
     const char *reason = strerrordesc_np((int)-error);
-    text_format(problem, "cannot write %.200s: %s", path, reason ? reason : "unknown error");
+    text_format(problem, "%scannot write %.200s: %s", problem->size ? "; " : "", path,
+                reason ? reason : "unknown error");
+    return (int)error;
 }

@@ -6,21 +6,36 @@
 
 #include "common/text.h"
 
-/* Creates an empty file of mode 0600, and its folders, and returns its descriptor or -errno. With
- * `private_folder`, the last folder must be the user's own and no link.
- *
- * A finished profile at `path` is kept as .old. Anything else stays, and `path` is changed to a
- * name beside it. That, or a failure, adds its cause to `problem`. */
-int store_file_create(struct text *path, bool private_folder, int pid, struct text *problem);
+/* A file under a hidden name. It gets its real one only once its header is whole, so that no kill
+ * leaves anything there but a profile. */
+struct store_draft {
+    int folder, fd;
+    int pid; /* set by the caller, to make names from */
+    char name[32];
+};
 
-/* The first step of that alone: opens the folder of an absolute path. */
+/* Each function that fails returns -errno, and adds the cause to `problem`. */
+
+/* Opens the folder of an absolute path, creating it if need be. With `private_folder`, it must be
+ * the user's own and no link. */
 int store_file_folder(char *path, bool private_folder, struct text *problem);
+
+/* Creates an empty draft of mode 0600 in that folder. */
+int store_file_draft(struct store_draft *draft, struct text *path, bool private_folder,
+                     struct text *problem);
+
+/* Moves the draft to `path`. A finished profile there is kept as .old. Anything else stays, `path`
+ * is changed to a name beside it, and `problem` says why. */
+int store_file_publish(struct store_draft *draft, struct text *path, struct text *problem);
+
+/* Closes the draft, and removes it unless it was published. */
+void store_file_close(struct store_draft *draft);
 
 /* Opens the file that CPROF_REPORT names, with any further open flags. Returns a descriptor or
  * -errno. */
 int store_file_open_table(const char *path, int flags);
 
-/* Adds "cannot write PATH: REASON" for a -errno. */
-void store_file_blame(struct text *problem, const char *path, long error);
+/* Adds "cannot write PATH: REASON" for a -errno, and returns that. */
+int store_file_blame(struct text *problem, const char *path, long error);
 
 #endif
