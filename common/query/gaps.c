@@ -13,7 +13,7 @@ enum { UNSEEN_IO_BYTES = 1 << 20 };
 
 /* Functions that leave by another way than a return, or may return more than once. */
 static const char never_timed[] =
-    "exec* fexecve exit _exit _Exit quick_exit abort *thread_exit thrd_exit Py_Exit *longjmp* "
+    "__libc_start_main exec* fexecve exit _exit _Exit quick_exit abort *thread_exit thrd_exit Py_Exit *longjmp* "
     "*setjmp *context vfork daemon err errx verr verrx __assert_fail __cxa_throw __cxa_rethrow "
     "_Unwind_R* _ZSt*__throw_* lua_error luaL_error";
 
@@ -49,7 +49,7 @@ void gaps_add_untimed(struct scan *scan, const struct call *call, uint64_t calls
         pattern_list_matches(never_timed, &(struct pattern_subject){.name = function->symbol}))
         return;
     report_gap(scan->report, gaps_kind_name(GAP_UNTIMED_CALLS), function->name,
-               "counted, but not seen to return", calls);
+               "counted, but without a duration", calls);
 }
 
 static void add_recorded(struct scan *scan)

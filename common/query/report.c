@@ -83,9 +83,8 @@ static struct thread *add_thread(struct scan *scan, const struct lane *lane, boo
     if (!thread->name[0] && thread->program)
         thread->name = thread->program;
     thread->serial = ++report->last_serial;
-    /* The main thread lives on in the program that replaces this one. */
-    if (thread->tid != thread->pid || lane->process->entry->state != PROCESS_REPLACED)
-        report->thread_count += thread->count;
+    thread->replaced = thread->tid == thread->pid && lane->process->entry->state == PROCESS_REPLACED;
+    report->thread_count += thread->replaced ? 0 : thread->count;
     date_thread(scan, lane, thread);
     if (report->request.want & WANT_OVERVIEW)
         thread->crew = crew_of(scan, thread, crowded);
@@ -127,7 +126,7 @@ static void add_to_crew(struct report *report, const struct thread *thread)
         crew->first_pid = thread->pid;
         crew->first_tid = thread->tid;
     }
-    crew->threads += thread->count;
+    *(thread->replaced ? &crew->replaced : &crew->threads) += thread->count;
     crew->lifetime_ns += thread->lifetime_ns;
     crew->calls += thread->calls;
     crew->work_ns += thread->work_ns;
@@ -280,6 +279,8 @@ void report_finish(struct report *report)
     }
     LIST_EACH (const struct row, row, &report->overview.rows.entries)
         list_add(&row->key.crew->rows, report->pool, row);
+    LIST_EACH (struct crew, crew, &report->crews.entries)
+        crew->threads = crew->threads ?: crew->replaced;
     list_sort(&report->crews.entries, report->pool, is_busier, NULL);
     find_straggler(report);
     gaps_sort(report);

@@ -18,6 +18,7 @@ struct thread {
     uint64_t start_ns, lifetime_ns;
     uint64_t calls, work_ns, idle_ns; /* self times in functions, open calls included */
     enum life life;
+    bool replaced; /* it lives on in the program that an exec started */
     uint64_t serial; /* distinct within the report */
     struct crew *crew;
     void *user; /* for the caller */
@@ -28,6 +29,7 @@ struct crew {
     const char *program, *name; /* "main" for a process's first thread */
     int32_t pid, tid;           /* 0 in a crowded run */
     uint64_t threads, lifetime_ns, calls, work_ns, idle_ns;
+    uint64_t replaced; /* counted as threads only if there are no others */
     int32_t first_pid, first_tid;
     struct list rows; /* its part of report.overview, longest first */
 };

@@ -207,7 +207,7 @@ static void print_footer(const struct screen *screen)
     }
     if (report->calls && has_file)
         grid_line(screen->out,
-                  "Ask more with: cprof report --by file (or site, error, lock, thread), --tree");
+                  "More: cprof report PROFILE --by file (or site, error, lock, thread), or --tree");
     if (report->profiles == 1)
         grid_line(screen->out, "Profile: %s", has_file ? report->path : "not saved");
     if (has_file && report->rank >= 0 && report->rank_count != 1)

@@ -6,7 +6,7 @@
 #include "common/screen/grid.h"
 #include "common/screen/screen.h"
 
-enum { SECTIONS = 4, SCREEN_ROWS = 18, SECTION_ROWS = 14, SHOWN_WAITS = 3 };
+enum { SECTIONS = 4, SCREEN_ROWS = 16, SECTION_ROWS = 14, SHOWN_WAITS = 3 };
 enum { NAME_ROOM = 44, SUBJECT_ROOM = 36 };
 
 /* A thread with less than this fraction of the busiest one's time and calls gets no section. */
@@ -14,7 +14,7 @@ enum { QUIET_DIVISOR = 100 };
 
 struct sections {
     const struct screen *screen;
-    const struct crew *busiest;
+    const struct crew *busiest, *titled;
     size_t count, most_sections;
     bool nested; /* some row's self time is not its total */
 };
@@ -129,15 +129,22 @@ static void print_row(const struct sections *sections, struct grid *grid, const 
     grid_end_row(grid);
 }
 
+static void add_share(struct text *line, uint64_t part, uint64_t whole, const char *what)
+{
+    if (part > whole / 1000)
+        text_format(line, ", %s %s", SHARE(part, whole), what);
+}
+
 static void print_heading(const struct screen *screen, const struct crew *crew)
 {
     TEXT_LOCAL(line, 512);
     phrase_crew(&line, screen->report, crew);
     text_format(&line, ": %s%s", DURATION(crew->lifetime_ns), crew->threads > 1 ? " in all" : "");
-    if (crew->work_ns)
-        text_format(&line, ", %s in calls", SHARE(crew->work_ns, crew->lifetime_ns));
-    if (crew->idle_ns)
-        text_format(&line, ", %s waiting", SHARE(crew->idle_ns, crew->lifetime_ns));
+    uint64_t traced_ns = crew->work_ns + crew->idle_ns, whole = crew->lifetime_ns;
+    add_share(&line, crew->work_ns, whole, "in calls");
+    add_share(&line, crew->idle_ns, whole, "waiting");
+    if (screen->report->timing != TIMING_OFF && whole > traced_ns)
+        add_share(&line, whole - traced_ns, whole, "elsewhere");
     screen_heading(screen, line.bytes);
 }
 
@@ -208,7 +215,7 @@ static void print_section(const struct sections *sections, struct grid *grid,
     const struct screen *screen = sections->screen;
     if (grid_is_printing(grid))
         print_heading(screen, crew);
-    if (has_work(crew))
+    if (crew == sections->titled)
         print_titles(grid);
     struct remainder rest = {0};
     size_t most = rows_for(sections, crew);
@@ -257,6 +264,8 @@ static void plan(struct sections *sections)
         if (!is_busy(sections, crew) || sections->count == sections->most_sections)
             continue;
         sections->count++;
+        if (!sections->titled && has_work(crew))
+            sections->titled = crew;
         LIST_EACH (const struct row, row, &crew->rows) {
             uint64_t total = row->counts.total_ns, self = row->counts.self_ns;
             sections->nested |= (total > self ? total - self : 0) > crew->lifetime_ns / 50;

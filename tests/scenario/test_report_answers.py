@@ -100,7 +100,7 @@ def test_io_around_the_wrappers(cprof, answers):
 
 def test_like_threads_share_a_section(cprof, answers):
     run = cprof.preload([answers, "crowd"])
-    assert re.search(r"worker \(12 threads\).*\n.*\n(.*\n)? .* 12,000 .* malloc\n", run.stderr)
+    assert re.search(r"worker \(12 threads\).*\n(.+\n)* .* 12,000 .* malloc\n", run.stderr)
     assert len(run.stderr.splitlines()) < 30
     rows = run.report(by="thread").rows("malloc", calls=1000, bytes=100000)
     assert len({row["tid"] for row in rows}) == 12
