@@ -101,6 +101,7 @@ static void add_file(struct model *model, const char *path)
         report_gap(report, GAP_NAME_DAMAGED, path, file.problem, 1);
     } else if (is_new_run(model, file.reader.header)) {
         report_add(report, &file.reader, path);
+        profile_file_trim(&file, path);
     } else {
         report_gap(report, "duplicate-profile", path, "left out, as its run is already counted", 1);
     }

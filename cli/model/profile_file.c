@@ -119,3 +119,24 @@ void profile_file_close(struct profile_file *file)
         munmap((void *)file->reader.header, file->reader.mapped_bytes);
     heap_pool_free(&file->scratch);
 }
+
+bool profile_file_trim_locked(int fd, uint64_t run_id)
+{
+    struct profile_header header;
+    return pread(fd, &header, sizeof header, 0) == sizeof header && header.run_id == run_id &&
+           header.used_bytes < header.capacity_bytes && !ftruncate(fd, (off_t)header.used_bytes);
+}
+
+void profile_file_trim(const struct profile_file *file, const char *path)
+{
+    const struct reader *reader = &file->reader;
+    if (reader->live || reader->faults || reader->mapped_bytes != reader->header->capacity_bytes ||
+        reader->size < sizeof *reader->header || reader->size > reader->header->committed_bytes)
+        return;
+    int fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    if (!flock(fd, LOCK_EX | LOCK_NB))
+        profile_file_trim_locked(fd, reader->header->run_id);
+    close(fd);
+}

@@ -10,8 +10,8 @@
 
 #include "cli/model/heap_pool.h"
 #include "cli/model/model.h"
+#include "cli/model/profile_file.h"
 #include "cli/model/symbols.h"
-#include "common/query/reader.h"
 
 /* Resolving may take this long, or this fraction of the run, up to a limit. */
 enum { LEAST_BUDGET_NS = 10000000, BUDGET_DIVISOR = 20, GREATEST_BUDGET_NS = 2000000000 };
@@ -120,8 +120,8 @@ static bool may_grow_to(uint64_t size)
 }
 
 /* The header changes last, so a full disk or a kill leaves the profile as it was. */
-static uint64_t append_symbols(int fd, struct profile_header *header, struct report *report,
-                               uint64_t used)
+static void append_symbols(int fd, struct profile_header *header, struct report *report,
+                           uint64_t used)
 {
     struct list places = resolve_places(report);
     struct appendix appendix = {report->pool, .start = aligned(used)};
@@ -129,11 +129,10 @@ static uint64_t append_symbols(int fd, struct profile_header *header, struct rep
     uint64_t end = appendix.start + appendix.size;
     if (!places.count || end > header->capacity_bytes || !may_grow_to(end) ||
         pwrite(fd, bytes, appendix.size, (off_t)appendix.start) != (ssize_t)appendix.size)
-        return used;
+        return;
     header->used_bytes = end;
     __atomic_store_n(&header->symbols, (profile_ref)(appendix.start / PROFILE_REF_UNIT),
                      __ATOMIC_RELEASE);
-    return end;
 }
 
 static void seal_mapped(int fd, struct profile_header *header, size_t size, uint64_t run_id)
@@ -145,9 +144,8 @@ static void seal_mapped(int fd, struct profile_header *header, size_t size, uint
         report_start(&report, &pool, &(struct report_request){0});
         report_add(&report, &reader, "");
         if (!report.damaged) {
-            uint64_t end = append_symbols(fd, header, &report, reader.size);
-            if (!ftruncate(fd, (off_t)end))
-                header->committed_bytes = end;
+            append_symbols(fd, header, &report, reader.size);
+            profile_file_trim_locked(fd, run_id);
         }
     }
     heap_pool_free(&pool);

@@ -1,5 +1,6 @@
 /* The few things worth saying first. Each rule asks for enough evidence that a healthy program
  * meets none; docs/report.md lists them. */
+#include <errno.h>
 #include <string.h>
 
 #include "common/query/figures.h"
@@ -16,6 +17,7 @@ enum {
     SLOW_MEAN_NS = MS,
     CONTENDED_NS = 10 * MS,
     STORM_CALLS = 500,
+    STORM_CALLS_PER_THREAD = 50,
     SMALL_CALLS = 1000,
     TINY_BYTES = 2,
     SMALL_BYTES = 16,
@@ -153,7 +155,7 @@ static void find_small_io(struct report *report, const struct row *row)
     const char *file = row->key.file;
     uint64_t calls = row->counts.calls - row->counts.errors, bytes = row->counts.bytes;
     if (!(function->flags & (OP_READS | OP_WRITES)) || is_in_group(function, "@stdio") || !file ||
-        calls < SMALL_CALLS || bytes < calls / 2 ||
+        calls < SMALL_CALLS * report->profiles || bytes < calls / 2 ||
         bytes / calls > (file[0] == '/' ? SMALL_BYTES : TINY_BYTES))
         return;
     SENTENCE(text);
@@ -169,7 +171,7 @@ static void find_contended_lock(struct report *report, const struct row *row)
 {
     const struct counts *counts = &row->counts;
     if (!row->key.lock || counts->wait_ns < CONTENDED_NS ||
-        counts->wait_ns < report->elapsed_ns / 10)
+        counts->wait_ns < report->elapsed_ns / 10 * report->profiles)
         return;
     SENTENCE(text);
     text_format(&text,
@@ -180,12 +182,16 @@ static void find_contended_lock(struct report *report, const struct row *row)
     add(report, "contended-lock", counts->wait_ns, &text);
 }
 
-/* `calls` counts the function's successes too. */
-static void find_error_storm(struct report *report, const struct row *row, uint64_t calls,
+/* Many short processes that each try a few paths are no storm. ENODATA is the usual answer to a
+ * question about extended attributes. */
+static void find_error_storm(struct report *report, const struct row *row,
                              const struct table *files)
 {
-    uint64_t failed = row->counts.errors - row->counts.retries;
-    if (failed < STORM_CALLS || failed < calls / 4)
+    struct row_key key = {.function = row->key.function, .rank = -1};
+    const struct row *all = map_find(&report->functions.rows, &key, sizeof key);
+    uint64_t failed = row->counts.errors - row->counts.retries, calls = all ? all->counts.calls : 0;
+    if (!all || failed < STORM_CALLS * report->profiles || failed < calls / 4 ||
+        failed < STORM_CALLS_PER_THREAD * all->threads || row->key.error == ENODATA)
         return;
     SENTENCE(text);
     text_format(&text, "%s failed with %s %s times (%s of its calls, %s)", row->key.function->name,
@@ -200,16 +206,11 @@ static void find_error_storm(struct report *report, const struct row *row, uint6
 
 static void find_error_storms(struct report *report)
 {
-    struct table errors = {.by = BY_ERROR}, functions = {0}, files = {.by = BY_ERROR | BY_FILE};
+    struct table errors = {.by = BY_ERROR}, files = {.by = BY_ERROR | BY_FILE};
     table_regroup(&errors, report->pool, &report->evidence);
-    table_regroup(&functions, report->pool, &errors);
     table_regroup(&files, report->pool, &report->evidence);
-    LIST_EACH (const struct row, row, &errors.rows.entries) {
-        struct row_key key = {.function = row->key.function, .rank = -1};
-        const struct row *all = map_find(&functions.rows, &key, sizeof key);
-        if (all)
-            find_error_storm(report, row, all->counts.calls, &files);
-    }
+    LIST_EACH (const struct row, row, &errors.rows.entries)
+        find_error_storm(report, row, &files);
 }
 
 static void find_contended_locks(struct report *report)

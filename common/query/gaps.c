@@ -13,7 +13,8 @@ enum { UNSEEN_IO_BYTES = 1 << 20 };
 
 /* Functions that leave by another way than a return, or may return more than once. */
 static const char never_timed[] =
-    "__libc_start_main exec* fexecve exit _exit _Exit quick_exit abort *thread_exit thrd_exit Py_Exit *longjmp* "
+    "__libc_start_main exec* fexecve exit _exit _Exit quick_exit abort *thread_exit thrd_exit "
+    "Py_Exit *longjmp* "
     "*setjmp *context vfork daemon err errx verr verrx __assert_fail __cxa_throw __cxa_rethrow "
     "_Unwind_R* _ZSt*__throw_* lua_error luaL_error";
 

@@ -83,7 +83,8 @@ static struct thread *add_thread(struct scan *scan, const struct lane *lane, boo
     if (!thread->name[0] && thread->program)
         thread->name = thread->program;
     thread->serial = ++report->last_serial;
-    thread->replaced = thread->tid == thread->pid && lane->process->entry->state == PROCESS_REPLACED;
+    thread->replaced =
+        thread->tid == thread->pid && lane->process->entry->state == PROCESS_REPLACED;
     report->thread_count += thread->replaced ? 0 : thread->count;
     date_thread(scan, lane, thread);
     if (report->request.want & WANT_OVERVIEW)

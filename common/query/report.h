@@ -18,7 +18,7 @@ struct thread {
     uint64_t start_ns, lifetime_ns;
     uint64_t calls, work_ns, idle_ns; /* self times in functions, open calls included */
     enum life life;
-    bool replaced; /* it lives on in the program that an exec started */
+    bool replaced;   /* it lives on in the program that an exec started */
     uint64_t serial; /* distinct within the report */
     struct crew *crew;
     void *user; /* for the caller */

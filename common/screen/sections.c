@@ -52,6 +52,10 @@ static void add_subject(struct text *text, struct report *report, const struct r
             (!row->counts.total_ns && row->counts.calls < whole->counts.calls / 2) ||
             !(key->file || (key->lock && row->counts.contended)))
             return;
+        if (key->file && !strcmp(key->file, FOLDED_FILES)) {
+            text_add(text, " on many files");
+            return;
+        }
         text_add(text, row->counts.calls == whole->counts.calls ? " on " : " mostly on ");
         if (key->file)
             grid_add_tail(text, key->file, SUBJECT_ROOM);

@@ -140,3 +140,13 @@ class TestRanks:
         row = report.row("open")
         assert (row["rank_min_ns"], row["rank_mean_ns"]) == (0, row["total_ns"] // 2)
         assert report["gaps"] == []
+
+
+def test_only_a_finished_profile_is_trimmed(cprof, answers):
+    run = cprof.preload([answers, "deadlock"], wait=False)
+    run.read_line(), run.read_line()
+    reserved = run.profile.stat().st_size
+    assert run.report()["run"]["state"] == "running" and run.profile.stat().st_size == reserved
+    rows = run.kill().report()["rows"]
+    assert run.profile.stat().st_size < 256 << 10 < reserved
+    assert run.report()["rows"] == rows
