@@ -130,7 +130,8 @@ bool profile_file_trim_locked(int fd, uint64_t run_id)
 void profile_file_trim(const struct profile_file *file, const char *path)
 {
     const struct reader *reader = &file->reader;
-    if (reader->live || reader->faults || reader->mapped_bytes != reader->header->capacity_bytes ||
+    if (reader->live || reader->expects_writer || reader->faults ||
+        reader->mapped_bytes != reader->header->capacity_bytes ||
         reader->size < sizeof *reader->header || reader->size > reader->header->committed_bytes)
         return;
     int fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);

@@ -80,15 +80,17 @@ static void note_arrival(struct scan *scan, struct map *arrivals, int32_t pid, p
 static const char *why_untraced(const struct scan *scan, const struct map *arrivals,
                                 const struct profile_launch *launch)
 {
-    const struct reader *reader = scan->reader;
+    struct reader *reader = scan->reader;
     if (launch->state == LAUNCH_ENVIRONMENT)
         return "it was started with an environment that lacks cprof";
     const struct arrival *arrival = map_find(arrivals, &launch->pid, sizeof launch->pid);
     if (launch->state != LAUNCH_STARTED || (arrival && arrival->ref > scan_ref(scan, launch)))
         return NULL;
-    if (reader->live && reader_moment(reader, launch->ticks) + JOINING_NS > reader->now_ns &&
-        (!launch->pid || survey_pid_exists(launch->pid)))
+    if (reader_moment(reader, launch->ticks) + JOINING_NS > reader->now_ns &&
+        (launch->pid ? survey_pid_exists(launch->pid) : reader->live)) {
+        reader->expects_writer = true;
         return NULL;
+    }
     return "it never loaded cprof: static, setuid, 32-bit or unable to open the profile";
 }
 

@@ -14,7 +14,7 @@ struct reader {
     size_t mapped_bytes;
     struct pool *pool;  /* for what is needed only while this profile is read */
     bool live;          /* some writer still has it mapped */
-    uint64_t now_ns;    /* since the profile's start, if it is live */
+    uint64_t now_ns;    /* since the profile's start */
     int32_t ending_pid; /* a process to take as exited, whatever its entry says */
     /* Optional: told of long stretches that will not be read again. */
     void (*release)(const void *start, size_t size);
@@ -22,6 +22,7 @@ struct reader {
     uint64_t size;          /* of the part in use, when it was opened */
     uint64_t missing_bytes; /* cut off its end */
     uint64_t faults;        /* references that led nowhere sound */
+    bool expects_writer;    /* a program has just been launched, and may yet join */
     uint64_t allowance;
     uint8_t *visited;
 };

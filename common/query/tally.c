@@ -218,6 +218,10 @@ static uint64_t add_part(struct tally *tally, const struct profile_record *recor
         call_is_idle(&call, mean_ns) || call_is_idle(&call, counts.max_ns / LONG_WAIT_FACTOR);
     add_to_tables(tally, node, &call, &counts, part);
     add_to_thread(tally, &call, &counts);
+    if ((record->flags & (RECORD_FOLDED | RECORD_COARSE)) == RECORD_FOLDED)
+        report_gap(
+            tally->scan->report, gaps_kind_name(GAP_FOLDED_DETAIL), call.lock ? "locks" : "files",
+            "there were too many to name, so these calls on the lightest share a row", calls);
     return counts.timed;
 }
 
