@@ -142,6 +142,7 @@ static void add_process(struct scan *scan, struct process *process, bool crowded
         return;
     bool slowest = scan->report->request.want & WANT_SLOWEST;
     LIST_EACH (struct lane, lane, &process->lanes) {
+        scan->report->cpu_wait_ns += lane->entry->cpu_wait_us * 1000UL;
         tally_lane(scan, lane);
         events_add_lane(scan, lane);
         if (slowest)

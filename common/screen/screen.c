@@ -205,12 +205,13 @@ static void print_footer(const struct screen *screen)
         grid_line(screen->out, "Estimated overhead: %s (%s of the working time)",
                   DURATION(report->overhead_ns), SHARE(report->overhead_ns, report->busy_ns));
     }
-    if (report->calls && has_file)
+    bool is_rank = has_file && report->rank >= 0 && report->rank_count != 1;
+    if (report->calls && has_file && !is_rank)
         grid_line(screen->out,
                   "More: cprof report PROFILE --by file (or site, error, lock, thread), or --tree");
     if (report->profiles == 1)
         grid_line(screen->out, "Profile: %s", has_file ? report->path : "not saved");
-    if (has_file && report->rank >= 0 && report->rank_count != 1)
+    if (is_rank)
         print_merge_hint(screen);
 }
 
