@@ -40,6 +40,9 @@ static void frames_remove(struct lane *lane, struct profile_frame *frame)
 void frames_close(struct lane *lane, struct profile_frame *frame, struct profile_record *result,
                   uint64_t end_ticks)
 {
+    /* A frame has no record if a signal handler jumped out of the code that was removing it. */
+    if (!frame->record)
+        frame->start_ticks = 0;
     if (frame->start_ticks && end_ticks) {
         /* The frame above outlives this one, and will later add all its time to the one below. */
         if (frame < lane->top && frame[1].start_ticks && frame[1].start_ticks < end_ticks) {
