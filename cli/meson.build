@@ -33,7 +33,6 @@ cli_dependencies = [
   common_dep,
   dependency('json-c'),
   dependency('libdw'),
-  dependency('libelf'),
   dependency('zlib'),
   dependency('libelf'),
 ]

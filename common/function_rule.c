@@ -11,7 +11,7 @@ static const char never[] = "mcount _mcount __fentry__ _dl_mcount_wrapper* __gmo
                             "__asan_* __hwasan_* __lsan_* __msan_* __tsan_* __ubsan_* "
                             "__sanitizer_* __interceptor_* ";
 static const char real_caller[] = "dlopen dlmopen dlsym dlvsym dl_iterate_phdr backtrace "
-                                  "_Unwind_Backtrace unw_backtrace __libc_start_main ";
+                                  "_Unwind_Backtrace unw_backtrace ";
 static const char operator_tails[] =
     " RKSt9nothrow_t St11align_val_t St11align_val_tRKSt9nothrow_t ";
 static const char sanitizers[] =
@@ -51,6 +51,8 @@ enum function_rule function_rule(const char *symbol)
         return function_operator_rule(symbol);
     if (is_among(symbol, never))
         return RULE_NEVER;
+    if (!strcmp(symbol, "__libc_start_main"))
+        return RULE_ENTRY;
     return is_among(symbol, real_caller) ? RULE_REAL_CALLER : RULE_PLAIN;
 }
 

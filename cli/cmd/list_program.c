@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/cmd/run/target.h"
 #include "cli/model/linkage.h"
 #include "cli/term/message.h"
 #include "common/catalog.h"
@@ -29,7 +30,7 @@ static struct pattern_subject describe(const char *symbol, const char *library, 
 static const char *remark(const struct linkage_import *import, const char *group)
 {
     enum function_rule rule = function_rule(import->name);
-    if (rule == RULE_NEVER || library_is_sanitizer(import->library))
+    if (rule == RULE_NEVER || rule == RULE_ENTRY || library_is_sanitizer(import->library))
         return " (never hooked)";
     if (rule == RULE_REAL_CALLER)
         return " (not timed)";
@@ -118,7 +119,9 @@ static int list_matches(const struct linkage *linkage, const struct pattern *pat
 int list_program(const char *program, char **lists, int count)
 {
     static struct linkage linkage;
-    if (!linkage_read(program, &linkage))
+    struct target target;
+    /* A library can be listed too, and need not be executable. */
+    if (!linkage_read(target_find(&target, program) ? program : target.image, &linkage))
         return EXIT_FAILURE;
     char *patterns;
     size_t bytes;

@@ -68,7 +68,7 @@ static const char *read_module(struct reading *reading, const char *path)
     reading->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
     close(fd);
     if (gelf_getclass(reading->elf) != ELFCLASS64)
-        return "not a 64-bit ELF program; for a script, name its interpreter";
+        return "not a 64-bit ELF file";
     reading->module = strdup(basename(path));
     reading->order++;
     reading->symbols = NULL;

@@ -61,7 +61,7 @@ static enum function_verdict choose(const struct reference *reference, struct ho
         .name = definition->module->symbols.strings + definition->symbol->st_name,
         .library = definition->module,
     };
-    if (definition->module == reference->caller && !group)
+    if ((definition->module == reference->caller && !group) || rule == RULE_ENTRY)
         return FUNCTION_LEFT;
     if (!selection_includes(row ? row->name : reference->name, definition->module->name, group)) {
         model->name = NULL;

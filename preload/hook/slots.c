@@ -77,10 +77,9 @@ static bool resolve(struct reference *reference, unsigned type, void *value)
 
 static bool is_only_called(const struct reference *reference, unsigned type, void **slot)
 {
-    /* Every module has these two slots, and they alone are not worth a scan of its code. */
+    /* Every module has this slot, which alone is not worth a scan of its code. */
     return type == RELOCATION_CALL ||
            (type == RELOCATION_GOT && (!strcmp(reference->name, "__cxa_finalize") ||
-                                       !strcmp(reference->name, "__libc_start_main") ||
                                        (!function_rule_group(function_rule(reference->name)) &&
                                         address_is_only_called(reference->caller, slot))));
 }

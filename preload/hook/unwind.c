@@ -57,8 +57,7 @@ static bool prepare_landing(void *unwinder, struct _Unwind_Exception *exception,
 }
 
 /* Named by the unwind rules of stub_bridge. */
-_Unwind_Reason_Code stub_personality(int version, _Unwind_Action actions,
-                                     _Unwind_Exception_Class exception_class,
+_Unwind_Reason_Code stub_personality(int version, _Unwind_Action actions, uint64_t exception_class,
                                      struct _Unwind_Exception *exception,
                                      struct _Unwind_Context *context)
 {

@@ -110,7 +110,8 @@ INLINE long dispatch(enum catalog_id symbol, WORDS, uintptr_t position)
 #define OWN_ALIAS(...)
 #include "common/catalog.def"
 
-static void *old_definition(void **known, enum catalog_id symbol, const char *version)
+__attribute__((unused)) static void *old_definition(void **known, enum catalog_id symbol,
+                                                    const char *version)
 {
     const char *library;
     if (!*known)

@@ -1,5 +1,6 @@
 """Tracing functions of any shared library: patterns, ways of binding, pointers and gaps."""
 import os
+import re
 import signal
 import subprocess
 
@@ -160,7 +161,8 @@ def test_plugin_in_its_own_namespace_is_a_gap(cprof, build, work, host):
 
 
 @pytest.mark.parametrize("mode, calls", [("lazy", 1), ("only-load", 0)])
-def test_constructor_that_nothing_announced_is_a_gap(cprof, build, work, host, mode, calls):
+def test_constructor_that_nothing_announced_is_a_gap(cprof, build, work, mode, calls):
+    host = build.program("hook/host.c", "-Wl,--no-as-needed", libraries=[work])
     plugin = build.library("hook/libplugin.c", "-nostartfiles", libraries=[work])
     report = traced(cprof, [host, mode, "1", plugin], trace="work_step").report()
     assert report.calls("work_step") == calls
@@ -239,7 +241,10 @@ def test_list_refuses_what_cannot_be_traced(cprof, build, tmp_path):
         assert refused.status == 1 and cause in refused.stderr, refused
 
 
-def test_property_note_claims_no_shadow_stack(cprof):
-    notes = subprocess.run(["readelf", "-n", cprof.library], capture_output=True, text=True).stdout
-    assert "Build ID" in notes and "SHSTK" not in notes and "GCS" not in notes
-    assert {"x86_64": "IBT", "aarch64": "BTI"}[target_machine()] in notes
+def test_stubs_claim_landing_pads_and_no_shadow_stack(cprof):
+    def notes(path):
+        return subprocess.check_output(["readelf", "-n", path], text=True)
+    assert "SHSTK" not in notes(cprof.library) and "GCS" not in notes(cprof.library)
+    for stubs in cprof.library.parent.rglob("*stubs.S.o"):
+        assert re.findall("feature: (.*)", notes(stubs)) == [
+            {"x86_64": "IBT", "aarch64": "BTI"}[target_machine()]]

@@ -1,0 +1,1 @@
+arch_sources = files('calls.S', 'code.c', 'stubs.S')
