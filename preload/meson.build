@@ -13,8 +13,7 @@ preload_options = ['b_sanitize=none', 'b_coverage=false']
 scalar_args = preload_args + ['-mgeneral-regs-only']
 
 strings = static_library('strings', 'sys/string.c',
-  c_args: scalar_args + ['-ffreestanding', '-fno-builtin'] +
-    cc.get_supported_arguments('-fno-tree-loop-distribute-patterns'),
+  c_args: scalar_args + ['-ffreestanding', '-fno-builtin'],
   include_directories: preload_includes,
   override_options: preload_options)
 

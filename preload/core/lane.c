@@ -68,7 +68,7 @@ static void *regrow(const void *old, size_t used, size_t capacity, size_t item_s
         gap_note_full();
         return NULL;
     }
-    return used ? memcpy(runtime_at(ref), old, used * item_size) : runtime_at(ref);
+    return old ? memcpy(runtime_at(ref), old, used * item_size) : runtime_at(ref);
 }
 
 static void publish_frames(struct lane *lane)

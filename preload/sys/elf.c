@@ -124,6 +124,8 @@ const ElfW(Sym) * elf_lookup(const struct elf_symbols *symbols, const char *name
                              const char *version)
 {
     struct search search = {name, version, NULL};
+    if (!symbols->table)
+        return NULL;
     if (symbols->gnu_hash)
         search_gnu(symbols, hash, &search);
     else if (symbols->sysv_hash)

@@ -21,7 +21,7 @@ static inline uint32_t hash_bytes(uint64_t seed, const void *bytes, size_t size)
         seed = hash_word(seed, word);
     }
     for (word = 0; size; size--)
-        word = word << 8 | *at++;
+        word = word << 8 | *at++; /* NOLINT: the analyser cannot read a struct as bytes */
     return (uint32_t)hash_word(hash_word(seed, word), 0);
 }
 

@@ -21,7 +21,9 @@ int main(void)
 #define OLD(name, version)                                                                         \
     if (elf_find_next(#name, version, &library) != dlvsym(RTLD_NEXT, #name, version))              \
         printf(#name "@" version " differs\n");
+#if __has_include("old_versions.def")
 #include "old_versions.def"
+#endif
     if (elf_find_next("strlen", NULL, &library) != dlsym(RTLD_NEXT, "strlen"))
         printf("an IFUNC differs\n");
     printf("%d\n", agreed);

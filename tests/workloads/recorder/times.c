@@ -29,7 +29,7 @@ static int descend(const struct dirent *entry)
     if (strcmp(entry->d_name, ".") != 0)
         return 0;
     if (++depth < 50)
-        scandir(".", &none, descend, NULL);
+        MUST(scandir(".", &none, descend, NULL) == 0);
     else
         usleep(20000);
     return 0;
@@ -39,7 +39,7 @@ static void recursion(void)
 {
     struct dirent **none;
     long long start = now_ns();
-    scandir(".", &none, descend, NULL);
+    MUST(scandir(".", &none, descend, NULL) == 0);
     printf("%lld\n", now_ns() - start);
 }
 
