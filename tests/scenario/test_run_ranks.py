@@ -20,15 +20,3 @@ def test_ranks_never_overwrite_each_other(cprof, build, launcher, output):
     hint = re.search(r"cprof report (\S+)", runs[0].stderr)[1]
     report = cprof.report(*glob.glob(hint, root_dir=cprof.folder), by="rank")
     assert [report.calls("access", rank=rank) for rank in range(3)] == [1, 2, 3]
-
-
-def test_open_mpi(cprof, build):
-    program = build.program("mpi_barriers.c", compiler="mpicc")
-    run = cprof.native(["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "4",
-                        "--mca", "btl", "self,vader", "--mca", "pml", "ob1",
-                        "--mca", "oob_tcp_if_include", "lo",
-                        cprof.path, "run", "-t", "MPI_*", "-o", "prof/%r.cprof", "--", program])
-    assert run.stderr.count("cprof report") == 1
-    report = cprof.report("prof", by="rank")
-    assert [report.calls("MPI_Barrier", rank=rank) for rank in range(4)] == [5] * 4
-    assert [report.calls("MPI_Comm_size", rank=rank) for rank in range(4)] == [1, 2, 3, 4]

@@ -1,0 +1,147 @@
+cprof(1)
+
+# NAME
+
+cprof - count and time the calls that an unmodified program makes
+
+# SYNOPSIS
+
+*cprof run* [_options_] [--] _command_...++
+*cprof* _command_ [_options_] [_profile_...]++
+*cprof* --help | --version
+
+# DESCRIPTION
+
+*cprof run* traces a program and its children into one profile. The other
+commands read profiles, whether their programs have finished, were killed or
+still run. Given no profile, they take the newest in the default folder. Each
+command has *-h* and *--help*.
+
+# COMMANDS
+
+## cprof run [options] [--] command...
+
+Trace a command, and print a table however it ends. The command keeps its
+streams, signals and exit status. In an MPI or Slurm job, each rank writes its
+own profile and rank 0 alone prints.
+
+Each option sets a variable of *libcprof-preload*(7), which describes the
+patterns.
+
+*-t*, *--trace* _patterns_
+	Trace these as well as the default set.
+
+*--only* _patterns_
+	Trace these instead of the default set.
+
+*--skip* _patterns_
+	Leave these out. It wins over the other two.
+
+*-o*, *--output* _path_
+	The profile. *%e* is the program, *%p* the pid, *%h* the host, *%r* the rank.
+
+*--max-size* _size_
+	The profile's size limit: 1G, or 16G with a timeline.
+
+*--report* _where_
+	Where the table goes: *stderr*, *none* or a path.
+
+*--depth* _n_
+	Record only this many nested levels.
+
+*--paused*
+	Start paused.
+
+*--timing* _mode_
+	*all*, *sampled* (exact counts, estimated times for hot, short calls) or *off*.
+
+*--stacks* _duration_
+	Keep a full stack for slower calls, such as 1ms; with 0, for every call.
+
+*--timeline* _size_
+	Keep each thread's latest events in a ring of this size, such as 16M.
+
+*-v*, *--verbose*
+	Log set-up. Twice, also every unrecorded call; three times, every call.
+
+*-q*, *--quiet*
+	Log nothing, not even problems.
+
+*--log* _path_
+	Write the log there instead of to stderr.
+
+## cprof report [options] [profile...]
+
+Query profiles. Several files, or a folder of them, are merged. Without options
+it prints the first screen: findings, unfinished calls and each busy thread.
+
+*-b*, *--by* _dimension_,...
+	Split each function's row by process, thread, rank, library, site, parent,
+	file, error, lock or stack.
+
+*--only* _patterns_
+	Keep the functions that match.
+
+*-s*, *--sort* _column_
+	Sort by total (the default), self, calls, p99, name or another column.
+
+*-n*, *--top* _n_
+	Keep the first rows; in a tree, of each level.
+
+*--tree*
+	Show calls beneath those that made them.
+
+*-f*, *--format* _format_
+	*table*, *json* or *csv*.
+
+## cprof list [pattern...] [--program path]
+
+Show the libc functions in the catalog, with their groups and aliases.
+
+*-p*, *--program* _path_
+	Show what the patterns would match in this program and its libraries.
+
+## cprof pause [profile|pid]
+
+Stop recording in every process that writes to a profile, without a signal. A
+pid stands for that process's profile.
+
+## cprof resume [profile|pid]
+
+Start recording again, or for the first time after *--paused*.
+
+# EXIT STATUS
+
+0 on success, 1 on failure and 2 for a bad option or value.
+
+*cprof run* exits as its command did, or dies by the same signal. It gives 127
+if the command was not found, 126 if it could not be run, and 125 if cprof
+itself could not start it.
+
+# ENVIRONMENT
+
+*NO_COLOR*
+	Turns colour off.
+
+*TMPDIR*
+	Holds the default folder, cprof-_UID_. The default is /tmp.
+
+# EXAMPLES
+
+Time each SQLite call, then see which files lie beneath them:
+
+```
+cprof run -t 'sqlite3_*' -- sqlite3 db <queries.sql
+cprof report --by parent,file
+```
+
+Trace an MPI job, and merge its ranks:
+
+```
+mpirun -n 4 cprof run -t 'MPI_*' -o 'prof/%r.cprof' -- ./app
+cprof report prof/
+```
+
+# SEE ALSO
+
+*libcprof-preload*(7), *cprof.h*(3), *ltrace*(1), *strace*(1)

@@ -1,0 +1,99 @@
+libcprof-preload(7)
+
+# NAME
+
+libcprof-preload - count and time the calls of an unmodified program
+
+# SYNOPSIS
+
+*LD_PRELOAD=libcprof-preload.so* _program_ [_argument_...]
+
+# DESCRIPTION
+
+The library counts and times calls in the program and in every process that it
+starts. Counts go straight into one profile, which survives a crash and can be
+read while the program runs. The first process prints a table as it exits.
+
+*cprof run* does the same, checks the settings first, and prints the table even
+when the program is killed.
+
+# ENVIRONMENT
+
+Sizes take K, M or G, and durations ns, us, ms, s or min. A bad value is logged,
+and the default applies.
+
+*CPROF_TRACE*
+	Patterns to trace as well as the default set.
+
+*CPROF_ONLY*
+	Patterns to trace instead of the default set.
+
+*CPROF_SKIP*
+	Patterns to leave out. It wins over the other two.
+
+*CPROF_OUTPUT*
+	The profile's path; its folders are created. *%e* is the program, *%p* the
+	pid, *%h* the host and *%r* the MPI or Slurm rank. An earlier profile there is
+	kept as _path_.old, and no other file is overwritten.
+
+*CPROF_MAX_SIZE*
+	The profile's size limit: 1G, or 16G with a timeline. Past it, counts stay
+	exact and less detail is kept.
+
+*CPROF_REPORT*
+	Where the table goes: *stderr* (the default), *none* or a path.
+
+*CPROF_VERBOSE*
+	What is logged: -1, nothing; 0, problems (the default); 1, set-up and the
+	first unrecorded call of each kind; 2, every unrecorded call; 3, every call.
+
+*CPROF_LOG*
+	A path for the log, instead of stderr.
+
+*CPROF_DEPTH*
+	Record only this many nested levels.
+
+*CPROF_PAUSED*
+	With 1, start paused.
+
+*CPROF_TIMING*
+	*all* (the default) times every call. *sampled* keeps counts exact and
+	estimates the times of hot, short calls. *off* only counts.
+
+*CPROF_STACKS*
+	Keep a full stack for calls slower than this duration; with 0, for every call.
+
+*CPROF_TIMELINE*
+	Keep each thread's latest events in a ring of this size.
+
+*CPROF_JOIN*
+	Set by cprof: the profile that children join.
+
+# PATTERNS
+
+Commas or white space separate patterns.
+
+*@memory*, *@file*, *@stdio*, *@net*, *@lock*, *@wait*, *@process*
+	A group of libc functions. The default set is all but *@stdio*.
+
+_glob_
+	A function of any shared library, by its symbol or its demangled name, with or
+	without the parameter list: *sqlite3\_\**.
+
+*lib:*_glob_
+	Every function of the libraries whose file name matches: *lib:libz.so\**.
+
+# FILES
+
+${TMPDIR:-/tmp}/cprof-_UID_/_program_-_pid_.cprof
+	The default profile. It has mode 0600, in a folder of mode 0700.
+
+# NOTES
+
+Static and setuid programs, and children whose environment was emptied, run
+untraced. The report names them among its gaps. Truncating a profile while its
+program runs kills the program.
+
+# SEE ALSO
+
+*cprof*(1), *cprof.h*(3), *ld.so*(8)
