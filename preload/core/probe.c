@@ -201,6 +201,16 @@ static void add_detached(struct lane *lane, profile_ref ref, uintptr_t position,
                  start_ticks ? end_ticks : 0);
 }
 
+/* A token may be a forking parent's, another thread's, or never have been set. */
+static bool is_own_record(const struct lane *lane, profile_ref ref)
+{
+    const struct profile_record *record = lane_at(lane, ref);
+    uint64_t end = (uint64_t)ref * PROFILE_REF_UNIT + sizeof *record;
+    return ref && end <= runtime_store.header->committed_bytes &&
+           end <= runtime_store.mapped_bytes &&
+           record_find(lane, record->key_site, record->key_place, record->key_object) == ref;
+}
+
 uint64_t probe_end(struct probe_token token, uintptr_t position)
 {
     struct lane *lane = token.record && !lane_locals.guard ? lane_acquire(position) : NULL;
@@ -215,8 +225,8 @@ uint64_t probe_end(struct probe_token token, uintptr_t position)
     if (frame > lane->frames) {
         end_ticks =
             close_frame(lane, frame, &(struct probe_result){.position = position}, position);
-    } else if (ref > runtime_ref(lane->thread) && token.start_ticks) {
-        /* A switch of stacks dropped its frame. An older record is a forking parent's. */
+    } else if (token.start_ticks && is_own_record(lane, ref)) {
+        /* A switch of stacks dropped its frame. */
         end_ticks = clock_now();
         add_detached(lane, ref, position, token.start_ticks, end_ticks);
     }

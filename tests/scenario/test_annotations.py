@@ -121,6 +121,15 @@ def test_a_scope_outlasts_changes_of_the_stack_pointer(cprof, workload):
     assert parents_of(run, "access") == {"pushed": 1, "grown": 1}
 
 
+def test_scopes_in_coroutines(cprof, c_workload):
+    row = cprof.preload([c_workload("scopes"), "coroutines"]).report().row("coroutine")
+    assert row["calls"] == 2 and row["total_ns"] >= 2 * MS
+
+
+def test_a_scope_that_was_jumped_into_does_no_harm(cprof, c_workload):
+    assert cprof.preload([c_workload("scopes"), "unset_scope"]).report().calls("access") == 1
+
+
 def test_recursive_scopes(cprof, c_workload):
     assert cprof.preload([c_workload("scopes"), "recursion"]).report().calls("descend") == 5000
 

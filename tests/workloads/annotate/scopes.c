@@ -3,6 +3,7 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/time.h>
+#include <ucontext.h>
 
 #include "tests/workloads/annotate/cases.h"
 
@@ -251,6 +252,50 @@ static void across_fork(void)
     CHECK(cprof_last_frame(0).sample_count == 1);
 }
 
+static ucontext_t scheduler, coroutine;
+
+static void sleep_across_a_switch(void)
+{
+    CPROF_SCOPE("coroutine");
+    swapcontext(&coroutine, &scheduler);
+    sleep_ms(2);
+}
+
+static void *resume_coroutine(void *unused)
+{
+    swapcontext(&scheduler, &coroutine);
+    return unused;
+}
+
+/* The first coroutine ends on the thread where it began, and the second on another. */
+static void coroutines(void)
+{
+    static char stack[1 << 17];
+    for (int i = 0; i < 2; i++) {
+        getcontext(&coroutine);
+        coroutine.uc_stack.ss_sp = stack;
+        coroutine.uc_stack.ss_size = sizeof stack;
+        coroutine.uc_link = &scheduler;
+        makecontext(&coroutine, sleep_across_a_switch, 0);
+        resume_coroutine(NULL);
+        touch();
+        if (i)
+            run_thread(resume_coroutine, NULL);
+        else
+            resume_coroutine(NULL);
+    }
+}
+
+/* gcc lets a C program jump past the start of a scope, whose end then gets whatever is there. */
+static void unset_scope(void)
+{
+    for (uint64_t junk = 1; junk; junk <<= 1) {
+        struct cprof_scope_ scope = {(void *)junk, junk};
+        cprof_scope_end_(&scope);
+    }
+    touch();
+}
+
 int main(int argc, char **argv)
 {
     CASE(ways_out);
@@ -263,5 +308,7 @@ int main(int argc, char **argv)
     CASE(flood);
     CASE(signals);
     CASE(across_fork);
+    CASE(coroutines);
+    CASE(unset_scope);
     return 2;
 }
