@@ -1,4 +1,4 @@
-"""cprof.h: the ways to build with it, scopes, tasks, frames, control and misuse."""
+"""The annotation header: ways to build with it, scopes, tasks, frames, control and misuse."""
 import re
 
 import pytest

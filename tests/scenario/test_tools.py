@@ -1,4 +1,4 @@
-"""cprof_tool.h: the name registry and subscribers."""
+"""The tool API: the name registry and subscribers."""
 import errno
 
 import pytest
