@@ -22,7 +22,7 @@ INLINE bool lookup_is_same(const struct name *name, const char *text)
     size_t size = name->size + 1U;
     if (size >= 8) {
         for (size_t at = 0; at + 8 < size; at += 8)
-            if (__builtin_memcmp(name->text + at, text + at, 8))
+            if (__builtin_memcmp(name->text + at, text + at, 8) != 0)
                 return false;
         return !__builtin_memcmp(name->text + size - 8, text + size - 8, 8);
     }
@@ -39,7 +39,7 @@ INLINE const struct name *lookup_text(enum name_role role, const struct name *ki
     struct annotator *self = annotator_own;
     const struct name_hint *hint = LIKELY(self) ? lookup_hint(self, text) : NULL;
     const struct name *name = LIKELY(hint) ? hint->name : NULL;
-    if (LIKELY(name && hint->text == text && name->role == role && name->kind == kind &&
+    if (LIKELY(name && text && hint->text == text && name->role == role && name->kind == kind &&
                hint->readable_epoch == __atomic_load_n(&readable_epoch, __ATOMIC_RELAXED) &&
                lookup_is_same(name, text)))
         return name;

@@ -214,9 +214,11 @@ void lane_at_end(void (*callback)(void))
     end_callback = callback;
 }
 
-static void on_thread_end(void *unused)
+static void on_thread_end(void *value)
 {
-    (void)unused;
+    /* Our key is the oldest, so its destructor runs first. Set again, it runs after the others. */
+    if (value != &end_key && !pthread_setspecific(end_key, &end_key))
+        return;
     struct lane *lane = lane_own();
     if (!lane)
         return;

@@ -151,6 +151,12 @@ def test_tasks_of_different_domains_overlap(cprof, workload):
     assert report["gaps"] == []
 
 
+def test_a_task_may_end_in_a_key_destructor(cprof, c_workload):
+    report = cprof.preload([c_workload("scopes"), "key_destructor"]).report()
+    assert report.calls("thread/session") == 20
+    assert report["gaps"] == []
+
+
 def test_threads_agree_on_names_that_they_then_free(cprof, c_workload):
     expected = {f"n{i}/n{i}": 4 for i in range(200)}
     assert calls_of(cprof.preload([c_workload("scopes"), "interning"]).report(),

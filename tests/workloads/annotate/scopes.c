@@ -296,6 +296,29 @@ static void unset_scope(void)
     touch();
 }
 
+static pthread_key_t session_key;
+
+static void end_session(void *domain)
+{
+    cprof_task_end((cprof_domain *)domain);
+}
+
+static void *begin_session(void *unused)
+{
+    cprof_domain *domain = cprof_domain_create("thread");
+    cprof_task_begin(domain, cprof_name_create("session"));
+    pthread_setspecific(session_key, domain);
+    return unused;
+}
+
+static void key_destructor(void)
+{
+    pthread_key_create(&session_key, end_session);
+    for (int i = 0; i < 20; i++)
+        run_thread(begin_session, NULL);
+    CHECK(cprof_thread_count() == 2);
+}
+
 int main(int argc, char **argv)
 {
     CASE(ways_out);
@@ -308,6 +331,7 @@ int main(int argc, char **argv)
     CASE(flood);
     CASE(signals);
     CASE(across_fork);
+    CASE(key_destructor);
     CASE(coroutines);
     CASE(unset_scope);
     return 2;
