@@ -1,11 +1,14 @@
 #include "cli/output/table.h"
 
 #include "cli/output/columns.h"
+#include "common/query/phrase.h"
 #include "common/screen/grid.h"
 #include "common/screen/screen.h"
 
 /* Deeper rows give their depth as a number. */
-enum { DEEPEST_INDENT = 24, SHOWN_GAPS = 10 };
+enum { DEEPEST_INDENT = 24 };
+
+enum { NAME_ROOM = 56, SHOWN_GAPS = 10 };
 
 /* The columns in the order in which they are shown: figures, then names, which vary in width. */
 struct layout {
@@ -53,14 +56,15 @@ static struct figure figure_of(const struct row *row, enum column_id id, uint64_
     return figure;
 }
 
-static void print_name(struct grid *grid, const struct row *row)
+static void print_name(struct grid *grid, const struct layout *layout, const struct row *row)
 {
     TEXT_LOCAL(name, 8192);
     uint64_t depth = row->key.path ? row->key.path->depth : 0;
     text_format(&name, "%*s", 2 * (int)(depth < DEEPEST_INDENT ? depth : DEEPEST_INDENT), "");
     if (depth > DEEPEST_INDENT)
         text_format(&name, "[%lu] ", depth);
-    text_add(&name, row->key.function->name);
+    bool is_last = layout->ids[layout->count - 1] == COLUMN_NAME;
+    phrase_function(&name, &layout->report->names, row->key.function, is_last ? SIZE_MAX : NAME_ROOM);
     grid_cell(grid, GRID_LEFT, name.bytes);
 }
 
@@ -72,7 +76,7 @@ static void print_row(struct grid *grid, const struct layout *layout, const stru
         enum column_id id = layout->ids[i];
         struct cell cell = column_cell(layout->report, row, id);
         if (id == COLUMN_NAME)
-            print_name(grid, row);
+            print_name(grid, layout, row);
         else if (cell.is_null || cell.text)
             grid_cell(grid, GRID_LEFT, cell.text);
         else

@@ -4,6 +4,8 @@
 
 #include "common/query/figures.h"
 
+enum { CALL_NAME_ROOM = 56 };
+
 void phrase_crew(struct text *text, const struct report *report, const struct crew *crew)
 {
     bool is_main = !strcmp(crew->name, "main"), several = report->process_count > 1;
@@ -21,9 +23,34 @@ void phrase_crew(struct text *text, const struct report *report, const struct cr
         text_format(text, " (pid %d)", crew->first_pid);
 }
 
+/* An operator's name may hold brackets that never close, so it is left as it is. */
+static void add_without_templates(struct text *text, const char *name)
+{
+    size_t depth = 0;
+    for (; *name && (depth || strncmp(name, "operator", strlen("operator")) != 0); name++) {
+        depth -= depth && *name == '>';
+        if (!depth)
+            text_append(text, name, 1);
+        depth += *name == '<';
+    }
+    text_add(text, name);
+}
+
+void phrase_function(struct text *text, struct names *names, const struct function *function, size_t room)
+{
+    const char *name = function->name;
+    bool is_demangled = name != function->symbol;
+    if (is_demangled && strlen(name) > room)
+        name = names_demangled(names, function->symbol, DEMANGLE_SHORT);
+    if (is_demangled && strlen(name) > room && name[0] != '<')
+        add_without_templates(text, name);
+    else
+        text_add(text, name);
+}
+
 void phrase_call(struct text *text, struct names *names, const struct call *call)
 {
-    text_add(text, call->function->name);
+    phrase_function(text, names, call->function, CALL_NAME_ROOM);
     /* The address of a condition variable tells nothing that its site does not. */
     bool names_its_lock =
         call->lock &&

@@ -15,7 +15,8 @@ static enum reader_verdict judge(const struct profile_header *header, size_t siz
 {
     if (!size)
         return READER_EMPTY;
-    if (memcmp(header, PROFILE_MAGIC, size < sizeof header->magic ? size : sizeof header->magic))
+    if (memcmp(header, PROFILE_MAGIC, size < sizeof header->magic ? size : sizeof header->magic) !=
+        0)
         return READER_FOREIGN;
     if (size >= offsetof(struct profile_header, clock) && header->version != PROFILE_VERSION)
         return header->version ? READER_NEWER : READER_FOREIGN;

@@ -50,10 +50,14 @@ void screen_ranks(const struct screen *screen)
             grid_cell(&grid, GRID_TITLE, titles[i]);
         grid_cell(&grid, GRID_TITLE | GRID_LEFT, "function");
         grid_end_row(&grid);
+        /* Helper threads wait the whole run, so working calls come first. */
         size_t count = 0;
-        LIST_EACH (const struct row, row, &report->functions.rows.entries) {
-            if (row->ranks && count++ < (screen->style.top ?: SHOWN_FUNCTIONS))
-                print_spread(&grid, row, report->ranks.entries.count);
+        for (uint32_t idle = 0; idle <= OP_IDLE; idle++) {
+            LIST_EACH (const struct row, row, &report->functions.rows.entries) {
+                if (row->ranks && (row->key.function->flags & OP_IDLE) == idle &&
+                    count++ < (screen->style.top ?: SHOWN_FUNCTIONS))
+                    print_spread(&grid, row, report->ranks.entries.count);
+            }
         }
     }
     print_straggler(screen);

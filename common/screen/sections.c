@@ -86,11 +86,9 @@ static void add_commonest_error(struct text *text, const struct report *report,
 static void add_label(struct text *text, struct report *report, const struct row *row)
 {
     const struct function *function = row->key.function;
-    bool shorten = function->name != function->symbol && strlen(function->name) > NAME_ROOM;
-    grid_add_head(text,
-                  shorten ? names_demangled(&report->names, function->symbol, DEMANGLE_SHORT)
-                          : function->name,
-                  2 * NAME_ROOM);
+    TEXT_LOCAL(name, 4 * NAME_ROOM);
+    phrase_function(&name, &report->names, function, NAME_ROOM);
+    grid_add_head(text, name.bytes, 2 * NAME_ROOM);
     if (function_is_annotation(function) &&
         strcmp(function->name, function_class_name(function)) != 0)
         text_format(text, " [%s]", function_class_name(function));
@@ -247,7 +245,7 @@ static void print_quiet(const struct sections *sections)
         calls += crew->calls;
         if (listed++ < SECTIONS)
             text_format(&names, "%s%.24s", names.size ? ", " : "",
-                        strcmp(crew->name, "main") || screen->report->process_count < 2
+                        strcmp(crew->name, "main") != 0 || screen->report->process_count < 2
                             ? crew->name
                             : crew->program ?: "?");
     }

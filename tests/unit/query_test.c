@@ -4,7 +4,7 @@
 #include "common/demangle.h"
 #include "common/histogram.h"
 #include "common/query/figures.h"
-#include "common/query/table.h"
+#include "common/query/phrase.h"
 #include "tests/unit/check.h"
 
 static _Alignas(8) char memory[32 << 20];
@@ -116,6 +116,20 @@ static void test_demangling(void)
     CHECK(demangle("_ZN2ns5parseEPKc", DEMANGLE_FULL, &name) && !strcmp(name.bytes, "ns::par"));
 }
 
+static void test_long_names_are_abridged(void)
+{
+    struct names names = {.pool = &pool};
+    struct function function = {.symbol = "_ZNSt6vectorIiSaIiEE9push_backERKi"};
+    function.name = names_demangled(&names, function.symbol, DEMANGLE_FULL);
+    TEXT_LOCAL(text, 256);
+    for (size_t room = 60; room; room -= 20) {
+        phrase_function(&text, &names, &function, room - 5);
+        text_add(&text, ";");
+    }
+    CHECK(!strcmp(text.bytes, "std::vector<int, std::allocator<int> >::push_back;"
+                              "std::vector<>::push_back;std::vector<>::push_back;"));
+}
+
 static void test_running_out_of_memory_keeps_what_is_there(void)
 {
     struct pool small = {.grow = grow};
@@ -136,6 +150,7 @@ int main(void)
     test_recursion_counts_once();
     test_figures();
     test_demangling();
+    test_long_names_are_abridged();
     test_running_out_of_memory_keeps_what_is_there();
     return 0;
 }
