@@ -64,7 +64,8 @@ static void print_name(struct grid *grid, const struct layout *layout, const str
     if (depth > DEEPEST_INDENT)
         text_format(&name, "[%lu] ", depth);
     bool is_last = layout->ids[layout->count - 1] == COLUMN_NAME;
-    phrase_function(&name, &layout->report->names, row->key.function, is_last ? SIZE_MAX : NAME_ROOM);
+    phrase_function(&name, &layout->report->names, row->key.function,
+                    is_last ? SIZE_MAX : NAME_ROOM);
     grid_cell(grid, GRID_LEFT, name.bytes);
 }
 

@@ -36,7 +36,8 @@ static void add_without_templates(struct text *text, const char *name)
     text_add(text, name);
 }
 
-void phrase_function(struct text *text, struct names *names, const struct function *function, size_t room)
+void phrase_function(struct text *text, struct names *names, const struct function *function,
+                     size_t room)
 {
     const char *name = function->name;
     bool is_demangled = name != function->symbol;

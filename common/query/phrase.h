@@ -8,7 +8,8 @@
 void phrase_crew(struct text *text, const struct report *report, const struct crew *crew);
 
 /* A function's name. One longer than `room` loses its parameters, then its template arguments. */
-void phrase_function(struct text *text, struct names *names, const struct function *function, size_t room);
+void phrase_function(struct text *text, struct names *names, const struct function *function,
+                     size_t room);
 
 /* "fdatasync on /data/log from flush_log", and its error if it failed. */
 void phrase_call(struct text *text, struct names *names, const struct call *call);
