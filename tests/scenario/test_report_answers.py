@@ -27,7 +27,7 @@ def test_healthy_program_has_no_findings_and_no_gaps(cprof, answers):
     run = cprof.preload([answers, "healthy", "data"])
     report = run.report()
     assert report["findings"] == report["gaps"] == report["unfinished"] == []
-    assert report["deadlocks"] == []
+    assert report["deadlocks"] == [] and report["run"]["exit_status"] == 0
     assert "Findings" not in run.stderr
     assert re.search(r"waiting: usleep \S+ \(20 calls\)", run.stderr)
     assert re.search(r" 20 .* 81\.9kB +write on \S*data\n", run.stderr)
