@@ -1,7 +1,10 @@
 cli_sources = files(
   'cmd/command.c',
+  'cmd/diff.c',
+  'cmd/export.c',
   'cmd/list.c',
   'cmd/pause.c',
+  'cmd/query.c',
   'cmd/report.c',
   'cmd/run/child.c',
   'cmd/run/environment.c',
@@ -10,6 +13,9 @@ cli_sources = files(
   'cmd/run/run.c',
   'cmd/run/target.c',
   'cmd/run/witness.c',
+  'cmd/top.c',
+  'cmd/top_screen.c',
+  'cmd/top_watch.c',
   'model/binary.c',
   'model/folder.c',
   'model/heap_pool.c',
@@ -18,6 +24,14 @@ cli_sources = files(
   'model/seal.c',
   'model/symbols.c',
   'output/columns.c',
+  'output/compare/diff.c',
+  'output/compare/diff_json.c',
+  'output/compare/diff_table.c',
+  'output/compare/gate.c',
+  'output/compare/interval.c',
+  'output/compare/noise.c',
+  'output/compare/pairs.c',
+  'output/compare/top.c',
   'output/csv.c',
   'output/json.c',
   'output/table.c',
@@ -28,12 +42,16 @@ cli_sources = files(
   'term/message.c',
   'term/progress.c',
 )
+subdir('output/export')
 
 cli_dependencies = [
   common_dep,
   dependency('json-c'),
   dependency('libdw'),
   dependency('zlib'),
+  # Every shared library would add to the start of `cprof run`.
+  dependency('libprotobuf-c', static: true),
+  dependency('ncursesw', static: true),
   dependency('libelf'),
 ]
 

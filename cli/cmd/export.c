@@ -1,0 +1,173 @@
+/* cprof export: profiles in the formats of other viewers. */
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/cmd/command.h"
+#include "cli/cmd/query.h"
+#include "cli/model/symbols.h"
+#include "cli/output/columns.h"
+#include "cli/output/export/destination.h"
+#include "cli/output/export/export.h"
+#include "cli/term/message.h"
+#include "cli/term/progress.h"
+#include "common/quantity.h"
+
+enum { OPTION_FORMAT, OPTION_OUTPUT, OPTION_ONLY, OPTION_BY, OPTION_VALUE };
+
+static const struct command_syntax syntax = {
+    .usage = "[OPTIONS] [PROFILE...]",
+    .about = "Hand profiles over to other viewers. Several are merged; none means the newest.\n\n"
+             "html is one page that works offline. pprof and folded hold the call tree. perfetto\n"
+             "and chrome hold the timeline, which 'cprof run --timeline SIZE' records.\n",
+    .options =
+        (const struct command_option[]){
+            [OPTION_FORMAT] = {"format", 'f', "FORMAT",
+                               "html, pprof, folded, perfetto or chrome (default: by FILE's end)"},
+            [OPTION_OUTPUT] = {"output", 'o', "FILE", "where to write (default: standard output)"},
+            [OPTION_ONLY] = {"only", 0, "PATTERNS", "keep the functions that match"},
+            [OPTION_BY] = {"by", 'b', "DIM,...", "pprof and folded: split by these dimensions"},
+            [OPTION_VALUE] = {"value", 0, "MEASURE",
+                              "pprof and folded: time (the default), calls or bytes"},
+            {0},
+        },
+};
+
+enum trait { IS_BINARY = 1 << 0, IS_TREE = 1 << 1, IS_TIMELINE = 1 << 2 };
+
+static const struct format {
+    const char *name, *endings[3];
+    bool (*write)(const struct export_job *job);
+    unsigned traits;
+    unsigned default_by;
+} formats[] = {
+    {"html", {".html", ".htm"}, export_html, 0, 0},
+    {"pprof",
+     {".pprof", ".pb.gz"},
+     export_pprof,
+     IS_TREE | IS_BINARY,
+     BY_THREAD | BY_SITE | BY_FILE | BY_ERROR | BY_STACK},
+    {"folded", {".folded"}, export_folded, IS_TREE, BY_STACK},
+    {"perfetto", {".pftrace", ".perfetto-trace"}, export_perfetto, IS_TIMELINE | IS_BINARY, 0},
+    {"chrome", {".json"}, export_chrome, IS_TIMELINE, 0},
+    {0},
+};
+
+struct order {
+    struct export_job job;
+    const struct format *format;
+    const char *path;
+    bool has_by, has_value;
+};
+
+static bool parse_format(const char *value, struct order *order)
+{
+    for (order->format = formats; order->format->name; order->format++) {
+        if (quantity_is_word(value, order->format->name))
+            return true;
+    }
+    message("unknown format '%s'; --format takes html, pprof, folded, perfetto or chrome", value);
+    return false;
+}
+
+static const struct format *format_of_path(const char *path)
+{
+    size_t size = strlen(path);
+    for (const struct format *format = formats; format->name; format++) {
+        for (const char *const *ending = format->endings; *ending; ending++) {
+            if (size >= strlen(*ending) && !strcasecmp(path + size - strlen(*ending), *ending))
+                return format;
+        }
+    }
+    message("no format given; --format takes html, pprof, folded, perfetto or chrome");
+    return NULL;
+}
+
+static bool parse_measure(const char *value, enum measure *measure)
+{
+    for (*measure = 0; *measure < MEASURES; ++*measure) {
+        if (quantity_is_word(value, export_measure_name(*measure)))
+            return true;
+    }
+    message("unknown measure '%s'; --value takes time, calls or bytes", value);
+    return false;
+}
+
+static bool take_option(struct order *order, int option)
+{
+    switch (option) {
+    case OPTION_FORMAT:
+        return parse_format(optarg, order);
+    case OPTION_OUTPUT:
+        order->path = optarg;
+        return true;
+    case OPTION_ONLY:
+        return query_parse_only(optarg, &order->job.source.report);
+    case OPTION_BY:
+        order->has_by = true;
+        return columns_parse_dimensions(optarg, &order->job.by);
+    default:
+        order->has_value = true;
+        return parse_measure(optarg, &order->job.measure);
+    }
+}
+
+static bool parse(struct order *order, int argc, char **argv)
+{
+    for (int option; (option = command_next_option(&syntax, argc, argv)) >= 0;) {
+        if (!take_option(order, option))
+            return false;
+    }
+    if (!order->format && !(order->format = format_of_path(order->path)))
+        return false;
+    const struct format *format = order->format;
+    if ((order->has_by || order->has_value) && !(format->traits & IS_TREE)) {
+        message("--by and --value are for pprof and folded, not for %s", format->name);
+        return false;
+    }
+    if (format->traits & IS_BINARY && !strcmp(order->path, "-") && isatty(STDOUT_FILENO)) {
+        message("%s is a binary format; give -o FILE", format->name);
+        return false;
+    }
+    if (!order->has_by)
+        order->job.by = format->default_by;
+    return true;
+}
+
+static bool write_export(struct order *order)
+{
+    struct export_job *job = &order->job;
+    if (order->format->traits & IS_TIMELINE && !job->outline->events) {
+        message("%s has no timeline; record one with 'cprof run --timeline 16M'",
+                job->outline->path);
+        return false;
+    }
+    if (job->outline->timing == TIMING_OFF && !order->has_value)
+        job->measure = MEASURE_CALLS;
+    if (!(job->out = destination_open(order->path)))
+        return false;
+    bool written = order->format->write(job);
+    progress_end();
+    if (!destination_close(job->out, written))
+        return false;
+    query_mention_gaps(job->outline);
+    return !job->outline->damaged;
+}
+
+int cmd_export(int argc, char **argv)
+{
+    struct order order = {.path = "-"};
+    if (!parse(&order, argc, argv))
+        return EXIT_USAGE;
+    struct model_request *source = &order.job.source;
+    if (!query_fix_source(source, argc - optind, argv + optind))
+        return EXIT_FAILURE;
+    struct report *outline = model_load(source);
+    order.job.outline = outline;
+    source->quiet = true;
+    bool done = outline && write_export(&order);
+    model_free(outline);
+    symbols_destroy(source->symbols);
+    return done ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,134 @@
+/* cprof top: a running program's rates, and what each thread is inside. */
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "cli/cmd/command.h"
+#include "cli/cmd/query.h"
+#include "cli/cmd/top_watch.h"
+#include "cli/model/symbols.h"
+#include "cli/term/colour.h"
+#include "cli/term/message.h"
+#include "common/quantity.h"
+
+enum { OPTION_INTERVAL, OPTION_BY, OPTION_ONLY, OPTION_SORT, OPTION_BATCH, OPTION_COUNT };
+
+#define SECOND_NS UINT64_C(1000000000)
+
+static const struct command_syntax syntax = {
+    .usage = "[OPTIONS] [PROFILE...]",
+    .about = "Watch a running program: rates and percentiles for the last interval, and what each\n"
+             "thread is inside. No profile means the newest. It only reads, so the program never\n"
+             "waits for it.\n\n"
+             "Keys: s sorts, g changes the grouping, / filters, p pauses, t lists every thread,\n"
+             "a shows the whole run, the up and down arrows scroll, and q quits.\n",
+    .options =
+        (const struct command_option[]){
+            [OPTION_INTERVAL] = {"interval", 'd', "DURATION", "between readings (default: 1s)"},
+            [OPTION_BY] = {"by", 'b', "DIM,...", "split the rows by these dimensions"},
+            [OPTION_ONLY] = {"only", 0, "PATTERNS", "keep the functions that match"},
+            [OPTION_SORT] = {"sort", 's', "COLUMN", "total (the default), self, calls, p99, ..."},
+            [OPTION_BATCH] = {"batch", 0, NULL, "print plain frames, as without a terminal"},
+            [OPTION_COUNT] = {"count", 'c', "N", "print N plain frames, then stop"},
+            {0},
+        },
+};
+
+struct order {
+    struct watch watch;
+    bool batch;
+    uint64_t frames;
+};
+
+static bool parse_interval(const char *value, uint64_t *ns)
+{
+    TEXT_LOCAL(seconds, 64);
+    text_format(&seconds, "%ss", value);
+    if ((quantity_ns(value, ns) || quantity_ns(seconds.bytes, ns)) && *ns >= SECOND_NS / 100 &&
+        *ns <= 86400 * SECOND_NS)
+        return true;
+    message("bad value '%s'; --interval takes a duration from 10ms to a day, such as 500ms or 2s",
+            value);
+    return false;
+}
+
+static bool parse_sort(const char *value, enum column_id *sort)
+{
+    for (const enum column_id *id = top_columns; *id != COLUMN_IDS; id++) {
+        *sort = *id;
+        if (quantity_is_word(value, columns[*id].name) || quantity_is_word(value, columns[*id].title) || quantity_is_word(value, top_column_title(*id)))
+            return true;
+    }
+    message("unknown column '%s'; --sort takes calls, total, self, p50, p99, max, errors, bytes or "
+            "name",
+            value);
+    return false;
+}
+
+static bool take_option(struct order *order, int option)
+{
+    struct watch *watch = &order->watch;
+    switch (option) {
+    case OPTION_INTERVAL:
+        return parse_interval(optarg, &watch->period_ns);
+    case OPTION_BY:
+        return columns_parse_dimensions(optarg, &watch->request.report.by);
+    case OPTION_ONLY:
+        return query_parse_only(optarg, &watch->request.report);
+    case OPTION_SORT:
+        return parse_sort(optarg, &watch->view.sort);
+    case OPTION_BATCH:
+        return order->batch = true;
+    default:
+        if (quantity_count(optarg, &order->frames) && order->frames)
+            return order->batch = true;
+        message("bad value '%s'; --count takes a number of frames, at least 1", optarg);
+        return false;
+    }
+}
+
+static int print_frames(struct watch *watch, uint64_t frames)
+{
+    struct text *out = query_stdout();
+    do {
+        struct timespec due = {(time_t)(watch->due_ns / SECOND_NS), watch->due_ns % SECOND_NS};
+        if (watch->view.report->life == LIFE_RUNNING) {
+            clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
+            if (!watch_read(watch))
+                return EXIT_FAILURE;
+        }
+        top_print_summary(&watch->view, out);
+        if (watch->view.report->life != LIFE_EXITED)
+            top_print_threads(&watch->view, 0, SIZE_MAX, out);
+        top_print_rows(&watch->view, 0, SIZE_MAX, out);
+        text_add(out, "\n");
+        query_flush(out);
+    } while (!fflush(stdout) && watch->view.report->life == LIFE_RUNNING && --frames);
+    return watch->view.report->damaged ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+int cmd_top(int argc, char **argv)
+{
+    struct order order = {
+        .watch = {.request.report.want = WANT_ROWS | WANT_THREADS,
+                  .period_ns = SECOND_NS,
+                  .view = {.sort = COLUMN_TOTAL, .filter = ""}},
+        .batch = !isatty(STDIN_FILENO) || !colour_terminal(STDOUT_FILENO),
+        .frames = UINT64_MAX,
+    };
+    for (int option; (option = command_next_option(&syntax, argc, argv)) >= 0;) {
+        if (!take_option(&order, option))
+            return EXIT_USAGE;
+    }
+    struct watch *watch = &order.watch;
+    if (!query_fix_source(&watch->request, argc - optind, argv + optind))
+        return EXIT_FAILURE;
+    int status = !watch_read(watch) ? EXIT_FAILURE
+                 : order.batch      ? print_frames(watch, order.frames)
+                                    : watch_on_screen(watch);
+    watch_end(watch);
+    symbols_destroy(watch->request.symbols);
+    return status;
+}

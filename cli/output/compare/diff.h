@@ -1,0 +1,42 @@
+/* What changed between two runs. */
+#ifndef CPROF_CLI_OUTPUT_COMPARE_DIFF_H
+#define CPROF_CLI_OUTPUT_COMPARE_DIFF_H
+
+#include "cli/output/compare/gate.h"
+
+struct change {
+    const struct pair *pair;
+    uint64_t figures; /* a bit for each column that changed; for a time, by more than noise */
+};
+
+struct regression {
+    const struct pair *pair;
+    const struct gate *gate;
+};
+
+struct diff {
+    struct report *reports[SIDES];
+    struct list changes;     /* struct change: every row, the largest change first */
+    struct list regressions; /* struct regression, in the same order */
+};
+
+static inline bool diff_has_times(const struct diff *diff)
+{
+    return diff->reports[BEFORE]->timing != TIMING_OFF &&
+           diff->reports[AFTER]->timing != TIMING_OFF;
+}
+
+static inline const char *diff_side_name(enum side side)
+{
+    return side == BEFORE ? "old" : "new";
+}
+
+/* Fills in the lists, given the reports. */
+void diff_compare(struct diff *diff, const struct gates *gates);
+
+/* The first `top` rows that changed, the gaps of both runs, and the regressions. */
+void diff_print_table(const struct diff *diff, size_t top, bool colour, struct text *out);
+
+void diff_print_json(const struct diff *diff, struct text *out);
+
+#endif

@@ -1,0 +1,88 @@
+#include "cli/output/compare/diff.h"
+
+#include "cli/output/json.h"
+
+enum { SCHEMA = 1 };
+
+static void print(struct text *out, const char *before, struct json_object *value)
+{
+    text_add(out, before);
+    text_add(out, json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE));
+    json_object_put(value);
+}
+
+static struct json_object *keys_json(const struct diff *diff, const struct pair *pair)
+{
+    struct json_object *object = json_object_new_object();
+    for (enum column_id id = 0; (int)id < KEY_COLUMNS; id++) {
+        const char *key = pair->keys[id];
+        if (pairs_use_key(ACROSS_RUNS, id) && column_is_present(diff->reports[AFTER], id))
+            json_object_object_add(object, columns[id].name,
+                                   key && columns[id].unit == UNIT_ID ? json_tokener_parse(key)
+                                                                      : json_text(key));
+    }
+    return object;
+}
+
+static struct json_object *side_json(const struct pair *pair, enum side side)
+{
+    if (!pair->rows[side].counts.calls)
+        return NULL;
+    struct json_object *object = json_object_new_object();
+    for (const enum column_id *id = gate_figures; *id != COLUMN_IDS; id++)
+        json_object_object_add(object, columns[*id].name,
+                               json_object_new_uint64(pair_figure(pair, side, *id)));
+    json_object_object_add(object, "estimated",
+                           json_object_new_boolean(pair->rows[side].counts.estimated));
+    return object;
+}
+
+static struct json_object *row_json(const struct diff *diff, const struct change *change)
+{
+    struct json_object *row = keys_json(diff, change->pair), *changed = json_object_new_array();
+    for (enum side side = 0; side < SIDES; side++)
+        json_object_object_add(row, diff_side_name(side), side_json(change->pair, side));
+    for (const enum column_id *id = gate_figures; *id != COLUMN_IDS; id++) {
+        if (change->figures >> *id & 1)
+            json_object_array_add(changed, json_text(columns[*id].name));
+    }
+    json_object_object_add(row, "changed", changed);
+    return row;
+}
+
+static struct json_object *regression_json(const struct diff *diff,
+                                           const struct regression *regression)
+{
+    struct json_object *object = keys_json(diff, regression->pair);
+    enum column_id id = regression->gate->id;
+    json_object_object_add(object, "figure", json_text(columns[id].name));
+    for (enum side side = 0; side < SIDES; side++)
+        json_object_object_add(object, diff_side_name(side),
+                               json_object_new_uint64(pair_figure(regression->pair, side, id)));
+    json_object_object_add(object, "limit", json_text(regression->gate->limit));
+    return object;
+}
+
+static struct json_object *gaps_json(const struct diff *diff)
+{
+    struct json_object *gaps = json_object_new_object();
+    for (enum side side = 0; side < SIDES; side++) {
+        struct json_object *details = json_report_details(diff->reports[side]);
+        json_object_object_add(gaps, diff_side_name(side),
+                               json_object_get(json_object_object_get(details, "gaps")));
+        json_object_put(details);
+    }
+    return gaps;
+}
+
+void diff_print_json(const struct diff *diff, struct text *out)
+{
+    text_format(out, "{\"schema\":%d,\n\"rows\":[", SCHEMA);
+    for (size_t i = 0; i < diff->changes.count; i++)
+        print(out, i ? ",\n" : "\n", row_json(diff, diff->changes.items[i]));
+    text_add(out, "],\n\"regressions\":[");
+    for (size_t i = 0; i < diff->regressions.count; i++)
+        print(out, i ? ",\n" : "\n", regression_json(diff, diff->regressions.items[i]));
+    print(out, "],\n\"gaps\":", gaps_json(diff));
+    text_add(out, "}\n");
+}

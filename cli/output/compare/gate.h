@@ -1,0 +1,33 @@
+/* The limits of --fail-on. */
+#ifndef CPROF_CLI_OUTPUT_COMPARE_GATE_H
+#define CPROF_CLI_OUTPUT_COMPARE_GATE_H
+
+#include "cli/output/compare/noise.h"
+
+/* How much one figure of any row may grow. */
+struct gate {
+    enum column_id id;
+    bool is_percent;
+    double growth;
+    char limit[32]; /* "+10%" */
+};
+
+enum { MOST_GATES = 32 };
+
+struct gates {
+    size_t count;
+    struct gate items[MOST_GATES];
+};
+
+/* The figures that can be compared, up to COLUMN_IDS. */
+extern const enum column_id gate_figures[];
+
+/* Adds the gates of a list such as "calls:+10%, p99:+2ms". False after printing an error. */
+bool gates_parse(struct gates *gates, const char *list);
+
+bool gate_trips(const struct gate *gate, const struct noise *noise, const struct pair *pair);
+
+/* "p99" for COLUMN_P99. */
+struct figure gate_figure_name(enum column_id id);
+
+#endif

@@ -1,0 +1,58 @@
+#include "cli/output/compare/interval.h"
+
+/* Takes as much as it can of *owed out of *count. */
+static void settle(uint64_t *count, uint64_t *owed)
+{
+    uint64_t paid = *count < *owed ? *count : *owed;
+    *count -= paid;
+    *owed -= paid;
+}
+
+/* The clock's rate is refined as a program runs, which can move old calls to a neighbouring bin.
+ * So each old bin is taken from the nearest bins that still hold calls. */
+static void subtract_bins(struct row *after, const struct row *before)
+{
+    uint32_t above = 0;
+    for (uint32_t i = 0; i < before->bin_count; i++) {
+        struct bin old = before->bins[i];
+        while (above < after->bin_count && after->bins[above].ns < old.ns)
+            above++;
+        for (uint32_t low = above, high = above; old.count && (low || high < after->bin_count);) {
+            bool go_up = !low || (high < after->bin_count &&
+                                  after->bins[high].ns - old.ns <= old.ns - after->bins[low - 1].ns);
+            settle(&after->bins[go_up ? high++ : --low].count, &old.count);
+        }
+    }
+    while (after->bin_count && !after->bins[after->bin_count - 1].count)
+        after->bin_count--;
+}
+
+static void subtract(struct row *after, const struct row *before)
+{
+    struct counts *counts = &after->counts, old = before->counts;
+    settle(&counts->calls, &old.calls);
+    settle(&counts->bytes, &old.bytes);
+    settle(&counts->errors, &old.errors);
+    settle(&counts->retries, &old.retries);
+    settle(&counts->timed, &old.timed);
+    settle(&counts->total_ns, &old.total_ns);
+    settle(&counts->self_ns, &old.self_ns);
+    if (counts->retries > counts->errors)
+        counts->retries = counts->errors;
+    subtract_bins(after, before);
+    if (counts->max_ns <= old.max_ns + old.max_ns / 1000)
+        counts->max_ns = row_percentile(after, 1000);
+}
+
+struct list interval_between(struct report *const reports[SIDES])
+{
+    struct list pairs = pairs_match(reports, WITHIN_A_RUN);
+    size_t kept = 0;
+    LIST_EACH (struct pair, pair, &pairs) {
+        subtract(&pair->rows[AFTER], &pair->rows[BEFORE]);
+        if (pair->rows[AFTER].counts.calls || pair->rows[AFTER].counts.timed)
+            pairs.items[kept++] = pair;
+    }
+    pairs.count = kept;
+    return pairs;
+}

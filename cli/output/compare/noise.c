@@ -1,0 +1,191 @@
+#include "cli/output/compare/noise.h"
+
+#include <string.h>
+
+enum {
+    CLOCK_STEP_NS = 40,
+    SHORT_CALL_NS = 20000,     /* up to here, caches and neighbours alone can triple a time */
+    LEAST_STALL_NS = 200000,   /* losing the CPU costs at least this */
+    HICCUP_NS = 20000000,      /* what the few unluckiest calls may lose, unseen by the kernel */
+    LEAST_CHANGE_NS = 2000000, /* over all of a row's calls */
+    WITNESS_CALLS = 20,        /* a row with fewer says little of the machine's speed */
+    LEAST_WITNESSES = 3,
+};
+static const double MOST_SLOWDOWN = 2, JITTER = 0.1, LEAST_SHARE = 0.02;
+
+static double least(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+static double most(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+static bool is_less(const void *a, const void *b, const void *context)
+{
+    (void)context;
+    return *(const double *)a < *(const double *)b;
+}
+
+/* The median of how much longer the rows of short calls took after than before. */
+static double common_ratio(struct pool *pool, const struct list *pairs)
+{
+    struct list ratios = {0};
+    LIST_EACH (const struct pair, pair, pairs) {
+        double before = pair_figure(pair, BEFORE, COLUMN_P50);
+        if (before > 0 && before < SHORT_CALL_NS &&
+            least(pair->rows[BEFORE].counts.timed, pair->rows[AFTER].counts.timed) >= WITNESS_CALLS)
+            *(double *)list_add_new(&ratios, pool, sizeof(double)) =
+                most(pair_figure(pair, AFTER, COLUMN_P50), 1) / before;
+    }
+    list_sort(&ratios, pool, is_less, NULL);
+    return ratios.count < LEAST_WITNESSES ? 1 : *(double *)ratios.items[ratios.count / 2];
+}
+
+struct noise noise_measure(struct report *const reports[SIDES], const struct list *pairs)
+{
+    struct noise noise = {.pool = reports[AFTER]->pool};
+    double ratio = common_ratio(noise.pool, pairs);
+    for (enum side side = 0; side < SIDES; side++) {
+        noise.runs[side] = (struct run_noise){
+            reports[side]->elapsed_ns, reports[side]->cpu_wait_ns,
+            least(most(side == AFTER ? ratio : 1 / ratio, 1), MOST_SLOWDOWN)};
+    }
+    return noise;
+}
+
+static double quantile(const struct row *row, double share)
+{
+    return row_percentile(row, (unsigned)(1000 * least(most(share, 0), 1)));
+}
+
+static double binned_calls(const struct row *row)
+{
+    double calls = 0;
+    for (uint32_t i = 0; i < row->bin_count; i++)
+        calls += row->bins[i].count;
+    return calls;
+}
+
+/* Roughly: libm would be one more library to load. */
+static double square_root(double value)
+{
+    double root = most(value, 1);
+    for (int i = 0; i < 64; i++)
+        root = (root + value / root) / 2;
+    return root;
+}
+
+static double unlucky_calls(double calls)
+{
+    return 2 + calls / 500;
+}
+
+/* How far a percentile's place among `calls` moves by chance, as a share of them. */
+static double place_error(double share, double calls)
+{
+    return 3 * square_root(share * (1 - share) / most(calls, 1)) + JITTER * least(share, 1 - share);
+}
+
+/* A copy of the row in which the slowest calls took only `usual_ns`, as far as stalls explain. */
+static struct row without_stalls(const struct noise *noise, const struct run_noise *run,
+                                 const struct row *row, double usual_ns)
+{
+    struct row calm = {.counts = row->counts};
+    double wait_ns = run->cpu_wait_ns, hiccup_ns = HICCUP_NS + LEAST_SHARE * run->elapsed_ns;
+    double unlucky = unlucky_calls(binned_calls(row)), removed_ns = 0;
+    for (uint32_t i = row->bin_count; i--;) {
+        struct bin bin = row->bins[i];
+        double excess_ns = most(bin.ns - usual_ns, 0), calls = bin.count;
+        double hiccups_ns = least(excess_ns * least(calls, unlucky), hiccup_ns);
+        double waits_ns =
+            excess_ns < LEAST_STALL_NS ? 0 : least(excess_ns * calls - hiccups_ns, wait_ns);
+        hiccup_ns -= hiccups_ns;
+        wait_ns -= waits_ns;
+        unlucky = most(unlucky - calls, 0);
+        removed_ns += hiccups_ns + waits_ns;
+        row_add_bin(&calm, noise->pool, bin.ns - (uint64_t)((hiccups_ns + waits_ns) / calls),
+                    bin.count);
+    }
+    calm.counts.total_ns = most(calm.counts.total_ns - removed_ns, 0);
+    calm.counts.self_ns = most(calm.counts.self_ns - removed_ns, 0);
+    calm.counts.min_ns = 0;
+    return calm;
+}
+
+/* A disk, a peer or another thread decides how long these take. Sleeps are the program's choice. */
+static bool depends_on_others(const struct function *function)
+{
+    return function->flags & (OP_ON_FILE | OP_ON_LOCK | OP_IDLE) &&
+           !strstr(function->symbol, "sleep");
+}
+
+/* How long a call that took `ns` may take in another run. */
+static double widened(const struct pair *pair, const struct run_noise *run, double ns)
+{
+    double volatile_ns = depends_on_others(pair->function) ? ns : least(ns, SHORT_CALL_NS);
+    return most(ns * run->slowdown * (1 + JITTER), ns + 2 * volatile_ns) + CLOCK_STEP_NS;
+}
+
+struct bounds {
+    double least_ns; /* of the slower side */
+    double most_ns;  /* of the other */
+    double calls;    /* that the difference applies to */
+};
+
+static struct bounds percentile_bounds(const struct pair *pair, const struct run_noise *run,
+                                       const struct row *base, const struct row *calm, double share)
+{
+    double base_calls = binned_calls(base), calls = binned_calls(calm);
+    double base_share = least(share + place_error(share, base_calls),
+                              1 - unlucky_calls(base_calls) / most(base_calls, 1));
+    return (struct bounds){
+        quantile(calm, share - place_error(share, calls)),
+        widened(pair, run, quantile(base, most(base_share, share))),
+        most(calm->counts.calls * (1 - share), 1),
+    };
+}
+
+static struct bounds sum_bounds(const struct pair *pair, const struct run_noise *run,
+                                double base_ns, double base_calls, double calm_ns)
+{
+    return (struct bounds){calm_ns, base_calls * widened(pair, run, base_ns / most(base_calls, 1)),
+                           1};
+}
+
+static struct bounds bounds_of(const struct pair *pair, const struct run_noise *run,
+                               const struct row *base, const struct row *calm, enum column_id id)
+{
+    const struct counts *old = &base->counts, *new = &calm->counts;
+    switch (id) {
+    case COLUMN_TOTAL:
+        return sum_bounds(pair, run, old->total_ns, old->calls, new->total_ns);
+    case COLUMN_SELF:
+        return sum_bounds(pair, run, old->self_ns, old->calls, new->self_ns);
+    case COLUMN_MEAN:
+        return (struct bounds){counts_mean_ns(new), widened(pair, run, counts_mean_ns(old)),
+                               new->calls};
+    case COLUMN_MAX:
+        return (struct bounds){quantile(calm, 1), widened(pair, run, old->max_ns), 1};
+    default:
+        return percentile_bounds(pair, run, base, calm,
+                                 id == COLUMN_P50   ? 0.5
+                                 : id == COLUMN_P90 ? 0.9
+                                                    : 0.99);
+    }
+}
+
+double noise_least_ns(const struct noise *noise, const struct pair *pair, enum side slower,
+                      enum column_id id)
+{
+    const struct row *base = &pair->rows[slower == AFTER ? BEFORE : AFTER];
+    const struct run_noise *run = &noise->runs[slower];
+    if (!base->counts.timed && id != COLUMN_TOTAL && id != COLUMN_SELF)
+        return 0;
+    struct row calm = without_stalls(noise, run, &pair->rows[slower], quantile(base, 0.5));
+    struct bounds bounds = bounds_of(pair, run, base, &calm, id);
+    double change_ns = (bounds.least_ns - bounds.most_ns) * bounds.calls;
+    return change_ns >= LEAST_CHANGE_NS ? bounds.least_ns : 0;
+}

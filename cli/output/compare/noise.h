@@ -1,0 +1,24 @@
+/* Tells a change in time from what differs between any two runs. docs/diff.md gives the rules. */
+#ifndef CPROF_CLI_OUTPUT_COMPARE_NOISE_H
+#define CPROF_CLI_OUTPUT_COMPARE_NOISE_H
+
+#include "cli/output/compare/pairs.h"
+
+/* What is known of the conditions of each run. */
+struct noise {
+    struct pool *pool;
+    struct run_noise {
+        double elapsed_ns;
+        double cpu_wait_ns;
+        double slowdown; /* of its short calls as a whole, against the other run; at least 1 */
+    } runs[SIDES];
+};
+
+struct noise noise_measure(struct report *const reports[SIDES], const struct list *pairs);
+
+/* The least that a time on the `slower` side would be without noise, or 0 if even that might be no
+ * more than on the other side. */
+double noise_least_ns(const struct noise *noise, const struct pair *pair, enum side slower,
+                      enum column_id id);
+
+#endif

@@ -1,0 +1,190 @@
+#include "cli/output/compare/top.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/query/phrase.h"
+#include "common/screen/grid.h"
+
+enum { SHOWN_GAPS = 2, LINE_BYTES = 4096 };
+
+const enum column_id top_columns[] = {COLUMN_CALLS, COLUMN_TOTAL, COLUMN_SELF,   COLUMN_P50,
+                                      COLUMN_P99,   COLUMN_MAX,   COLUMN_ERRORS, COLUMN_BYTES,
+                                      COLUMN_NAME,  COLUMN_IDS};
+
+const char *top_column_title(enum column_id id)
+{
+    static const char *const titles[COLUMN_IDS] = {[COLUMN_CALLS] = "calls/s",
+                                                   [COLUMN_ERRORS] = "errors/s",
+                                                   [COLUMN_BYTES] = "bytes/s"};
+    return titles[id] ?: columns[id].title;
+}
+
+static double per_second(const struct top_view *view, uint64_t amount)
+{
+    return view->interval_ns ? (double)amount * 1e9 / (double)view->interval_ns : 0;
+}
+
+static struct figure rate_text(double rate)
+{
+    struct figure figure = figure_count((uint64_t)(rate + 0.5));
+    if (rate > 0 && rate < 9.95)
+        snprintf(figure.text, sizeof figure.text, "%.1f", rate);
+    return figure;
+}
+
+void top_print_summary(const struct top_view *view, struct text *out)
+{
+    static const char *const lives[] = {[LIFE_RUNNING] = "running for",
+                                        [LIFE_EXITED] = "ended after",
+                                        [LIFE_KILLED] = "killed after"};
+    const struct report *report = view->report;
+    uint64_t calls = 0;
+    LIST_EACH (const struct pair, pair, &view->pairs)
+        calls += pair->rows[AFTER].counts.calls;
+    grid_line(out, "%s (pid %d) %s %s: %s calls/s over %s%s%s", report->program ?: "no program",
+              report->pid, lives[report->life], DURATION(report->elapsed_ns),
+              rate_text(per_second(view, calls)).text,
+              view->whole_run ? "the whole run" : "the last ",
+              view->whole_run ? "" : DURATION(view->interval_ns),
+              report->estimated ? "; ~ marks an estimate" : "");
+    if (report->deadlocks.count)
+        grid_line(out, "deadlock: the threads marked ! wait for each other");
+    const struct list *gaps = &report->gaps.entries;
+    for (size_t i = 0; i < gaps->count && i < SHOWN_GAPS; i++) {
+        TEXT_LOCAL(line, LINE_BYTES);
+        phrase_gap(&line, gaps->items[i]);
+        grid_line(out, "gap %zu of %zu: %s", i + 1, gaps->count, line.bytes);
+    }
+}
+
+static void add_name(struct text *text, const struct pair *pair)
+{
+    text_add(text, pair->keys[COLUMN_NAME]);
+    pair_add_keys(text, pair, "  ");
+}
+
+static struct figure figure_of(const struct top_view *view, const struct pair *pair,
+                               enum column_id id)
+{
+    uint64_t number = pair_figure(pair, AFTER, id);
+    struct figure figure = {""};
+    if (!number && id != COLUMN_CALLS)
+        return figure;
+    if (columns[id].unit == UNIT_COUNT)
+        return rate_text(per_second(view, number));
+    if (columns[id].unit == UNIT_BYTES)
+        return figure_bytes((uint64_t)per_second(view, number));
+    if (id != COLUMN_TOTAL && id != COLUMN_SELF)
+        return pair_figure_text(pair, AFTER, id);
+    snprintf(figure.text, sizeof figure.text, "%s%.1f%%",
+             pair->rows[AFTER].counts.estimated ? "~" : "", per_second(view, number) / 1e7);
+    return figure;
+}
+
+struct line {
+    const struct pair *pair;
+    uint64_t rank; /* the figure to sort by */
+};
+
+static int compare_lines(const void *a, const void *b)
+{
+    const struct line *left = a, *right = b;
+    if (left->rank != right->rank)
+        return left->rank > right->rank ? -1 : 1;
+    return strverscmp(left->pair->keys[COLUMN_NAME], right->pair->keys[COLUMN_NAME]);
+}
+
+static size_t choose_lines(const struct top_view *view, struct line *lines)
+{
+    size_t count = 0;
+    LIST_EACH (const struct pair, pair, &view->pairs) {
+        TEXT_LOCAL(name, LINE_BYTES);
+        add_name(&name, pair);
+        if (strcasestr(name.bytes, view->filter))
+            lines[count++] = (struct line){
+                pair, view->sort == COLUMN_NAME ? 0 : pair_figure(pair, AFTER, view->sort)};
+    }
+    qsort(lines, count, sizeof *lines, compare_lines);
+    return count;
+}
+
+/* The titles are given as values, and wide, so that columns stay put from frame to frame. */
+static void print_titles(struct grid *grid, enum column_id sort)
+{
+    for (const enum column_id *id = top_columns; *id != COLUMN_IDS; id++) {
+        TEXT_LOCAL(title, 32);
+        text_format(&title, "%s%s", *id == sort ? "*" : "", top_column_title(*id));
+        TEXT_LOCAL(wide, 32);
+        text_format(&wide, "%*s", *id == COLUMN_CALLS ? 9 : 6, title.bytes);
+        grid_cell(grid, *id == COLUMN_NAME ? GRID_LEFT : GRID_RIGHT, wide.bytes);
+    }
+    grid_end_row(grid);
+}
+
+size_t top_print_rows(const struct top_view *view, size_t first, size_t most, struct text *out)
+{
+    struct line *lines = calloc(view->pairs.count + 1, sizeof *lines);
+    size_t count = lines ? choose_lines(view, lines) : 0;
+    for (struct grid grid = {.out = out}; grid_pass(&grid);) {
+        print_titles(&grid, view->sort);
+        for (size_t i = first; i < count && i - first < most; i++) {
+            for (const enum column_id *id = top_columns; *id != COLUMN_NAME; id++)
+                grid_cell(&grid, GRID_RIGHT, figure_of(view, lines[i].pair, *id).text);
+            TEXT_LOCAL(name, LINE_BYTES);
+            add_name(&name, lines[i].pair);
+            grid_cell(&grid, GRID_LEFT, name.bytes);
+            grid_end_row(&grid);
+        }
+    }
+    free(lines);
+    return count;
+}
+
+/* The innermost call first, as that is what a narrow screen must keep. */
+static void add_whereabouts(struct text *text, struct report *report, const struct thread *thread)
+{
+    for (size_t i = report->unfinished.count; i--;) {
+        const struct open_call *open = report->unfinished.items[i];
+        if (open->call.thread->serial != thread->serial)
+            continue;
+        if (text->size) {
+            text_format(text, " < %s", open->call.function->name);
+        } else {
+            text_add(text, open->deadlocked ? "! " : "");
+            phrase_open_call(text, &report->names, open);
+        }
+    }
+    if (!text->size)
+        text_add(text, "(no traced call)");
+}
+
+size_t top_print_threads(const struct top_view *view, size_t first, size_t most, struct text *out)
+{
+    size_t count = 0;
+    for (struct grid grid = {.out = out}; grid_pass(&grid);) {
+        grid_cell(&grid, GRID_RIGHT, "tid");
+        grid_cell(&grid, GRID_LEFT, "thread");
+        grid_cell(&grid, GRID_LEFT, "inside");
+        grid_end_row(&grid);
+        count = 0;
+        LIST_EACH (const struct thread, thread, &view->report->threads) {
+            if (thread->life == LIFE_EXITED)
+                continue;
+            TEXT_LOCAL(inside, LINE_BYTES);
+            add_whereabouts(&inside, view->report, thread);
+            if (!strcasestr(inside.bytes, view->filter) && !strcasestr(thread->name, view->filter))
+                continue;
+            if (count++ < first || count - first > most)
+                continue;
+            TEXT_LOCAL(tid, 16);
+            text_format(&tid, "%d", thread->tid);
+            grid_cell(&grid, GRID_RIGHT, tid.bytes);
+            grid_cell(&grid, GRID_LEFT, thread->name);
+            grid_cell(&grid, GRID_LEFT, inside.bytes);
+            grid_end_row(&grid);
+        }
+    }
+    return count;
+}

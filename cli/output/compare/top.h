@@ -1,0 +1,27 @@
+/* One frame of the live view, as text. */
+#ifndef CPROF_CLI_OUTPUT_COMPARE_TOP_H
+#define CPROF_CLI_OUTPUT_COMPARE_TOP_H
+
+#include "cli/output/compare/pairs.h"
+
+struct top_view {
+    struct report *report; /* the latest reading, with its threads */
+    struct list pairs;     /* from interval_between() */
+    uint64_t interval_ns;
+    bool whole_run;
+    enum column_id sort; /* one of top_columns */
+    const char *filter;  /* keeps the lines that hold it, in any letter case */
+};
+
+/* Ends at COLUMN_IDS. */
+extern const enum column_id top_columns[];
+
+const char *top_column_title(enum column_id id);
+
+/* Each writes whole lines, safe for a terminal. The tables start with a line of titles, show up to
+ * `most` rows from the `first` on, and return how many rows they have in all. */
+void top_print_summary(const struct top_view *view, struct text *out);
+size_t top_print_rows(const struct top_view *view, size_t first, size_t most, struct text *out);
+size_t top_print_threads(const struct top_view *view, size_t first, size_t most, struct text *out);
+
+#endif

@@ -1,0 +1,123 @@
+#include "cli/output/export/destination.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/term/message.h"
+#include "common/format.h"
+
+static const char *given_path;
+static char final_path[PATH_MAX];
+static char draft_path[PATH_MAX + 32]; /* "" when writing straight to a stream */
+
+static void discard_and_die(int number)
+{
+    unlink(draft_path);
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+static void discard_on_signals(void)
+{
+    static const int fatal[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGBUS};
+    for (size_t i = 0; i < sizeof fatal / sizeof *fatal; i++)
+        if (signal(fatal[i], discard_and_die) == SIG_IGN)
+            signal(fatal[i], SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+static void discard(void)
+{
+    if (*draft_path)
+        unlink(draft_path);
+    *draft_path = '\0';
+}
+
+static FILE *fail(void)
+{
+    message("cannot write %s: %s", given_path, strerror(errno));
+    discard();
+    return NULL;
+}
+
+static bool may_replace(const char *path)
+{
+    char magic[sizeof PROFILE_MAGIC - 1] = "";
+    int fd = open(path, O_RDWR | O_CLOEXEC);
+    if (fd < 0)
+        return fail();
+    bool is_profile = read(fd, magic, sizeof magic) == sizeof magic &&
+                      !memcmp(magic, PROFILE_MAGIC, sizeof magic);
+    close(fd);
+    if (is_profile)
+        message("%s is a profile, and was left alone; -o names the file to write", given_path);
+    return !is_profile;
+}
+
+static FILE *open_draft(mode_t mode)
+{
+    char folder[PATH_MAX];
+    memcpy(folder, final_path, sizeof folder);
+    discard_on_signals();
+    atexit(discard);
+    snprintf(draft_path, sizeof draft_path, "%s/.cprof-export-XXXXXX", dirname(folder));
+    int fd = mkostemp(draft_path, O_CLOEXEC);
+    if (fd < 0) {
+        *draft_path = '\0';
+        return NULL;
+    }
+    fchmod(fd, mode);
+    return fdopen(fd, "w");
+}
+
+/* Opening /dev/stdout anew would lose the shell's choice between > and >>. */
+static bool names_stdout(const char *path)
+{
+    return !strcmp(path, "-") || !strcmp(path, "/dev/stdout");
+}
+
+FILE *destination_open(const char *path)
+{
+    static char buffer[256 * 1024];
+    struct stat status;
+    FILE *out;
+    given_path = path;
+    if (names_stdout(path)) {
+        out = stdout;
+    } else if (stat(path, &status)) {
+        /* An export holds the same paths and names as its profile, so it is as private. */
+        snprintf(final_path, sizeof final_path, "%s", path);
+        out = errno == ENOENT ? open_draft(0600) : NULL;
+    } else if (!S_ISREG(status.st_mode)) {
+        out = fopen(path, "we");
+    } else if (may_replace(path)) {
+        out = realpath(path, final_path) ? open_draft(status.st_mode & 0777) : NULL;
+    } else {
+        return NULL;
+    }
+    if (!out)
+        return fail();
+    setvbuf(out, buffer, _IOFBF, sizeof buffer);
+    return out;
+}
+
+bool destination_close(FILE *out, bool keep)
+{
+    if (out == stdout)
+        return keep;
+    bool written = !ferror(out);
+    written &= !fclose(out);
+    if (keep && (!written || (*draft_path && rename(draft_path, final_path))))
+        return fail();
+    if (keep)
+        *draft_path = '\0';
+    discard();
+    return keep;
+}

@@ -1,0 +1,47 @@
+/* The formats for other viewers. */
+#ifndef CPROF_CLI_OUTPUT_EXPORT_EXPORT_H
+#define CPROF_CLI_OUTPUT_EXPORT_EXPORT_H
+
+#include <stdio.h>
+
+#include "cli/model/model.h"
+
+enum measure { MEASURE_TIME, MEASURE_CALLS, MEASURE_BYTES, MEASURES };
+
+struct export_job {
+    struct model_request source;  /* the profiles and the patterns */
+    const struct report *outline; /* the same, loaded without rows */
+    unsigned by;                  /* enum dimension: further frames or labels */
+    enum measure measure;
+    FILE *out; /* whoever opened it checks for write errors */
+};
+
+/* Each returns false after printing an error. */
+bool export_pprof(const struct export_job *job);
+bool export_folded(const struct export_job *job);
+bool export_perfetto(const struct export_job *job);
+bool export_chrome(const struct export_job *job);
+bool export_html(const struct export_job *job);
+
+/* model_load() on the job's profiles. */
+static inline struct report *export_load(const struct export_job *job, unsigned want, unsigned by)
+{
+    struct model_request request = job->source;
+    request.report.want = want;
+    request.report.by = by;
+    return model_load(&request);
+}
+
+static inline const char *export_measure_name(enum measure measure)
+{
+    return (const char *[MEASURES]){"time", "calls", "bytes"}[measure];
+}
+
+/* Time is self time, so that the amounts in a tree add up. */
+static inline uint64_t export_amount(const struct counts *counts, enum measure measure)
+{
+    const uint64_t amounts[MEASURES] = {counts->self_ns, counts->calls, counts->bytes};
+    return amounts[measure];
+}
+
+#endif

@@ -1,0 +1,179 @@
+/* pprof's gzipped protobuf: a sample for each row, with its dimensions as labels. */
+#include <zlib.h>
+
+#include "cli/output/columns.h"
+#include "cli/output/export/branches.h"
+#include "cli/output/export/export.h"
+#include "cli/output/export/wire.h"
+#include "cli/term/message.h"
+#include "common/query/phrase.h"
+#include "pprof.pb-c.h"
+
+enum { MAPPING_ID = 1, GZIP_WINDOW = 16 + MAX_WBITS, GZIP_MEMORY = 8 };
+
+struct writer {
+    FILE *out;
+    z_stream gzip;
+    struct report *report;
+    struct map strings, functions;
+    uint64_t *locations;
+    size_t location_capacity;
+};
+
+static void compress_bytes(struct writer *writer, const uint8_t *bytes, size_t size, int flush)
+{
+    uint8_t packed[1 << 14];
+    writer->gzip.next_in = (uint8_t *)bytes;
+    writer->gzip.avail_in = (unsigned)size;
+    do {
+        writer->gzip.next_out = packed;
+        writer->gzip.avail_out = sizeof packed;
+        deflate(&writer->gzip, flush);
+        fwrite_unlocked(packed, 1, sizeof packed - writer->gzip.avail_out, writer->out);
+    } while (!writer->gzip.avail_out);
+}
+
+static void append(void *writer, const uint8_t *bytes, size_t size)
+{
+    compress_bytes(writer, bytes, size, Z_NO_FLUSH);
+}
+
+/* Writes a profile that holds one element of one list. */
+#define WRITE_ELEMENT(writer, field, element)                                                      \
+    do {                                                                                           \
+        Pprof__Profile part = PPROF__PROFILE__INIT;                                                \
+        __auto_type item = (element);                                                              \
+        part.n_##field = 1;                                                                        \
+        part.field = &item;                                                                        \
+        wire_write(&part.base, append, writer);                                                    \
+    } while (0)
+
+static int64_t string_index(struct writer *writer, const char *string)
+{
+    struct names *names = &writer->report->names;
+    bool is_new;
+    uint64_t number = wire_number(&writer->strings, names, names_string(names, string), &is_new);
+    if (is_new)
+        WRITE_ELEMENT(writer, string_table, wire_string(names, string));
+    return (int64_t)number - 1;
+}
+
+/* Each name is one function at one location, with the same id. */
+static uint64_t location_id(struct writer *writer, const char *name)
+{
+    bool is_new;
+    uint64_t id = wire_number(&writer->functions, &writer->report->names, name, &is_new);
+    if (!is_new)
+        return id;
+    Pprof__Function function = PPROF__FUNCTION__INIT;
+    function.id = id;
+    function.name = string_index(writer, name);
+    WRITE_ELEMENT(writer, function, &function);
+
+    Pprof__Line line = PPROF__LINE__INIT, *lines = &line;
+    line.function_id = id;
+    Pprof__Location location = PPROF__LOCATION__INIT;
+    location.id = id;
+    location.mapping_id = MAPPING_ID;
+    location.n_line = 1;
+    location.line = &lines;
+    WRITE_ELEMENT(writer, location, &location);
+    return id;
+}
+
+static void add_label(struct writer *writer, Pprof__Sample *sample, Pprof__Label *storage,
+                      const char *key, const char *value)
+{
+    Pprof__Label *label = &storage[sample->n_label];
+    pprof__label__init(label);
+    label->key = string_index(writer, key);
+    label->str = string_index(writer, value);
+    sample->label[sample->n_label++] = label;
+}
+
+static void write_sample(struct writer *writer, const struct row *row, const struct branch *branch)
+{
+    if (branch->depth > writer->location_capacity) {
+        writer->location_capacity = 2 * branch->depth;
+        writer->locations =
+            pool_take(writer->report->pool, writer->location_capacity * sizeof(uint64_t));
+    }
+    int64_t values[MEASURES];
+    Pprof__Label labels[COLUMN_IDS], *label_list[COLUMN_IDS];
+    Pprof__Sample sample = PPROF__SAMPLE__INIT;
+    sample.location_id = writer->locations;
+    sample.value = values;
+    sample.label = label_list;
+    for (; branch->parent; branch = branch->parent)
+        sample.location_id[sample.n_location_id++] = location_id(writer, branch->name);
+    for (enum measure measure = 0; measure < MEASURES; measure++)
+        values[sample.n_value++] = (int64_t)export_amount(&row->counts, measure);
+    for (enum column_id id = COLUMN_NAME + 1; id < COLUMN_STACK; id++) {
+        const char *value = column_text(writer->report, row, id);
+        if (value && *value)
+            add_label(writer, &sample, labels, columns[id].name, value);
+    }
+    if (row->counts.estimated)
+        add_label(writer, &sample, labels, "timing", "estimated");
+    WRITE_ELEMENT(writer, sample, &sample);
+}
+
+static void write_comments(struct writer *writer)
+{
+    if (writer->report->estimated)
+        WRITE_ELEMENT(writer, comment,
+                      string_index(writer, "Times are estimated from samples where the label "
+                                           "timing=estimated says so; calls and bytes are exact"));
+    LIST_EACH (const struct gap, gap, &writer->report->gaps.entries) {
+        TEXT_LOCAL(line, 2048);
+        text_add(&line, "Gap: ");
+        phrase_gap(&line, gap);
+        WRITE_ELEMENT(writer, comment, string_index(writer, line.bytes));
+    }
+}
+
+static void write_header(struct writer *writer, enum measure first_shown)
+{
+    static const char *const units[MEASURES] = {"nanoseconds", "count", "bytes"};
+    string_index(writer, "");
+    for (enum measure measure = 0; measure < MEASURES; measure++) {
+        Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
+        type.type = string_index(writer, export_measure_name(measure));
+        type.unit = string_index(writer, units[measure]);
+        WRITE_ELEMENT(writer, sample_type, &type);
+    }
+    Pprof__Mapping mapping = PPROF__MAPPING__INIT;
+    mapping.id = MAPPING_ID;
+    mapping.filename = string_index(writer, writer->report->program ?: "");
+    mapping.has_functions = true;
+    WRITE_ELEMENT(writer, mapping, &mapping);
+
+    Pprof__Profile profile = PPROF__PROFILE__INIT;
+    profile.time_nanos = (int64_t)writer->report->start_ns;
+    profile.duration_nanos = (int64_t)writer->report->elapsed_ns;
+    profile.default_sample_type = string_index(writer, export_measure_name(first_shown));
+    wire_write(&profile.base, append, writer);
+}
+
+bool export_pprof(const struct export_job *job)
+{
+    struct writer writer = {.out = job->out};
+    if (deflateInit2(&writer.gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, GZIP_MEMORY,
+                     Z_DEFAULT_STRATEGY) != Z_OK) {
+        message("out of memory");
+        return false;
+    }
+    struct report *report = writer.report = export_load(job, WANT_ROWS, job->by | BY_PATH);
+    if (report) {
+        struct branches branches;
+        branches_start(&branches, report);
+        write_header(&writer, job->measure);
+        LIST_EACH (const struct row, row, &report->table.rows.entries)
+            write_sample(&writer, row, branches_call(&branches, &branches.root, row));
+        write_comments(&writer);
+        compress_bytes(&writer, NULL, 0, Z_FINISH);
+    }
+    deflateEnd(&writer.gzip);
+    model_free(report);
+    return report;
+}

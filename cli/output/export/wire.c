@@ -1,0 +1,41 @@
+#include "cli/output/export/wire.h"
+
+#include <string.h>
+
+struct relay {
+    ProtobufCBuffer buffer;
+    wire_append *append;
+    void *context;
+};
+
+static void relay_bytes(ProtobufCBuffer *buffer, size_t size, const uint8_t *bytes)
+{
+    struct relay *relay = (struct relay *)buffer;
+    if (size)
+        relay->append(relay->context, bytes, size);
+}
+
+void wire_write(const ProtobufCMessage *message, wire_append *append, void *context)
+{
+    struct relay relay = {{relay_bytes}, append, context};
+    protobuf_c_message_pack_to_buffer(message, &relay.buffer);
+}
+
+uint64_t wire_number(struct map *numbers, struct names *names, const void *pointer, bool *is_new)
+{
+    struct {
+        const void *pointer;
+        uint64_t number;
+    } *entry = map_get(numbers, names->pool, &pointer, sizeof pointer, sizeof *entry);
+    *is_new = !entry->number;
+    if (*is_new)
+        entry->number = numbers->entries.count;
+    return entry->number;
+}
+
+char *wire_string(struct names *names, const char *string)
+{
+    TEXT_LOCAL(text, 1 << 16);
+    text_escaped(&text, string, strnlen(string, text.capacity / 4 - 1));
+    return (char *)names_text(names, text.bytes, text.size);
+}
