@@ -9,3 +9,6 @@ unit_tests = [
 foreach name : unit_tests
   test(name, executable(name + '_test', 'unit' / name + '_test.c', dependencies: common_dep))
 endforeach
+
+test('nesting', executable('nesting_test', 'unit/nesting_test.c', '../cli/output/export/nesting.c',
+  include_directories: root))

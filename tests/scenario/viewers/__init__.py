@@ -1,0 +1,1 @@
+"""Other people's readers for what cprof exports and shows."""
