@@ -107,8 +107,8 @@ int cmd_diff(int argc, char **argv)
     struct diff diff = {0};
     bool ready = true;
     for (enum side side = 0; ready && side < SIDES; side++) {
-        diff.reports[side] =
-            model_load(&(struct model_request){argv + optind + side, 1, .report = question.request});
+        diff.reports[side] = model_load(
+            &(struct model_request){argv + optind + side, 1, .report = question.request});
         ready = diff.reports[side] && can_judge(&question.gates, diff.reports[side]);
     }
     int status = ready ? compare(&diff, &question) : EXIT_TROUBLE;

@@ -58,7 +58,9 @@ static bool parse_sort(const char *value, enum column_id *sort)
 {
     for (const enum column_id *id = top_columns; *id != COLUMN_IDS; id++) {
         *sort = *id;
-        if (quantity_is_word(value, columns[*id].name) || quantity_is_word(value, columns[*id].title) || quantity_is_word(value, top_column_title(*id)))
+        if (quantity_is_word(value, columns[*id].name) ||
+            quantity_is_word(value, columns[*id].title) ||
+            quantity_is_word(value, top_column_title(*id)))
             return true;
     }
     message("unknown column '%s'; --sort takes calls, total, self, p50, p99, max, errors, bytes or "

@@ -16,10 +16,9 @@ enum { ESCAPE = 27, ESCAPE_WAIT_MS = 50, TITLE_COLOUR = 1, MOST_WAIT_MS = 60000 
 static const struct {
     const char *name;
     unsigned by;
-} groupings[] = {
-    {"function", 0},   {"thread", BY_THREAD}, {"file", BY_FILE},     {"site", BY_SITE},
-    {"lock", BY_LOCK}, {"error", BY_ERROR},   {"parent", BY_PARENT}, {"process", BY_PROCESS},
-    {"library", BY_LIBRARY}};
+} groupings[] = {{"function", 0},       {"thread", BY_THREAD},   {"file", BY_FILE},
+                 {"site", BY_SITE},     {"lock", BY_LOCK},       {"error", BY_ERROR},
+                 {"parent", BY_PARENT}, {"process", BY_PROCESS}, {"library", BY_LIBRARY}};
 enum { GROUPINGS = sizeof groupings / sizeof *groupings };
 
 struct console {

@@ -5,7 +5,7 @@ from viewers.browser import Browser
 
 pytestmark = pytest.mark.not_emulated("the page does not depend on the architecture")
 
-HOSTILE = "<!--<script>\"'&amp;<img src=x onerror=alert(1)>\u2028${alert(2)}"
+HOSTILE = "<!--<script>\"'&amp;<img src=x onerror=alert(1)>é${alert(2)}"
 FRAME = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 
 

@@ -21,8 +21,8 @@ static uint64_t size_of_change(const struct change *change, enum column_id id)
 
 static bool is_larger(const void *a, const void *b, const void *context)
 {
-    static const enum column_id order[] = {COLUMN_TOTAL, COLUMN_P99, COLUMN_P50, COLUMN_CALLS,
-                                           COLUMN_ERRORS, COLUMN_BYTES};
+    static const enum column_id order[] = {COLUMN_TOTAL, COLUMN_P99,    COLUMN_P50,
+                                           COLUMN_CALLS, COLUMN_ERRORS, COLUMN_BYTES};
     (void)context;
     for (size_t i = 0; i < sizeof order / sizeof *order; i++) {
         uint64_t left = size_of_change(a, order[i]), right = size_of_change(b, order[i]);

@@ -81,8 +81,9 @@ static void print_changes(const struct diff *diff, size_t top, struct text *out)
         grid_line(out, "%s more changed; --top shows them", COUNT(changed - top));
     size_t same = diff->changes.count - changed;
     if (same)
-        grid_line(out, "%s%s row%s with the same counts%s", changed ? "" : "No change: ",
-                  COUNT(same), plural(same), diff_has_times(diff) ? ", and times within noise" : "");
+        grid_line(out, "%s%s row%s with the same counts%s",
+                  changed ? "" : "No change: ", COUNT(same), plural(same),
+                  diff_has_times(diff) ? ", and times within noise" : "");
     if (diff->reports[BEFORE]->estimated || diff->reports[AFTER]->estimated)
         grid_line(out, "Times after a ~ are estimated from samples.");
 }

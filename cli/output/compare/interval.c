@@ -18,8 +18,8 @@ static void subtract_bins(struct row *after, const struct row *before)
         while (above < after->bin_count && after->bins[above].ns < old.ns)
             above++;
         for (uint32_t low = above, high = above; old.count && (low || high < after->bin_count);) {
-            bool go_up = !low || (high < after->bin_count &&
-                                  after->bins[high].ns - old.ns <= old.ns - after->bins[low - 1].ns);
+            bool go_up = !low || (high < after->bin_count && after->bins[high].ns - old.ns <=
+                                                                 old.ns - after->bins[low - 1].ns);
             settle(&after->bins[go_up ? high++ : --low].count, &old.count);
         }
     }

@@ -49,9 +49,9 @@ struct noise noise_measure(struct report *const reports[SIDES], const struct lis
     struct noise noise = {.pool = reports[AFTER]->pool};
     double ratio = common_ratio(noise.pool, pairs);
     for (enum side side = 0; side < SIDES; side++) {
-        noise.runs[side] = (struct run_noise){
-            reports[side]->elapsed_ns, reports[side]->cpu_wait_ns,
-            least(most(side == AFTER ? ratio : 1 / ratio, 1), MOST_SLOWDOWN)};
+        noise.runs[side] =
+            (struct run_noise){reports[side]->elapsed_ns, reports[side]->cpu_wait_ns,
+                               least(most(side == AFTER ? ratio : 1 / ratio, 1), MOST_SLOWDOWN)};
     }
     return noise;
 }

@@ -15,9 +15,8 @@ const enum column_id top_columns[] = {COLUMN_CALLS, COLUMN_TOTAL, COLUMN_SELF,  
 
 const char *top_column_title(enum column_id id)
 {
-    static const char *const titles[COLUMN_IDS] = {[COLUMN_CALLS] = "calls/s",
-                                                   [COLUMN_ERRORS] = "errors/s",
-                                                   [COLUMN_BYTES] = "bytes/s"};
+    static const char *const titles[COLUMN_IDS] = {
+        [COLUMN_CALLS] = "calls/s", [COLUMN_ERRORS] = "errors/s", [COLUMN_BYTES] = "bytes/s"};
     return titles[id] ?: columns[id].title;
 }
 

@@ -112,7 +112,8 @@ static void on_track(struct timeline_sink *sink, struct track *track)
     Perfetto__TrackDescriptor descriptor = PERFETTO__TRACK_DESCRIPTOR__INIT;
     descriptor.uuid = track->id;
     if (track->side || track->overlap) {
-        descriptor.name = (char *)names_format(sink->names, "%s %d", thread.thread_name, track->tid);
+        descriptor.name =
+            (char *)names_format(sink->names, "%s %d", thread.thread_name, track->tid);
         descriptor.has_parent_uuid = true;
         descriptor.parent_uuid = process_uuid(track->pid);
     } else {

@@ -195,8 +195,7 @@ static void play_gaps(struct player *player, struct report *report)
     first.tid = first.pid;
     player->lane_count = 0;
     enter_thread(player, &first);
-    LIST_EACH (const struct gap, gap, &report->gaps.entries)
-    {
+    LIST_EACH (const struct gap, gap, &report->gaps.entries) {
         struct label key = {.name = gap->kind, .kind = "gap", .instant = true};
         add_detail(&key, "subject", gap->subject);
         add_detail(&key, "detail", gap->detail);
