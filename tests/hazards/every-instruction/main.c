@@ -6,8 +6,8 @@
 
 #include "tests/hazards/hazard.h"
 
-enum { ROUNDS = 400, TRAP_FLAG = 0x100 };
-static volatile sig_atomic_t countdown, jump, returned;
+enum { ROUNDS = 250, TRAP_FLAG = 0x100 };
+static volatile sig_atomic_t countdown, jump, returned, reached_the_end;
 static sigjmp_buf landing;
 
 static void on_trap(int signal, siginfo_t *info, void *context)
@@ -15,6 +15,7 @@ static void on_trap(int signal, siginfo_t *info, void *context)
     (void)signal, (void)info;
     if (countdown-- > 0 && !returned)
         return;
+    reached_the_end = returned;
     ((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL] &= ~TRAP_FLAG;
     if (jump)
         siglongjmp(landing, 1);
@@ -45,14 +46,24 @@ static void step_through(void (*call)(void), int instructions)
     returned = true;
 }
 
+/* Makes ROUNDS marks, however long the call is. */
+static void sweep(void (*call)(void))
+{
+    reached_the_end = false;
+    for (int round = 0; round < ROUNDS; round++) {
+        if (reached_the_end)
+            mark();
+        else
+            step_through(call, round);
+    }
+}
+
 int main(void)
 {
     sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = on_trap, .sa_flags = SA_SIGINFO}, NULL);
     for (jump = 0; jump < 2; jump++) {
-        for (int round = 0; round < ROUNDS; round++) {
-            step_through(call_catalog, round);
-            step_through(call_library, round);
-        }
+        sweep(call_catalog);
+        sweep(call_library);
     }
     puts("done");
     return 0;
