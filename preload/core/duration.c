@@ -45,7 +45,7 @@ static void count_bucket(struct lane *lane, struct profile_record *record, unsig
         return;
     }
     uint16_t *waiting = &record->inline_buckets[RECORD_WAITING];
-    if (weight == 1 && bucket<HISTOGRAM_FIRST_BUCKETS && * waiting> HISTOGRAM_FIRST_BUCKETS) {
+    if (weight == 1 && HISTOGRAM_FIRST_BUCKETS > bucket && *waiting > HISTOGRAM_FIRST_BUCKETS) {
         unsigned longer = *waiting - 1U;
         *waiting = (uint16_t)(bucket + 1);
         bucket = longer;
@@ -123,7 +123,7 @@ void record_add_frame(struct lane *lane, struct profile_frame *frame, struct pro
     result->child_ticks += frame->child_ticks * weight;
     frame[-1].child_ticks += (int64_t)(ticks * weight + lane->outer_ticks);
     count_bucket(lane, result, histogram_bucket(ticks), weight);
-    if (!sampled)
+    if (!sampled || (result == record && sampling_parks(lane, record)))
         open_quick_range(result);
 
     profile_ref ref = runtime_ref(result);

@@ -39,11 +39,15 @@ INLINE bool frame_skips_clock(const struct lane *lane, struct profile_record *re
 INLINE struct lane *fast_acquire(uintptr_t position)
 {
     struct lane *lane = lane_locals.fast;
-    if (UNLIKELY(__atomic_load_n(&lane->busy, __ATOMIC_RELAXED) |
-                 __atomic_load_n(&lane->detour, __ATOMIC_RELAXED)))
+    if (UNLIKELY(__atomic_load_n(&lane->busy, __ATOMIC_RELAXED)))
         return NULL;
     __atomic_store_n(&lane->busy, position, __ATOMIC_RELAXED);
     SIGNAL_FENCE();
+    /* Read once busy, so that whoever sets a detour and then finds the lane idle has been seen. */
+    if (UNLIKELY(__atomic_load_n(&lane->detour, __ATOMIC_RELAXED))) {
+        lane_release(lane);
+        return NULL;
+    }
     if (!lane)
         __builtin_unreachable();
     return lane;

@@ -27,6 +27,12 @@ void gate_set_mode(unsigned symbol, enum gate_mode mode)
         __atomic_store_n(&gate.modes[symbol], GATE_UNSET, __ATOMIC_RELAXED);
 }
 
+static void ask_to_recheck(struct lane *lane, void *unused)
+{
+    (void)unused;
+    __atomic_fetch_or(&lane->detour, LANE_RECHECK, __ATOMIC_SEQ_CST);
+}
+
 /* A probe that a jump abandoned stays busy, so the wait has a limit. */
 static void await_probe(struct lane *lane, void *unused)
 {
@@ -44,6 +50,10 @@ void gate_pause(bool paused, bool strict)
     __atomic_store_n(&process_self->paused, paused, __ATOMIC_SEQ_CST);
     if (process_is_first())
         __atomic_store_n(&runtime_store.header->paused, paused, __ATOMIC_RELAXED);
-    if (paused && strict)
-        lane_for_each(await_probe, NULL);
+    if (!paused || !strict)
+        return;
+    lane_for_each(ask_to_recheck, NULL);
+    /* Probes use no fence; this gives their stores to `busy` time to arrive. */
+    KERNEL(sched_yield);
+    lane_for_each(await_probe, NULL);
 }

@@ -32,6 +32,9 @@ struct gate {
     uint8_t claimed;              /* some thread is making the process ready */
     const uint32_t *paused;       /* the process's word in the profile; set when ready */
     uint8_t modes[CATALOG_COUNT]; /* enum gate_mode, by symbol */
+    /* For preload/core/lease.c, on a cache line of their own. */
+    _Alignas(64) int32_t descriptor_calls;
+    uint32_t lease;
 } __attribute__((aligned(GATE_BYTES)));
 
 extern HIDDEN struct gate gate;

@@ -282,10 +282,9 @@ struct lane *lane_acquire(uintptr_t position)
             return NULL;
     __atomic_store_n(&lane->busy, position, __ATOMIC_RELAXED);
     SIGNAL_FENCE();
-    if (UNLIKELY(lane->detour & LANE_STALE)) {
-        __atomic_fetch_and(&lane->detour, ~(uint64_t)LANE_STALE, __ATOMIC_RELAXED);
+    if (UNLIKELY(lane->detour) &&
+        __atomic_fetch_and(&lane->detour, LANE_SHARED, __ATOMIC_SEQ_CST) & LANE_STALE)
         record_index_prune(lane);
-    }
     return lane;
 }
 

@@ -12,8 +12,9 @@
 #include "preload/sys/compiler.h"
 
 enum lane_detour {
-    LANE_STALE = 1 << 0,  /* a module was unloaded: the index may hold its sites */
-    LANE_SHARED = 1 << 1, /* two tasks run on this thread's TLS: counts go to the spill */
+    LANE_STALE = 1 << 0,   /* a module was unloaded: the index may hold its sites */
+    LANE_SHARED = 1 << 1,  /* two tasks run on this thread's TLS: counts go to the spill */
+    LANE_RECHECK = 1 << 2, /* a strict pause began, perhaps after this probe had looked */
 };
 
 enum { LANE_READABLE_PAGES = 32 };

@@ -137,7 +137,8 @@ enum probe_verdict probe_enter(const struct probe_call *call, struct probe_token
     struct lane *lane = lane_acquire(call->position);
     if (UNLIKELY(!lane))
         return spill(call);
-    enum probe_verdict verdict = open_frame(lane, call, token);
+    /* A strict pause waits only for the lanes that it finds busy. */
+    enum probe_verdict verdict = gate_paused() ? PROBE_IGNORED : open_frame(lane, call, token);
     lane_release(lane);
     return verdict;
 }

@@ -15,6 +15,7 @@
 #include "preload/core/log.h"
 #include "preload/core/output.h"
 #include "preload/core/process.h"
+#include "preload/core/snapshot.h"
 #include "preload/sys/arena.h"
 #include "preload/sys/file.h"
 #include "preload/sys/signals.h"
@@ -152,6 +153,7 @@ static void open_gate(void)
         if (!traced)
             return;
     } else {
+        snapshot_enter();
         process_forked();
         finished = false;
     }
@@ -194,7 +196,7 @@ void runtime_publish(void)
 void runtime_forked(void)
 {
     if (gate.ready && KERNEL(getpid) != process_self->pid)
-        memset(&gate, 0, offsetof(struct gate, modes) + sizeof gate.modes);
+        memset(&gate, 0, sizeof gate);
     runtime_ready();
 }
 

@@ -12,6 +12,7 @@ enum {
     INVERSE_VARIANCE = 2500, /* a standard error of 2% */
     SHORT_NS = 1000,
     REVIEW_ONE_IN = 256,
+    PARKED_REVIEW_ONE_IN = 4,
     /* Interrupts lengthen a few calls at every site; a tail this thin cannot move the total. */
     IGNORED_TAIL_SHARE = 32,
 };
@@ -65,6 +66,13 @@ static uint16_t choose_interval(const struct lane *lane, const struct profile_re
     return interval < 1 ? 1 : interval > MOST_INTERVAL ? MOST_INTERVAL : (uint16_t)interval;
 }
 
+bool sampling_parks(const struct lane *lane, const struct profile_record *record)
+{
+    return record->quick_count || (lane->random % REVIEW_ONE_IN == 0 && record->quick_low == 1 &&
+                                   record->weight == 1 && record->calls > 4UL * INVERSE_VARIANCE &&
+                                   record->max_ticks >= histogram_floor(HISTOGRAM_FIRST_BUCKETS));
+}
+
 uint32_t sampling_take(struct lane *lane, struct profile_record *record,
                        struct profile_record *result, uint64_t ticks)
 {
@@ -75,7 +83,14 @@ uint32_t sampling_take(struct lane *lane, struct profile_record *record,
     uint16_t *interval = &record->quick_low;
     uint32_t weight = record->weight ? record->weight : 1;
     uint64_t random = next_random(lane);
-    if (weight > 1 && ticks * weight > record->total_ticks / 16) {
+    if (record->quick_count) {
+        /* Parked: only its long calls come here, and any of them may find that it has calmed. */
+        if (random % PARKED_REVIEW_ONE_IN || choose_interval(lane, record) == 1)
+            return 1;
+        record->quick_count = 0;
+        SIGNAL_FENCE();
+        *interval = choose_interval(lane, record);
+    } else if (weight > 1 && ticks * weight > record->total_ticks / 16) {
         /* One sample says little about how often this happens: count it once, and look closer. */
         weight = 1;
         *interval = 1;

@@ -6,6 +6,7 @@
 
 #include "common/kernel.h"
 #include "preload/core/clock.h"
+#include "preload/core/lease.h"
 #include "preload/core/runtime.h"
 #include "preload/sys/file.h"
 
@@ -71,8 +72,9 @@ static bool read_task_file(int tid, const char *name, char *bytes, size_t size)
     return file_read(path.bytes, bytes, size) > 0;
 }
 
-static void read_totals(struct profile_thread *thread)
+static void read_totals(void *entry)
 {
+    struct profile_thread *thread = entry;
     char totals[96];
     if (!read_task_file(thread->tid, "io", totals, sizeof totals))
         return;
@@ -94,7 +96,7 @@ void thread_end(struct profile_thread *thread)
     thread->end_ticks = clock_now();
     if (thread->end_ticks > thread->start_ticks && !thread->merged &&
         clock_to_ns(thread->end_ticks - thread->start_ticks) > LEAST_NS_FOR_IO)
-        read_totals(thread);
+        lease_run(read_totals, thread);
 }
 
 void thread_gone(struct profile_thread *thread)

@@ -17,7 +17,7 @@ static const uint16_t our_calls[] = {
     SYS_mprotect,      SYS_munmap,         SYS_newfstatat,      SYS_openat,      SYS_ppoll,
     SYS_prctl,         SYS_pread64,        SYS_prlimit64,       SYS_read,        SYS_readlinkat,
     SYS_rt_sigpending, SYS_rt_sigprocmask, SYS_rt_sigtimedwait, SYS_sched_yield, SYS_tgkill,
-    SYS_write,         SYS_geteuid,
+    SYS_write,         SYS_geteuid,        SYS_faccessat,       SYS_mremap,
 };
 enum { OUR_CALLS = sizeof our_calls / sizeof *our_calls };
 

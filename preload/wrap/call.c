@@ -55,7 +55,7 @@ static void effects_before(struct wrap_call *call)
     } else if (effect >= DOES_OPEN) {
         file_effects_before(call);
     } else if (effect == DOES_CONDITION_WAIT) {
-        const struct profile_hold *hold = holds_any() ? holds_release(call->arguments[1], 0) : NULL;
+        const struct profile_hold *hold = holds_release(call->arguments[1], 0);
         call->hold = hold ? *hold : (struct profile_hold){0};
     }
 }
@@ -65,7 +65,8 @@ INLINE void begin(struct wrap_call *call)
     if (UNLIKELY(!call->ready))
         return;
     bool records = call->selected && !lane_locals.guard && !gate_paused();
-    if (LIKELY(records))
+    /* Making a lane takes stack, so it comes before a long path has taken its share. */
+    if (LIKELY(records) && (LIKELY(lane_locals.own) || lane_own()))
         subject_find(call);
     if (acquires(call->row)) {
         call->lock_state = lock_state_before(call->row, call->arguments[0]);
@@ -137,10 +138,10 @@ static void end_with_effects(struct wrap_call *call)
     uint64_t end_ticks = record_end(call);
     if (effect >= DOES_OPEN && effect < DOES_FORK) {
         file_effects_after(call, succeeded);
-    } else if (effect == DOES_UNLOCK && succeeded && holds_any()) {
+    } else if (effect == DOES_UNLOCK && succeeded) {
         holds_release(call->arguments[0],
                       call->verdict == PROBE_OPEN ? call->token.start_ticks : 0);
-    } else if (effect == DOES_CONDITION_WAIT && call->hold.address && lane_own()) {
+    } else if (effect == DOES_CONDITION_WAIT && call->hold.address) {
         if (call->hold.start_ticks)
             call->hold.start_ticks = end_ticks ? end_ticks : clock_now();
         holds_add(call->hold);

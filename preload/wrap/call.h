@@ -33,7 +33,6 @@ struct wrap_call {
             struct profile_launch *launch;
             int child_pid;
         };
-        const struct profile_process *process;
     };
 };
 

@@ -68,11 +68,27 @@ void descriptors_forget_range(unsigned first, unsigned last)
         descriptors_set((int)descriptor, 0);
 }
 
-void descriptors_forget_name(file_name name)
+static const char *text_of(file_name name)
 {
-    for (int descriptor = 0; descriptor < (int)end; descriptor++)
-        if (descriptors_peek(descriptor) == name)
+    return name_ref(name) > PROBE_FOLDED ? runtime_text(name_ref(name)) : "";
+}
+
+void descriptors_copy(int from, int to)
+{
+    /* A socket's name can change through either descriptor, so the copy's is looked up afresh. */
+    file_name name = descriptors_peek(from);
+    descriptors_set(to, text_of(name)[0] == '/' ? name : 0);
+}
+
+void descriptors_forget_path(file_name path)
+{
+    size_t size = strlen(text_of(path));
+    for (int descriptor = 0; descriptor < (int)end; descriptor++) {
+        file_name name = descriptors_peek(descriptor);
+        if (name == path ||
+            (size && !strncmp(text_of(name), text_of(path), size) && text_of(name)[size] == '/'))
             descriptors_set(descriptor, 0);
+    }
 }
 
 /* Returns 0 if there is no answer, or if `room` was too little for it. */

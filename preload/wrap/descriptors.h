@@ -20,7 +20,9 @@ void descriptors_set(int descriptor, file_name name);
 
 void descriptors_forget_range(unsigned first, unsigned last);
 
-/* Forgets every descriptor with this name, as when the file has been renamed. */
-void descriptors_forget_name(file_name name);
+void descriptors_copy(int from, int to);
+
+/* Forgets the descriptors at or beneath a path, which has been renamed. */
+void descriptors_forget_path(file_name path);
 
 #endif

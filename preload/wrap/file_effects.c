@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "preload/core/lease.h"
 #include "preload/core/output.h"
 #include "preload/core/runtime.h"
 #include "preload/wrap/descriptors.h"
@@ -31,6 +32,14 @@ static void before_losing(int descriptor, const struct wrap_call *call)
         runtime_report_early();
 }
 
+static bool changes_descriptors(const struct wrap_call *call)
+{
+    /* fcntl can also wait for a file lock, for as long as it likes. */
+    if (call->row->effect == DOES_FCNTL)
+        return (int)call->arguments[1] == F_DUPFD || (int)call->arguments[1] == F_DUPFD_CLOEXEC;
+    return call->row->effect < DOES_FCNTL;
+}
+
 void file_effects_before(struct wrap_call *call)
 {
     switch (call->row->effect) {
@@ -50,6 +59,8 @@ void file_effects_before(struct wrap_call *call)
     default:
         break;
     }
+    if (changes_descriptors(call))
+        lease_exclude();
 }
 
 static void note_opened(const struct wrap_call *call, int descriptor)
@@ -95,7 +106,7 @@ static void note_success(struct wrap_call *call)
         note_pair((int *)arguments[0], name_of_text("pipe", 4, true));
         break;
     case DOES_RENAME:
-        descriptors_forget_name(subject_file(call));
+        descriptors_forget_path(subject_file(call));
         descriptors_set(AT_FDCWD, 0);
         break;
     case DOES_CLOSE_RANGE:
@@ -104,11 +115,9 @@ static void note_success(struct wrap_call *call)
             call->probe.op == CATALOG_closefrom ? UINT_MAX : (unsigned)arguments[1]);
         break;
     case DOES_FCNTL:
-        if ((int)arguments[1] == F_DUPFD || (int)arguments[1] == F_DUPFD_CLOEXEC)
-            descriptors_set(made, descriptors_peek(first));
-        break;
     case DOES_DUP:
-        descriptors_set(made, descriptors_peek(first));
+        if (changes_descriptors(call))
+            descriptors_copy(first, made);
         break;
     case DOES_ACCEPT:
         descriptors_set(made, subject_file(call));
@@ -133,6 +142,8 @@ static void note_success(struct wrap_call *call)
 
 void file_effects_after(struct wrap_call *call, bool succeeded)
 {
+    if (changes_descriptors(call))
+        lease_allow();
     if (call->row->effect == DOES_CLOSE || call->row->effect == DOES_REOPEN)
         descriptors_set(call->descriptor, 0);
     if (succeeded ||

@@ -2,6 +2,7 @@
 #include <linux/seccomp.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
@@ -146,6 +147,7 @@ void host_effects_after(struct wrap_call *call, bool succeeded)
         runtime_shrink(share_of_limit(RLIMIT_AS));
     else if (effect == DOES_DLCLOSE)
         site_modules_changed();
-    if (effect == DOES_UNMAP || effect == DOES_DLCLOSE)
+    bool only_maps = call->probe.op == CATALOG_mmap && !(call->arguments[3] & MAP_FIXED);
+    if ((effect == DOES_UNMAP && !only_maps) || effect == DOES_DLCLOSE)
         readable_forget();
 }

@@ -49,11 +49,12 @@ struct probe_token locks_enter_folded(uint32_t op, uintptr_t site, uintptr_t pos
 
 bool holds_make_room(struct lane *lane);
 
-/* Notes a lock that the calling thread, which has a lane, has taken. */
+/* Notes a lock that the calling thread has taken. */
 INLINE void holds_add(struct profile_hold hold)
 {
     struct lane *lane = lane_locals.own;
-    if (UNLIKELY(lane->thread->hold_count >= lane->hold_capacity) && !holds_make_room(lane))
+    if (UNLIKELY(!lane || !lane->thread) ||
+        (UNLIKELY(lane->thread->hold_count >= lane->hold_capacity) && !holds_make_room(lane)))
         return;
     uint32_t count = lane->thread->hold_count;
     lane->holds[count] = hold;
@@ -67,21 +68,23 @@ INLINE uint32_t holds_weight(const struct profile_record *record)
     return LIKELY(record->quick_count) || !record->weight ? 1 : record->weight;
 }
 
-INLINE bool holds_any(void)
+INLINE uint32_t holds_count(const struct lane *lane)
 {
-    const struct lane *lane = lane_locals.own;
-    return lane && lane->thread && lane->thread->hold_count;
+    return lane && lane->thread ? lane->thread->hold_count : 0;
 }
 
 /* Moves the latest hold of a lock to the end of the list. False if there is none. */
 bool holds_bring_last(struct lane *lane, uint64_t address);
 
-/* Ends the latest hold of a lock, at `ticks` or else now. Only when holds_any(). Returns it, or
- * NULL if it is not held here; that stays valid until the next holds_add(). */
+/* Ends the latest hold of a lock, at `ticks` or else now. Returns it, or NULL if it is not held
+ * here; that stays valid until the next holds_add(). */
 INLINE const struct profile_hold *holds_release(uint64_t address, uint64_t ticks)
 {
     struct lane *lane = lane_locals.own;
-    uint32_t last = lane->thread->hold_count - 1;
+    uint32_t count = holds_count(lane);
+    if (UNLIKELY(!count))
+        return NULL;
+    uint32_t last = count - 1;
     const struct profile_hold *hold = &lane->holds[last];
     if (UNLIKELY(hold->address != address) && !holds_bring_last(lane, address))
         return NULL;

@@ -11,6 +11,7 @@
 #include "preload/core/process.h"
 #include "preload/core/readable.h"
 #include "preload/core/runtime.h"
+#include "preload/core/snapshot.h"
 #include "preload/wrap/descriptors.h"
 #include "preload/wrap/effects.h"
 #include "preload/wrap/subject.h"
@@ -32,7 +33,13 @@ static char *const *environment_of(const struct wrap_call *call)
         return environ;
     int index = call->row->effect == DOES_SPAWN ? 5 : call->probe.op == CATALOG_execveat ? 3 : 2;
     char *const *environment = (char *const *)call->arguments[index];
-    return readable_bytes(environment, sizeof *environment) ? environment : NULL;
+    for (char *const *entry = environment; readable_bytes(entry, sizeof *entry); entry++) {
+        if (!*entry)
+            return environment;
+        if (readable_string(*entry, SIZE_MAX) < 0)
+            break;
+    }
+    return NULL;
 }
 
 static struct profile_launch *add_launch(profile_ref path, int pid, bool joins)
@@ -55,11 +62,9 @@ static struct profile_launch *add_launch(profile_ref path, int pid, bool joins)
 /* libc does not say which pid system() and popen() start, so try what their shell will. */
 static void before_shell(const struct wrap_call *call)
 {
-    long file = KERNEL(openat, AT_FDCWD, runtime_store.path, O_RDWR | O_CLOEXEC);
-    if (file >= 0)
-        KERNEL(close, file);
+    bool reachable = !KERNEL(faccessat, AT_FDCWD, runtime_store.path, R_OK | W_OK);
     bool joins = environment_joins(environment_of(call));
-    if (file < 0 || !joins)
+    if (!reachable || !joins)
         gap_note(GAP_UNTRACED_PROCESS, "/bin/sh",
                  joins ? "started by system or popen, and could not open the profile"
                        : "started by system or popen with an environment that lacks cprof");
@@ -74,7 +79,7 @@ void process_effects_before(struct wrap_call *call)
         /* fall through */
     case DOES_FORK:
     case DOES_DETACH:
-        call->process = process_self;
+        snapshot_take();
         break;
     case DOES_EXEC:
     case DOES_EXEC_ENV:
@@ -100,11 +105,11 @@ void process_effects_before(struct wrap_call *call)
 
 static void after_fork(struct wrap_call *call)
 {
-    if ((int)call->value == 0)
+    if ((int)call->value == 0 && call->probe.op != CATALOG_login_tty) {
         runtime_forked();
-    /* The call was the parent's. */
-    if (process_self != call->process)
-        call->verdict = PROBE_IGNORED;
+        call->verdict = PROBE_IGNORED; /* the call was the parent's */
+    }
+    snapshot_drop();
     if (call->row->effect != DOES_FORK) {
         descriptors_forget_range(STDIN_FILENO, STDERR_FILENO);
         descriptors_set(AT_FDCWD, 0);

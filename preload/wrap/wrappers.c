@@ -72,7 +72,7 @@ INLINE long call_inline(enum catalog_id symbol, WORDS, uintptr_t site, uintptr_t
     if (acquires)
         holds_add((struct profile_hold){(uint64_t)a, end_ticks, runtime_ref(token.record),
                                         holds_weight(token.record)});
-    else if (row->effect == DOES_UNLOCK && LIKELY(holds_any()))
+    else if (row->effect == DOES_UNLOCK)
         holds_release((uint64_t)a, token.start_ticks);
     return value;
 }
@@ -92,7 +92,8 @@ INLINE long dispatch(enum catalog_id symbol, WORDS, uintptr_t position)
     if (has_inline_path(symbol) && LIKELY(records))
         return call_inline(symbol, a, taken(symbol, 1, b), taken(symbol, 2, c), taken(symbol, 3, d),
                            taken(symbol, 4, e), taken(symbol, 5, f), WRAP_SITE(), position);
-    bool nothing_to_learn = effect < DOES_UNLOCK || (effect <= DOES_CONDITION_WAIT && !holds_any());
+    bool nothing_to_learn =
+        effect < DOES_UNLOCK || (effect <= DOES_CONDITION_WAIT && !holds_count(lane_locals.own));
     if (mode == GATE_SKIP || (mode == GATE_FAST && !records && nothing_to_learn))
         return ((wrap_function *)op_definitions[symbol])(a, b, c, d, e, f);
     return wrap_general(a, b, c, d, e, f, symbol, NULL, WRAP_SITE(), position);

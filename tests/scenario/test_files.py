@@ -17,7 +17,8 @@ def test_names_follow_descriptors(cprof, app, tmp_path, only):
     run = cprof.preload([app, "lifetimes"], only=only)
     assert written(run, tmp_path) == {
         "a": 1 + 4, "b": 2 + 8, "anon_inode:[eventfd]": 8, "raw": 16, "sub/c": 32, "sub/d": 64,
-        "e": 128, "sub/draft": 256, "sub/final": 512, "sub/f": 1024, "sub/g": 2048}
+        "e": 128, "sub/draft": 256, "sub/final": 512, "sub/f": 1024, "sub/g": 2048,
+        "moved/h": 4096}
     with open(run.profile, "rb") as profile:
         assert b"secret" not in profile.read(1 << 20)
 

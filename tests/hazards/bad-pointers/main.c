@@ -68,6 +68,7 @@ static void processes(void)
     TRY(execve(bad, arguments, environ));
     TRY(execve("/bin/true", bad, environ));
     TRY(execve("/bin/true", arguments, bad));
+    TRY(execve("/bin/true", arguments, (char *[]){bad, NULL}));
     TRY(nanosleep(bad, NULL));
     TRY(prctl(PR_SET_NAME, bad));
     TRY(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, bad));
@@ -84,5 +85,8 @@ int main(void)
     paths();
     descriptors();
     processes();
+    TRY(access(area, F_OK));
+    TRY(mmap(area, page, PROT_NONE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) == area);
+    TRY(access(area, F_OK));
     return 0;
 }

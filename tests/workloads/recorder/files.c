@@ -60,6 +60,9 @@ static void lifetimes(void)
     put(fileno(stream), 1024);
     MUST(freopen("g", "w", stream));
     put(fileno(stream), 2048);
+    int carried = create("h");
+    MUST(!rename("../sub", "../moved"));
+    put(carried, 4096);
 }
 
 static void inherited(void)
@@ -89,8 +92,8 @@ static void children(void)
 static void connect_and_talk(int family, const void *address, socklen_t size, int listener)
 {
     for (int i = 0; i < 3; i++) {
-        int client = socket(family, SOCK_STREAM, 0);
-        MUST(!connect(client, address, size));
+        int original = socket(family, SOCK_STREAM, 0), client = i ? original : dup(original);
+        MUST(!connect(original, address, size));
         int served = accept(listener, NULL, NULL);
         MUST(send(client, bytes, 10, 0) == 10 && recv(served, bytes + 100, 10, 0) == 10);
         close(client);

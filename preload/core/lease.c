@@ -1,0 +1,56 @@
+#include "preload/core/lease.h"
+
+#include <time.h>
+
+#include "common/kernel.h"
+#include "preload/core/gate.h"
+#include "preload/sys/signals.h"
+
+/* The state is in the gate, so that a forked child starts afresh. */
+enum { MOST_PAUSES = 8, PAUSE_NS = 10000 };
+
+static void pause_briefly(void)
+{
+    struct timespec length = {.tv_nsec = PAUSE_NS};
+    KERNEL(ppoll, NULL, 0, &length, NULL, 0);
+}
+
+void lease_exclude(void)
+{
+    /* Sequentially consistent with lease_run(): one of the two sees the other. */
+    __atomic_fetch_add(&gate.descriptor_calls, 1, __ATOMIC_SEQ_CST);
+    while (UNLIKELY(__atomic_load_n(&gate.lease, __ATOMIC_SEQ_CST)))
+        pause_briefly();
+}
+
+void lease_allow(void)
+{
+    __atomic_fetch_sub(&gate.descriptor_calls, 1, __ATOMIC_RELEASE);
+}
+
+static bool take(void)
+{
+    uint32_t free = 0;
+    if (!__atomic_compare_exchange_n(&gate.lease, &free, 1, false, __ATOMIC_SEQ_CST,
+                                     __ATOMIC_RELAXED))
+        return false;
+    if (__atomic_load_n(&gate.descriptor_calls, __ATOMIC_SEQ_CST) <= 0)
+        return true;
+    __atomic_store_n(&gate.lease, 0, __ATOMIC_RELEASE);
+    return false;
+}
+
+void lease_run(void (*function)(void *), void *argument)
+{
+    /* A handler that opened a file here would wait for its own thread. */
+    uint64_t mask = signals_block(SIGNALS_ALL);
+    for (int pauses = 0; mask != SIGNALS_ALL && pauses < MOST_PAUSES; pauses++) {
+        if (take()) {
+            function(argument);
+            __atomic_store_n(&gate.lease, 0, __ATOMIC_RELEASE);
+            break;
+        }
+        pause_briefly();
+    }
+    signals_restore(mask);
+}
