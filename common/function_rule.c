@@ -12,6 +12,8 @@ static const char never[] = "mcount _mcount __fentry__ _dl_mcount_wrapper* __gmo
                             "__sanitizer_* __interceptor_* ";
 static const char real_caller[] = "dlopen dlmopen dlsym dlvsym dl_iterate_phdr backtrace "
                                   "_Unwind_Backtrace unw_backtrace ";
+static const char runtime_entries[] =
+    "__libc_start_main __gxx_personality_v0 __gcc_personality_v0 ";
 static const char operator_tails[] =
     " RKSt9nothrow_t St11align_val_t St11align_val_tRKSt9nothrow_t ";
 static const char sanitizers[] =
@@ -51,7 +53,7 @@ enum function_rule function_rule(const char *symbol)
         return function_operator_rule(symbol);
     if (is_among(symbol, never))
         return RULE_NEVER;
-    if (!strcmp(symbol, "__libc_start_main"))
+    if (is_among(symbol, runtime_entries))
         return RULE_ENTRY;
     return is_among(symbol, real_caller) ? RULE_REAL_CALLER : RULE_PLAIN;
 }

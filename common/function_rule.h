@@ -9,7 +9,7 @@ enum function_rule {
     RULE_NEW,         /* C++'s replaceable operator new: in @memory, its size first */
     RULE_DELETE,      /* in @memory too */
     RULE_REAL_CALLER, /* depends on its return address: counted, but never timed */
-    RULE_ENTRY,       /* the way to main(), which is no call of the program's */
+    RULE_ENTRY,       /* for the start-up code or the unwinder: no call of the program's */
     RULE_NEVER,       /* instrumentation, which must not be hooked */
 };
 

@@ -1,5 +1,6 @@
 arch = 'arch' / host_machine.cpu_family()
 subdir(arch)
+arch_sources += files('arch/stub_tables.S')
 subdir('hook')
 subdir('annotate')
 
@@ -90,7 +91,9 @@ preload_library = shared_library('cprof-preload',
   gnu_symbol_visibility: 'hidden',
   include_directories: preload_includes,
   link_args: ['-Wl,--version-script=' + version_script, '-Wl,--exclude-libs,ALL',
-              '-Wl,--gc-sections', '-Wl,-z,now', '-Wl,-z,nodelete'],
+              '-Wl,--gc-sections', '-Wl,-z,now', '-Wl,-z,nodelete',
+              # The empty _fini lies beyond the stubs, and would cost each process a page fault.
+              '-Wl,-fini,none'],
   link_depends: version_script,
   override_options: preload_options,
   install: true)

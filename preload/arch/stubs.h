@@ -11,6 +11,7 @@
 #define THUNK_BYTES 16
 #define STUB_COUNT 131072
 #define STUB_SITE_BYTES 24
+#define HOOK_BYTES 48
 #define LATE_THUNK_BYTES 32
 
 /* The loader's functions that the library exports, as their entries name them in stub_call.hook. */
@@ -47,6 +48,9 @@ _Static_assert(sizeof(struct stub_site) == STUB_SITE_BYTES, "the stubs index the
 #pragma GCC visibility push(hidden)
 
 extern char stub_thunks[THUNK_COUNT][THUNK_BYTES];
+
+/* Room for what each thunk stands for, away from the variables that every process touches. */
+extern char stub_hooks[THUNK_COUNT * HOOK_BYTES] __attribute__((aligned(64)));
 
 /* Stub 0 is special: it jumps to the target, which then returns straight to the caller. */
 extern char stub_pool[STUB_COUNT][STUB_BYTES];

@@ -27,7 +27,7 @@ INLINE struct probe_call describe(const struct stub_call *call, const struct hoo
 ARCH_KEEPS_REGISTERS void stub_enter(uintptr_t first)
 {
     struct stub_call *call = (struct stub_call *)ARCH_CALL_POSITION();
-    const struct hook *hook = &thunk_hooks[call->hook];
+    const struct hook *hook = thunk_static_hook(call->hook);
     struct probe_token token;
     call->target = __atomic_load_n(&hook->target, __ATOMIC_RELAXED);
     uint32_t op = __atomic_load_n(&hook->op, __ATOMIC_RELAXED);
@@ -120,19 +120,31 @@ void call_end(uintptr_t position)
     }
 }
 
-static NOINLINE ARCH_KEEPS_REGISTERS void leave_slowly(uintptr_t position)
+static NOINLINE ARCH_KEEPS_REGISTERS void leave_timed(uintptr_t position)
 {
-    call_end(position);
-}
-
-ARCH_KEEPS_REGISTERS void stub_leave(void)
-{
-    uintptr_t position = ARCH_CALL_POSITION() + STUB_LEAVE_BYTES;
     uint64_t end_ticks;
     do {
         if (UNLIKELY(!fast_leave(position, 0, &end_ticks))) {
-            leave_slowly(position);
+            call_end(position);
             return;
         }
     } while (UNLIKELY(lane_locals.fast->top->stack_pointer == position));
+}
+
+/* Closing an untimed call takes so few registers that it pays to keep the rest apart. */
+ARCH_KEEPS_REGISTERS void stub_leave(void)
+{
+    uintptr_t position = ARCH_CALL_POSITION() + STUB_LEAVE_BYTES;
+    struct lane *lane = LIKELY(gate.fast) ? fast_acquire(position) : NULL;
+    if (LIKELY(lane)) {
+        struct profile_frame *top = lane->top;
+        bool done = LIKELY(!top->start_ticks && top->stack_pointer == position &&
+                           top[-1].stack_pointer != position);
+        if (done)
+            fast_close(lane, top, 0);
+        lane_release(lane);
+        if (done)
+            return;
+    }
+    leave_timed(position);
 }

@@ -14,11 +14,11 @@ enum { NAMED_GAPS_PER_MODULE = 100, HEADROOM_LIMIT_BYTES = 1 << 20 };
 
 static uint64_t name_bytes;
 
-bool function_may_matter(const struct module *caller, const char *name)
+bool function_may_matter(const struct module *caller, const char *name, bool inner)
 {
     if (caller->deep || function_operator_rule(name) != RULE_PLAIN)
         return true;
-    return selection.wide &&
+    return selection.wide && !inner &&
            (selection_may_include(name) || function_rule(name) == RULE_REAL_CALLER);
 }
 

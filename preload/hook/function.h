@@ -20,8 +20,9 @@ enum function_verdict {
     FUNCTION_CHOSEN,
 };
 
-/* Whether function_judge() could do anything with this name, wherever it is defined. */
-bool function_may_matter(const struct module *caller, const char *name);
+/* Whether function_judge() could do anything with this name, wherever it is defined. `inner`
+ * says that the reference is known to lead into the caller itself. */
+bool function_may_matter(const struct module *caller, const char *name, bool inner);
 
 /* Fills `model` for the last two verdicts. May change the reference's address and definition. */
 enum function_verdict function_judge(struct reference *reference, struct hook *model);

@@ -102,10 +102,15 @@ static void hook_slot(struct module *module, ElfW(Rela) * relocation)
     unsigned type = ELF64_R_TYPE(relocation->r_info);
     struct reference reference = {
         .caller = module, .name = module->symbols.strings + module->symbols.table[index].st_name};
-    check_private_alias(&reference);
-    if (!function_may_matter(module, reference.name))
+    /* Under the default set, this is all that most slots cost. */
+    if (reference.name[0] != '_' && !selection.wide && !module->deep)
         return;
+    check_private_alias(&reference);
     void **slot = slot_of(module, relocation), *value = read_word(slot);
+    /* Large C++ libraries refer mostly to themselves, and demangling those names would be slow. */
+    bool inner = (uintptr_t)value == module->symbols.bias + module->symbols.table[index].st_value;
+    if (!function_may_matter(module, reference.name, inner))
+        return;
     struct hook model;
     reference.version = module_symbol_version(module, index);
     if (!value || thunk_hook_at(value) || !resolve(&reference, type, value))

@@ -59,15 +59,27 @@ void start_expect_modules(int mode)
     expected_mode = mode;
 }
 
-/* No slot stands between a program and an allocator of its own. */
-static void check_own_allocator(const char *symbol, const char *name)
+static void note_allocator(struct module *module, const char *symbol, const char *name,
+                           const char *why)
 {
-    if (!scope_own(modules, symbol, NULL).module ||
-        !selection_includes(symbol, modules->name, catalog_group_name(GROUP_MEMORY)))
+    if (!scope_own(module, symbol, NULL).module ||
+        !selection_includes(symbol, module->name, catalog_group_name(GROUP_MEMORY)))
         return;
     TEXT_LOCAL(subject, 320);
-    text_format(&subject, "%s in %s", name, modules->name);
-    gap_note(GAP_UNTRACED_CALLS, subject.bytes, "the program has an allocator of its own");
+    text_format(&subject, "%s in %s", name, module->name);
+    gap_note(GAP_UNTRACED_CALLS, subject.bytes, why);
+}
+
+/* No slot stands between a program and an allocator of its own. One that is preloaded ahead of the
+ * wrappers cannot be hooked either: it may forward to them, and would be counted twice. */
+static void check_allocators(void)
+{
+    static const char own[] = "the program has an allocator of its own";
+    note_allocator(modules, "malloc", "malloc", own);
+    note_allocator(modules, "_Znwm", "operator new", own);
+    for (struct module *module = modules->next; module != module_self; module = module->next)
+        note_allocator(module, "malloc", "malloc",
+                       "it comes first; put cprof ahead of it in LD_PRELOAD");
 }
 
 /* A library without _init that no dlsym or dlopen followed was never seen. */
@@ -93,8 +105,7 @@ static void start(void *in_time)
 {
     selection_start();
     slots_hook_fresh(in_time);
-    check_own_allocator("malloc", "malloc");
-    check_own_allocator("_Znwm", "operator new");
+    check_allocators();
     unmatched_note();
     if (selection.wide)
         runtime_at_finish(finish);

@@ -15,9 +15,6 @@ struct late_block {
     struct late_block *next;
 };
 
-/* A section of its own keeps it from parting the small variables that every process touches. */
-struct hook thunk_hooks[THUNK_COUNT] __attribute__((section(".bss.thunk_hooks")));
-
 static unsigned static_used;
 static struct hook *released;
 static struct late_block *late_blocks;
@@ -49,7 +46,7 @@ static void add_spare(void)
         add_late_block();
         return;
     }
-    released = &thunk_hooks[static_used];
+    released = thunk_static_hook(static_used);
     released->thunk = stub_thunks[static_used++];
 }
 
@@ -81,7 +78,7 @@ const struct hook *thunk_hook_at(const void *address)
 {
     uintptr_t offset = (uintptr_t)address - (uintptr_t)stub_thunks;
     if (offset < sizeof stub_thunks)
-        return offset % THUNK_BYTES ? NULL : &thunk_hooks[offset / THUNK_BYTES];
+        return offset % THUNK_BYTES ? NULL : thunk_static_hook(offset / THUNK_BYTES);
     /* Pairs with the release in add_late_block(). */
     const struct late_block *block = __atomic_load_n(&late_blocks, __ATOMIC_ACQUIRE);
     for (; block; block = block->next)

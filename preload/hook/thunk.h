@@ -6,7 +6,6 @@
 #include <stdint.h>
 
 #include "preload/arch/stubs.h"
-#include "preload/sys/compiler.h"
 
 struct hook {
     void *target;
@@ -20,9 +19,12 @@ struct hook {
     struct hook *next;
     void *thunk;
 };
+_Static_assert(sizeof(struct hook) == HOOK_BYTES, "the assembly makes room for them");
 
-/* Those of the static thunks, by index. */
-extern HIDDEN struct hook thunk_hooks[THUNK_COUNT];
+static inline struct hook *thunk_static_hook(size_t index)
+{
+    return (struct hook *)stub_hooks + index;
+}
 
 /* A copy of `model` with a thunk of its own, or NULL. */
 struct hook *thunk_claim(const struct hook *model);
@@ -36,7 +38,7 @@ const struct hook *thunk_hook_at(const void *address);
 /* The hook that a thunk names in struct stub_call. */
 static inline struct hook *thunk_hook(intptr_t word)
 {
-    return word < THUNK_COUNT ? &thunk_hooks[word] : (struct hook *)word;
+    return word < THUNK_COUNT ? thunk_static_hook(word) : (struct hook *)word;
 }
 
 #endif

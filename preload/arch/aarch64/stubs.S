@@ -3,7 +3,7 @@
  * Only x17 and x30 change on the way in, and x30 on the way out. x16 is kept because the loader
  * binds a lazy slot by it. While a stub runs, x30 points into it, which is how the unwind rules
  * find its entry in stub_sites. They hold at every instruction. */
-#include "preload/arch/aarch64/notes.h"
+#include "notes.h"
 #include "preload/arch/assembly.h"
 #include "preload/arch/stubs.h"
 
@@ -151,7 +151,7 @@ stub_frame:
     .cfi_endproc
     .size stub_frame, . - stub_frame
 
-/* The pools and their table lie after the code and data that every process touches. */
+/* The pools lie after the code that every process touches. */
     .section .stub_code, "ax", %progbits
     .balign STUB_BYTES
     hidden stub_thunks
@@ -186,11 +186,5 @@ stub_frame:
     .endr
     .cfi_endproc
     .size stub_pool, . - stub_pool
-
-    .section .stub_data, "aw", %nobits
-    .balign 64
-    hidden stub_sites, object
-    .skip STUB_COUNT * STUB_SITE_BYTES
-    .size stub_sites, . - stub_sites
 
     object_notes

@@ -39,20 +39,34 @@ static inline void note_operand(struct code_marks *marks, const uint8_t *modrm)
     }
 }
 
-/* Tries every byte, eight at a time, so that it need not know where instructions begin. */
-void arch_scan_code(struct code_marks *marks, const uint8_t *code, size_t size)
+/* A bit for each of 16 bytes that could be such an operand, of a lea or with a displacement whose
+ * third byte is one of the `spread` + 1 from `lowest`. Few other bytes pass. */
+__attribute__((target("sse2"))) static inline uint64_t sift(const uint8_t *bytes, uint8_t lowest,
+                                                            uint8_t spread)
 {
-    const uint64_t each = 0x0101010101010101;
-    size_t at = 1;
-    for (; at + 12 <= size; at += 8) {
-        uint64_t bytes;
-        __builtin_memcpy(&bytes, code + at, sizeof bytes);
-        uint64_t differences = (bytes & 0xc7 * each) ^ 0x05 * each;
-        uint64_t found = ~(((differences & 0x7f * each) + 0x7f * each) | differences) & 0x80 * each;
+    typedef uint8_t vector __attribute__((vector_size(16), aligned(1), may_alias));
+    typedef char mask __attribute__((vector_size(16)));
+    vector opcodes = *(const vector *)(bytes - 1), thirds = *(const vector *)(bytes + 3) - lowest;
+    return (uint16_t)__builtin_ia32_pmovmskb128(
+        (mask)(((*(const vector *)bytes & 0xc7) == 0x05) &
+               ((opcodes == OPCODE_LEA) | (thirds <= spread))));
+}
+
+/* Tries every byte, so that it need not know where instructions begin. It runs only inside calls to
+ * the loader, whose callers expect no vector register to last. */
+__attribute__((target("sse2"))) void arch_scan_code(struct code_marks *marks, const uint8_t *code,
+                                                    size_t size)
+{
+    uint8_t spread = marks->got_bytes >> 16 < 250 ? (marks->got_bytes >> 16) + 2 : 255;
+    const uint8_t *at = code + 1, *end = code + size;
+    for (; at + 68 <= end; at += 64) {
+        uint8_t lowest = (uint8_t)((marks->got - (uintptr_t)at - 69) >> 16);
+        uint64_t found = sift(at, lowest, spread) | sift(at + 16, lowest, spread) << 16 |
+                         sift(at + 32, lowest, spread) << 32 | sift(at + 48, lowest, spread) << 48;
         for (; found; found &= found - 1)
-            note_operand(marks, code + at + __builtin_ctzll(found) / 8);
+            note_operand(marks, at + __builtin_ctzll(found));
     }
-    for (; at + 5 <= size; at++)
-        if ((code[at] & 0xc7) == 0x05)
-            note_operand(marks, code + at);
+    for (; at + 5 <= end; at++)
+        if ((*at & 0xc7) == 0x05)
+            note_operand(marks, at);
 }

@@ -6,6 +6,7 @@
  *     S-8 site    S-16 hook    S-24 target    S-32 next                      (struct stub_call)
  *
  * The unwind rules hold at every instruction. */
+#include "notes.h"
 #include "preload/arch/assembly.h"
 #include "preload/arch/stubs.h"
 
@@ -96,7 +97,7 @@ stub_frame:
     .cfi_endproc
     .size stub_frame, . - stub_frame
 
-/* The pools and their table lie after the code and data that every process touches. */
+/* The pools lie after the code that every process touches. */
     .section .stub_code, "ax", @progbits
     .balign THUNK_BYTES
     hidden stub_thunks
@@ -139,18 +140,4 @@ stub_frame:
     .cfi_endproc
     .size stub_pool, . - stub_pool
 
-    .section .stub_data, "aw", @nobits
-    .balign 64
-    hidden stub_sites, object
-    .skip STUB_COUNT * STUB_SITE_BYTES
-    .size stub_sites, . - stub_sites
-
-/* Indirect branch tracking holds. A shadow stack does not: an unwinder would pop it twice for the
- * two steps above. */
-    .section .note.gnu.property, "a", @note
-    .balign 8
-    .long 4, 16, 5 /* NT_GNU_PROPERTY_TYPE_0 */
-    .asciz "GNU"
-    .long 0xc0000002, 4, 1, 0 /* GNU_PROPERTY_X86_FEATURE_1_AND: IBT */
-
-    .section .note.GNU-stack, "", @progbits
+    object_notes
