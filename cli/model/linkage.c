@@ -127,8 +127,11 @@ static bool read_libraries(struct reading *reading, char *program)
         read_listed(reading, line);
     free(line);
     fclose(listing);
-    waitpid(pid, NULL, 0);
-    return true;
+    int status = 0;
+    waitpid(pid, &status, 0);
+    if (status)
+        message("%s: this system's loader cannot load it", program);
+    return !status;
 }
 
 static int compare_export_names(const void *a, const void *b)

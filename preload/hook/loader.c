@@ -133,8 +133,10 @@ static bool look_up(struct lookup *lookup)
     const struct reference *reference = &lookup->reference;
     if (!start_is_done() || lane_locals.guard || !reference->name)
         return false;
-    start_catch_up();
     bool by_caller = lookup->handle == RTLD_DEFAULT || lookup->handle == RTLD_NEXT;
+    /* An allocator or an IFUNC may use the other two in the middle of a dlopen. */
+    if (!by_caller)
+        start_catch_up();
     /* An interposer that asks for the next malloc is behind the wrapper, or will reach it. */
     if (catalog_find(reference->name)
             ? lookup->handle == RTLD_NEXT || (by_caller && !selection.wide)

@@ -1,6 +1,7 @@
 hook_sources = files(
   'address.c',
   'call.c',
+  'fork_fence.c',
   'function.c',
   'loader.c',
   'module.c',

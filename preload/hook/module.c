@@ -8,6 +8,7 @@
 #include "preload/core/lane.h"
 #include "preload/core/site.h"
 #include "preload/hook/address.h"
+#include "preload/hook/fork_fence.h"
 #include "preload/hook/patch.h"
 #include "preload/hook/scope.h"
 #include "preload/hook/thunk.h"
@@ -225,7 +226,9 @@ void modules_visit(int mode, void (*work)(void *context), void *context)
     struct visit visit = {.mode = mode, .work = work, .context = context, .place = &modules};
     int saved_errno = errno;
     guard_raise();
+    fork_fence_enter();
     dl_iterate_phdr(visit_locked, &visit);
+    fork_fence_leave();
     guard_lower();
     errno = saved_errno;
 }

@@ -28,13 +28,6 @@ static void run_job(void *context)
         job->work(job->context);
 }
 
-static void visit(struct job job)
-{
-    int mode = expected_mode;
-    expected_mode = 0;
-    modules_visit(mode, run_job, &job);
-}
-
 bool start_is_done(void)
 {
     /* Pairs with the release in start(). */
@@ -43,13 +36,14 @@ bool start_is_done(void)
 
 void start_visit(void (*work)(void *context), void *context)
 {
-    visit((struct job){.work = work, .context = context});
+    modules_visit(expected_mode, run_job, &(struct job){.work = work, .context = context});
 }
 
 void start_catch_up(void)
 {
     if (expected_mode && start_is_done())
         start_visit(NULL, NULL);
+    expected_mode = 0;
 }
 
 void start_expect_modules(int mode)
@@ -135,6 +129,7 @@ EXPORT void __gmon_start__(void)
         if (runtime_ready())
             start_once(true);
     } else if (modules_grew()) {
-        visit((struct job){.in_time = true});
+        modules_visit(expected_mode, run_job, &(struct job){.in_time = true});
+        expected_mode = 0;
     }
 }

@@ -10,7 +10,7 @@ bool start_is_done(void);
 /* Says that this thread is about to call dlopen. */
 void start_expect_modules(int mode);
 
-/* Hooks what this thread's last dlopen brought, if nothing has announced that. */
+/* Hooks what this thread's last dlopen brought, if nothing has announced that. It has returned. */
 void start_catch_up(void);
 
 /* Hooks any new modules, then runs `work`, in one visit. */

@@ -8,6 +8,8 @@ import pytest
 
 from harness.compiler import target_machine
 
+NATIVE_CLI = pytest.mark.not_emulated("the native cprof cannot list a foreign program")
+
 
 @pytest.fixture
 def work(build):
@@ -183,6 +185,14 @@ def test_lazy_slot_is_bound_by_the_loader(cprof, build, work):
     assert report.calls("work_step") == 2
 
 
+@pytest.mark.not_emulated("its own locks do not survive a fork among threads")
+def test_threads_load_and_look_up_while_another_forks(cprof, build, work):
+    plugin = build.library("hook/libplugin.c", libraries=[work])
+    app = build.program("hook/busy_loader.c", "-Wl,--no-as-needed", libraries=[work])
+    report = traced(cprof, [app, plugin], trace="work_*,plugin_run").report()
+    assert (report.calls("plugin_run"), report.calls("work_other")) == (600, 100)
+
+
 @pytest.mark.parametrize("flag, gap", [("-DOWN", "malloc in own_malloc"),
                                        ("-UOWN", "__libc_malloc in own_malloc")])
 def test_allocations_that_go_around_the_wrappers_are_a_gap(cprof, build, flag, gap):
@@ -211,6 +221,7 @@ def test_killed_run_names_its_unmatched_pattern(cprof):
     assert run.report().gaps("unmatched-pattern") == ["zzzzzz"]
 
 
+@NATIVE_CLI
 def test_list_shows_what_a_run_then_counts(cprof, caller):
     lines = [line.split() for line in
              cprof.cli("list", "--program", caller, "work_*", "@wait").stdout.splitlines()]
@@ -222,16 +233,19 @@ def test_list_shows_what_a_run_then_counts(cprof, caller):
     assert set(counts(run.report(), "")) == {line[1] for line in lines}
 
 
+@NATIVE_CLI
 def test_list_demangles_and_suggests(cprof, shapes):
     assert "shapes::perimeter(int)" in cprof.cli("list", "--program", shapes, "shapes::p*").stdout
     missed = cprof.cli("list", "--program", shapes, "shapes::aera", check=False)
     assert missed.status == 1 and "nearest: shapes::area" in missed.stderr
 
 
+@NATIVE_CLI
 def test_list_finds_a_program_on_the_path(cprof):
     assert "sqlite3_step" in cprof.cli("list", "--program", "sqlite3", "sqlite3_s*").stdout
 
 
+@NATIVE_CLI
 def test_list_refuses_what_cannot_be_traced(cprof, build, tmp_path):
     static = build.program("hook/own_malloc.c", "-static")
     os.mkfifo(tmp_path / "fifo")

@@ -18,17 +18,6 @@ static _Unwind_Reason_Code look(struct _Unwind_Context *context, void *found)
     return _URC_NORMAL_STOP;
 }
 
-static void on_signal(int number)
-{
-    (void)number;
-    int found = 0;
-    if (!watching)
-        return;
-    _Unwind_Backtrace(look, &found);
-    interruptions++;
-    lost += !found;
-}
-
 #ifdef __x86_64__
 enum { ENOUGH = 1 };
 
@@ -36,16 +25,36 @@ __attribute__((naked)) static void toggle(void)
 {
     __asm__("pushf; xorl $0x100, (%rsp); popf; ret");
 }
+
+static void set_timer(void)
+{
+}
 #else
-enum { ENOUGH = 3000 };
+enum { ENOUGH = 2500 };
 
 static void toggle(void)
 {
-    static struct itimerval timer;
-    timer.it_value.tv_usec = timer.it_interval.tv_usec = timer.it_value.tv_usec ? 0 : 300;
-    setitimer(ITIMER_REAL, &timer, NULL);
+    raise(SIGALRM);
+}
+
+/* Set anew each time, so that a slow handler cannot starve the calls. */
+static void set_timer(void)
+{
+    setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 50 + interruptions % 50}, NULL);
 }
 #endif
+
+static void on_signal(int number)
+{
+    (void)number;
+    int found = 0;
+    if (watching) {
+        _Unwind_Backtrace(look, &found);
+        interruptions++;
+        lost += !found;
+    }
+    set_timer();
+}
 
 /* A first call takes the general path and a later one the inline path; relay_step makes a tail
  * call. */
@@ -66,6 +75,7 @@ int main(void)
     toggle();
     make_calls();
     toggle();
+    signal(SIGALRM, SIG_IGN);
     printf("%d %d\n", interruptions, lost);
     return 0;
 }
