@@ -18,7 +18,7 @@ def command_ns(rig: Rig, *arguments: object) -> float:
 
 def uftrace_ns(rig: Rig, *arguments: str) -> float:
     """The time of one uftrace command on its last recording."""
-    return rig.whole(rig.native, ["uftrace", *arguments, f"--data={rig.uftrace_data}"])
+    return rig.whole(rig.native, ["uftrace", *arguments, "-d", rig.uftrace_data])
 
 
 def on_redis(rig: Rig) -> None:
@@ -62,9 +62,8 @@ def on_timeline(rig: Rig) -> None:
     assert not rig.tracer.report(rig.profile).gaps("dropped-events")
     theirs = 0.0
     for way in rig.peers("uftrace").values():
-        # A tenth of the events, scaled up: all would take longer than the other sections together.
-        rig.ask(way, [*loop, EVENTS // 10])
-        theirs = 10 * uftrace_ns(rig, "dump", "--chrome")
+        rig.ask(way, [*loop, EVENTS])
+        theirs = uftrace_ns(rig, "dump", "--chrome")
     for form in "perfetto", "chrome":
         export = Way([rig.tracer.path, "export", "--format", form, "-o", "out"])
         figures = rig.whole_figures(export, [rig.profile])

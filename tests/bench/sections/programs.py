@@ -32,14 +32,14 @@ def compare_sizes(rig: Rig, work: str) -> None:
 
 
 def compare(rig: Rig, command: Command, lines: Mapping[str, tuple[Way, float | None]],
-            rounds: int | None = None) -> None:
-    """lines maps each description to its way and its target."""
+            *peers: str) -> None:
+    """lines maps each description to its way and its target. The peers go beside the last."""
     ways = {"native": rig.native} | {work: way for work, (way, _) in lines.items()}
-    times = rig.medians(ways, lambda way: rig.whole(way, command), rounds)
+    times = rig.medians(ways | rig.peers(*peers), lambda way: rig.whole(way, command))
     for work, (_, at_most) in lines.items():
         rig.table.times(work, times[work], "native", times["native"], at_most)
-    for name, way in rig.peers("uftrace").items():
-        rig.table.less(times[work], name, rig.whole(way, command))
+    for name in rig.peers(*peers):
+        rig.table.less(times[work], name, times[name])
 
 
 def programs(rig: Rig) -> None:
@@ -50,16 +50,17 @@ def programs(rig: Rig) -> None:
     sampled = rig.cprof(trace="sqlite3_*", timing="sampled")
     compare(rig, sqlite, {
         "sqlite3 import, -t 'sqlite3_*' --timing sampled": (sampled, 1.25),
-        "sqlite3 import of 200,000 rows, -t 'sqlite3_*'": (rig.cprof(trace="sqlite3_*"), 1.9)})
+        "sqlite3 import of 200,000 rows, -t 'sqlite3_*'": (rig.cprof(trace="sqlite3_*"), 1.9)},
+        "uftrace")
     compare_sizes(rig, "that import")
 
     (rig.folder / "Makefile").write_text(MAKEFILE.format(root=ROOT))
-    compare(rig, ["make", "-B", "-j2"], {"make -j2 of common/": (rig.cprof(), 1.05)}, rounds=3)
+    compare(rig, ["make", "-B", "-j2"], {"make -j2 of common/": (rig.cprof(), 1.05)}, "uftrace")
     compare_sizes(rig, "that build")
 
     (rig.folder / "small.cc").write_text("#include <map>\nstd::map<int, int> squares{{2, 4}};\n")
     compare(rig, ["clang", "-O2", "-c", "small.cc"],
-            {"clang compiling C++, -t '*'": (rig.cprof(trace="*"), None)}, rounds=3)
+            {"clang compiling C++, -t '*'": (rig.cprof(trace="*"), None)})
 
 
 def tree_cpu_ns(pid: int) -> int:

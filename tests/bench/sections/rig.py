@@ -4,7 +4,7 @@ import statistics
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Callable, Mapping, Sequence, TypeVar
+from typing import Callable, Mapping, Sequence
 
 from harness import Compiler, Tracer
 
@@ -12,7 +12,6 @@ from .table import Table
 
 WORKLOADS = Path(__file__).resolve().parents[1]
 Command = Sequence[object]
-Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
@@ -81,13 +80,11 @@ class Rig:
     def whole(self, way: Way, command: Command, count: int = 1, key: str = "ns") -> float:
         return self.whole_figures(way, command, count)[key]
 
-    def medians(self, ways: Mapping[Key, Way], measure: Callable[[Way], float],
-                rounds: int | None = None) -> dict[Key, float]:
-        return self.interleave({name: partial(measure, way) for name, way in ways.items()}, rounds)
+    def medians(self, ways: Mapping[str, Way], measure: Callable[[Way], float]) -> dict[str, float]:
+        return self.interleave({name: partial(measure, way) for name, way in ways.items()})
 
-    def interleave(self, trials: Mapping[Key, Callable[[], float]],
-                   rounds: int | None = None) -> dict[Key, float]:
+    def interleave(self, trials: Mapping[str, Callable[[], float]]) -> dict[str, float]:
         """Each round runs every trial once, so that a change in the machine reaches them all."""
         results = [{name: trial() for name, trial in trials.items()}
-                   for _ in range(rounds or self.rounds)]
+                   for _ in range(self.rounds)]
         return {name: statistics.median(result[name] for result in results) for name in trials}

@@ -53,6 +53,8 @@ class Table:
         verdict = () if at_least is None else self._judge(f"≥ {at_least:g}× less",
                                                           value * at_least <= theirs)
         ratio = f"{theirs / value:,.1f}× less" if value > 0 else ""
+        if value > theirs > 0:
+            ratio = f"{value / theirs:,.1f}× more"
         self._print("", "", f"{peer} {unit.show(theirs)}", ratio, *verdict)
 
     def near(self, work: str, value: float, name: str, truth: float, percent: float) -> None:
