@@ -58,6 +58,7 @@ def terminal(cprof, public_path):
 
 
 def functions(screen):
+    screen = screen.replace("(idle)", "")
     table = screen[re.search(r"^ *\*?calls/s", screen, re.M).start():]
     return [line.split()[-1] for line in table.splitlines()[1:-1] if line]
 
@@ -67,7 +68,7 @@ def test_threads_and_keys(served, terminal):
     terminal.shows(r"waiter +pthread_mutex_lock on turnstile .* held by served")
     terminal.shows(rf"{served.pid} +served +read on pipe")
     assert functions(terminal.shows(r"0 calls/s over the last")) == []
-    assert functions(terminal.shows(r"the whole run", "a"))[0] == "usleep"
+    assert functions(terminal.shows(r"the whole run", "a"))[-1] == "usleep", "idle waits last"
     assert functions(terminal.shows(r"\*calls/s", "S"))[0] == "access"
     assert functions(terminal.shows(r"filter: USL  |filter: USL$", "/", "USL", "Enter")) == [
         "usleep"]
@@ -112,7 +113,8 @@ def test_an_interval_holds_only_its_own_calls(cprof, served):
         pass
     amount, unit = re.search(r"over the last ([\d.]+)(m?s)", frame).groups()
     seconds = float(amount) / (1000 if unit == "ms" else 1)
-    rows = {line.split()[-1]: line.replace(",", "").split() for line in frame.splitlines()}
+    lines = frame.replace(",", "").replace("(idle)", "").splitlines()
+    rows = {line.split()[-1]: line.split() for line in lines}
     assert float(rows["access"][0]) * seconds == pytest.approx(3000, rel=0.06)
     assert rows["access"][0] == rows["access"][-2], "every call failed"
     assert re.fullmatch(r"[\d.]+us|\d\d?\.\dms", rows["usleep"][-2]), "not the first, long sleep"

@@ -4,14 +4,15 @@
 
 enum {
     CLOCK_STEP_NS = 40,
-    SHORT_CALL_NS = 20000,     /* up to here, caches and neighbours alone can triple a time */
+    SHORT_CALL_NS = 20000,     /* up to here, caches and neighbours alone can double a time */
     LEAST_STALL_NS = 200000,   /* losing the CPU costs at least this */
+    TIME_SLICE_NS = 3000000,   /* some calls shorter than this keep the CPU, however busy it is */
     HICCUP_NS = 20000000,      /* what the few unluckiest calls may lose, unseen by the kernel */
     LEAST_CHANGE_NS = 2000000, /* over all of a row's calls */
     WITNESS_CALLS = 20,        /* a row with fewer says little of the machine's speed */
     LEAST_WITNESSES = 3,
 };
-static const double MOST_SLOWDOWN = 2, JITTER = 0.1, LEAST_SHARE = 0.02;
+static const double MOST_SLOWDOWN = 2, LONGER_RUN = 1.5, JITTER = 0.1, LEAST_SHARE = 0.02;
 
 static double least(double a, double b)
 {
@@ -89,10 +90,21 @@ static double place_error(double share, double calls)
     return 3 * square_root(share * (1 - share) / most(calls, 1)) + JITTER * least(share, 1 - share);
 }
 
-/* A copy of the row in which the slowest calls took only `usual_ns`, as far as stalls explain. */
-static struct row without_stalls(const struct noise *noise, const struct run_noise *run,
-                                 const struct row *row, double usual_ns)
+/* What a call of `row` would take if it did not stall, given the benefit of the doubt. */
+static double usual_time_ns(const struct row *base, const struct row *row)
 {
+    double quickest_ns = binned_calls(row) >= WITNESS_CALLS ? quantile(row, LEAST_SHARE) : 0;
+    return most(quantile(base, 0.5), quickest_ns < TIME_SLICE_NS ? quickest_ns : 0);
+}
+
+/* A copy of the row in which the slowest calls took only `usual_ns`, as far as stalls explain. */
+static struct row without_stalls(const struct noise *noise, const struct pair *pair, enum side side,
+                                 double usual_ns)
+{
+    const struct run_noise *run = &noise->runs[side];
+    const struct row *row = &pair->rows[side];
+    /* A lock call hands the CPU to another thread for any length of time. */
+    double stall_ns = pair->function->flags & OP_ON_LOCK ? 0 : LEAST_STALL_NS;
     struct row calm = {.counts = row->counts};
     double wait_ns = run->cpu_wait_ns, hiccup_ns = HICCUP_NS + LEAST_SHARE * run->elapsed_ns;
     double unlucky = unlucky_calls(binned_calls(row)), removed_ns = 0;
@@ -101,7 +113,7 @@ static struct row without_stalls(const struct noise *noise, const struct run_noi
         double excess_ns = most(bin.ns - usual_ns, 0), calls = bin.count;
         double hiccups_ns = least(excess_ns * least(calls, unlucky), hiccup_ns);
         double waits_ns =
-            excess_ns < LEAST_STALL_NS ? 0 : least(excess_ns * calls - hiccups_ns, wait_ns);
+            excess_ns < stall_ns ? 0 : least(excess_ns * calls - hiccups_ns, wait_ns);
         hiccup_ns -= hiccups_ns;
         wait_ns -= waits_ns;
         unlucky = most(unlucky - calls, 0);
@@ -115,18 +127,19 @@ static struct row without_stalls(const struct noise *noise, const struct run_noi
     return calm;
 }
 
-/* A disk, a peer or another thread decides how long these take. Sleeps are the program's choice. */
-static bool depends_on_others(const struct function *function)
+/* Waits for another thread or process. A sleep is the program's own choice. */
+static bool waits_for_others(const struct function *function)
 {
-    return function->flags & (OP_ON_FILE | OP_ON_LOCK | OP_IDLE) &&
-           !strstr(function->symbol, "sleep");
+    return function->flags & OP_IDLE && !strstr(function->symbol, "sleep");
 }
 
 /* How long a call that took `ns` may take in another run. */
 static double widened(const struct pair *pair, const struct run_noise *run, double ns)
 {
-    double volatile_ns = depends_on_others(pair->function) ? ns : least(ns, SHORT_CALL_NS);
-    return most(ns * run->slowdown * (1 + JITTER), ns + 2 * volatile_ns) + CLOCK_STEP_NS;
+    bool depends_on_others =
+        pair->function->flags & (OP_ON_FILE | OP_ON_LOCK) || waits_for_others(pair->function);
+    double spread_ns = depends_on_others ? 2 * ns : least(ns, SHORT_CALL_NS);
+    return most(ns * run->slowdown * (1 + JITTER), ns + spread_ns) + CLOCK_STEP_NS;
 }
 
 struct bounds {
@@ -141,11 +154,12 @@ static struct bounds percentile_bounds(const struct pair *pair, const struct run
     double base_calls = binned_calls(base), calls = binned_calls(calm);
     double base_share = least(share + place_error(share, base_calls),
                               1 - unlucky_calls(base_calls) / most(base_calls, 1));
-    return (struct bounds){
-        quantile(calm, share - place_error(share, calls)),
-        widened(pair, run, quantile(base, most(base_share, share))),
-        most(calm->counts.calls * (1 - share), 1),
-    };
+    struct bounds bounds = {quantile(calm, share - place_error(share, calls)),
+                            widened(pair, run, quantile(base, most(base_share, share))), 0};
+    for (uint32_t i = 0; i < calm->bin_count; i++)
+        bounds.calls += calm->bins[i].ns > bounds.most_ns ? calm->bins[i].count : 0;
+    bounds.calls *= calm->counts.calls / most(calls, 1);
+    return bounds;
 }
 
 static struct bounds sum_bounds(const struct pair *pair, const struct run_noise *run,
@@ -180,11 +194,15 @@ static struct bounds bounds_of(const struct pair *pair, const struct run_noise *
 double noise_least_ns(const struct noise *noise, const struct pair *pair, enum side slower,
                       enum column_id id)
 {
-    const struct row *base = &pair->rows[slower == AFTER ? BEFORE : AFTER];
+    enum side faster = slower == AFTER ? BEFORE : AFTER;
+    const struct row *base = &pair->rows[faster];
     const struct run_noise *run = &noise->runs[slower];
     if (!base->counts.timed && id != COLUMN_TOTAL && id != COLUMN_SELF)
         return 0;
-    struct row calm = without_stalls(noise, run, &pair->rows[slower], quantile(base, 0.5));
+    if (waits_for_others(pair->function) &&
+        run->elapsed_ns - run->cpu_wait_ns < LONGER_RUN * noise->runs[faster].elapsed_ns)
+        return 0;
+    struct row calm = without_stalls(noise, pair, slower, usual_time_ns(base, &pair->rows[slower]));
     struct bounds bounds = bounds_of(pair, run, base, &calm, id);
     double change_ns = (bounds.least_ns - bounds.most_ns) * bounds.calls;
     return change_ns >= LEAST_CHANGE_NS ? bounds.least_ns : 0;

@@ -62,6 +62,8 @@ static void add_name(struct text *text, const struct pair *pair)
 {
     text_add(text, pair->keys[COLUMN_NAME]);
     pair_add_keys(text, pair, "  ");
+    if (pair->function->flags & OP_IDLE)
+        text_add(text, "  (idle)");
 }
 
 static struct figure figure_of(const struct top_view *view, const struct pair *pair,
@@ -85,11 +87,14 @@ static struct figure figure_of(const struct top_view *view, const struct pair *p
 struct line {
     const struct pair *pair;
     uint64_t rank; /* the figure to sort by */
+    bool is_last;  /* time spent idle would otherwise bury the work */
 };
 
 static int compare_lines(const void *a, const void *b)
 {
     const struct line *left = a, *right = b;
+    if (left->is_last != right->is_last)
+        return left->is_last - right->is_last;
     if (left->rank != right->rank)
         return left->rank > right->rank ? -1 : 1;
     return strverscmp(left->pair->keys[COLUMN_NAME], right->pair->keys[COLUMN_NAME]);
@@ -98,12 +103,13 @@ static int compare_lines(const void *a, const void *b)
 static size_t choose_lines(const struct top_view *view, struct line *lines)
 {
     size_t count = 0;
+    bool by_share = view->sort == COLUMN_TOTAL || view->sort == COLUMN_SELF;
     LIST_EACH (const struct pair, pair, &view->pairs) {
         TEXT_LOCAL(name, LINE_BYTES);
         add_name(&name, pair);
         if (strcasestr(name.bytes, view->filter))
             lines[count++] = (struct line){
-                pair, view->sort == COLUMN_NAME ? 0 : pair_figure(pair, AFTER, view->sort)};
+                pair, view->sort == COLUMN_NAME ? 0 : pair_figure(pair, AFTER, view->sort), by_share && pair->function->flags & OP_IDLE};
     }
     qsort(lines, count, sizeof *lines, compare_lines);
     return count;
@@ -141,13 +147,21 @@ size_t top_print_rows(const struct top_view *view, size_t first, size_t most, st
     return count;
 }
 
+/* Points each thread at its innermost call's place in the list. */
+static void find_innermost(const struct list *unfinished)
+{
+    for (size_t i = 0; i < unfinished->count; i++)
+        ((struct open_call *)unfinished->items[i])->call.thread->user = &unfinished->items[i];
+}
+
 /* The innermost call first, as that is what a narrow screen must keep. */
 static void add_whereabouts(struct text *text, struct report *report, const struct thread *thread)
 {
-    for (size_t i = report->unfinished.count; i--;) {
+    void **innermost = thread->user;
+    for (size_t i = innermost ? (size_t)(innermost - report->unfinished.items) + 1 : 0; i--;) {
         const struct open_call *open = report->unfinished.items[i];
-        if (open->call.thread->serial != thread->serial)
-            continue;
+        if (open->call.thread != thread || text->cut)
+            break;
         if (text->size) {
             text_format(text, " < %s", open->call.function->name);
         } else {
@@ -162,6 +176,7 @@ static void add_whereabouts(struct text *text, struct report *report, const stru
 size_t top_print_threads(const struct top_view *view, size_t first, size_t most, struct text *out)
 {
     size_t count = 0;
+    find_innermost(&view->report->unfinished);
     for (struct grid grid = {.out = out}; grid_pass(&grid);) {
         grid_cell(&grid, GRID_RIGHT, "tid");
         grid_cell(&grid, GRID_LEFT, "thread");

@@ -84,8 +84,8 @@ static struct json_object *describe(const struct label *label)
     return event;
 }
 
-/* Writes microseconds so that they end at `end`, and returns their start. printf would take most
- * of an export's time. */
+/* Writes microseconds so that they end at `end`, and returns their start. printf would be most of
+ * an export's time. */
 static char *put_microseconds(char *end, uint64_t ns)
 {
     for (int digits = 0; digits < 4 || ns; digits++, ns /= 10) {

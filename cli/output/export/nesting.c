@@ -35,33 +35,35 @@ static void make_room(struct nesting *nesting)
 
 bool nesting_add(struct nesting *nesting, struct span *span)
 {
-    struct span placed = *span;
+    uint64_t start_ns = span->start_ns, end_ns = span->end_ns;
     size_t kept = nesting->count;
     while (kept && begins_within(&nesting->spans[kept - 1], span))
         kept--;
 
     uint64_t free_ns = kept ? nesting->spans[kept - 1].end_ns : 0;
-    if (placed.start_ns + ROUNDING_NS < free_ns)
+    if (start_ns + ROUNDING_NS < free_ns)
         return false;
-    if (placed.start_ns < free_ns)
-        placed.start_ns = free_ns;
+    if (start_ns < free_ns)
+        start_ns = free_ns;
     if (kept < nesting->count) {
         uint64_t first_ns = nesting->spans[kept].start_ns;
         if (first_ns <= free_ns)
             return false;
-        if (placed.start_ns >= first_ns)
-            placed.start_ns = first_ns - 1;
+        if (start_ns >= first_ns)
+            start_ns = first_ns - 1;
     }
 
     uint64_t last_ns = nesting->count ? nesting->spans[nesting->count - 1].end_ns : 0;
-    if (placed.end_ns + end_error_ns(span) < last_ns)
+    if (end_ns + end_error_ns(span) < last_ns)
         return false;
-    if (placed.end_ns < last_ns)
-        placed.end_ns = last_ns;
+    if (end_ns < last_ns)
+        end_ns = last_ns;
 
     nesting->count = kept;
     if (kept == NESTING_SPANS)
         make_room(nesting);
-    nesting->spans[nesting->count++] = *span = placed;
+    span->start_ns = start_ns;
+    span->end_ns = end_ns;
+    nesting->spans[nesting->count++] = (struct span){start_ns, end_ns, span->depth};
     return true;
 }

@@ -8,9 +8,9 @@ function element(tag, text = "", className = "") {
   return Object.assign(document.createElement(tag), { textContent: text, className });
 }
 
-function scaled(value, step, units) {
+function scaled(value, units) {
   let unit = 0;
-  for (; value >= 999.5 && unit < units.length - 1; unit++) value /= step;
+  for (; value >= 999.5 && unit < units.length - 1; unit++) value /= 1000;
   const digits = unit === 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
   return `${value.toFixed(digits)} ${units[unit]}`;
 }
@@ -20,8 +20,8 @@ const formats = {
   id: String,
   date: (ms) => new Date(ms).toLocaleString([], { dateStyle: "medium", timeStyle: "short" }),
   count: new Intl.NumberFormat("en-US").format,
-  time: (ns, estimated) => (estimated ? "~" : "") + scaled(ns, 1000, ["ns", "µs", "ms", "s"]),
-  bytes: (bytes) => scaled(bytes, 1024, ["B", "KiB", "MiB", "GiB", "TiB"]),
+  time: (ns, estimated) => (estimated ? "~" : "") + scaled(ns, ["ns", "µs", "ms", "s"]),
+  bytes: (bytes) => scaled(bytes, ["B", "kB", "MB", "GB", "TB"]),
 };
 
 function themeValue(name) {

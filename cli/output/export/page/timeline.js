@@ -37,9 +37,11 @@ function timelineView({ labels, tracks, omitted, since }) {
       drawnFrom[level] = Math.floor(x);
       const y = top + level * BLOCK_HEIGHT;
       colours[label] ??= kindColour(pen, labels[label][1]);
+      pen.globalAlpha = Math.max(0.4, Math.min(width, 1));
       drawBlock(pen, colours[label], labels[label][0], x, y, width);
       blocks.push({ x, y, width, label, start, duration });
     }
+    pen.globalAlpha = 1;
   }
 
   function drawAxis(pen) {
