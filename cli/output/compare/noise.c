@@ -112,8 +112,7 @@ static struct row without_stalls(const struct noise *noise, const struct pair *p
         struct bin bin = row->bins[i];
         double excess_ns = most(bin.ns - usual_ns, 0), calls = bin.count;
         double hiccups_ns = least(excess_ns * least(calls, unlucky), hiccup_ns);
-        double waits_ns =
-            excess_ns < stall_ns ? 0 : least(excess_ns * calls - hiccups_ns, wait_ns);
+        double waits_ns = excess_ns < stall_ns ? 0 : least(excess_ns * calls - hiccups_ns, wait_ns);
         hiccup_ns -= hiccups_ns;
         wait_ns -= waits_ns;
         unlucky = most(unlucky - calls, 0);
@@ -133,12 +132,18 @@ static bool waits_for_others(const struct function *function)
     return function->flags & OP_IDLE && !strstr(function->symbol, "sleep");
 }
 
+/* A disk, a peer, the scheduler or another thread decides how long it takes. */
+static bool depends_on_others(const struct function *function)
+{
+    return function->flags & (OP_ON_FILE | OP_ON_LOCK) || waits_for_others(function) ||
+           (function->kind &&
+            (!strcmp(function->kind, "@file") || !strcmp(function->kind, "@process")));
+}
+
 /* How long a call that took `ns` may take in another run. */
 static double widened(const struct pair *pair, const struct run_noise *run, double ns)
 {
-    bool depends_on_others =
-        pair->function->flags & (OP_ON_FILE | OP_ON_LOCK) || waits_for_others(pair->function);
-    double spread_ns = depends_on_others ? 2 * ns : least(ns, SHORT_CALL_NS);
+    double spread_ns = depends_on_others(pair->function) ? 2 * ns : least(ns, SHORT_CALL_NS);
     return most(ns * run->slowdown * (1 + JITTER), ns + spread_ns) + CLOCK_STEP_NS;
 }
 

@@ -109,7 +109,8 @@ static size_t choose_lines(const struct top_view *view, struct line *lines)
         add_name(&name, pair);
         if (strcasestr(name.bytes, view->filter))
             lines[count++] = (struct line){
-                pair, view->sort == COLUMN_NAME ? 0 : pair_figure(pair, AFTER, view->sort), by_share && pair->function->flags & OP_IDLE};
+                pair, view->sort == COLUMN_NAME ? 0 : pair_figure(pair, AFTER, view->sort),
+                by_share && pair->function->flags & OP_IDLE};
     }
     qsort(lines, count, sizeof *lines, compare_lines);
     return count;

@@ -39,6 +39,7 @@ struct player {
 static int32_t enter_process(struct player *player, const struct thread *thread)
 {
     struct names *names = player->sink->names;
+    const char *name = thread->program ?: "(unknown)";
     struct process key = {.host = thread->host, .real_pid = thread->pid};
     struct process *process = map_get(&player->processes, names->pool, &key,
                                       offsetof(struct process, id_offset), sizeof key);
@@ -46,14 +47,13 @@ static int32_t enter_process(struct player *player, const struct thread *thread)
         int32_t *uses = map_get(&player->pid_uses, names->pool, &thread->pid, sizeof thread->pid,
                                 2 * sizeof *uses);
         process->id_offset = uses[1]++ % (INT32_MAX / 2 / SPARE_IDS) * SPARE_IDS;
-    } else if (process->program == thread->program || process->start_ns > thread->start_ns) {
+    } else if (process->program == name || process->start_ns > thread->start_ns) {
         return process->id_offset;
     }
-    process->program = thread->program;
+    process->program = name;
     process->start_ns = thread->start_ns;
-    const char *name = thread->program;
     if (thread->rank >= 0)
-        name = names_format(names, "%s (rank %d on %s)", name, thread->rank, thread->host);
+        name = names_format(names, "%s (rank %d on %s)", name, thread->rank, thread->host ?: "?");
     player->sink->on_process(player->sink, (int32_t)((int64_t)thread->pid + process->id_offset),
                              name);
     return process->id_offset;
@@ -141,7 +141,9 @@ static struct label *label_for(struct player *player, const struct call *call, b
         add_detail(&key, "errno", names_string(names, ERROR_NAME(call->error)));
     if (call->site) {
         add_detail(&key, "site", names_resolve(names, call->site)->name);
-        add_detail(&key, "source", call->site->source);
+        /* Without its folders, as Chrome's format repeats it in every event. */
+        if (call->site->source)
+            add_detail(&key, "source", names_string(names, names_basename(call->site->source)));
     }
     return intern_label(player, &key);
 }
