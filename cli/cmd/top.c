@@ -56,7 +56,7 @@ static bool parse_interval(const char *value, uint64_t *ns)
 
 static bool parse_sort(const char *value, enum column_id *sort)
 {
-    for (const enum column_id *id = top_columns; *id != COLUMN_IDS; id++) {
+    for (const enum column_id *id = top_columns; id != top_columns + TOP_COLUMNS; id++) {
         *sort = *id;
         if (quantity_is_word(value, columns[*id].name) ||
             quantity_is_word(value, columns[*id].title) ||

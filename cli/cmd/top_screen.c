@@ -142,10 +142,10 @@ static void type_filter(struct console *console, int key)
 
 static void step_sort(struct top_view *view, bool backwards)
 {
-    size_t at = 0, count = 0;
-    for (; top_columns[count] != COLUMN_IDS; count++)
-        at = top_columns[count] == view->sort ? count : at;
-    view->sort = top_columns[(at + (backwards ? count - 1 : 1)) % count];
+    size_t at = 0;
+    while (top_columns[at] != view->sort)
+        at++;
+    view->sort = top_columns[(at + (backwards ? TOP_COLUMNS - 1 : 1)) % TOP_COLUMNS];
 }
 
 static void step_grouping(struct console *console, bool backwards)

@@ -65,6 +65,7 @@ def test_rows_match_across_builds(cprof, paced, flags):
     (["/usr/bin/python3", "-c", "import json, decimal, email.parser"], None),
 ])
 def test_runs_of_a_real_program_trip_no_time_gate(cprof, command, trace):
+    cprof.native(command)  # so that no run is the one to read its files from disk
     profiles = [cprof.preload(command, trace=trace).profile for _ in range(4)]
     for old, new in itertools.permutations(profiles, 2):
         assert not tripped(cprof, old, new, TIME_GATES)

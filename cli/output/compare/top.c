@@ -9,9 +9,9 @@
 
 enum { SHOWN_GAPS = 2, LINE_BYTES = 4096 };
 
-const enum column_id top_columns[] = {COLUMN_CALLS, COLUMN_TOTAL, COLUMN_SELF,   COLUMN_P50,
-                                      COLUMN_P99,   COLUMN_MAX,   COLUMN_ERRORS, COLUMN_BYTES,
-                                      COLUMN_NAME,  COLUMN_IDS};
+const enum column_id top_columns[] = {COLUMN_CALLS,  COLUMN_TOTAL, COLUMN_SELF,
+                                      COLUMN_P50,    COLUMN_P99,   COLUMN_MAX,
+                                      COLUMN_ERRORS, COLUMN_BYTES, COLUMN_NAME};
 
 const char *top_column_title(enum column_id id)
 {
@@ -119,7 +119,7 @@ static size_t choose_lines(const struct top_view *view, struct line *lines)
 /* The titles are given as values, and wide, so that columns stay put from frame to frame. */
 static void print_titles(struct grid *grid, enum column_id sort)
 {
-    for (const enum column_id *id = top_columns; *id != COLUMN_IDS; id++) {
+    for (const enum column_id *id = top_columns; id != top_columns + TOP_COLUMNS; id++) {
         TEXT_LOCAL(title, 32);
         text_format(&title, "%s%s", *id == sort ? "*" : "", top_column_title(*id));
         TEXT_LOCAL(wide, 32);

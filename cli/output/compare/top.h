@@ -13,8 +13,8 @@ struct top_view {
     const char *filter;  /* keeps the lines that hold it, in any letter case */
 };
 
-/* Ends at COLUMN_IDS. */
-extern const enum column_id top_columns[];
+enum { TOP_COLUMNS = 9 };
+extern const enum column_id top_columns[TOP_COLUMNS];
 
 const char *top_column_title(enum column_id id);
 

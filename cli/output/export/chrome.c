@@ -37,7 +37,7 @@ static struct members *take_members(struct names *names, struct json_object *obj
 
 static void start_event(struct writer *writer)
 {
-    fwrite_unlocked(",\n" + !writer->has_events, 1, 1 + writer->has_events, writer->out);
+    fputs(writer->has_events ? ",\n" : "\n", writer->out);
     writer->has_events = true;
 }
 
@@ -98,7 +98,8 @@ static char *put_microseconds(char *end, uint64_t ns)
 
 static char *put_before(char *end, const char *text)
 {
-    return memcpy(end - strlen(text), text, strlen(text));
+    size_t size = strlen(text);
+    return (char *)mempcpy(end - size, text, size) - size;
 }
 
 static void on_event(struct timeline_sink *sink, struct track *track, struct label *label,

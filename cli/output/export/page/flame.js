@@ -28,14 +28,22 @@ function flameView(list) {
     if (!focus.weight) focus = root;
   }
 
+  // Left out, bars under a pixel wide would pass for their parent's own share.
+  function together(parent, narrow) {
+    const weight = narrow.reduce((sum, node) => sum + node.weight, 0);
+    const name = `${formats.count(narrow.filter((node) => node.weight).length)} smaller`;
+    return { name, weight, parent, depth: parent.depth + 1, children: [], own: {}, estimated: parent.estimated };
+  }
+
   function layOut(width) {
     const block = (node, x, width) => ({ node, x, width, y: node.depth * BLOCK_HEIGHT });
     blocks = [block(focus, 0, width)];
     for (const { node, x: left } of blocks) {
       let x = left;
-      for (const child of node.children) {
+      const wide = node.children.filter((child) => width * child.weight >= focus.weight && child.weight);
+      for (const child of [...wide, together(node, node.children.slice(wide.length))]) {
         const share = (width * child.weight) / focus.weight;
-        if (!(share >= 0.5)) break;
+        if (!(share >= 1)) break;
         blocks.push(block(child, x, share));
         x += share;
       }
@@ -57,8 +65,10 @@ function flameView(list) {
     const node = blockAt(blocks, event)?.node;
     if (!node) return null;
     const share = ((100 * node.weight) / (root.weight || 1)).toFixed(1);
-    const own = `${formats.count(node.own.calls)} calls, self ${formats.time(node.own.time, node.estimated)}`;
-    return [node.name, `${amount(node, node.weight)}, ${share}% of all`, ...(node.own.calls ? [own] : [])];
+    const lines = [node.name, `${amount(node, node.weight)}, ${share}% of all`];
+    const { calls, time } = node.own;
+    if (calls) lines.push(`${formats.count(calls)} calls, self ${formats.time(time, node.estimated)}`);
+    return lines;
   });
   canvas.onclick = (event) => {
     focus = blockAt(blocks, event)?.node ?? focus;
