@@ -9,6 +9,7 @@ profile must hold exactly the calls that it made. case.ini says:
     verbose = the log level, if the case is about the log
     stderr = broken, to make it a pipe that nobody reads
     machine = the only architecture that the case is written for
+    execs = yes, if some calls follow an exec: under qemu-user only the behaviour is compared
     not_emulated = why qemu-user cannot run it
 
     [build]
@@ -24,6 +25,7 @@ from pathlib import Path
 import pytest
 
 from harness.compiler import target_machine
+from harness.tracer import EMULATOR
 
 
 class Case:
@@ -75,6 +77,8 @@ def check(case, build, cprof, tmp_path):
         traced = launch(cprof.preload, app, case, tmp_path / "traced",
                         verbose=case.get("verbose"), **settings)
         assert (traced.status, traced.stdout) == (0, native.stdout), traced
+        if EMULATOR and case.get("execs"):
+            pytest.skip("qemu-user: behaves as alone, but its counts need exec")
         report = traced.report()
         assert {name: report.calls(name) for name in expected} == expected
     return run_and_compare

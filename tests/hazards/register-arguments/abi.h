@@ -1,5 +1,13 @@
 #include <complex.h>
 
+#ifdef __x86_64__
+#define WITH(feature) __attribute__((target(feature)))
+#define HAS(feature) __builtin_cpu_supports(feature)
+#else
+#define WITH(feature)
+#define HAS(feature) 1
+#endif
+
 typedef double vec4 __attribute__((vector_size(32)));
 typedef double vec8 __attribute__((vector_size(64)));
 struct pair {
@@ -15,5 +23,5 @@ long double complex abi_complex(long double complex);
 __int128 abi_wide(long, long, long, long, long, long, long, long);
 struct pair abi_pair(struct pair);
 struct block abi_block(struct block);
-__attribute__((target("avx"))) vec4 abi_vec4(vec4, vec4);
-__attribute__((target("avx512f"))) vec8 abi_vec8(vec8, vec8);
+WITH("avx") vec4 abi_vec4(vec4, vec4);
+WITH("avx512f") vec8 abi_vec8(vec8, vec8);

@@ -31,11 +31,11 @@ struct block abi_block(struct block b)
     return b;
 }
 
-__attribute__((target("avx"))) vec4 abi_vec4(vec4 a, vec4 b)
+WITH("avx") vec4 abi_vec4(vec4 a, vec4 b)
 {
     return a * b;
 }
-__attribute__((target("avx512f"))) vec8 abi_vec8(vec8 a, vec8 b)
+WITH("avx512f") vec8 abi_vec8(vec8 a, vec8 b)
 {
     return a * b;
 }

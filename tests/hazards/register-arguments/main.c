@@ -6,14 +6,14 @@
 #include "abi.h"
 
 /* Each runs as the first library call of a new thread. */
-__attribute__((target("avx"))) static void *try_vec4(void *ok)
+WITH("avx") static void *try_vec4(void *ok)
 {
     vec4 r = abi_vec4((vec4){1, 2, 3, 4}, (vec4){5, 6, 7, 8});
     *(int *)ok = r[0] == 5 && r[2] == 21 && r[3] == 32;
     return NULL;
 }
 
-__attribute__((target("avx512f"))) static void *try_vec8(void *ok)
+WITH("avx512f") static void *try_vec8(void *ok)
 {
     vec8 r = abi_vec8((vec8){1, 2, 3, 4, 5, 6, 7, 8}, (vec8){2, 2, 2, 2, 3, 3, 3, 3});
     *(int *)ok = r[0] == 2 && r[3] == 8 && r[4] == 15 && r[7] == 24;
@@ -48,7 +48,7 @@ int main(void)
     for (int i = 0; i < 40; i++)
         b.v[i] = i;
     printf("block: %ld\n", abi_block(b).v[39]);
-    printf("256-bit: %d\n", in_thread(__builtin_cpu_supports("avx"), try_vec4));
-    printf("512-bit: %d\n", in_thread(__builtin_cpu_supports("avx512f"), try_vec8));
+    printf("256-bit: %d\n", in_thread(HAS("avx"), try_vec4));
+    printf("512-bit: %d\n", in_thread(HAS("avx512f"), try_vec8));
     return 0;
 }

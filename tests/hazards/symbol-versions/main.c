@@ -10,12 +10,17 @@ char *old_realpath(const char *, char *);
 int old_init(pthread_cond_t *, const void *), old_signal(pthread_cond_t *),
     old_destroy(pthread_cond_t *);
 int old_timedwait(pthread_cond_t *, pthread_mutex_t *, const struct timespec *);
+#ifdef __x86_64__
+#define OLDEST "GLIBC_2.2.5"
+#else
+#define OLDEST "GLIBC_2.17"
+#endif
 __asm__(".symver old_value, ver_value@VER_1");
-__asm__(".symver old_realpath, realpath@GLIBC_2.2.5");
-__asm__(".symver old_init, pthread_cond_init@GLIBC_2.2.5");
-__asm__(".symver old_signal, pthread_cond_signal@GLIBC_2.2.5");
-__asm__(".symver old_destroy, pthread_cond_destroy@GLIBC_2.2.5");
-__asm__(".symver old_timedwait, pthread_cond_timedwait@GLIBC_2.2.5");
+__asm__(".symver old_realpath, realpath@" OLDEST);
+__asm__(".symver old_init, pthread_cond_init@" OLDEST);
+__asm__(".symver old_signal, pthread_cond_signal@" OLDEST);
+__asm__(".symver old_destroy, pthread_cond_destroy@" OLDEST);
+__asm__(".symver old_timedwait, pthread_cond_timedwait@" OLDEST);
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t old_cond, new_cond;
