@@ -22,6 +22,7 @@ def named(slices, name):
     return [one for one in slices if one.name == name]
 
 
+@pytest.mark.not_emulated("the main thread has the emulator's name")
 def test_scene(cprof, build, slices, tmp_path):
     run = cprof.preload([build.program("views/scene.c"), NAME], timeline="1M")
     shown = slices(run.profile)

@@ -77,6 +77,7 @@ def test_full_disk(cprof, churn, tmp_path, when):
     assert report.gaps("profile-full")
 
 
+@pytest.mark.not_emulated("it would take minutes")
 def test_size_limit_keeps_the_counts(cprof, churn):
     run = cprof.preload([churn], max_size="1M", wait=False)
     order(run, *EVERY_KIND, "threads 3000", "forks 500")

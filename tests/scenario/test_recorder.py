@@ -43,7 +43,8 @@ def test_depth_guards_deeper_calls(cprof, app):
     assert (report.calls("scandir"), report.calls("usleep")) == (3, 0)
 
 
-@pytest.mark.parametrize("timing", ["all", "sampled", "off"])
+@pytest.mark.parametrize("timing", ["all", "off", pytest.param(
+    "sampled", marks=pytest.mark.not_emulated("no call is short enough to be sampled"))])
 def test_counts_bytes_and_errors_are_exact_under_any_timing(cprof, app, timing):
     run = cprof.preload([app, "hot"], timing=timing)
     report = run.report()

@@ -114,7 +114,8 @@ def test_slowest_calls(cprof, answers):
     assert (slowest[1]["file"], slowest[1]["site"], slowest[1]["tid"]) == ("/", "nap", run.pid)
 
 
-@pytest.mark.parametrize("timing, note", [("sampled", "~"), ("off", "Timing was off")])
+@pytest.mark.parametrize("timing, note", [("off", "Timing was off"), pytest.param(
+    "sampled", "~", marks=pytest.mark.not_emulated("no call is short enough to be sampled"))])
 def test_estimates_are_marked(cprof, build, timing, note):
     run = cprof.preload([build.program("answers.c"), "hot"], timing=timing)
     row = run.report().row("free")

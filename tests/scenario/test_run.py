@@ -99,6 +99,7 @@ def test_an_asan_program_is_traced(cprof, build):
 
 
 @pytest.mark.parametrize("name", ["plain", "with space", "with:colon", "$LIB"])
+@pytest.mark.not_emulated("it does not follow exec")
 def test_the_library_is_found_in_a_moved_tree(cprof, build, name):
     for part, folder in ((cprof.path, "cli"), (cprof.library, "preload")):
         (cprof.folder / name / folder).mkdir(parents=True)

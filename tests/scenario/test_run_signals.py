@@ -72,6 +72,7 @@ def test_it_stops_and_continues_with_the_command(echo, continued):
     assert (run.finish().status, run.stdout) == (7, "")
 
 
+@pytest.mark.not_emulated("it does not follow exec")
 def test_job_control_in_a_shell(cprof, build):
     terminal, device = os.openpty()
     job = f"{cprof.path} run --report none {build.program('signal_echo.c')}"

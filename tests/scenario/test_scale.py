@@ -29,6 +29,7 @@ def test_profile_of_ls_is_small(cprof):
     assert disk_bytes(run) < 256 * KB
 
 
+@pytest.mark.not_emulated("too slow")
 def test_size_does_not_grow_with_the_number_of_calls(cprof, build):
     run = cprof.preload([build.program("churn.c")], wait=False)
     early, late = (grow(run, f"calls {count}") for count in (30_000, 3_000_000))

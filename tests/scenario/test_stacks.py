@@ -1,12 +1,16 @@
 """CPROF_STACKS: the callers of a call, whatever lies between them."""
 import pytest
 
+from harness.compiler import target_machine
+
+# libunwind before 1.7 stops at a function that signs its return address.
+UNSIGNED = ["-mbranch-protection=none"] if target_machine() == "aarch64" else []
 OURS = {"leaf", "variable", "realigned", "large", "recurse", "handler", "interrupted", "compare",
         "sort", "worker", "coroutine", "main"}
 
 
 def trace(cprof, build, shape, flags=("-O2",), **settings):
-    program = build.program("stack_shapes.c", *flags)
+    program = build.program("stack_shapes.c", *flags, *UNSIGNED)
     return cprof.preload([program, shape], **{"stacks": "0", "only": "access"} | settings)
 
 

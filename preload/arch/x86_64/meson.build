@@ -1,1 +1,2 @@
 arch_sources = files('calls.S', 'code.c', 'stubs.S', 'vectors.c')
+arch_args = []

@@ -1,5 +1,6 @@
 /* Interrupts traced calls at every instruction, and unwinds from each to the function that made
  * them. Where there is no trap flag, a fast timer picks the instructions. */
+#include <dlfcn.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/time.h>
@@ -9,6 +10,7 @@
 
 static volatile sig_atomic_t watching, interruptions, lost;
 static void *landmark;
+static struct dl_find_object cprof;
 
 static _Unwind_Reason_Code look(struct _Unwind_Context *context, void *found)
 {
@@ -19,6 +21,7 @@ static _Unwind_Reason_Code look(struct _Unwind_Context *context, void *found)
 }
 
 #ifdef __x86_64__
+#define PROGRAM_COUNTER gregs[REG_RIP]
 enum { ENOUGH = 1 };
 
 __attribute__((naked)) static void toggle(void)
@@ -30,6 +33,7 @@ static void set_timer(void)
 {
 }
 #else
+#define PROGRAM_COUNTER pc
 enum { ENOUGH = 2500 };
 
 static void toggle(void)
@@ -44,11 +48,13 @@ static void set_timer(void)
 }
 #endif
 
-static void on_signal(int number)
+/* Other code is not ours to judge: some linkers give a PLT no unwind rules. */
+static void on_signal(int number, siginfo_t *info, void *context)
 {
-    (void)number;
+    (void)number, (void)info;
     int found = 0;
-    if (watching) {
+    char *code = (char *)((ucontext_t *)context)->uc_mcontext.PROGRAM_COUNTER;
+    if (watching && code >= (char *)cprof.dlfo_map_start && code < (char *)cprof.dlfo_map_end) {
         _Unwind_Backtrace(look, &found);
         interruptions++;
         lost += !found;
@@ -70,8 +76,11 @@ __attribute__((noinline)) static void make_calls(void)
 int main(void)
 {
     work_other(0);
-    signal(SIGTRAP, on_signal);
-    signal(SIGALRM, on_signal);
+    if (_dl_find_object(dlsym(RTLD_DEFAULT, "cprof_connect"), &cprof))
+        return 1;
+    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO};
+    sigaction(SIGTRAP, &action, NULL);
+    sigaction(SIGALRM, &action, NULL);
     toggle();
     make_calls();
     toggle();
