@@ -71,4 +71,4 @@ cprof = executable('cprof', 'main.c', cli_sources,
 install_data('completion.bash',
   rename: 'cprof',
   install_dir: get_option('datadir') / 'bash-completion/completions')
-meson.add_install_script('../scripts/refresh-loader-cache', libdir)
+meson.add_install_script('../scripts/refresh-loader-cache')

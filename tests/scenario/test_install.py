@@ -81,7 +81,7 @@ def test_debian_package(system):
 
 def test_clone_installed_for_everyone(system):
     system.as_user("cprof/scripts/setup")
-    system.as_root("cd cprof && meson install -C build --no-rebuild && ldconfig")
+    system.as_root("cd cprof && meson install -C build --no-rebuild")
     system.assert_complete("/usr/local")
     system.assert_traces("LD_PRELOAD=libcprof-preload.so")
 

@@ -81,6 +81,16 @@ def test_a_static_command_is_named(cprof, build, flag):
     assert run.report().gaps("untraced-process") == [str(program)]
 
 
+def test_a_32_bit_command_is_named(cprof):
+    program = "/lib32/libc.so.6"
+    if not os.path.exists(program):
+        pytest.skip("no 32-bit libc")
+    run = cprof.run([program])
+    assert "32-bit program" in run.stderr and "ld.so" not in run.stderr
+    assert run.stdout == cprof.native([program]).stdout
+    assert run.report().gaps("untraced-process") == [program]
+
+
 @pytest.mark.needs_root
 def test_a_setuid_command_is_named(cprof, public_path):
     if os.statvfs(public_path).f_flag & os.ST_NOSUID:
@@ -93,8 +103,10 @@ def test_a_setuid_command_is_named(cprof, public_path):
     assert run.report().gaps("untraced-process") == [program]
 
 
-def test_an_asan_program_is_traced(cprof, build):
-    run = cprof.run([build.program(ACCESS, "-fsanitize=address")], input="4\n")
+def test_an_asan_program_with_its_own_defaults_is_traced(cprof, build):
+    defaults = cprof.folder / "defaults.c"
+    defaults.write_text('const char *__asan_default_options(void) { return "detect_leaks=0"; }')
+    run = cprof.run([build.program(ACCESS, "-fsanitize=address", defaults)], input="4\n")
     assert run.report().calls("access") == 4
 
 
@@ -141,8 +153,8 @@ def test_an_unwritable_path_costs_one_line(cprof, build, start, tmpdir):
     assert "4,321" in run.stderr
 
 
-@pytest.mark.parametrize("limit, size", [(resource.RLIMIT_FSIZE, 0), (resource.RLIMIT_FSIZE, 1 << 17),
-                                         (resource.RLIMIT_AS, 64 << 20)])
+@pytest.mark.parametrize("limit, size", [
+    (resource.RLIMIT_FSIZE, 0), (resource.RLIMIT_FSIZE, 1 << 17), (resource.RLIMIT_AS, 64 << 20)])
 def test_the_command_runs_under_a_limit(cprof, build, limit, size):
     run = cprof.run([build.program(ACCESS)], input="4321\n",
                     preexec_fn=lambda: resource.setrlimit(limit, (size, size)))

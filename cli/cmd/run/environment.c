@@ -38,7 +38,7 @@ void environment_preload(const char *library, const struct target *target)
     prepend("LD_PRELOAD", library);
     if (!getenv("NVTX_INJECTION64_PATH"))
         environment_set("NVTX_INJECTION64_PATH", "%s", library);
-    /* ASan stops a program in which another library comes first. Ours forwards to it. */
+    /* The library makes this ASan's default, but a program may define its own defaults. */
     if (target->needs_asan)
         prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
 }

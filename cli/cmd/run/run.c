@@ -1,6 +1,7 @@
 /* cprof run: creates the profile, starts the command with the library, and reports. */
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -108,9 +109,12 @@ static void drain_table(struct text *text)
 {
     for (size_t done = 0; done < text->size;) {
         ssize_t written = write(STDOUT_FILENO, text->bytes + done, text->size - done);
-        if (written <= 0)
+        if (written > 0)
+            done += (size_t)written;
+        else if (errno == EAGAIN) /* the command left the stream non-blocking */
+            poll(&(struct pollfd){.fd = STDOUT_FILENO, .events = POLLOUT}, 1, -1);
+        else
             return;
-        done += (size_t)written;
     }
 }
 
