@@ -34,6 +34,7 @@ static struct {
     __typeof__(unw_init_remote) *start;
     __typeof__(unw_step) *step;
     __typeof__(unw_get_reg) *get;
+    __typeof__(unw_get_save_loc) *locate;
     int (*search)(unw_addr_space_t, unw_word_t, unw_dyn_info_t *, unw_proc_info_t *, int, void *);
 } unwind;
 
@@ -54,7 +55,7 @@ static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word
                            int writing, void *argument)
 {
     (void)space;
-    if (number == UNW_REG_IP || number == ARCH_UNWIND_CODE)
+    if (number == ARCH_UNWIND_CODE)
         *value = ((struct question *)argument)->code;
     else if (number == UNW_REG_SP)
         *value = token(BASE_STACK);
@@ -144,7 +145,7 @@ static struct unwinder_term term_of(const struct question *question, unw_word_t 
 static unw_word_t register_of(unw_cursor_t *cursor, unw_regnum_t number)
 {
     unw_word_t value;
-    return number < 0 || unwind.get(cursor, number, &value) ? token(BASE_UNKNOWN) : value;
+    return unwind.get(cursor, number, &value) ? token(BASE_UNKNOWN) : value;
 }
 
 static void step_from(struct question *question, uintptr_t code)
@@ -161,7 +162,13 @@ static void step_from(struct question *question, uintptr_t code)
     step->stack = term_of(question, stack, 0);
     step->code = term_of(question, register_of(&cursor, UNW_REG_IP), stack);
     step->frame = term_of(question, register_of(&cursor, ARCH_UNWIND_FRAME), stack);
-    step->link = term_of(question, register_of(&cursor, ARCH_UNWIND_LINK), stack);
+    /* Asked for the link register's value, libunwind would give the program counter. */
+    unw_save_loc_t link;
+    if (ARCH_UNWIND_LINK >= 0 && !unwind.locate(&cursor, ARCH_UNWIND_LINK, &link) &&
+        link.type == UNW_SLT_MEMORY) {
+        step->link = term_of(question, link.u.addr, 0);
+        step->link.loaded = true;
+    }
 }
 
 static void answer(void *argument)
@@ -212,6 +219,7 @@ const char *unwinder_load(void)
         !(unwind.start = dlsym(library, EXPANDED(unw_init_remote))) ||
         !(unwind.step = dlsym(library, EXPANDED(unw_step))) ||
         !(unwind.get = dlsym(library, EXPANDED(unw_get_reg))) ||
+        !(unwind.locate = dlsym(library, EXPANDED(unw_get_save_loc))) ||
         !(unwind.search = dlsym(library, EXPANDED(UNW_OBJ(dwarf_search_unwind_table))))) {
         dlerror();
         return "cannot load " LIBRARY "; install libunwind";

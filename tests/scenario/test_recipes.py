@@ -7,8 +7,8 @@ from harness import ROOT
 
 pytestmark = pytest.mark.not_emulated("the recipes use cprof run")
 
-RECIPES = dict(re.findall(r"^## ([^\n]+)\n.*?^```sh\n(.*?)^```", (ROOT / "docs/recipes.md").read_text(),
-                          re.MULTILINE | re.DOTALL))
+RECIPES = dict(re.findall(r"^## ([^\n]+)\n.*?^```sh\n(.*?)^```",
+                          (ROOT / "docs/recipes.md").read_text(), re.MULTILINE | re.DOTALL))
 LOCAL_MPI = {"OMPI_ALLOW_RUN_AS_ROOT": 1, "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1,
              "OMPI_MCA_rmaps_base_oversubscribe": 1, "OMPI_MCA_btl": "self,vader",
              "OMPI_MCA_pml": "ob1", "OMPI_MCA_oob_tcp_if_include": "lo"}
@@ -74,9 +74,11 @@ def test_an_mpi_job(follow, build, cprof):
 
 def test_a_ci_gate(follow, build, cprof):
     (cprof.folder / "app-base").symlink_to(build.program("recipe_app.c", "-DROUNDS=10"))
-    assert "write" in follow("A CI gate", build.program("recipe_app.c", "-DROUNDS=200"), status=1)[2]
+    busier = build.program("recipe_app.c", "-DROUNDS=200")
+    assert "write" in follow("A CI gate", busier, status=1)[2]
 
 
 def test_only_the_steady_state(follow):
-    output = follow("Only the steady state", "serve", until="rm ready && command sleep 0.05 && [ -e ready ]")
+    output = follow("Only the steady state", "serve",
+                    until="rm ready && command sleep 0.05 && [ -e ready ]")
     assert "creat" in output[5]

@@ -6,7 +6,7 @@ from harness.compiler import target_machine
 # libunwind before 1.7 stops at a function that signs its return address.
 UNSIGNED = ["-mbranch-protection=none"] if target_machine() == "aarch64" else []
 OURS = {"leaf", "variable", "realigned", "large", "recurse", "handler", "interrupted", "compare",
-        "sort", "worker", "coroutine", "main"}
+        "trap", "sort", "worker", "coroutine", "main"}
 
 
 def trace(cprof, build, shape, flags=("-O2",), **settings):
@@ -27,11 +27,13 @@ def chains(run):
                                     "-fno-asynchronous-unwind-tables", "-fno-unwind-tables")])
 def test_every_kind_of_frame(cprof, build, flags):
     found = stacks(trace(cprof, build, "frames", flags))
-    assert [stack[:5] for stack in found] == [["leaf", "variable", "realigned", "large", "main"]] * 3
+    chain = ["leaf", "variable", "realigned", "large", "main"]
+    assert [stack[:5] for stack in found] == [chain] * 3
 
 
 @pytest.mark.parametrize("shape, chain", [
     ("signal", ["leaf", "handler", "interrupted", "main"]),
+    ("fault", ["leaf", "handler", "trap", "main"]),
     ("callback", ["leaf", "compare", "sort", "main"]),
     ("small", ["leaf", "worker"]),
     ("coroutine", ["leaf", "coroutine"]),

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <ucontext.h>
@@ -81,6 +82,20 @@ FRAME interrupted(void)
     sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_ONSTACK}, NULL);
     KEEP(raise(SIGUSR1));
+}
+
+/* Its first instruction may be the one that faults, and it saves no return address. */
+FRAME trap(volatile char *page)
+{
+    *page = 1;
+}
+
+static char *forbidden;
+
+static void on_fault(int number)
+{
+    handler(number);
+    mprotect(forbidden, 1, PROT_WRITE);
 }
 
 __attribute__((noinline)) int compare(const void *a, const void *b)
@@ -177,6 +192,8 @@ int main(int argc, char **argv)
         recurse(1000);
     if (!strcmp(shape, "signal"))
         interrupted();
+    if (!strcmp(shape, "fault") && signal(SIGSEGV, on_fault) != SIG_ERR)
+        trap(forbidden = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
     if (!strcmp(shape, "callback"))
         sort();
     if (!strcmp(shape, "small"))
