@@ -5,9 +5,12 @@ _cprof_values() {
     case $1:$2 in
     *:--timing) echo all sampled off ;;
     *:--trace | run:-t | *:--only | *:--skip) "$3" list | awk '{ print $1; print $2 }' | sort -u ;;
-    *:--by) echo process thread rank library site parent file error lock ;;
-    export:--format) echo pprof perfetto chrome folded html ;;
-    *:--format) echo table json csv ;;
+    *:--by | *:-b) echo process thread rank library site parent file error lock stack ;;
+    *:--sort | *:-s) echo total self calls errors bytes p50 p99 max name ;;
+    *:--value) echo time calls bytes ;;
+    export:--format | export:-f) echo pprof perfetto chrome folded html ;;
+    diff:--format | diff:-f) echo table json ;;
+    *:--format | *:-f) echo table json csv ;;
     esac
 }
 

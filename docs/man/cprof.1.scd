@@ -101,6 +101,72 @@ Show the libc functions in the catalog, with their groups and aliases.
 *-p*, *--program* _path_
 	Show what the patterns would match in this program and its libraries.
 
+## cprof top [options] [profile...]
+
+Watch a running program: rates and percentiles for the last interval, and what
+each thread is inside. *s* sorts, *g* changes the grouping, */* filters, *p*
+pauses, *t* lists every thread, *a* shows the whole run and *q* quits.
+
+*-d*, *--interval* _duration_
+	The time between readings. The default is 1s.
+
+*-b*, *--by* _dimension_,...
+	Split the rows, as in *cprof report*.
+
+*--only* _patterns_
+	Keep the functions that match.
+
+*-s*, *--sort* _column_
+	Sort by calls, total, self, p50, p99, max, errors, bytes or name.
+
+*--batch*
+	Print plain frames, as without a terminal.
+
+*-c*, *--count* _n_
+	Print this many plain frames, then stop.
+
+## cprof export [options] [profile...]
+
+Write profiles in another viewer's format.
+
+*-f*, *--format* _format_
+	*html*, one page that works offline; *pprof* or *folded*, the call tree;
+	*perfetto* or *chrome*, the timeline that *--timeline* recorded. By default the
+	file's name decides.
+
+*-o*, *--output* _file_
+	Write there instead of to stdout.
+
+*--only* _patterns_
+	Keep the functions that match.
+
+*-b*, *--by* _dimension_,...
+	For pprof and folded: split the tree by these.
+
+*--value* _measure_
+	For pprof and folded: *time*, *calls* or *bytes*.
+
+## cprof diff [options] old new
+
+Show what changed between two profiles, or two folders of them. Rows are matched
+by name, and a time counts as changed only when noise cannot explain it.
+
+*--fail-on* _limits_
+	Exit with 1 if any row grew past a limit, such as *calls:+10%,p99:+25%*. The
+	measures are calls, errors, bytes, total, self, mean, p50, p90, p99 and max.
+
+*-b*, *--by* _dimension_,...
+	Split the rows, as in *cprof report*.
+
+*--only* _patterns_
+	Keep the functions that match.
+
+*-n*, *--top* _n_
+	Show this many of the largest changes. The default is 30.
+
+*-f*, *--format* _format_
+	*table* or *json*.
+
 ## cprof pause [profile|pid]
 
 Stop recording in every process that writes to a profile, without a signal. A
@@ -112,7 +178,8 @@ Start recording again, or for the first time after *--paused*.
 
 # EXIT STATUS
 
-0 on success, 1 on failure and 2 for a bad option or value.
+0 on success, 1 on failure and 2 for a bad option or value. *cprof diff* gives 1
+for a regression, and 2 for any failure.
 
 *cprof run* exits as its command did, or dies by the same signal. It gives 127
 if the command was not found, 126 if it could not be run, and 125 if cprof

@@ -42,6 +42,7 @@ struct stack_trail {
 struct walk {
     uintptr_t code, stack, frame, link;
     uintptr_t frame_slot; /* where `frame` was read, until the trail has it */
+    bool stack_unsure;
     struct lane *lane;
     struct stack_trail *trail;
 };
@@ -106,6 +107,13 @@ INLINE void restore_frame(struct walk *walk, uintptr_t slot)
     walk->frame_slot = slot;
 }
 
+INLINE void use_frame(struct walk *walk)
+{
+    if (walk->frame_slot)
+        depend_on(walk, walk->frame_slot, walk->frame);
+    walk->frame_slot = 0;
+}
+
 INLINE bool step_plainly(struct walk *walk, const struct unwinder_step *step)
 {
     walk->stack += (uintptr_t)step->stack.offset;
@@ -120,9 +128,7 @@ INLINE bool step_generally(struct walk *walk, const struct unwinder_step *step)
 {
     if (step->code.base == BASE_UNKNOWN)
         return false;
-    if (walk->frame_slot)
-        depend_on(walk, walk->frame_slot, walk->frame);
-    walk->frame_slot = 0;
+    use_frame(walk);
     uintptr_t bases[BASE_UNKNOWN + 1] = {walk->stack, walk->frame, walk->link};
     uintptr_t stack = bases[BASE_CALLER_STACK] = evaluate(walk, bases, step->stack);
     /* A handler may run on another stack. Any other caller lies above. */
@@ -136,8 +142,23 @@ INLINE bool step_generally(struct walk *walk, const struct unwinder_step *step)
         walk->frame = evaluate(walk, bases, step->frame);
     walk->link = interrupted ? evaluate(walk, bases, step->link) : 0;
     walk->stack = stack;
+    walk->stack_unsure = step->guessed;
     walk->code = code + interrupted;
     return code;
+}
+
+INLINE bool step_out(struct walk *walk, const struct frame_rule *rule)
+{
+    const struct unwinder_step *step = &rule->step;
+    if (!ARCH_RECORD_ENDS_FRAME && UNLIKELY(walk->stack_unsure) && step->stack.base == BASE_STACK) {
+        if (!rule->plain || !step->frame.loaded)
+            return step->code.base != BASE_UNKNOWN && step_generally(walk, &unwinder_guess);
+        /* The frame pointer leads to this frame's record, whose place the rule knows. */
+        use_frame(walk);
+        walk->stack = walk->frame - (uintptr_t)(step->frame.offset + step->stack.offset);
+        walk->stack_unsure = false;
+    }
+    return LIKELY(rule->plain) ? step_plainly(walk, step) : step_generally(walk, step);
 }
 
 /* Returns a hash of the stack, and fills `stack` unless that is NULL. */
@@ -163,8 +184,7 @@ INLINE uint64_t walk_stack(struct walk walk, struct profile_stack *stack)
             if (stack && (stack->sites[stack->depth] = frame_rule_site(rule)))
                 stack->depth++;
         }
-        if (!(LIKELY(rule->plain) ? step_plainly(&walk, &rule->step)
-                                  : step_generally(&walk, &rule->step)))
+        if (!step_out(&walk, rule))
             break;
     }
     return hash;

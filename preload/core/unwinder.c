@@ -154,8 +154,7 @@ static void step_from(struct question *question, uintptr_t code)
     struct unwinder_step *step = question->step;
     question->code = code;
     question->tokens = FIRST_LOAD;
-    step->stack = step->code = step->frame = step->link =
-        (struct unwinder_term){.base = BASE_UNKNOWN};
+    *step = (struct unwinder_step){.code.base = BASE_UNKNOWN, .link.base = BASE_UNKNOWN};
     if (unwind.start(&cursor, unwind.space, question) || unwind.step(&cursor) <= 0)
         return;
     unw_word_t stack = register_of(&cursor, UNW_REG_SP);
@@ -164,10 +163,14 @@ static void step_from(struct question *question, uintptr_t code)
     step->frame = term_of(question, register_of(&cursor, ARCH_UNWIND_FRAME), stack);
     /* Asked for the link register's value, libunwind would give the program counter. */
     unw_save_loc_t link;
-    if (ARCH_UNWIND_LINK >= 0 && !unwind.locate(&cursor, ARCH_UNWIND_LINK, &link) &&
-        link.type == UNW_SLT_MEMORY) {
+    if (ARCH_UNWIND_LINK < 0 || unwind.locate(&cursor, ARCH_UNWIND_LINK, &link))
+        return;
+    if (link.type == UNW_SLT_MEMORY) {
         step->link = term_of(question, link.u.addr, 0);
         step->link.loaded = true;
+    } else if (link.type == UNW_SLT_NONE) {
+        /* It gave up on the table, as it does before 1.7 where return addresses are signed. */
+        *step = unwinder_guess;
     }
 }
 
@@ -181,12 +184,7 @@ static void answer(void *argument)
     /* A signal trampoline without a table is known by the instructions at its very start. */
     step_from(&question, question.return_address);
     if (!unwinder_is_signal_frame(question.step))
-        *question.step = (struct unwinder_step){
-            .stack = {2 * sizeof(void *), BASE_FRAME, false},
-            .code = {sizeof(void *), BASE_FRAME, true},
-            .frame = {0, BASE_FRAME, true},
-            .link = {0, BASE_UNKNOWN, false},
-        };
+        *question.step = unwinder_guess;
 }
 
 bool unwinder_learn(uintptr_t return_address, struct unwinder_step *step)

@@ -18,6 +18,17 @@ struct unwinder_term {
 /* The caller's registers. `code` has BASE_UNKNOWN in the outermost frame. */
 struct unwinder_step {
     struct unwinder_term stack, code, frame, link;
+    uint32_t guessed;
+};
+
+/* The step for code whose tables are missing or not understood: along the chain of frame records.
+ * Its `stack` is only a lower bound, unless ARCH_RECORD_ENDS_FRAME. */
+static const struct unwinder_step unwinder_guess = {
+    .stack = {2 * sizeof(void *), BASE_FRAME, false},
+    .code = {sizeof(void *), BASE_FRAME, true},
+    .frame = {0, BASE_FRAME, true},
+    .link = {0, BASE_UNKNOWN, false},
+    .guessed = true,
 };
 
 /* A signal frame's `code` is the instruction that was interrupted, not a return address. */

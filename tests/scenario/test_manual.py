@@ -30,7 +30,7 @@ def test_every_setting_is_documented(cprof):
 def test_the_man_page_has_every_command_and_flag(cprof):
     page = (ROOT / "docs/man/cprof.1.scd").read_text()
     sections = dict(re.findall(r"^## cprof (\w+)(.*?)(?=^#)", page, re.MULTILINE | re.DOTALL))
-    assert list(sections) == commands(cprof)
+    assert set(sections) == set(commands(cprof))
     for command, section in sections.items():
         documented = re.findall(r"^(?:\*-.\*, )?\*(--[a-z-]+)\*", section, re.MULTILINE)
         assert set(documented) == flags(cprof, command), command

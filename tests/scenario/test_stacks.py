@@ -1,5 +1,6 @@
 """CPROF_STACKS: the callers of a call, whatever lies between them."""
 import pytest
+from harness.compiler import target_machine
 
 from harness.compiler import target_machine
 
@@ -40,7 +41,9 @@ def test_every_kind_of_frame(cprof, build, flags):
     ("deep", ["leaf"] + ["recurse"] * 127),
 ])
 def test_shapes(cprof, build, shape, chain):
-    assert chains(trace(cprof, build, shape)) == [chain]
+    # libunwind before 1.7 cannot follow signed return addresses out of a signal handler.
+    unsigned = ["-mbranch-protection=none"] if target_machine() == "aarch64" else []
+    assert chains(trace(cprof, build, shape, ["-O2", *unsigned])) == [chain]
 
 
 def test_tracing_the_functions_between_changes_nothing(cprof, build):
