@@ -119,7 +119,7 @@ static int list_matches(const struct linkage *linkage, const struct pattern *pat
 int list_program(const char *program, char **lists, int count)
 {
     static struct linkage linkage;
-    struct target target;
+    static struct target target;
     /* A library can be listed too, and need not be executable. */
     if (!linkage_read(target_find(&target, program) ? program : target.image, &linkage))
         return EXIT_FAILURE;

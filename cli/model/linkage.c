@@ -59,7 +59,7 @@ static void read_imports(struct reading *reading, Elf_Data *relocations)
     }
 }
 
-/* Returns what is wrong with the file, or NULL. Its mapping stays, for the names. */
+/* Returns what is wrong with the file, or NULL. Its mapping and `path` stay, for the names. */
 static const char *read_module(struct reading *reading, const char *path)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -69,7 +69,7 @@ static const char *read_module(struct reading *reading, const char *path)
     close(fd);
     if (gelf_getclass(reading->elf) != ELFCLASS64)
         return "not a 64-bit ELF file";
-    reading->module = strdup(basename(path));
+    reading->module = basename(path);
     reading->order++;
     reading->symbols = NULL;
     GElf_Shdr header;
@@ -104,7 +104,7 @@ static void read_listed(struct reading *reading, char *line)
 }
 
 /* Only the loader knows all its search rules. */
-static bool read_libraries(struct reading *reading, char *program)
+static bool read_libraries(struct reading *reading, char *program, char **lines)
 {
     int ends[2], error = pipe2(ends, O_CLOEXEC) ? errno : 0;
     pid_t pid;
@@ -122,10 +122,9 @@ static bool read_libraries(struct reading *reading, char *program)
         return false;
     }
     FILE *listing = fdopen(ends[0], "r");
-    char *line = NULL;
-    for (size_t room = 0; getline(&line, &room, listing) > 0;)
+    char *rest = getdelim(lines, &(size_t){0}, '\0', listing) > 0 ? *lines : NULL;
+    for (char *line; (line = strsep(&rest, "\n")) && *line;)
         read_listed(reading, line);
-    free(line);
     fclose(listing);
     int status = 0;
     waitpid(pid, &status, 0);
@@ -177,6 +176,7 @@ static void bind_imports(struct linkage *linkage)
 bool linkage_read(const char *path, struct linkage *linkage)
 {
     elf_version(EV_CURRENT);
+    *linkage = (struct linkage){0};
     struct reading reading = {
         .imports = open_memstream((char **)&linkage->imports, &linkage->import_count),
         .exports = open_memstream((char **)&linkage->exports, &linkage->export_count),
@@ -186,7 +186,7 @@ bool linkage_read(const char *path, struct linkage *linkage)
         message("%s: %s", path, problem);
     /* $ORIGIN is where the file itself is, not a link to it. */
     char *resolved = problem ? NULL : realpath(path, NULL);
-    bool complete = resolved && read_libraries(&reading, resolved);
+    bool complete = resolved && read_libraries(&reading, resolved, &linkage->listing);
     free(resolved);
     fclose(reading.imports);
     fclose(reading.exports);

@@ -20,10 +20,12 @@ struct linkage {
     struct linkage_import *imports; /* by name, then caller */
     struct linkage_export *exports; /* by name, then order */
     size_t import_count, export_count;
+    char *listing; /* holds the libraries' names */
 };
 
-/* Reads the program and what it loads at its start, without running it. The result lasts until the
- * command ends. Says why and returns false if the file is no dynamically linked program. */
+/* Reads the program and what it loads at its start, without running it. The result refers to
+ * `path`, and lasts until the command ends. Says why and returns false if the file is no
+ * dynamically linked program. */
 bool linkage_read(const char *path, struct linkage *linkage);
 
 #endif

@@ -2,14 +2,14 @@
  *
  *   caller -> slot -> thunk -> stub_enter -> stub: call the target -> stub_leave -> caller
  *
- * There is a thunk for each hook and a stub for each return address. A stub's entry in stub_sites
+ * A thunk belongs to one hook, and a stub to one return address. A stub's entry in stub_sites
  * never changes once it is in use, so control flow depends on no per-thread state. */
 #ifndef CPROF_PRELOAD_ARCH_STUBS_H
 #define CPROF_PRELOAD_ARCH_STUBS_H
 
 #define THUNK_COUNT 65536
 #define THUNK_BYTES 16
-#define STUB_COUNT 131072
+#define STUB_COUNT 196608
 #define STUB_SITE_BYTES 24
 #define HOOK_BYTES 48
 #define LATE_THUNK_BYTES 32

@@ -2,6 +2,7 @@
 
 #include "common/catalog.h"
 #include "common/function_rule.h"
+#include "preload/core/clock.h"
 #include "preload/core/fast.h"
 #include "preload/core/gap.h"
 #include "preload/core/op.h"
@@ -10,6 +11,8 @@
 #include "preload/hook/module.h"
 #include "preload/hook/return_stub.h"
 #include "preload/hook/thunk.h"
+
+enum { HOT_CALLS = 256 };
 
 INLINE struct probe_call describe(const struct stub_call *call, const struct hook *hook,
                                   uint32_t op, uintptr_t first)
@@ -23,6 +26,26 @@ INLINE struct probe_call describe(const struct stub_call *call, const struct hoo
     };
 }
 
+/* A signal handler must not find the stub half written. */
+static void set_stub(struct profile_record *record, uint32_t stub, uintptr_t position)
+{
+    struct lane *lane = lane_acquire(position);
+    if (!lane)
+        return;
+    record->stub = stub;
+    /* The call has not begun yet, and finding its stub is no part of it. */
+    if (lane->top->stack_pointer == position && lane->top->start_ticks)
+        lane->top->start_ticks = clock_now();
+    lane_release(lane);
+}
+
+static NOINLINE ARCH_KEEPS_REGISTERS void move_home(const struct stub_call *call,
+                                                    struct profile_record *record)
+{
+    if (record->stub && return_stub_claim_home(call->site))
+        set_stub(record, return_stub_home(call->site), (uintptr_t)(call + 1));
+}
+
 /* A tail call's record keeps stub 0: it returns through the stub that is its return address. */
 ARCH_KEEPS_REGISTERS void stub_enter(uintptr_t first)
 {
@@ -30,11 +53,21 @@ ARCH_KEEPS_REGISTERS void stub_enter(uintptr_t first)
     const struct hook *hook = thunk_static_hook(call->hook);
     struct probe_token token;
     call->target = __atomic_load_n(&hook->target, __ATOMIC_RELAXED);
-    uint32_t op = __atomic_load_n(&hook->op, __ATOMIC_RELAXED);
-    if (LIKELY(gate.fast && !gate_paused() && fast_enter(describe(call, hook, op, first), &token)))
-        call->next = stub_pool[token.record->stub];
-    else
+    struct probe_call probe =
+        describe(call, hook, __atomic_load_n(&hook->op, __ATOMIC_RELAXED), first);
+    if (UNLIKELY(!gate.fast || gate_paused() || !fast_enter(probe, &token))) {
         call->next = stub_retry;
+        return;
+    }
+    uint32_t home = return_stub_home(probe.site), known = token.record->stub;
+    call->next = stub_pool[home];
+    /* Keeps the test below a branch, so that the jump does not depend on `known`. */
+    SIGNAL_FENCE();
+    if (UNLIKELY(known != home)) {
+        call->next = stub_pool[known];
+        if (UNLIKELY(token.record->calls % HOT_CALLS == 0))
+            move_home(call, token.record);
+    }
 }
 
 static uint32_t register_op(const struct hook *hook)
@@ -74,8 +107,8 @@ static uint32_t begin(struct probe_call *probe)
     struct probe_token token;
     if (probe_enter(probe, &token) != PROBE_OPEN)
         return 0;
-    if (!(token.record->flags & RECORD_COARSE))
-        token.record->stub = stub;
+    if (stub && !token.record->stub && !(token.record->flags & RECORD_COARSE))
+        set_stub(token.record, stub, probe->position);
     return stub;
 }
 

@@ -1,18 +1,35 @@
 #include "preload/hook/return_stub.h"
 
-#include "preload/arch/stubs.h"
 #include "preload/core/gap.h"
 
 static uint32_t used;
 
+/* Also takes the page faults of the stub's first use, which would fall in a call's duration. */
+static void prepare(uint32_t stub)
+{
+    __atomic_store_n(&stub_sites[stub].bridge, stub_bridge, __ATOMIC_RELAXED);
+    (void)*(volatile char *)stub_pool[stub];
+}
+
+bool return_stub_claim_home(uintptr_t site)
+{
+    uint32_t stub = return_stub_home(site);
+    uintptr_t owner = 0;
+    prepare(stub);
+    return __atomic_compare_exchange_n(&stub_sites[stub].address, &owner, site, false,
+                                       __ATOMIC_RELAXED, __ATOMIC_RELAXED) ||
+           owner == site;
+}
+
 static uint32_t claim(uintptr_t site)
 {
     static bool noted;
-    uint32_t stub = __atomic_load_n(&used, __ATOMIC_RELAXED) < STUB_COUNT
+    uint32_t stub = __atomic_load_n(&used, __ATOMIC_RELAXED) < ORDERED_STUBS
                         ? __atomic_add_fetch(&used, 1, __ATOMIC_RELAXED)
-                        : STUB_COUNT;
-    if (stub < STUB_COUNT) {
-        stub_sites[stub] = (struct stub_site){.address = site, .bridge = stub_bridge};
+                        : ORDERED_STUBS;
+    if (stub < ORDERED_STUBS) {
+        prepare(stub);
+        stub_sites[stub].address = site;
         return stub;
     }
     if (!__atomic_exchange_n(&noted, true, __ATOMIC_RELAXED))

@@ -82,7 +82,7 @@ static void check_unseen_modules(void)
     if (!selection.wide || !expected_mode)
         return;
     const struct module *last = modules;
-    for (const struct module *module = modules; module; module = module->next)
+    for (const struct module *module = last->next; module; module = module->next)
         if (module_is_loaded(module))
             last = module;
     for (const struct link_map *map = last->map->l_next; map; map = map->l_next)

@@ -34,7 +34,7 @@ def test_unwinding_works_at_every_instruction(cprof, build, work, relay, unwinde
     interruptions, lost = map(int, run.stdout.split())
     assert interruptions > 2000 and lost == 0
     report = run.report()
-    assert report.calls("work_step") == 2 * report.calls("relay_step") >= 24
+    assert report.calls("work_step") == 2 * report.calls("relay_step") >= 540
 
 
 @pytest.mark.parametrize("trace", ["work_*", "*"])
@@ -92,12 +92,12 @@ def test_tail_calls_nest_and_keep_the_loader_s_caller(cprof, build, work, relay)
 
 
 @pytest.mark.parametrize("settings", [{}, {"verbose": 3}, {"stacks": 0}, {"timeline": "64K"},
-                                      {"paused": 1}])
+                                      {"paused": 1}, {"timing": "off"}, {"timing": "sampled"}])
 def test_every_scratch_register_is_kept(cprof, build, settings):
     library = build.library("hook/registers.S", "-DLIBRARY")
     app = build.program("hook/registers.S", "-Wl,-z,now", libraries=[library])
     run = cprof.preload([app], trace="keep_all", **settings)
-    assert run.report().calls("keep_all") == (0 if "paused" in settings else 10)
+    assert run.report().calls("keep_all") == (0 if "paused" in settings else 1000)
 
 
 @pytest.mark.skipif(target_machine() != "aarch64", reason="no x86-64 kernel checks landing pads")

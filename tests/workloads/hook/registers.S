@@ -1,5 +1,5 @@
 /* With -DLIBRARY, a function that changes no register. Otherwise a program that fills every scratch
- * register, calls that function ten times, and exits with 1 if any has changed. */
+ * register, calls that function 1000 times, and exits with 1 if any has changed. */
 #ifdef __x86_64__
 #define SCRATCH rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11
 #else
@@ -18,7 +18,7 @@ keep_all:
 main:
 #ifdef __x86_64__
     push %rbx
-    mov $10, %ebx
+    mov $1000, %ebx
 1:  .set value, 100
     .irp name, SCRATCH
     mov $value, %\name
@@ -38,7 +38,7 @@ main:
     pop %rbx
 #else
     stp x19, x30, [sp, -16]!
-    mov x19, 10
+    mov x19, 1000
 1:  .set value, 100
     .irp name, SCRATCH
     mov \name, value

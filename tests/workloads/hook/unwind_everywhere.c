@@ -62,14 +62,15 @@ static void on_signal(int number, siginfo_t *info, void *context)
     set_timer();
 }
 
-/* A first call takes the general path and a later one the inline path; relay_step makes a tail
- * call. */
+/* A first call takes the general path and a later one the inline path, until the site is hot
+ * and changes its stub. relay_step makes a tail call. */
 __attribute__((noinline)) static void make_calls(void)
 {
     landmark = __builtin_return_address(0);
-    watching = 1;
-    for (int round = 0; round < 12 || interruptions < ENOUGH; round++)
+    for (int round = 0; round < 270 || interruptions < ENOUGH; round++) {
+        watching = round < 10 || round > 250;
         relay_step(work_step(round));
+    }
     watching = 0;
 }
 
