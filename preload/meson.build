@@ -64,6 +64,7 @@ recorder = static_library('recorder',
   override_options: preload_options)
 
 version_script = meson.current_source_dir() / arch / 'versions.map'
+layout_script = meson.current_source_dir() / 'layout.ld'
 
 preload_library = shared_library('cprof-preload',
   files(
@@ -95,8 +96,7 @@ preload_library = shared_library('cprof-preload',
   include_directories: preload_includes,
   link_args: ['-Wl,--version-script=' + version_script, '-Wl,--exclude-libs,ALL',
               '-Wl,--gc-sections', '-Wl,-z,now', '-Wl,-z,nodelete',
-              # The empty _fini lies beyond the stubs, and would cost each process a page fault.
-              '-Wl,-fini,none'],
-  link_depends: version_script,
+              '-Wl,-z,noseparate-code', '-Wl,-T,' + layout_script],
+  link_depends: [version_script, layout_script],
   override_options: preload_options,
   install: true)

@@ -166,8 +166,10 @@ static void open_gate(void)
 
 bool runtime_ready(void)
 {
-    /* Pairs with the release in open_gate(). */
-    while (!__atomic_load_n(&gate.ready, __ATOMIC_ACQUIRE)) {
+    /* The acquire pairs with the release in open_gate(). The state comes first because reading the
+     * gate before its first write would cost a second page fault. */
+    while (__atomic_load_n(&state, __ATOMIC_RELAXED) == NOT_STARTED ||
+           !__atomic_load_n(&gate.ready, __ATOMIC_ACQUIRE)) {
         if (runtime_is_untraced() || (lane_locals.guard && gate.claimed))
             return false;
         uint64_t mask = signals_block(SIGNALS_ALL);

@@ -13,7 +13,7 @@ struct chunk {
 };
 
 /* Serves most programs with no mmap at all. */
-static _Alignas(CHUNK_HEADER) char first[CHUNK_HEADER + FIRST_BYTES];
+static _Alignas(CHUNK_HEADER) char first_chunk[CHUNK_HEADER + FIRST_BYTES];
 static struct chunk *current;
 
 void *arena_map(size_t size)
@@ -29,7 +29,7 @@ static struct chunk *current_chunk(void)
     struct chunk *chunk = __atomic_load_n(&current, __ATOMIC_ACQUIRE);
     if (chunk)
         return chunk;
-    chunk = (struct chunk *)first;
+    chunk = (struct chunk *)first_chunk;
     __atomic_store_n(&chunk->size, FIRST_BYTES, __ATOMIC_RELAXED);
     return chunk;
 }

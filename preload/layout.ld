@@ -1,0 +1,12 @@
+/* Every traced process pays for each mapping and each page that it touches. So what is large and
+ * mostly unused goes last, and the small variables share the page that the loader writes anyway. */
+SECTIONS { .stub_code : { *(.stub_code) } } INSERT AFTER .eh_frame;
+SECTIONS {
+    .store (NOLOAD) : { *(.bss.runtime_store) }
+    .sparse (NOLOAD) : {
+        *(.bss.gate)
+        *(.bss.op_definitions .bss.catalog_states)
+        *(.bss.first_chunk)
+        *(.stub_data)
+    }
+} INSERT AFTER .bss;
