@@ -161,6 +161,16 @@ INLINE bool step_out(struct walk *walk, const struct frame_rule *rule)
     return LIKELY(rule->plain) ? step_plainly(walk, step) : step_generally(walk, step);
 }
 
+/* Where our own frames end, the probe knows the stack pointer. The last of them may be a return
+ * stub's, which alone has no frame record. */
+INLINE void anchor(struct walk *walk, const struct frame_rule *rule)
+{
+    if (rule->own && (!rule->plain || rule->step.frame.loaded))
+        return;
+    walk->stack = walk->lane->busy - (rule->own ? (uintptr_t)rule->step.stack.offset : 0);
+    walk->stack_unsure = false;
+}
+
 /* Returns a hash of the stack, and fills `stack` unless that is NULL. */
 INLINE uint64_t walk_stack(struct walk walk, struct profile_stack *stack)
 {
@@ -176,6 +186,8 @@ INLINE uint64_t walk_stack(struct walk walk, struct profile_stack *stack)
             walk.trail->origin = NULL;
             break;
         }
+        if (!ARCH_RECORD_ENDS_FRAME && walk.stack_unsure && !depth)
+            anchor(&walk, rule);
         if (rule->own) {
             own++;
         } else {

@@ -1,17 +1,16 @@
 """CPROF_STACKS: the callers of a call, whatever lies between them."""
 import pytest
-from harness.compiler import target_machine
 
 from harness.compiler import target_machine
 
-# libunwind before 1.7 stops at a function that signs its return address.
-UNSIGNED = ["-mbranch-protection=none"] if target_machine() == "aarch64" else []
 OURS = {"leaf", "variable", "realigned", "large", "recurse", "handler", "interrupted", "compare",
         "trap", "sort", "worker", "coroutine", "main"}
+# Before 1.7, libunwind cannot read the tables of code that signs its return addresses.
+UNSIGNED = ("-mbranch-protection=none",) if target_machine() == "aarch64" else ()
 
 
 def trace(cprof, build, shape, flags=("-O2",), **settings):
-    program = build.program("stack_shapes.c", *flags, *UNSIGNED)
+    program = build.program("stack_shapes.c", *flags)
     return cprof.preload([program, shape], **{"stacks": "0", "only": "access"} | settings)
 
 
@@ -23,9 +22,9 @@ def chains(run):
     return [[name for name in stack if name in OURS] for stack in stacks(run)]
 
 
-@pytest.mark.parametrize("flags", [("-O2", "-fomit-frame-pointer"), ("-O0",), ("-O2", "-no-pie"),
-                                   ("-O1", "-fno-omit-frame-pointer", "-g0",
-                                    "-fno-asynchronous-unwind-tables", "-fno-unwind-tables")])
+@pytest.mark.parametrize("flags", [
+    ("-O2", "-fomit-frame-pointer", *UNSIGNED), ("-O0",), ("-O2", "-no-pie"),
+    ("-fno-omit-frame-pointer", "-g0", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables")])
 def test_every_kind_of_frame(cprof, build, flags):
     found = stacks(trace(cprof, build, "frames", flags))
     chain = ["leaf", "variable", "realigned", "large", "main"]
@@ -41,9 +40,7 @@ def test_every_kind_of_frame(cprof, build, flags):
     ("deep", ["leaf"] + ["recurse"] * 127),
 ])
 def test_shapes(cprof, build, shape, chain):
-    # libunwind before 1.7 cannot follow signed return addresses out of a signal handler.
-    unsigned = ["-mbranch-protection=none"] if target_machine() == "aarch64" else []
-    assert chains(trace(cprof, build, shape, ["-O2", *unsigned])) == [chain]
+    assert chains(trace(cprof, build, shape, ["-O2", *UNSIGNED])) == [chain]
 
 
 def test_tracing_the_functions_between_changes_nothing(cprof, build):
@@ -58,6 +55,14 @@ def test_tracing_the_functions_between_changes_nothing(cprof, build):
 def test_callers_at_one_depth_are_told_apart(cprof, build, timing):
     rows = trace(cprof, build, "twins", timing=timing).report(by="stack").rows("access")
     assert {row["stack"][1]: row["calls"] for row in rows} == {"castor": 1000, "pollux": 2000}
+
+
+def test_another_library_at_the_same_address(cprof, build):
+    paths = [build.library("libstack_relay.c", "-O2", f"-DBYTES={size}", name=f"lib{size}.so")
+             for size in (200, 4000)]
+    run = cprof.preload([build.program("stack_shapes.c", "-O2"), *paths, *paths, "reload"],
+                        stacks="0", only="access")
+    assert [stack[:3] for stack in stacks(run)] == [["leaf", "relay", "main"]] * 4
 
 
 def test_quick_calls_keep_no_stack(cprof, build):

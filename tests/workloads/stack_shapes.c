@@ -1,6 +1,7 @@
 /* Reaches access() through a known chain of functions; the argument chooses what lies between. */
 #include <alloca.h>
 #include <dirent.h>
+#include <dlfcn.h>
 #include <limits.h>
 #include <pthread.h>
 #include <signal.h>
@@ -188,6 +189,11 @@ int main(int argc, char **argv)
             large();
     for (int round = 0; round < 3000 && !strcmp(shape, "twins"); round++)
         (round % 3 ? pollux : castor)();
+    for (int i = 1; i < argc - 1 && !strcmp(shape, "reload"); i++) {
+        void *library = dlopen(argv[i], RTLD_NOW);
+        ((void (*)(void (*)(void)))dlsym(library, "relay"))(leaf);
+        dlclose(library);
+    }
     if (!strcmp(shape, "deep"))
         recurse(1000);
     if (!strcmp(shape, "signal"))
