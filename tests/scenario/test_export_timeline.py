@@ -8,6 +8,7 @@ from harness import wait_until
 from viewers.traces import READERS
 
 NAME = "a \"b\" \\ é <i>"
+RUN_ID_OFFSET = 72
 
 
 @pytest.fixture(params=READERS)
@@ -95,3 +96,14 @@ def test_without_a_timeline(cprof, build, tmp_path):
     result = cprof.cli("export", "-o", "trace.json", run.profile, check=False)
     assert result.status == 1 and "--timeline" in result.stderr
     assert not (tmp_path / "trace.json").exists()
+
+
+def test_one_pid_on_two_hosts(cprof, build, slices, tmp_path):
+    run = cprof.run([build.program("views/paced.c"), "fail", 3, 0], "--timeline", "64K")
+    host = os.uname().nodename.encode()
+    text = len(host).to_bytes(4, "little") + host
+    elsewhere = bytearray(run.profile.read_bytes().replace(text, text[:-1] + b"!"))
+    elsewhere[RUN_ID_OFFSET] ^= 1
+    (tmp_path / "elsewhere.cprof").write_bytes(elsewhere)
+    pids = [one.pid for one in named(slices(run.profile, "elsewhere.cprof"), "access")]
+    assert pids == [pids[0]] * 3 + [pids[0] + 10_000_000] * 3
