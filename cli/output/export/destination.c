@@ -61,6 +61,35 @@ static bool may_replace(const char *path)
     return !is_profile;
 }
 
+struct draft {
+    int fd;
+    size_t cached_bytes;
+};
+
+/* A trace can run to gigabytes. Left in the page cache it would push out the files of the program
+ * under study, and finding that much memory is slower than reusing a little. */
+static ssize_t write_draft(void *cookie, const char *bytes, size_t size)
+{
+    enum { MOST_CACHED_BYTES = 32 << 20 };
+    struct draft *draft = cookie;
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write(draft->fd, bytes + done, size - done);
+        if (written < 0)
+            return 0;
+        done += (size_t)written;
+    }
+    if ((draft->cached_bytes += size) >= MOST_CACHED_BYTES) {
+        draft->cached_bytes = 0;
+        posix_fadvise(draft->fd, 0, 0, POSIX_FADV_DONTNEED);
+    }
+    return (ssize_t)size;
+}
+
+static int close_draft(void *cookie)
+{
+    return close(((struct draft *)cookie)->fd);
+}
+
 static FILE *open_draft(mode_t mode)
 {
     char folder[PATH_MAX];
@@ -74,7 +103,10 @@ static FILE *open_draft(mode_t mode)
         return NULL;
     }
     fchmod(fd, mode);
-    return fdopen(fd, "w");
+    static struct draft draft;
+    draft = (struct draft){.fd = fd};
+    return fopencookie(&draft, "w",
+                       (cookie_io_functions_t){.write = write_draft, .close = close_draft});
 }
 
 /* Opening /dev/stdout anew would lose the shell's choice between > and >>. */
