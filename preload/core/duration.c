@@ -1,6 +1,7 @@
 /* Adding a duration in full: to the extremes, the histograms, the slowest calls and the timeline.
  */
 #include "preload/core/clock.h"
+#include "preload/core/fast.h"
 #include "preload/core/gap.h"
 #include "preload/core/gate.h"
 #include "preload/core/heavy.h"
@@ -73,7 +74,7 @@ static void open_quick_range(struct profile_record *record)
         return;
     if (record->max_ticks < end)
         end = record->max_ticks + 1;
-    if (stacks_wanted(end))
+    if (!(record->flags & RECORD_VARIANT) && stacks_wanted(end))
         return;
     record->quick_low = (uint16_t)record->min_ticks;
     record->quick_count = (uint16_t)(end - record->min_ticks);
@@ -163,6 +164,8 @@ struct profile_record *record_add_success(struct lane *lane, struct profile_fram
                                           uint64_t end_ticks)
 {
     struct profile_record *result = record_for_result(lane, frame, 0, end_ticks);
-    record_add_frame(lane, frame, result, end_ticks - frame->start_ticks);
+    uint64_t start = frame->start_ticks;
+    if (!fast_add(lane, frame, runtime_ref(result), start, end_ticks - start))
+        record_add_frame(lane, frame, result, end_ticks - start);
     return result;
 }

@@ -87,6 +87,21 @@ INLINE bool fast_enter(const struct probe_call call, struct probe_token *token)
     return true;
 }
 
+/* What record_add_frame() does, for a duration in the record's quick range; else returns false. */
+INLINE bool fast_add(struct lane *lane, struct profile_frame *frame, profile_ref ref,
+                     uint64_t start, uint64_t ticks)
+{
+    struct profile_record *record = lane_at(lane, ref);
+    if (UNLIKELY(!record_add_quickly(lane, record, ticks)))
+        return false;
+    frame[-1].child_ticks += (int64_t)(ticks + lane->outer_ticks);
+    if (UNLIKELY(frame->child_ticks))
+        record->child_ticks += frame->child_ticks;
+    if (UNLIKELY(lane->events))
+        timeline_add(lane, ref, start, (uint32_t)ticks);
+    return true;
+}
+
 /* Closes the top frame, whose call succeeded. Returns the time, or 0 if the call was not timed. */
 INLINE uint64_t fast_close(struct lane *lane, struct profile_frame *frame, uint64_t amount)
 {
@@ -95,16 +110,8 @@ INLINE uint64_t fast_close(struct lane *lane, struct profile_frame *frame, uint6
     struct profile_record *record = lane_at(lane, ref);
     if (LIKELY(start)) {
         end = arch_ticks();
-        uint64_t ticks = end - start;
-        if (UNLIKELY(!record_add_quickly(lane, record, ticks))) {
+        if (UNLIKELY(!fast_add(lane, frame, ref, start, end - start)))
             record = record_add_success(lane, frame, end);
-        } else {
-            frame[-1].child_ticks += (int64_t)(ticks + lane->outer_ticks);
-            if (UNLIKELY(frame->child_ticks))
-                record->child_ticks += frame->child_ticks;
-            if (UNLIKELY(lane->events))
-                timeline_add(lane, ref, start, (uint32_t)ticks);
-        }
     }
     record->amount += amount;
     frame->record = 0;
