@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "common/catalog.h"
-#include "common/demangle.h"
 #include "preload/arch/arch.h"
 #include "preload/core/gap.h"
 #include "preload/core/runtime.h"
@@ -16,6 +15,7 @@ struct selection selection;
 static struct demangler {
     char stack[512 * 1024];
     const char *symbol;
+    enum demangle_form form;
     bool busy, done;
     char name[4000];
 } * demangler;
@@ -24,10 +24,10 @@ static void run_demangler(void *unused)
 {
     (void)unused;
     struct text out = {.bytes = demangler->name, .capacity = sizeof demangler->name};
-    demangler->done = demangle(demangler->symbol, DEMANGLE_FULL, &out);
+    demangler->done = demangle(demangler->symbol, demangler->form, &out);
 }
 
-const char *selection_demangle(const char *name)
+const char *selection_demangle(const char *name, enum demangle_form form)
 {
     /* Only a process that ends in the middle of another thread's dlopen finds it busy. */
     if (!demangler || name[0] != '_' || (name[1] != 'Z' && name[1] != 'R') ||
@@ -36,6 +36,7 @@ const char *selection_demangle(const char *name)
     /* A collector's signal handler would take our stack for the thread's. */
     uint64_t mask = signals_block(SIGNALS_ALL);
     demangler->symbol = name;
+    demangler->form = form;
     arch_call_on_stack(run_demangler, NULL, demangler->stack + sizeof demangler->stack);
     signals_restore(mask);
     bool done = demangler->done;
@@ -109,7 +110,7 @@ bool selection_may_include(const char *name)
 {
     struct pattern_subject subject = {.name = name};
     return selection.by_library || is_named(&subject) ||
-           ((subject.demangled = selection_demangle(name)) && is_named(&subject));
+           ((subject.demangled = selection_demangle(name, DEMANGLE_FULL)) && is_named(&subject));
 }
 
 bool selection_includes(const char *name, const char *library, const char *group)
@@ -119,7 +120,7 @@ bool selection_includes(const char *name, const char *library, const char *group
     if (!selection.unmatched_count && !*runtime_settings.skip &&
         pattern_selects(&runtime_settings, &subject))
         return true;
-    subject.demangled = selection_demangle(name);
+    subject.demangled = selection_demangle(name, DEMANGLE_FULL);
     close_matched(&subject);
     return pattern_selects(&runtime_settings, &subject);
 }

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "common/demangle.h"
 #include "common/pattern.h"
 #include "preload/sys/compiler.h"
 
@@ -29,6 +30,6 @@ bool selection_may_include(const char *name);
 bool selection_includes(const char *name, const char *library, const char *group);
 
 /* The readable name of a C++ or Rust symbol, until the next call; else NULL. */
-const char *selection_demangle(const char *name);
+const char *selection_demangle(const char *name, enum demangle_form form);
 
 #endif

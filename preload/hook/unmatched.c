@@ -27,7 +27,8 @@ static void offer_function(struct search *search, const struct module *module,
         return;
     struct pattern_subject subject = {.name = module->symbols.strings + symbol->st_name};
     if (strchr(search->pattern.text, ':'))
-        subject.demangled = selection_demangle(subject.name);
+        subject.demangled = selection_demangle(
+            subject.name, strchr(search->pattern.text, '(') ? DEMANGLE_FULL : DEMANGLE_SHORT);
     if (pattern_matches(search->pattern, &subject))
         search->uncalled = module;
     else

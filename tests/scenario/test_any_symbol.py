@@ -210,6 +210,11 @@ def test_unmatched_patterns_are_gaps_with_the_nearest_names(cprof, caller):
     assert "defined in libwork.so" in gaps["work_known"]
 
 
+def test_nearest_names_are_demangled(cprof, shapes):
+    gaps = details(traced(cprof, [shapes], trace="shapes::aera").report(), "unmatched-pattern")
+    assert gaps == {"shapes::aera": "nearest: shapes::area"}
+
+
 def test_pattern_matched_in_a_child_is_no_gap(cprof, caller):
     report = traced(cprof, ["sh", "-c", f"{caller}; /bin/true"], trace="work_step").report()
     assert (report.calls("work_step"), report["gaps"]) == (1000, [])

@@ -34,7 +34,7 @@ def test_unwinding_works_at_every_instruction(cprof, build, work, relay, unwinde
     interruptions, lost = map(int, run.stdout.split())
     assert interruptions > 2000 and lost == 0
     report = run.report()
-    assert report.calls("work_step") == 2 * report.calls("relay_step") >= 540
+    assert report.calls("work_step") == 2 * report.calls("relay_step") >= 520
 
 
 @pytest.mark.parametrize("trace", ["work_*", "*"])

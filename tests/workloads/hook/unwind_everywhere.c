@@ -62,15 +62,13 @@ static void on_signal(int number, siginfo_t *info, void *context)
     set_timer();
 }
 
-/* A first call takes the general path and a later one the inline path, until the site is hot
- * and changes its stub. relay_step makes a tail call. */
-__attribute__((noinline)) static void make_calls(void)
+/* relay_step makes a tail call. */
+__attribute__((noinline)) static void make_calls(int rounds, int watched)
 {
     landmark = __builtin_return_address(0);
-    for (int round = 0; round < 270 || interruptions < ENOUGH; round++) {
-        watching = round < 10 || round > 250;
+    watching = watched;
+    for (int round = 0; round < rounds || interruptions < ENOUGH; round++)
         relay_step(work_step(round));
-    }
     watching = 0;
 }
 
@@ -82,8 +80,13 @@ int main(void)
     struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO};
     sigaction(SIGTRAP, &action, NULL);
     sigaction(SIGALRM, &action, NULL);
+    /* A site's first call takes the general path, and its 256th changes its stub. */
     toggle();
-    make_calls();
+    make_calls(10, 1);
+    toggle();
+    make_calls(240, 0);
+    toggle();
+    make_calls(10, 1);
     toggle();
     signal(SIGALRM, SIG_IGN);
     printf("%d %d\n", interruptions, lost);
