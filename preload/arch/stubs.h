@@ -23,6 +23,7 @@
 /* In stub_machine.h:
  *   struct stub_call        a call on its way in, which ends at the caller's stack pointer:
  *       hook                a thunk's index, an ENTRY_ value, or the word of a late thunk
+ *       arguments           the first, or for stub_enter_slowly the first three
  *       site                the return address
  *       next, target        set on the way out: the stub to take, and what that calls
  *   STUB_BYTES              the size of a stub, a power of two
@@ -78,10 +79,10 @@ struct code_marks {
 /* Errs on the side of addresses that are taken and slots that are read. */
 void arch_scan_code(struct code_marks *marks, const uint8_t *code, size_t size);
 
-/* The thunks and stubs call these, which preload/hook defines. The arguments are the traced call's
- * own, and its struct stub_call lies at their call position. */
-ARCH_KEEPS_REGISTERS void stub_enter(uintptr_t first);
-ARCH_KEEPS_REGISTERS void stub_enter_slowly(uintptr_t first, uintptr_t second, uintptr_t third);
+/* The thunks and stubs call these, which preload/hook defines. The struct stub_call lies at the
+ * call position of the first two. */
+ARCH_KEEPS_REGISTERS void stub_enter(void);
+ARCH_KEEPS_REGISTERS void stub_enter_slowly(void);
 ARCH_KEEPS_REGISTERS void stub_leave(void);
 
 #pragma GCC visibility pop

@@ -15,14 +15,14 @@
 enum { HOT_CALLS = 256 };
 
 INLINE struct probe_call describe(const struct stub_call *call, const struct hook *hook,
-                                  uint32_t op, uintptr_t first)
+                                  uint32_t op)
 {
     return (struct probe_call){
         .op = op,
         .extent = EXTENT_CALL,
         .site = call->site,
         .position = (uintptr_t)(call + 1),
-        .amount = first & (uint64_t)(int64_t)hook->size_mask,
+        .amount = call->arguments[0] & (uint64_t)(int64_t)hook->size_mask,
     };
 }
 
@@ -47,14 +47,13 @@ static NOINLINE ARCH_KEEPS_REGISTERS void move_home(const struct stub_call *call
 }
 
 /* A tail call's record keeps stub 0: it returns through the stub that is its return address. */
-ARCH_KEEPS_REGISTERS void stub_enter(uintptr_t first)
+ARCH_KEEPS_REGISTERS void stub_enter(void)
 {
     struct stub_call *call = (struct stub_call *)ARCH_CALL_POSITION();
     const struct hook *hook = thunk_static_hook(call->hook);
     struct probe_token token;
     call->target = __atomic_load_n(&hook->target, __ATOMIC_RELAXED);
-    struct probe_call probe =
-        describe(call, hook, __atomic_load_n(&hook->op, __ATOMIC_RELAXED), first);
+    struct probe_call probe = describe(call, hook, __atomic_load_n(&hook->op, __ATOMIC_RELAXED));
     if (UNLIKELY(!gate.fast || gate_paused() || !fast_enter(probe, &token))) {
         call->next = stub_retry;
         return;
@@ -112,7 +111,7 @@ static uint32_t begin(struct probe_call *probe)
     return stub;
 }
 
-static void enter_hook(struct stub_call *call, struct hook *hook, uintptr_t first)
+static void enter_hook(struct stub_call *call, struct hook *hook)
 {
     call->target = __atomic_load_n(&hook->target, __ATOMIC_RELAXED);
     /* A shared thunk can be handed to the library that defines its function. */
@@ -123,7 +122,7 @@ static void enter_hook(struct stub_call *call, struct hook *hook, uintptr_t firs
         gap_note(GAP_UNTRACED_CALLS, hook->name, "no memory to count it in");
         counted = false;
     }
-    struct probe_call probe = describe(call, hook, op, first);
+    struct probe_call probe = describe(call, hook, op);
     if (hook->rule == RULE_REAL_CALLER) {
         if (counted)
             probe_span(&probe, 0, 0);
@@ -134,15 +133,15 @@ static void enter_hook(struct stub_call *call, struct hook *hook, uintptr_t firs
     }
 }
 
-ARCH_KEEPS_REGISTERS void stub_enter_slowly(uintptr_t first, uintptr_t second, uintptr_t third)
+ARCH_KEEPS_REGISTERS void stub_enter_slowly(void)
 {
     struct stub_call *call = (struct stub_call *)ARCH_CALL_POSITION();
     call->next = stub_pool[0];
     if (call->hook >= 0) {
-        enter_hook(call, thunk_hook(call->hook), first);
+        enter_hook(call, thunk_hook(call->hook));
     } else {
         restore_caller(call);
-        call->target = loader_route(call->hook, call->site, (uintptr_t[]){first, second, third});
+        call->target = loader_route(call->hook, call->site, call->arguments);
     }
 }
 

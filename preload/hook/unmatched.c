@@ -10,6 +10,7 @@
 struct search {
     struct pattern pattern;
     struct nearest nearest;
+    bool imports;                  /* which symbols this pass looks at */
     const struct module *uncalled; /* it has a match, but no other module refers to that */
 };
 
@@ -23,14 +24,15 @@ static void offer_function(struct search *search, const struct module *module,
                            const ElfW(Sym) * symbol)
 {
     unsigned type = ELF64_ST_TYPE(symbol->st_info);
-    if (symbol->st_shndx == SHN_UNDEF || (type != STT_FUNC && type != STT_GNU_IFUNC))
+    if ((symbol->st_shndx == SHN_UNDEF) != search->imports ||
+        (type != STT_FUNC && type != STT_GNU_IFUNC))
         return;
     struct pattern_subject subject = {.name = module->symbols.strings + symbol->st_name};
     if (strchr(search->pattern.text, ':'))
         subject.demangled = selection_demangle(
             subject.name, strchr(search->pattern.text, '(') ? DEMANGLE_FULL : DEMANGLE_SHORT);
     if (pattern_matches(search->pattern, &subject))
-        search->uncalled = module;
+        search->uncalled = search->imports ? NULL : module;
     else
         nearest_offer(&search->nearest, subject.demangled ?: subject.name);
 }
@@ -52,9 +54,13 @@ static void explain(struct pattern pattern)
 {
     struct search search = {.pattern = pattern};
     nearest_init(&search.nearest, pattern);
-    for (const struct module *module = modules; module; module = module->next)
-        if (module != module_self && module_is_loaded(module))
-            offer_module(&search, module);
+    /* Among equally near names the first is kept, and one that is called is the likelier. */
+    for (int pass = 0; pass < 2; pass++) {
+        search.imports = !pass;
+        for (const struct module *module = modules; module; module = module->next)
+            if (module != module_self && module_is_loaded(module))
+                offer_module(&search, module);
+    }
     TEXT_LOCAL(detail, 512);
     if (search.uncalled)
         text_format(&detail, "defined in %s, but no other module calls it", search.uncalled->name);

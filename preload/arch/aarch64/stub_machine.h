@@ -19,7 +19,7 @@ struct stub_call {
     const void *next, *target;
     intptr_t hook;
     uintptr_t site;
-    uintptr_t saved[18];
+    uintptr_t arguments[18]; /* and the other scratch registers */
 };
 
 enum {

@@ -81,7 +81,6 @@ stub_entry:
     adr x1, stub_retry
     cmp x0, x1
     b.ne 1f
-    scratch ldp, 32
     hidden stub_retry, notype
     bl stub_enter_slowly
 1:  ldp x30, x17, [sp]

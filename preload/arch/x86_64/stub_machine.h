@@ -11,10 +11,16 @@
 #include <stdint.h>
 
 /* The function saves each register that it uses, so a short one costs a few pushes. Callers with
- * other conventions (ms_abi, preserve_most, a static chain) count on all of them. */
+ * other conventions (ms_abi, preserve_most, a static chain) count on all of them. Clang does not
+ * save those that hold arguments, so the assembly passes none, and no such call may be a jump. */
+#ifdef __clang__
+#define ARCH_KEEPS_REGISTERS __attribute__((no_caller_saved_registers, disable_tail_calls))
+#else
 #define ARCH_KEEPS_REGISTERS __attribute__((no_caller_saved_registers))
+#endif
 
 struct stub_call {
+    uintptr_t arguments[4];
     const void *next, *target;
     intptr_t hook;
     uintptr_t site;

@@ -27,12 +27,17 @@
     DW_OP_and, STUB_START, DW_OP_plus
 
 /* With rsp at the hook: asks `handler` where to go, and goes there with rsp at S. */
-    .macro dispatch handler
+    .macro dispatch handler, arguments:vararg
     .cfi_def_cfa_offset 16
-    sub $16, %rsp
-    .cfi_def_cfa_offset 32
+    sub $48, %rsp
+    .cfi_def_cfa_offset 64
+    .set at, 0
+    .irp argument, \arguments
+    mov %\argument, at(%rsp)
+    .set at, at + 8
+    .endr
     call \handler
-    add $32, %rsp
+    add $64, %rsp
     .cfi_def_cfa_offset 0
     notrack jmp *-32(%rsp)
     .endm
@@ -60,7 +65,7 @@
     .type stub_entry, @function
 stub_entry:
     .cfi_startproc
-    dispatch stub_enter
+    dispatch stub_enter, rdi
     .size stub_entry, . - stub_entry
     hidden stub_retry
     sub $16, %rsp
@@ -68,7 +73,7 @@ stub_entry:
     .cfi_def_cfa_offset 16
     hidden stub_late_entry
     endbr64
-    dispatch stub_enter_slowly
+    dispatch stub_enter_slowly, rdi, rsi, rdx
     .cfi_endproc
     .size stub_late_entry, . - stub_late_entry
 
