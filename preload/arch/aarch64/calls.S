@@ -1,5 +1,5 @@
 /* Calls that need control of the stack or the registers. See preload/arch/arch.h. */
-#include "notes.h"
+#include "preload/arch/aarch64/notes.h"
 #include "preload/arch/assembly.h"
 
     .macro open_frame

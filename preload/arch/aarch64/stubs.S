@@ -3,7 +3,7 @@
  * Only x17 and x30 change on the way in, and x30 on the way out. x16 is kept because the loader
  * binds a lazy slot by it. While a stub runs, x30 points into it, which is how the unwind rules
  * find its entry in stub_sites. They hold at every instruction. */
-#include "notes.h"
+#include "preload/arch/aarch64/notes.h"
 #include "preload/arch/assembly.h"
 #include "preload/arch/stubs.h"
 

@@ -6,7 +6,7 @@
  *     S-8 site    S-16 hook    S-24 target    S-32 next                      (struct stub_call)
  *
  * The unwind rules hold at every instruction. */
-#include "notes.h"
+#include "preload/arch/x86_64/notes.h"
 #include "preload/arch/assembly.h"
 #include "preload/arch/stubs.h"
 
