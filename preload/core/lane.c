@@ -247,6 +247,9 @@ struct lane *lane_own(void)
             /* Where signals could not be blocked, a handler's calls go to the spill meanwhile. */
             use(&closed);
             use(adopt(tid < 0 ? 0 : (int)tid));
+            /* Its creator may have named the thread before there was a lane to find. */
+            if (lane_locals.own->thread)
+                thread_read_name(lane_locals.own->thread);
             if (has_end_key)
                 arch_call_saving_vectors(watch_for_end, lane_locals.own);
         }
