@@ -1,10 +1,10 @@
 /* cprof report: the first screen, or rows by any dimensions. */
 #include <getopt.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "cli/cmd/command.h"
+#include "cli/cmd/query.h"
 #include "cli/model/model.h"
 #include "cli/output/columns.h"
 #include "cli/output/csv.h"
@@ -13,9 +13,7 @@
 #include "cli/output/tree.h"
 #include "cli/term/colour.h"
 #include "cli/term/message.h"
-#include "common/pattern.h"
 #include "common/quantity.h"
-#include "common/query/phrase.h"
 
 enum { OPTION_BY, OPTION_ONLY, OPTION_SORT, OPTION_TOP, OPTION_TREE, OPTION_FORMAT };
 
@@ -47,7 +45,6 @@ enum format { FORMAT_TABLE, FORMAT_JSON, FORMAT_CSV, FORMATS };
 
 struct question {
     struct report_request request;
-    struct text only;
     enum column_id sort;
     uint64_t top;
     enum format format;
@@ -65,31 +62,6 @@ static bool parse_format(const char *value, enum format *format)
     return false;
 }
 
-static bool parse_top(const char *value, uint64_t *top)
-{
-    if (quantity_count(value, top) && *top)
-        return true;
-    message("bad value '%s'; --top takes a number of rows, at least 1", value);
-    return false;
-}
-
-static bool parse_only(const char *value, struct question *question)
-{
-    struct settings scratch;
-    TEXT_LOCAL(complaint, 256);
-    if (!settings_set(&scratch, SETTING_ONLY, value, "--only", &complaint)) {
-        message("%s", complaint.bytes);
-        return false;
-    }
-    text_format(&question->only, "%s,", value);
-    const char *list = question->only.bytes;
-    if (pattern_next(&list, &(struct pattern){0}))
-        question->request.only = question->only.bytes;
-    if (question->only.cut)
-        message("--only takes at most %zu bytes of patterns", question->only.capacity - 1);
-    return !question->only.cut;
-}
-
 static bool take_option(struct question *question, int option)
 {
     question->wants_rows |= option != OPTION_TOP && option != OPTION_FORMAT;
@@ -97,11 +69,11 @@ static bool take_option(struct question *question, int option)
     case OPTION_BY:
         return columns_parse_dimensions(optarg, &question->request.by);
     case OPTION_ONLY:
-        return parse_only(optarg, question);
+        return query_parse_only(optarg, &question->request);
     case OPTION_SORT:
         return columns_parse_name(optarg, &question->sort);
     case OPTION_TOP:
-        return parse_top(optarg, &question->top);
+        return query_parse_top(optarg, &question->top);
     case OPTION_TREE:
         question->request.by |= BY_PATH;
         return true;
@@ -155,47 +127,30 @@ static void arrange_rows(struct report *report, const struct question *question)
         rows->count = question->top;
 }
 
-/* CSV has no place for them. */
-static void mention_gaps(const struct report *report)
-{
-    LIST_EACH (const struct gap, gap, &report->gaps.entries) {
-        TEXT_LOCAL(line, 2048);
-        phrase_gap(&line, gap);
-        message("gap: %s", line.bytes);
-    }
-}
-
-static void write_out(struct text *text)
-{
-    fwrite(text->bytes, 1, text->size, stdout);
-}
-
 static void print(struct report *report, const struct question *question)
 {
     struct summary_style style = {question->top, .colour = colour_wanted(STDOUT_FILENO)};
-    TEXT_LOCAL(out, 1 << 16);
-    out.drain = write_out;
+    struct text *out = query_stdout();
     if (question->wants_rows)
         style.top = !style.top && !(question->request.by & BY_PATH) && isatty(STDOUT_FILENO)
                         ? TERMINAL_ROWS
                         : 0;
     if (question->format == FORMAT_JSON)
-        json_print(report, &out);
+        json_print(report, out);
     else if (question->format == FORMAT_CSV)
-        csv_print(report, &out);
+        csv_print(report, out);
     else if (question->wants_rows)
-        table_print(report, &style, &out);
+        table_print(report, &style, out);
     else
-        summary_print_report(report, &style, &out);
-    write_out(&out);
+        summary_print_report(report, &style, out);
+    query_flush(out);
     if (question->format == FORMAT_CSV)
-        mention_gaps(report);
+        query_mention_gaps(report);
 }
 
 int cmd_report(int argc, char **argv)
 {
-    TEXT_LOCAL(only, 1 << 17);
-    struct question question = {.only = only, .sort = COLUMN_IDS};
+    struct question question = {.sort = COLUMN_IDS};
     if (!parse(&question, argc, argv))
         return EXIT_USAGE;
     struct report *report = model_load(&(struct model_request){
