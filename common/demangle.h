@@ -11,7 +11,7 @@ enum demangle_form {
 
 /* Appends the readable name to `out`, which must have no drain, and cuts it where `out` is full.
  * Returns false, with `out` as it was, for any other symbol. Needs up to 200 KiB of stack.
- * Allocates only for a Rust identifier that is not ASCII. */
+ * In the library it allocates nothing, so a Rust symbol that is not ASCII stays as it is. */
 bool demangle(const char *symbol, enum demangle_form form, struct text *out);
 
 #endif
