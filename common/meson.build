@@ -27,6 +27,7 @@ common_sources = files(
   'query/salvage.c',
   'query/slowest.c',
   'query/survey.c',
+  'query/symbol_table.c',
   'query/table.c',
   'query/tally.c',
   'query/unfinished.c',

@@ -2,6 +2,7 @@
 
 #include "common/query/reader.h"
 #include "common/query/report.h"
+#include "common/query/symbol_table.h"
 
 static void *grow(struct pool *pool, size_t size)
 {
@@ -18,6 +19,7 @@ void summary_print(const struct summary_request *request, struct text *out)
     reader.ending_pid = reader.header->reporter_pid;
     struct report report;
     report_start(&report, &pool, &(struct report_request){.want = WANT_OVERVIEW | WANT_SLOWEST});
+    report.names.resolver = symbol_table_resolve;
     report_add(&report, &reader, request->path);
     report_finish(&report);
     summary_print_report(&report, &(struct summary_style){.ranks_word = request->ranks_word}, out);

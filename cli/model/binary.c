@@ -46,11 +46,7 @@ static bool has_build_id(Elf *elf, const struct module *module)
 
 static bool is_unchanged(Elf *elf, const struct stat *status, const struct module *module)
 {
-    if (module->build_id_size)
-        return has_build_id(elf, module);
-    uint64_t mtime_ns =
-        (uint64_t)status->st_mtim.tv_sec * 1000000000 + (uint64_t)status->st_mtim.tv_nsec;
-    return (uint64_t)status->st_size == module->file_bytes && mtime_ns == module->mtime_ns;
+    return module->build_id_size ? has_build_id(elf, module) : module_has_status(module, status);
 }
 
 static bool has_checksum(Elf *elf, GElf_Word checksum)

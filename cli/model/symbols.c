@@ -136,14 +136,6 @@ static struct index *index_of(struct symbols *symbols, const struct module *modu
     return index;
 }
 
-/* Compilers add .cold, .isra.0, .constprop.1 and the like to a function's pieces and copies. */
-static const char *readable(struct names *names, const char *symbol, bool is_data)
-{
-    size_t size = strcspn(symbol, is_data || !strncmp(symbol, "_ZN", 3) ? "@" : "@.");
-    return names_demangled(names, names_text(names, symbol, size ?: strlen(symbol)),
-                           DEMANGLE_SHORT);
-}
-
 static const char *string_of(Dwarf_Die *die, unsigned name)
 {
     Dwarf_Attribute attribute;
@@ -161,6 +153,7 @@ static Dwarf_Word number_of(Dwarf_Die *die, unsigned name)
 struct position {
     const char *function, *file;
     int line;
+    bool is_lambda; /* and `function` is the one that it was written in */
 };
 
 /* System headers wrap calls in inline functions (_FORTIFY_SOURCE, std::mutex::lock). The user's
@@ -169,6 +162,34 @@ static bool is_system_header(const char *file)
 {
     return file && (strstr(file, "/usr/include/") || strstr(file, "/include/c++/") ||
                     !strncmp(file, "/rustc/", strlen("/rustc/")));
+}
+
+static const char *name_of(Dwarf_Die *die)
+{
+    return string_of(die, DW_AT_linkage_name) ?: string_of(die, DW_AT_name);
+}
+
+/* An inlined lambda is only called operator(). Returns the function that it was written in. */
+static const char *lambda_home(Dwarf_Die *inlined)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Die origin, *scopes = NULL;
+    if (!dwarf_formref_die(dwarf_attr(inlined, DW_AT_abstract_origin, &attribute), &origin))
+        return NULL;
+    dwarf_formref_die(dwarf_attr(&origin, DW_AT_specification, &attribute), &origin);
+    const char *home = NULL;
+    for (int i = dwarf_getscopes_die(&origin, &scopes) - 1; i > 0 && !home; i--)
+        home = dwarf_tag(&scopes[i]) == DW_TAG_subprogram ? name_of(&scopes[i]) : NULL;
+    free(scopes);
+    return home;
+}
+
+static void name_inlined(Dwarf_Die *inlined, struct position *position)
+{
+    const char *name = name_of(inlined);
+    const char *home = name && !strcmp(name, "operator()") ? lambda_home(inlined) : NULL;
+    position->function = home ?: name;
+    position->is_lambda = home;
 }
 
 static void leave_wrappers(Dwarf_Die *unit, Dwarf_Die *innermost, struct position *position)
@@ -181,8 +202,7 @@ static void leave_wrappers(Dwarf_Die *unit, Dwarf_Die *innermost, struct positio
         if (dwarf_tag(scope) != DW_TAG_inlined_subroutine)
             continue;
         if (!is_system_header(position->file)) {
-            position->function =
-                string_of(scope, DW_AT_linkage_name) ?: string_of(scope, DW_AT_name);
+            name_inlined(scope, position);
             break;
         }
         position->file = dwarf_filesrc(files, number_of(scope, DW_AT_call_file), NULL, NULL);
@@ -215,7 +235,9 @@ static void name_code(const struct index *index, struct names *names, struct pla
     struct position position = find_position(index, place->address - 1, &unit);
     const struct extent *symbol = find_extent(&index->symbols, place->address - 1);
     if (position.function || symbol)
-        place->name = readable(names, position.function ?: symbol->name, false);
+        names_set_symbol(names, place, position.function ?: symbol->name, 0);
+    if (position.is_lambda)
+        place->name = names_format(names, "%s::{lambda}", place->name);
     if (!position.file)
         return;
     const char *folder = position.file[0] == '/' ? NULL : string_of(&unit, DW_AT_comp_dir);
@@ -228,11 +250,8 @@ static void name_code(const struct index *index, struct names *names, struct pla
 static void name_data(const struct index *index, struct names *names, struct place *place)
 {
     const struct extent *symbol = find_extent(&index->symbols, place->address);
-    if (!symbol)
-        return;
-    place->name = readable(names, symbol->name, true);
-    if (place->address > symbol->start)
-        place->name = names_format(names, "%s+0x%lx", place->name, place->address - symbol->start);
+    if (symbol)
+        names_set_symbol(names, place, symbol->name, place->address - symbol->start);
 }
 
 static void resolve(struct names *names, struct place *place)

@@ -69,6 +69,13 @@ static void print_name(struct grid *grid, const struct layout *layout, const str
     grid_cell(grid, GRID_LEFT, name.bytes);
 }
 
+static void print_site(struct grid *grid, const char *site)
+{
+    TEXT_LOCAL(name, 8192);
+    phrase_site(&name, site);
+    grid_cell(grid, GRID_LEFT, name.bytes);
+}
+
 static void print_row(struct grid *grid, const struct layout *layout, const struct row *row)
 {
     bool has_share = layout->report->request.by & BY_THREAD && row->counts.timed;
@@ -78,6 +85,8 @@ static void print_row(struct grid *grid, const struct layout *layout, const stru
         struct cell cell = column_cell(layout->report, row, id);
         if (id == COLUMN_NAME)
             print_name(grid, layout, row);
+        else if (id == COLUMN_SITE && row->key.site)
+            print_site(grid, row->key.site);
         else if (cell.is_null || cell.text)
             grid_cell(grid, GRID_LEFT, cell.text);
         else
@@ -102,7 +111,7 @@ static void print_rows(struct report *report, size_t count, struct text *out)
 
 void table_print(struct report *report, const struct summary_style *style, struct text *out)
 {
-    struct screen screen = {report, *style, out};
+    struct screen screen = {report, *style, .out = out};
     size_t count = report->table.rows.entries.count;
     size_t shown = style->top && style->top < count ? style->top : count;
     if (count)

@@ -39,7 +39,7 @@ struct figure figure_bytes(uint64_t bytes)
     else if (tenths < 1000)
         text_format(&text, "%lu.%lu%cB", tenths / 10, tenths % 10, " kMGTPE"[unit]);
     else
-        text_format(&text, "%lu%cB", (tenths + 5) / 10, " kMGTPE"[unit]);
+        text_format(&text, "%lu%cB", (bytes / (scale / 2) + 1) / 2, " kMGTPE"[unit]);
     return figure;
 }
 
@@ -61,7 +61,7 @@ struct figure figure_share(uint64_t part, uint64_t whole)
     if (permille < 100)
         text_format(&text, "%lu.%lu%%", permille / 10, permille % 10);
     else
-        text_format(&text, "%lu%%", (permille + 5) / 10);
+        text_format(&text, "%lu%%", part >= whole ? 100 : (part * 200 / whole + 1) / 2);
     return figure;
 }
 

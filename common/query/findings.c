@@ -199,7 +199,7 @@ static void find_error_storm(struct report *report, const struct row *row,
                 DURATION(row->counts.total_ns));
     const struct row *part = heaviest_part(files, row);
     if (part && strcmp(part->key.file, FOLDED_FILES) != 0)
-        text_format(&text, ", %s %s", part->counts.calls == failed ? "all on" : "as on",
+        text_format(&text, ", %s %s", part->counts.calls == failed ? "all on" : "such as on",
                     part->key.file);
     add(report, "error-storm", row->counts.total_ns, &text);
 }

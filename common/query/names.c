@@ -1,6 +1,7 @@
 #include "common/query/names.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #include "common/demangle.h"
 
@@ -13,6 +14,13 @@ const char *function_class_name(const struct function *function)
         [OP_SAMPLE] = "sample",     [OP_FRAME] = "frame", [OP_MARK] = "mark",
     };
     return names[function->op_class];
+}
+
+bool module_has_status(const struct module *module, const struct stat *status)
+{
+    uint64_t mtime_ns =
+        (uint64_t)status->st_mtim.tv_sec * 1000000000 + (uint64_t)status->st_mtim.tv_nsec;
+    return (uint64_t)status->st_size == module->file_bytes && mtime_ns == module->mtime_ns;
 }
 
 const char *names_text(struct names *names, const char *bytes, size_t size)
@@ -40,6 +48,16 @@ const char *names_demangled(struct names *names, const char *symbol, enum demang
 {
     TEXT_LOCAL(name, LONGEST_NAME);
     return names_string(names, demangle(symbol, form, &name) ? name.bytes : symbol);
+}
+
+/* Compilers add .cold, .isra.0, .constprop.1 and the like to a function's pieces and copies. */
+void names_set_symbol(struct names *names, struct place *place, const char *symbol, uint64_t offset)
+{
+    size_t size = strcspn(symbol, place->is_data || !strncmp(symbol, "_ZN", 3) ? "@" : "@.");
+    place->name =
+        names_demangled(names, names_text(names, symbol, size ?: strlen(symbol)), DEMANGLE_SHORT);
+    if (place->is_data && offset)
+        place->name = names_format(names, "%s+0x%lx", place->name, offset);
 }
 
 const struct place *names_resolve(struct names *names, struct place *place)

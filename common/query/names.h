@@ -44,6 +44,11 @@ struct module {
     void *symbols;                 /* for the resolver */
 };
 
+struct stat;
+
+/* Whether a file has the size and time of a module that has no build id. */
+bool module_has_status(const struct module *module, const struct stat *status);
+
 /* An address in code or data. Call names_resolve() before reading `name` or `source`. */
 struct place {
     struct module *module;  /* NULL for generated code or the heap */
@@ -86,6 +91,10 @@ const char *names_format(struct names *names, const char *format, ...)
 
 /* Likewise for a C++ or Rust symbol's readable form, or for the symbol itself. */
 const char *names_demangled(struct names *names, const char *symbol, enum demangle_form form);
+
+/* For a resolver: names a place after the symbol that starts `offset` bytes before it. */
+void names_set_symbol(struct names *names, struct place *place, const char *symbol,
+                      uint64_t offset);
 
 /* Returns `place`, named. The first call for a module may read its debug information. */
 const struct place *names_resolve(struct names *names, struct place *place);

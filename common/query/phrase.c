@@ -49,6 +49,22 @@ void phrase_function(struct text *text, struct names *names, const struct functi
         text_add(text, name);
 }
 
+void phrase_site(struct text *text, const char *name)
+{
+    if (strlen(name) > CALL_NAME_ROOM && name[0] != '<')
+        add_without_templates(text, name);
+    else
+        text_add(text, name);
+}
+
+static void add_place(struct text *text, const char *lead, struct names *names, struct place *place)
+{
+    if (!place)
+        return;
+    text_add(text, lead);
+    phrase_site(text, names_resolve(names, place)->name);
+}
+
 void phrase_call(struct text *text, struct names *names, const struct call *call)
 {
     phrase_function(text, names, call->function, CALL_NAME_ROOM);
@@ -60,8 +76,7 @@ void phrase_call(struct text *text, struct names *names, const struct call *call
         text_format(text, " on %s", call->file ? call->file : names_lock(names, call->lock));
     if (call->error)
         text_format(text, " (%s)", ERROR_NAME(call->error));
-    if (call->site)
-        text_format(text, " from %s", names_resolve(names, call->site)->name);
+    add_place(text, " from ", names, call->site);
 }
 
 void phrase_open_call(struct text *text, struct names *names, const struct open_call *open)
@@ -72,8 +87,7 @@ void phrase_open_call(struct text *text, struct names *names, const struct open_
                     DURATION(open->duration_ns));
     if (open->holder)
         text_format(text, ", held by %s (tid %d)", open->holder->name, open->holder->tid);
-    if (open->holder_site)
-        text_format(text, ", which took it in %s", names_resolve(names, open->holder_site)->name);
+    add_place(text, ", which took it in ", names, open->holder_site);
 }
 
 void phrase_gap(struct text *text, const struct gap *gap)

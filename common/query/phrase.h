@@ -11,6 +11,9 @@ void phrase_crew(struct text *text, const struct report *report, const struct cr
 void phrase_function(struct text *text, struct names *names, const struct function *function,
                      size_t room);
 
+/* A calling function's name. A long one loses its template arguments. */
+void phrase_site(struct text *text, const char *name);
+
 /* "fdatasync on /data/log from flush_log", and its error if it failed. */
 void phrase_call(struct text *text, struct names *names, const struct call *call);
 

@@ -1,6 +1,8 @@
 /* Walks the lists of processes, threads and records once, so that later passes need not trust them.
  */
 #include <errno.h>
+#include <fcntl.h>
+#include <string.h>
 
 #include "common/kernel.h"
 #include "common/query/scan.h"
@@ -102,9 +104,30 @@ static uint64_t last_sign_of_life(const struct scan *scan, const struct lane *la
     return reader_moment(scan->reader, ticks);
 }
 
+/* Dead, and only waiting for its parent. A first thread that has ended before the others shows the
+ * same state, so their number decides. */
+static bool is_zombie(int32_t pid)
+{
+    enum { FIELDS_FROM_STATE_TO_THREADS = 17 };
+    TEXT_LOCAL(path, 32);
+    text_format(&path, "/proc/%d/stat", pid);
+    long file = KERNEL(openat, AT_FDCWD, path.bytes, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    char status[512] = "";
+    KERNEL(read, file, status, sizeof status - 1);
+    KERNEL(close, file);
+    const char *field = strrchr(status, ')');
+    if (!field || strncmp(field, ") Z", 3) != 0)
+        return false;
+    for (int i = 0; field && i <= FIELDS_FROM_STATE_TO_THREADS; i++)
+        field = strchr(field + 1, ' ');
+    return field && !strncmp(field, " 1 ", 3);
+}
+
 bool survey_pid_exists(int32_t pid)
 {
-    return pid > 0 && KERNEL(kill, pid, 0) != -ESRCH;
+    return pid > 0 && KERNEL(kill, pid, 0) != -ESRCH && !is_zombie(pid);
 }
 
 static bool is_ending(const struct reader *reader, const struct profile_process *entry)

@@ -20,6 +20,7 @@ struct held {
     uint64_t address;
     const struct lane *lane;
     const struct profile_record *record;
+    uint64_t start_ticks;
 };
 
 struct inquiry {
@@ -92,7 +93,24 @@ static void add_open_calls(struct inquiry *inquiry, struct lane *lane, struct li
     }
 }
 
-/* Of a lock's several readers, one that is itself waiting tells the most. */
+static bool took_to_read(struct scan *scan, const struct profile_record *record)
+{
+    const struct node *took = record ? decode_node(scan, record->node) : NULL;
+    return took && only_reads(took->path->function);
+}
+
+/* Of a lock's several readers, one that is itself waiting tells the most. Any other lock belongs to
+ * whoever took it last: a thread that handed it on, for another to unlock, still lists it. */
+static bool tells_more(struct scan *scan, const struct held *held, const struct held *than,
+                       const struct waiter *waiter)
+{
+    if (!than->lane)
+        return true;
+    if (took_to_read(scan, held->record) && took_to_read(scan, than->record))
+        return waiter && waiter->address != held->address;
+    return held->start_ticks > than->start_ticks;
+}
+
 static void add_holds(struct inquiry *inquiry, const struct lane *lane)
 {
     struct scan *scan = inquiry->scan;
@@ -102,12 +120,13 @@ static void add_holds(struct inquiry *inquiry, const struct lane *lane)
     const struct waiter *waiter = map_find(&inquiry->waiters, &lane, sizeof lane);
     for (uint64_t i = 0; holds && i < count; i++) {
         struct profile_hold hold = holds[i];
-        struct held *held = map_get(&inquiry->held, scan->scratch, &hold.address,
-                                    sizeof hold.address, sizeof *held);
-        if (held && (!held->lane || (waiter && waiter->address != hold.address))) {
-            held->lane = lane;
-            held->record = READER_AT(scan->reader, struct profile_record, hold.record);
-        }
+        struct held held = {hold.address, lane,
+                            READER_AT(scan->reader, struct profile_record, hold.record),
+                            hold.start_ticks};
+        struct held *known = map_get(&inquiry->held, scan->scratch, &hold.address,
+                                     sizeof hold.address, sizeof *known);
+        if (known && tells_more(scan, &held, known, waiter))
+            *known = held;
     }
 }
 
@@ -128,9 +147,8 @@ static void find_holder(struct inquiry *inquiry, struct waiter *waiter)
     const struct held *held = map_find(&inquiry->held, &waiter->address, sizeof waiter->address);
     if (!held)
         return;
-    const struct node *took = held->record ? decode_node(scan, held->record->node) : NULL;
     bool on_itself = held->lane == waiter->lane, settled = has_settled(inquiry, waiter, on_itself);
-    if ((took && only_reads(took->path->function) && only_reads(wants)) || (on_itself && !settled))
+    if ((took_to_read(scan, held->record) && only_reads(wants)) || (on_itself && !settled))
         return;
     waiter->call->holder = held->lane->thread;
     waiter->call->holder_site = held->record ? decode_place(scan, held->record->site, false) : NULL;

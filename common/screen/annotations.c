@@ -27,7 +27,7 @@ void screen_scope_averages(const struct screen *screen)
 {
     static const char titles[][8] = {"share", "calls", "total", "mean", "threads"};
     const struct list *rows = &screen->report->functions.rows.entries;
-    size_t most = screen->style.top ?: SHOWN_SCOPES;
+    size_t most = screen_most(screen, SHOWN_SCOPES);
     bool any = false;
     LIST_EACH (const struct row, row, rows)
         any |= is_shared_scope(row);
@@ -87,7 +87,6 @@ void screen_frames(const struct screen *screen)
                     screen_time(counts, row_percentile(row, 990)).text, DURATION(counts->max_ns));
         screen_heading(screen, line.bytes);
     }
-    for (size_t i = 0; i < report->slow_frames.count && i < (screen->style.top ?: SHOWN_FRAMES);
-         i++)
+    for (size_t i = 0; i < report->slow_frames.count && i < screen_most(screen, SHOWN_FRAMES); i++)
         print_slow_frame(screen, report->slow_frames.items[i]);
 }

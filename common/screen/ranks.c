@@ -55,7 +55,7 @@ void screen_ranks(const struct screen *screen)
         for (uint32_t idle = 0; idle <= OP_IDLE; idle++) {
             LIST_EACH (const struct row, row, &report->functions.rows.entries) {
                 if (row->ranks && (row->key.function->flags & OP_IDLE) == idle &&
-                    count++ < (screen->style.top ?: SHOWN_FUNCTIONS))
+                    count++ < screen_most(screen, SHOWN_FUNCTIONS))
                     print_spread(&grid, row, report->ranks.entries.count);
             }
         }

@@ -12,6 +12,18 @@ enum { SHOWN_GAPS = 5, SHOWN_THREADS = 6, SHOWN_SLOWEST = 3, SHOWN_CALLERS = 6, 
 /* A call shorter than this is not worth a line of its own. */
 enum { NOTABLE_NS = 1000000 };
 
+enum { SCREEN_LINES = 60, QUARTERS = 4, DRAFT_BYTES = 16 << 10 };
+
+size_t screen_most(const struct screen *screen, size_t usual)
+{
+    return screen->style.top ?: (usual * (QUARTERS - screen->squeeze) + QUARTERS - 1) / QUARTERS;
+}
+
+size_t screen_most_or_usual(const struct screen *screen, size_t usual)
+{
+    return screen->style.top && screen->style.top < usual ? usual : screen_most(screen, usual);
+}
+
 static void add_colour(const struct screen *screen, const char *code)
 {
     if (screen->style.colour)
@@ -44,8 +56,12 @@ struct figure screen_time(const struct counts *counts, uint64_t ns)
 static void print_title(const struct screen *screen)
 {
     const struct report *report = screen->report;
+    if (!report->process_count) {
+        print_coloured(screen, "1", "cprof: no process was traced");
+        return;
+    }
     TEXT_LOCAL(line, 512);
-    text_format(&line, "cprof: %.200s", report->program ? report->program : "no program");
+    text_format(&line, "cprof: %.200s", report->program ?: "?");
     if (report->profiles > 1)
         text_format(&line, " (%s profiles)", COUNT(report->profiles));
     else if (report->rank >= 0)
@@ -95,7 +111,7 @@ static void print_open_call(const struct screen *screen, const struct open_call 
 static void print_unfinished(const struct screen *screen)
 {
     const struct list *calls = &screen->report->unfinished;
-    size_t most = screen->style.top > SHOWN_THREADS ? screen->style.top : SHOWN_THREADS, count = 0;
+    size_t most = screen_most_or_usual(screen, SHOWN_THREADS), count = 0;
     for (int idle = 0; idle < 2; idle++) {
         LIST_EACH (const struct open_call, open, calls) {
             if (!open->innermost || open->call.idle != idle)
@@ -115,8 +131,9 @@ static void print_stack(const struct screen *screen, const struct stack *stack)
     TEXT_LOCAL(line, 1024);
     for (size_t i = 0; i < stack->depth && i < SHOWN_CALLERS; i++) {
         text_add(&line, i ? " < " : "");
-        grid_add_head(&line, names_resolve(&screen->report->names, stack->places[i])->name,
-                      NAME_ROOM);
+        TEXT_LOCAL(name, 4 * NAME_ROOM);
+        phrase_site(&name, names_resolve(&screen->report->names, stack->places[i])->name);
+        grid_add_head(&line, name.bytes, NAME_ROOM);
     }
     grid_line(screen->out, "%10s%s%s", "", line.bytes,
               stack->depth > SHOWN_CALLERS ? " < ..." : "");
@@ -136,7 +153,7 @@ static bool repeats_a_slower_call(const struct report *report, const struct slow
 static void print_slowest(const struct screen *screen)
 {
     struct report *report = screen->report;
-    size_t most = screen->style.top ? screen->style.top : SHOWN_SLOWEST, count = 0;
+    size_t most = screen_most(screen, SHOWN_SLOWEST), count = 0;
     LIST_EACH (const struct slow_call, slow, &report->slowest) {
         if (count == most || (slow->duration_ns < NOTABLE_NS && !screen->style.top))
             return;
@@ -199,8 +216,8 @@ static void print_footer(const struct screen *screen)
 {
     const struct report *report = screen->report;
     bool has_file = report->profiles == 1 && report->path[0];
+    text_add(screen->out, "\n");
     if (report->calls) {
-        text_add(screen->out, "\n");
         screen_timing_note(screen);
         grid_line(screen->out, "Estimated overhead: %s (%s of the working time)",
                   DURATION(report->overhead_ns), SHARE(report->overhead_ns, report->busy_ns));
@@ -215,20 +232,45 @@ static void print_footer(const struct screen *screen)
         print_merge_hint(screen);
 }
 
+static void print_screen(const struct screen *screen)
+{
+    print_title(screen);
+    print_findings(screen);
+    print_unfinished(screen);
+    screen_threads(screen);
+    screen_scope_averages(screen);
+    screen_frames(screen);
+    screen_ranks(screen);
+    print_slowest(screen);
+    screen_gaps(screen, screen_most_or_usual(screen, SHOWN_GAPS));
+    if (screen->report->pool->exhausted)
+        grid_line(screen->out, "Memory ran out, so this table is incomplete");
+    print_footer(screen);
+}
+
+/* Prints the screen only if it fits. */
+static bool print_if_it_fits(struct screen screen)
+{
+    TEXT_LOCAL(draft, DRAFT_BYTES);
+    struct text *out = screen.out;
+    screen.out = &draft;
+    print_screen(&screen);
+    size_t lines = 0;
+    for (size_t i = 0; i < draft.size; i++)
+        lines += draft.bytes[i] == '\n';
+    if (draft.cut || lines > SCREEN_LINES)
+        return false;
+    text_append(out, draft.bytes, draft.size);
+    return true;
+}
+
 void summary_print_report(struct report *report, const struct summary_style *style,
                           struct text *out)
 {
-    struct screen screen = {report, style ? *style : (struct summary_style){0}, out};
-    print_title(&screen);
-    print_findings(&screen);
-    print_unfinished(&screen);
-    screen_threads(&screen);
-    screen_scope_averages(&screen);
-    screen_frames(&screen);
-    screen_ranks(&screen);
-    print_slowest(&screen);
-    screen_gaps(&screen, screen.style.top > SHOWN_GAPS ? screen.style.top : SHOWN_GAPS);
-    if (report->pool->exhausted)
-        grid_line(out, "Memory ran out, so this table is incomplete");
-    print_footer(&screen);
+    struct screen screen = {report, style ? *style : (struct summary_style){0}, .out = out};
+    for (; !screen.style.top && screen.squeeze < QUARTERS - 1; screen.squeeze++) {
+        if (print_if_it_fits(screen))
+            return;
+    }
+    print_screen(&screen);
 }

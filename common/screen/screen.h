@@ -10,9 +10,16 @@ struct screen {
     struct report *report;
     struct summary_style style;
     struct text *out;
+    unsigned squeeze; /* how many quarters of their usual length the lists give up, to fit */
 };
 
-/* screen.c: a blank line, then a line that stands out. */
+/* screen.c: how long a list may be: as --top says, else its part of `usual`. */
+size_t screen_most(const struct screen *screen, size_t usual);
+
+/* The same, for a list that a small --top must not shorten. */
+size_t screen_most_or_usual(const struct screen *screen, size_t usual);
+
+/* A blank line, then a line that stands out. */
 void screen_heading(const struct screen *screen, const char *heading);
 void screen_gaps(const struct screen *screen, size_t most);
 

@@ -41,28 +41,36 @@ static bool is_part_of(const struct row *part, const struct row *whole)
            part->key.idle == whole->key.idle;
 }
 
-/* The file or lock that took most of a row's time. Only a lock that was waited for is news. */
-static void add_subject(struct text *text, struct report *report, const struct row *whole)
+/* The calls on the file or lock that took most of a row's time, or NULL. Only a lock that was
+ * waited for is news. */
+static const struct row *main_part(const struct report *report, const struct row *whole)
 {
+    if (!(whole->key.function->flags & (OP_ON_FILE | OP_ON_LOCK)))
+        return NULL;
     LIST_EACH (const struct row, row, &report->subjects.rows.entries) {
-        const struct row_key *key = &row->key;
         if (!is_part_of(row, whole))
             continue;
-        if (row->counts.total_ns < whole->counts.total_ns / 2 ||
-            (!row->counts.total_ns && row->counts.calls < whole->counts.calls / 2) ||
-            !(key->file || (key->lock && row->counts.contended)))
-            return;
-        if (key->file && !strcmp(key->file, FOLDED_FILES)) {
-            text_add(text, " on many files");
-            return;
-        }
-        text_add(text, row->counts.calls == whole->counts.calls ? " on " : " mostly on ");
-        if (key->file)
-            grid_add_tail(text, key->file, SUBJECT_ROOM);
-        else
-            grid_add_head(text, names_lock(&report->names, key->lock), 2 * SUBJECT_ROOM);
+        bool is_minor = row->counts.total_ns < whole->counts.total_ns / 2 ||
+                        (!row->counts.total_ns && row->counts.calls < whole->counts.calls / 2);
+        return !is_minor && (row->key.file || (row->key.lock && row->counts.contended)) ? row
+                                                                                        : NULL;
+    }
+    return NULL;
+}
+
+static void add_subject(struct text *text, struct report *report, const struct row *part,
+                        bool is_all)
+{
+    const struct row_key *key = &part->key;
+    if (key->file && !strcmp(key->file, FOLDED_FILES)) {
+        text_add(text, " on many files");
         return;
     }
+    text_add(text, is_all ? " on " : " mostly on ");
+    if (key->file)
+        grid_add_tail(text, key->file, SUBJECT_ROOM);
+    else
+        grid_add_head(text, names_lock(&report->names, key->lock), 2 * SUBJECT_ROOM);
 }
 
 static void add_commonest_error(struct text *text, const struct report *report,
@@ -83,6 +91,7 @@ static void add_commonest_error(struct text *text, const struct report *report,
                     errors.rows.entries.count > 1 ? ", ..." : "");
 }
 
+/* Errors follow a file only when all the calls were on it: else they may be another file's. */
 static void add_label(struct text *text, struct report *report, const struct row *row)
 {
     const struct function *function = row->key.function;
@@ -92,8 +101,14 @@ static void add_label(struct text *text, struct report *report, const struct row
     if (function_is_annotation(function) &&
         strcmp(function->name, function_class_name(function)) != 0)
         text_format(text, " [%s]", function_class_name(function));
-    else if (function->flags & (OP_ON_FILE | OP_ON_LOCK))
-        add_subject(text, report, row);
+    const struct row *part = main_part(report, row);
+    bool is_all = part && part->counts.calls == row->counts.calls;
+    if (is_all)
+        add_subject(text, report, part, true);
+    if (row->counts.errors > row->counts.retries)
+        add_commonest_error(text, report, row);
+    if (part && !is_all)
+        add_subject(text, report, part, false);
 }
 
 static void print_titles(struct grid *grid)
@@ -125,8 +140,6 @@ static void print_row(const struct sections *sections, struct grid *grid, const 
     TEXT_LOCAL(label, 512);
     if (grid_is_printing(grid))
         add_label(&label, sections->screen->report, row);
-    if (grid_is_printing(grid) && failures)
-        add_commonest_error(&label, sections->screen->report, row);
     grid_cell(grid, GRID_LEFT, label.size ? label.bytes : "?");
     grid_end_row(grid);
 }
@@ -207,7 +220,8 @@ static bool has_work(const struct crew *crew)
 /* The busiest thread gets a double share of the screen. */
 static size_t rows_for(const struct sections *sections, const struct crew *crew)
 {
-    size_t rows = SCREEN_ROWS * (crew == sections->busiest ? 2 : 1) / (sections->count + 1);
+    size_t rows = screen_most(sections->screen, SCREEN_ROWS) * (crew == sections->busiest ? 2 : 1) /
+                  (sections->count + 1);
     return sections->screen->style.top ?: rows < SECTION_ROWS ? rows : SECTION_ROWS;
 }
 
@@ -232,29 +246,45 @@ static void print_section(const struct sections *sections, struct grid *grid,
     print_waits(screen, crew);
 }
 
+struct name_list {
+    const char *names[SECTIONS];
+    size_t count; /* one more than fit, when some were left out */
+};
+
+static void list_once(struct name_list *list, struct text *text, const char *name)
+{
+    for (size_t i = 0; i < list->count && i < SECTIONS; i++) {
+        if (!strcmp(list->names[i], name))
+            return;
+    }
+    if (list->count > SECTIONS)
+        return;
+    text_format(text, "%s%.24s", list->count ? ", " : "", list->count < SECTIONS ? name : "...");
+    if (list->count < SECTIONS)
+        list->names[list->count] = name;
+    list->count++;
+}
+
 static void print_quiet(const struct sections *sections)
 {
     const struct screen *screen = sections->screen;
     TEXT_LOCAL(names, 256);
-    size_t busy = 0, listed = 0;
+    struct name_list listed = {0};
+    size_t busy = 0;
     uint64_t threads = 0, calls = 0;
     LIST_EACH (const struct crew, crew, &screen->report->crews.entries) {
         if (!crew->calls || (is_busy(sections, crew) && ++busy <= sections->count))
             continue;
         threads += crew->threads;
         calls += crew->calls;
-        if (listed++ < SECTIONS)
-            text_format(&names, "%s%.24s", names.size ? ", " : "",
-                        strcmp(crew->name, "main") != 0 || screen->report->process_count < 2
-                            ? crew->name
-                            : crew->program ?: "?");
+        bool by_program = !strcmp(crew->name, "main") && screen->report->process_count > 1;
+        list_once(&listed, &names, by_program ? crew->program ?: "?" : crew->name);
     }
     if (!threads)
         return;
     text_add(screen->out, "\n");
-    grid_line(screen->out, "%s quieter thread%s (%s%s) made %s call%s", COUNT(threads),
-              plural(threads), names.bytes, listed > SECTIONS ? ", ..." : "", COUNT(calls),
-              plural(calls));
+    grid_line(screen->out, "%s quieter thread%s (%s) made %s call%s", COUNT(threads),
+              plural(threads), names.bytes, COUNT(calls), plural(calls));
 }
 
 static void plan(struct sections *sections)
@@ -277,8 +307,7 @@ static void plan(struct sections *sections)
 
 void screen_threads(const struct screen *screen)
 {
-    size_t top = screen->style.top;
-    struct sections sections = {screen, .most_sections = top > SECTIONS ? top : SECTIONS};
+    struct sections sections = {screen, .most_sections = screen_most_or_usual(screen, SECTIONS)};
     plan(&sections);
     for (struct grid grid = {screen->out, .indent = 2}; grid_pass(&grid);) {
         size_t shown = 0;

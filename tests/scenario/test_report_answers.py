@@ -62,6 +62,52 @@ def test_thread_that_waits_for_its_own_lock(cprof, answers):
     assert (cycle["tids"], cycle["locks"]) == ([run.pid], ["ledger"])
 
 
+def test_lock_that_was_handed_on_belongs_to_its_last_taker(cprof, answers):
+    run = cprof.preload([answers, "handoff"], wait=False)
+    taker = int(run.read_line())
+
+    def settled_waits():
+        return [call for call in run.report()["unfinished"]
+                if call["lock"] == "ledger" and call["duration_ns"] > 30e6]
+    [wait] = wait_until(settled_waits, "the wait")
+    assert (wait["tid"], wait["holder_tid"]) == (run.pid, taker)
+    assert run.report()["deadlocks"] == []
+
+
+def test_uncollected_child_is_not_running(cprof, answers):
+    run = cprof.preload([answers, "zombie"], wait=False)
+    child = int(run.read_line())
+    [call] = [call for call in run.report()["unfinished"] if call["pid"] == child]
+    assert call["name"] == "pause" and call["at_least"]
+
+
+@pytest.mark.parametrize("flags", [[], ["-no-pie"], ["-Wl,--build-id=none"]])
+def test_table_at_exit_names_locks_and_callers(cprof, build, flags):
+    table = cprof.preload([build.program("answers.c", *flags), "locks"]).stderr
+    assert "lock accounts is contended" in table
+    assert "pthread_mutex_lock on accounts from queue_up" in table
+
+
+def test_table_at_exit_does_without_the_heap_for_a_rust_name(cprof, build):
+    symbol = "_RNvC4shopu8gdel_5qa"
+    run = cprof.preload([build.program("answers.c", f"-Daccounts={symbol}"), "locks"])
+    assert f"lock {symbol} is contended" in run.stderr
+    assert "lock shop::g\u00f6del is contended" in findings(run.report())["contended-lock"]
+
+
+def test_an_error_is_not_laid_on_another_file(cprof, answers):
+    assert "open (ENOENT) mostly on /dev/null\n" in cprof.preload([answers, "mixed_opens"]).stderr
+
+
+def test_first_screen_fits_with_every_part_filled(cprof, build):
+    run = cprof.run([build.program("full_screen.c")], "-t", "t_*,u_*,v_*,w_*,x_*,y_*,z_*",
+                    check=False)
+    for part in "deadlock:", "Unfinished calls", "Scopes, on average", "Frames: 3", "Gaps":
+        assert part in run.stderr
+    assert len(run.stderr.splitlines()) <= 60
+    assert len(cprof.cli("report", "--top", "8", run.profile).stdout.splitlines()) > 60
+
+
 def test_locks(cprof, answers):
     report = cprof.preload([answers, "locks"]).report(by="lock")
     row = report.row("pthread_mutex_lock", lock="accounts")
@@ -141,6 +187,10 @@ class TestSites:
     def test_inlined_caller_and_its_line(self, cprof, build, flags):
         run = cprof.preload([build.program("answers.c", *flags), "tiny_writes", "log"])
         assert self.site(run) == self.expected()
+
+    def test_lambda_is_named_after_its_function(self, cprof, build):
+        run = cprof.preload([build.program("lambda.cc", "-O2")])
+        assert run.report(by="site").row("access")["site"] == "main::{lambda}"
 
     @pytest.mark.not_emulated("objcopy and clang are this machine's")
     def test_clang(self, cprof, build):

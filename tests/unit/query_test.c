@@ -95,6 +95,7 @@ static void test_figures(void)
     CHECK(!strcmp(COUNT(UINT64_MAX), "18,446,744,073,709,551,615"));
     CHECK(!strcmp(BYTES(999), "999B") && !strcmp(BYTES(81920), "81.9kB"));
     CHECK(!strcmp(BYTES(999600), "1.0MB") && !strcmp(BYTES(UINT64_MAX), "18.4EB"));
+    CHECK(!strcmp(BYTES(555460), "555kB") && !strcmp(SHARE(55460, 100000), "55%"));
     CHECK(!strcmp(SHARE(1, 3), "33%") && !strcmp(SHARE(4, 1000), "0.4%"));
     CHECK(!strcmp(SHARE(0, 0), "0.0%") && !strcmp(SHARE(UINT64_MAX / 2, UINT64_MAX), "50%"));
 }
@@ -128,6 +129,9 @@ static void test_long_names_are_abridged(void)
     }
     CHECK(!strcmp(text.bytes, "std::vector<int, std::allocator<int> >::push_back;"
                               "std::vector<>::push_back;std::vector<>::push_back;"));
+    text.size = 0;
+    phrase_site(&text, "std::map<int, int, std::less<int>, std::allocator<int> >::insert");
+    CHECK(!strcmp(text.bytes, "std::map<>::insert"));
 }
 
 static void test_running_out_of_memory_keeps_what_is_there(void)

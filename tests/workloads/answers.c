@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define APART __attribute__((noinline))
@@ -53,6 +54,42 @@ static void relock(void)
 {
     pthread_mutex_lock(&ledger);
     pthread_mutex_lock(&ledger);
+}
+
+static void *take_over(void *unused)
+{
+    pthread_mutex_unlock(&ledger);
+    pthread_mutex_lock(&ledger);
+    printf("%d\n", gettid());
+    fflush(stdout);
+    pthread_barrier_wait(&barrier);
+    pause();
+    return unused;
+}
+
+/* The lock is released by a thread that did not take it, which then keeps it. */
+static void handoff(void)
+{
+    pthread_t other;
+    pthread_barrier_init(&barrier, NULL, 2);
+    pthread_mutex_lock(&ledger);
+    pthread_create(&other, NULL, take_over, NULL);
+    pthread_barrier_wait(&barrier);
+    pthread_mutex_lock(&ledger);
+}
+
+/* A child dies in a call, and nobody collects it. */
+static void zombie(void)
+{
+    siginfo_t info;
+    if (!fork()) {
+        ualarm(20000, 0);
+        pause();
+    }
+    must(!waitid(P_ALL, 0, &info, WEXITED | WNOWAIT));
+    printf("%d\n", info.si_pid);
+    fflush(stdout);
+    pause();
 }
 
 /* The first thread holds the lock for 100 ms, which the second waits out. */
@@ -136,6 +173,13 @@ static APART void nap(void)
     must(!access("/", F_OK));
 }
 
+static void mixed_opens(void)
+{
+    must(open("/nonexistent", O_RDONLY) < 0);
+    for (int i = 0; i < 2000; i++)
+        close(open("/dev/null", O_RDONLY));
+}
+
 static void hot(void)
 {
     for (int i = 0; i < 2000000; i++)
@@ -158,11 +202,19 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"deadlock", deadlock}, {"relock", relock},
-                 {"locks", locks},       {"crowd", crowd},
-                 {"errors", errors},     {"tiny_writes", tiny_writes},
-                 {"raw_io", raw_io},     {"nap", nap},
-                 {"healthy", healthy},   {"hot", hot}};
+    } cases[] = {{"deadlock", deadlock},
+                 {"relock", relock},
+                 {"locks", locks},
+                 {"crowd", crowd},
+                 {"errors", errors},
+                 {"tiny_writes", tiny_writes},
+                 {"raw_io", raw_io},
+                 {"nap", nap},
+                 {"healthy", healthy},
+                 {"hot", hot},
+                 {"mixed_opens", mixed_opens},
+                 {"handoff", handoff},
+                 {"zombie", zombie}};
     argument = argv[argc - 1];
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         if (!strcmp(argv[1], cases[i].name)) {

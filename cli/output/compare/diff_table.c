@@ -134,5 +134,5 @@ void diff_print_table(const struct diff *diff, size_t top, bool colour, struct t
     print_run(diff, AFTER, out);
     text_add(out, "\n");
     print_changes(diff, top, out);
-    print_regressions(diff, &(struct screen){diff->reports[AFTER], {.colour = colour}, out});
+    print_regressions(diff, &(struct screen){diff->reports[AFTER], {.colour = colour}, .out = out});
 }

@@ -1,0 +1,102 @@
+/* The file is read rather than mapped: a build that truncates it must not raise SIGBUS here. */
+#include "common/query/symbol_table.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "common/kernel.h"
+
+enum { SYMBOLS_AT_ONCE = 512, LONGEST_SYMBOL = 1024 };
+
+struct elf {
+    long file;
+    Elf64_Ehdr header;
+};
+
+/* Returns the number of bytes read. */
+static size_t read_at(const struct elf *elf, void *into, size_t size, uint64_t offset)
+{
+    long result = KERNEL(pread64, elf->file, into, size, offset);
+    return result > 0 ? (size_t)result : 0;
+}
+
+static bool read_section(const struct elf *elf, size_t index, Elf64_Shdr *section)
+{
+    return index < elf->header.e_shnum &&
+           read_at(elf, section, sizeof *section, elf->header.e_shoff + index * sizeof *section) ==
+               sizeof *section;
+}
+
+static bool has_build_id(const struct elf *elf, const struct module *module)
+{
+    Elf64_Shdr section = {0};
+    for (size_t i = 0; read_section(elf, i, &section); i++) {
+        struct {
+            Elf64_Nhdr header;
+            char owner[4];
+            uint8_t id[sizeof module->build_id];
+        } note = {0};
+        if (section.sh_type == SHT_NOTE && read_at(elf, &note, sizeof note, section.sh_offset) &&
+            note.header.n_type == NT_GNU_BUILD_ID && !memcmp(note.owner, "GNU", 4))
+            return !memcmp(note.id, module->build_id, module->build_id_size);
+    }
+    return false;
+}
+
+static bool is_unchanged(const struct elf *elf, const struct stat *status,
+                         const struct module *module)
+{
+    return module->build_id_size ? has_build_id(elf, module) : module_has_status(module, status);
+}
+
+static bool find_in(const struct elf *elf, const Elf64_Shdr *table, uint64_t address,
+                    Elf64_Sym *found)
+{
+    Elf64_Sym symbols[SYMBOLS_AT_ONCE] = {0};
+    for (uint64_t at = 0; at < table->sh_size; at += sizeof symbols) {
+        size_t size = table->sh_size - at < sizeof symbols ? table->sh_size - at : sizeof symbols;
+        if (read_at(elf, symbols, size, table->sh_offset + at) != size)
+            return false;
+        for (size_t i = 0; i < size / sizeof *symbols; i++) {
+            *found = symbols[i];
+            if (address - found->st_value < found->st_size && found->st_shndx != SHN_UNDEF &&
+                ELF64_ST_TYPE(found->st_info) != STT_TLS)
+                return true;
+        }
+    }
+    return false;
+}
+
+static void name_place(const struct elf *elf, struct names *names, struct place *place)
+{
+    /* A return address may already belong to the next function. */
+    uint64_t address = place->address - !place->is_data;
+    Elf64_Shdr table = {0}, strings = {0};
+    for (size_t i = 0; !place->name && read_section(elf, i, &table); i++) {
+        Elf64_Sym symbol;
+        if ((table.sh_type != SHT_SYMTAB && table.sh_type != SHT_DYNSYM) ||
+            !find_in(elf, &table, address, &symbol) || !read_section(elf, table.sh_link, &strings))
+            continue;
+        char name[LONGEST_SYMBOL] = "";
+        read_at(elf, name, sizeof name - 1, strings.sh_offset + symbol.st_name);
+        if (name[0])
+            names_set_symbol(names, place, name, address - symbol.st_value);
+    }
+}
+
+void symbol_table_resolve(struct names *names, struct place *place)
+{
+    const char *path = place->module->path;
+    struct stat status = {0};
+    if (KERNEL(newfstatat, AT_FDCWD, path, &status, 0) || !S_ISREG(status.st_mode))
+        return;
+    struct elf elf = {.file = KERNEL(openat, AT_FDCWD, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
+    if (elf.file < 0)
+        return;
+    read_at(&elf, &elf.header, sizeof elf.header, 0);
+    if (is_unchanged(&elf, &status, place->module))
+        name_place(&elf, names, place);
+    KERNEL(close, elf.file);
+}
