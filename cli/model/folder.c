@@ -3,13 +3,18 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "cli/model/heap_pool.h"
 #include "cli/term/message.h"
+#include "common/store_file.h"
 #include "common/store_path.h"
+
+/* Hidden, so that a merge of the folder leaves it out. */
+static const char outside_link[] = ".outside";
 
 struct candidate {
     const char *path;
@@ -56,9 +61,10 @@ static bool peek(struct names *names, struct candidate *candidate)
     return candidate->readable || ends_with(candidate->path, STORE_EXTENSION);
 }
 
-/* Returns the newest readable candidate, or NULL after printing an error. */
+/* Returns the newest readable candidate, or NULL after printing an error. `newest` is one from
+ * outside the folder, or NULL. */
 static const struct candidate *list_folder(struct names *names, const char *folder,
-                                           struct list *found)
+                                           const struct candidate *newest, struct list *found)
 {
     struct dirent **entries;
     int count = scandir(folder, &entries, is_current, versionsort);
@@ -66,7 +72,6 @@ static const struct candidate *list_folder(struct names *names, const char *fold
         message("%s: %s", folder, strerror(errno));
         return NULL;
     }
-    const struct candidate *newest = NULL;
     for (int i = 0; i < count; i++) {
         struct candidate *candidate = pool_take(names->pool, sizeof *candidate);
         candidate->path = names_format(names, "%s%s%s", folder, ends_with(folder, "/") ? "" : "/",
@@ -93,7 +98,7 @@ static bool is_of_job(const struct candidate *candidate, const struct candidate 
 bool folder_select(struct report *report, const char *folder, struct list *paths)
 {
     struct list found = {0};
-    const struct candidate *newest = list_folder(&report->names, folder, &found);
+    const struct candidate *newest = list_folder(&report->names, folder, NULL, &found);
     if (!newest)
         return false;
     const struct candidate *job = NULL;
@@ -117,8 +122,28 @@ char *folder_newest(const char *folder)
     struct pool pool = heap_pool();
     struct names names = {.pool = &pool};
     struct list found = {0};
-    const struct candidate *newest = list_folder(&names, folder, &found);
+    char target[PATH_MAX];
+    struct candidate outside = {
+        .path = realpath(names_format(&names, "%s/%s", folder, outside_link), target)};
+    if (outside.path)
+        peek(&names, &outside);
+    const struct candidate *newest =
+        list_folder(&names, folder, outside.readable ? &outside : NULL, &found);
     char *path = newest ? strdup(newest->path) : NULL;
     heap_pool_free(&pool);
     return path;
+}
+
+void folder_note_outside(const char *folder, const char *path)
+{
+    TEXT_LOCAL(link, PATH_MAX);
+    TEXT_LOCAL(problem, 2 * PATH_MAX);
+    text_format(&link, "%s/%s", folder, outside_link);
+    int fd = store_file_folder(link.bytes, true, &problem);
+    if (fd < 0)
+        return;
+    /* The ranks of a job race for the link; any one of them will do. */
+    unlinkat(fd, outside_link, 0);
+    (void)!symlinkat(path, fd, outside_link);
+    close(fd);
 }

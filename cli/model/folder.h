@@ -13,4 +13,7 @@ bool folder_select(struct report *report, const char *folder, struct list *paths
 /* The path of the profile that started last, to be freed; NULL after printing an error. */
 char *folder_newest(const char *folder);
 
+/* Lets folder_newest() consider one profile outside the user's private `folder`, if it can. */
+void folder_note_outside(const char *folder, const char *path);
+
 #endif

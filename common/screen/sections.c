@@ -105,7 +105,7 @@ static void add_label(struct text *text, struct report *report, const struct row
     bool is_all = part && part->counts.calls == row->counts.calls;
     if (is_all)
         add_subject(text, report, part, true);
-    if (row->counts.errors > row->counts.retries)
+    if (!row->key.idle && row->counts.errors > row->counts.retries)
         add_commonest_error(text, report, row);
     if (part && !is_all)
         add_subject(text, report, part, false);

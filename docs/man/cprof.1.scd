@@ -14,8 +14,8 @@ cprof - count and time the calls that an unmodified program makes
 
 *cprof run* traces a program and its children into one profile. The other
 commands read profiles, whether their programs have finished, were killed or
-still run. Given no profile, they take the newest in the default folder. Each
-command has *-h* and *--help*.
+still run. Given no profile, they take the newest in the default folder or
+from *cprof run -o*. Each command has *-h* and *--help*.
 
 # COMMANDS
 

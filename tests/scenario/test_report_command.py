@@ -97,6 +97,14 @@ def test_no_operand_means_the_newest(cprof, answers):
     assert cprof.report()["run"]["pid"] == last.pid
 
 
+def test_the_newest_may_have_been_given_a_path(cprof, answers, tmp_path):
+    cprof.run([answers, "errors"], output=None)
+    cprof.run([answers, "nap", "0"], output=tmp_path / "mine.cprof")
+    assert cprof.cli("report").stdout.endswith(f"Profile: {tmp_path}/mine.cprof\n")
+    (tmp_path / "mine.cprof").unlink()
+    assert cprof.report().calls("open") == 2006
+
+
 def test_profiles_merge_and_none_counts_twice(cprof, answers, errors, tmp_path):
     other = cprof.preload([answers, "errors"])
     copy = shutil.copy(errors.profile, tmp_path / "copy.cprof")

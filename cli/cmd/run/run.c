@@ -16,6 +16,7 @@
 #include "cli/cmd/run/library.h"
 #include "cli/cmd/run/options.h"
 #include "cli/cmd/run/target.h"
+#include "cli/model/folder.h"
 #include "cli/model/model.h"
 #include "cli/term/colour.h"
 #include "cli/term/message.h"
@@ -100,6 +101,11 @@ static void create_profile(struct run *run, struct text *ticket)
     if (!fstat(STDERR_FILENO, &status)) {
         run->store.header->stderr_device = status.st_dev;
         run->store.header->stderr_inode = status.st_ino;
+    }
+    if (run->has_file && *run->settings.output) {
+        TEXT_LOCAL(folder, PATH_MAX);
+        store_default_folder(&folder, environ);
+        folder_note_outside(folder.bytes, run->store.path);
     }
     record_launch(run);
     store_ticket(&run->store, ticket);
