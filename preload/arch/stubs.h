@@ -25,7 +25,8 @@
  *       hook                a thunk's index, an ENTRY_ value, or the word of a late thunk
  *       arguments           the first, or for stub_enter_slowly the first three
  *       site                the return address
- *       next, target        set on the way out: the stub to take, and what that calls
+ *       next, target        set on the way out: the stub to take, and what that calls;
+ *                           volatile, or gcc takes a store there for one to a dead frame
  *   STUB_BYTES              the size of a stub, a power of two
  *   STUB_LEAVE_BYTES        from stub_leave's call position up to the traced call's
  *   STUB_SITE_REGISTER      the DWARF register that has the return address in the bridge's frame

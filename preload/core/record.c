@@ -157,6 +157,18 @@ static profile_ref find(const struct lane *lane, profile_ref context, const stru
     return record_find(lane, call->site, record_place(context, call->op), call->subject);
 }
 
+/* Without this, each reload of a module would make all its records anew. */
+static profile_ref find_reloaded(struct lane *lane, profile_ref context,
+                                 const struct probe_call *call)
+{
+    if (LIKELY(!__atomic_load_n(&site_unloads, __ATOMIC_RELAXED)) ||
+        !site_module(arch_real_site(call->site)) ||
+        !(__atomic_fetch_and(&lane->detour, ~(uint64_t)LANE_STALE, __ATOMIC_SEQ_CST) & LANE_STALE))
+        return 0;
+    record_index_prune(lane);
+    return find(lane, context, call);
+}
+
 static bool detail_is_affordable(const struct lane *lane)
 {
     return lane->records < MOST_RECORDS && !runtime_space_is_short();
@@ -179,7 +191,7 @@ static profile_ref coarse_record(struct lane *lane, profile_ref context, uint32_
 
 profile_ref record_for(struct lane *lane, profile_ref context, const struct probe_call *call)
 {
-    profile_ref ref = find(lane, context, call);
+    profile_ref ref = find(lane, context, call) ?: find_reloaded(lane, context, call);
     if (ref)
         return ref;
     uint16_t flags = 0;

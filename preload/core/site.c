@@ -112,6 +112,12 @@ static void locate(void *context)
     module->bias = module->map->l_addr;
 }
 
+static void mark_stale(struct lane *lane, void *unused)
+{
+    (void)unused;
+    __atomic_fetch_or(&lane->detour, LANE_STALE, __ATOMIC_RELAXED);
+}
+
 static const struct module *module_at(uintptr_t address)
 {
     /* Pairs with the release below: a listed module is whole. */
@@ -129,6 +135,9 @@ static const struct module *module_at(uintptr_t address)
     while (!__atomic_compare_exchange_n(&modules, &module->next, module, true, __ATOMIC_RELEASE,
                                         __ATOMIC_RELAXED)) {
     }
+    /* It may be one that has come back, and its records with it. */
+    if (__atomic_load_n(&site_unloads, __ATOMIC_RELAXED))
+        lane_for_each(mark_stale, NULL);
     return module;
 }
 
@@ -158,12 +167,6 @@ static bool still_loaded(const struct module *module)
     struct module found = {.start = module->start};
     arch_call_saving_vectors(locate, &found);
     return found.map == module->map && found.start == module->start && found.end == module->end;
-}
-
-static void mark_stale(struct lane *lane, void *unused)
-{
-    (void)unused;
-    __atomic_fetch_or(&lane->detour, LANE_STALE, __ATOMIC_RELAXED);
 }
 
 void site_modules_changed(void)

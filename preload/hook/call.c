@@ -12,14 +12,6 @@
 #include "preload/hook/return_stub.h"
 #include "preload/hook/thunk.h"
 
-/* The assembly reads the call after we return. gcc 14 drops stores to what it can see is our own
- * stack frame's edge, so the address passes through an empty asm. */
-INLINE struct stub_call *call_at(uintptr_t position)
-{
-    __asm__("" : "+r"(position));
-    return (struct stub_call *)position;
-}
-
 enum { HOT_CALLS = 256 };
 
 INLINE struct probe_call describe(const struct stub_call *call, const struct hook *hook,
@@ -57,7 +49,7 @@ static NOINLINE ARCH_KEEPS_REGISTERS void move_home(const struct stub_call *call
 /* A tail call's record keeps stub 0: it returns through the stub that is its return address. */
 ARCH_KEEPS_REGISTERS void stub_enter(void)
 {
-    struct stub_call *call = call_at(ARCH_CALL_POSITION());
+    struct stub_call *call = (struct stub_call *)ARCH_CALL_POSITION();
     const struct hook *hook = thunk_static_hook(call->hook);
     struct probe_token token;
     call->target = __atomic_load_n(&hook->target, __ATOMIC_RELAXED);
@@ -143,7 +135,7 @@ static void enter_hook(struct stub_call *call, struct hook *hook)
 
 ARCH_KEEPS_REGISTERS void stub_enter_slowly(void)
 {
-    struct stub_call *call = call_at(ARCH_CALL_POSITION());
+    struct stub_call *call = (struct stub_call *)ARCH_CALL_POSITION();
     call->next = stub_pool[0];
     if (call->hook >= 0) {
         enter_hook(call, thunk_hook(call->hook));

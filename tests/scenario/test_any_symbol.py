@@ -149,6 +149,14 @@ def test_plugins_are_traced_from_their_constructors_and_after_a_reload(cprof, bu
     assert report["gaps"] == []
 
 
+def test_reloading_a_plugin_takes_no_more_room(cprof, build, work, host):
+    plugin = build.library("hook/libplugin.c", libraries=[work])
+    few, many = (cprof.preload([host, "lazy", rounds, plugin], trace="*", timing="off")
+                 for rounds in ("20", "600"))
+    assert many.report().calls("work_step") == 1200
+    assert many.profile.stat().st_blocks <= few.profile.stat().st_blocks * 1.2
+
+
 @pytest.mark.parametrize("mode", ["deep", "deep-now"])
 def test_deeply_bound_plugin_is_counted_by_default(cprof, build, work, host, mode):
     plugin = build.library("hook/libplugin.c", libraries=[work])

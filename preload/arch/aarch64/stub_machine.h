@@ -16,7 +16,7 @@
 #define ARCH_KEEPS_REGISTERS
 
 struct stub_call {
-    const void *next, *target;
+    const void *volatile next, *volatile target;
     intptr_t hook;
     uintptr_t site;
     uintptr_t arguments[18]; /* and the other scratch registers */

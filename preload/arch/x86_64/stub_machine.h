@@ -21,7 +21,7 @@
 
 struct stub_call {
     uintptr_t arguments[4];
-    const void *next, *target;
+    const void *volatile next, *volatile target;
     intptr_t hook;
     uintptr_t site;
 };
