@@ -6,8 +6,9 @@
  * also from a signal handler. Identifiers that end in an underscore are private.
  *
  *   CPROF_SCOPE(name);                 times the rest of the block
- *   cprof_task_begin(domain, name);    tasks of one domain nest; those of different ones may
- * overlap cprof_task_end(domain); cprof_frame_begin();  cprof_frame_end();
+ *   cprof_task_begin(domain, name);    tasks of one domain nest;
+ *   cprof_task_end(domain);            those of different ones may overlap
+ *   cprof_frame_begin();  cprof_frame_end();
  *   cprof_sample_begin(name);  cprof_sample_end();
  *
  *   cprof_pause();  cprof_resume();    on return, no thread records / every thread records
@@ -111,7 +112,7 @@ __asm__(".globl dlclose");
     (CPROF_HAS_(call) ? cprof_calls_1_.call arguments : (otherwise))
 #define CPROF_USE_(value) ((void)(value))
 #define CPROF_SITE_(site, constant)                                                                \
-    static struct cprof_site_ site = {CPROF_NULL_, __FILE__, __LINE__, constant}
+    static struct cprof_site_ site = {CPROF_NULL_, __FILE__, __LINE__, (constant) ? 1U : 0U}
 
 /* The empty asm prevents a tail call, which would hide the caller. */
 #define CPROF_BEGIN_(call, constant, arguments, otherwise)                                         \

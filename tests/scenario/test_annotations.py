@@ -59,7 +59,8 @@ def test_cxx_idioms_across_translation_units(cprof, build, compiler):
     flags = (*STRICT, "-std=c++11", "-Wold-style-cast", "-Wzero-as-null-pointer-constant")
     second = build.program("annotate/idioms.cc", *flags, "-c", "-DSECOND", compiler=compiler)
     app = build.program("annotate/idioms.cc", *flags, second, compiler=compiler)
-    expected = {"inline": 2, "template": 2, "first": 1, "other": 1, "item 1": 1, "item 2": 1}
+    expected = {"inline": 2, "template": 2, "first": 1, "other": 1, "item 1": 1, "item 2": 1,
+                "generic": 1, "argument": 1}
     assert calls_of(cprof.preload([app]).report(), expected) == expected
 
 

@@ -16,6 +16,13 @@ template <typename Type> struct Holder {
     }
 };
 
+template <typename Type> void generic(Type name)
+{
+    CPROF_SCOPE(__func__);
+    cprof_sample_begin(name);
+    cprof_sample_end();
+}
+
 void second();
 
 #ifdef SECOND
@@ -48,6 +55,7 @@ int main(int argc, char **)
     auto numbered = [](int number) { CPROF_SCOPE(("item " + std::to_string(number)).c_str()); };
     numbered(1);
     numbered(2);
+    generic("argument");
     if (argc)
         cprof_frame_begin();
     else
