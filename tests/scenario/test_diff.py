@@ -85,6 +85,17 @@ def test_a_real_regression_trips(cprof, paced, work, slower, name, figures):
     assert not tripped(cprof, new, old, TIME_GATES)
 
 
+def test_a_doubled_call_trips_though_both_runs_stalled(cprof, paced):
+    old, new = paced("sleep 200 2000 sleep 2 150000"), paced("sleep 200 4000 sleep 2 150000")
+    assert tripped(cprof, old, new, "total:+25%") == {("usleep", "total_ns")}
+    assert not tripped(cprof, old, new, "total:+300%")
+
+
+def test_one_stall_among_like_calls_is_noise(cprof, paced):
+    old, new = paced("sleep 60 2000"), paced("sleep 59 2000 sleep 1 60000")
+    assert not tripped(cprof, old, new, TIME_GATES)
+
+
 def test_estimates_and_gaps_are_shown(cprof, paced):
     old = paced("malloc 100000 8", timing="sampled", trace="no_such_function")
     new = paced("malloc 200000 8")

@@ -8,6 +8,7 @@ enum {
     LEAST_STALL_NS = 200000,   /* losing the CPU costs at least this */
     TIME_SLICE_NS = 3000000,   /* some calls shorter than this keep the CPU, however busy it is */
     HICCUP_NS = 20000000,      /* what the few unluckiest calls may lose, unseen by the kernel */
+    OUTLIER_NS = 100000000,    /* the same, where the row's other calls can show a real change */
     LEAST_CHANGE_NS = 2000000, /* over all of a row's calls */
     WITNESS_CALLS = 20,        /* a row with fewer says little of the machine's speed */
     LEAST_WITNESSES = 3,
@@ -97,6 +98,11 @@ static double usual_time_ns(const struct row *base, const struct row *row)
     return most(quantile(base, 0.5), quickest_ns < TIME_SLICE_NS ? quickest_ns : 0);
 }
 
+static double hiccup_allowance_ns(const struct run_noise *run, double calls)
+{
+    return (calls > unlucky_calls(calls) ? OUTLIER_NS : HICCUP_NS) + LEAST_SHARE * run->elapsed_ns;
+}
+
 /* A copy of the row in which the slowest calls took only `usual_ns`, as far as stalls explain. */
 static struct row without_stalls(const struct noise *noise, const struct pair *pair, enum side side,
                                  double usual_ns)
@@ -106,7 +112,7 @@ static struct row without_stalls(const struct noise *noise, const struct pair *p
     /* A lock call hands the CPU to another thread for any length of time. */
     double stall_ns = pair->function->flags & OP_ON_LOCK ? 0 : LEAST_STALL_NS;
     struct row calm = {.counts = row->counts};
-    double wait_ns = run->cpu_wait_ns, hiccup_ns = HICCUP_NS + LEAST_SHARE * run->elapsed_ns;
+    double wait_ns = run->cpu_wait_ns, hiccup_ns = hiccup_allowance_ns(run, binned_calls(row));
     double unlucky = unlucky_calls(binned_calls(row)), removed_ns = 0;
     for (uint32_t i = row->bin_count; i--;) {
         struct bin bin = row->bins[i];
@@ -126,10 +132,15 @@ static struct row without_stalls(const struct noise *noise, const struct pair *p
     return calm;
 }
 
+static bool sleeps(const struct function *function)
+{
+    return function->flags & OP_IDLE && strstr(function->symbol, "sleep");
+}
+
 /* Waits for another thread or process. A sleep is the program's own choice. */
 static bool waits_for_others(const struct function *function)
 {
-    return function->flags & OP_IDLE && !strstr(function->symbol, "sleep");
+    return function->flags & OP_IDLE && !sleeps(function);
 }
 
 /* A disk, a peer, the scheduler or another thread decides how long it takes. */
@@ -196,6 +207,28 @@ static struct bounds bounds_of(const struct pair *pair, const struct run_noise *
     }
 }
 
+/* The least that the row's quickest calls took without stalls. Of many that fit a time slice or
+ * sleep, some had none; otherwise they had at most an even share. */
+static double quickest_calm_ns(const struct pair *pair, const struct run_noise *run,
+                               const struct row *row)
+{
+    double calls = binned_calls(row), ns = quantile(row, LEAST_SHARE);
+    if (calls >= WITNESS_CALLS && (ns < TIME_SLICE_NS || sleeps(pair->function)))
+        return ns;
+    double hiccup_ns = calls > unlucky_calls(calls) ? 0 : hiccup_allowance_ns(run, calls);
+    return ns - (run->cpu_wait_ns + hiccup_ns) / most(calls, 1);
+}
+
+/* How many times slower the row is as a whole, or 0: its quickest calls against the other run's
+ * median. Stalls in that run inflate its total and its tail, but hardly its median. */
+static double whole_row_ratio(const struct pair *pair, const struct run_noise *run,
+                              const struct row *base, const struct row *row)
+{
+    double usual_ns = quantile(base, 0.5), quickest_ns = quickest_calm_ns(pair, run, row);
+    double change_ns = (quickest_ns - widened(pair, run, usual_ns)) * row->counts.calls;
+    return usual_ns > 0 && change_ns >= LEAST_CHANGE_NS ? quickest_ns / usual_ns : 0;
+}
+
 double noise_least_ns(const struct noise *noise, const struct pair *pair, enum side slower,
                       enum column_id id)
 {
@@ -210,5 +243,8 @@ double noise_least_ns(const struct noise *noise, const struct pair *pair, enum s
     struct row calm = without_stalls(noise, pair, slower, usual_time_ns(base, &pair->rows[slower]));
     struct bounds bounds = bounds_of(pair, run, base, &calm, id);
     double change_ns = (bounds.least_ns - bounds.most_ns) * bounds.calls;
-    return change_ns >= LEAST_CHANGE_NS ? bounds.least_ns : 0;
+    /* The histogram is of whole calls, so it says nothing of self time. */
+    double ratio = id == COLUMN_SELF ? 0 : whole_row_ratio(pair, run, base, &pair->rows[slower]);
+    return most(change_ns >= LEAST_CHANGE_NS ? bounds.least_ns : 0,
+                least(ratio * pair_figure(pair, faster, id), pair_figure(pair, slower, id)));
 }
