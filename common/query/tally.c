@@ -191,8 +191,10 @@ static void add_to_thread(struct tally *tally, const struct call *call, const st
     thread->calls += counts->calls;
     if (!function_is_annotation(function))
         *(call->idle ? &thread->idle_ns : &thread->work_ns) += counts->self_ns;
+    /* The kernel counts a copy between two files as both read and written. */
+    bool copies = function->flags & OP_READS && function->flags & OP_WRITES;
     if (function->flags & OP_KERNEL_IO || (function->kind && strcmp(function->kind, "@stdio") == 0))
-        tally->lane->traced_io_bytes += counts->bytes;
+        tally->lane->traced_io_bytes += counts->bytes * (copies ? 2 : 1);
     if (is_mpi(call->path) && !is_mpi(call->path->parent))
         tally->lane->process->mpi_ns += counts->total_ns;
     uint64_t probes =

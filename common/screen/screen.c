@@ -56,7 +56,7 @@ struct figure screen_time(const struct counts *counts, uint64_t ns)
 static void print_title(const struct screen *screen)
 {
     const struct report *report = screen->report;
-    if (!report->process_count) {
+    if (!report->program && !report->calls) {
         print_coloured(screen, "1", "cprof: no process was traced");
         return;
     }

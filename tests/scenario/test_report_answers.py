@@ -144,6 +144,17 @@ def test_io_around_the_wrappers(cprof, answers):
     assert re.search(r"4\.[23]MB of \S+ went around the wrappers", run.stderr)
 
 
+def test_a_copy_inside_the_kernel_is_no_unseen_io(cprof, answers):
+    report = cprof.preload([answers, "copy", "data"]).report()
+    assert report.row("sendfile")["bytes"] == 4 << 20 and report["gaps"] == []
+
+
+def test_title_of_a_run_that_was_not_traced_to_its_end(cprof, build):
+    static = build.program("answers.c", "-static")
+    assert "cprof: no process was traced\n" in cprof.run([static, "nap", "0"]).stderr
+    assert cprof.run(["env", static, "nap", "0"]).stderr.startswith("cprof: env (pid ")
+
+
 def test_like_threads_share_a_section(cprof, answers):
     run = cprof.preload([answers, "crowd"])
     assert re.search(r"worker \(12 threads\).*\n(.+\n)* .* 12,000 .* malloc\n", run.stderr)

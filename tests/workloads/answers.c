@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -167,6 +168,15 @@ static void raw_io(void)
     usleep(5000);
 }
 
+static void copy_in_kernel(void)
+{
+    enum { BYTES = 4 << 20 };
+    int from = open(argument, O_RDWR | O_CREAT, 0600);
+    must(!ftruncate(from, BYTES));
+    must(sendfile(open("/dev/null", O_WRONLY), from, NULL, BYTES) == BYTES);
+    usleep(5000);
+}
+
 static APART void nap(void)
 {
     usleep(1000 * atoi(argument));
@@ -202,19 +212,13 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"deadlock", deadlock},
-                 {"relock", relock},
-                 {"locks", locks},
-                 {"crowd", crowd},
-                 {"errors", errors},
-                 {"tiny_writes", tiny_writes},
-                 {"raw_io", raw_io},
-                 {"nap", nap},
-                 {"healthy", healthy},
-                 {"hot", hot},
-                 {"mixed_opens", mixed_opens},
-                 {"handoff", handoff},
-                 {"zombie", zombie}};
+    } cases[] = {{"deadlock", deadlock},   {"relock", relock},
+                 {"locks", locks},         {"crowd", crowd},
+                 {"errors", errors},       {"tiny_writes", tiny_writes},
+                 {"raw_io", raw_io},       {"nap", nap},
+                 {"healthy", healthy},     {"hot", hot},
+                 {"copy", copy_in_kernel}, {"mixed_opens", mixed_opens},
+                 {"handoff", handoff},     {"zombie", zombie}};
     argument = argv[argc - 1];
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         if (!strcmp(argv[1], cases[i].name)) {
