@@ -10,9 +10,7 @@
 #include "preload/core/runtime.h"
 #include "preload/hook/selection.h"
 
-enum { NAMED_GAPS_PER_MODULE = 100, HEADROOM_LIMIT_BYTES = 1 << 20 };
-
-static uint64_t name_bytes;
+enum { NAMED_GAPS_PER_MODULE = 100, HEADROOM_PER_HOOK_BYTES = 160, HEADROOM_LIMIT_BYTES = 1 << 20 };
 
 bool function_may_matter(const struct module *caller, const char *name, bool inner)
 {
@@ -119,14 +117,13 @@ struct hook *function_hook(const struct reference *reference, const struct hook 
     struct hook *hook = thunk_claim(model);
     if (!hook)
         function_note_gap(reference, "no memory for its thunk");
-    else if (selection.wide)
-        name_bytes += strlen(reference->name) + 2 * sizeof(struct profile_op);
     return hook;
 }
 
 void function_keep_headroom(void)
 {
-    if (name_bytes)
+    uint64_t bytes = (uint64_t)thunk_static_used() * HEADROOM_PER_HOOK_BYTES;
+    if (selection.wide && bytes)
         store_keep_headroom(&runtime_store,
-                            name_bytes < HEADROOM_LIMIT_BYTES ? name_bytes : HEADROOM_LIMIT_BYTES);
+                            bytes < HEADROOM_LIMIT_BYTES ? bytes : HEADROOM_LIMIT_BYTES);
 }

@@ -64,6 +64,11 @@ struct hook *thunk_claim(const struct hook *model)
     return hook;
 }
 
+unsigned thunk_static_used(void)
+{
+    return static_used;
+}
+
 void thunk_release_all(struct hook *list)
 {
     while (list) {

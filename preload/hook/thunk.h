@@ -29,6 +29,9 @@ static inline struct hook *thunk_static_hook(size_t index)
 /* A copy of `model` with a thunk of its own, or NULL. */
 struct hook *thunk_claim(const struct hook *model);
 
+/* The most static thunks that have been in use at once. */
+unsigned thunk_static_used(void);
+
 /* Takes back a list of hooks that nothing can reach any more. */
 void thunk_release_all(struct hook *list);
 
