@@ -88,6 +88,7 @@ def test_a_parent_of_thousands_in_a_process_tree(cprof, slices):
     shown = slices(run.profile)
     assert {one.process for one in shown} == {"sh", "sqlite3"}
     inside = [one for one in shown if one.parent and one.parent.name == "sqlite3_step"]
+    assert {(one.process, one.track) for one in inside} == {("sqlite3", "sqlite3")}
     assert len(inside) == run.report(by="parent").calls(parent="sqlite3_step") > 3000
 
 

@@ -21,13 +21,10 @@ struct keeper {
     uint64_t seen, cutoff_ns;
 };
 
-static void on_process(struct timeline_sink *sink, int32_t pid, const char *name)
-{
-    (void)sink, (void)pid, (void)name;
-}
-
 static void on_track(struct timeline_sink *sink, struct track *track)
 {
+    if (track->user)
+        return;
     track->user = pool_take(sink->names->pool, sizeof(struct list));
     list_add(&((struct keeper *)sink)->tracks, sink->names->pool, track);
 }
@@ -117,7 +114,7 @@ bool html_write_timeline(const struct export_job *job)
         fputs("null", job->out);
         return true;
     }
-    struct keeper keeper = {.sink = {on_process, on_track, .on_event = on_event}};
+    struct keeper keeper = {.sink = {.on_track = on_track, .on_event = on_event}};
     struct report *report = timeline_play(job, &keeper.sink);
     if (!report)
         return false;

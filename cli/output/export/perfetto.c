@@ -86,7 +86,7 @@ static void on_process(struct timeline_sink *sink, int32_t pid, const char *name
 {
     Perfetto__Process process = PERFETTO__PROCESS__INIT;
     process.pid = pid;
-    process.process_name = wire_string(sink->names, name);
+    process.process_name = name ? wire_string(sink->names, name) : NULL;
     Perfetto__TrackDescriptor descriptor = PERFETTO__TRACK_DESCRIPTOR__INIT;
     descriptor.uuid = process_uuid(pid);
     descriptor.process = &process;
@@ -105,6 +105,7 @@ static void pack_edge(struct edge *edge, const struct track *track, Perfetto__Tr
 
 static void on_track(struct timeline_sink *sink, struct track *track)
 {
+    on_process(sink, track->pid, NULL); /* a parent is described before its tracks */
     Perfetto__Thread thread = PERFETTO__THREAD__INIT;
     thread.pid = track->pid;
     thread.tid = track->tid;

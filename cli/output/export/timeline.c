@@ -15,7 +15,8 @@ struct process {
     const char *host;
     int64_t real_pid;
     int32_t id_offset;
-    const char *program;
+    int32_t rank;
+    const char *program; /* the last that it ran */
     uint64_t start_ns;
 };
 
@@ -39,7 +40,6 @@ struct player {
 static int32_t enter_process(struct player *player, const struct thread *thread)
 {
     struct names *names = player->sink->names;
-    const char *name = thread->program ?: "(unknown)";
     struct process key = {.host = thread->host, .real_pid = thread->pid};
     struct process *process = map_get(&player->processes, names->pool, &key,
                                       offsetof(struct process, id_offset), sizeof key);
@@ -47,16 +47,25 @@ static int32_t enter_process(struct player *player, const struct thread *thread)
         int32_t *uses = map_get(&player->pid_uses, names->pool, &thread->pid, sizeof thread->pid,
                                 2 * sizeof *uses);
         process->id_offset = uses[1]++ % (INT32_MAX / 2 / SPARE_IDS) * SPARE_IDS;
-    } else if (process->program == name || process->start_ns > thread->start_ns) {
-        return process->id_offset;
     }
-    process->program = name;
-    process->start_ns = thread->start_ns;
-    if (thread->rank >= 0)
-        name = names_format(names, "%s (rank %d on %s)", name, thread->rank, thread->host ?: "?");
-    player->sink->on_process(player->sink, (int32_t)((int64_t)thread->pid + process->id_offset),
-                             name);
+    if (thread->start_ns >= process->start_ns) {
+        process->program = thread->program ?: "(unknown)";
+        process->rank = thread->rank;
+        process->start_ns = thread->start_ns;
+    }
     return process->id_offset;
+}
+
+static void name_processes(struct player *player)
+{
+    LIST_EACH (const struct process, process, &player->processes.entries) {
+        const char *name = process->program;
+        if (process->rank >= 0)
+            name = names_format(player->sink->names, "%s (rank %d on %s)", name, process->rank,
+                                process->host ?: "?");
+        player->sink->on_process(player->sink, (int32_t)(process->real_pid + process->id_offset),
+                                 name);
+    }
 }
 
 static void enter_thread(struct player *player, const struct thread *thread)
@@ -80,9 +89,10 @@ static struct track *track_for(struct player *player, const char *side, uint64_t
                         .overlap = overlap};
     struct track *track =
         map_get(&player->tracks, names->pool, &key, offsetof(struct track, id), sizeof key);
-    if (track->id)
+    if (track->id && thread->start_ns <= track->start_ns)
         return track;
-    track->id = player->tracks.entries.count;
+    track->id = track->id ?: player->tracks.entries.count;
+    track->start_ns = thread->start_ns;
     track->name = side ? names_format(names, "%s: %s", thread->name, side) : thread->name;
     if (overlap)
         track->name = names_format(names, "%s (%lu)", track->name, overlap + 1);
@@ -226,6 +236,8 @@ struct report *timeline_play(const struct export_job *job, struct timeline_sink 
                    "the timeline holds only the calls that were timed", 1);
     if (sink->wants_gaps)
         play_gaps(&player, report);
+    if (sink->on_process)
+        name_processes(&player);
     return report;
 }
 

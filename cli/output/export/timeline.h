@@ -10,9 +10,10 @@
  * calls and whatever overlaps. Ids are unique in the export, even where two hosts used one pid. */
 struct track {
     int32_t pid, tid;
-    const char *side; /* NULL for the thread's own */
-    uint64_t overlap; /* 0, 1, … among the tracks with the same three */
-    uint64_t id;      /* from 1 */
+    const char *side;  /* NULL for the thread's own */
+    uint64_t overlap;  /* 0, 1, … among the tracks with the same three */
+    uint64_t id;       /* from 1 */
+    uint64_t start_ns; /* of the thread that it is named after */
     const char *name;
     void *user;
 };
@@ -29,8 +30,9 @@ struct label {
     void *user;
 };
 
-/* Processes and tracks are announced before their events; a process again if an exec renamed it.
- * Times count from the start of the run. */
+/* A track is announced before its events, and again when an exec renames its thread. A process is
+ * named once, after all events, as Perfetto keeps the first name that it reads; `on_process` may be
+ * NULL. Times count from the start of the run. */
 struct timeline_sink {
     void (*on_process)(struct timeline_sink *sink, int32_t pid, const char *name);
     void (*on_track)(struct timeline_sink *sink, struct track *track);

@@ -55,7 +55,8 @@ def trace_class():
 
 
 def read_perfetto(path):
-    """Strings and tracks are looked up in file order; events are then sorted stably by time."""
+    """Strings and tracks are looked up in file order; events are then sorted stably by time.
+    A process keeps its first name, and a track its last."""
     packets = trace_class().FromString(path.read_bytes()).packet
     assert packets[0].flags & 1, "the sequence starts by clearing its state"
     assert {packet.sequence for packet in packets} == {1}
@@ -67,23 +68,23 @@ def read_perfetto(path):
             track, event = packet.track, None
             pid = track.process.pid or track.thread.pid or tracks[track.parent][0]
             tracks[track.id] = pid, track.thread.thread or track.name.rpartition(" ")[0]
-            processes[pid] = track.process.process or processes[pid]
+            processes[pid] = processes.get(pid) or track.process.process
         if packet.HasField("event"):
             event, made = packet.event, None
             if event.type != END:
-                pid, name = tracks[event.track]
+                pid, _ = tracks[event.track]
                 args = {strings["keys"][a.name]: strings["values"][a.value]
                         for a in event.annotations}
                 made = Slice(strings["names"][event.name],
                              strings["categories"][event.categories[0]], args, packet.time,
-                             packet.time, pid, None, name)
+                             packet.time, pid, None, None)
             edges.append((packet.time, event.track, event.type, made))
     stacks = collections.defaultdict(list)
     for time, track, kind, made in sorted(edges, key=lambda edge: edge[0]):
         if kind == END:
             stacks[track].pop().end = time
             continue
-        made.process = processes[made.pid]
+        made.process, made.track = processes[made.pid], tracks[track][1]
         made.parent = stacks[track][-1] if stacks[track] else None
         if kind == BEGIN:
             stacks[track].append(made)
