@@ -191,7 +191,7 @@ void text_duration(struct text *text, uint64_t ns)
     if (unit && tenths < 1000)
         text_format(text, "%lu.%lu%s", tenths / 10, tenths % 10, units[unit]);
     else
-        text_format(text, "%lu%s", (tenths + 5) / 10, units[unit]);
+        text_format(text, "%lu%s", unit ? (ns / (scale / 2) + 1) / 2 : ns, units[unit]);
 }
 
 void text_outcome(struct text *text, uint32_t outcome)

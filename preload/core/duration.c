@@ -124,7 +124,7 @@ void record_add_frame(struct lane *lane, struct profile_frame *frame, struct pro
     result->child_ticks += frame->child_ticks * weight;
     frame[-1].child_ticks += (int64_t)(ticks * weight + lane->outer_ticks);
     count_bucket(lane, result, histogram_bucket(ticks), weight);
-    if (!sampled || (result == record && sampling_parks(lane, record)))
+    if (!result->weight)
         open_quick_range(result);
 
     profile_ref ref = runtime_ref(result);

@@ -117,7 +117,15 @@ static void unbind(struct lane *lane)
     if (!lane->thread)
         return;
     thread_gone(lane->thread);
-    lane->thread->frames = lane->thread->holds = lane->thread->hold_count = 0;
+    lane->thread->frames = 0;
+    if (lane->thread->hold_count) {
+        /* It ended with locks held, which may be why another thread hangs: the list stays its own.
+         */
+        lane->holds = NULL;
+        lane->hold_capacity = 0;
+    } else {
+        lane->thread->holds = 0;
+    }
     for (; lane->top > lane->frames; lane->top--)
         lane->top->record = 0;
     lane->busy = 0;
@@ -157,6 +165,7 @@ static bool bind(struct lane *lane, struct profile_process *process, int tid,
     lane->countdown_step = runtime_settings.timing != TIMING_OFF;
     lane->outer_ticks = runtime_store.header->probe_outer_ticks;
     lane->random = (runtime_store.header->run_id + runtime_ref(lane->thread)) | 1;
+    lane->thread->hold_count = 0;
     lane->thread->holds = lane->holds ? runtime_ref(lane->holds) : 0;
     publish_frames(lane);
     return true;

@@ -21,6 +21,7 @@
 enum { TABLE_STACK_BYTES = 288 << 10, TABLE_BUFFER_BYTES = 16 << 10 };
 
 static int stderr_copy = -1;
+static char *stderr_path;
 
 void output_note_stderr(struct profile_header *header)
 {
@@ -53,6 +54,20 @@ void output_keep_stderr(void)
     stderr_copy = (int)KERNEL(fcntl, 2, F_DUPFD_CLOEXEC, 200);
     if (stderr_copy < 0)
         stderr_copy = (int)KERNEL(fcntl, 2, F_DUPFD_CLOEXEC, 3);
+}
+
+void output_remember_stderr(void)
+{
+    if (!stderr_path && is_stderr(2) && (stderr_path = arena_claim(PATH_MAX)))
+        KERNEL(readlinkat, AT_FDCWD, "/proc/self/fd/2", stderr_path, PATH_MAX - 1);
+}
+
+static void reopen_stderr(void)
+{
+    if (!stderr_path || stderr_path[0] != '/' || output_stderr() >= 0)
+        return;
+    stderr_copy = (int)KERNEL(openat, AT_FDCWD, stderr_path,
+                              O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
 }
 
 static void drain(struct text *text)
@@ -118,6 +133,7 @@ void output_table(void)
         log_line(LOG_PROBLEMS, "cannot write the table to %s: %s", path,
                  strerrordesc_np((int)-file));
     }
+    reopen_stderr();
     int descriptor = output_stderr();
     if (descriptor >= 0)
         print_on_own_stack(descriptor);

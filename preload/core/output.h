@@ -15,6 +15,9 @@ int output_stderr(void);
 /* Keeps a close-on-exec copy of the user's stderr. Only for when the process is exiting. */
 void output_keep_stderr(void);
 
+/* Remembers the path of the user's stderr, if it has one, so that the table can still go there. */
+void output_remember_stderr(void);
+
 /* Prints the table, the first time that it is called. */
 void output_table(void);
 

@@ -1,6 +1,7 @@
 #include "preload/core/readable.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <string.h>
 
 #include "common/kernel.h"
@@ -25,11 +26,13 @@ void readable_refresh(struct lane *lane)
     lane->readable_epoch = now;
 }
 
-/* The kernel reads the signal set before it rejects the first argument, and changes nothing. Where
- * seccomp keeps us from asking, the program is taken at its word. */
-static bool kernel_can_read(uintptr_t page)
+/* The kernel reads the word to compare it, then wakes and moves no waiters. Where seccomp keeps us
+ * from asking, the program is taken at its word. */
+static bool kernel_can_read(uintptr_t address)
 {
-    return KERNEL(rt_sigprocmask, -1, page, NULL, sizeof(uint64_t)) != -EFAULT;
+    uint32_t other = 0;
+    return KERNEL(futex, address & ~(uintptr_t)3, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, &other, 0) !=
+           -EFAULT;
 }
 
 static bool page_is_readable(uintptr_t address)
@@ -37,10 +40,10 @@ static bool page_is_readable(uintptr_t address)
     uintptr_t page = address & ~(uintptr_t)(PAGE - 1);
     struct lane *lane = lane_locals.own;
     if (!page || !lane || !lane->thread)
-        return page && kernel_can_read(page);
+        return page && kernel_can_read(address);
     readable_refresh(lane);
     uintptr_t *known = &lane->readable[page / PAGE % LANE_READABLE_PAGES];
-    if (*known != page && !kernel_can_read(page))
+    if (*known != page && !kernel_can_read(address))
         return false;
     *known = page;
     return true;

@@ -50,6 +50,12 @@ INLINE void record_prefetch_histogram(const struct lane *lane, const struct prof
 /* While a record has a quick range, its last inline bucket is one of the first histogram's. */
 enum { RECORD_WAITING = RECORD_INLINE_DURATIONS - 1 };
 
+/* Now and then a call leaves the inline path, so that sampling can look at its record. */
+INLINE bool record_is_due_for_review(const struct profile_record *record)
+{
+    return record->calls % 1024 == 0;
+}
+
 /* Adds a duration that is no new extreme and falls in the first histogram, or returns false.
  *
  * The duration waits in an inline bucket, and the one before it moves to the histogram. A store
@@ -58,7 +64,8 @@ enum { RECORD_WAITING = RECORD_INLINE_DURATIONS - 1 };
 INLINE bool record_add_quickly(const struct lane *lane, struct profile_record *record,
                                uint64_t ticks)
 {
-    if (UNLIKELY(ticks - record->quick_low >= record->quick_count))
+    if (UNLIKELY(ticks - record->quick_low >= record->quick_count) ||
+        UNLIKELY(record_is_due_for_review(record)))
         return false;
     struct profile_histogram *histogram = lane_at(lane, record->first_histogram);
     uint32_t *count = &histogram->counts[record->inline_buckets[RECORD_WAITING] - 1L];

@@ -12,7 +12,6 @@ enum {
     INVERSE_VARIANCE = 2500, /* a standard error of 2% */
     SHORT_NS = 1000,
     REVIEW_ONE_IN = 256,
-    PARKED_REVIEW_ONE_IN = 4,
     /* Interrupts lengthen a few calls at every site; a tail this thin cannot move the total. */
     IGNORED_TAIL_SHARE = 32,
 };
@@ -66,11 +65,20 @@ static uint16_t choose_interval(const struct lane *lane, const struct profile_re
     return interval < 1 ? 1 : interval > MOST_INTERVAL ? MOST_INTERVAL : (uint16_t)interval;
 }
 
-bool sampling_parks(const struct lane *lane, const struct profile_record *record)
+/* A record is either fully timed, with a weight of 0 and perhaps a quick range; or sampled, with no
+ * quick range, which leaves quick_low free for its mean interval. */
+static void set_interval(struct profile_record *record, uint16_t interval, uint64_t random)
 {
-    return record->quick_count || (lane->random % REVIEW_ONE_IN == 0 && record->quick_low == 1 &&
-                                   record->weight == 1 && record->calls > 4UL * INVERSE_VARIANCE &&
-                                   record->max_ticks >= histogram_floor(HISTOGRAM_FIRST_BUCKETS));
+    if (interval == 1) {
+        record->weight = 0;
+        return;
+    }
+    record->quick_count = 0;
+    SIGNAL_FENCE();
+    record->quick_low = interval;
+    record->weight = (uint16_t)(1 + ((random >> 32) * (2U * interval - 1) >> 32));
+    record->countdown = record->weight - 1;
+    record->flags |= RECORD_ESTIMATED;
 }
 
 uint32_t sampling_take(struct lane *lane, struct profile_record *record,
@@ -79,30 +87,18 @@ uint32_t sampling_take(struct lane *lane, struct profile_record *record,
     bool contended = result != record && result->outcome & OUTCOME_CONTENDED;
     if (record->countdown || contended)
         return 1; /* timed out of turn */
-    /* A sampled record has no quick range, which leaves quick_low free for its mean interval. */
-    uint16_t *interval = &record->quick_low;
-    uint32_t weight = record->weight ? record->weight : 1;
+    uint32_t weight = record->weight;
+    if (!weight && !record_is_due_for_review(record))
+        return 1;
     uint64_t random = next_random(lane);
-    if (record->quick_count) {
-        /* Parked: only its long calls come here, and any of them may find that it has calmed. */
-        if (random % PARKED_REVIEW_ONE_IN || choose_interval(lane, record) == 1)
-            return 1;
-        record->quick_count = 0;
-        SIGNAL_FENCE();
-        *interval = choose_interval(lane, record);
-    } else if (weight > 1 && ticks * weight > record->total_ticks / 16) {
+    if (weight > 1 && ticks * weight > record->total_ticks / 16) {
         /* One sample says little about how often this happens: count it once, and look closer. */
-        weight = 1;
-        *interval = 1;
-    } else if (random % REVIEW_ONE_IN == 0) {
-        *interval = choose_interval(lane, record);
+        set_interval(record, 1, random);
+        return 1;
     }
-    record->weight =
-        *interval > 1 ? (uint16_t)(1 + ((random >> 32) * (2U * *interval - 1) >> 32)) : 1;
-    record->countdown = record->weight - 1;
-    if (record->countdown)
-        record->flags |= RECORD_ESTIMATED;
+    bool review = !weight || random % REVIEW_ONE_IN == 0;
+    set_interval(record, review ? choose_interval(lane, record) : record->quick_low, random);
     if (weight > 1)
         result->flags |= RECORD_ESTIMATED;
-    return weight;
+    return weight ? weight : 1;
 }

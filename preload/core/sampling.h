@@ -14,8 +14,4 @@ static inline bool sampling_applies(const struct profile_op *op)
 uint32_t sampling_take(struct lane *lane, struct profile_record *record,
                        struct profile_record *result, uint64_t ticks);
 
-/* After sampling_take(): whether a review has found that the record's tail needs every call timed.
- * It may then have a quick range, like any other. */
-bool sampling_parks(const struct lane *lane, const struct profile_record *record);
-
 #endif

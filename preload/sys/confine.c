@@ -9,7 +9,7 @@
 #include "preload/arch/arch.h"
 #include "preload/sys/arena.h"
 
-/* Every system call that the library makes. */
+/* Every system call that the library makes once there is a profile. */
 static const uint16_t our_calls[] = {
     SYS_clock_gettime, SYS_close,          SYS_fcntl,           SYS_flock,       SYS_fstat,
     SYS_ftruncate,     SYS_getcwd,         SYS_getpeername,     SYS_getpid,      SYS_getppid,
@@ -17,7 +17,8 @@ static const uint16_t our_calls[] = {
     SYS_mprotect,      SYS_munmap,         SYS_newfstatat,      SYS_openat,      SYS_ppoll,
     SYS_prctl,         SYS_pread64,        SYS_prlimit64,       SYS_read,        SYS_readlinkat,
     SYS_rt_sigpending, SYS_rt_sigprocmask, SYS_rt_sigtimedwait, SYS_sched_yield, SYS_tgkill,
-    SYS_write,         SYS_geteuid,        SYS_faccessat,       SYS_mremap,
+    SYS_write,         SYS_geteuid,        SYS_faccessat,       SYS_mremap,      SYS_futex,
+    SYS_kill,          SYS_lseek,          SYS_nanosleep,
 };
 enum { OUR_CALLS = sizeof our_calls / sizeof *our_calls };
 

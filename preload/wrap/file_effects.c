@@ -30,6 +30,8 @@ static void before_losing(int descriptor, const struct wrap_call *call)
         output_keep_stderr();
     else if (call->probe.op == CATALOG_fclose)
         runtime_report_early();
+    else
+        output_remember_stderr();
 }
 
 static bool changes_descriptors(const struct wrap_call *call)

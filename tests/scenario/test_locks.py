@@ -44,6 +44,12 @@ def test_special_mutexes_behave_as_before(cprof, app):
     assert report.calls("pthread_mutex_lock") == 40_006
 
 
+def test_a_thread_that_ended_is_still_named_as_the_holder(cprof, app):
+    run = cprof.preload([app, "abandoned"], check=False)
+    [waiter] = run.report()["unfinished"]
+    assert (waiter["lock"], waiter["holder_tid"]) == ("busy", int(run.stdout))
+
+
 def test_a_million_locks_stay_bounded_and_a_late_heavy_one_is_named(cprof, app):
     run = cprof.preload([app, "million"])
     report = run.report(by="lock")

@@ -46,6 +46,13 @@ def test_nothing_goes_into_a_file_that_took_descriptor_2(cprof, app, tmp_path, h
     assert (tmp_path / "taken").read_bytes() == b""
 
 
+def test_the_table_reaches_a_stderr_file_that_the_program_gave_up(cprof, app, tmp_path):
+    with open(tmp_path / "stderr", "w") as stderr:
+        cprof.preload([app, "closes-early"], stderr=stderr)
+    assert "fsync" in (tmp_path / "stderr").read_text()
+    assert (tmp_path / "taken").read_bytes() == b""
+
+
 def test_the_table_and_the_log_go_to_their_files(cprof, app, tmp_path):
     run = cprof.preload([app, "closes-early"], report="table.txt", log="log.txt", verbose=3)
     assert run.stderr == ""

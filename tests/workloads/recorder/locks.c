@@ -84,6 +84,22 @@ static void *die_holding(void *lock)
     return NULL;
 }
 
+static void abandoned(void)
+{
+    pthread_t other;
+    pthread_create(&other, NULL, die_holding, &busy);
+    pthread_join(other, NULL);
+    for (int i = 0; i < 10; i++) {
+        usleep(1000);
+        pthread_create(&other, NULL, read_table, NULL);
+        pthread_join(other, NULL);
+    }
+    printf("%d\n", busy.__data.__owner);
+    fflush(stdout);
+    ualarm(100000, 0);
+    pthread_mutex_lock(&busy);
+}
+
 static void kinds(void)
 {
     pthread_mutexattr_t attributes;
@@ -136,10 +152,8 @@ static void million_locks(void)
 
 int main(int argc, char **argv)
 {
-    static const struct named_case cases[] = {{"contention", contention},
-                                              {"holding", holding},
-                                              {"kinds", kinds},
-                                              {"million", million_locks},
-                                              {0}};
+    static const struct named_case cases[] = {{"contention", contention}, {"holding", holding},
+                                              {"kinds", kinds},           {"abandoned", abandoned},
+                                              {"million", million_locks}, {0}};
     return run_case(cases, argc, argv);
 }
