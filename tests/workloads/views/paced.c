@@ -23,6 +23,20 @@ static void spin(long us)
         continue;
 }
 
+/* From two sites, since one that loses the CPU early in a short run is never sampled. The counters
+ * keep the compiler from merging them. */
+static void allocate(long number, long size)
+{
+    static volatile long odd, even;
+    if (number % 2) {
+        free(malloc(size));
+        odd++;
+    } else {
+        free(malloc(size));
+        even++;
+    }
+}
+
 static void step(const char *what, long number, long size)
 {
     static char bytes[4096];
@@ -40,7 +54,7 @@ static void step(const char *what, long number, long size)
     } else if (!strcmp(what, "fail")) {
         access("missing", F_OK);
     } else if (!strcmp(what, "malloc")) {
-        free(malloc(size));
+        allocate(number, size);
     } else {
         snprintf(bytes, sizeof bytes, "row%ld", size + number);
         cprof_sample_begin(bytes);
