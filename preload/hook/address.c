@@ -1,7 +1,10 @@
 #include "preload/hook/address.h"
 
+#include <string.h>
+
 #include "common/function_rule.h"
 #include "common/kernel.h"
+#include "preload/hook/selection.h"
 #include "preload/sys/arena.h"
 
 #ifndef DT_RELR
@@ -122,6 +125,22 @@ static struct hook **shared_list(const struct module *library, const void *addre
     return &library->shared[(uintptr_t)address * 0x9e3779b97f4a7c15U >> (64 - SHARED_BITS)];
 }
 
+/* One address has one thunk, and so one row. The variants of a C++ constructor or destructor have
+ * one readable name anyway. */
+static void note_alias(const struct reference *reference, const struct hook *hook)
+{
+    if (!strcmp(hook->name, reference->name))
+        return;
+    TEXT_LOCAL(why, 512);
+    text_format(&why, "counted as %.400s",
+                selection_demangle(hook->name, DEMANGLE_FULL) ?: hook->name);
+    const char *own = selection_demangle(reference->name, DEMANGLE_FULL);
+    if (own && !strncmp(why.bytes + sizeof "counted as", own, 400))
+        return;
+    text_add(&why, ", which has the same address");
+    function_note_gap(reference, why.bytes);
+}
+
 void *address_share(const struct reference *reference, const struct hook *model)
 {
     struct module *library = reference->definition.module;
@@ -133,7 +152,9 @@ void *address_share(const struct reference *reference, const struct hook *model)
     struct hook **list = shared_list(library, model->target), *hook = *list;
     while (hook && (hook->target != model->target || (hook->indirect && hook->name != model->name)))
         hook = hook->next;
-    if (!hook && (hook = function_hook(reference, model))) {
+    if (hook) {
+        note_alias(reference, hook);
+    } else if ((hook = function_hook(reference, model))) {
         hook->next = *list;
         *list = hook;
         any_shared = true;

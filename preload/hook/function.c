@@ -9,6 +9,7 @@
 #include "preload/core/op.h"
 #include "preload/core/runtime.h"
 #include "preload/hook/selection.h"
+#include "preload/sys/hash.h"
 
 enum { NAMED_GAPS_PER_MODULE = 100, HEADROOM_PER_HOOK_BYTES = 160, HEADROOM_LIMIT_BYTES = 1 << 20 };
 
@@ -102,9 +103,15 @@ enum function_verdict function_judge(struct reference *reference, struct hook *m
 
 void function_note_gap(const struct reference *reference, const char *why)
 {
+    /* A function may fill many slots of tables, and linkers sort those relocations by symbol. */
+    uint32_t hash = hash_bytes(0, reference->name, strlen(reference->name));
+    if (reference->caller->gaps && reference->caller->last_gap == hash)
+        return;
+    reference->caller->last_gap = hash;
+    const char *name = selection_demangle(reference->name, DEMANGLE_FULL) ?: reference->name;
     TEXT_LOCAL(subject, 1024);
     bool named = reference->caller->gaps++ < NAMED_GAPS_PER_MODULE;
-    text_format(&subject, "%.768s in %s", named ? reference->name : "further functions",
+    text_format(&subject, "%.768s in %s", named ? name : "further functions",
                 reference->caller->name);
     gap_note(GAP_UNTRACED_CALLS, subject.bytes,
              named ? why : "cannot be hooked safely; a narrower pattern names them");

@@ -30,6 +30,7 @@ struct module {
     bool has_unbound;    /* it calls a function that nothing defines yet */
     bool stamped, hooked;
     unsigned gaps;
+    uint32_t last_gap; /* the hash of its function's name */
 
     struct module *next_in_scope;
     struct hook *hooks; /* those in its own slots */

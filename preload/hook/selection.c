@@ -96,7 +96,7 @@ void selection_start(void)
     read_list(settings->trace, true);
     read_list(settings->only, true);
     read_list(settings->skip, false);
-    if (selection.demangles)
+    if (selection.demangles || selection.wide)
         demangler = arena_map(sizeof *demangler);
 }
 
@@ -120,7 +120,8 @@ bool selection_includes(const char *name, const char *library, const char *group
     if (!selection.unmatched_count && !*runtime_settings.skip &&
         pattern_selects(&runtime_settings, &subject))
         return true;
-    subject.demangled = selection_demangle(name, DEMANGLE_FULL);
+    if (selection.demangles)
+        subject.demangled = selection_demangle(name, DEMANGLE_FULL);
     close_matched(&subject);
     return pattern_selects(&runtime_settings, &subject);
 }

@@ -68,9 +68,9 @@ static void note_allocator(struct module *module, const char *symbol, const char
  * wrappers cannot be hooked either: it may forward to them, and would be counted twice. */
 static void check_allocators(void)
 {
-    static const char own[] = "the program has an allocator of its own";
-    note_allocator(modules, "malloc", "malloc", own);
-    note_allocator(modules, "_Znwm", "operator new", own);
+    note_allocator(modules, "malloc", "malloc", "the program has an allocator of its own");
+    note_allocator(modules, "_Znwm", "operator new",
+                   "the program defines its own; what that takes from malloc is counted");
     for (struct module *module = modules->next; module != module_self; module = module->next)
         note_allocator(module, "malloc", "malloc",
                        "it comes first; put cprof ahead of it in LD_PRELOAD");

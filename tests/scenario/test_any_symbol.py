@@ -124,6 +124,17 @@ def test_pointers_stay_equal_and_are_counted_or_named(cprof, build, flags, libra
                                                      "work_known in pointers"]
 
 
+@pytest.mark.parametrize("pattern", ["lib:libnames*", "*kept,name_*"])
+def test_gaps_name_each_function_once_and_readably(cprof, build, pattern):
+    app = build.program("hook/names.cc", libraries=[build.library("hook/libnames.cc")])
+    report = traced(cprof, [app], trace=pattern).report()
+    (counted, calls), = counts(report, "name_").items()
+    alias, = {"name_first", "name_second"} - {counted}
+    gaps = details(report, "untraced-calls")
+    assert calls == 2 and f"counted as {counted}," in gaps.pop(f"{alias} in names")
+    assert sorted(gaps) == ["also_kept(long) in names", "kept(int) in names"]
+
+
 def test_ctypes_calls_are_counted(cprof, work):
     script = f"import ctypes; w = ctypes.CDLL('{work}'); print(sum(map(w.work_step, range(40))))"
     report = traced(cprof, ["/usr/bin/python3", "-c", script], trace="lib:libwork*").report()
