@@ -1,6 +1,7 @@
 /* Subscriptions, and the observer that feeds them. */
 #include <string.h>
 
+#include "common/catalog.h"
 #include "preload/annotate/mailroom.h"
 #include "preload/annotate/registry.h"
 #include "preload/core/clock.h"
@@ -10,7 +11,7 @@
 
 static struct subscriber *subscribers; /* CPROF_MAX_SUBSCRIPTIONS of them */
 static uint32_t active_slots;          /* a bit for each */
-static uint32_t subscription_count;
+static uint32_t subscription_count, changes;
 
 static uint64_t run_ns(uint64_t ticks)
 {
@@ -67,14 +68,29 @@ static void observe(struct lane *lane, const struct probe_event *seen)
     mailroom_leave(room);
 }
 
+static uint32_t wanted_groups(uint32_t slots)
+{
+    uint32_t groups = 0;
+    for (enum catalog_group group = 0; group < GROUP_COUNT; group++) {
+        const struct name *kind = name_kind(catalog_group_name(group));
+        for (uint32_t left = slots; kind && left; left &= left - 1)
+            groups |= (uint32_t)wants(&subscribers[__builtin_ctz(left)], kind->id, true) << group;
+    }
+    return groups;
+}
+
 static void toggle_slot(cprof_subscription id)
 {
     uint32_t bit = 1U << id % CPROF_MAX_SUBSCRIPTIONS;
     /* Pairs with the acquire in observe(). */
-    uint32_t slots = __atomic_xor_fetch(&active_slots, bit, __ATOMIC_SEQ_CST), set_for;
+    __atomic_xor_fetch(&active_slots, bit, __ATOMIC_SEQ_CST);
+    /* A slot may change hands meanwhile, so the slots alone do not show that nothing changed. */
+    uint32_t change = __atomic_add_fetch(&changes, 1, __ATOMIC_SEQ_CST), set_for;
     do {
-        probe_observe((set_for = slots) ? observe : NULL);
-    } while ((slots = __atomic_load_n(&active_slots, __ATOMIC_SEQ_CST)) != set_for);
+        set_for = change;
+        uint32_t slots = __atomic_load_n(&active_slots, __ATOMIC_SEQ_CST);
+        probe_observe(slots ? observe : NULL, wanted_groups(slots));
+    } while ((change = __atomic_load_n(&changes, __ATOMIC_SEQ_CST)) != set_for);
 }
 
 /* Begins a visit, during which the subscriber stays as it is. */

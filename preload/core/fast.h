@@ -119,10 +119,11 @@ INLINE uint64_t fast_close(struct lane *lane, struct profile_frame *frame, uint6
     return end;
 }
 
-/* Ends the call made at `position`, which succeeded, or returns false. */
+/* Ends the call made at `position`, which succeeded, or returns false. The caller has seen
+ * gate.fast (or GATE_FAST) since the call returned. */
 INLINE bool fast_leave(uintptr_t position, uint64_t amount, uint64_t *end_ticks)
 {
-    struct lane *lane = LIKELY(gate.fast) ? fast_acquire(position) : NULL;
+    struct lane *lane = fast_acquire(position);
     if (UNLIKELY(!lane))
         return false;
     bool found = lane->top->stack_pointer == position;

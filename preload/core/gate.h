@@ -19,9 +19,10 @@ enum gate_mode {
 /* Why every call must take the general path. */
 enum gate_detour {
     DETOUR_LOG = 1 << 0,
-    DETOUR_CLOCK = 1 << 1,  /* the counter cannot be read */
-    DETOUR_STACKS = 1 << 2, /* untimed calls need one too */
-    DETOUR_OBSERVER = 1 << 3,
+    DETOUR_CLOCK = 1 << 1,    /* the counter cannot be read */
+    DETOUR_STACKS = 1 << 2,   /* untimed calls need one too */
+    DETOUR_OBSERVER = 1 << 3, /* spares the wrappers of groups that lack the next */
+    DETOUR_GROUP = 1 << 4,    /* shifted by a catalog group: the observer wants it */
 };
 
 enum { GATE_BYTES = 4096 };
@@ -44,6 +45,7 @@ extern HIDDEN uint32_t gate_detours;
 
 void gate_set_detour(enum gate_detour reason, bool on);
 
+/* GATE_FAST becomes GATE_GENERAL while a detour concerns the symbol. */
 void gate_set_mode(unsigned symbol, enum gate_mode mode);
 
 /* Pauses or resumes this process, and the programs that start later if it is the first process.

@@ -11,11 +11,13 @@ enum { LONGEST_TAIL_CHAIN = 8 };
 
 static probe_observer *observer;
 
-void probe_observe(probe_observer *new_observer)
+void probe_observe(probe_observer *new_observer, uint32_t groups)
 {
     /* Pairs with the acquire in notify(). */
     __atomic_store_n(&observer, new_observer, __ATOMIC_RELEASE);
     gate_set_detour(DETOUR_OBSERVER, new_observer);
+    for (enum catalog_group group = 0; group < GROUP_COUNT; group++)
+        gate_set_detour(DETOUR_GROUP << group, groups >> group & 1);
 }
 
 static void notify(struct lane *lane, struct probe_event event)

@@ -92,7 +92,8 @@ struct lane;
  * errno and the vector registers alone, and raise the guard around any code of others. */
 typedef void probe_observer(struct lane *lane, const struct probe_event *event);
 
-/* Shows `observer` each recorded call. NULL turns that off. */
-void probe_observe(probe_observer *observer);
+/* Shows `observer` each recorded call, except that it may miss the catalog's groups that have no
+ * bit in `groups`. NULL turns that off. */
+void probe_observe(probe_observer *observer, uint32_t groups);
 
 #endif

@@ -156,7 +156,7 @@ static NOINLINE ARCH_KEEPS_REGISTERS void leave_timed(uintptr_t position)
 {
     uint64_t end_ticks;
     do {
-        if (UNLIKELY(!fast_leave(position, 0, &end_ticks))) {
+        if (UNLIKELY(!gate.fast || !fast_leave(position, 0, &end_ticks))) {
             call_end(position);
             return;
         }

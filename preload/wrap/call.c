@@ -101,7 +101,8 @@ INLINE uint64_t record_end(struct wrap_call *call)
     const struct probe_result *result = &call->result;
     if (call->verdict == PROBE_IGNORED ||
         (call->verdict == PROBE_OPEN &&
-         ((LIKELY(!result->outcome) && fast_leave(result->position, result->amount, &end_ticks)) ||
+         ((LIKELY(!result->outcome && gate.fast) &&
+           fast_leave(result->position, result->amount, &end_ticks)) ||
           probe_leave(result, &end_ticks))))
         return end_ticks;
     bool failed = result->outcome & ~(uint32_t)OUTCOME_CONTENDED;

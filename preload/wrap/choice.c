@@ -40,7 +40,7 @@ static bool needs_bookkeeping(const struct catalog_row *row)
 static enum gate_mode mode_for(const struct catalog_row *row, bool selected)
 {
     if (selected)
-        return gate_detours ? GATE_GENERAL : GATE_FAST;
+        return GATE_FAST;
     return gate_detours & DETOUR_LOG || needs_bookkeeping(row) ? GATE_GENERAL : GATE_SKIP;
 }
 

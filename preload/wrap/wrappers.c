@@ -66,7 +66,7 @@ INLINE long call_inline(enum catalog_id symbol, WORDS, uintptr_t site, uintptr_t
                                     ? (uint64_t)value
                                     : result_block_bytes(row, (long[]){a, b, c});
     if (UNLIKELY(!result_is_success(row->result, value) ||
-                 (acquires && lock_had_to_queue(row, a)) ||
+                 (acquires && lock_had_to_queue(row, a)) || gate.modes[symbol] != GATE_FAST ||
                  !fast_leave(position, bytes, &end_ticks)))
         return wrap_resume(a, b, c, value, symbol, token, position);
     if (acquires)

@@ -37,6 +37,11 @@ def test_callbacks_see_their_kinds_and_are_guarded(cprof, build, compiler):
     assert report.calls("access") == report.calls("in_tool") == 0
 
 
+def test_groups_come_and_go_while_their_calls_are_hot(cprof, tool):
+    report = cprof.preload([tool, "groups"]).report()
+    assert report.calls("pthread_mutex_lock") == report.calls("write") == 500
+
+
 def test_callbacks_may_use_vector_registers(cprof, tool):
     assert cprof.preload([tool, "vectors"], trace="hypot*").report().calls("hypot") == 10
 

@@ -268,6 +268,39 @@ static void cancellation(void)
     CHECK(cprof_unsubscribe(subscription) == CPROF_OK && exits == 1);
 }
 
+static __attribute__((noinline)) void lock_and_write(int times)
+{
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    for (int i = 0; i < times; i++)
+        CHECK(!pthread_mutex_lock(&mutex) && !write(1, "", 0) && !pthread_mutex_unlock(&mutex));
+}
+
+static void count_and_call(const cprof_event *events, size_t count, void *total)
+{
+    (void)events;
+    *(size_t *)total += count;
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    CHECK(!pthread_mutex_lock(&mutex) && !pthread_mutex_unlock(&mutex));
+}
+
+/* The same sites are called while nobody wants them, and while one group or both are wanted. */
+static void groups(void)
+{
+    cprof_kind file = kind_of("@file"), lock = kind_of("@lock");
+    cprof_subscription second;
+    size_t writes = 0, locks = 0;
+    lock_and_write(100);
+    CHECK(cprof_subscribe_buffer(&file, 1, 7, count_and_call, &writes, &subscription) == CPROF_OK);
+    lock_and_write(100);
+    CHECK(cprof_flush(subscription) == CPROF_OK && writes == 100);
+    CHECK(cprof_subscribe_buffer(&lock, 1, 7, count_and_call, &locks, &second) == CPROF_OK);
+    lock_and_write(100);
+    CHECK(cprof_unsubscribe(subscription) == CPROF_OK && writes == 200);
+    lock_and_write(100);
+    CHECK(cprof_unsubscribe(second) == CPROF_OK && locks == 400);
+    lock_and_write(100);
+}
+
 int main(int argc, char **argv)
 {
     CASE(names);
@@ -276,6 +309,7 @@ int main(int argc, char **argv)
     CASE(buffers);
     CASE(fork_and_exit);
     CASE(churn);
+    CASE(groups);
     CASE(vectors);
     CASE(cancellation);
     return 2;
