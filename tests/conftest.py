@@ -1,5 +1,6 @@
 """The fixtures and markers that all tests share. harness/__init__.py shows how to use them."""
 import os
+import signal
 import tempfile
 from pathlib import Path
 
@@ -13,6 +14,13 @@ from harness.tracer import EMULATOR  # noqa: E402
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+
+
+def pytest_configure():
+    # A background job or nohup starts with these ignored, and the workloads would inherit that.
+    for number in signal.SIGHUP, signal.SIGINT, signal.SIGQUIT:
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def pytest_collection_modifyitems(config, items):

@@ -15,7 +15,7 @@
 
 /* Arrays grow as streams in memory. */
 struct reading {
-    FILE *imports, *exports;
+    FILE *imports, *exports, *files;
     const char *module;
     size_t order;
     Elf *elf;
@@ -67,6 +67,7 @@ static const char *read_module(struct reading *reading, const char *path)
         return strerror(errno);
     reading->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
     close(fd);
+    fwrite(&reading->elf, sizeof reading->elf, 1, reading->files);
     if (gelf_getclass(reading->elf) != ELFCLASS64)
         return "not a 64-bit ELF file";
     reading->module = basename(path);
@@ -177,7 +178,9 @@ bool linkage_read(const char *path, struct linkage *linkage)
 {
     elf_version(EV_CURRENT);
     *linkage = (struct linkage){0};
+    size_t files_bytes;
     struct reading reading = {
+        .files = open_memstream((char **)&linkage->files, &files_bytes),
         .imports = open_memstream((char **)&linkage->imports, &linkage->import_count),
         .exports = open_memstream((char **)&linkage->exports, &linkage->export_count),
     };
@@ -190,6 +193,7 @@ bool linkage_read(const char *path, struct linkage *linkage)
     free(resolved);
     fclose(reading.imports);
     fclose(reading.exports);
+    fclose(reading.files);
     linkage->import_count /= sizeof *linkage->imports;
     linkage->export_count /= sizeof *linkage->exports;
     bind_imports(linkage);

@@ -20,7 +20,8 @@ struct linkage {
     struct linkage_import *imports; /* by name, then caller */
     struct linkage_export *exports; /* by name, then order */
     size_t import_count, export_count;
-    char *listing; /* holds the libraries' names */
+    char *listing;      /* holds the libraries' names */
+    struct Elf **files; /* hold the symbols' names */
 };
 
 /* Reads the program and what it loads at its start, without running it. The result refers to

@@ -96,8 +96,9 @@ def test_one_stall_among_like_calls_is_noise(cprof, paced):
     assert not tripped(cprof, old, new, TIME_GATES)
 
 
-def test_estimates_and_gaps_are_shown(cprof, paced):
-    old = paced("malloc 100000 8", timing="sampled", trace="no_such_function")
+def test_estimates_and_gaps_are_shown(cprof, build, paced):
+    old = cprof.sampled([build.program("views/paced.c"), "malloc", 100000, 8],
+                        trace="no_such_function").profile
     new = paced("malloc 200000 8")
     answer = diff(cprof, old, new, "--only", "malloc")
     assert [answer["rows"][0][side]["estimated"] for side in ("old", "new")] == [True, False]

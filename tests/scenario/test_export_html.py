@@ -93,8 +93,8 @@ def test_the_timeline_keeps_the_latest_events(cprof, build, browser, show):
 
 
 def test_estimates_are_marked_in_either_theme(cprof, build, browser, show):
-    show(cprof.preload([build.program("views/paced.c"), "malloc", 200000, 8, "fail", 1, 0],
-                       timing="sampled").profile, scheme="dark")
+    run = cprof.sampled([build.program("views/paced.c"), "malloc", 200000, 8, "fail", 1, 0])
+    show(run.profile, scheme="dark")
     marked = {row["function"]: row["total"].startswith("~") for row in rows(browser)}
     assert marked["malloc"] and not marked["access"]
     assert browser.texts("#estimates:not([hidden])")

@@ -15,8 +15,7 @@ def scene(cprof, build):
 
 @pytest.fixture
 def sampled(cprof, build):
-    return cprof.preload([build.program("views/paced.c"), "malloc", 200000, 8, "fail", 3, 0],
-                         timing="sampled")
+    return cprof.sampled([build.program("views/paced.c"), "malloc", 200000, 8, "fail", 3, 0])
 
 
 @pytest.fixture

@@ -123,7 +123,7 @@ def test_an_interval_holds_only_its_own_calls(cprof, served):
 
 
 def test_estimates_and_gaps(cprof, build):
-    run = cprof.preload([build.program("views/paced.c"), "malloc", 200000, 8], timing="sampled",
+    run = cprof.sampled([build.program("views/paced.c"), "malloc", 200000, 8],
                         trace="no_such_function")
     frame = cprof.cli("top", run.profile).stdout
     assert re.search(r"~[\d.]+% .* malloc$", frame, re.M) and "no_such_function" in frame
