@@ -6,11 +6,17 @@
 #include "common/quantity.h"
 
 #define LIBRARY_PREFIX "lib:"
-enum { LIBRARY_PREFIX_BYTES = sizeof LIBRARY_PREFIX - 1 };
+#define OPERATOR "operator"
+enum { LIBRARY_PREFIX_BYTES = sizeof LIBRARY_PREFIX - 1, OPERATOR_BYTES = sizeof OPERATOR - 1 };
 
 static bool is_separator(char c)
 {
     return c == ',' || quantity_is_space(c);
+}
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return !strncmp(text, prefix, strlen(prefix));
 }
 
 /* The end of the pattern at `at`. A parenthesis that never closes protects no separator. */
@@ -20,6 +26,9 @@ static const char *pattern_end(const char *at)
     for (size_t depth = 0; *at; at++) {
         if (*at == '\\' && at[1])
             at++;
+        else if (*at == 'o' &&
+                 (starts_with(at, OPERATOR " new") || starts_with(at, OPERATOR " delete")))
+            at += OPERATOR_BYTES;
         else if (*at == '(')
             depth++;
         else if (*at == ')' && depth && !--depth)
@@ -100,28 +109,79 @@ static bool glob_matches(struct pattern glob, const char *name, size_t size)
     return at == end;
 }
 
-/* The size of "ns::f" in "ns::f[abi:cxx11](int) const". */
+/* The size of name[0, size) without the bracketed part that it ends in. */
+static size_t size_before(const char *name, size_t size, char open, char close)
+{
+    size_t depth = 1;
+    for (size--; size && depth; size--)
+        depth += (name[size - 1] == close) - (name[size - 1] == open);
+    return size;
+}
+
+/* The size of "ns::f" in "ns::f(int) const". */
 static size_t size_without_parameters(const char *name, size_t size)
 {
     const char *close = strrchr(name, ')');
-    if (close && !strchr(close, ':') && !strchr(close, '>')) {
-        size_t depth = 1;
-        for (size = (size_t)(close - name); size && depth; size--)
-            depth += (name[size - 1] == ')') - (name[size - 1] == '(');
-    }
+    if (!close || strchr(close, ':') || strchr(close, '>'))
+        return size;
+    return size_before(name, (size_t)(close - name) + 1, '(', ')');
+}
+
+/* The size of "ns::f" in "ns::f[abi:cxx11]<int>". */
+static size_t size_without_suffixes(const char *name, size_t size)
+{
+    /* In operator-> and its like the bracket never opens, and the size stays. */
+    if (size && name[size - 1] == '>')
+        size = size_before(name, size, '<', '>') ?: size;
+    if (size && name[size - 1] == ' ') /* as in "operator<< <int>" */
+        size--;
     for (const char *tag = name; (tag = memchr(tag, '[', size - (size_t)(tag - name))); tag++)
-        if (!strncmp(tag, "[abi:", 5) && strchr(tag, ']') == name + size - 1)
+        if (starts_with(tag, "[abi:") && strchr(tag, ']') == name + size - 1)
             return (size_t)(tag - name);
     return size;
 }
 
-static bool demangled_matches(struct pattern pattern, const char *name)
+/* Where "ns::f" starts in "int ns::f<int>" or "virtual thunk to ns::f". */
+static size_t qualified_start(const char *name, size_t size)
 {
-    size_t size = strlen(name);
+    size_t start = 0;
+    int angles = 0, parentheses = 0;
+    for (size_t i = 0; i < size; i++) {
+        parentheses += (name[i] == '(') - (name[i] == ')');
+        if (!parentheses)
+            angles += (name[i] == '<') - (name[i] == '>');
+        if (parentheses || angles)
+            continue;
+        if (name[i] == ' ')
+            start = i + 1;
+        else if ((i == start || name[i - 1] == ':') && name[i] == 'o' &&
+                 starts_with(name + i, OPERATOR) &&
+                 strchr(" <>=!+-*/%&|^~,([\"", name[i + OPERATOR_BYTES]))
+            break;
+    }
+    return start;
+}
+
+static bool spelling_matches(struct pattern pattern, const char *name, size_t size)
+{
     /* A name pasted from a report may hold brackets, which a glob would take for a set. */
     return (size == pattern.size && !memcmp(name, pattern.text, size)) ||
-           glob_matches(pattern, name, size) ||
-           glob_matches(pattern, name, size_without_parameters(name, size));
+           glob_matches(pattern, name, size);
+}
+
+static bool demangled_matches(struct pattern pattern, const char *name)
+{
+    size_t whole = strlen(name), size = size_without_parameters(name, whole);
+    size_t start = qualified_start(name, size);
+    /* Else "std::*" would choose every template that returns a std::string. */
+    if (start && memchr(pattern.text, ' ', pattern.size) && spelling_matches(pattern, name, whole))
+        return true;
+    name += start;
+    size -= start;
+    size_t bare = size_without_suffixes(name, size);
+    return spelling_matches(pattern, name, whole - start) ||
+           spelling_matches(pattern, name, size) ||
+           (bare < size && spelling_matches(pattern, name, bare));
 }
 
 static bool is_alias_of(struct pattern pattern, const char *name)

@@ -23,7 +23,7 @@ struct pattern_subject {
 };
 
 /* Takes the next pattern off *list. Returns false at its end. Commas and white space separate
- * patterns, except after a backslash or within a parameter list. */
+ * patterns, except after a backslash, within a parameter list, and in "operator new" or delete. */
 bool pattern_next(const char **list, struct pattern *pattern);
 
 /* Whether this is a lib: pattern. If so, *glob is set to the rest of it. */
@@ -32,8 +32,8 @@ bool pattern_library_glob(struct pattern pattern, struct pattern *glob);
 /* False for an unknown group, and for "lib:" alone. */
 bool pattern_is_valid(struct pattern pattern);
 
-/* A demangled name matches with or without its parameter list, and a catalog function also by the
- * exact name of an alias. */
+/* A demangled name matches with or without its return type, template arguments and parameters, and
+ * a catalog function also by the exact name of an alias. */
 bool pattern_matches(struct pattern pattern, const struct pattern_subject *subject);
 bool pattern_list_matches(const char *list, const struct pattern_subject *subject);
 

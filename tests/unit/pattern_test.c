@@ -22,6 +22,8 @@ static void test_splitting(void)
     CHECK(splits_into("", ""));
     CHECK(splits_into(" ,a,, b\tc\n,", "a|b|c|"));
     CHECK(splits_into("f(int, char),g", "f(int, char)|g|"));
+    CHECK(splits_into("operator new[] operator delete operator x",
+                      "operator new[]|operator delete|operator|x|"));
     CHECK(splits_into("f(*,g h", "f(*|g|h|"));
     CHECK(splits_into("operator\\ new x\\", "operator\\ new|x\\|"));
 }
@@ -46,6 +48,25 @@ static void test_demangled_names(void)
     CHECK(demangled("name[abi:cxx11](int)", "name[abi:cxx11](int)"));
     CHECK(demangled("lib::open", "lib::open()"));
     CHECK(demangled("core::fmt::*", "core::fmt::write"));
+}
+
+static void test_templates(void)
+{
+    static const char sum[] = "std::pair<int, long> ns::sum<int, long>(int, long)";
+    CHECK(demangled("ns::*", sum) && demangled("ns::sum", sum) && demangled("ns::sum<*>", sum));
+    CHECK(!demangled("std::*", sum) && !demangled("ns::su", sum) && !demangled("long*", sum));
+    CHECK(demangled("ns::one<int>(int)", "int ns::one<int>(int)"));
+    CHECK(demangled("int\\ ns::one<int>(int)", "int ns::one<int>(int)"));
+    CHECK(demangled("ns::text", "std::string ns::text[abi:cxx11]<int>(int)"));
+    CHECK(demangled("ns::f", "decltype ({parm#1}->x) ns::f<A*>(A*)"));
+    CHECK(demangled("ns::f", "operators::T ns::f<int>(int)"));
+    CHECK(
+        demangled("std::operator<<", "std::ostream& std::operator<< <char>(std::ostream&, char)"));
+    CHECK(demangled("V<int>::operator->", "V<int>::operator->()"));
+    CHECK(!demangled("V", "V<int>::operator->()") && !demangled("bool", "V::operator bool()"));
+    CHECK(demangled("ns::A::*", "non-virtual thunk to ns::A::f(int)"));
+    CHECK(demangled("operator new", "operator new(unsigned long)"));
+    CHECK(demangled("*Debug>::fmt", "<str as core::fmt::Debug>::fmt"));
 }
 
 static bool selects(const char *trace, const char *only, const char *skip,
@@ -106,6 +127,7 @@ int main(void)
 {
     test_splitting();
     test_demangled_names();
+    test_templates();
     test_selection();
     test_globs_agree_with_fnmatch();
     test_many_stars();
