@@ -13,7 +13,7 @@ struct elf_file {
 
 struct binary {
     struct elf_file own, debug; /* both are known to match the module */
-    bool changed;               /* another file is at the module's path */
+    bool changed;               /* the file that ran is no longer at its path */
     Dwarf *dwarf;               /* NULL without debug information */
 };
 

@@ -261,8 +261,10 @@ static void resolve(struct names *names, struct place *place)
     if (!module->symbols) {
         const struct index *index = module->symbols = index_of(attachment->symbols, module);
         if (index->binary.changed)
-            report_gap(attachment->report, "changed-binary", module->path,
-                       "it has changed since the run, so its addresses are not looked up in it", 1);
+            report_gap(
+                attachment->report, "changed-binary", module->path,
+                "it has changed or gone since the run, so its addresses are not looked up in it",
+                1);
     }
     (place->is_data ? name_data : name_code)(module->symbols, names, place);
 }

@@ -99,7 +99,7 @@ static struct json_object *cell_value(struct report *report, const struct row *r
                                          : json_object_new_uint64(cell.number);
 }
 
-struct json_object *json_report_row(struct report *report, const struct row *row)
+static struct json_object *json_report_row(struct report *report, const struct row *row)
 {
     struct json_object *object = json_object_new_object();
     for (enum column_id id = 0; id < COLUMN_IDS; id++) {

@@ -9,8 +9,6 @@
 /* Any bytes as a valid string, where those that are not UTF-8 become \xNN. NULL gives null. */
 struct json_object *json_text(const char *bytes);
 
-struct json_object *json_report_row(struct report *report, const struct row *row);
-
 /* An object with everything but the rows. */
 struct json_object *json_report_details(struct report *report);
 

@@ -44,7 +44,7 @@ struct node {
     const struct path *path;
     const char *library;
     uint32_t flags; /* enum op_flag */
-    bool recursive;
+    enum recursion recursion;
 };
 
 /* survey.c: finds the processes, lanes, records and frames, and how long each lived. */

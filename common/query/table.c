@@ -77,13 +77,15 @@ static void add_to_rank(struct table *table, struct pool *pool, struct row *row,
 }
 
 struct row *table_add(struct table *table, struct pool *pool, const struct row_key *key,
-                      const struct counts *counts, bool recursive)
+                      const struct counts *counts, enum recursion recursion)
 {
     struct row *row = find_row(table, pool, key);
     if (!row)
         return NULL;
     struct counts part = *counts;
-    if (recursive && !(table->by & (BY_PARENT | BY_PATH)))
+    if (recursion == RECURSION_REPEAT && table->by & BY_PATH)
+        part.total_ns = part.self_ns;
+    else if (recursion == RECURSION_REPEAT || (recursion && !(table->by & (BY_PARENT | BY_PATH))))
         part.total_ns = 0;
     counts_add(&row->counts, &part);
     if (table->ranks && key->rank >= 0)

@@ -137,7 +137,7 @@ static void add_to_tables(const struct tally *tally, const struct node *node,
     };
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
         struct row *row =
-            tables[i] ? table_add(tables[i], report->pool, &key, counts, node->recursive) : NULL;
+            tables[i] ? table_add(tables[i], report->pool, &key, counts, node->recursion) : NULL;
         if (row && record && tables[i]->histograms &&
             (tables[i] != &report->functions || key.function->op_class == OP_FRAME))
             add_bins(tally, row, record);

@@ -12,8 +12,8 @@ enum {
     INVERSE_VARIANCE = 2500, /* a standard error of 2% */
     SHORT_NS = 1000,
     REVIEW_ONE_IN = 256,
-    /* Interrupts lengthen a few calls at every site; a tail this thin cannot move the total. */
-    IGNORED_TAIL_SHARE = 32,
+    /* Interrupts lengthen a few calls at every site; a tail this thin moves the total little. */
+    IGNORED_TAIL_SHARE = 20,
 };
 
 static uint64_t next_random(struct lane *lane)

@@ -11,7 +11,6 @@
 #include "preload/arch/arch.h"
 #include "preload/core/intern.h"
 #include "preload/core/lane.h"
-#include "preload/core/runtime.h"
 #include "preload/sys/arena.h"
 #include "preload/sys/file.h"
 

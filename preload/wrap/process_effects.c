@@ -7,7 +7,6 @@
 #include "preload/core/environment.h"
 #include "preload/core/gap.h"
 #include "preload/core/intern.h"
-#include "preload/core/lane.h"
 #include "preload/core/process.h"
 #include "preload/core/readable.h"
 #include "preload/core/runtime.h"

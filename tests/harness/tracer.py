@@ -79,14 +79,14 @@ class Tracer:
         options.setdefault("output", self._new_profile())
         return self._start(command, env={"LD_PRELOAD": libraries} | (env or {}), **options)
 
-    def sampled(self, command, **options):
-        """A run under sampled timing in which malloc's time is an estimate. On a busy machine one
-        long call can rightly keep its site fully timed, so this may take several tries."""
+    def sampled(self, command, name="malloc", **options):
+        """A run under sampled timing in which a function's time is an estimate. On a busy machine
+        one long call can rightly keep its site fully timed, so this may take several tries."""
         for _ in range(20):
             run = self.preload(command, timing="sampled", **options)
-            if run.report().row("malloc")["estimated"]:
+            if run.report().row(name)["estimated"]:
                 return run
-        pytest.fail("malloc was never sampled")
+        pytest.fail(f"{name} was never sampled")
 
     def run(self, command, *flags, **options):
         """cprof run FLAGS -- COMMAND"""

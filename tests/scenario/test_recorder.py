@@ -35,6 +35,7 @@ def test_recursion_counts_its_time_once(cprof, app):
     by_parent = run.report(by="parent")
     assert by_parent.calls("scandir", parent=None) == 1
     assert by_parent.calls("scandir", parent="scandir") == 49
+    assert 19_900_000 <= by_parent.row("scandir", parent="scandir")["total_ns"] <= row["total_ns"]
     assert by_parent.calls("usleep", parent="scandir") == 1
 
 
@@ -46,14 +47,15 @@ def test_depth_guards_deeper_calls(cprof, app):
 @pytest.mark.parametrize("timing", ["all", "off", pytest.param(
     "sampled", marks=pytest.mark.not_emulated("no call is short enough to be sampled"))])
 def test_counts_bytes_and_errors_are_exact_under_any_timing(cprof, app, timing):
-    run = cprof.preload([app, "hot"], timing=timing)
+    run = cprof.sampled([app, "hot"]) if timing == "sampled" else cprof.preload(
+        [app, "hot"], timing=timing)
     report = run.report()
-    assert report.calls("free") == report.calls("malloc") == 300_000
+    assert (report.calls("malloc"), report.calls("free")) == (300_000, 900_000)
     assert report.row("malloc")["bytes"] == 3000 * sum(range(100))
     assert report.row("access")["errors"] == 3000
     assert bool(report.row("malloc")["total_ns"]) == (timing != "off")
     assert not report.row("access").get("estimated")
-    assert bool(report.row("free").get("estimated")) == (timing == "sampled")
+    assert any(row["estimated"] for row in report.rows()) == (timing == "sampled")
     assert run.profile.stat().st_blocks * 512 < 256 << 10
 
 

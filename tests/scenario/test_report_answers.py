@@ -174,7 +174,8 @@ def test_slowest_calls(cprof, answers):
 @pytest.mark.parametrize("timing, note", [("off", "Timing was off"), pytest.param(
     "sampled", "~", marks=pytest.mark.not_emulated("no call is short enough to be sampled"))])
 def test_estimates_are_marked(cprof, build, timing, note):
-    run = cprof.preload([build.program("answers.c"), "hot"], timing=timing)
+    hot = [build.program("answers.c"), "hot"]
+    run = cprof.sampled(hot, "free") if timing == "sampled" else cprof.preload(hot, timing=timing)
     row = run.report().row("free")
     assert (row["calls"], row["estimated"]) == (2000000, timing == "sampled")
     assert run.report()["gaps"] == []
@@ -225,6 +226,11 @@ class TestSites:
         site, source, _ = self.site(run)
         assert re.fullmatch(r"answers\+0x[0-9a-f]+", site) and source is None
         assert run.report(by="site").gaps("changed-binary") == [copy]
+
+    def test_missing_binary_is_named(self, cprof, copy, tmp_path):
+        run = cprof.preload([copy, "tiny_writes", "log"])
+        (tmp_path / "answers").unlink()
+        assert run.report(by="site").gaps("changed-binary") == [str(copy)]
 
     def test_cprof_run_stores_the_symbols(self, cprof, copy, tmp_path):
         run = cprof.run([copy, "tiny_writes", "log"])

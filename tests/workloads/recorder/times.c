@@ -47,6 +47,8 @@ static void hot(void)
 {
     for (int i = 0; i < 300000; i++) {
         free(malloc(i % 100));
+        free(NULL);
+        free(NULL);
         if (i % 100 == 0)
             MUST(access("absent", F_OK));
     }
