@@ -19,6 +19,21 @@ double work_spin(double ns)
     return elapsed;
 }
 
+void work_steps(long steps)
+{
+    while (steps--)
+        __asm__ volatile("" : "+r"(steps));
+}
+
+void work_spinning_parent(void (*child)(void), long children)
+{
+    for (long i = 0; i < children; i++) {
+        for (int reading = 0; reading < 4; reading++)
+            now_ns();
+        child();
+    }
+}
+
 void work_parent(void (*child)(void), long children)
 {
     uint64_t state = 1;

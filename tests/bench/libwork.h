@@ -13,4 +13,10 @@ double work_spin(double ns);
 /* Calls child this many times, with some arithmetic of its own between the calls. */
 void work_parent(void (*child)(void), long children);
 
+/* The same, reading the clock instead, which no processor overlaps with a probe. */
+void work_spinning_parent(void (*child)(void), long children);
+
+/* Takes time in proportion to `steps`. */
+void work_steps(long steps);
+
 #endif

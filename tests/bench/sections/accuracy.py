@@ -1,4 +1,6 @@
 """Reported times beside those that the workload measured itself."""
+from functools import partial
+
 from .rig import Rig
 from .table import NS
 
@@ -20,11 +22,25 @@ def accuracy(rig: Rig) -> None:
         mean, real = pairs[len(pairs) // 2]
         rig.table.near(f"mean of a call that spins for {NS.show(ns)}", mean, "truth", real, 3)
 
-    def self_time() -> float:
-        rig.ask(way, parent)
-        return reported("work_parent", "self_ns")
+    def self_time(kind: str, name: str, work: str) -> None:
+        def traced() -> float:
+            rig.ask(way, parent)
+            return reported(name, "self_ns")
 
-    parent = [truth, "parent", 1_000_000]
-    times = rig.interleave({"native": lambda: rig.ask(rig.native, parent), "cprof": self_time})
-    rig.table.near("self time with a million traced children", times["cprof"], "untraced",
-                   times["native"], 10)
+        parent = [truth, kind, 1_000_000]
+        times = rig.interleave({"native": lambda: rig.ask(rig.native, parent), "cprof": traced})
+        rig.table.near(f"self time with a million children, {work}", times["cprof"], "untraced",
+                       times["native"], 10)
+
+    self_time("spinning-parent", "work_spinning_parent", "reading the clock between them")
+    self_time("parent", "work_parent", "a chain of multiplications between them")
+
+    def mean_of_steps(shape: str, timing: str) -> float:
+        rig.whole(rig.cprof(trace="work_*", timing=timing), [truth, shape])
+        return reported("work_steps", "total_ns")
+
+    for shape, work in (("periodic", "every 64th call long"), ("pareto", "a Pareto tail"),
+                        ("rare", "one call in 1,000 long")):
+        times = rig.interleave({timing: partial(mean_of_steps, shape, timing)
+                                for timing in ("all", "sampled")})
+        rig.table.near(f"sampled mean, {work}", times["sampled"], "all", times["all"], 10)
