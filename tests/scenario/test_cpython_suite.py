@@ -9,7 +9,9 @@ QUICK = ["os", "ctypes"]
 SLOW = ["threading", "subprocess", "signal", "socket"]
 # With only a loopback device of its own, the suite can reach no other machine. VSOCK ignores that.
 ISOLATED = ["unshare", "--net", "sh", "-c", 'ip link set lo up && exec env "$@"', "sh"]
-REGRTEST = ["/usr/bin/python3", "-m", "test", "--ignore", "*VSOCK*", "--junit-xml"]
+# Its UDP-Lite tests end the whole run on a kernel without that protocol.
+REGRTEST = ["/usr/bin/python3", "-m", "test", "--ignore", "*VSOCK*", "--ignore", "*UDPLITE*",
+            "--junit-xml"]
 
 
 def outcomes(cprof, module, results, *variables):

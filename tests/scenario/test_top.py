@@ -46,8 +46,11 @@ class Terminal:
         """Sends the keys, and returns the first screen that matches."""
         if keys:
             self.do("send-keys", *keys)
-        return wait_until(lambda: re.search(pattern, self.do("capture-pane", "-p"), re.M),
-                          pattern, 30).string
+        try:
+            return wait_until(lambda: re.search(pattern, self.do("capture-pane", "-p"), re.M),
+                              pattern, 30).string
+        except AssertionError as error:
+            pytest.fail(f"{error} on\n{self.do('capture-pane', '-p')}")
 
 
 @pytest.fixture
