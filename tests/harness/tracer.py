@@ -13,6 +13,8 @@ from .report import Report
 
 BUILD = ROOT / os.environ.get("CPROF_TEST_BUILD", "build")
 EMULATOR = shlex.split(os.environ.get("CPROF_TEST_EMULATOR", ""))
+# Importing readline exports a screen size, which would override that of a test's terminal.
+UNWANTED = ("LD_PRELOAD", "COLUMNS", "LINES")
 POPEN_KEYS = ("cwd", "stdin", "stdout", "stderr", "preexec_fn", "pass_fds", "user", "group",
               "extra_groups")
 
@@ -65,7 +67,7 @@ class Tracer:
     def environment(self):
         """The caller's environment without cprof's settings, with the private TMPDIR."""
         kept = {name: value for name, value in os.environ.items()
-                if not name.startswith("CPROF_") and name != "LD_PRELOAD"}
+                if not name.startswith("CPROF_") and name not in UNWANTED}
         return kept | {"TMPDIR": str(self.tmpdir), "LC_ALL": "C.UTF-8"}
 
     def native(self, command, **options):
