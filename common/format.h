@@ -168,7 +168,12 @@ struct profile_record {
     profile_ref context;         /* for the writer alone, as is the rest of this cache line */
     profile_ref first_histogram; /* also on the list below */
     uint16_t quick_low, quick_count;
-    uint32_t countdown : 8, stub : 24;
+    union {
+        struct {
+            uint32_t countdown : 8, stub : 24;
+        };
+        uint32_t countdown_word;
+    };
 
     int64_t child_ticks;           /* self time is total_ticks less this, and at least 0 */
     uint64_t min_ticks, max_ticks; /* when the histogram is not empty */

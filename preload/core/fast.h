@@ -32,7 +32,8 @@ INLINE bool frame_skips_clock(const struct lane *lane, struct profile_record *re
 {
     if (LIKELY(!record->countdown))
         return false;
-    record->countdown -= lane->countdown_step;
+    /* A store of the byte alone would stall the load of the stub beside it. */
+    record->countdown_word -= lane->countdown_step;
     return true;
 }
 

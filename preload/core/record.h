@@ -18,9 +18,11 @@ static inline uint32_t record_op(const struct profile_record *record)
     return (uint32_t)(record->key_place >> 32);
 }
 
+/* The context is the last part to be loaded, so it stays out of the multiplication. */
 INLINE uint32_t record_hash(uint64_t site, uint64_t place, uint64_t subject)
 {
-    return (uint32_t)(((site + (place << 7) + subject * 9) * 0x9e3779b97f4a7c15U) >> 40);
+    uint64_t mixed = (site + (place >> 32 << 20) + subject * 9) * 0x9e3779b97f4a7c15U;
+    return (uint32_t)(mixed >> 40) + (uint32_t)place;
 }
 
 INLINE profile_ref record_find(const struct lane *lane, uint64_t site, uint64_t place,

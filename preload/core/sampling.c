@@ -8,7 +8,7 @@
 #include "preload/core/record.h"
 
 enum {
-    MOST_INTERVAL = 64,
+    MOST_INTERVAL = 128,
     INVERSE_VARIANCE = 2500, /* a standard error of 2% */
     SHORT_NS = 1000,
     REVIEW_ONE_IN = 256,

@@ -23,6 +23,7 @@ INLINE void timeline_add(struct lane *lane, profile_ref record, uint64_t start, 
         timeline_turn(lane);
     struct profile_events *piece = lane->events;
     uint64_t count = piece->count;
+    __builtin_prefetch(&piece->events[count] + 16, 1);
     piece->events[count] = (struct profile_event){start, record, duration};
     /* Pairs with a reader's acquire of the count: a counted event is whole. */
     __atomic_store_n(&piece->count, count + 1, __ATOMIC_RELEASE);

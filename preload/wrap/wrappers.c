@@ -21,13 +21,11 @@ INLINE const struct catalog_row *row_of(enum catalog_id symbol)
     return &rows[rows[symbol].base];
 }
 
-/* Calls that take nanoseconds, and the reads and writes that servers make for every request. */
-INLINE bool has_inline_path(enum catalog_id symbol)
+/* The reads and writes that servers make for every request. */
+INLINE bool is_plain_io(const struct catalog_row *row)
 {
-    const struct catalog_row *row = row_of(symbol);
-    return row->flags & OP_NEVER_BLOCKS ||
-           (row->result == RETURNS_BYTES && row->arguments[0] == ARG_FD &&
-            row->base != CATALOG_sendto);
+    return row->result == RETURNS_BYTES && row->arguments[0] == ARG_FD &&
+           row->base != CATALOG_sendto;
 }
 
 /* Begins the call if its subject is known and free, and it has a record. */
@@ -77,33 +75,47 @@ INLINE long call_inline(enum catalog_id symbol, WORDS, uintptr_t site, uintptr_t
     return value;
 }
 
-/* An argument that the function does not take need not be kept. */
-INLINE long taken(enum catalog_id symbol, int index, long argument)
+INLINE long call_short(enum catalog_id symbol, long a, long b, long c, uintptr_t site,
+                       uintptr_t position)
 {
     const struct catalog_row *row = row_of(symbol);
-    return row->flags & OP_NEVER_BLOCKS && !row->arguments[index] ? 0 : argument;
+    if (!(row->flags & OP_NEVER_BLOCKS))
+        __builtin_unreachable();
+    /* An argument that the function does not take need not be kept. */
+    return call_inline(symbol, a, row->arguments[1] ? b : 0, row->arguments[2] ? c : 0, 0, 0, 0,
+                       site, position);
 }
 
-INLINE long dispatch(enum catalog_id symbol, WORDS, uintptr_t position)
+typedef long short_path(long a, long b, long c, uintptr_t site, uintptr_t position);
+
+/* `recorded` is the inline path of a function that never blocks. As a function of its own, it
+ * spares a skipped or paused call the saving of registers. */
+INLINE long dispatch(enum catalog_id symbol, short_path *recorded, WORDS, uintptr_t position)
 {
-    enum catalog_effect effect = row_of(symbol)->effect;
+    const struct catalog_row *row = row_of(symbol);
     uint8_t mode = gate.modes[symbol];
     bool records = LIKELY(mode == GATE_FAST) && LIKELY(!gate_paused());
-    if (has_inline_path(symbol) && LIKELY(records))
-        return call_inline(symbol, a, taken(symbol, 1, b), taken(symbol, 2, c), taken(symbol, 3, d),
-                           taken(symbol, 4, e), taken(symbol, 5, f), WRAP_SITE(), position);
-    bool nothing_to_learn =
-        effect < DOES_UNLOCK || (effect <= DOES_CONDITION_WAIT && !holds_count(lane_locals.own));
+    if (row->flags & OP_NEVER_BLOCKS && LIKELY(records))
+        return recorded(a, b, c, WRAP_SITE(), position);
+    if (is_plain_io(row) && LIKELY(records))
+        return call_inline(symbol, a, b, c, d, e, f, WRAP_SITE(), position);
+    bool nothing_to_learn = row->effect < DOES_UNLOCK ||
+                            (row->effect <= DOES_CONDITION_WAIT && !holds_count(lane_locals.own));
     if (mode == GATE_SKIP || (mode == GATE_FAST && !records && nothing_to_learn))
         return ((wrap_function *)op_definitions[symbol])(a, b, c, d, e, f);
     return wrap_general(a, b, c, d, e, f, symbol, NULL, WRAP_SITE(), position);
 }
 
 #define WRAPPER(name)                                                                              \
+    static NOINLINE long recorded_##name(long a, long b, long c, uintptr_t site,                   \
+                                         uintptr_t position)                                       \
+    {                                                                                              \
+        return call_short(CATALOG_##name, a, b, c, site, position);                                \
+    }                                                                                              \
     EXPORT long wrap_##name(WORDS) __asm__(#name);                                                 \
     long wrap_##name(WORDS)                                                                        \
     {                                                                                              \
-        return dispatch(CATALOG_##name, a, b, c, d, e, f, ARCH_CALL_POSITION());                   \
+        return dispatch(CATALOG_##name, recorded_##name, a, b, c, d, e, f, ARCH_CALL_POSITION());  \
     }
 #define CALL(group, name, ...) WRAPPER(name)
 #define ALIAS(name, ...) WRAPPER(name)
