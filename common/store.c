@@ -71,10 +71,10 @@ static void hold(long fd)
 /* One write gets these pages in a third of the time that populating them takes. */
 static long commit_first(long fd)
 {
-    static char zeros[1024];
+    static const char zeros[1024];
     struct iovec pieces[FIRST_COMMIT_BYTES / sizeof zeros];
     for (size_t i = 0; i < sizeof pieces / sizeof *pieces; i++)
-        pieces[i] = (struct iovec){zeros, sizeof zeros};
+        pieces[i] = (struct iovec){(void *)zeros, sizeof zeros};
     long written = KERNEL(writev, fd, pieces, sizeof pieces / sizeof *pieces);
     if (written < 0)
         return written;

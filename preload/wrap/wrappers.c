@@ -21,11 +21,15 @@ INLINE const struct catalog_row *row_of(enum catalog_id symbol)
     return &rows[rows[symbol].base];
 }
 
-/* The reads and writes that servers make for every request. */
-INLINE bool is_plain_io(const struct catalog_row *row)
+/* A call on a descriptor that needs no bookkeeping, as servers make for every request. Each frame
+ * that is open across a system call costs a mispredicted return, so these get the inline path. */
+INLINE bool is_plain_io(enum catalog_id symbol)
 {
-    return row->result == RETURNS_BYTES && row->arguments[0] == ARG_FD &&
-           row->base != CATALOG_sendto;
+    const struct catalog_row *row = row_of(symbol);
+    bool descriptor_first = row->arguments[0] == ARG_FD && rows[symbol].extra != 0;
+    return descriptor_first && !row->effect && row->base != CATALOG_sendto &&
+           (row->result == RETURNS_BYTES || row->result == RETURNS_INT ||
+            row->result == RETURNS_LONG);
 }
 
 /* Begins the call if its subject is known and free, and it has a record. */
@@ -97,7 +101,7 @@ INLINE long dispatch(enum catalog_id symbol, short_path *recorded, WORDS, uintpt
     bool records = LIKELY(mode == GATE_FAST) && LIKELY(!gate_paused());
     if (row->flags & OP_NEVER_BLOCKS && LIKELY(records))
         return recorded(a, b, c, WRAP_SITE(), position);
-    if (is_plain_io(row) && LIKELY(records))
+    if (is_plain_io(symbol) && LIKELY(records))
         return call_inline(symbol, a, b, c, d, e, f, WRAP_SITE(), position);
     bool nothing_to_learn = row->effect < DOES_UNLOCK ||
                             (row->effect <= DOES_CONDITION_WAIT && !holds_count(lane_locals.own));
