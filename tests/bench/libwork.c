@@ -11,12 +11,11 @@ void work_nest(void (*callback)(int depth), int depth)
     callback(depth - 1);
 }
 
-double work_spin(double ns)
+void work_spin(double ns)
 {
-    double start = now_ns(), elapsed;
-    while ((elapsed = now_ns() - start) < ns)
+    double start = now_ns();
+    while (now_ns() - start < ns)
         continue;
-    return elapsed;
 }
 
 void work_steps(long steps)

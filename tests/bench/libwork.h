@@ -7,8 +7,8 @@ void work_empty(void);
 /* Calls back with depth - 1. */
 void work_nest(void (*callback)(int depth), int depth);
 
-/* Spins for at least this long, and returns how long it really did. */
-double work_spin(double ns);
+/* Spins for at least this long. */
+void work_spin(double ns);
 
 /* Calls child this many times, with some arithmetic of its own between the calls. */
 void work_parent(void (*child)(void), long children);

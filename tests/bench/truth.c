@@ -27,16 +27,11 @@ static void uneven(const char *shape)
 int main(int argc, char **argv)
 {
     if (argc == 4) {
-        double ns = atof(argv[2]), inside = 0;
+        double ns = atof(argv[2]), start = now_ns();
         long calls = atol(argv[3]);
-        /* Two readings of the clock are one reading closer together than the call is long. */
-        double start = now_ns();
-        for (int i = 0; i < 1000; i++)
-            now_ns();
-        double reading = (now_ns() - start) / 1001;
         for (long i = 0; i < calls; i++)
-            inside += work_spin(ns) + reading;
-        printf("ns=%.1f\n", inside / calls);
+            work_spin(ns);
+        printf("ns=%.1f\n", (now_ns() - start) / calls);
     } else if (argc == 3) {
         double start = now_ns();
         (strcmp(argv[1], "parent") ? work_spinning_parent : work_parent)(child, atol(argv[2]));

@@ -14,13 +14,15 @@ def accuracy(rig: Rig) -> None:
         return float(row[column] / row["calls"])
 
     def spin(ns: float) -> tuple[float, float]:
-        real = rig.ask(way, [truth, "spin", ns, int(5e7 / ns)])
+        command = [truth, "spin", ns, int(5e7 / ns)]
+        real = rig.ask(rig.native, command)
+        rig.ask(way, command)
         return reported("work_spin", "total_ns"), real
 
     for ns in 1e3, 1e5, 1e7:
         pairs = sorted((spin(ns) for _ in range(rig.rounds)), key=lambda pair: pair[0] / pair[1])
         mean, real = pairs[len(pairs) // 2]
-        rig.table.near(f"mean of a call that spins for {NS.show(ns)}", mean, "truth", real, 3)
+        rig.table.near(f"mean of a call that spins for {NS.show(ns)}", mean, "untraced", real, 3)
 
     def self_time(kind: str, name: str, work: str) -> None:
         def traced() -> float:
