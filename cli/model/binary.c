@@ -115,7 +115,7 @@ void binary_open(struct binary *binary, const struct module *module, enum symbol
     struct stat status;
     elf_version(EV_CURRENT);
     if (!open_elf(&binary->own, module->path, &status)) {
-        binary->changed = module->path[0] == '/';
+        binary->missing = module->path[0] == '/';
     } else if (!is_unchanged(binary->own.elf, &status, module)) {
         close_elf(&binary->own);
         binary->changed = true;

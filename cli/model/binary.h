@@ -13,7 +13,8 @@ struct elf_file {
 
 struct binary {
     struct elf_file own, debug; /* both are known to match the module */
-    bool changed;               /* the file that ran is no longer at its path */
+    bool changed;               /* another file is at the module's path */
+    bool missing;               /* none is */
     Dwarf *dwarf;               /* NULL without debug information */
 };
 

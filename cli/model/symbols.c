@@ -260,7 +260,9 @@ static void resolve(struct names *names, struct place *place)
     struct module *module = place->module;
     if (!module->symbols) {
         const struct index *index = module->symbols = index_of(attachment->symbols, module);
-        if (index->binary.changed)
+        /* Builds delete programs all the time, which matters only to a question about sites. */
+        if (index->binary.changed ||
+            (index->binary.missing && attachment->report->request.by & BY_SITE))
             report_gap(
                 attachment->report, "changed-binary", module->path,
                 "it has changed or gone since the run, so its addresses are not looked up in it",

@@ -106,7 +106,12 @@ class Tracer:
         grouping = ["--by", by] if by else []
         arguments = [argument for argument in arguments if argument is not None]
         output = self.cli("report", "--format", "json", *grouping, *arguments).stdout
-        return Report(json.loads(output))
+        report = Report(json.loads(output))
+        if EMULATOR:
+            # The guest's /lib is the emulator's, where the native reader finds nothing.
+            report["gaps"] = [gap for gap in report["gaps"] if gap["kind"] != "changed-binary"
+                              or not gap["subject"].startswith("/lib/")]
+        return report
 
     def close(self):
         for process in self._processes:
