@@ -8,7 +8,8 @@ preload_includes = [root, include_directories(arch)]
 # Wrappers must be unwindable, call nothing behind our back, and see libc's plain names.
 preload_args = arch_args + ['-fasynchronous-unwind-tables', '-fno-plt', '-fno-stack-protector',
                 '-fno-tree-vectorize', '-U_FORTIFY_SOURCE', '-U_FILE_OFFSET_BITS', '-ffunction-sections', '-fdata-sections']
-preload_options = ['b_sanitize=none', 'b_coverage=false']
+# Unoptimised probes would need more stack than a small signal stack has.
+preload_options = ['optimization=2', 'b_sanitize=none', 'b_coverage=false']
 
 # CPROF_DISABLE keeps the constructor of cprof.h out of the library itself.
 preload_args += '-DCPROF_DISABLE'
