@@ -84,7 +84,7 @@ INLINE bool record_add_quickly(const struct lane *lane, struct profile_record *r
 /* Whether only heavy files and locks still get records of their own. */
 static inline bool record_subjects_are_spent(const struct lane *lane)
 {
-    return lane->records_with_subject >= 8192;
+    return lane->records_with_subject >= 16384;
 }
 
 static inline uint32_t record_subject_hash(uint64_t subject)
