@@ -115,6 +115,8 @@ void record_add_frame(struct lane *lane, struct profile_frame *frame, struct pro
     const struct profile_op *op = lane_at(lane, node->op);
     bool sampled = runtime_settings.timing == TIMING_SAMPLED && sampling_applies(op);
     uint32_t weight = sampled ? sampling_take(lane, record, result, ticks) : 1;
+    if (!weight)
+        return;
 
     if (ticks < result->min_ticks)
         result->min_ticks = ticks;

@@ -4,6 +4,7 @@
  * random, so no period in the workload can line up with them. */
 #include "preload/core/sampling.h"
 
+#include "common/catalog.h"
 #include "preload/core/clock.h"
 #include "preload/core/record.h"
 
@@ -12,6 +13,10 @@ enum {
     INVERSE_VARIANCE = 2500, /* a standard error of 2% */
     SHORT_NS = 1000,
     REVIEW_ONE_IN = 256,
+    /* A lone timed call mispredicts branches that the others do not, and reads up to 15 ns long.
+     * So a few before it are timed too, and thrown away. Catalog calls are too short to need it. */
+    REHEARSALS = 4,
+    ONE_REHEARSAL = 256,
     /* Interrupts lengthen a few calls at every site; a tail this thin moves the total little. */
     IGNORED_TAIL_SHARE = 20,
 };
@@ -66,7 +71,7 @@ static uint16_t choose_interval(const struct lane *lane, const struct profile_re
 }
 
 /* A record is either fully timed, with a weight of 0 and perhaps a quick range; or sampled, with no
- * quick range, which leaves quick_low free for its mean interval. */
+ * quick range, which leaves quick_low free for its mean interval and the rehearsals to come. */
 static void set_interval(struct profile_record *record, uint16_t interval, uint64_t random)
 {
     if (interval == 1) {
@@ -77,7 +82,10 @@ static void set_interval(struct profile_record *record, uint16_t interval, uint6
     SIGNAL_FENCE();
     record->quick_low = interval;
     record->weight = (uint16_t)(1 + ((random >> 32) * (2U * interval - 1) >> 32));
-    record->countdown = record->weight - 1;
+    uint16_t rehearsals =
+        record_op(record) >= CATALOG_COUNT && record->weight > REHEARSALS ? REHEARSALS : 0;
+    record->quick_low += rehearsals * ONE_REHEARSAL;
+    record->countdown = record->weight - 1 - rehearsals;
     record->flags |= RECORD_ESTIMATED;
 }
 
@@ -88,6 +96,10 @@ uint32_t sampling_take(struct lane *lane, struct profile_record *record,
     if (record->countdown || contended)
         return 1; /* timed out of turn */
     uint32_t weight = record->weight;
+    if (weight && record->quick_low >= ONE_REHEARSAL) {
+        record->quick_low -= ONE_REHEARSAL;
+        return 0;
+    }
     if (!weight && !record_is_due_for_review(record))
         return 1;
     uint64_t random = next_random(lane);

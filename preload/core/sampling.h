@@ -9,8 +9,8 @@ static inline bool sampling_applies(const struct profile_op *op)
     return op->flags & OP_NEVER_BLOCKS || op->op_class == OP_FUNCTION || op->op_class == OP_SCOPE;
 }
 
-/* Returns how many of the record's calls this duration stands for, and chooses the next one to
- * time. `result` is the record or a variant of it. The lane must be held. */
+/* Returns how many of the record's calls this duration stands for, which may be none, and chooses
+ * the next one to time. `result` is the record or a variant of it. The lane must be held. */
 uint32_t sampling_take(struct lane *lane, struct profile_record *record,
                        struct profile_record *result, uint64_t ticks);
 
