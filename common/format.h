@@ -212,7 +212,7 @@ struct profile_hold {
     uint64_t address;
     uint64_t start_ticks;
     profile_ref record; /* the call that took it */
-    uint32_t weight;
+    uint32_t weight;    /* the holds that it stands for; 0 inside another of the same lock */
 };
 
 struct profile_slow_call {

@@ -117,6 +117,9 @@ void record_add_frame(struct lane *lane, struct profile_frame *frame, struct pro
     uint32_t weight = sampled ? sampling_take(lane, record, result, ticks) : 1;
     if (!weight)
         return;
+    if (runtime_settings.timing == TIMING_SAMPLED && op->op_class == OP_CATALOG &&
+        (!sampled || (result != record && result->outcome & OUTCOME_CONTENDED)))
+        sampling_note_block(lane, frame, ticks);
 
     if (ticks < result->min_ticks)
         result->min_ticks = ticks;

@@ -21,7 +21,8 @@ enum {
     FIRST_HOLDS = 8,
     MOST_NESTED_LANES = 8,
     LANES_TRIED_FOR_REUSE = 4,
-    /* Past this many in a process, a thread that follows an ended one shares its entry. */
+    /* Past this many in a process, a thread that follows an ended one shares its entry, unless that
+     * one left locks held. */
     MOST_THREAD_ENTRIES = 10000,
 };
 
@@ -143,7 +144,7 @@ static bool bind(struct lane *lane, struct profile_process *process, int tid,
                                       : __atomic_fetch_add(&thread_count, 1, __ATOMIC_RELAXED);
     bool can_merge = lane->thread && lane->process == process;
     struct profile_thread *thread = NULL;
-    if (!can_merge || index < MOST_THREAD_ENTRIES)
+    if (!can_merge || index < MOST_THREAD_ENTRIES || lane->thread->hold_count)
         thread = thread_add(process, tid, index, outer ? outer->thread : NULL);
     if (thread) {
         lane->thread = thread;

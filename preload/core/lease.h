@@ -5,7 +5,8 @@
 
 #include <stdbool.h>
 
-/* Brackets a call of the program's that makes, replaces or closes a descriptor. */
+/* Brackets a call of the program's that makes, replaces or closes a descriptor, or gives a child a
+ * copy of them all. A forked child does not end the bracket. */
 void lease_exclude(void);
 void lease_allow(void);
 

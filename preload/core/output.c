@@ -43,7 +43,10 @@ int output_stderr(void)
 {
     if (!runtime_store.header || is_stderr(2))
         return 2;
-    return is_stderr(stderr_copy) ? stderr_copy : -1;
+    if (is_stderr(stderr_copy))
+        return stderr_copy;
+    /* After 2>&1, what is written at any offset but stdout's would be overwritten. */
+    return is_stderr(1) ? 1 : -1;
 }
 
 void output_keep_stderr(void)

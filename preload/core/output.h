@@ -9,7 +9,7 @@
 /* Takes descriptor 2, as it is now, for the user's stderr. */
 void output_note_stderr(struct profile_header *header);
 
-/* A descriptor for the user's stderr, or -1 if the program has closed or replaced it. */
+/* A descriptor for the user's stderr, or -1 if the program has left none. */
 int output_stderr(void);
 
 /* Keeps a close-on-exec copy of the user's stderr. Only for when the process is exiting. */

@@ -221,8 +221,9 @@ uint64_t probe_end(struct probe_token token, uintptr_t position)
         return 0;
     profile_ref ref = runtime_ref(token.record);
     struct profile_frame *frame = lane->top;
+    /* Sampling may have begun to time a frame whose token has no start. */
     while (frame > lane->frames &&
-           (frame->record != ref || frame->start_ticks != token.start_ticks))
+           (frame->record != ref || (token.start_ticks && frame->start_ticks != token.start_ticks)))
         frame--;
     uint64_t end_ticks = 0;
     if (frame > lane->frames) {

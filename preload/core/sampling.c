@@ -76,6 +76,7 @@ static void set_interval(struct profile_record *record, uint16_t interval, uint6
 {
     if (interval == 1) {
         record->weight = 0;
+        record->countdown = 0;
         return;
     }
     record->quick_count = 0;
@@ -87,6 +88,12 @@ static void set_interval(struct profile_record *record, uint16_t interval, uint6
     record->quick_low += rehearsals * ONE_REHEARSAL;
     record->countdown = record->weight - 1 - rehearsals;
     record->flags |= RECORD_ESTIMATED;
+}
+
+/* One such sample says little about how often this happens, so it must count once. */
+static bool is_surprising(uint64_t ticks, uint32_t weight, uint64_t total_ticks)
+{
+    return ticks * weight > total_ticks / 16;
 }
 
 uint32_t sampling_take(struct lane *lane, struct profile_record *record,
@@ -103,8 +110,7 @@ uint32_t sampling_take(struct lane *lane, struct profile_record *record,
     if (!weight && !record_is_due_for_review(record))
         return 1;
     uint64_t random = next_random(lane);
-    if (weight > 1 && ticks * weight > record->total_ticks / 16) {
-        /* One sample says little about how often this happens: count it once, and look closer. */
+    if (weight > 1 && is_surprising(ticks, weight, record->total_ticks)) {
         set_interval(record, 1, random);
         return 1;
     }
@@ -113,4 +119,28 @@ uint32_t sampling_take(struct lane *lane, struct profile_record *record,
     if (weight > 1)
         result->flags |= RECORD_ESTIMATED;
     return weight ? weight : 1;
+}
+
+void sampling_note_block(struct lane *lane, struct profile_frame *frame, uint64_t ticks)
+{
+    uint64_t start = frame->start_ticks;
+    for (uint32_t i = 0; i < lane->thread->hold_count; i++) {
+        struct profile_hold *hold = &lane->holds[i];
+        const struct profile_record *record = lane_at(lane, hold->record);
+        if (hold->weight && is_surprising(ticks, MOST_INTERVAL, record->amount)) {
+            hold->weight = 1;
+            hold->start_ticks = hold->start_ticks ?: start;
+        }
+    }
+    while ((--frame)->record) {
+        struct profile_record *record = lane_at(lane, frame->record);
+        if (is_surprising(ticks, record->weight, record->total_ticks))
+            set_interval(record, 1, 0);
+        if (frame->start_ticks) {
+            start = frame->start_ticks;
+        } else if (!record->weight) {
+            frame->child_ticks = 0;
+            frame->start_ticks = start;
+        }
+    }
 }

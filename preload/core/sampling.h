@@ -14,4 +14,8 @@ static inline bool sampling_applies(const struct profile_op *op)
 uint32_t sampling_take(struct lane *lane, struct profile_record *record,
                        struct profile_record *result, uint64_t ticks);
 
+/* A call that can block is closing `frame`. If it took long, the calls, scopes and holds around it
+ * count once, and those that went untimed are timed from its start. The lane must be held. */
+void sampling_note_block(struct lane *lane, struct profile_frame *frame, uint64_t ticks);
+
 #endif

@@ -120,11 +120,13 @@ static void end_acquisition(struct wrap_call *call)
     if (contended && (acquired || call->result.outcome == ETIMEDOUT))
         call->result.outcome |= OUTCOME_CONTENDED;
     uint64_t end_ticks = record_end(call);
+    if (!acquired || call->verdict != PROBE_OPEN)
+        return;
     /* Taking a recursive mutex again adds nothing to the time that it is held. */
-    if (acquired && call->verdict == PROBE_OPEN)
-        holds_add((struct profile_hold){
-            (uint64_t)call->arguments[0], call->lock_state == LOCK_OURS ? 0 : end_ticks,
-            runtime_ref(call->token.record), contended ? 1 : holds_weight(call->token.record)});
+    bool again = call->lock_state == LOCK_OURS;
+    uint32_t weight = contended ? 1 : holds_weight(call->token.record);
+    holds_add((struct profile_hold){(uint64_t)call->arguments[0], again ? 0 : end_ticks,
+                                    runtime_ref(call->token.record), again ? 0 : weight});
 }
 
 static void end_with_effects(struct wrap_call *call)

@@ -18,11 +18,15 @@ INLINE enum lock_state lock_state_before(const struct catalog_row *row, long add
 {
     enum { WRITE_PHASE = 1, WRITE_LOCKED = 2, READER_SHIFT = 3 };
     if (row->arguments[0] == ARG_RWLOCK) {
-        unsigned word =
-            __atomic_load_n(&((pthread_rwlock_t *)address)->__data.__readers, __ATOMIC_RELAXED);
-        bool taken = row->effect == DOES_READLOCK ? word & WRITE_PHASE && word & WRITE_LOCKED
-                                                  : word & WRITE_LOCKED || word >> READER_SHIFT;
-        return taken ? LOCK_TAKEN : LOCK_FREE;
+        const pthread_rwlock_t *lock = (const pthread_rwlock_t *)address;
+        unsigned word = __atomic_load_n(&lock->__data.__readers, __ATOMIC_RELAXED);
+        if (row->effect != DOES_READLOCK)
+            return word & WRITE_LOCKED || word >> READER_SHIFT ? LOCK_TAKEN : LOCK_FREE;
+        if (LIKELY(!(word & WRITE_LOCKED)))
+            return LOCK_FREE;
+        /* With this kind, a writer that is only waiting keeps new readers out. */
+        bool writers_first = lock->__data.__flags == PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP;
+        return word & WRITE_PHASE || writers_first ? LOCK_TAKEN : LOCK_FREE;
     }
     const pthread_mutex_t *mutex = (const pthread_mutex_t *)address;
     if (LIKELY(!__atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED)))

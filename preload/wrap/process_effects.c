@@ -7,6 +7,7 @@
 #include "preload/core/environment.h"
 #include "preload/core/gap.h"
 #include "preload/core/intern.h"
+#include "preload/core/lease.h"
 #include "preload/core/process.h"
 #include "preload/core/readable.h"
 #include "preload/core/runtime.h"
@@ -78,6 +79,7 @@ void process_effects_before(struct wrap_call *call)
         /* fall through */
     case DOES_FORK:
     case DOES_DETACH:
+        lease_exclude();
         snapshot_take();
         break;
     case DOES_EXEC:
@@ -107,6 +109,8 @@ static void after_fork(struct wrap_call *call)
     if ((int)call->value == 0 && call->probe.op != CATALOG_login_tty) {
         runtime_forked();
         call->verdict = PROBE_IGNORED; /* the call was the parent's */
+    } else {
+        lease_allow();
     }
     snapshot_drop();
     if (call->row->effect != DOES_FORK) {

@@ -44,8 +44,16 @@ def test_special_mutexes_behave_as_before(cprof, app):
     assert report.calls("pthread_mutex_lock") == 40_006
 
 
-def test_a_thread_that_ended_is_still_named_as_the_holder(cprof, app):
-    run = cprof.preload([app, "abandoned"], check=False)
+def test_a_reader_behind_a_waiting_writer_is_contended(cprof, app):
+    row = cprof.preload([app, "writers_first"]).report(by="lock").row("pthread_rwlock_rdlock")
+    assert (row["calls"], row["contended"]) == (2, 1)
+    assert row["wait_ns"] >= 19 * MS
+
+
+@pytest.mark.parametrize("case", ["abandoned", pytest.param(
+    "abandoned_late", marks=pytest.mark.not_emulated("10,000 threads take too long"))])
+def test_a_thread_that_ended_is_still_named_as_the_holder(cprof, app, case):
+    run = cprof.preload([app, case], check=False)
     [waiter] = run.report()["unfinished"]
     assert (waiter["lock"], waiter["holder_tid"]) == ("busy", int(run.stdout))
 

@@ -59,6 +59,27 @@ def test_counts_bytes_and_errors_are_exact_under_any_timing(cprof, app, timing):
     assert run.profile.stat().st_blocks * 512 < 256 << 10
 
 
+def test_sampling_keeps_a_rare_block_in_what_encloses_it(cprof, build):
+    app = build.program("recorder/rare_block.c", libraries=[build.library("recorder/libbuffer.c")])
+    run = cprof.preload([app], timing="sampled", trace="buffer_put")
+    report = run.report()
+    slept = report.row("usleep")["total_ns"]
+    assert slept >= 5 * 20_000_000
+    for name in "buffer_put", "append":
+        assert report.calls(name) == 1_000_000
+        assert report.row(name)["total_ns"] >= slept
+    assert report["gaps"] == []
+    assert run.report(by="lock").row("pthread_mutex_lock")["hold_ns"] >= slept
+
+
+@pytest.mark.not_emulated("qemu-user does not follow the shell's exec")
+def test_the_table_is_whole_in_a_file_shared_with_stdout(cprof, app, tmp_path):
+    cprof.native(["sh", "-c", 'LD_PRELOAD="$0" exec "$1" silenced >log 2>&1', cprof.library, app],
+                 output=tmp_path / "run.cprof")
+    log = (tmp_path / "log").read_text()
+    assert "freopen" in log and log.endswith("run.cprof\n" + "buffered\n" * 50)
+
+
 @pytest.mark.needs_root
 @pytest.mark.not_emulated("the counter is always trusted there")
 def test_an_untrusted_counter_gives_way_to_the_kernels_clock(cprof, app, tmp_path):

@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { STARTERS = 4, THREADS_EACH = 100 };
@@ -24,18 +25,38 @@ static void *start_threads(void *unused)
     return unused;
 }
 
-int main(void)
+static int open_surprises(int lowest)
+{
+    int fd = open("/dev/null", O_RDONLY);
+    close(fd);
+    return fd != lowest;
+}
+
+static int child_surprises(int lowest)
+{
+    int status = 0;
+    if (!fork())
+        _exit(open_surprises(lowest));
+    wait(&status);
+    return status != 0;
+}
+
+static void count(int (*surprises)(int))
 {
     pthread_t thread;
-    int lowest = dup(0), surprises = 0;
+    int lowest = dup(0), total = 0;
     close(lowest);
+    finished = 0;
     for (int i = 0; i < STARTERS; i++)
         pthread_create(&thread, NULL, start_threads, NULL);
-    while (finished < STARTERS) {
-        int fd = open("/dev/null", O_RDONLY);
-        surprises += fd != lowest;
-        close(fd);
-    }
-    printf("surprises: %d\n", surprises);
+    while (finished < STARTERS)
+        total += surprises(lowest);
+    printf("surprises: %d\n", total);
+}
+
+int main(void)
+{
+    count(open_surprises);
+    count(child_surprises);
     return 0;
 }

@@ -100,6 +100,46 @@ static void abandoned(void)
     pthread_mutex_lock(&busy);
 }
 
+static void abandoned_late(void)
+{
+    pthread_t other;
+    for (int i = 0; i < 10100; i++) {
+        pthread_create(&other, NULL, read_table, NULL);
+        pthread_join(other, NULL);
+    }
+    abandoned();
+}
+
+static void *write_table(void *unused)
+{
+    pthread_rwlock_wrlock(&table);
+    pthread_rwlock_unlock(&table);
+    return unused;
+}
+
+static void await_table_bit(unsigned bit)
+{
+    while (!(__atomic_load_n(&table.__data.__readers, __ATOMIC_RELAXED) & bit))
+        usleep(100);
+}
+
+/* A reader queues behind a writer that is itself waiting for a reader. */
+static void writers_first(void)
+{
+    enum { WRITER_WAITS = 2, READER_WAITS = 4 };
+    pthread_t writer, reader;
+    table = (pthread_rwlock_t)PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP;
+    pthread_rwlock_rdlock(&table);
+    pthread_create(&writer, NULL, write_table, NULL);
+    await_table_bit(WRITER_WAITS);
+    pthread_create(&reader, NULL, read_table, NULL);
+    await_table_bit(READER_WAITS);
+    usleep(20000);
+    pthread_rwlock_unlock(&table);
+    pthread_join(writer, NULL);
+    pthread_join(reader, NULL);
+}
+
 static void kinds(void)
 {
     pthread_mutexattr_t attributes;
@@ -152,8 +192,13 @@ static void million_locks(void)
 
 int main(int argc, char **argv)
 {
-    static const struct named_case cases[] = {{"contention", contention}, {"holding", holding},
-                                              {"kinds", kinds},           {"abandoned", abandoned},
-                                              {"million", million_locks}, {0}};
+    static const struct named_case cases[] = {{"contention", contention},
+                                              {"holding", holding},
+                                              {"kinds", kinds},
+                                              {"abandoned", abandoned},
+                                              {"million", million_locks},
+                                              {"abandoned_late", abandoned_late},
+                                              {"writers_first", writers_first},
+                                              {0}};
     return run_case(cases, argc, argv);
 }

@@ -54,9 +54,16 @@ static void hot(void)
     }
 }
 
+static void silenced(void)
+{
+    MUST(freopen("/dev/null", "w", stderr));
+    for (int i = 0; i < 50; i++)
+        puts("buffered");
+}
+
 int main(int argc, char **argv)
 {
     static const struct named_case cases[] = {
-        {"spread", spread}, {"recursion", recursion}, {"hot", hot}, {0}};
+        {"spread", spread}, {"recursion", recursion}, {"hot", hot}, {"silenced", silenced}, {0}};
     return run_case(cases, argc, argv);
 }
