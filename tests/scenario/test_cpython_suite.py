@@ -23,12 +23,14 @@ def outcomes(cprof, module, results, *variables):
 
 @pytest.mark.parametrize("module",
                          QUICK + [pytest.param(name, marks=pytest.mark.slow) for name in SLOW])
-def test_same_outcomes(cprof, tmp_path, module):
-    native = outcomes(cprof, module, tmp_path / "native.xml")
+def test_same_outcomes(cprof, tmp_path, public_path, module):
+    # In a longer folder, the digits of a pid decide whether a socket's path fits.
+    short = f"TMPDIR={public_path}"
+    native = outcomes(cprof, module, tmp_path / "native.xml", short)
     assert list(native.values()).count([]) > 30
     for number, trace in enumerate(["", "*"]):
         profile = tmp_path / f"{number}.cprof"
         traced = outcomes(cprof, module, tmp_path / f"{number}.xml", f"LD_PRELOAD={cprof.library}",
-                          f"CPROF_OUTPUT={profile}", f"CPROF_TRACE={trace}")
+                          f"CPROF_OUTPUT={profile}", f"CPROF_TRACE={trace}", short)
         assert traced == native, f"CPROF_TRACE={trace}"
         assert cprof.report(profile).calls("read") > 0
