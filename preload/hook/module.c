@@ -13,6 +13,7 @@
 #include "preload/hook/scope.h"
 #include "preload/hook/thunk.h"
 #include "preload/sys/arena.h"
+#include "preload/sys/signals.h"
 
 struct module *modules, *module_self;
 
@@ -208,6 +209,10 @@ static int visit_locked(struct dl_phdr_info *info, size_t size, void *context)
 {
     (void)size;
     struct visit *visit = context;
+    /* The guard would hide a handler's calls. Signals wait only once the lock is held, as a
+     * collector that has stopped its holder must still be able to stop this thread. */
+    uint64_t mask = signals_block(~SIGNALS_OF_FAULTS);
+    guard_raise();
     if (info->dlpi_subs != unloads_seen)
         forget_unloaded();
     unloads_seen = info->dlpi_subs;
@@ -218,6 +223,8 @@ static int visit_locked(struct dl_phdr_info *info, size_t size, void *context)
     if (module_self)
         visit->work(visit->context);
     patch_finish();
+    guard_lower();
+    signals_restore(mask);
     return 1;
 }
 
@@ -225,10 +232,8 @@ void modules_visit(int mode, void (*work)(void *context), void *context)
 {
     struct visit visit = {.mode = mode, .work = work, .context = context, .place = &modules};
     int saved_errno = errno;
-    guard_raise();
     fork_fence_enter();
     dl_iterate_phdr(visit_locked, &visit);
     fork_fence_leave();
-    guard_lower();
     errno = saved_errno;
 }

@@ -9,6 +9,10 @@
 
 #define SIGNALS_ALL UINT64_MAX
 #define SIGNAL_BIT(number) ((uint64_t)1 << ((number)-1))
+/* One of these that is raised while blocked kills the process. */
+#define SIGNALS_OF_FAULTS                                                                          \
+    (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGFPE) |          \
+     SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGSYS))
 
 /* Returns the earlier mask, or SIGNALS_ALL, which no real mask equals, if nothing was blocked. */
 static inline uint64_t signals_block(uint64_t signals)

@@ -72,6 +72,14 @@ def test_sampling_keeps_a_rare_block_in_what_encloses_it(cprof, build):
     assert run.report(by="lock").row("pthread_mutex_lock")["hold_ns"] >= slept
 
 
+@pytest.mark.not_emulated("the timer leaves no time between handlers")
+@pytest.mark.parametrize("trace", [None, "buffer_put"])
+def test_a_handler_is_counted_while_libraries_are_hooked(cprof, build, trace):
+    command = [build.program("recorder/loading.c"), build.library("recorder/libbuffer.c")]
+    run = cprof.preload(command, trace=trace)
+    assert run.report().calls("access") == int(run.stdout)
+
+
 @pytest.mark.not_emulated("qemu-user does not follow the shell's exec")
 def test_the_table_is_whole_in_a_file_shared_with_stdout(cprof, app, tmp_path):
     cprof.native(["sh", "-c", 'LD_PRELOAD="$0" exec "$1" silenced >log 2>&1', cprof.library, app],
