@@ -205,8 +205,11 @@ bool pattern_library_glob(struct pattern pattern, struct pattern *glob)
 {
     if (!names_library(pattern))
         return false;
-    *glob =
-        (struct pattern){pattern.text + LIBRARY_PREFIX_BYTES, pattern.size - LIBRARY_PREFIX_BYTES};
+    /* A path, as copied from ldd, stands for its file name. */
+    size_t start = pattern.size;
+    while (start > LIBRARY_PREFIX_BYTES && pattern.text[start - 1] != '/')
+        start--;
+    *glob = (struct pattern){pattern.text + start, pattern.size - start};
     return true;
 }
 

@@ -81,6 +81,7 @@ static void test_selection(void)
     CHECK(!selects("", "", "", &fwrite_call) && !selects("", "", "", &deflate_call));
     CHECK(selects("@STDIO", "", "", &fwrite_call) && selects("@stdio", "", "", &pread_call));
     CHECK(selects("lib:libz.so*", "", "", &deflate_call));
+    CHECK(selects("lib:/usr/lib/libz.so*", "", "", &deflate_call));
     CHECK(!selects("lib:libz", "", "", &deflate_call));
     CHECK(!selects("", "@memory", "", &pread_call));
     CHECK(selects("pread", "@memory", "", &pread_call));
