@@ -11,6 +11,7 @@
 #include <time.h>
 
 #include "common/kernel.h"
+#include "common/nanoseconds.h"
 #include "common/store_file.h"
 #include "common/store_path.h"
 
@@ -110,10 +111,8 @@ static void fill_header(struct store *store, const struct settings *settings,
                         const struct store_names *names)
 {
     struct profile_header *header = store->header;
-    struct timespec now = {0};
-    KERNEL(clock_gettime, CLOCK_REALTIME, &now);
     header->version = PROFILE_VERSION;
-    header->start_realtime_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    header->start_realtime_ns = nanoseconds_from_kernel(CLOCK_REALTIME);
     header->run_id = header->start_realtime_ns * 0x9e3779b97f4a7c15U + (uint64_t)names->pid;
     header->capacity_bytes = store->mapped_bytes;
     header->used_bytes = sizeof *header;

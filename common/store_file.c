@@ -7,10 +7,10 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <time.h>
 
 #include "common/format.h"
 #include "common/kernel.h"
+#include "common/nanoseconds.h"
 #include "common/store_path.h"
 
 enum { NAME_ATTEMPTS = 64, LOCK_ATTEMPTS = 4, LOCK_PAUSE_NS = 1000000 };
@@ -83,7 +83,7 @@ static bool lock_finished(long fd)
     for (int attempt = 1; KERNEL(flock, fd, LOCK_EX | LOCK_NB) == -EWOULDBLOCK; attempt++) {
         if (attempt == LOCK_ATTEMPTS)
             return false;
-        KERNEL(nanosleep, &(struct timespec){.tv_nsec = LOCK_PAUSE_NS});
+        nanoseconds_sleep(LOCK_PAUSE_NS);
     }
     return true;
 }

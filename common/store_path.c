@@ -54,8 +54,7 @@ void store_path_mark(struct text *path, const char *mark)
 static void add_field(struct text *path, char field, const struct store_names *names, bool any_rank)
 {
     if (field == 'e') {
-        const char *slash = strrchr(names->program, '/');
-        const char *name = slash ? slash + 1 : names->program;
+        const char *name = text_basename(names->program);
         text_append(path, name, strnlen(name, PROGRAM_NAME_BYTES));
     } else if (field == '%') {
         text_add(path, "%");

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 /* A buffer that is always NUL-terminated once written to. When it fills, it is handed to `drain`
  * and emptied; without one, the rest is dropped and `cut` is set. */
@@ -33,6 +34,13 @@ void text_vformat(struct text *text, const char *format, va_list arguments);
 
 /* Users' bytes, safe for a terminal: controls and broken UTF-8 become \xNN. */
 void text_escaped(struct text *text, const char *bytes, size_t size);
+
+/* A path without its folders. */
+static inline const char *text_basename(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
 
 /* Three digits at most: 610ns, 4.1us, 58.3ms, 12.0s. */
 void text_duration(struct text *text, uint64_t ns);

@@ -3,20 +3,14 @@
 #include <time.h>
 
 #include "cli/output/compare/interval.h"
+#include "common/nanoseconds.h"
 
 /* However large the profile, reading takes at most one part in this many of a core. */
 enum { REST_FACTOR = 5 };
 
-static uint64_t clock_ns(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
 uint64_t watch_now_ns(void)
 {
-    return clock_ns(CLOCK_MONOTONIC);
+    return nanoseconds_now(CLOCK_MONOTONIC);
 }
 
 static bool continues(const struct report *before, const struct report *after)
@@ -27,7 +21,7 @@ static bool continues(const struct report *before, const struct report *after)
 
 bool watch_read(struct watch *watch)
 {
-    uint64_t now_ns = watch_now_ns(), cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    uint64_t now_ns = watch_now_ns(), cpu_ns = nanoseconds_now(CLOCK_PROCESS_CPUTIME_ID);
     struct report *report = model_load(&watch->request), **reports = watch->reports;
     if (!report)
         return false;
@@ -42,7 +36,8 @@ bool watch_read(struct watch *watch)
     view->interval_ns = view->whole_run ? report->elapsed_ns : now_ns - watch->read_ns;
 
     /* The first reading also loads debug information. */
-    uint64_t rest_ns = is_first ? 0 : REST_FACTOR * (clock_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu_ns);
+    uint64_t rest_ns =
+        is_first ? 0 : REST_FACTOR * (nanoseconds_now(CLOCK_PROCESS_CPUTIME_ID) - cpu_ns);
     watch->read_ns = now_ns;
     watch->due_ns = now_ns + (rest_ns > watch->period_ns ? rest_ns : watch->period_ns);
     watch->request.quiet = true;

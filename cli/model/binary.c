@@ -1,5 +1,6 @@
 /* Finds a module's file and its separate debug file where gdb would, on this machine alone. */
 #include "cli/model/binary.h"
+#include "common/text.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
@@ -85,7 +86,7 @@ static void find_by_link(struct binary *binary, const struct module *module)
     } places[] = {{"", ""}, {"", ".debug/"}, {DEBUG_ROOT, ""}};
     GElf_Word checksum;
     const char *link = dwelf_elf_gnu_debuglink(binary->own.elf, &checksum);
-    int folder_size = (int)(names_basename(module->path) - module->path);
+    int folder_size = (int)(text_basename(module->path) - module->path);
     for (size_t i = 0; link && i < sizeof places / sizeof *places; i++) {
         TEXT_LOCAL(path, PATH_MAX);
         text_format(&path, "%s%.*s%s%s", places[i].root, folder_size, module->path,

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "cli/model/heap_pool.h"
+#include "common/nanoseconds.h"
 
 enum { LOCK_RETRY_US = 200 };
 
@@ -33,9 +34,7 @@ bool profile_file_has_writer(int fd)
 
 static uint64_t since(clockid_t clock, uint64_t start_ns)
 {
-    struct timespec time;
-    clock_gettime(clock, &time);
-    uint64_t now_ns = (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+    uint64_t now_ns = nanoseconds_now(clock);
     return now_ns > start_ns ? now_ns - start_ns : 0;
 }
 

@@ -12,6 +12,7 @@
 #include "cli/model/model.h"
 #include "cli/model/profile_file.h"
 #include "cli/model/symbols.h"
+#include "common/nanoseconds.h"
 
 /* Resolving may take this long, or this fraction of the run, up to a limit. */
 enum { LEAST_BUDGET_NS = 10000000, BUDGET_DIVISOR = 20, GREATEST_BUDGET_NS = 2000000000 };
@@ -30,13 +31,6 @@ struct stored_text {
     const char *string;
     uint64_t offset;
 };
-
-static uint64_t now_ns(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
-}
 
 static uint64_t aligned(uint64_t size)
 {
@@ -61,14 +55,15 @@ static bool has_lower_ref(const void *a, const void *b, const void *context)
 static struct list resolve_places(struct report *report)
 {
     uint64_t budget = report->elapsed_ns / BUDGET_DIVISOR + LEAST_BUDGET_NS;
-    uint64_t deadline = now_ns() + (budget < GREATEST_BUDGET_NS ? budget : GREATEST_BUDGET_NS);
+    uint64_t deadline = nanoseconds_now(CLOCK_MONOTONIC) +
+                        (budget < GREATEST_BUDGET_NS ? budget : GREATEST_BUDGET_NS);
     struct symbols *symbols =
         symbols_create(report->elapsed_ns >= LONG_RUN_NS ? SYMBOLS_FULL : SYMBOLS_QUICK);
     symbols_attach(symbols, report);
     struct list *places = &report->names.places.entries, named = {0};
     list_sort(places, report->pool, is_more_urgent, NULL);
     LIST_EACH (struct place, place, places) {
-        if (now_ns() > deadline)
+        if (nanoseconds_now(CLOCK_MONOTONIC) > deadline)
             break;
         if (names_resolve(&report->names, place)->has_symbol)
             list_add(&named, report->pool, place);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "cli/term/colour.h"
+#include "common/nanoseconds.h"
 
 #define WIPE_LINE "\r\033[K"
 enum { QUIET_MS = 1000, REDRAW_MS = 100 };
@@ -16,9 +17,7 @@ static bool shown;
 
 void progress_update(const char *what, uint64_t done, uint64_t total)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-    uint64_t now_ms = (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+    uint64_t now_ms = nanoseconds_now(CLOCK_MONOTONIC_COARSE) / 1000000;
     if (!next_draw_ms)
         next_draw_ms = now_ms + QUIET_MS;
     if (now_ms < next_draw_ms)

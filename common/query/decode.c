@@ -3,6 +3,7 @@
 
 #include "common/pattern.h"
 #include "common/query/scan.h"
+#include "common/text.h"
 
 enum meaning { AS_TEXT, AS_OP, AS_NODE, AS_MODULE, AS_CODE, AS_DATA, AS_STACK };
 
@@ -71,7 +72,7 @@ static void *make_module(struct scan *scan, profile_ref ref)
     struct module *module = map_get(&scan->names->modules, scan->names->pool, &key,
                                     offsetof(struct module, name), sizeof key);
     if (module && !module->name)
-        module->name = names_string(scan->names, names_basename(key.path));
+        module->name = names_string(scan->names, text_basename(key.path));
     return module;
 }
 

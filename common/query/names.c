@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "common/demangle.h"
+#include "common/nanoseconds.h"
 
 enum { LONGEST_NAME = 4096 };
 
@@ -18,9 +19,8 @@ const char *function_class_name(const struct function *function)
 
 bool module_has_status(const struct module *module, const struct stat *status)
 {
-    uint64_t mtime_ns =
-        (uint64_t)status->st_mtim.tv_sec * 1000000000 + (uint64_t)status->st_mtim.tv_nsec;
-    return (uint64_t)status->st_size == module->file_bytes && mtime_ns == module->mtime_ns;
+    return (uint64_t)status->st_size == module->file_bytes &&
+           nanoseconds_of(status->st_mtim) == module->mtime_ns;
 }
 
 const char *names_text(struct names *names, const char *bytes, size_t size)
@@ -88,10 +88,4 @@ const char *names_lock(struct names *names, struct lock *lock)
         lock->name = names_format(names, "%s (first used in %s)", lock->name,
                                   names_resolve(names, lock->first_use)->name);
     return lock->name;
-}
-
-const char *names_basename(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
 }

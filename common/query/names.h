@@ -102,7 +102,4 @@ const struct place *names_resolve(struct names *names, struct place *place);
 /* "accounts", "table+0x40" or "0x55d0c8a0 (first used in queue_create)". */
 const char *names_lock(struct names *names, struct lock *lock);
 
-/* A path without its folders. */
-const char *names_basename(const char *path);
-
 #endif

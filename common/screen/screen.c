@@ -6,6 +6,7 @@
 #include "common/query/figures.h"
 #include "common/query/phrase.h"
 #include "common/screen/grid.h"
+#include "common/text.h"
 
 enum { SHOWN_GAPS = 5, SHOWN_THREADS = 6, SHOWN_SLOWEST = 3, SHOWN_CALLERS = 6, NAME_ROOM = 48 };
 
@@ -205,7 +206,7 @@ static void print_merge_hint(const struct screen *screen)
 {
     const char *path = screen->report->path;
     TEXT_LOCAL(folder, 4096);
-    add_shell_word(&folder, path, (size_t)(names_basename(path) - path));
+    add_shell_word(&folder, path, (size_t)(text_basename(path) - path));
     grid_line(screen->out, "This is one rank. To merge them all: cprof report %s",
               screen->style.ranks_word
                   ?: folder.size ? folder.bytes

@@ -1,9 +1,8 @@
 #include "preload/annotate/mailroom.h"
 
 #include <errno.h>
-#include <time.h>
 
-#include "common/kernel.h"
+#include "common/nanoseconds.h"
 #include "preload/arch/arch.h"
 #include "preload/core/gap.h"
 #include "preload/core/gate.h"
@@ -18,11 +17,6 @@ struct delivery {
     cprof_subscription id;
     bool patient;
 };
-
-static void nap(void)
-{
-    KERNEL(nanosleep, &(struct timespec){.tv_nsec = NAP_NS}, NULL);
-}
 
 static struct mailroom *room_of(const struct lane *lane)
 {
@@ -56,7 +50,7 @@ static void await_visit(struct lane *lane, void *unused)
         return;
     uint64_t visits = __atomic_load_n(&room->visits, __ATOMIC_SEQ_CST);
     while (visits % 2 && __atomic_load_n(&room->visits, __ATOMIC_ACQUIRE) == visits)
-        nap();
+        nanoseconds_sleep(NAP_NS);
 }
 
 void mailroom_await_visits(void)
@@ -126,7 +120,7 @@ static bool deliver(struct mailbox *box, const struct subscriber *subscriber, bo
     for (unsigned naps = 0; !try_to_deliver(box, subscriber); naps++) {
         if (!patient && naps == PATIENCE_NAPS)
             return false;
-        nap();
+        nanoseconds_sleep(NAP_NS);
     }
     return true;
 }

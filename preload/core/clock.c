@@ -3,7 +3,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "common/kernel.h"
+#include "common/nanoseconds.h"
 #include "preload/arch/arch.h"
 #include "preload/core/gate.h"
 #include "preload/core/runtime.h"
@@ -11,26 +11,11 @@
 
 static enum profile_clock source;
 
-static uint64_t to_ns(struct timespec time)
-{
-    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
-}
-
-uint64_t clock_kernel_ns(int clock)
-{
-    struct timespec time = {0};
-    KERNEL(clock_gettime, clock, &time);
-    return to_ns(time);
-}
-
 uint64_t clock_now(void)
 {
     if (LIKELY(source == PROFILE_CLOCK_COUNTER))
         return arch_ticks();
-    struct timespec time = {0};
-    if (source == PROFILE_CLOCK_MONOTONIC)
-        clock_gettime(CLOCK_MONOTONIC_RAW, &time);
-    return to_ns(time);
+    return source == PROFILE_CLOCK_MONOTONIC ? nanoseconds_now(CLOCK_MONOTONIC_RAW) : 0;
 }
 
 uint64_t clock_to_ns(uint64_t ticks)
@@ -65,7 +50,7 @@ static struct pair read_pair(void)
     uint64_t least = UINT64_MAX;
     for (int try = 0; try < 3; try++) {
         uint64_t before = clock_now();
-        uint64_t ns = clock_kernel_ns(CLOCK_MONOTONIC_RAW);
+        uint64_t ns = nanoseconds_from_kernel(CLOCK_MONOTONIC_RAW);
         uint64_t spread = clock_now() - before;
         if (spread < least) {
             least = spread;

@@ -21,7 +21,4 @@ void clock_refine(uint64_t now_ticks);
 /* Stops reading the clock, before the program makes that fault, or starts again. */
 void clock_allow(bool allowed);
 
-/* Asks the kernel itself, which a program cannot interpose. 0 on failure. */
-uint64_t clock_kernel_ns(int clock);
-
 #endif

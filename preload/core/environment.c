@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/settings.h"
+#include "common/text.h"
 #include "preload/sys/arena.h"
 
 /* The loader's: where the kernel put argc, then argv, then the environment. */
@@ -34,8 +35,7 @@ const char *environment_program(void)
      */
     if (!path || !strncmp(path, "/proc/", 6) || !strncmp(path, "/dev/fd/", 8))
         path = first_arguments()[0] ? first_arguments()[0] : "program";
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
+    return text_basename(path);
 }
 
 bool environment_add(char *variable)

@@ -1,26 +1,18 @@
 #include "preload/core/lease.h"
 
-#include <time.h>
-
-#include "common/kernel.h"
+#include "common/nanoseconds.h"
 #include "preload/core/gate.h"
 #include "preload/sys/signals.h"
 
 /* The state is in the gate, so that a forked child starts afresh. */
 enum { MOST_PAUSES = 8, PAUSE_NS = 10000 };
 
-static void pause_briefly(void)
-{
-    struct timespec length = {.tv_nsec = PAUSE_NS};
-    KERNEL(ppoll, NULL, 0, &length, NULL, 0);
-}
-
 void lease_exclude(void)
 {
     /* Sequentially consistent with lease_run(): one of the two sees the other. */
     __atomic_fetch_add(&gate.descriptor_calls, 1, __ATOMIC_SEQ_CST);
     while (UNLIKELY(__atomic_load_n(&gate.lease, __ATOMIC_SEQ_CST)))
-        pause_briefly();
+        nanoseconds_sleep(PAUSE_NS);
 }
 
 void lease_allow(void)
@@ -50,7 +42,7 @@ void lease_run(void (*function)(void *), void *argument)
             __atomic_store_n(&gate.lease, 0, __ATOMIC_RELEASE);
             break;
         }
-        pause_briefly();
+        nanoseconds_sleep(PAUSE_NS);
     }
     signals_restore(mask);
 }

@@ -2,9 +2,8 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <time.h>
 
-#include "common/kernel.h"
+#include "common/nanoseconds.h"
 #include "preload/arch/arch.h"
 #include "preload/core/lane.h"
 #include "preload/sys/arena.h"
@@ -37,7 +36,7 @@ static bool take_turn(void)
             __atomic_store_n(&stuck, true, __ATOMIC_RELAXED);
         if (__atomic_load_n(&stuck, __ATOMIC_RELAXED))
             return false;
-        KERNEL(nanosleep, &(struct timespec){.tv_nsec = PAUSE_NS});
+        nanoseconds_sleep(PAUSE_NS);
     }
 }
 

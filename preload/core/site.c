@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "common/kernel.h"
+#include "common/nanoseconds.h"
 #include "preload/arch/arch.h"
 #include "preload/core/intern.h"
 #include "preload/core/lane.h"
@@ -83,7 +84,7 @@ static bool read_path(struct profile_module *key, const struct link_map *map, si
     struct stat status = {0};
     if (!key->build_id_size && !KERNEL(newfstatat, AT_FDCWD, bytes, &status, 0)) {
         key->file_bytes = (uint64_t)status.st_size;
-        key->mtime_ns = (uint64_t)status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec;
+        key->mtime_ns = nanoseconds_of(status.st_mtim);
     }
     return true;
 }

@@ -5,6 +5,7 @@
 #include <time.h>
 
 #include "common/kernel.h"
+#include "common/nanoseconds.h"
 #include "preload/core/clock.h"
 #include "preload/core/lease.h"
 #include "preload/core/runtime.h"
@@ -19,7 +20,7 @@ void thread_read_name(struct profile_thread *thread)
 static uint64_t start_of_calling_thread(void)
 {
     uint64_t now = clock_now();
-    return now ? now - clock_from_ns(clock_kernel_ns(CLOCK_THREAD_CPUTIME_ID)) : 0;
+    return now ? now - clock_from_ns(nanoseconds_from_kernel(CLOCK_THREAD_CPUTIME_ID)) : 0;
 }
 
 struct profile_thread *thread_add(struct profile_process *process, int tid, uint32_t index,

@@ -2,9 +2,8 @@
 
 #include <pthread.h>
 #include <sys/single_threaded.h>
-#include <time.h>
 
-#include "common/kernel.h"
+#include "common/nanoseconds.h"
 
 /* Either side may hold a lock of the program's that the other needs, so neither waits for ever. */
 enum { PAUSE_NS = 50000, MOST_PAUSES = 10000 };
@@ -15,7 +14,7 @@ static int inside, forking;
 static bool wait_for_zero(const int *count, int *pauses)
 {
     while (__atomic_load_n(count, __ATOMIC_SEQ_CST) > 0 && ++*pauses < MOST_PAUSES)
-        KERNEL(ppoll, NULL, 0, &(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
+        nanoseconds_sleep(PAUSE_NS);
     return *pauses < MOST_PAUSES;
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 
+#include "common/text.h"
 #include "preload/core/lane.h"
 #include "preload/core/site.h"
 #include "preload/hook/address.h"
@@ -110,11 +111,10 @@ static struct relocations find_relocations(const struct module *module, int tag,
 static void describe(struct module *module, const struct dl_phdr_info *info,
                      const struct dl_find_object *found)
 {
-    const char *slash = strrchr(info->dlpi_name, '/');
     *module = (struct module){
         .start = (uintptr_t)found->dlfo_map_start,
         .map = found->dlfo_link_map,
-        .name = slash ? slash + 1 : info->dlpi_name,
+        .name = text_basename(info->dlpi_name),
         .segments = info->dlpi_phdr,
         .segment_count = info->dlpi_phnum,
         .fresh = true,

@@ -1,4 +1,5 @@
 #include "preload/hook/scope.h"
+#include "common/text.h"
 
 #include <string.h>
 
@@ -27,9 +28,9 @@ static bool look_in(struct search *search, struct module *module)
 
 static struct module *find_needed(const char *needed)
 {
-    const char *slash = strrchr(needed, '/');
+    const char *name = text_basename(needed);
     for (struct module *module = modules; module; module = module->next)
-        if (!strcmp(module->name, slash ? slash + 1 : needed))
+        if (!strcmp(module->name, name))
             return module;
     for (struct module *module = modules; module; module = module->next) {
         const ElfW(Dyn) *soname = module_entry(module, DT_SONAME);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/text.h"
 #include "preload/arch/arch.h"
 
 enum { VERSION_HIDDEN = 0x8000 };
@@ -154,8 +155,7 @@ void *elf_find_next(const char *name, const char *version, const char **library)
         struct elf_symbols symbols;
         elf_symbols_init(&symbols, map);
         const ElfW(Sym) *symbol = elf_lookup(&symbols, name, hash, version);
-        const char *slash = strrchr(map->l_name, '/');
-        *library = slash ? slash + 1 : map->l_name;
+        *library = text_basename(map->l_name);
         if (symbol)
             return elf_address(&symbols, symbol);
         if (!strcmp(*library, "libc.so.6"))

@@ -20,6 +20,7 @@
 #include "cli/model/model.h"
 #include "cli/term/colour.h"
 #include "cli/term/message.h"
+#include "common/nanoseconds.h"
 #include "common/store.h"
 #include "common/store_file.h"
 #include "common/store_path.h"
@@ -147,9 +148,7 @@ static void print_table(const struct run *run)
 static void conclude(struct run *run, bool started)
 {
     struct profile_header *header = run->store.header;
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC_RAW, &now);
-    header->end_monotonic_ns = (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    header->end_monotonic_ns = nanoseconds_now(CLOCK_MONOTONIC_RAW);
     if (started && run->prints_table)
         print_table(run);
     uint64_t run_id = header->run_id;

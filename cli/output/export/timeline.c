@@ -4,6 +4,7 @@
 #include "cli/output/json.h"
 #include "cli/term/progress.h"
 #include "common/query/figures.h"
+#include "common/text.h"
 
 enum {
     MOST_LANES = 256,       /* tracks of one thread */
@@ -153,7 +154,7 @@ static struct label *label_for(struct player *player, const struct call *call, b
         add_detail(&key, "site", names_resolve(names, call->site)->name);
         /* Without its folders, as Chrome's format repeats it in every event. */
         if (call->site->source)
-            add_detail(&key, "source", names_string(names, names_basename(call->site->source)));
+            add_detail(&key, "source", names_string(names, text_basename(call->site->source)));
     }
     return intern_label(player, &key);
 }
