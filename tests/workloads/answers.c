@@ -22,16 +22,26 @@ static void must(int holds)
         abort();
 }
 
+static void *(*thread_body)(void *);
+static const char *thread_prefix;
+
+/* Each thread names itself: it might be over before another could. */
+static void *start_named(void *number)
+{
+    char name[32];
+    snprintf(name, sizeof name, "%s-%ld", thread_prefix, (long)number);
+    must(!pthread_setname_np(pthread_self(), name));
+    return thread_body(number);
+}
+
 static void run_threads(int count, void *(*body)(void *), const char *prefix)
 {
     pthread_t threads[16];
+    thread_body = body;
+    thread_prefix = prefix;
     pthread_barrier_init(&barrier, NULL, count);
-    for (long i = 0; i < count; i++) {
-        char name[32];
-        snprintf(name, sizeof name, "%s-%ld", prefix, i);
-        pthread_create(&threads[i], NULL, body, (void *)i);
-        pthread_setname_np(threads[i], name);
-    }
+    for (long i = 0; i < count; i++)
+        must(!pthread_create(&threads[i], NULL, start_named, (void *)i));
     for (int i = 0; i < count; i++)
         pthread_join(threads[i], NULL);
 }
