@@ -109,6 +109,7 @@ enum catalog_effect {
     DOES_PRCTL,
     DOES_SECCOMP,
     DOES_NAME_THREAD,
+    DOES_JOIN,
     DOES_ALTSTACK,
     DOES_SET_LIMIT,
     DOES_LOCK_MEMORY,

@@ -101,6 +101,7 @@ enum op_flag {
     OP_KERNEL_IO = 1 << 6,    /* its bytes are among those of /proc/PID/io */
     OP_LENDS_SITE = 1 << 7,   /* calls made inside it belong to its caller: operator new */
     OP_NEVER_BLOCKS = 1 << 8, /* may be timed by sampling */
+    OP_JOINS = 1 << 9,        /* waits for the end of the thread in profile_thread.joins */
 };
 
 /* A function or an annotation. */
@@ -116,13 +117,20 @@ struct profile_op {
     uint64_t spill_calls, spill_errors, spill_bytes;
 };
 
+/* What a node has in common with an ancestor, whose total then includes its own. */
+enum recursion {
+    RECURSION_NONE,
+    RECURSION_OP,   /* the op */
+    RECURSION_EDGE, /* also the parent's op. It may stand for many levels, whose totals overlap */
+};
+
 /* A place in the call tree, shared by all threads. A parent is older than its children. */
 struct profile_node {
     profile_ref parent; /* 0 at the top */
     profile_ref op;
     profile_ref lent_site; /* with OP_LENDS_SITE */
-    uint32_t recursive;    /* an ancestor has the same op, and its total includes this one's */
-    profile_ref context;   /* the parent of calls made here: itself, or a like ancestor */
+    uint32_t recursion;    /* enum recursion */
+    profile_ref context;   /* the parent of calls made here: itself, or a like node */
 };
 
 enum {
@@ -150,8 +158,7 @@ enum record_flag {
     RECORD_COARSE = 1 << 1,    /* stands for several call sites and subjects */
     RECORD_UNROOTED = 1 << 2,  /* coarser still: its place in the tree is unknown */
     RECORD_ESTIMATED = 1 << 3, /* times come from samples, already scaled up */
-    RECORD_LATE = 1 << 4,      /* its subject's first calls went to a folded record */
-    RECORD_VARIANT = 1 << 5,
+    RECORD_VARIANT = 1 << 4,
 };
 
 /* One thread's calls of one function, from one site, on one subject.
@@ -261,6 +268,7 @@ struct profile_thread {
     uint64_t start_ticks, end_ticks;
     uint64_t merged_ticks; /* the lifetimes of the threads before the last merged one */
     uint64_t io_read_bytes, io_written_bytes; /* the kernel's totals, which an exec carries over */
+    uint64_t handle, joins;                   /* its pthread_t, and the last that it waited for */
     profile_ref frames;                       /* 0 once the thread is gone */
     uint32_t frame_capacity;
     profile_ref holds;

@@ -147,10 +147,7 @@ static struct node *make_node(struct scan *scan, profile_ref ref, const struct n
     if (!node)
         return NULL;
     *node = *op;
-    bool repeats = entry->context && entry->context != ref;
-    node->recursion = !entry->recursive ? RECURSION_NONE
-                      : repeats         ? RECURSION_REPEAT
-                                        : RECURSION_FIRST;
+    node->recursion = entry->recursion;
     if (parent)
         node->path = path_of(scan->names, parent->path, op->path->function);
     return node->path ? node : NULL;

@@ -53,6 +53,26 @@ void gaps_add_untimed(struct scan *scan, const struct call *call, uint64_t calls
                "counted, but without a duration", calls);
 }
 
+void gaps_add_folded(struct scan *scan, const struct call *call, unsigned record_flags,
+                     uint64_t calls)
+{
+    const char *kind = gaps_kind_name(GAP_FOLDED_DETAIL);
+    if (record_flags & RECORD_UNROOTED)
+        report_gap(scan->report, kind, "parents",
+                   "there was no room for more places in the tree, so these calls stand at its "
+                   "top, with no site, file or lock",
+                   calls);
+    else if (record_flags & RECORD_COARSE)
+        report_gap(scan->report, kind, "sites",
+                   "there was no room for more rows, so these calls have no site, file or lock",
+                   calls);
+    else if (record_flags & RECORD_FOLDED)
+        report_gap(scan->report, kind, call->lock ? "locks" : "files",
+                   "there were too many to name: the lightest share a row, which also has the "
+                   "first few calls on those named later",
+                   calls);
+}
+
 static void add_recorded(struct scan *scan)
 {
     const struct profile_gap *gap;

@@ -86,7 +86,9 @@ void phrase_open_call(struct text *text, struct names *names, const struct open_
         text_format(text, " for %s%s", open->at_least ? "at least " : "",
                     DURATION(open->duration_ns));
     if (open->holder)
-        text_format(text, ", held by %s (tid %d)", open->holder->name, open->holder->tid);
+        text_format(text, ", %s %s (tid %d)",
+                    open->call.function->flags & OP_JOINS ? "waiting for" : "held by",
+                    open->holder->name, open->holder->tid);
     add_place(text, ", which took it in ", names, open->holder_site);
 }
 

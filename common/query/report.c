@@ -132,6 +132,7 @@ static void add_to_crew(struct report *report, const struct thread *thread)
     crew->calls += thread->calls;
     crew->work_ns += thread->work_ns;
     crew->idle_ns += thread->idle_ns;
+    crew->annotated_ns += thread->annotated_ns;
 }
 
 static void add_process(struct scan *scan, struct process *process, bool crowded)

@@ -17,6 +17,7 @@ struct thread {
     uint64_t count; /* above 1 if it stands for many short threads */
     uint64_t start_ns, lifetime_ns;
     uint64_t calls, work_ns, idle_ns; /* self times in functions, open calls included */
+    uint64_t annotated_ns;            /* and in annotations */
     enum life life;
     bool replaced;   /* it lives on in the program that an exec started */
     uint64_t serial; /* distinct within the report */
@@ -28,7 +29,7 @@ struct thread {
 struct crew {
     const char *program, *name; /* "main" for a process's first thread */
     int32_t pid, tid;           /* 0 in a crowded run */
-    uint64_t threads, lifetime_ns, calls, work_ns, idle_ns;
+    uint64_t threads, lifetime_ns, calls, work_ns, idle_ns, annotated_ns;
     uint64_t replaced; /* counted as threads only if there are no others */
     int32_t first_pid, first_tid;
     struct list rows; /* its part of report.overview, longest first */
@@ -66,7 +67,7 @@ struct open_call {
     bool at_least;                  /* the moment of the kill is unknown */
     bool innermost, deadlocked;
     uint32_t depth;
-    const struct thread *holder; /* of the lock that it waits for, or NULL */
+    const struct thread *holder; /* of the lock that it waits for, or the one that it joins */
     struct place *holder_site;   /* where the holder took it; may be NULL */
 };
 

@@ -17,7 +17,7 @@ static const void *older(struct reader *reader, profile_ref ref, profile_ref tha
 static bool is_node(struct reader *reader, profile_ref ref, profile_ref than)
 {
     const struct profile_node *node = older(reader, ref, than, sizeof *node);
-    if (!node || node->parent >= ref || node->recursive > 1 || node->context > ref)
+    if (!node || node->parent >= ref || node->recursion > RECURSION_EDGE || node->context > ref)
         return false;
     const struct profile_op *op = older(reader, node->op, ref, sizeof *op);
     if (!op || op->op_class > OP_MARK || op->flags & ~OP_FLAGS || op->listed > 1)

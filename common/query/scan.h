@@ -86,6 +86,8 @@ void events_add_lane(struct scan *scan, const struct lane *lane);
 void gaps_sort(struct report *report); /* the gravest first */
 const char *gaps_kind_name(uint32_t kind);
 void gaps_add_untimed(struct scan *scan, const struct call *call, uint64_t calls);
+void gaps_add_folded(struct scan *scan, const struct call *call, unsigned record_flags,
+                     uint64_t calls);
 void gaps_add_profile(struct scan *scan, const char *path);
 
 /* findings.c */

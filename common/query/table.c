@@ -83,9 +83,9 @@ struct row *table_add(struct table *table, struct pool *pool, const struct row_k
     if (!row)
         return NULL;
     struct counts part = *counts;
-    if (recursion == RECURSION_REPEAT && table->by & BY_PATH)
+    if (recursion == RECURSION_EDGE && table->by & BY_PATH)
         part.total_ns = part.self_ns;
-    else if (recursion == RECURSION_REPEAT || (recursion && !(table->by & (BY_PARENT | BY_PATH))))
+    else if (recursion == RECURSION_EDGE || (recursion && !(table->by & (BY_PARENT | BY_PATH))))
         part.total_ns = 0;
     counts_add(&row->counts, &part);
     if (table->ranks && key->rank >= 0)

@@ -89,13 +89,6 @@ static inline uint64_t counts_mean_ns(const struct counts *counts)
 
 void counts_add(struct counts *sum, const struct counts *part);
 
-/* The total of recursive calls lies within an ancestor's. */
-enum recursion {
-    RECURSION_NONE,
-    RECURSION_FIRST,  /* its total counts where rows tell it from the outermost call */
-    RECURSION_REPEAT, /* all deeper levels at once, whose totals overlap */
-};
-
 /* Adds calls, given with every field of their key, and returns their row. */
 struct row *table_add(struct table *table, struct pool *pool, const struct row_key *key,
                       const struct counts *counts, enum recursion recursion);

@@ -189,7 +189,9 @@ static void add_to_thread(struct tally *tally, const struct call *call, const st
     const struct function *function = call->function;
     struct thread *thread = call->thread;
     thread->calls += counts->calls;
-    if (!function_is_annotation(function))
+    if (function_is_annotation(function))
+        thread->annotated_ns += counts->self_ns;
+    else
         *(call->idle ? &thread->idle_ns : &thread->work_ns) += counts->self_ns;
     /* The kernel counts a copy between two files as both read and written. */
     bool copies = function->flags & OP_READS && function->flags & OP_WRITES;
@@ -220,10 +222,7 @@ static uint64_t add_part(struct tally *tally, const struct profile_record *recor
         call_is_idle(&call, mean_ns) || call_is_idle(&call, counts.max_ns / LONG_WAIT_FACTOR);
     add_to_tables(tally, node, &call, &counts, part);
     add_to_thread(tally, &call, &counts);
-    if ((record->flags & (RECORD_FOLDED | RECORD_COARSE)) == RECORD_FOLDED)
-        report_gap(
-            tally->scan->report, gaps_kind_name(GAP_FOLDED_DETAIL), call.lock ? "locks" : "files",
-            "there were too many to name, so these calls on the lightest share a row", calls);
+    gaps_add_folded(tally->scan, &call, record->flags, calls);
     return counts.timed;
 }
 

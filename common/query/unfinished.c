@@ -1,4 +1,4 @@
-/* What each thread is inside, who holds the lock that it wants, and the cycles among those. */
+/* What each thread is inside, which thread it waits for, and the cycles among those. */
 #include <string.h>
 
 #include "common/query/scan.h"
@@ -7,15 +7,16 @@
  * lasted this long is real. */
 enum { SETTLED_NS = 20000000 };
 
-/* A thread's innermost call, when that waits for a lock. */
+/* A thread's innermost call, when that waits for a lock or joins a thread. */
 struct waiter {
     const struct lane *lane; /* the key */
     struct open_call *call;
-    uint64_t address;
+    uint64_t address; /* of the lock, or the thread's handle */
     struct waiter *awaited;
     const struct waiter *reached_from;
 };
 
+/* A thread holds its own handle too, as it were, until it ends. */
 struct held {
     uint64_t address;
     const struct lane *lane;
@@ -69,14 +70,16 @@ static void add_innermost(struct inquiry *inquiry, struct lane *lane, struct ope
         lane->thread->idle_ns += open->duration_ns;
     else if (open->call.function->flags & (OP_ON_FILE | OP_ON_LOCK))
         lane->thread->work_ns += open->duration_ns;
-    if (!(open->call.function->flags & OP_ACQUIRES))
+    uint32_t flags = open->call.function->flags;
+    if (!(flags & (OP_ACQUIRES | OP_JOINS)))
         return;
     const struct profile_record *record =
         READER_AT(scan->reader, struct profile_record, frame->record);
     struct waiter *waiter =
         map_get(&inquiry->waiters, scan->scratch, &lane, sizeof lane, sizeof *waiter);
     if (waiter)
-        *waiter = (struct waiter){lane, open, .address = record->key_object};
+        *waiter = (struct waiter){
+            lane, open, .address = flags & OP_JOINS ? lane->entry->joins : record->key_object};
 }
 
 static void add_open_calls(struct inquiry *inquiry, struct lane *lane, struct list *calls)
@@ -111,22 +114,28 @@ static bool tells_more(struct scan *scan, const struct held *held, const struct 
     return held->start_ticks > than->start_ticks;
 }
 
+static void add_held(struct inquiry *inquiry, struct held held)
+{
+    const struct waiter *waiter = map_find(&inquiry->waiters, &held.lane, sizeof held.lane);
+    struct held *known = map_get(&inquiry->held, inquiry->scan->scratch, &held.address,
+                                 sizeof held.address, sizeof *known);
+    if (known && tells_more(inquiry->scan, &held, known, waiter))
+        *known = held;
+}
+
 static void add_holds(struct inquiry *inquiry, const struct lane *lane)
 {
     struct scan *scan = inquiry->scan;
+    if (!(lane->entry->flags & (THREAD_ENDED | THREAD_INTERRUPTS)))
+        add_held(inquiry, (struct held){lane->entry->handle, lane, NULL, lane->entry->start_ticks});
     uint64_t count = lane->entry->hold_count;
     const struct profile_hold *holds =
         reader_span(scan->reader, reader_follow(&lane->entry->holds), count * sizeof *holds);
-    const struct waiter *waiter = map_find(&inquiry->waiters, &lane, sizeof lane);
     for (uint64_t i = 0; holds && i < count; i++) {
         struct profile_hold hold = holds[i];
-        struct held held = {hold.address, lane,
-                            READER_AT(scan->reader, struct profile_record, hold.record),
-                            hold.start_ticks};
-        struct held *known = map_get(&inquiry->held, scan->scratch, &hold.address,
-                                     sizeof hold.address, sizeof *known);
-        if (known && tells_more(scan, &held, known, waiter))
-            *known = held;
+        add_held(inquiry, (struct held){hold.address, lane,
+                                        READER_AT(scan->reader, struct profile_record, hold.record),
+                                        hold.start_ticks});
     }
 }
 
@@ -208,7 +217,7 @@ void unfinished_add_process(struct scan *scan, struct process *process)
         find_holder(&inquiry, waiter);
     /* It is usual to exit while other threads wait for work, but not while they wait for a lock. */
     LIST_EACH (struct open_call, open, &calls) {
-        if (process->life != LIFE_EXITED || open->holder)
+        if (process->life != LIFE_EXITED || (open->holder && !open->call.idle))
             keep(scan, open);
     }
     LIST_EACH (struct waiter, waiter, &inquiry.waiters.entries)

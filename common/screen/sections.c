@@ -155,7 +155,9 @@ static void print_heading(const struct screen *screen, const struct crew *crew)
     TEXT_LOCAL(line, 512);
     phrase_crew(&line, screen->report, crew);
     text_format(&line, ": %s%s", DURATION(crew->lifetime_ns), crew->threads > 1 ? " in all" : "");
-    uint64_t traced_ns = crew->work_ns + crew->idle_ns, whole = crew->lifetime_ns;
+    uint64_t traced_ns = crew->annotated_ns + crew->work_ns + crew->idle_ns;
+    uint64_t whole = crew->lifetime_ns;
+    add_share(&line, crew->annotated_ns, whole, "in annotated code");
     add_share(&line, crew->work_ns, whole, "in calls");
     add_share(&line, crew->idle_ns, whole, "waiting");
     if (screen->report->timing != TIMING_OFF && whole > traced_ns)

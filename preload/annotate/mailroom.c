@@ -1,6 +1,7 @@
 #include "preload/annotate/mailroom.h"
 
 #include <errno.h>
+#include <pthread.h>
 
 #include "common/nanoseconds.h"
 #include "preload/arch/arch.h"

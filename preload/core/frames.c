@@ -24,7 +24,7 @@ static void reseat(struct lane *lane, struct profile_frame *frame)
     const struct profile_node *old = lane_at(lane, record->node);
     const struct profile_node *node = node_for(frame[-1].context, old->op, old->lent_site);
     if (node)
-        frame->context = node->context;
+        frame->context = node->context ?: NODE_LOST;
 }
 
 static void frames_remove(struct lane *lane, struct profile_frame *frame)

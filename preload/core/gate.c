@@ -1,5 +1,7 @@
 #include "preload/core/gate.h"
 
+#include <pthread.h>
+
 #include "common/kernel.h"
 #include "preload/core/lane.h"
 #include "preload/core/process.h"
@@ -46,7 +48,7 @@ static void ask_to_recheck(struct lane *lane, void *unused)
 static void await_probe(struct lane *lane, void *unused)
 {
     (void)unused;
-    for (int turns = 0; turns < 10000 && lane->handle != pthread_self() &&
+    for (int turns = 0; turns < 10000 && lane->thread->handle != pthread_self() &&
                         __atomic_load_n(&lane->busy, __ATOMIC_RELAXED);
          turns++)
         KERNEL(sched_yield);

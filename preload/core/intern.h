@@ -15,6 +15,7 @@ enum intern_kind {
     INTERN_STACK,
     INTERN_OP,
     INTERN_NODE,
+    INTERN_ALIKE,
     INTERN_GAP,
     INTERN_LISTENER,
 };

@@ -1,6 +1,7 @@
 #include "preload/core/lane.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <string.h>
 
 #include "common/kernel.h"
@@ -8,6 +9,7 @@
 #include "preload/core/frames.h"
 #include "preload/core/gap.h"
 #include "preload/core/gate.h"
+#include "preload/core/lease.h"
 #include "preload/core/process.h"
 #include "preload/core/record.h"
 #include "preload/core/runtime.h"
@@ -161,7 +163,7 @@ static bool bind(struct lane *lane, struct profile_process *process, int tid,
     }
     lane->process = process;
     lane->tid = tid;
-    lane->handle = pthread_self();
+    lane->thread->handle = pthread_self();
     lane->detour &= ~(uint64_t)LANE_SHARED;
     lane->countdown_step = runtime_settings.timing != TIMING_OFF;
     lane->outer_ticks = runtime_store.header->probe_outer_ticks;
@@ -324,6 +326,7 @@ void lane_forget_all(void)
     enum { KEYS_WITHOUT_CALLOC = 32 };
     if (!has_end_key)
         has_end_key = !pthread_key_create(&end_key, on_thread_end) && end_key < KEYS_WITHOUT_CALLOC;
+    lease_forget();
     lanes = sweep = NULL;
     thread_count = 0;
     use(NULL);

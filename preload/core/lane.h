@@ -4,8 +4,8 @@
 #ifndef CPROF_PRELOAD_CORE_LANE_H
 #define CPROF_PRELOAD_CORE_LANE_H
 
-#include <pthread.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "common/format.h"
@@ -47,7 +47,6 @@ struct lane {
     uint32_t folded_hash; /* of the latest subject that was too light to name */
     struct lane *inner, *child, *next;
     struct mailroom *mailroom; /* kept for subscribers, by preload/annotate */
-    pthread_t handle;
     int tid;
     bool borrowed; /* a vfork child's: the process-wide tables are its parent's */
 };

@@ -1,23 +1,39 @@
 #include "preload/core/lease.h"
 
 #include "common/nanoseconds.h"
+#include "preload/core/frames.h"
 #include "preload/core/gate.h"
 #include "preload/sys/signals.h"
 
 /* The state is in the gate, so that a forked child starts afresh. */
 enum { MOST_PAUSES = 8, PAUSE_NS = 10000 };
 
-void lease_exclude(void)
+/* Where the thread's outermost bracket began, or 0. */
+static THREAD_LOCAL uintptr_t bracket;
+
+void lease_exclude(uintptr_t position)
 {
     /* Sequentially consistent with lease_run(): one of the two sees the other. */
-    __atomic_fetch_add(&gate.descriptor_calls, 1, __ATOMIC_SEQ_CST);
+    if (!bracket)
+        __atomic_fetch_add(&gate.descriptor_calls, 1, __ATOMIC_SEQ_CST);
+    if (!bracket || frames_is_over(bracket, position))
+        bracket = position;
     while (UNLIKELY(__atomic_load_n(&gate.lease, __ATOMIC_SEQ_CST)))
         nanoseconds_sleep(PAUSE_NS);
 }
 
-void lease_allow(void)
+void lease_allow(uintptr_t position)
 {
+    if (!bracket || !frames_is_over(bracket, position))
+        return;
+    bracket = 0;
+    SIGNAL_FENCE();
     __atomic_fetch_sub(&gate.descriptor_calls, 1, __ATOMIC_RELEASE);
+}
+
+void lease_forget(void)
+{
+    bracket = 0;
 }
 
 static bool take(void)

@@ -3,12 +3,16 @@
 #ifndef CPROF_PRELOAD_CORE_LEASE_H
 #define CPROF_PRELOAD_CORE_LEASE_H
 
-#include <stdbool.h>
+#include <stdint.h>
 
 /* Brackets a call of the program's that makes, replaces or closes a descriptor, or gives a child a
- * copy of them all. A forked child does not end the bracket. */
-void lease_exclude(void);
-void lease_allow(void);
+ * copy of them all. The bracket ends once the thread is back at the call's `position` or above it,
+ * as after a jump or a cancellation. */
+void lease_exclude(uintptr_t position);
+void lease_allow(uintptr_t position);
+
+/* A forked child is in no bracket. */
+void lease_forget(void);
 
 /* Runs `function`, which may open files for a moment, while no such call is under way. It does not
  * run if no such moment comes soon. */

@@ -1,32 +1,96 @@
 #include "preload/core/node.h"
 
+#include "preload/core/gap.h"
 #include "preload/core/intern.h"
 #include "preload/core/runtime.h"
 #include "preload/sys/hash.h"
 
-enum { LONGEST_CYCLE = 256, RECENT_NODES = 32 };
+enum { MOST_EXACT_RECURSIONS = NODE_LONGEST_CYCLE / 2, RECENT_NODES = 32 };
 
-/* Sets node->recursive, and returns the ancestor that it repeats, if any. A repeat has only
- * recursive nodes between the two, so both have the same functions above them and can share their
- * children: that keeps the tree finite, and each total counted once. */
-static profile_ref find_repeat(struct profile_node *node)
+/* What a walk from a node towards the top has found. */
+struct ancestry {
+    enum recursion recursion;
+    profile_ref repeat; /* an ancestor that has the same op, and the same edges above it */
+    uint64_t op_set;    /* a hash of the ops above, whatever their order and number */
+};
+
+static const struct profile_node *node_at(profile_ref ref)
 {
-    bool all_recursive = true;
-    profile_ref ref = node->parent;
-    for (int steps = 0; ref && steps < LONGEST_CYCLE; steps++) {
-        const struct profile_node *above = runtime_at(ref);
-        all_recursive &= above->recursive != 0;
-        if (above->op == node->op) {
-            node->recursive = 1;
-            return all_recursive ? ref : 0;
+    return runtime_at(ref);
+}
+
+static profile_ref op_at(profile_ref ref)
+{
+    return ref ? node_at(ref)->op : 0;
+}
+
+static struct ancestry ancestry_of(profile_ref parent, profile_ref op)
+{
+    struct ancestry found = {0};
+    profile_ref caller = op_at(parent), ref = parent;
+    bool no_new_edge = true;
+    for (int steps = 0; ref && steps < NODE_LONGEST_CYCLE; steps++) {
+        const struct profile_node *above = node_at(ref);
+        if (above->op == op) {
+            bool same_edge = op_at(above->parent) == caller;
+            if (found.recursion != RECURSION_EDGE)
+                found.recursion = same_edge ? RECURSION_EDGE : RECURSION_OP;
+            if (no_new_edge && !found.repeat)
+                found.repeat = ref;
         }
+        if (!above->recursion)
+            found.op_set += hash_word(hash_word(0, above->op), 0);
+        no_new_edge &= above->recursion == RECURSION_EDGE;
         ref = above->parent;
     }
-    return 0;
+    if (found.recursion != RECURSION_EDGE)
+        found.repeat = 0;
+    return found;
+}
+
+/* The first recursive node that had this op, and the same set of ops above it. */
+static profile_ref first_alike(profile_ref ref, uint64_t op_set)
+{
+    struct alike {
+        uint64_t op_set;
+        profile_ref op, lent_site, first;
+    } key = {op_set, node_at(ref)->op, node_at(ref)->lent_site, 0};
+    profile_ref entry =
+        intern_object(INTERN_ALIKE, &key, offsetof(struct alike, first), sizeof key, STORE_DETAIL);
+    struct alike *alike = runtime_at(entry);
+    if (!entry || __atomic_compare_exchange_n(&alike->first, &key.first, ref, false,
+                                              __ATOMIC_RELEASE, __ATOMIC_ACQUIRE))
+        return ref;
+    gap_note(GAP_FOLDED_DETAIL, "recursion",
+             "it took too many paths to keep: totals by parent and in the tree are approximate "
+             "inside it; counts, self times and each function's total are exact");
+    return key.first;
+}
+
+/* Two nodes with the same edges above them can share their children, and each total by parent still
+ * counts nested time once. Where functions call each other in every order, that leaves too many
+ * nodes; the same ops above them are enough for each function's total. */
+static profile_ref context_for(profile_ref ref, const struct ancestry *ancestry)
+{
+    static uint32_t recursions;
+    if (!ancestry->recursion || ancestry->repeat)
+        return ancestry->repeat ?: ref;
+    if (__atomic_fetch_add(&recursions, 1, __ATOMIC_RELAXED) < MOST_EXACT_RECURSIONS)
+        return ref;
+    return first_alike(ref, ancestry->op_set);
+}
+
+static struct profile_node *intern_node(struct profile_node key)
+{
+    profile_ref ref = intern_object(INTERN_NODE, &key, offsetof(struct profile_node, context),
+                                    sizeof key, STORE_DETAIL);
+    return ref ? runtime_at(ref) : NULL;
 }
 
 const struct profile_node *node_for(profile_ref parent, profile_ref op, profile_ref lent_site)
 {
+    if (parent == NODE_LOST)
+        return intern_node((struct profile_node){.op = op, .recursion = RECURSION_EDGE});
     /* A function's many call sites ask for the same node, and the shared index is slow to walk. */
     static profile_ref recent[RECENT_NODES];
     profile_ref *slot = &recent[hash_word(op, (uint64_t)lent_site << 32 | parent) % RECENT_NODES];
@@ -35,16 +99,14 @@ const struct profile_node *node_for(profile_ref parent, profile_ref op, profile_
     if (known && node->parent == parent && node->op == op && node->lent_site == lent_site)
         return node;
 
-    struct profile_node key = {.parent = parent, .op = op, .lent_site = lent_site};
-    profile_ref repeat = find_repeat(&key);
-    profile_ref ref = intern_object(INTERN_NODE, &key, offsetof(struct profile_node, context),
-                                    sizeof key, STORE_DETAIL);
-    if (!ref)
+    struct ancestry ancestry = ancestry_of(parent, op);
+    node = intern_node((struct profile_node){parent, op, lent_site, ancestry.recursion, 0});
+    if (!node)
         return NULL;
-    node = runtime_at(ref);
-    /* Every writer works out the same value. Not writing it again saves a page fault. */
+    profile_ref ref = runtime_ref(node);
+    /* Any writer's choice will do. Not writing it again saves a page fault. */
     if (!node->context)
-        node->context = repeat ? repeat : ref;
+        node->context = context_for(ref, &ancestry);
     /* Pairs with the acquire above: a remembered node has its context. */
     __atomic_store_n(slot, ref, __ATOMIC_RELEASE);
     return node;

@@ -4,6 +4,13 @@
 
 #include "common/format.h"
 
+enum {
+    /* The context inside a call whose place is unknown. As a parent, it gives a node at the top for
+     * calls that another of the same op encloses. */
+    NODE_LOST = 1,
+    NODE_LONGEST_CYCLE = 2048, /* how far up recursion is looked for */
+};
+
 /* The node for calls of the profile_op `op` under `parent`, or NULL when the profile is full. */
 const struct profile_node *node_for(profile_ref parent, profile_ref op, profile_ref lent_site);
 

@@ -2,6 +2,7 @@
 
 #include "preload/core/clock.h"
 #include "preload/core/fast.h"
+#include "preload/core/lease.h"
 #include "preload/core/log.h"
 #include "preload/core/op.h"
 #include "preload/core/runtime.h"
@@ -268,6 +269,7 @@ void probe_unwind(uintptr_t position)
 {
     while (lane_locals.guard && frames_is_over(lane_locals.guard_position, position))
         guard_lower();
+    lease_allow(position);
     if (!gate.ready || lane_locals.guard || !lane_locals.own ||
         lane_locals.own->detour & LANE_SHARED)
         return;

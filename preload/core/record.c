@@ -127,7 +127,7 @@ static profile_ref make(struct lane *lane, profile_ref context, const struct pro
         return 0;
     uint16_t op_flags = ((const struct profile_op *)lane_at(lane, op))->flags;
     profile_ref site =
-        context ? ((const struct profile_node *)lane_at(lane, context))->lent_site : 0;
+        context > NODE_LOST ? ((const struct profile_node *)lane_at(lane, context))->lent_site : 0;
     if (!site && call->site && !(site = site_intern(arch_real_site(call->site), call->source)))
         return 0;
     const struct profile_node *node = node_for(context, op, op_flags & OP_LENDS_SITE ? site : 0);
@@ -137,7 +137,7 @@ static profile_ref make(struct lane *lane, profile_ref context, const struct pro
         .key_site = call->site,
         .key_place = record_place(context, call->op),
         .key_object = call->subject,
-        .context = node->context,
+        .context = flags & RECORD_UNROOTED ? NODE_LOST : node->context,
         .countdown = !lane->countdown_step,
         .min_ticks = UINT64_MAX,
         .node = runtime_ref(node),
@@ -174,16 +174,33 @@ static bool detail_is_affordable(const struct lane *lane)
     return lane->records < MOST_RECORDS && !runtime_space_is_short();
 }
 
+static bool is_open(const struct lane *lane, uint32_t op)
+{
+    for (const struct profile_frame *frame = lane->top;
+         frame > lane->frames && lane->top - frame < NODE_LONGEST_CYCLE; frame--)
+        if (record_op(lane_at(lane, frame->record)) == op)
+            return true;
+    return false;
+}
+
+/* Without a place in the tree, only the stack can tell a recursive call from an outermost one. */
+static profile_ref unrooted_record(struct lane *lane, uint32_t op)
+{
+    /* Marks the key alone: a subject of PROBE_FOLDED with no site is used for nothing else. */
+    struct probe_call call = {.op = op, .subject = PROBE_FOLDED};
+    profile_ref context = is_open(lane, op) ? NODE_LOST : 0;
+    return find(lane, context, &call)
+               ?: make(lane, context, &call, RECORD_COARSE | RECORD_UNROOTED);
+}
+
 static profile_ref coarse_record(struct lane *lane, profile_ref context, uint32_t op)
 {
     struct probe_call call = {.op = op};
     profile_ref ref = find(lane, context, &call);
     if (!ref && lane->records < MOST_RECORDS + MOST_COARSE_RECORDS)
         ref = make(lane, context, &call, RECORD_COARSE);
-    /* Marks the key alone: a subject of PROBE_FOLDED with no site is used for nothing else. */
-    call.subject = PROBE_FOLDED;
-    if (!ref && !(ref = find(lane, 0, &call)))
-        ref = make(lane, 0, &call, RECORD_COARSE | RECORD_UNROOTED);
+    if (!ref)
+        ref = unrooted_record(lane, op);
     if (!ref || runtime_space_is_short())
         gap_note_full();
     return ref;
@@ -191,16 +208,16 @@ static profile_ref coarse_record(struct lane *lane, profile_ref context, uint32_
 
 profile_ref record_for(struct lane *lane, profile_ref context, const struct probe_call *call)
 {
+    if (UNLIKELY(context == NODE_LOST))
+        return unrooted_record(lane, call->op);
     profile_ref ref = find(lane, context, call) ?: find_reloaded(lane, context, call);
     if (ref)
         return ref;
-    uint16_t flags = 0;
     struct probe_call folded;
     if (call->subject > PROBE_FOLDED && record_subjects_are_spent(lane)) {
         lane->folded_hash = record_subject_hash(call->subject);
         if (heavy_add(lane->folded_hash, call->may_block ? HEAVY_CONTENDED : 1)) {
             heavy_count_kept();
-            flags = RECORD_LATE;
         } else {
             folded = *call;
             folded.subject = PROBE_FOLDED;
@@ -209,7 +226,7 @@ profile_ref record_for(struct lane *lane, profile_ref context, const struct prob
         }
     }
     if (!ref && detail_is_affordable(lane))
-        ref = make(lane, context, call, flags);
+        ref = make(lane, context, call, 0);
     return ref ? ref : coarse_record(lane, context, call->op);
 }
 

@@ -31,7 +31,7 @@ void *wrap_vfork_begin(uintptr_t return_address, uintptr_t position)
     struct wrap_call call = {0};
     wrap_prepare(&call, CATALOG_vfork, arch_code_address((void *)return_address), position);
     lane_own();
-    lease_exclude();
+    lease_exclude(position);
     wrap_begin(&call);
     vforks[vfork_depth++ % MOST_NESTED_VFORKS] =
         (struct vfork){return_address, position, lane_locals.own, call.verdict};
@@ -50,7 +50,7 @@ struct vfork_return wrap_vfork_end(int result)
         become_borrower();
     } else {
         vfork_depth--;
-        lease_allow();
+        lease_allow(saved.position);
         lane_restore(saved.own);
         struct wrap_call call = {0};
         wrap_prepare(&call, CATALOG_vfork, 0, saved.position);
@@ -100,13 +100,13 @@ int wrap_clone(long function, long stack, int flags, long argument, long parent_
     struct lane *own = lane_own() ? lane_locals.own : NULL;
     if (side_by_side && !(flags & CLONE_SETTLS))
         share_lane();
-    lease_exclude();
+    lease_exclude(ARCH_CALL_POSITION());
     WRAP_BEGIN(call, clone, function, stack, flags, argument);
     bool follows = function && own && !side_by_side && !(flags & CLONE_SETTLS);
     int result = ((int (*)(long, long, int, long, ...))call.next)(
         follows ? (long)run_child : function, stack, flags, follows ? (long)&start : argument,
         parent_tid, tls, child_tid);
-    lease_allow();
+    lease_allow(ARCH_CALL_POSITION());
     if (follows)
         lane_restore(own);
     return (int)wrap_end(&call, result);

@@ -62,7 +62,7 @@ void file_effects_before(struct wrap_call *call)
         break;
     }
     if (changes_descriptors(call))
-        lease_exclude();
+        lease_exclude(call->probe.position);
 }
 
 static void note_opened(const struct wrap_call *call, int descriptor)
@@ -145,7 +145,7 @@ static void note_success(struct wrap_call *call)
 void file_effects_after(struct wrap_call *call, bool succeeded)
 {
     if (changes_descriptors(call))
-        lease_allow();
+        lease_allow(call->probe.position);
     if (call->row->effect == DOES_CLOSE || call->row->effect == DOES_REOPEN)
         descriptors_set(call->descriptor, 0);
     if (succeeded ||

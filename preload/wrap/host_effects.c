@@ -96,6 +96,10 @@ void host_effects_before(struct wrap_call *call)
     case DOES_JUMP:
         probe_unwind(arch_jump_position((const void *)call->arguments[0]));
         break;
+    case DOES_JOIN:
+        if (lane_own())
+            lane_own()->thread->joins = (uint64_t)call->arguments[0];
+        break;
     case DOES_PRCTL:
     case DOES_SECCOMP:
         before_confinement(call);
@@ -116,7 +120,7 @@ static void rename_thread(struct lane *lane, void *context)
     const struct wrap_call *call = context;
     const char *name = (const char *)call->arguments[1];
     struct profile_thread *thread = lane->thread;
-    if (lane->handle != (pthread_t)call->arguments[0] || thread->flags & THREAD_ENDED)
+    if (thread->handle != (uint64_t)call->arguments[0] || thread->flags & THREAD_ENDED)
         return;
     memset(thread->name, 0, sizeof thread->name);
     memcpy(thread->name, name, strnlen(name, sizeof thread->name - 1));

@@ -79,7 +79,7 @@ void process_effects_before(struct wrap_call *call)
         /* fall through */
     case DOES_FORK:
     case DOES_DETACH:
-        lease_exclude();
+        lease_exclude(call->probe.position);
         snapshot_take();
         break;
     case DOES_EXEC:
@@ -110,7 +110,7 @@ static void after_fork(struct wrap_call *call)
         runtime_forked();
         call->verdict = PROBE_IGNORED; /* the call was the parent's */
     } else {
-        lease_allow();
+        lease_allow(call->probe.position);
     }
     snapshot_drop();
     if (call->row->effect != DOES_FORK) {

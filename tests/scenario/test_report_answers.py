@@ -62,6 +62,17 @@ def test_thread_that_waits_for_its_own_lock(cprof, answers):
     assert (cycle["tids"], cycle["locks"]) == ([run.pid], ["ledger"])
 
 
+def test_deadlock_through_a_join(cprof, answers):
+    run = cprof.preload([answers, "join_holding"], wait=False)
+    teller = int(run.read_line())
+    [cycle] = wait_until(lambda: run.report()["deadlocks"], "the deadlock")
+    assert dict(zip(cycle["tids"], cycle["locks"])) == {run.pid: None, teller: "ledger"}
+    run.kill()
+    screen = cprof.cli("report", run.profile).stdout
+    assert f"(tid {run.pid}) waits for tid {teller} to end" in screen
+    assert re.search(rf"pthread_join .*, waiting for teller-0 \(tid {teller}\)", screen)
+
+
 def test_lock_that_was_handed_on_belongs_to_its_last_taker(cprof, answers):
     run = cprof.preload([answers, "handoff"], wait=False)
     taker = int(run.read_line())
@@ -138,8 +149,9 @@ def test_one_byte_writes(cprof, answers, tmp_path):
     assert f"3,000 write calls of 1 byte each on {tmp_path}/log" in findings(report)["small-io"]
 
 
-def test_io_around_the_wrappers(cprof, answers):
-    run = cprof.preload([answers, "raw_io"])
+@pytest.mark.parametrize("case", ["raw_io", "abandoned_opens"])
+def test_io_around_the_wrappers(cprof, answers, case):
+    run = cprof.preload([answers, case, "fifo"])
     assert run.report().gaps("untraced-calls") == ["IO of answers"]
     assert re.search(r"4\.[23]MB of \S+ went around the wrappers", run.stderr)
 

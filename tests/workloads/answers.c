@@ -1,10 +1,13 @@
 /* Programs with one thing to find in each: answers CASE [ARGUMENT]. */
 #include <fcntl.h>
 #include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sendfile.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -65,6 +68,27 @@ static void relock(void)
 {
     pthread_mutex_lock(&ledger);
     pthread_mutex_lock(&ledger);
+}
+
+static void *want_ledger(void *unused)
+{
+    printf("%d\n", gettid());
+    fflush(stdout);
+    pthread_mutex_lock(&ledger);
+    return unused;
+}
+
+static void *do_nothing(void *unused)
+{
+    return unused;
+}
+
+/* The second thread gets the first one's handle. */
+static void join_holding(void)
+{
+    run_threads(1, do_nothing, "early");
+    pthread_mutex_lock(&ledger);
+    run_threads(1, want_ledger, "teller");
 }
 
 static void *take_over(void *unused)
@@ -178,6 +202,33 @@ static void raw_io(void)
     usleep(5000);
 }
 
+static sigjmp_buf before_open;
+
+static void jump_back(int signal)
+{
+    siglongjmp(before_open, signal);
+}
+
+static void *open_fifo(void *unused)
+{
+    open(argument, O_RDONLY);
+    return unused;
+}
+
+/* An open that never returns, left by a cancellation and then by a jump. */
+static void raw_io_after_abandoned_opens(void)
+{
+    pthread_t opener;
+    must(!mkfifo(argument, 0600) && !pthread_create(&opener, NULL, open_fifo, NULL));
+    must(!pthread_cancel(opener) && !pthread_join(opener, NULL));
+    signal(SIGALRM, jump_back);
+    if (!sigsetjmp(before_open, 1)) {
+        ualarm(20000, 0);
+        open_fifo(NULL);
+    }
+    raw_io();
+}
+
 static void copy_in_kernel(void)
 {
     enum { BYTES = 4 << 20 };
@@ -222,13 +273,22 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"deadlock", deadlock},   {"relock", relock},
-                 {"locks", locks},         {"crowd", crowd},
-                 {"errors", errors},       {"tiny_writes", tiny_writes},
-                 {"raw_io", raw_io},       {"nap", nap},
-                 {"healthy", healthy},     {"hot", hot},
-                 {"copy", copy_in_kernel}, {"mixed_opens", mixed_opens},
-                 {"handoff", handoff},     {"zombie", zombie}};
+    } cases[] = {{"deadlock", deadlock},
+                 {"relock", relock},
+                 {"locks", locks},
+                 {"crowd", crowd},
+                 {"errors", errors},
+                 {"tiny_writes", tiny_writes},
+                 {"raw_io", raw_io},
+                 {"nap", nap},
+                 {"healthy", healthy},
+                 {"hot", hot},
+                 {"copy", copy_in_kernel},
+                 {"mixed_opens", mixed_opens},
+                 {"handoff", handoff},
+                 {"abandoned_opens", raw_io_after_abandoned_opens},
+                 {"join_holding", join_holding},
+                 {"zombie", zombie}};
     argument = argv[argc - 1];
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         if (!strcmp(argv[1], cases[i].name)) {
