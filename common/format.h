@@ -136,10 +136,14 @@ struct profile_node {
 enum {
     HISTOGRAM_FIRST_BUCKETS = 128, /* in the block that starts at bucket 0 */
     HISTOGRAM_BLOCK_BUCKETS = 64,  /* in every other block */
+    HISTOGRAM_SPARSE_BUCKETS = 14,
+    HISTOGRAM_SPARSE = UINT16_MAX, /* as a block's first_bucket */
+    HISTOGRAM_SPARSE_SHIFT = 16,
     RECORD_INLINE_DURATIONS = 6,
 };
 
-/* Counts for a run of buckets (common/histogram.h). Blocks that cover the same run add up. */
+/* Counts for a run of buckets (common/histogram.h). Blocks that cover the same run add up. In a
+ * sparse block, each count has its own bucket above it, from bit HISTOGRAM_SPARSE_SHIFT on. */
 struct profile_histogram {
     profile_ref next;
     uint16_t first_bucket, buckets;

@@ -5,6 +5,8 @@
 
 #include <stdint.h>
 
+#include "common/format.h"
+
 enum { HISTOGRAM_BUCKETS = 61 * 16 };
 
 static inline unsigned histogram_bucket(uint64_t ticks)
@@ -22,6 +24,19 @@ static inline uint64_t histogram_floor(unsigned bucket)
 static inline uint64_t histogram_middle(unsigned bucket)
 {
     return histogram_floor(bucket) + (bucket < 32 ? 0 : (uint64_t)1 << (bucket / 16 - 2));
+}
+
+struct histogram_entry {
+    uint32_t bucket, count;
+};
+
+static inline struct histogram_entry histogram_entry(const struct profile_histogram *block,
+                                                     unsigned index)
+{
+    uint32_t word = __atomic_load_n(&block->counts[index], __ATOMIC_RELAXED);
+    if (block->first_bucket == HISTOGRAM_SPARSE)
+        return (struct histogram_entry){word >> HISTOGRAM_SPARSE_SHIFT, (uint16_t)word};
+    return (struct histogram_entry){block->first_bucket + index, word};
 }
 
 #endif

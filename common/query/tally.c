@@ -66,8 +66,8 @@ static uint64_t collect_histograms(struct tally *tally, const struct profile_rec
             reader->faults++;
         else if (reader_span(reader, ref, sizeof *block + block->buckets * sizeof *block->counts) &&
                  list_add(&tally->histograms, tally->scan->scratch, block))
-            for (size_t i = 0; i < block->buckets; i++)
-                timed += block->counts[i];
+            for (unsigned i = 0; i < block->buckets; i++)
+                timed += histogram_entry(block, i).count;
     }
     return timed;
 }
@@ -85,9 +85,10 @@ static void add_bins(const struct tally *tally, struct row *row,
     for (size_t i = 0; i < RECORD_INLINE_DURATIONS; i++)
         add_bin(tally->scan, row, record->inline_buckets[i] - 1UL, 1);
     LIST_EACH (const struct profile_histogram, block, &tally->histograms) {
-        for (size_t i = 0; i < block->buckets; i++) {
-            if (block->counts[i])
-                add_bin(tally->scan, row, block->first_bucket + i, block->counts[i]);
+        for (unsigned i = 0; i < block->buckets; i++) {
+            struct histogram_entry entry = histogram_entry(block, i);
+            if (entry.count)
+                add_bin(tally->scan, row, entry.bucket, entry.count);
         }
     }
 }

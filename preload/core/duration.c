@@ -12,11 +12,12 @@
 #include "preload/core/stacks.h"
 #include "preload/core/timeline.h"
 
+/* Most records see few calls, and a full block would be four fifths of their size. */
+enum { MOST_SPARSE_CALLS = 128 };
+
 static struct profile_histogram *add_histogram(struct lane *lane, struct profile_record *record,
-                                               unsigned bucket)
+                                               uint16_t first_bucket, uint16_t buckets)
 {
-    bool first = bucket < HISTOGRAM_FIRST_BUCKETS;
-    uint16_t buckets = first ? HISTOGRAM_FIRST_BUCKETS : HISTOGRAM_BLOCK_BUCKETS;
     profile_ref ref =
         store_claim(&runtime_store, sizeof(struct profile_histogram) + buckets * sizeof(uint32_t),
                     PROFILE_REF_UNIT, STORE_DETAIL);
@@ -26,13 +27,30 @@ static struct profile_histogram *add_histogram(struct lane *lane, struct profile
     }
     struct profile_histogram *histogram = lane_at(lane, ref);
     histogram->next = record->histograms;
-    histogram->first_bucket = (uint16_t)(bucket - bucket % buckets);
+    histogram->first_bucket = first_bucket;
     histogram->buckets = buckets;
     /* Pairs with a reader's acquire of the list: a listed block has its range. */
     __atomic_store_n(&record->histograms, ref, __ATOMIC_RELEASE);
-    if (first)
+    if (!first_bucket)
         record->first_histogram = ref;
     return histogram;
+}
+
+static bool count_sparsely(struct lane *lane, struct profile_record *record, unsigned bucket)
+{
+    struct profile_histogram *block =
+        record->histograms
+            ? lane_at(lane, record->histograms)
+            : add_histogram(lane, record, HISTOGRAM_SPARSE, HISTOGRAM_SPARSE_BUCKETS);
+    for (unsigned i = 0; block && block->first_bucket == HISTOGRAM_SPARSE && i < block->buckets;
+         i++) {
+        struct histogram_entry entry = histogram_entry(block, i);
+        if (!entry.count || entry.bucket == bucket) {
+            block->counts[i] = bucket << HISTOGRAM_SPARSE_SHIFT | (entry.count + 1);
+            return true;
+        }
+    }
+    return false;
 }
 
 static void count_bucket(struct lane *lane, struct profile_record *record, unsigned bucket,
@@ -45,6 +63,8 @@ static void count_bucket(struct lane *lane, struct profile_record *record, unsig
         *unused = (uint16_t)(bucket + 1);
         return;
     }
+    if (weight == 1 && record->calls <= MOST_SPARSE_CALLS && count_sparsely(lane, record, bucket))
+        return;
     uint16_t *waiting = &record->inline_buckets[RECORD_WAITING];
     if (weight == 1 && HISTOGRAM_FIRST_BUCKETS > bucket && *waiting > HISTOGRAM_FIRST_BUCKETS) {
         unsigned longer = *waiting - 1U;
@@ -59,8 +79,10 @@ static void count_bucket(struct lane *lane, struct profile_record *record, unsig
         ref = block->next;
     }
     /* A block with a count near overflow makes way for a new one. */
+    uint16_t buckets =
+        bucket < HISTOGRAM_FIRST_BUCKETS ? HISTOGRAM_FIRST_BUCKETS : HISTOGRAM_BLOCK_BUCKETS;
     if (!histogram || histogram->counts[bucket - histogram->first_bucket] > INT32_MAX)
-        histogram = add_histogram(lane, record, bucket);
+        histogram = add_histogram(lane, record, (uint16_t)(bucket - bucket % buckets), buckets);
     if (histogram)
         histogram->counts[bucket - histogram->first_bucket] += weight;
 }

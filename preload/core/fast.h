@@ -55,7 +55,7 @@ INLINE struct lane *fast_acquire(uintptr_t position)
 }
 
 /* Begins a call, or returns false. The caller has seen gate.fast (or GATE_FAST) and no pause. Only
- * the fields of `call` up to may_block are read; constants among them fold away. */
+ * the fields of `call` up to hasty are read; constants among them fold away. */
 INLINE bool fast_enter(const struct probe_call call, struct probe_token *token)
 {
     struct lane *lane = fast_acquire(call.position);
@@ -67,7 +67,8 @@ INLINE bool fast_enter(const struct probe_call call, struct probe_token *token)
                      top[-1].stack_pointer != call.position);
     profile_ref ref = 0;
     if (LIKELY(in_order && top < lane->last))
-        ref = record_find(lane, call.site, record_place(top->context, call.op), call.subject);
+        ref = record_search(lane, call.site, record_place(top->context, call.op), call.subject,
+                            call.hasty);
     if (UNLIKELY(!ref)) {
         lane_release(lane);
         return false;

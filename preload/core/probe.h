@@ -30,6 +30,7 @@ struct probe_call {
     uint64_t subject;   /* a lock's address, a text's ref, PROBE_FOLDED or 0 */
     uint64_t amount;    /* bytes, when they are known beforehand */
     bool may_block;     /* time it even if its site is sampled */
+    bool hasty;         /* the inline path may decline rather than search for the record */
     const struct site_source *source; /* or NULL */
     /* Writes "name(arguments)" for the log; without it the log shows "name(…)". */
     void (*describe)(const struct probe_call *call, struct text *out);

@@ -25,18 +25,29 @@ INLINE uint32_t record_hash(uint64_t site, uint64_t place, uint64_t subject)
     return (uint32_t)(mixed >> 40) + (uint32_t)place;
 }
 
-INLINE profile_ref record_find(const struct lane *lane, uint64_t site, uint64_t place,
-                               uint64_t subject)
+/* A hasty search gives up after one slot, and so needs fewer registers. */
+INLINE profile_ref record_search(const struct lane *lane, uint64_t site, uint64_t place,
+                                 uint64_t subject, bool hasty)
 {
     for (uint32_t slot = record_hash(site, place, subject);; slot++) {
         profile_ref ref = lane->index[slot & lane->index_mask];
         const struct profile_record *record = lane_at(lane, ref);
         /* An empty slot leads to the header, whose magic is no site. */
         if (LIKELY(record->key_site == site && record->key_place == place &&
-                   record->key_object == subject) ||
-            !ref)
+                   record->key_object == subject)) {
+            if (!ref)
+                __builtin_unreachable();
             return ref;
+        }
+        if (hasty || !ref)
+            return 0;
     }
+}
+
+INLINE profile_ref record_find(const struct lane *lane, uint64_t site, uint64_t place,
+                               uint64_t subject)
+{
+    return record_search(lane, site, place, subject, false);
 }
 
 /* With thousands of sites the histogram is a cache miss, which can pass while the clock is read.

@@ -47,17 +47,14 @@ static NOINLINE ARCH_KEEPS_REGISTERS void move_home(const struct stub_call *call
 }
 
 /* A tail call's record keeps stub 0: it returns through the stub that is its return address. */
-ARCH_KEEPS_REGISTERS void stub_enter(void)
+INLINE bool enter_inline(struct stub_call *call, const struct hook *hook, bool hasty)
 {
-    struct stub_call *call = (struct stub_call *)ARCH_CALL_POSITION();
-    const struct hook *hook = thunk_static_hook(call->hook);
     struct probe_token token;
     call->target = __atomic_load_n(&hook->target, __ATOMIC_RELAXED);
     struct probe_call probe = describe(call, hook, __atomic_load_n(&hook->op, __ATOMIC_RELAXED));
-    if (UNLIKELY(!gate.fast || gate_paused() || !fast_enter(probe, &token))) {
-        call->next = stub_retry;
-        return;
-    }
+    probe.hasty = hasty;
+    if (UNLIKELY(!fast_enter(probe, &token)))
+        return false;
     uint32_t home = return_stub_home(probe.site), known = token.record->stub;
     call->next = stub_pool[home];
     /* Keeps the test below a branch, so that the jump does not depend on `known`. */
@@ -67,6 +64,23 @@ ARCH_KEEPS_REGISTERS void stub_enter(void)
         if (UNLIKELY(token.record->calls % HOT_CALLS == 0))
             move_home(call, token.record);
     }
+    return true;
+}
+
+static NOINLINE ARCH_KEEPS_REGISTERS void enter_searching(struct stub_call *call)
+{
+    if (!enter_inline(call, thunk_static_hook(call->hook), false))
+        call->next = stub_retry;
+}
+
+/* Every register that this uses must be saved, so the search is a function of its own. */
+ARCH_KEEPS_REGISTERS void stub_enter(void)
+{
+    struct stub_call *call = (struct stub_call *)ARCH_CALL_POSITION();
+    if (UNLIKELY(!gate.fast || gate_paused()))
+        call->next = stub_retry;
+    else if (UNLIKELY(!enter_inline(call, thunk_static_hook(call->hook), true)))
+        enter_searching(call);
 }
 
 static uint32_t register_op(const struct hook *hook)
