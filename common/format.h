@@ -102,6 +102,7 @@ enum op_flag {
     OP_LENDS_SITE = 1 << 7,   /* calls made inside it belong to its caller: operator new */
     OP_NEVER_BLOCKS = 1 << 8, /* may be timed by sampling */
     OP_JOINS = 1 << 9,        /* waits for the end of the thread in profile_thread.joins */
+    OP_ALL_FLAGS = (1 << 10) - 1,
 };
 
 /* A function or an annotation. */
@@ -162,7 +163,8 @@ enum record_flag {
     RECORD_COARSE = 1 << 1,    /* stands for several call sites and subjects */
     RECORD_UNROOTED = 1 << 2,  /* coarser still: its place in the tree is unknown */
     RECORD_ESTIMATED = 1 << 3, /* times come from samples, already scaled up */
-    RECORD_VARIANT = 1 << 4,
+    RECORD_UNBINNED = 1 << 4,  /* all calls were timed, but the histogram had no room for some */
+    RECORD_VARIANT = 1 << 5,
 };
 
 /* One thread's calls of one function, from one site, on one subject.

@@ -2,11 +2,7 @@
  * heads. The records that remain can still be told by their shape. */
 #include "common/query/scan.h"
 
-enum {
-    RECORD_ALIGNMENT = 64,
-    RECORD_FLAGS = RECORD_VARIANT - 1,
-    OP_FLAGS = OP_NEVER_BLOCKS * 2 - 1
-};
+enum { RECORD_ALIGNMENT = 64, RECORD_FLAGS = RECORD_VARIANT - 1 };
 
 /* What a record refers to was there before it. */
 static const void *older(struct reader *reader, profile_ref ref, profile_ref than, size_t size)
@@ -20,7 +16,7 @@ static bool is_node(struct reader *reader, profile_ref ref, profile_ref than)
     if (!node || node->parent >= ref || node->recursion > RECURSION_EDGE || node->context > ref)
         return false;
     const struct profile_op *op = older(reader, node->op, ref, sizeof *op);
-    if (!op || op->op_class > OP_MARK || op->flags & ~OP_FLAGS || op->listed > 1)
+    if (!op || op->op_class > OP_MARK || op->flags & ~OP_ALL_FLAGS || op->listed > 1)
         return false;
     const struct profile_text *name = older(reader, op->name, node->op, sizeof *name);
     return name && name->size && reader_at(reader, op->name, sizeof *name + name->size + 1) &&

@@ -47,6 +47,7 @@ void counts_add(struct counts *sum, const struct counts *part)
     sum->retries += part->retries;
     sum->timed += part->timed;
     sum->total_ns += part->total_ns;
+    sum->nested_ns += part->nested_ns;
     sum->self_ns += part->self_ns;
     sum->contended += part->contended;
     sum->wait_ns += part->wait_ns;
@@ -87,6 +88,7 @@ struct row *table_add(struct table *table, struct pool *pool, const struct row_k
         part.total_ns = part.self_ns;
     else if (recursion == RECURSION_EDGE || (recursion && !(table->by & (BY_PARENT | BY_PATH))))
         part.total_ns = 0;
+    part.nested_ns += counts->total_ns - part.total_ns;
     counts_add(&row->counts, &part);
     if (table->ranks && key->rank >= 0)
         add_to_rank(table, pool, row, &part);
@@ -183,9 +185,19 @@ static bool takes_longer(const void *a, const void *b, const void *context)
     return left->calls > right->calls;
 }
 
+/* The outermost of some recursive calls may be in another row, or still open. */
+static void cover_self_time(struct counts *counts)
+{
+    if (counts->total_ns >= counts->self_ns)
+        return;
+    counts->nested_ns -= counts->self_ns - counts->total_ns;
+    counts->total_ns = counts->self_ns;
+}
+
 void table_finish(struct table *table, struct pool *pool, size_t rank_count)
 {
     LIST_EACH (struct row, row, &table->rows.entries) {
+        cover_self_time(&row->counts);
         if (row->ranks && row->ranks->seen < rank_count)
             row->ranks->total_ns.min = row->ranks->calls.min = 0;
     }

@@ -39,6 +39,7 @@ struct counts {
     uint64_t retries; /* those of them that only mean "not now": EAGAIN, EINTR, a busy trylock */
     uint64_t timed;   /* the calls that the times stand for */
     uint64_t total_ns, self_ns, min_ns, max_ns;
+    uint64_t nested_ns; /* what the total leaves out of recursive calls, to count it once */
     uint64_t contended, wait_ns, hold_ns;
     bool estimated; /* some times were scaled up from samples */
 };
@@ -84,7 +85,7 @@ uint64_t row_percentile(const struct row *row, unsigned permille);
 
 static inline uint64_t counts_mean_ns(const struct counts *counts)
 {
-    return counts->timed ? counts->total_ns / counts->timed : 0;
+    return counts->timed ? (counts->total_ns + counts->nested_ns) / counts->timed : 0;
 }
 
 void counts_add(struct counts *sum, const struct counts *part);

@@ -166,6 +166,8 @@ static struct counts counts_of(struct tally *tally, const struct node *node,
         .self_ns = reader_ns(reader, record_self_ticks(record)),
         .estimated = record->flags & RECORD_ESTIMATED,
     };
+    if (record->flags & RECORD_UNBINNED)
+        counts.timed = calls;
     if (counts.self_ns > counts.total_ns)
         counts.self_ns = counts.total_ns;
     if (counts.timed) {

@@ -185,26 +185,32 @@ static void keep(struct scan *scan, struct open_call *open)
 }
 
 /* Each waiter awaits one other at most, so a walk that meets its own trail has found a cycle. */
-static void find_cycle(struct report *report, struct waiter *start)
+static void find_cycle(struct scan *scan, struct waiter *start, struct list *cycles)
 {
     struct waiter *at = start;
     for (; at && !at->reached_from; at = at->awaited)
         at->reached_from = start;
     if (!at || at->reached_from != start)
         return;
+    list_add(cycles, scan->scratch, at);
+    for (; !at->call->deadlocked; at = at->awaited)
+        at->call->deadlocked = true;
+}
+
+static void add_deadlock(struct report *report, const struct waiter *at)
+{
     struct deadlock *deadlock = list_add_new(&report->deadlocks, report->pool, sizeof *deadlock);
     for (const struct waiter *member = at; deadlock && member;
          member = member->awaited == at ? NULL : member->awaited) {
-        struct open_call *kept = member->call->call.user;
-        if (kept && list_add(&deadlock->calls, report->pool, kept))
-            kept->deadlocked = true;
+        if (member->call->call.user)
+            list_add(&deadlock->calls, report->pool, member->call->call.user);
     }
 }
 
 void unfinished_add_process(struct scan *scan, struct process *process)
 {
     struct inquiry inquiry = {.scan = scan, .process = process};
-    struct list calls = {0};
+    struct list calls = {0}, cycles = {0};
     LIST_EACH (struct lane, lane, &process->lanes) {
         if (!(lane->entry->flags & THREAD_ENDED))
             add_open_calls(&inquiry, lane, &calls);
@@ -215,11 +221,13 @@ void unfinished_add_process(struct scan *scan, struct process *process)
     }
     LIST_EACH (struct waiter, waiter, &inquiry.waiters.entries)
         find_holder(&inquiry, waiter);
+    LIST_EACH (struct waiter, waiter, &inquiry.waiters.entries)
+        find_cycle(scan, waiter, &cycles);
     /* It is usual to exit while other threads wait for work, but not while they wait for a lock. */
     LIST_EACH (struct open_call, open, &calls) {
-        if (process->life != LIFE_EXITED || (open->holder && !open->call.idle))
+        if (process->life != LIFE_EXITED || open->deadlocked || (open->holder && !open->call.idle))
             keep(scan, open);
     }
-    LIST_EACH (struct waiter, waiter, &inquiry.waiters.entries)
-        find_cycle(scan->report, waiter);
+    LIST_EACH (const struct waiter, member, &cycles)
+        add_deadlock(scan->report, member);
 }

@@ -155,13 +155,15 @@ static void print_heading(const struct screen *screen, const struct crew *crew)
     TEXT_LOCAL(line, 512);
     phrase_crew(&line, screen->report, crew);
     text_format(&line, ": %s%s", DURATION(crew->lifetime_ns), crew->threads > 1 ? " in all" : "");
-    uint64_t traced_ns = crew->annotated_ns + crew->work_ns + crew->idle_ns;
-    uint64_t whole = crew->lifetime_ns;
-    add_share(&line, crew->annotated_ns, whole, "in annotated code");
+    uint64_t whole = crew->lifetime_ns, calls_ns = crew->work_ns + crew->idle_ns;
+    uint64_t own_ns = whole > calls_ns ? whole - calls_ns : 0;
+    /* A range that is started and stopped by its id has no children, whatever it spans. */
+    uint64_t annotated_ns = crew->annotated_ns < own_ns ? crew->annotated_ns : own_ns;
+    add_share(&line, annotated_ns, whole, "in annotated code");
     add_share(&line, crew->work_ns, whole, "in calls");
     add_share(&line, crew->idle_ns, whole, "waiting");
-    if (screen->report->timing != TIMING_OFF && whole > traced_ns)
-        add_share(&line, whole - traced_ns, whole, "elsewhere");
+    if (screen->report->timing != TIMING_OFF)
+        add_share(&line, own_ns - annotated_ns, whole, "elsewhere");
     screen_heading(screen, line.bytes);
 }
 

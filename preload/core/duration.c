@@ -85,6 +85,8 @@ static void count_bucket(struct lane *lane, struct profile_record *record, unsig
         histogram = add_histogram(lane, record, (uint16_t)(bucket - bucket % buckets), buckets);
     if (histogram)
         histogram->counts[bucket - histogram->first_bucket] += weight;
+    else
+        record->flags |= RECORD_UNBINNED;
 }
 
 /* Lets record_add_quickly() take the durations that change nothing else. */
@@ -135,7 +137,9 @@ void record_add_frame(struct lane *lane, struct profile_frame *frame, struct pro
     struct profile_record *record = lane_at(lane, frame->record);
     const struct profile_node *node = lane_at(lane, record->node);
     const struct profile_op *op = lane_at(lane, node->op);
-    bool sampled = runtime_settings.timing == TIMING_SAMPLED && sampling_applies(op);
+    /* Levels that share a record would share a countdown, and the innermost take every sample. */
+    bool sampled = runtime_settings.timing == TIMING_SAMPLED && sampling_applies(op) &&
+                   node->recursion != RECURSION_EDGE;
     uint32_t weight = sampled ? sampling_take(lane, record, result, ticks) : 1;
     if (!weight)
         return;

@@ -19,27 +19,35 @@ static const struct profile_node *node_at(profile_ref ref)
     return runtime_at(ref);
 }
 
-static profile_ref op_at(profile_ref ref)
+uint64_t node_identity(profile_ref op)
 {
-    return ref ? node_at(ref)->op : 0;
+    const struct profile_op *entry = runtime_at(op);
+    return (uint64_t)(entry->op_class == OP_CATALOG ? OP_FUNCTION : entry->op_class) << 32 |
+           entry->name;
+}
+
+static uint64_t identity_at(profile_ref ref)
+{
+    return ref ? node_identity(node_at(ref)->op) : 0;
 }
 
 static struct ancestry ancestry_of(profile_ref parent, profile_ref op)
 {
     struct ancestry found = {0};
-    profile_ref caller = op_at(parent), ref = parent;
+    uint64_t callee = node_identity(op), caller = identity_at(parent);
+    profile_ref ref = parent;
     bool no_new_edge = true;
     for (int steps = 0; ref && steps < NODE_LONGEST_CYCLE; steps++) {
         const struct profile_node *above = node_at(ref);
-        if (above->op == op) {
-            bool same_edge = op_at(above->parent) == caller;
+        if (identity_at(ref) == callee) {
+            bool same_edge = identity_at(above->parent) == caller;
             if (found.recursion != RECURSION_EDGE)
                 found.recursion = same_edge ? RECURSION_EDGE : RECURSION_OP;
             if (no_new_edge && !found.repeat)
                 found.repeat = ref;
         }
         if (!above->recursion)
-            found.op_set += hash_word(hash_word(0, above->op), 0);
+            found.op_set += hash_word(hash_word(0, identity_at(ref)), 0);
         no_new_edge &= above->recursion == RECURSION_EDGE;
         ref = above->parent;
     }

@@ -11,6 +11,9 @@ enum {
     NODE_LONGEST_CYCLE = 2048, /* how far up recursion is looked for */
 };
 
+/* Equal for ops that share a report's row, such as one symbol in two libraries. */
+uint64_t node_identity(profile_ref op);
+
 /* The node for calls of the profile_op `op` under `parent`, or NULL when the profile is full. */
 const struct profile_node *node_for(profile_ref parent, profile_ref op, profile_ref lent_site);
 

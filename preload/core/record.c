@@ -176,10 +176,14 @@ static bool detail_is_affordable(const struct lane *lane)
 
 static bool is_open(const struct lane *lane, uint32_t op)
 {
+    profile_ref ref = op_ref(op);
     for (const struct profile_frame *frame = lane->top;
-         frame > lane->frames && lane->top - frame < NODE_LONGEST_CYCLE; frame--)
-        if (record_op(lane_at(lane, frame->record)) == op)
+         ref && frame > lane->frames && lane->top - frame < NODE_LONGEST_CYCLE; frame--) {
+        const struct profile_record *record = lane_at(lane, frame->record);
+        const struct profile_node *node = lane_at(lane, record->node);
+        if (frame->record && node_identity(node->op) == node_identity(ref))
             return true;
+    }
     return false;
 }
 
@@ -258,7 +262,7 @@ struct profile_record *record_variant(struct lane *lane, struct profile_record *
         .site = record->site,
         .stack = stack,
         .outcome = outcome,
-        .flags = record->flags | RECORD_VARIANT,
+        .flags = (record->flags & ~RECORD_UNBINNED) | RECORD_VARIANT,
     };
     if (stack && !detail_is_affordable(lane))
         return outcome ? record_variant(lane, record, outcome, 0) : record;

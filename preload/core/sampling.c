@@ -42,10 +42,35 @@ block_below(const struct lane *lane, const struct profile_record *record, unsign
     return best;
 }
 
+static bool is_ignorable(const struct profile_record *record, uint64_t ticks)
+{
+    return ticks <= record->total_ticks / IGNORED_TAIL_SHARE;
+}
+
+static unsigned __int128 squares_of(const struct profile_record *record,
+                                    struct histogram_entry entry)
+{
+    uint64_t ticks = histogram_middle(entry.bucket), sum = ticks * entry.count;
+    return is_ignorable(record, sum) ? 0 : (unsigned __int128)ticks * sum;
+}
+
+/* A record's first durations are in no order, so each is weighed alone. */
+static unsigned __int128 early_squares(const struct lane *lane, const struct profile_record *record)
+{
+    unsigned __int128 squares = 0;
+    for (unsigned i = 0; i < RECORD_INLINE_DURATIONS && record->inline_buckets[i]; i++)
+        squares += squares_of(record, (struct histogram_entry){record->inline_buckets[i] - 1U, 1});
+    const struct profile_histogram *block = block_below(lane, record, HISTOGRAM_SPARSE + 1);
+    for (unsigned i = 0; block && block->first_bucket == HISTOGRAM_SPARSE && i < block->buckets;
+         i++)
+        squares += squares_of(record, histogram_entry(block, i));
+    return squares;
+}
+
 static unsigned __int128 sum_of_squares(const struct lane *lane,
                                         const struct profile_record *record)
 {
-    unsigned __int128 squares = 0;
+    unsigned __int128 squares = early_squares(lane, record);
     uint64_t tail_ticks = 0;
     for (const struct profile_histogram *block = block_below(lane, record, HISTOGRAM_BUCKETS);
          block; block = block_below(lane, record, block->first_bucket))
@@ -54,7 +79,7 @@ static unsigned __int128 sum_of_squares(const struct lane *lane,
                 continue;
             uint64_t ticks = histogram_middle(block->first_bucket + i);
             tail_ticks += ticks * block->counts[i];
-            if (tail_ticks > record->total_ticks / IGNORED_TAIL_SHARE)
+            if (!is_ignorable(record, tail_ticks))
                 squares += (unsigned __int128)ticks * ticks * block->counts[i];
         }
     return squares;

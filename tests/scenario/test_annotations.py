@@ -117,11 +117,6 @@ def test_scopes_are_timed_on_each_thread(cprof, workload):
         assert outer["self_ns"] <= outer["total_ns"] - 18 * MS
 
 
-def test_time_in_a_scope_is_not_called_elsewhere(cprof, c_workload):
-    table = cprof.preload([c_workload("scopes"), "computes"]).stderr
-    assert int(re.search(r"main: \S+, (\d+)% in annotated code", table)[1]) > 50
-
-
 def test_a_scope_outlasts_changes_of_the_stack_pointer(cprof, workload):
     run = cprof.preload([workload("scopes"), "stack_arguments"])
     assert parents_of(run, "access") == {"pushed": 1, "grown": 1}
@@ -138,48 +133,6 @@ def test_a_scope_that_was_jumped_into_does_no_harm(cprof, c_workload):
 
 def test_recursive_scopes(cprof, c_workload):
     assert cprof.preload([c_workload("scopes"), "recursion"]).report().calls("descend") == 5000
-
-
-def walked(run):
-    """(scope, parent or "any", calls, least time, most time), as the workload measured them."""
-    lines = [line.split() for line in run.stdout.splitlines()]
-    assert len(lines) > 16
-    return [(name, None if parent == "top" else parent, int(calls), 0.98 * int(least),
-             1.02 * int(most)) for parent, name, calls, least, most in lines]
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_mutual_recursion_counts_each_moment_once(cprof, c_workload, seed):
-    run = cprof.preload([c_workload("random_walk"), seed, 4, 500])
-    flat, by_parent, tree = run.report(), run.report(by="parent"), run.report("--tree", by="parent")
-    assert flat["gaps"] == []
-    for name, parent, calls, least_ns, most_ns in walked(run):
-        row = flat.row(name) if parent == "any" else by_parent.row(name, parent=parent)
-        assert row["calls"] == calls and least_ns <= row["total_ns"] <= most_ns
-        assert all(row["total_ns"] <= most_ns for row in tree.rows(name, parent=parent))
-
-
-def test_tangled_recursion_stays_small_and_keeps_counts_and_totals(cprof, c_workload):
-    run = cprof.preload([c_workload("random_walk"), 1, 4, 100_000])
-    flat, by_parent = run.report(), run.report(by="parent")
-    assert flat.gaps("folded-detail") == ["recursion"]
-    assert run.profile.stat().st_blocks * 512 < 4 << 20
-    for name, parent, calls, least_ns, most_ns in walked(run):
-        if parent == "any":
-            assert least_ns <= flat.row(name)["total_ns"] <= most_ns
-        else:
-            assert by_parent.calls(name, parent=parent) == calls
-
-
-@pytest.mark.not_emulated("too slow")
-def test_a_tree_past_the_budget_is_a_gap_and_keeps_counts_and_totals(cprof, c_workload):
-    run = cprof.preload([c_workload("random_walk"), 1, 26, 600_000])
-    report = run.report()
-    assert {"sites", "parents"} <= set(report.gaps("folded-detail"))
-    for name, parent, calls, least_ns, most_ns in walked(run):
-        if parent == "any":
-            row = report.row(name)
-            assert row["calls"] == calls and least_ns <= row["total_ns"] <= most_ns
 
 
 def test_a_name_may_change_from_call_to_call(cprof, workload):

@@ -73,6 +73,14 @@ def test_deadlock_through_a_join(cprof, answers):
     assert re.search(rf"pthread_join .*, waiting for teller-0 \(tid {teller}\)", screen)
 
 
+def test_deadlock_through_a_join_outlasts_an_exit(cprof, answers):
+    run = cprof.preload([answers, "abandon_join"], wait=False)
+    teller = run.read_line()
+    live = wait_until(lambda: run.report()["deadlocks"], "the deadlock")
+    assert f"waits for tid {teller} to end" in run.finish().stderr
+    assert run.report()["deadlocks"] == live and len(live[0]["tids"]) == 2
+
+
 def test_lock_that_was_handed_on_belongs_to_its_last_taker(cprof, answers):
     run = cprof.preload([answers, "handoff"], wait=False)
     taker = int(run.read_line())

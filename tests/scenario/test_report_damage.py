@@ -54,6 +54,16 @@ def test_truncated_profile_gives_what_is_intact(cprof, whole):
     assert seen == sorted(seen, reverse=True) and seen[-1] == 0
 
 
+def test_every_kind_of_record_is_salvaged(cprof, build):
+    run = cprof.preload([build.program("answers.c"), "locks"])
+    with open(run.profile, "rb") as file:
+        data = bytearray(file.read(1 << 20))
+    struct.pack_into("<I", data, PROCESSES_AT, 2**32 - 1)
+    report = Report(json.loads(report_on(cprof, data, "--format", "json").stdout))
+    for name, calls in ("pthread_create", 2), ("pthread_join", 2), ("pthread_mutex_lock", 4):
+        assert report.calls(name) == calls
+
+
 def test_list_that_loops_is_counted_once(cprof, whole):
     data = bytearray(whole)
     [process] = struct.unpack_from("<I", data, PROCESSES_AT)

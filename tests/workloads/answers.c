@@ -91,6 +91,19 @@ static void join_holding(void)
     run_threads(1, want_ledger, "teller");
 }
 
+static void *hold_and_join(void *unused)
+{
+    join_holding();
+    return unused;
+}
+
+/* Exits, as a watchdog would, once its input ends. */
+static void abandon_join(void)
+{
+    must(!pthread_create(&(pthread_t){0}, NULL, hold_and_join, NULL));
+    getchar();
+}
+
 static void *take_over(void *unused)
 {
     pthread_mutex_unlock(&ledger);
@@ -286,6 +299,7 @@ int main(int argc, char **argv)
                  {"copy", copy_in_kernel},
                  {"mixed_opens", mixed_opens},
                  {"handoff", handoff},
+                 {"abandon_join", abandon_join},
                  {"abandoned_opens", raw_io_after_abandoned_opens},
                  {"join_holding", join_holding},
                  {"zombie", zombie}};

@@ -35,6 +35,7 @@ static void subtract(struct row *after, const struct row *before)
     settle(&counts->errors, &old.errors);
     settle(&counts->retries, &old.retries);
     settle(&counts->timed, &old.timed);
+    settle(&counts->nested_ns, &old.nested_ns);
     settle(&counts->total_ns, &old.total_ns);
     settle(&counts->self_ns, &old.self_ns);
     if (counts->retries > counts->errors)

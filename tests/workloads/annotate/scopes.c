@@ -3,7 +3,6 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/time.h>
-#include <time.h>
 #include <ucontext.h>
 
 #include "tests/workloads/annotate/cases.h"
@@ -116,15 +115,6 @@ static NOINLINE void descend(int depth)
 static void recursion(void)
 {
     descend(5000);
-}
-
-/* Spends three times as long in a scope as it took to get there, and 100 ms at least. */
-static void computes(void)
-{
-    CPROF_SCOPE("compute");
-    clock_t end = 4 * clock() + CLOCKS_PER_SEC / 10;
-    while (clock() < end) {
-    }
 }
 
 static void reused_buffer(void)
@@ -335,7 +325,6 @@ int main(int argc, char **argv)
     CASE(sleeps);
     CASE(stack_arguments);
     CASE(recursion);
-    CASE(computes);
     CASE(reused_buffer);
     CASE(overlap);
     CASE(interning);
