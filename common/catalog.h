@@ -35,6 +35,7 @@ enum catalog_argument {
     ARG_AT,         /* the folder that the next argument, a path, is relative to */
     ARG_FD,
     ARG_PATH,
+    ARG_PROGRAM, /* a path, or without a slash a name to search for */
     ARG_STREAM,
     ARG_STDIN, /* this and the next are implied, not passed */
     ARG_STDOUT,

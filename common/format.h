@@ -51,7 +51,8 @@ struct profile_header {
     uint32_t object_names;             /* distinct paths and addresses named so far */
     profile_ref log_path, report_path; /* texts: the settings, made absolute for the whole tree */
     int32_t first_pid;                 /* of the first traced process */
-    uint8_t reserved[52];
+    uint32_t waited_status;            /* 1 + its exit status, if `cprof run` saw it exit */
+    uint8_t reserved[48];
 };
 
 struct profile_text {
@@ -273,6 +274,7 @@ struct profile_thread {
     char name[16];
     uint64_t start_ticks, end_ticks;
     uint64_t merged_ticks; /* the lifetimes of the threads before the last merged one */
+    uint64_t start_paused_ticks, end_paused_ticks; /* they differ by the pauses in those lives */
     uint64_t io_read_bytes, io_written_bytes; /* the kernel's totals, which an exec carries over */
     uint64_t handle, joins;                   /* its pthread_t, and the last that it waited for */
     profile_ref frames;                       /* 0 once the thread is gone */
@@ -308,12 +310,15 @@ struct profile_process {
     int32_t pid, parent_pid;
     uint32_t state;      /* enum process_state */
     int32_t exit_status; /* with PROCESS_EXITED */
-    uint32_t paused;     /* anyone may write this */
+    uint32_t paused;     /* anyone may set this, through common/pause.h */
     int32_t rank;
     profile_ref program; /* text: the name that it was started by, without folders */
     profile_ref threads;
     profile_ref slow_frames; /* SLOW_FRAMES of profile_slow_frame, in no order */
     uint64_t start_ticks, end_ticks;
+    int64_t pause_clock; /* ticks spent paused; during a pause, that less the clock's reading */
+    uint32_t skips_io;   /* it has called a function with OP_KERNEL_IO that was not selected */
+    uint32_t reserved;
 };
 
 enum launch_state {

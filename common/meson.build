@@ -22,6 +22,7 @@ common_sources = files(
   'query/names.c',
   'query/phrase.c',
   'query/pool.c',
+  'query/ranks.c',
   'query/reader.c',
   'query/report.c',
   'query/salvage.c',

@@ -11,8 +11,9 @@ static const struct launcher {
 } launchers[] = {
     {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
     {"PMI_RANK", "PMI_SIZE"},
+    {"PMI_ID", "PMI_SIZE"},
     {"PMIX_RANK", "SLURM_STEP_NUM_TASKS"},
-    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
+    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}, /* last */
 };
 
 /* Spares the usual process a search for each variable. */
@@ -54,6 +55,14 @@ static void find_job(struct rank *rank, char *const *environment, bool by_slurm)
     }
 }
 
+/* A batch script, or the shell of an allocation, is given the number of a task without being one.
+ */
+static bool is_outside_steps(char *const *environment)
+{
+    return settings_variable(environment, "SLURMD_NODENAME") &&
+           number_in(environment, "SLURM_STEP_ID") < 0;
+}
+
 void rank_find(struct rank *rank, char *const *environment)
 {
     rank->rank = -1;
@@ -61,7 +70,8 @@ void rank_find(struct rank *rank, char *const *environment)
     rank->job[0] = '\0';
     if (!may_be_in_job(environment))
         return;
-    for (size_t i = 0; i < sizeof launchers / sizeof *launchers; i++) {
+    size_t known = sizeof launchers / sizeof *launchers - is_outside_steps(environment);
+    for (size_t i = 0; i < known; i++) {
         rank->rank = number_in(environment, launchers[i].rank);
         if (rank->rank < 0)
             continue;

@@ -58,6 +58,9 @@ static bool set_path(const char **setting, const char *value)
 
 static bool set_stream(const char **setting, const char *value)
 {
+    /* Whoever types these wants no file of that name, and stdout is the program's. */
+    if (quantity_is_word(value, "stdout") || quantity_is_word(value, "-"))
+        return false;
     return set_path(setting, quantity_is_word(value, "stderr") ? "" : value);
 }
 
@@ -77,7 +80,7 @@ static bool is_off(const char *value)
 
 static bool set_report(struct settings *settings, const char *value)
 {
-    settings->no_report = is_off(value);
+    settings->no_report = is_off(value) || quantity_is_word(value, "0");
     return set_stream(&settings->report, settings->no_report ? "" : value);
 }
 

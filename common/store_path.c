@@ -138,6 +138,11 @@ void store_path_of_ranks(struct text *word, const char *output, const struct sto
 {
     TEXT_LOCAL(path, 4096);
     build(&path, output, names, true);
+    /* A folder stands for its newest job, where a pattern would take in older ones. */
+    char *name = (char *)text_basename(path.bytes);
+    if (name > path.bytes && !strcmp(name, WILDCARD STORE_EXTENSION) &&
+        strchr(path.bytes, *WILDCARD) == name && strchr(output, '/'))
+        *name = '\0';
     for (const char *c = path.bytes; *c; c++) {
         if (strchr(" \t\n!\"#$&'()*;<>?[\\]^`{|}~", *c))
             text_add(word, "\\");

@@ -24,6 +24,10 @@ static const struct command_syntax syntax = {
         "All groups but @stdio are traced by default.\n",
 };
 
+/* They have no wrapper, and are numbered after the catalog's rows. */
+static const char *const operators[] = {"operator new", "operator delete"};
+enum { LISTED_COUNT = CATALOG_COUNT + sizeof operators / sizeof *operators };
+
 static bool is_listed(const struct catalog_row *row)
 {
     return row->group != GROUP_NONE;
@@ -38,6 +42,12 @@ static bool choose(struct pattern pattern, bool *chosen)
         struct pattern_subject subject = {
             .name = row->name, .library = "libc.so.6", .group = catalog_group_name(row->group)};
         if (is_listed(row) && pattern_matches(pattern, &subject))
+            any = chosen[id] = true;
+    }
+    for (int id = CATALOG_COUNT; id < LISTED_COUNT; id++) {
+        struct pattern_subject subject = {.name = operators[id - CATALOG_COUNT],
+                                          .group = catalog_group_name(GROUP_MEMORY)};
+        if (pattern_matches(pattern, &subject))
             any = chosen[id] = true;
     }
     if (!any)
@@ -61,15 +71,19 @@ static void print_row(int id)
 
 static int list_catalog(char **lists, int count)
 {
-    bool chosen[CATALOG_COUNT] = {0}, all_matched = true;
+    bool chosen[LISTED_COUNT] = {0}, all_matched = true;
     struct pattern pattern;
     for (int i = 0; i < count; i++)
         for (const char *rest = lists[i]; pattern_next(&rest, &pattern);)
             all_matched &= choose(pattern, chosen);
-    for (int group = 0; group < GROUP_COUNT; group++)
+    for (int group = 0; group < GROUP_COUNT; group++) {
         for (int id = 0; id < CATALOG_COUNT; id++)
             if (catalog_rows[id].group == group && (chosen[id] || !count))
                 print_row(id);
+        for (int id = CATALOG_COUNT; group == GROUP_MEMORY && id < LISTED_COUNT; id++)
+            if (chosen[id] || !count)
+                printf("%-9s %s\n", catalog_group_name(group), operators[id - CATALOG_COUNT]);
+    }
     return all_matched ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

@@ -12,8 +12,9 @@
 
 #include "cli/cmd/command.h"
 #include "cli/model/model.h"
+#include "cli/model/profile_file.h"
 #include "cli/term/message.h"
-#include "common/format.h"
+#include "common/pause.h"
 
 #define ABOUT_TARGET                                                                               \
     "It applies to every process that writes to the profile, and to those that start\n"            \
@@ -85,6 +86,9 @@ static char *find_profile(const char *operand)
 
 static void set_paused(struct profile_header *header, size_t bytes, bool paused)
 {
+    struct reader reader = {.header = header};
+    profile_file_set_now(&reader);
+    uint64_t now = reader_ticks_at(&reader, reader.now_ns);
     /* First, so that a process that the walk misses starts in the new state. */
     __atomic_store_n(&header->paused, paused, __ATOMIC_SEQ_CST);
     /* Pairs with store_push(). */
@@ -96,7 +100,7 @@ static void set_paused(struct profile_header *header, size_t bytes, bool paused)
         if (offset < sizeof *header || offset + sizeof(struct profile_process) > used)
             break;
         struct profile_process *process = (void *)((char *)header + offset);
-        __atomic_store_n(&process->paused, paused, __ATOMIC_SEQ_CST);
+        pause_set(process, paused, process->state == PROCESS_RUNNING ? now : 0);
         ref = process->next;
     }
 }

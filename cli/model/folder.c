@@ -53,7 +53,7 @@ static bool peek(struct names *names, struct candidate *candidate)
     if (candidate->readable) {
         candidate->job = read_job(names, fd, header.job);
         candidate->start_ns = header.start_realtime_ns;
-        candidate->rank = header.rank_count == 1 ? -1 : header.rank;
+        candidate->rank = header.rank;
         candidate->rank_count = header.rank_count;
     }
     if (fd >= 0)
@@ -95,20 +95,50 @@ static bool is_of_job(const struct candidate *candidate, const struct candidate 
            candidate->rank_count == newest->rank_count;
 }
 
+/* The newest rank's profile, or NULL. Runs that are each the only rank of a job are no job. */
+static const struct candidate *newest_job(const struct list *found)
+{
+    const struct candidate *newest = NULL;
+    bool any_job = false;
+    LIST_EACH (const struct candidate, candidate, found) {
+        if (!candidate->readable || candidate->rank < 0)
+            continue;
+        any_job |= candidate->rank_count != 1;
+        if (!newest || candidate->start_ns > newest->start_ns)
+            newest = candidate;
+    }
+    return any_job ? newest : NULL;
+}
+
+struct seat {
+    int64_t rank;
+    const struct candidate *newest;
+};
+
+static struct seat *seat_of(struct map *seats, struct pool *pool, const struct candidate *candidate)
+{
+    int64_t rank = candidate->rank;
+    return map_get(seats, pool, &rank, sizeof rank, sizeof(struct seat));
+}
+
 bool folder_select(struct report *report, const char *folder, struct list *paths)
 {
     struct list found = {0};
-    const struct candidate *newest = list_folder(&report->names, folder, NULL, &found);
-    if (!newest)
+    if (!list_folder(&report->names, folder, NULL, &found))
         return false;
-    const struct candidate *job = NULL;
+    const struct candidate *job = newest_job(&found);
+    /* MPICH gives no job's name, so only a rank's second profile shows that there were two. */
+    struct map seats = {0};
     LIST_EACH (const struct candidate, candidate, &found) {
-        if (candidate->readable && candidate->rank >= 0 &&
-            (!job || candidate->start_ns > job->start_ns))
-            job = candidate;
+        if (!job || !candidate->readable || !is_of_job(candidate, job))
+            continue;
+        struct seat *seat = seat_of(&seats, report->pool, candidate);
+        if (!seat->newest || candidate->start_ns > seat->newest->start_ns)
+            seat->newest = candidate;
     }
     LIST_EACH (const struct candidate, candidate, &found) {
-        if (!job || !candidate->readable || is_of_job(candidate, job))
+        if (!job || !candidate->readable ||
+            seat_of(&seats, report->pool, candidate)->newest == candidate)
             list_add(paths, report->pool, candidate->path);
         else
             report_gap(report, "other-job", candidate->path,

@@ -86,29 +86,21 @@ static struct cell id_cell(const struct row *row, enum column_id id)
     return (struct cell){.is_null = value < 0, .number = value < 0 ? 0 : (uint64_t)value};
 }
 
-static uint64_t figure_of(const struct report *report, const struct row *row, enum column_id id)
+static uint64_t figure_of(const struct row *row, enum column_id id)
 {
     if (id == COLUMN_P50 || id == COLUMN_P90 || id == COLUMN_P99)
         return row_percentile(row, id == COLUMN_P50 ? 500 : id == COLUMN_P90 ? 900 : 990);
     const struct counts *counts = &row->counts;
     struct rank_spread spread = row->ranks ? row->ranks->total_ns : (struct rank_spread){0};
     return (uint64_t[COLUMN_IDS]){
-        [COLUMN_CALLS] = counts->calls,
-        [COLUMN_ERRORS] = counts->errors,
-        [COLUMN_RETRIES] = counts->retries,
-        [COLUMN_BYTES] = counts->bytes,
-        [COLUMN_TOTAL] = counts->total_ns,
-        [COLUMN_SELF] = counts->self_ns,
-        [COLUMN_MEAN] = counts_mean_ns(counts),
-        [COLUMN_MIN] = counts->min_ns,
-        [COLUMN_MAX] = counts->max_ns,
-        [COLUMN_CONTENDED] = counts->contended,
-        [COLUMN_WAIT] = counts->wait_ns,
-        [COLUMN_HOLD] = counts->hold_ns,
-        [COLUMN_RANK_MIN] = spread.min,
-        [COLUMN_RANK_MEAN] = mean_of(spread.sum, report->ranks.entries.count),
-        [COLUMN_RANK_MAX] = spread.max,
-        [COLUMN_TIMED] = counts->timed,
+        [COLUMN_CALLS] = counts->calls,         [COLUMN_ERRORS] = counts->errors,
+        [COLUMN_RETRIES] = counts->retries,     [COLUMN_BYTES] = counts->bytes,
+        [COLUMN_TOTAL] = counts->total_ns,      [COLUMN_SELF] = counts->self_ns,
+        [COLUMN_MEAN] = counts_mean_ns(counts), [COLUMN_MIN] = counts->min_ns,
+        [COLUMN_MAX] = counts->max_ns,          [COLUMN_CONTENDED] = counts->contended,
+        [COLUMN_WAIT] = counts->wait_ns,        [COLUMN_HOLD] = counts->hold_ns,
+        [COLUMN_RANK_MIN] = spread.min,         [COLUMN_RANK_MEAN] = spread.mean,
+        [COLUMN_RANK_MAX] = spread.max,         [COLUMN_TIMED] = counts->timed,
         [COLUMN_ESTIMATED] = counts->estimated,
     }[id];
 }
@@ -118,7 +110,7 @@ struct cell column_cell(struct report *report, const struct row *row, enum colum
     if (columns[id].unit == UNIT_ID)
         return id_cell(row, id);
     if (columns[id].unit > UNIT_ID)
-        return (struct cell){.number = figure_of(report, row, id)};
+        return (struct cell){.number = figure_of(row, id)};
     const char *text = text_of(&report->names, &row->key, id);
     return (struct cell){.is_null = !text, .text = text};
 }

@@ -17,6 +17,7 @@ enum {
     SLOW_MEAN_NS = MS,
     CONTENDED_NS = 10 * MS,
     STORM_CALLS = 500,
+    CHEAP_STORM_CALLS = 10000,
     STORM_CALLS_PER_THREAD = 50,
     SMALL_CALLS = 1000,
     TINY_BYTES = 2,
@@ -77,11 +78,6 @@ static bool is_sync(const struct function *function)
                : !strcmp(function->symbol, "sync") || !strcmp(function->symbol, "msync");
 }
 
-static bool is_in_group(const struct function *function, const char *group)
-{
-    return function->kind && !strcmp(function->kind, group);
-}
-
 /* A server is judged by the time in which it had work, however long it stood idle. */
 static bool is_slow(const struct row *row)
 {
@@ -92,7 +88,7 @@ static bool is_slow(const struct row *row)
         return false;
     if (is_sync(function))
         return counts->self_ns >= (counts->calls >= SYNC_CALLS ? SYNC_NS : LONG_SYNC_NS);
-    return (function->flags & OP_ON_FILE || is_in_group(function, "@net")) &&
+    return (function->flags & OP_ON_FILE || function_is_in(function, "@net")) &&
            counts->self_ns >= HEAVY_NS && mean_of(counts->self_ns, counts->calls) >= SLOW_MEAN_NS;
 }
 
@@ -139,16 +135,16 @@ static void find_allocator(struct report *report, const struct crew *crew)
 {
     struct counts sum = {0};
     LIST_EACH (const struct row, row, &crew->rows) {
-        if (is_in_group(row->key.function, "@memory"))
+        if (function_is_in(row->key.function, "@memory"))
             counts_add(&sum, &row->counts);
     }
-    if (sum.calls < ALLOCATOR_CALLS || sum.self_ns < HEAVY_NS ||
+    if (crew->allocator.calls < ALLOCATOR_CALLS || sum.self_ns < HEAVY_NS ||
         sum.self_ns < crew_busy_ns(crew) / 2)
         return;
     SENTENCE(text);
     add_spent(&text, report, crew, sum.self_ns);
-    text_format(&text, "the allocator (%s calls for %s%s)", COUNT(sum.calls), BYTES(sum.bytes),
-                sum.estimated ? "; time estimated" : "");
+    text_format(&text, "the allocator (%s calls for %s%s)", COUNT(crew->allocator.calls),
+                BYTES(crew->allocator.bytes), sum.estimated ? "; time estimated" : "");
     add(report, "allocator", sum.self_ns, &text);
 }
 
@@ -158,8 +154,8 @@ static void find_small_io(struct report *report, const struct row *row)
     const struct function *function = row->key.function;
     const char *file = row->key.file;
     uint64_t calls = row->counts.calls - row->counts.errors, bytes = row->counts.bytes;
-    if (!(function->flags & (OP_READS | OP_WRITES)) || is_in_group(function, "@stdio") || !file ||
-        calls < SMALL_CALLS * report->profiles || bytes < calls / 2 ||
+    if (!(function->flags & (OP_READS | OP_WRITES)) || function_is_in(function, "@stdio") ||
+        !file || calls < SMALL_CALLS * report->profiles || bytes < calls / 2 ||
         bytes / calls > (file[0] == '/' ? SMALL_BYTES : TINY_BYTES))
         return;
     SENTENCE(text);
@@ -175,7 +171,7 @@ static void find_contended_lock(struct report *report, const struct row *row)
 {
     const struct counts *counts = &row->counts;
     if (!row->key.lock || counts->wait_ns < CONTENDED_NS ||
-        counts->wait_ns < report->elapsed_ns / 10 * report->profiles)
+        counts->wait_ns < (report->elapsed_ns - report->paused_ns) / 10 * report->profiles)
         return;
     SENTENCE(text);
     text_format(&text,
@@ -186,7 +182,8 @@ static void find_contended_lock(struct report *report, const struct row *row)
     add(report, "contended-lock", counts->wait_ns, &text);
 }
 
-/* Many short processes that each try a few paths are no storm. ENODATA is the usual answer to a
+/* Many short processes that each try a few paths are no storm, nor is a search that costs
+ * next to nothing. ENODATA is the usual answer to a
  * question about extended attributes. */
 static void find_error_storm(struct report *report, const struct row *row,
                              const struct table *files)
@@ -196,6 +193,9 @@ static void find_error_storm(struct report *report, const struct row *row,
     uint64_t failed = row->counts.errors - row->counts.retries, calls = all ? all->counts.calls : 0;
     if (!all || failed < STORM_CALLS * report->profiles || failed < calls / 4 ||
         failed < STORM_CALLS_PER_THREAD * all->threads || row->key.error == ENODATA)
+        return;
+    if (row->counts.timed && row->counts.total_ns < report->busy_ns / 50 &&
+        failed < CHEAP_STORM_CALLS * report->profiles)
         return;
     SENTENCE(text);
     text_format(&text, "%s failed with %s %s times (%s of its calls, %s)", row->key.function->name,

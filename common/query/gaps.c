@@ -78,9 +78,12 @@ static void add_recorded(struct scan *scan)
     const struct profile_gap *gap;
     for (profile_ref ref = reader_follow(&scan->reader->header->gaps);
          (gap = READER_VISIT(scan->reader, struct profile_gap, ref)); ref = gap->next) {
+        const char *detail = decode_text(scan, gap->detail);
+        if (!detail && gap->kind == GAP_UNMATCHED_PATTERN)
+            detail = "only functions that one module calls in another can be traced";
         if (!gap->closed)
             report_gap(scan->report, gaps_kind_name(gap->kind), decode_text(scan, gap->subject),
-                       decode_text(scan, gap->detail), gap->count);
+                       detail, gap->count);
     }
 }
 
@@ -111,7 +114,8 @@ static const char *why_untraced(const struct scan *scan, const struct map *arriv
         reader->expects_writer = true;
         return NULL;
     }
-    return "it never loaded cprof: static, setuid, 32-bit or unable to open the profile";
+    return "it never loaded cprof: static, setuid, 32-bit, or unable to start or to open the "
+           "profile";
 }
 
 static void add_launches(struct scan *scan)
@@ -138,6 +142,7 @@ struct io {
     int32_t pid, tid;
     uint64_t kernel_bytes, traced_bytes;
     const struct thread *thread;
+    bool left_out; /* the user chose not to see some of it */
 };
 
 static void add_lane_io(struct scan *scan, struct map *ios, const struct lane *lane)
@@ -149,6 +154,7 @@ static void add_lane_io(struct scan *scan, struct map *ios, const struct lane *l
     if (!io)
         return;
     io->traced_bytes += lane->traced_io_bytes;
+    io->left_out |= lane->thread->paused_ns || lane->process->entry->skips_io;
     uint64_t bytes = entry->io_read_bytes + entry->io_written_bytes;
     if (entry->flags & THREAD_HAS_IO && bytes > io->kernel_bytes) {
         io->kernel_bytes = bytes;
@@ -161,14 +167,14 @@ static void add_unseen_io(struct scan *scan)
     struct map ios = {0};
     LIST_EACH (const struct process, process, &scan->processes) {
         LIST_EACH (const struct lane, lane, &process->lanes) {
-            if (lane->thread && (lane->traced_io_bytes || lane->entry->flags & THREAD_HAS_IO))
+            if (lane->thread)
                 add_lane_io(scan, &ios, lane);
         }
     }
     LIST_EACH (const struct io, io, &ios.entries) {
         uint64_t unseen =
             io->kernel_bytes > io->traced_bytes ? io->kernel_bytes - io->traced_bytes : 0;
-        if (unseen >= UNSEEN_IO_BYTES && unseen >= io->kernel_bytes / 4)
+        if (!io->left_out && unseen >= UNSEEN_IO_BYTES && unseen >= io->kernel_bytes / 4)
             report_gap(scan->report, gaps_kind_name(GAP_UNTRACED_CALLS),
                        names_format(scan->names, "IO of %s", io->thread->program ?: "?"),
                        names_format(scan->names,

@@ -4,6 +4,8 @@
 #ifndef CPROF_COMMON_QUERY_NAMES_H
 #define CPROF_COMMON_QUERY_NAMES_H
 
+#include <string.h>
+
 #include "common/demangle.h"
 #include "common/format.h"
 #include "common/query/pool.h"
@@ -19,6 +21,11 @@ struct function {
     uint32_t flags;      /* enum op_flag */
     bool selected;       /* by the request's patterns */
 };
+
+static inline bool function_is_in(const struct function *function, const char *group)
+{
+    return function->kind && !strcmp(function->kind, group);
+}
 
 static inline bool function_is_annotation(const struct function *function)
 {

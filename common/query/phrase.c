@@ -92,6 +92,21 @@ void phrase_open_call(struct text *text, struct names *names, const struct open_
     add_place(text, ", which took it in ", names, open->holder_site);
 }
 
+void phrase_straggler(struct text *text, const struct report *report)
+{
+    enum { IN_STEP_DIVISOR = 20 };
+    const struct rank_time *straggler = report->straggler;
+    uint64_t sum = 0, mpi = 0, own = rank_own_ns(straggler);
+    LIST_EACH (const struct rank_time, rank, &report->ranks.entries) {
+        sum += rank_own_ns(rank);
+        mpi += rank->mpi_ns;
+    }
+    uint64_t mean = mean_of(sum, report->ranks.entries.count);
+    text_format(text, "straggler: rank %ld on %s ran %s%s, against a mean of %s%s", straggler->rank,
+                straggler->host ?: "?", DURATION(own), mpi ? " outside MPI" : "", DURATION(mean),
+                own - mean <= mean / IN_STEP_DIVISOR ? " (the ranks are in step)" : "");
+}
+
 void phrase_gap(struct text *text, const struct gap *gap)
 {
     text_format(text, "%s%s%s", gap->kind, gap->subject[0] ? " " : "", gap->subject);

@@ -23,4 +23,7 @@ void phrase_open_call(struct text *text, struct names *names, const struct open_
 /* "unmatched-pattern sqlite_*: the nearest names are …" */
 void phrase_gap(struct text *text, const struct gap *gap);
 
+/* "straggler: rank 2 on node7 ran 4.1s outside MPI, …". The report must have one. */
+void phrase_straggler(struct text *text, const struct report *report);
+
 #endif

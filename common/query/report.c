@@ -58,6 +58,12 @@ static void date_thread(const struct scan *scan, const struct lane *lane, struct
     thread->start_ns = scan->reader->header->start_realtime_ns + start_ns;
     thread->lifetime_ns =
         (end_ns > start_ns ? end_ns - start_ns : 0) + reader_ns(scan->reader, entry->merged_ticks);
+    uint64_t paused_ticks = ended ? entry->end_paused_ticks : lane->process->paused_ticks;
+    if (paused_ticks > entry->start_paused_ticks)
+        thread->paused_ns = reader_ns(scan->reader, paused_ticks - entry->start_paused_ticks);
+    if (thread->paused_ns > thread->lifetime_ns)
+        thread->paused_ns = thread->lifetime_ns;
+    thread->lifetime_ns -= thread->paused_ns;
     thread->life = ended ? LIFE_EXITED : lane->process->life;
 }
 
@@ -116,8 +122,11 @@ static void add_threads(struct scan *scan, struct process *process, bool crowded
     }
 }
 
-static void add_to_crew(struct report *report, const struct thread *thread)
+static void add_to_crew(struct report *report, struct thread *thread)
 {
+    /* A call that began before a pause is timed through it. */
+    if (thread->paused_ns && thread->lifetime_ns < thread->work_ns + thread->idle_ns)
+        thread->lifetime_ns = thread->work_ns + thread->idle_ns;
     if (thread->lifetime_ns > thread->idle_ns)
         report->busy_ns += thread->lifetime_ns - thread->idle_ns;
     struct crew *crew = thread->crew;
@@ -132,6 +141,8 @@ static void add_to_crew(struct report *report, const struct thread *thread)
     crew->calls += thread->calls;
     crew->work_ns += thread->work_ns;
     crew->idle_ns += thread->idle_ns;
+    crew->allocator.calls += thread->allocator.calls;
+    crew->allocator.bytes += thread->allocator.bytes;
     crew->annotated_ns += thread->annotated_ns;
 }
 
@@ -152,26 +163,8 @@ static void add_process(struct scan *scan, struct process *process, bool crowded
     if (slowest)
         slowest_add_frames(scan, process);
     unfinished_add_process(scan, process);
-    LIST_EACH (const struct thread, thread, &threads)
+    LIST_EACH (struct thread, thread, &threads)
         add_to_crew(scan->report, thread);
-}
-
-static void add_to_rank(struct scan *scan, const struct process *process, bool last)
-{
-    struct report *report = scan->report;
-    int64_t number = process->rank;
-    struct rank_time *rank =
-        map_get(&report->ranks, report->pool, &number, sizeof number, sizeof *rank);
-    if (!rank)
-        return;
-    rank->host = decode_text(scan, scan->reader->header->host);
-    rank->mpi_ns += process->mpi_ns;
-    if (rank->elapsed_ns < process->end_ns - process->start_ns)
-        rank->elapsed_ns = process->end_ns - process->start_ns;
-    if (last) {
-        table_end_rank(&report->table, process->rank);
-        table_end_rank(&report->functions, process->rank);
-    }
 }
 
 static void describe_first_profile(struct scan *scan, const char *path)
@@ -192,7 +185,8 @@ static void describe_first_profile(struct scan *scan, const char *path)
             report->program = decode_text(scan, process->entry->program);
             report->life = process->life;
             report->end_is_guess = process->end_is_guess;
-            report->exit_status = process->entry->exit_status;
+            report->exit_status = header->waited_status ? (uint8_t)(header->waited_status - 1)
+                                                        : process->entry->exit_status;
         }
     }
 }
@@ -201,8 +195,18 @@ static void describe_run(struct scan *scan, const char *path)
 {
     struct report *report = scan->report;
     const struct profile_header *header = scan->reader->header;
-    if (!report->profiles++)
+    const char *job = decode_text(scan, header->job);
+    if (!report->profiles++) {
         describe_first_profile(scan, path);
+        report->job = job;
+    } else if (header->rank >= 0 && report->rank >= 0 &&
+               (job != report->job || header->rank_count != report->rank_count ||
+                map_find(&report->ranks, &(int64_t){header->rank}, sizeof(int64_t)))) {
+        report_gap(report, "other-job", "the files named",
+                   "they are from more than one job, and all are merged; name their folder to "
+                   "read only the newest",
+                   1);
+    }
     if (header->start_realtime_ns < report->start_ns)
         report->start_ns = header->start_realtime_ns;
     if (header->rank_count > report->rank_count)
@@ -213,6 +217,8 @@ static void describe_run(struct scan *scan, const char *path)
         report->process_count += process->entry->state != PROCESS_REPLACED;
         if (process->end_ns > report->elapsed_ns)
             report->elapsed_ns = process->end_ns;
+        if (reader_ns(scan->reader, process->paused_ticks) > report->paused_ns)
+            report->paused_ns = reader_ns(scan->reader, process->paused_ticks);
         if (process->life == LIFE_RUNNING && !scan->reader->ending_pid) {
             report->life = LIFE_RUNNING;
             report->end_is_guess = false;
@@ -234,7 +240,7 @@ void report_add(struct report *report, struct reader *reader, const char *path)
             i + 1 < scan.processes.count ? scan.processes.items[i + 1] : NULL;
         add_process(&scan, process, report->request.many || lanes > CROWD);
         if (process->rank >= 0)
-            add_to_rank(&scan, process, !next || next->rank != process->rank);
+            ranks_add_process(&scan, process, !next || next->rank != process->rank);
     }
     tally_spills(&scan);
     gaps_add_profile(&scan, path);
@@ -251,26 +257,10 @@ static bool is_busier(const void *a, const void *b, const void *context)
     return left->calls > right->calls;
 }
 
-static bool is_lower_rank(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    return ((const struct rank_time *)a)->rank < ((const struct rank_time *)b)->rank;
-}
-
-/* The others wait for the straggler inside MPI, so it is the one longest outside. */
-static void find_straggler(struct report *report)
-{
-    list_sort(&report->ranks.entries, report->pool, is_lower_rank, NULL);
-    if (report->ranks.entries.count < 2)
-        return;
-    LIST_EACH (const struct rank_time, rank, &report->ranks.entries) {
-        if (!report->straggler || rank_own_ns(rank) > rank_own_ns(report->straggler))
-            report->straggler = rank;
-    }
-}
-
 void report_finish(struct report *report)
 {
+    if (report->paused_ns > report->elapsed_ns)
+        report->paused_ns = report->elapsed_ns;
     size_t ranks = report->ranks.entries.count;
     table_finish(&report->table, report->pool, ranks);
     table_finish(&report->overview, report->pool, ranks);
@@ -285,7 +275,7 @@ void report_finish(struct report *report)
     LIST_EACH (struct crew, crew, &report->crews.entries)
         crew->threads = crew->threads ?: crew->replaced;
     list_sort(&report->crews.entries, report->pool, is_busier, NULL);
-    find_straggler(report);
+    ranks_find_straggler(report);
     gaps_sort(report);
     if (report->request.want & WANT_OVERVIEW)
         findings_draw(report);

@@ -10,14 +10,21 @@
 
 enum life { LIFE_RUNNING, LIFE_EXITED, LIFE_KILLED };
 
+/* Calls of @memory that no other of them made. */
+struct allocator_use {
+    uint64_t calls, bytes;
+};
+
 struct thread {
     const char *name, *program, *host;
     int32_t pid, tid, rank;
     uint32_t index;
-    uint64_t count; /* above 1 if it stands for many short threads */
-    uint64_t start_ns, lifetime_ns;
+    uint64_t count;                 /* above 1 if it stands for many short threads */
+    uint64_t start_ns, lifetime_ns; /* the life leaves out the pauses */
+    uint64_t paused_ns;
     uint64_t calls, work_ns, idle_ns; /* self times in functions, open calls included */
     uint64_t annotated_ns;            /* and in annotations */
+    struct allocator_use allocator;
     enum life life;
     bool replaced;   /* it lives on in the program that an exec started */
     uint64_t serial; /* distinct within the report */
@@ -30,6 +37,7 @@ struct crew {
     const char *program, *name; /* "main" for a process's first thread */
     int32_t pid, tid;           /* 0 in a crowded run */
     uint64_t threads, lifetime_ns, calls, work_ns, idle_ns, annotated_ns;
+    struct allocator_use allocator;
     uint64_t replaced; /* counted as threads only if there are no others */
     int32_t first_pid, first_tid;
     struct list rows; /* its part of report.overview, longest first */
@@ -105,6 +113,8 @@ struct rank_time {
     int64_t rank;
     const char *host;
     uint64_t elapsed_ns, mpi_ns;
+    uint64_t earlier_ns;       /* the part of elapsed_ns that earlier profiles gave */
+    bool end_is_guess, in_mpi; /* of any of its processes */
 };
 
 /* The time that a rank spent outside MPI. */
@@ -160,7 +170,7 @@ struct report {
     struct map ranks;                  /* struct rank_time, ascending */
     const struct rank_time *straggler; /* the rank that the others wait for, or NULL */
 
-    const char *program, *host, *path; /* of the first profile; path is "" without a file */
+    const char *program, *host, *job, *path; /* of the first profile; path is "" without a file */
     int32_t pid, exit_status;
     int32_t rank, rank_count; /* -1 and 0 outside a job */
     enum life life;           /* running if any writer lives, else that of the first process */
@@ -168,6 +178,7 @@ struct report {
     uint64_t profiles, process_count, thread_count, calls, events;
     uint64_t last_serial;
     uint64_t start_ns, elapsed_ns; /* the earliest start and the longest run */
+    uint64_t paused_ns;            /* the most that one process spent paused */
     uint64_t busy_ns;              /* the lifetimes of all threads, less their idle waits */
     uint64_t cpu_wait_ns;          /* how long threads were runnable but not running, where known */
     uint64_t overhead_ns;          /* what tracing added to the threads' time, estimated */

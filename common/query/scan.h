@@ -22,11 +22,13 @@ struct process {
     int32_t rank;
     enum life life;
     uint64_t start_ns, end_ns;
+    uint64_t paused_ticks;
     bool end_is_guess;
     struct list lanes;     /* struct lane, oldest first */
     struct map first_uses; /* of its locks */
     bool knows_first_uses;
     uint64_t mpi_ns;
+    bool in_mpi; /* at its end */
 };
 
 /* A profile_thread: most of a thread, or the part of it that its signal handlers recorded. */
@@ -72,6 +74,9 @@ void tally_spills(struct scan *scan);
 /* Whether a call that takes so long is a wait for something to do. */
 bool call_is_idle(const struct call *call, uint64_t duration_ns);
 
+/* Whether this is an MPI call that no other made. */
+bool call_enters_mpi(const struct call *call);
+
 /* slowest.c */
 void slowest_add_lane(struct scan *scan, const struct lane *lane);
 void slowest_add_frames(struct scan *scan, const struct process *process);
@@ -89,6 +94,11 @@ void gaps_add_untimed(struct scan *scan, const struct call *call, uint64_t calls
 void gaps_add_folded(struct scan *scan, const struct call *call, unsigned record_flags,
                      uint64_t calls);
 void gaps_add_profile(struct scan *scan, const char *path);
+
+/* ranks.c: each rank's time in and outside MPI. `last` says that the profile has no further process
+ * of that rank. */
+void ranks_add_process(struct scan *scan, const struct process *process, bool last);
+void ranks_find_straggler(struct report *report);
 
 /* findings.c */
 void findings_draw(struct report *report);

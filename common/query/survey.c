@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/kernel.h"
+#include "common/pause.h"
 #include "common/query/scan.h"
 
 static void raise_to(uint64_t *value, uint64_t least)
@@ -137,7 +138,9 @@ static bool is_ending(const struct reader *reader, const struct profile_process 
 
 static enum life life_of(const struct reader *reader, const struct profile_process *entry)
 {
-    if (entry->state != PROCESS_RUNNING || is_ending(reader, entry))
+    /* Only its parent sees a process exit by a system call of its own. */
+    if (entry->state != PROCESS_RUNNING || is_ending(reader, entry) ||
+        (entry->pid == reader->header->first_pid && reader->header->waited_status))
         return LIFE_EXITED;
     return reader->live && survey_pid_exists(entry->pid) ? LIFE_RUNNING : LIFE_KILLED;
 }
@@ -160,6 +163,7 @@ static void date_end(const struct scan *scan, struct process *process)
             raise_to(&process->end_ns, last_sign_of_life(scan, lane));
     }
     raise_to(&process->end_ns, process->start_ns);
+    process->paused_ticks = pause_ticks(entry, reader_ticks_at(reader, process->end_ns));
 }
 
 static void settle_lives(struct scan *scan)

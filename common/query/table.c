@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "common/query/figures.h"
+
 _Static_assert(sizeof(struct row_key) == 14 * sizeof(void *) + 16, "a key has no padding");
 
 /* Rounding to this many bits adds under 0.8% to the profile's own 3.2%. */
@@ -185,6 +187,14 @@ static bool takes_longer(const void *a, const void *b, const void *context)
     return left->calls > right->calls;
 }
 
+/* A rank is seen once for each of its profiles. */
+static void finish_spread(struct rank_spread *spread, size_t seen, size_t rank_count)
+{
+    if (seen < rank_count)
+        spread->min = 0;
+    spread->mean = mean_of(spread->sum, seen < rank_count ? rank_count : seen);
+}
+
 /* The outermost of some recursive calls may be in another row, or still open. */
 static void cover_self_time(struct counts *counts)
 {
@@ -198,8 +208,10 @@ void table_finish(struct table *table, struct pool *pool, size_t rank_count)
 {
     LIST_EACH (struct row, row, &table->rows.entries) {
         cover_self_time(&row->counts);
-        if (row->ranks && row->ranks->seen < rank_count)
-            row->ranks->total_ns.min = row->ranks->calls.min = 0;
+        if (row->ranks) {
+            finish_spread(&row->ranks->total_ns, row->ranks->seen, rank_count);
+            finish_spread(&row->ranks->calls, row->ranks->seen, rank_count);
+        }
     }
     list_sort(&table->rows.entries, pool, takes_longer, NULL);
 }

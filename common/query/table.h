@@ -49,9 +49,9 @@ struct bin {
     uint64_t ns, count;
 };
 
-/* How a figure varies over the ranks of a job. The mean is sum / the report's rank count. */
+/* How a figure varies over the ranks of a job. */
 struct rank_spread {
-    uint64_t min, max, sum;
+    uint64_t min, mean, max, sum;
     int32_t max_rank;
     uint64_t pending; /* the rank being read */
 };

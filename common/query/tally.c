@@ -45,10 +45,17 @@ static bool is_retry(const struct call *call)
            (waits && (call->error == EBUSY || call->error == ETIMEDOUT));
 }
 
+/* Fortran's bindings have names in lower case, and call the profiling interface. */
 static bool is_mpi(const struct path *path)
 {
-    return path && (starts_with(path->function->symbol, "MPI_") ||
-                    starts_with(path->function->symbol, "PMPI_"));
+    const char *name = path ? path->function->symbol : "";
+    name += *name == 'P' || *name == 'p';
+    return starts_with(name, "MPI_") || starts_with(name, "mpi_");
+}
+
+bool call_enters_mpi(const struct call *call)
+{
+    return is_mpi(call->path) && !is_mpi(call->path->parent);
 }
 
 /* Returns the number of timed calls, and keeps the blocks for add_bins(). */
@@ -196,11 +203,17 @@ static void add_to_thread(struct tally *tally, const struct call *call, const st
         thread->annotated_ns += counts->self_ns;
     else
         *(call->idle ? &thread->idle_ns : &thread->work_ns) += counts->self_ns;
+    const struct path *parent = call->path->parent;
+    if (function_is_in(function, "@memory") &&
+        !(parent && function_is_in(parent->function, "@memory"))) {
+        thread->allocator.calls += counts->calls;
+        thread->allocator.bytes += counts->bytes;
+    }
     /* The kernel counts a copy between two files as both read and written. */
     bool copies = function->flags & OP_READS && function->flags & OP_WRITES;
-    if (function->flags & OP_KERNEL_IO || (function->kind && strcmp(function->kind, "@stdio") == 0))
+    if (function->flags & OP_KERNEL_IO || function_is_in(function, "@stdio"))
         tally->lane->traced_io_bytes += counts->bytes * (copies ? 2 : 1);
-    if (is_mpi(call->path) && !is_mpi(call->path->parent))
+    if (call_enters_mpi(call))
         tally->lane->process->mpi_ns += counts->total_ns;
     uint64_t probes =
         counts->timed && !counts->estimated ? counts->calls : counts->calls / UNTIMED_PROBE_DIVISOR;

@@ -91,6 +91,10 @@ static void add_open_calls(struct inquiry *inquiry, struct lane *lane, struct li
         if (!open || !list_add(calls, scan->scratch, open))
             continue;
         open->depth = depth++;
+        if (call_enters_mpi(&open->call)) {
+            lane->process->mpi_ns += open->duration_ns;
+            lane->process->in_mpi = true;
+        }
         if (frame == lane->frames.items[lane->frames.count - 1])
             add_innermost(inquiry, lane, open, frame);
     }

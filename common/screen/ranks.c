@@ -1,35 +1,17 @@
 /* How a job's time varies over its ranks. */
 #include "common/query/figures.h"
+#include "common/query/phrase.h"
 #include "common/screen/grid.h"
 #include "common/screen/screen.h"
 
 enum { SHOWN_FUNCTIONS = 5 };
 
-/* Ranks this close to the mean are in step. */
-enum { IN_STEP_DIVISOR = 20 };
-
-static void print_straggler(const struct screen *screen)
-{
-    const struct report *report = screen->report;
-    const struct rank_time *straggler = report->straggler;
-    uint64_t sum = 0, mpi = 0, own = rank_own_ns(straggler);
-    LIST_EACH (const struct rank_time, rank, &report->ranks.entries) {
-        sum += rank_own_ns(rank);
-        mpi += rank->mpi_ns;
-    }
-    uint64_t mean = mean_of(sum, report->ranks.entries.count);
-    grid_line(screen->out, "  straggler: rank %ld on %s ran %s%s, against a mean of %s%s",
-              straggler->rank, straggler->host ?: "?", DURATION(own), mpi ? " outside MPI" : "",
-              DURATION(mean),
-              own - mean <= mean / IN_STEP_DIVISOR ? " (the ranks are in step)" : "");
-}
-
-static void print_spread(struct grid *grid, const struct row *row, size_t ranks)
+static void print_spread(struct grid *grid, const struct row *row)
 {
     const struct counts *counts = &row->counts;
     const struct rank_spread *total = &row->ranks->total_ns;
     grid_cell(grid, GRID_RIGHT, screen_time(counts, total->min).text);
-    grid_cell(grid, GRID_RIGHT, screen_time(counts, mean_of(total->sum, ranks)).text);
+    grid_cell(grid, GRID_RIGHT, screen_time(counts, total->mean).text);
     grid_cell(grid, GRID_RIGHT, screen_time(counts, total->max).text);
     grid_cell(grid, GRID_RIGHT, COUNT((uint64_t)total->max_rank));
     grid_cell(grid, GRID_LEFT, row->key.function->name);
@@ -56,9 +38,11 @@ void screen_ranks(const struct screen *screen)
             LIST_EACH (const struct row, row, &report->functions.rows.entries) {
                 if (row->ranks && (row->key.function->flags & OP_IDLE) == idle &&
                     count++ < screen_most(screen, SHOWN_FUNCTIONS))
-                    print_spread(&grid, row, report->ranks.entries.count);
+                    print_spread(&grid, row);
             }
         }
     }
-    print_straggler(screen);
+    TEXT_LOCAL(line, 512);
+    phrase_straggler(&line, report);
+    grid_line(screen->out, "  %s", line.bytes);
 }

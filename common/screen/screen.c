@@ -74,8 +74,10 @@ static void print_title(const struct screen *screen)
                  report->end_is_guess ? " was killed, last seen active at" : " was killed after");
     else
         text_add(&line, report->life == LIFE_RUNNING ? " has been running for" : " ran for");
-    text_format(&line, " %s: %s call%s", DURATION(report->elapsed_ns), COUNT(report->calls),
-                plural(report->calls));
+    text_format(&line, " %s", DURATION(report->elapsed_ns));
+    if (report->paused_ns)
+        text_format(&line, ", %s of it paused", DURATION(report->paused_ns));
+    text_format(&line, ": %s call%s", COUNT(report->calls), plural(report->calls));
     bool threaded = report->thread_count > report->process_count;
     if (threaded)
         text_format(&line, " in %s threads", COUNT(report->thread_count));
@@ -104,7 +106,11 @@ static void print_open_call(const struct screen *screen, const struct open_call 
         text_add(&line, i ? " < " : "; inside ");
         grid_add_head(&line, path->function->name, NAME_ROOM);
     }
-    grid_line(screen->out, "  %s (tid %d): %s", open->call.thread->name, open->call.thread->tid,
+    const struct thread *thread = open->call.thread;
+    TEXT_LOCAL(rank, 24);
+    if (screen->report->straggler && thread->rank >= 0)
+        text_format(&rank, "rank %d, ", thread->rank);
+    grid_line(screen->out, "  %s (%stid %d): %s", thread->name, rank.bytes, thread->tid,
               line.bytes);
 }
 

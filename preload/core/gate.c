@@ -3,6 +3,8 @@
 #include <pthread.h>
 
 #include "common/kernel.h"
+#include "common/pause.h"
+#include "preload/core/clock.h"
 #include "preload/core/lane.h"
 #include "preload/core/process.h"
 #include "preload/core/runtime.h"
@@ -58,7 +60,7 @@ void gate_pause(bool paused, bool strict)
 {
     if (!gate.ready && !runtime_ready())
         return;
-    __atomic_store_n(&process_self->paused, paused, __ATOMIC_SEQ_CST);
+    pause_set(process_self, paused, clock_now());
     if (process_is_first())
         __atomic_store_n(&runtime_store.header->paused, paused, __ATOMIC_RELAXED);
     if (!paused || !strict)

@@ -1,6 +1,7 @@
 #include "preload/core/process.h"
 
 #include "common/kernel.h"
+#include "common/pause.h"
 #include "preload/core/clock.h"
 #include "preload/core/gap.h"
 #include "preload/core/intern.h"
@@ -38,6 +39,7 @@ static struct profile_process *add(const struct profile_process *model, int32_t 
     /* `cprof pause` sets the header and then walks the list, so it may have missed this entry. */
     if (__atomic_load_n(tree_paused, __ATOMIC_SEQ_CST) != was_paused)
         process->paused = !was_paused;
+    pause_follow(process, entry.start_ticks);
     return process;
 }
 

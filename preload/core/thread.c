@@ -6,8 +6,10 @@
 
 #include "common/kernel.h"
 #include "common/nanoseconds.h"
+#include "common/pause.h"
 #include "preload/core/clock.h"
 #include "preload/core/lease.h"
+#include "preload/core/process.h"
 #include "preload/core/runtime.h"
 #include "preload/sys/file.h"
 
@@ -17,10 +19,15 @@ void thread_read_name(struct profile_thread *thread)
 }
 
 /* A thread may have computed for long before its first call; shares of its time must count that. */
-static uint64_t start_of_calling_thread(void)
+static void date_calling_thread(struct profile_thread *thread,
+                                const struct profile_process *process)
 {
-    uint64_t now = clock_now();
-    return now ? now - clock_from_ns(nanoseconds_from_kernel(CLOCK_THREAD_CPUTIME_ID)) : 0;
+    uint64_t now = clock_now(), paused = pause_ticks(process, now);
+    uint64_t computed = now ? clock_from_ns(nanoseconds_from_kernel(CLOCK_THREAD_CPUTIME_ID)) : 0;
+    uint64_t earliest = process->start_ticks + paused;
+    thread->start_ticks = now > earliest + computed ? now - computed : earliest;
+    thread->start_paused_ticks += paused - thread->end_paused_ticks;
+    thread->end_paused_ticks = paused;
 }
 
 struct profile_thread *thread_add(struct profile_process *process, int tid, uint32_t index,
@@ -33,14 +40,11 @@ struct profile_thread *thread_add(struct profile_process *process, int tid, uint
     struct profile_thread *thread = runtime_at(ref);
     thread->tid = tid;
     thread->index = index;
-    if (outer) {
+    thread->start_ticks = outer ? outer->start_ticks : process->start_ticks;
+    if (outer)
         thread->flags = THREAD_INTERRUPTS;
-        thread->start_ticks = outer->start_ticks;
-    } else {
-        thread->start_ticks = tid == process->pid ? 0 : start_of_calling_thread();
-    }
-    if (thread->start_ticks < process->start_ticks)
-        thread->start_ticks = process->start_ticks;
+    else if (tid != process->pid)
+        date_calling_thread(thread, process);
     thread_read_name(thread);
     store_push(&process->threads, &thread->next, ref);
     return thread;
@@ -52,7 +56,7 @@ void thread_merge(struct profile_thread *thread, int tid)
     if (thread->end_ticks > thread->start_ticks)
         thread->merged_ticks += thread->end_ticks - thread->start_ticks;
     thread->tid = tid;
-    thread->start_ticks = start_of_calling_thread();
+    date_calling_thread(thread, process_current());
     thread->end_ticks = 0;
     thread->flags &= ~(uint32_t)(THREAD_ENDED | THREAD_HAS_IO);
 }
@@ -95,6 +99,8 @@ void thread_end(struct profile_thread *thread)
     if (thread->flags & (THREAD_ENDED | THREAD_INTERRUPTS))
         return;
     thread->end_ticks = clock_now();
+    if (thread->end_ticks)
+        thread->end_paused_ticks = pause_ticks(process_current(), thread->end_ticks);
     if (thread->end_ticks > thread->start_ticks && !thread->merged &&
         clock_to_ns(thread->end_ticks - thread->start_ticks) > LEAST_NS_FOR_IO)
         lease_run(read_totals, thread);

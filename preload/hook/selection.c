@@ -82,7 +82,7 @@ static void read_list(const char *list, bool chooses)
         selection.demangles |= !by_library;
         selection.wide |= chooses;
         selection.by_library |= chooses && by_library;
-        if (chooses && selection.unmatched && !matches_catalog(pattern))
+        if (selection.unmatched && !matches_catalog(pattern))
             selection.unmatched[selection.unmatched_count++] = pattern;
     }
 }
@@ -90,8 +90,9 @@ static void read_list(const char *list, bool chooses)
 void selection_start(void)
 {
     const struct settings *settings = &runtime_settings;
-    size_t most = (strlen(settings->trace) + strlen(settings->only) + 2) / 2;
-    if (*settings->trace || *settings->only)
+    size_t most =
+        (strlen(settings->trace) + strlen(settings->only) + strlen(settings->skip) + 3) / 2;
+    if (*settings->trace || *settings->only || *settings->skip)
         selection.unmatched = arena_claim(most * sizeof *selection.unmatched);
     read_list(settings->trace, true);
     read_list(settings->only, true);

@@ -76,6 +76,16 @@ static void check_allocators(void)
                        "it comes first; put cprof ahead of it in LD_PRELOAD");
 }
 
+/* Every Go program that loads libc exports this. */
+static void check_for_go(void)
+{
+    if (!scope_own(modules, "crosscall2", NULL).module)
+        return;
+    TEXT_LOCAL(subject, 320);
+    text_format(&subject, "Go code in %s", modules->name);
+    gap_note(GAP_UNTRACED_CALLS, subject.bytes, "it makes its system calls without libc");
+}
+
 /* A library without _init that no dlsym or dlopen followed was never seen. */
 static void check_unseen_modules(void)
 {
@@ -100,8 +110,9 @@ static void start(void *in_time)
     selection_start();
     slots_hook_fresh(in_time);
     check_allocators();
+    check_for_go();
     unmatched_note();
-    if (selection.wide)
+    if (selection.wide || selection.unmatched_count)
         runtime_at_finish(finish);
     /* Pairs with the acquire in start_is_done(). */
     __atomic_store_n(&started, true, __ATOMIC_RELEASE);

@@ -2,8 +2,10 @@
 
 #include <string.h>
 
+#include "common/catalog.h"
 #include "common/nearest.h"
 #include "preload/core/gap.h"
+#include "preload/core/runtime.h"
 #include "preload/hook/module.h"
 #include "preload/hook/selection.h"
 
@@ -50,6 +52,28 @@ static void offer_module(struct search *search, const struct module *module)
     }
 }
 
+static bool is_skipped(struct pattern pattern)
+{
+    const char *list = runtime_settings.skip;
+    for (struct pattern skipped; pattern_next(&list, &skipped);)
+        if (skipped.size == pattern.size && !memcmp(skipped.text, pattern.text, pattern.size))
+            return true;
+    return false;
+}
+
+/* People leave off the "@" of a group and the "lib:" of a library. */
+static void suggest_prefix(struct pattern pattern, struct text *detail)
+{
+    for (enum catalog_group group = 0; group < GROUP_COUNT; group++)
+        if (!strcmp(catalog_group_name(group) + 1, pattern.text))
+            text_format(detail, "for the group, write @%s", pattern.text);
+    for (const struct module *module = modules->next; module && !detail->size;
+         module = module->next)
+        if (module_is_loaded(module) && !strncmp(module->name, "lib", 3) &&
+            pattern_matches(pattern, &(struct pattern_subject){.name = module->name}))
+            text_format(detail, "for the library, write lib:%s", module->name);
+}
+
 static void explain(struct pattern pattern)
 {
     struct search search = {.pattern = pattern};
@@ -62,9 +86,13 @@ static void explain(struct pattern pattern)
                 offer_module(&search, module);
     }
     TEXT_LOCAL(detail, 512);
-    if (search.uncalled)
+    if (search.uncalled && is_skipped(pattern))
+        gap_close(GAP_UNMATCHED_PATTERN, pattern.text);
+    else if (search.uncalled)
         text_format(&detail, "defined in %s, but no other module calls it", search.uncalled->name);
     else
+        suggest_prefix(pattern, &detail);
+    if (!detail.size)
         nearest_describe(&search.nearest, &detail);
     if (detail.size)
         gap_note(GAP_UNMATCHED_PATTERN, pattern.text, detail.bytes);

@@ -2,6 +2,7 @@
 
 #include "common/pattern.h"
 #include "preload/core/gate.h"
+#include "preload/core/process.h"
 #include "preload/core/runtime.h"
 #include "preload/wrap/next.h"
 
@@ -15,7 +16,7 @@ static bool function_is_selected(enum catalog_id base)
         const struct catalog_row *row = &catalog_rows[base];
         struct pattern_subject subject = {.name = row->name,
                                           .group = catalog_group_name(row->group)};
-        op_definitions[base] = elf_find_next(row->name, NULL, &subject.library);
+        op_definitions[base] = elf_find_next(next_name(base), NULL, &subject.library);
         bool selected = subject.group && pattern_selects(&runtime_settings, &subject);
         choices[base] = selected ? SELECTED : LEFT_OUT;
     }
@@ -48,7 +49,10 @@ bool choice_selects(enum catalog_id symbol)
 {
     enum catalog_id base = catalog_rows[symbol].base;
     bool selected = function_is_selected(base);
-    if (UNLIKELY(gate.modes[symbol] == GATE_UNSET) && next_of(symbol))
-        gate_set_mode(symbol, mode_for(&catalog_rows[base], selected));
+    if (LIKELY(gate.modes[symbol] != GATE_UNSET) || !next_of(symbol))
+        return selected;
+    gate_set_mode(symbol, mode_for(&catalog_rows[base], selected));
+    if (!selected && catalog_rows[base].flags & OP_KERNEL_IO)
+        process_self->skips_io = true;
     return selected;
 }

@@ -71,6 +71,7 @@ static void add_argument(struct text *out, enum catalog_argument kind, long valu
         break;
     case ARG_STRING:
     case ARG_PATH:
+    case ARG_PROGRAM:
         add_string(out, (const char *)value);
         break;
     default:

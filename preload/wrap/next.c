@@ -8,7 +8,7 @@
 void *next_resolve(enum catalog_id symbol)
 {
     const char *library;
-    void *next = elf_find_next(catalog_rows[symbol].name, NULL, &library);
+    void *next = elf_find_next(next_name(symbol), NULL, &library);
     __atomic_store_n(&op_definitions[symbol], next, __ATOMIC_RELAXED);
     return next;
 }

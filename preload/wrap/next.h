@@ -6,6 +6,12 @@
 #include "preload/core/op.h"
 #include "preload/sys/elf.h"
 
+/* libc has no function for a futex. */
+static inline const char *next_name(enum catalog_id symbol)
+{
+    return catalog_rows[symbol == CATALOG_futex_wait ? CATALOG_syscall : symbol].name;
+}
+
 /* Looks a symbol up and stores it in op_definitions. */
 void *next_resolve(enum catalog_id symbol);
 

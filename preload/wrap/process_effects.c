@@ -18,11 +18,9 @@
 
 static profile_ref program_of(struct wrap_call *call)
 {
-    int index = call->subject_index;
-    if (index >= 0 && name_ref(subject_file(call)) > PROBE_FOLDED)
+    if (name_ref(subject_file(call)) > PROBE_FOLDED)
         return name_ref(call->file);
-    const char *name =
-        (const char *)call->arguments[index >= 0 ? index : call->row->effect == DOES_SPAWN];
+    const char *name = (const char *)call->arguments[call->subject_index];
     long size = readable_string(name, PATH_MAX);
     return size > 0 ? intern_text(name, (size_t)size, STORE_DETAIL) : 0;
 }

@@ -2,7 +2,11 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/socket.h>
 
+#include "preload/core/readable.h"
 #include "preload/sys/compiler.h"
 #include "preload/wrap/descriptors.h"
 #include "preload/wrap/paths.h"
@@ -50,6 +54,30 @@ int subject_descriptor(const struct wrap_call *call)
     return subject_stream_descriptor(subject_stream(call));
 }
 
+static file_name program_name(const char *program)
+{
+    long size = readable_string(program, PATH_MAX);
+    if (size <= 0)
+        return 0;
+    return size < PATH_MAX && strchr(program, '/') ? paths_name(AT_FDCWD, program)
+                                                   : name_of_text(program, (size_t)size, false);
+}
+
+/* The name of the address that a call on a socket gives, if any. */
+static file_name address_name(const struct wrap_call *call, int descriptor)
+{
+    const long *arguments = call->arguments;
+    const struct msghdr *message = (const struct msghdr *)arguments[1];
+    if (call->row->effect == DOES_CONNECT || call->row->effect == DOES_BIND)
+        return sockets_name_at(descriptor, (void *)arguments[1], (unsigned)arguments[2]);
+    if (call->probe.op == CATALOG_sendto && arguments[4])
+        return sockets_name_at(descriptor, (void *)arguments[4], (unsigned)arguments[5]);
+    if (call->probe.op == CATALOG_sendmsg && readable_bytes(message, sizeof *message) &&
+        message->msg_name)
+        return sockets_name_at(descriptor, message->msg_name, message->msg_namelen);
+    return 0;
+}
+
 static file_name look_up_file(const struct wrap_call *call)
 {
     int index = call->subject_index;
@@ -58,15 +86,10 @@ static file_name look_up_file(const struct wrap_call *call)
         return paths_name(at ? (int)call->arguments[index - 1] : AT_FDCWD,
                           (const char *)call->arguments[index]);
     }
+    if (UNLIKELY(kind_of(call) == ARG_PROGRAM))
+        return program_name((const char *)call->arguments[index]);
     int descriptor = subject_descriptor(call);
-    const long *address = NULL;
-    if (UNLIKELY(call->row->effect == DOES_CONNECT || call->row->effect == DOES_BIND))
-        address = &call->arguments[1];
-    else if (UNLIKELY(call->probe.op == CATALOG_sendto) && call->arguments[4])
-        address = &call->arguments[4];
-    file_name name =
-        address ? sockets_name_at(descriptor, (void *)address[0], (unsigned)address[1]) : 0;
-    return name ? name : descriptors_name(descriptor);
+    return address_name(call, descriptor) ?: descriptors_name(descriptor);
 }
 
 file_name subject_file(struct wrap_call *call)

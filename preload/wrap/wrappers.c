@@ -28,6 +28,7 @@ INLINE bool is_plain_io(enum catalog_id symbol)
     const struct catalog_row *row = row_of(symbol);
     bool descriptor_first = row->arguments[0] == ARG_FD && rows[symbol].extra != 0;
     return descriptor_first && !row->effect && row->base != CATALOG_sendto &&
+           row->base != CATALOG_sendmsg &&
            (row->result == RETURNS_BYTES || row->result == RETURNS_INT ||
             row->result == RETURNS_LONG);
 }

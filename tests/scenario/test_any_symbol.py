@@ -235,6 +235,16 @@ def test_nearest_names_are_demangled(cprof, shapes):
     assert gaps == {"shapes::aera": "nearest: shapes::area"}
 
 
+def test_a_forgotten_prefix_is_suggested(cprof, caller):
+    gaps = details(traced(cprof, [caller], trace="file,libwork.so").report(), "unmatched-pattern")
+    assert "@file" in gaps["file"] and "lib:libwork.so" in gaps["libwork.so"]
+
+
+def test_a_pattern_to_skip_is_a_gap_only_if_there_is_no_such_function(cprof, caller):
+    report = cprof.preload([caller], skip="mallco,work_step,free,pthread_*").report()
+    assert details(report, "unmatched-pattern") == {"mallco": "nearest: malloc"}
+
+
 def test_pattern_matched_in_a_child_is_no_gap(cprof, caller):
     report = traced(cprof, ["sh", "-c", f"{caller}; /bin/true"], trace="work_step").report()
     assert (report.calls("work_step"), report["gaps"]) == (1000, [])

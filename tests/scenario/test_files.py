@@ -30,7 +30,9 @@ def test_names_follow_children(cprof, app, tmp_path):
 
 def test_connections_group_under_their_address(cprof, app):
     run = cprof.preload([app, "sockets"])
-    report, tcp = run.report(by="file,error"), f"tcp:127.0.0.1:{int(run.stdout)}"
+    tcp, udp = map("{}:127.0.0.1:{}".format, ["tcp", "udp"], run.stdout.split())
+    report = run.report(by="file,error")
+    assert report.row("sendmsg")["file"] == udp
     for name in "send", "recv":
         assert {row["file"]: row["bytes"] for row in report.rows(name)} == {
             tcp: 30, "unix:app.sock": 30}
@@ -44,6 +46,9 @@ def test_failures_keep_their_path_and_code(cprof, app, tmp_path):
     assert report.calls("open", file=f"{tmp_path}/absent", errno="ENOENT") == 5
     assert report.calls("open", file=f"{tmp_path}/plain/child", errno="ENOTDIR") == 1
     assert report.calls("open", file=f"{tmp_path}/plain", errno=None) == 1
+    assert {row["file"] for row in report.rows("execlp")} == {f"{tmp_path}/absent",
+                                                              "no such program"}
+    assert report.row("mkstemp", errno="ENOENT")["file"] == f"{tmp_path}/absent/XXXXXX"
     assert report.calls("posix_memalign", errno="EINVAL") == 1
     assert report.calls("getaddrinfo", errno="EAI_NONAME") == 1
 

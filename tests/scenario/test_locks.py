@@ -64,3 +64,11 @@ def test_a_million_locks_stay_bounded_and_a_late_heavy_one_is_named(cprof, app):
     assert report.calls("pthread_mutex_lock") == report.calls("pthread_mutex_unlock") == 1_010_000
     assert report.calls("pthread_mutex_lock", lock="latecomer") > 9_950
     assert run.profile.stat().st_blocks * 512 < 8 << 20
+
+
+@pytest.mark.parametrize("trace", [None, "syscall"])
+def test_waits_on_a_bare_futex(cprof, build, trace):
+    run = cprof.preload([build.program("futex_lock.c")], trace=trace)
+    row = run.report(by="lock").row("futex_wait", lock="turnstile")
+    assert row["calls"] == row["retries"] == 2 and row["total_ns"] >= 19 * MS
+    assert "waiting: futex_wait" in run.stderr

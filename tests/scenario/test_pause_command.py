@@ -1,5 +1,7 @@
 """cprof pause and cprof resume, from outside the program."""
 import os
+import re
+import time
 
 import pytest
 
@@ -41,3 +43,18 @@ def test_what_cannot_be_paused(cprof, build):
         run = cprof.cli("pause", target, check=False)
         assert run.status == 1 and words in run.stderr
     assert notes.read_text() == "mine" * 100
+
+
+def test_shares_leave_out_the_pause(cprof, build):
+    run = cprof.preload([build.program("access_on_demand.c")], wait=False, paused=1)
+    call(run, 1)
+    time.sleep(0.3)
+    resumed = time.monotonic_ns()
+    cprof.cli("resume", run.profile)
+    call(run, 10)
+    table = run.finish().stderr
+    recorded_ns, facts = time.monotonic_ns() - resumed, run.report()["run"]
+    assert facts["paused_ns"] >= 0.29e9 and "of it paused" in table
+    assert facts["elapsed_ns"] - facts["paused_ns"] <= 1.05 * recorded_ns
+    number, unit = re.search(r"^main: ([\d.]+)(\w+)", table, re.M).groups()
+    assert float(number) * {"us": 1e3, "ms": 1e6, "s": 1e9}[unit] <= 1.1 * recorded_ns

@@ -164,6 +164,30 @@ def test_io_around_the_wrappers(cprof, answers, case):
     assert re.search(r"4\.[23]MB of \S+ went around the wrappers", run.stderr)
 
 
+@pytest.mark.parametrize("setting", [{"skip": "write"}, {"only": "open"}, {"paused": 1}])
+def test_io_that_was_left_out_on_purpose_is_no_gap(cprof, answers, setting):
+    assert cprof.preload([answers, "plain_io"], **setting).report()["gaps"] == []
+
+
+def test_an_exit_without_libc_is_no_kill(cprof, answers):
+    run = cprof.run([answers, "raw_exit"], check=False)
+    facts = run.report()["run"]
+    assert (run.status, facts["state"], facts["exit_status"]) == (3, "exited", 3)
+    assert "killed" not in run.stderr
+
+
+@pytest.mark.not_emulated("it needs the host's libraries")
+def test_go_code_is_a_gap(cprof, tmp_path):
+    (tmp_path / "hello.go").write_text('package main\nimport "C"\nfunc main() {}\n')
+    cprof.native(["go", "build", "hello.go"], env={"GOCACHE": tmp_path / "cache", "CC": "gcc"})
+    assert cprof.run(["./hello"]).report().gaps("untraced-calls") == ["Go code in hello"]
+
+
+def test_failures_that_cost_next_to_nothing_are_no_storm(cprof, answers):
+    report = cprof.preload([answers, "cheap_search"]).report()
+    assert report.row("access")["errors"] == 1000 and report["findings"] == []
+
+
 def test_a_copy_inside_the_kernel_is_no_unseen_io(cprof, answers):
     report = cprof.preload([answers, "copy", "data"]).report()
     assert report.row("sendfile")["bytes"] == 4 << 20 and report["gaps"] == []

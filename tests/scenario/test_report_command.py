@@ -107,6 +107,7 @@ def test_the_newest_may_have_been_given_a_path(cprof, answers, tmp_path):
 
 def test_profiles_merge_and_none_counts_twice(cprof, answers, errors, tmp_path):
     other = cprof.preload([answers, "errors"])
+    errors.report()  # trims the gigabyte that was only reserved
     copy = shutil.copy(errors.profile, tmp_path / "copy.cprof")
     report = cprof.report(errors.profile, other.profile, copy)
     assert (report.calls("open"), report.total("errors", "open")) == (2 * 2006, 2 * 2003)

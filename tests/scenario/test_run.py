@@ -176,6 +176,7 @@ def test_list(cprof):
         return [line.split()[1] for line in cprof.cli("list", *patterns).stdout.splitlines()]
     assert {"malloc", "fwrite", "pread", "connect"} < set(names())
     assert {"malloc", "free", "pread"} < set(names("@Memory,", "pread64")) < set(names())
+    assert "operator new\n" in cprof.cli("list", "@memory").stdout
     assert names("fdatas*", "fdatasync") == ["fdatasync"]
     assert cprof.cli("list", "@flie", check=False).status == 2
     unmatched = cprof.cli("list", "sqlite3_*", check=False)

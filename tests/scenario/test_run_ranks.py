@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from harness.process import wait_until
+
 LAUNCHERS = {
     "slurm": lambda rank: {"SLURM_PROCID": rank, "SLURM_NTASKS": 3, "SLURM_JOB_ID": 7},
     "mpich": lambda rank: {"PMI_RANK": rank, "PMI_SIZE": 3, "SLURM_PROCID": 0},
@@ -20,3 +22,48 @@ def test_ranks_never_overwrite_each_other(cprof, build, launcher, output):
     hint = re.search(r"cprof report (\S+)", runs[0].stderr)[1]
     report = cprof.report(*glob.glob(hint, root_dir=cprof.folder), by="rank")
     assert [report.calls("access", rank=rank) for rank in range(3)] == [1, 2, 3]
+
+
+def launch(cprof, build, count, calls, output="prof/%r.cprof"):
+    """A job as MPICH starts it, with no name. Returns the command that rank 0 suggests."""
+    runs = [cprof.preload([build.program("access_on_demand.c")], input=f"{calls}\n", output=output,
+                          env={"PMI_RANK": rank, "PMI_SIZE": count}) for rank in range(count)]
+    return re.search(r"cprof report (\S+)", runs[0].stderr)[1]
+
+
+@pytest.mark.parametrize("count, output", [(3, "prof/"), (2, "prof/%r.cprof"),
+                                           (1, "prof/%r.cprof")])
+def test_a_folder_stands_for_its_newest_job(cprof, build, count, output):
+    launch(cprof, build, 3, 100, output)
+    launch(cprof, build, count, 1, output)
+    report = cprof.report("prof")
+    assert report.calls("access") == count and report.gaps("other-job")
+
+
+def test_the_suggested_command_leaves_out_an_older_job(cprof, build):
+    launch(cprof, build, 3, 100)
+    hint = launch(cprof, build, 2, 1)
+    assert cprof.report(*glob.glob(hint, root_dir=cprof.folder)).calls("access") == 2
+
+
+def test_named_files_of_two_jobs_are_merged_with_a_gap(cprof, build):
+    for _ in range(2):
+        launch(cprof, build, 2, 1, "prof/")
+    report = cprof.report(*cprof.folder.glob("prof/*"))
+    row = report.row("access")
+    assert row["calls"] == 4 and report.gaps("other-job")
+    assert row["rank_min_ns"] <= row["rank_mean_ns"] <= row["rank_max_ns"]
+
+
+def test_the_rank_that_a_hung_job_waits_for_is_the_straggler(cprof, build):
+    app = build.program("hung_rank.c", libraries=[build.library("hung_rank.c", "-DLIBRARY")])
+    runs = []
+    for rank in range(3):
+        runs.append(cprof.preload([app, *["late"] * (rank == 1)], trace="MPI_*,fgets", wait=False,
+                                  output="prof/%r.cprof", env={"PMI_RANK": rank, "PMI_SIZE": 3}))
+        runs[-1].read_line()
+    wait_until(lambda: cprof.report("prof")["straggler"] == 1, "the others to have waited")
+    assert [rank["mpi_ns"] > 0 for rank in cprof.report("prof")["ranks"]] == [True, False, True]
+    for run in runs:
+        run.kill()
+    assert cprof.report("prof")["straggler"] == 1

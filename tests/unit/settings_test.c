@@ -74,6 +74,8 @@ static void test_bad_values(void)
         "CPROF_TIMELINE=16",
         "CPROF_TIMELINE=1T",
         "CPROF_MAX_SIZE=33G",
+        "CPROF_REPORT=stdout",
+        "CPROF_LOG=-",
         "CPROF_OUTPUT=a%",
         "CPROF_OUTPUT=%x",
         "CPROF_ONLY=@flie",
@@ -113,6 +115,9 @@ static void test_ranks(void)
     CHECK(ranked(NULL, -1, 0, ""));
     CHECK(ranked(ENVIRONMENT("SLURM_JOB_ID=9", "PMI_RANK=x"), -1, 0, ""));
     CHECK(ranked(ENVIRONMENT("PMI_RANK=1", "PMI_SIZE=2"), 1, 2, ""));
+    CHECK(ranked(ENVIRONMENT("PMI_ID=1", "PMI_PORT=node:1"), 1, 0, ""));
+    CHECK(ranked(ENVIRONMENT("SLURM_PROCID=0", "SLURM_NTASKS=4", "SLURMD_NODENAME=a"), -1, 0, ""));
+    CHECK(ranked(ENVIRONMENT("SLURM_PROCID=1", "SLURM_STEP_ID=0", "SLURMD_NODENAME=a"), 1, 0, "0"));
     CHECK(ranked(ENVIRONMENT("PMIX_RANK=3", "PMIX_NAMESPACE=n"), 3, 0, "n"));
     CHECK(ranked(ENVIRONMENT("SLURM_PROCID=2", "SLURM_NTASKS=8", "SLURM_STEP_NUM_TASKS=4",
                              "SLURM_JOB_ID=9", "SLURM_STEP_ID=1"),

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #define APART __attribute__((noinline))
@@ -215,6 +216,33 @@ static void raw_io(void)
     usleep(5000);
 }
 
+static void plain_io(void)
+{
+    int fd = open("/dev/null", O_WRONLY);
+    for (int i = 0; i < 64; i++)
+        must(write(fd, block, sizeof block) == sizeof block);
+    usleep(5000);
+}
+
+/* Like Go's exit, this runs no handler. */
+static void raw_exit(void)
+{
+    syscall(SYS_exit, 3);
+}
+
+/* Looks for a file a thousand times, which is little beside its other work. */
+static void cheap_search(void)
+{
+    struct timespec start, end;
+    clock_gettime(CLOCK_MONOTONIC, &start);
+    for (int i = 0; i < 1000; i++)
+        must(access("/nonexistent", F_OK));
+    clock_gettime(CLOCK_MONOTONIC, &end);
+    long spent_us = (end.tv_sec - start.tv_sec) * 1000000 + (end.tv_nsec - start.tv_nsec) / 1000;
+    for (clock_t until = clock() + 60 * spent_us; clock() < until;) {
+    }
+}
+
 static sigjmp_buf before_open;
 
 static void jump_back(int signal)
@@ -232,7 +260,8 @@ static void *open_fifo(void *unused)
 static void raw_io_after_abandoned_opens(void)
 {
     pthread_t opener;
-    must(!mkfifo(argument, 0600) && !pthread_create(&opener, NULL, open_fifo, NULL));
+    must(!mkfifo(argument, 0600));
+    must(!pthread_create(&opener, NULL, open_fifo, NULL));
     must(!pthread_cancel(opener) && !pthread_join(opener, NULL));
     signal(SIGALRM, jump_back);
     if (!sigsetjmp(before_open, 1)) {
@@ -299,6 +328,9 @@ int main(int argc, char **argv)
                  {"copy", copy_in_kernel},
                  {"mixed_opens", mixed_opens},
                  {"handoff", handoff},
+                 {"plain_io", plain_io},
+                 {"raw_exit", raw_exit},
+                 {"cheap_search", cheap_search},
                  {"abandon_join", abandon_join},
                  {"abandoned_opens", raw_io_after_abandoned_opens},
                  {"join_holding", join_holding},

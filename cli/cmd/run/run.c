@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -90,7 +91,7 @@ static void create_profile(struct run *run, struct text *ticket)
     if (!result && !run->has_file)
         result = share_memory(&run->store);
     if (result)
-        text_format(&problem, "%sthe command runs untraced: %s", problem.size ? "; " : "",
+        text_format(&problem, "%sthe command's children run untraced: %s", problem.size ? "; " : "",
                     strerror(-result));
     if (problem.size && run->settings.verbose >= 0)
         message("%s", problem.bytes);
@@ -145,9 +146,11 @@ static void print_table(const struct run *run)
     model_free(report);
 }
 
-static void conclude(struct run *run, bool started)
+static void conclude(struct run *run, bool started, int status)
 {
     struct profile_header *header = run->store.header;
+    if (WIFEXITED(status) && header->first_pid == run->child)
+        header->waited_status = 1 + WEXITSTATUS(status);
     header->end_monotonic_ns = nanoseconds_now(CLOCK_MONOTONIC_RAW);
     if (started && run->prints_table)
         print_table(run);
@@ -170,7 +173,7 @@ static int supervise(struct run *run)
     int exec_error;
     int status = child_wait(run->child, &exec_error);
     if (run->store.header)
-        conclude(run, !exec_error);
+        conclude(run, !exec_error, status);
     return exec_error ? target_refused(run->target.path, exec_error) : child_imitate(status);
 }
 

@@ -60,6 +60,11 @@ static void write_summary(FILE *out, const struct report *report)
     struct json_object *findings = json_object_new_array(), *gaps = json_object_new_array();
     LIST_EACH (const struct finding, finding, &report->findings)
         json_object_array_add(findings, json_text(finding->text));
+    if (report->straggler) {
+        TEXT_LOCAL(line, 512);
+        phrase_straggler(&line, report);
+        json_object_array_add(findings, json_text(line.bytes));
+    }
     LIST_EACH (const struct gap, gap, &report->gaps.entries) {
         TEXT_LOCAL(line, 2048);
         phrase_gap(&line, gap);

@@ -118,6 +118,13 @@ static void sockets(void)
     MUST(!bind(listener, (void *)&un, sizeof un) && !listen(listener, 4));
     connect_and_talk(AF_UNIX, &un, sizeof un, listener);
 
+    struct msghdr message = {&in, size, &(struct iovec){bytes, 5}, .msg_iovlen = 1};
+    int sender = socket(AF_INET, SOCK_DGRAM, 0), receiver = socket(AF_INET, SOCK_DGRAM, 0);
+    in.sin_port = 0;
+    MUST(!bind(receiver, (void *)&in, size) && !getsockname(receiver, (void *)&in, &size));
+    MUST(sendmsg(sender, &message, 0) == 5);
+    printf("%d\n", ntohs(in.sin_port));
+
     MUST(!pipe2(ends, O_NONBLOCK));
     MUST(read(ends[0], bytes + 100, 1) < 0);
     put(ends[1], 7);
@@ -131,6 +138,8 @@ static void errors(void)
         MUST(open("missing/../absent", O_RDONLY) < 0);
     close(create("plain"));
     MUST(open("plain/child", O_RDONLY) < 0);
+    MUST(execlp("./absent", "absent", NULL) && execlp("no such program", "absent", NULL));
+    MUST(mkstemp((char[]){"absent/XXXXXX"}) < 0);
     MUST(posix_memalign(&block, 3, 8));
     MUST(getaddrinfo("not a number", NULL, &numeric, &found) == EAI_NONAME);
 }

@@ -11,7 +11,7 @@ int main(void)
     int agreed = 0;
     const char *library;
     for (int id = 0; id < CATALOG_COUNT; id++) {
-        const char *name = catalog_rows[id].name;
+        const char *name = next_name(id);
         void *theirs = dlsym(RTLD_NEXT, name), *ours = next_resolve(id);
         /* dlsym does not find what glibc keeps only for old programs. */
         if (theirs ? theirs != ours : name[0] != '_')

@@ -10,7 +10,8 @@ function tableView(tables) {
 
   const typeOf = (column) => table.columns[column][1];
   const isNumber = (type) => type !== "text" && type !== "histogram";
-  const words = (row) => row.filter((cell, i) => cell !== null && ["text", "id"].includes(table.columns[i]?.[1]));
+  const isName = ([title, type]) => (type === "text" || type === "id") && title !== "max-at";
+  const words = (row) => row.filter((cell, i) => cell !== null && isName(table.columns[i] ?? []));
 
   function cell(row, column) {
     const [value, [title, type]] = [row[column], table.columns[column]];
@@ -93,7 +94,7 @@ function tableView(tables) {
   function open(index) {
     table = tables[index];
     [...$("#tabs").children].forEach((tab, i) => (tab.ariaSelected = i === index));
-    const widths = table.columns.map(([, type]) => WIDTHS[type] ?? 80);
+    const widths = table.columns.map(([title, type]) => Math.max(WIDTHS[type] ?? 80, 30 + 9 * title.length));
     const stretch = (i) => (["file", "call"].includes(table.columns[i][0]) ? 3 : 1);
     const track = (width, i) => (typeOf(i) === "text" ? `minmax(${width}px, ${stretch(i)}fr)` : `${width}px`);
     grid.style.setProperty("--columns", widths.map(track).join(" "));

@@ -1,10 +1,9 @@
-/* Hand-written wrappers that record nothing. */
-#include <sys/auxv.h>
+/* libc's syscall(): bookkeeping for the calls that need it, and waits on a futex. */
+#include <linux/futex.h>
 #include <sys/syscall.h>
 
-#include "preload/core/runtime.h"
+#include "preload/core/gate.h"
 #include "preload/wrap/call.h"
-#include "preload/wrap/effects.h"
 #include "preload/wrap/next.h"
 
 typedef long syscall_function(long number, WORDS);
@@ -58,31 +57,28 @@ static NOINLINE long syscall_with_effect(long number, WORDS)
                     ((syscall_function *)next_of(CATALOG_syscall))(number, a, b, c, d, e, f));
 }
 
+/* Rust's locks and parked threads, C++'s atomic waits and GLib's locks all sleep here. */
+static bool waits_on_futex(long number, long operation)
+{
+    int command = (int)operation & FUTEX_CMD_MASK;
+    return number == SYS_futex && gate.modes[CATALOG_futex_wait] != GATE_SKIP &&
+           (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET || command == FUTEX_LOCK_PI);
+}
+
+static NOINLINE long futex_wait(WORDS, uintptr_t site, uintptr_t position)
+{
+    struct wrap_call call = {.arguments = {a, b, c, d, e, f}};
+    wrap_prepare(&call, CATALOG_futex_wait, site, position);
+    wrap_begin(&call);
+    return wrap_end(&call, ((syscall_function *)call.next)(SYS_futex, a, b, c, d, e, f));
+}
+
 EXPORT long wrap_syscall(long number, WORDS) __asm__("syscall");
 long wrap_syscall(long number, WORDS)
 {
+    if (waits_on_futex(number, b))
+        return futex_wait(a, b, c, d, e, f, WRAP_SITE(), ARCH_CALL_POSITION());
     if (UNLIKELY(function_with_effect(number) >= 0))
         return syscall_with_effect(number, a, b, c, d, e, f);
     return ((syscall_function *)next_of(CATALOG_syscall))(number, a, b, c, d, e, f);
-}
-
-typedef void exit_handler(void *argument, int status);
-
-static void run_exit_handler(void *handler, int status)
-{
-    file_effects_note_exit();
-    ((exit_handler *)handler)(NULL, status);
-}
-
-/* The program's atexit() handlers, which take no argument, tell us that exit has begun. A library's
- * also run when it is unloaded. */
-EXPORT int wrap_cxa_atexit(exit_handler *handler, void *argument,
-                           void *module) __asm__("__cxa_atexit");
-int wrap_cxa_atexit(exit_handler *handler, void *argument, void *module)
-{
-    int (*next)(exit_handler *, void *, void *) = next_of(CATALOG___cxa_atexit);
-    if (!argument && runtime_is_reporter() &&
-        site_module((uintptr_t)handler) == site_module(getauxval(AT_ENTRY)))
-        return next(run_exit_handler, handler, module);
-    return next(handler, argument, module);
 }
