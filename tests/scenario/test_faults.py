@@ -48,8 +48,8 @@ def test_sigkill_at_random_moments(cprof, build, tmp_path, seed):
 
 @pytest.mark.needs_root
 @pytest.mark.not_emulated("nsenter is the host's program")
-@pytest.mark.parametrize("when", ["at the start", "mid-run"])
-def test_full_disk(cprof, churn, tmp_path, when):
+@pytest.mark.parametrize("when", ["at the start", "mid-run", "mid-run on an old kernel"])
+def test_full_disk(cprof, build, churn, tmp_path, when):
     disk = tmp_path / "disk"
     disk.mkdir()
     mount = f"mount -t tmpfs -o size=1m tmpfs {disk} && echo mounted && cat"
@@ -62,18 +62,21 @@ def test_full_disk(cprof, churn, tmp_path, when):
 
     if when == "at the start":
         fill()
-    run = cprof.native(["nsenter", "--mount", "--target", holder.pid, "env",
+    kernel = [build.program("old_kernel.c")] if "old" in when else []
+    run = cprof.native(["nsenter", "--mount", "--target", holder.pid, *kernel, "env",
                         f"LD_PRELOAD={cprof.library}", churn], output=disk / "p.cprof", wait=False)
     order(run, "calls 5")
     if when == "at the start":
         assert_table_counts(run, 5)
         assert run.stderr.count("No space left on device") == 1
         return
+    order(run, "paths 200")
+    assert cprof.report(f"{from_outside}/p.cprof")["gaps"] == []
     fill()
     order(run, *EVERY_KIND)
     assert run.finish().status == 0 and "fdatasync" in run.stderr
     report = cprof.report(f"{from_outside}/p.cprof")
-    assert report.calls("fdatasync") == 5 + UNITS
+    assert report.calls("fdatasync") == 205 + UNITS
     assert report.gaps("profile-full")
 
 
