@@ -274,7 +274,7 @@ struct profile_thread {
     char name[16];
     uint64_t start_ticks, end_ticks;
     uint64_t merged_ticks; /* the lifetimes of the threads before the last merged one */
-    uint64_t start_paused_ticks, end_paused_ticks; /* they differ by the pauses in those lives */
+    uint64_t start_paused_ns, end_paused_ns;  /* they differ by its time in pauses, outside calls */
     uint64_t io_read_bytes, io_written_bytes; /* the kernel's totals, which an exec carries over */
     uint64_t handle, joins;                   /* its pthread_t, and the last that it waited for */
     profile_ref frames;                       /* 0 once the thread is gone */
@@ -316,8 +316,9 @@ struct profile_process {
     profile_ref threads;
     profile_ref slow_frames; /* SLOW_FRAMES of profile_slow_frame, in no order */
     uint64_t start_ticks, end_ticks;
-    int64_t pause_clock; /* ticks spent paused; during a pause, that less the clock's reading */
-    uint32_t skips_io;   /* it has called a function with OP_KERNEL_IO that was not selected */
+    int64_t pause_clock_ns; /* time spent paused; during a pause, that less the present moment */
+    uint64_t pause_start_ns, pause_end_ns; /* the latest of each, by CLOCK_MONOTONIC_RAW */
+    uint32_t skips_io; /* it has called a function with OP_KERNEL_IO that was not selected */
     uint32_t reserved;
 };
 

@@ -6,6 +6,9 @@
 #include "common/settings.h"
 #include "common/text.h"
 
+/* Ends the name of a job of which only the allocation is known. */
+#define ANY_LAUNCH "+"
+
 static const struct launcher {
     char rank[24], count[24];
 } launchers[] = {
@@ -51,8 +54,15 @@ static void find_job(struct rank *rank, char *const *environment, bool by_slurm)
             continue;
         text_format(&job, "%s%s", job.size ? "." : "", value);
         if (i > STEP)
-            break;
+            return;
     }
+    if (job.size && !by_slurm)
+        text_add(&job, ANY_LAUNCH);
+}
+
+bool rank_job_is_one_launch(const char *job)
+{
+    return job && *job && job[strlen(job) - 1] != *ANY_LAUNCH;
 }
 
 /* A batch script, or the shell of an allocation, is given the number of a task without being one.

@@ -2,6 +2,7 @@
 #ifndef CPROF_COMMON_RANK_H
 #define CPROF_COMMON_RANK_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct rank {
@@ -13,5 +14,8 @@ struct rank {
 /* Open MPI's, MPICH's and PMIx's variables come before Slurm's: mpirun inside an allocation leaves
  * Slurm's describing its daemons. Async-signal-safe. */
 void rank_find(struct rank *rank, char *const *environment);
+
+/* Whether a job's name, which may be NULL, tells its launch from the next in the same place. */
+bool rank_job_is_one_launch(const char *job);
 
 #endif

@@ -12,8 +12,8 @@
 
 #include "cli/cmd/command.h"
 #include "cli/model/model.h"
-#include "cli/model/profile_file.h"
 #include "cli/term/message.h"
+#include "common/nanoseconds.h"
 #include "common/pause.h"
 
 #define ABOUT_TARGET                                                                               \
@@ -86,9 +86,7 @@ static char *find_profile(const char *operand)
 
 static void set_paused(struct profile_header *header, size_t bytes, bool paused)
 {
-    struct reader reader = {.header = header};
-    profile_file_set_now(&reader);
-    uint64_t now = reader_ticks_at(&reader, reader.now_ns);
+    uint64_t now_ns = nanoseconds_now(CLOCK_MONOTONIC_RAW);
     /* First, so that a process that the walk misses starts in the new state. */
     __atomic_store_n(&header->paused, paused, __ATOMIC_SEQ_CST);
     /* Pairs with store_push(). */
@@ -100,7 +98,7 @@ static void set_paused(struct profile_header *header, size_t bytes, bool paused)
         if (offset < sizeof *header || offset + sizeof(struct profile_process) > used)
             break;
         struct profile_process *process = (void *)((char *)header + offset);
-        pause_set(process, paused, process->state == PROCESS_RUNNING ? now : 0);
+        pause_set(process, paused, process->state == PROCESS_RUNNING ? now_ns : 0);
         ref = process->next;
     }
 }

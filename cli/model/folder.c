@@ -138,7 +138,9 @@ bool folder_select(struct report *report, const char *folder, struct list *paths
     }
     LIST_EACH (const struct candidate, candidate, &found) {
         if (!job || !candidate->readable ||
-            seat_of(&seats, report->pool, candidate)->newest == candidate)
+            (rank_job_is_one_launch(job->job)
+                 ? is_of_job(candidate, job)
+                 : seat_of(&seats, report->pool, candidate)->newest == candidate))
             list_add(paths, report->pool, candidate->path);
         else
             report_gap(report, "other-job", candidate->path,

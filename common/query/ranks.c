@@ -13,7 +13,8 @@ void ranks_add_process(struct scan *scan, const struct process *process, bool la
     rank->mpi_ns += process->mpi_ns;
     rank->in_mpi |= process->in_mpi;
     rank->end_is_guess |= process->end_is_guess;
-    uint64_t elapsed_ns = rank->earlier_ns + process->end_ns - process->start_ns;
+    uint64_t elapsed_ns =
+        rank->earlier_ns + process->end_ns - process->start_ns - process->paused_ns;
     if (rank->elapsed_ns < elapsed_ns)
         rank->elapsed_ns = elapsed_ns;
     if (last) {
@@ -29,14 +30,17 @@ static bool is_lower_rank(const void *a, const void *b, const void *context)
     return ((const struct rank_time *)a)->rank < ((const struct rank_time *)b)->rank;
 }
 
-/* A rank that hangs shows no sign of life, but was killed with the rest of its job. */
+/* A rank that hangs shows no sign of life, but was killed with those that waited for it. */
 static void extend_killed(const struct list *ranks)
 {
     uint64_t longest_ns = 0;
-    LIST_EACH (const struct rank_time, rank, ranks)
+    bool any_waited = false;
+    LIST_EACH (const struct rank_time, rank, ranks) {
         longest_ns = rank->elapsed_ns > longest_ns ? rank->elapsed_ns : longest_ns;
+        any_waited |= rank->in_mpi;
+    }
     LIST_EACH (struct rank_time, rank, ranks) {
-        if (!rank->end_is_guess)
+        if (!any_waited || !rank->end_is_guess)
             continue;
         rank->mpi_ns += rank->in_mpi ? longest_ns - rank->elapsed_ns : 0;
         rank->elapsed_ns = longest_ns;

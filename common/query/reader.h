@@ -66,12 +66,4 @@ static inline uint64_t reader_moment(const struct reader *reader, uint64_t ticks
     return ticks > start ? reader_ns(reader, ticks - start) : 0;
 }
 
-/* The reverse, or 0 before the clock has a rate. */
-static inline uint64_t reader_ticks_at(const struct reader *reader, uint64_t ns)
-{
-    uint64_t rate = reader->header->ns_per_tick_q32;
-    return rate ? reader->header->start_ticks + (uint64_t)(((unsigned __int128)ns << 32) / rate)
-                : 0;
-}
-
 #endif

@@ -1,7 +1,9 @@
 /* Takes each profile through the scan, thread by thread, and puts the whole in order. */
 #include <string.h>
 
+#include "common/pause.h"
 #include "common/query/scan.h"
+#include "common/rank.h"
 
 /* With more threads than this, like ones share a crew. */
 enum { CROWD = 6 };
@@ -49,7 +51,24 @@ static struct crew *crew_of(struct scan *scan, const struct thread *thread, bool
                    sizeof key);
 }
 
-static void date_thread(const struct scan *scan, const struct lane *lane, struct thread *thread)
+/* The recorder does the same for each call as it ends. */
+static uint64_t pause_in_open_call(struct scan *scan, const struct lane *lane)
+{
+    if (!lane->process->paused_ns || !lane->frames.count)
+        return 0;
+    const struct profile_frame *frame = lane->frames.items[lane->frames.count - 1];
+    const struct profile_record *record =
+        READER_AT(scan->reader, struct profile_record, frame->record);
+    const struct node *node = record ? decode_node(scan, record->node) : NULL;
+    if (!node || !frame->start_ticks || function_is_annotation(node->path->function))
+        return 0;
+    uint64_t origin_ns = scan->reader->header->start_monotonic_ns;
+    return pause_spanned_ns(lane->process->entry,
+                            origin_ns + reader_moment(scan->reader, frame->start_ticks),
+                            origin_ns + lane->process->end_ns);
+}
+
+static void date_thread(struct scan *scan, const struct lane *lane, struct thread *thread)
 {
     const struct profile_thread *entry = lane->entry;
     bool ended = entry->flags & THREAD_ENDED && entry->end_ticks;
@@ -58,9 +77,9 @@ static void date_thread(const struct scan *scan, const struct lane *lane, struct
     thread->start_ns = scan->reader->header->start_realtime_ns + start_ns;
     thread->lifetime_ns =
         (end_ns > start_ns ? end_ns - start_ns : 0) + reader_ns(scan->reader, entry->merged_ticks);
-    uint64_t paused_ticks = ended ? entry->end_paused_ticks : lane->process->paused_ticks;
-    if (paused_ticks > entry->start_paused_ticks)
-        thread->paused_ns = reader_ns(scan->reader, paused_ticks - entry->start_paused_ticks);
+    uint64_t paused_ns = ended ? entry->end_paused_ns : lane->process->paused_ns;
+    uint64_t kept_ns = entry->start_paused_ns + (ended ? 0 : pause_in_open_call(scan, lane));
+    thread->paused_ns = paused_ns > kept_ns ? paused_ns - kept_ns : 0;
     if (thread->paused_ns > thread->lifetime_ns)
         thread->paused_ns = thread->lifetime_ns;
     thread->lifetime_ns -= thread->paused_ns;
@@ -124,7 +143,7 @@ static void add_threads(struct scan *scan, struct process *process, bool crowded
 
 static void add_to_crew(struct report *report, struct thread *thread)
 {
-    /* A call that began before a pause is timed through it. */
+    /* One call may have spanned several pauses, and only the latest is known. */
     if (thread->paused_ns && thread->lifetime_ns < thread->work_ns + thread->idle_ns)
         thread->lifetime_ns = thread->work_ns + thread->idle_ns;
     if (thread->lifetime_ns > thread->idle_ns)
@@ -191,6 +210,32 @@ static void describe_first_profile(struct scan *scan, const char *path)
     }
 }
 
+/* A run was paused only while its processes all were: take the pid that recorded for longest. */
+static void note_pauses(struct scan *scan)
+{
+    struct report *report = scan->report;
+    struct pid_time {
+        int64_t pid;
+        uint64_t recorded_ns, paused_ns;
+    };
+    struct map pids = {0};
+    LIST_EACH (const struct process, process, &scan->processes) {
+        int64_t pid = process->entry->pid;
+        struct pid_time *time = map_get(&pids, scan->scratch, &pid, sizeof pid, sizeof *time);
+        if (time) {
+            time->recorded_ns += process->end_ns - process->start_ns - process->paused_ns;
+            time->paused_ns += process->paused_ns;
+        }
+    }
+    LIST_EACH (const struct pid_time, time, &pids.entries) {
+        if (time->recorded_ns > report->recorded_ns ||
+            (time->recorded_ns == report->recorded_ns && time->paused_ns > report->paused_ns)) {
+            report->recorded_ns = time->recorded_ns;
+            report->paused_ns = time->paused_ns;
+        }
+    }
+}
+
 static void describe_run(struct scan *scan, const char *path)
 {
     struct report *report = scan->report;
@@ -201,7 +246,8 @@ static void describe_run(struct scan *scan, const char *path)
         report->job = job;
     } else if (header->rank >= 0 && report->rank >= 0 &&
                (job != report->job || header->rank_count != report->rank_count ||
-                map_find(&report->ranks, &(int64_t){header->rank}, sizeof(int64_t)))) {
+                (!rank_job_is_one_launch(job) &&
+                 map_find(&report->ranks, &(int64_t){header->rank}, sizeof(int64_t))))) {
         report_gap(report, "other-job", "the files named",
                    "they are from more than one job, and all are merged; name their folder to "
                    "read only the newest",
@@ -217,8 +263,6 @@ static void describe_run(struct scan *scan, const char *path)
         report->process_count += process->entry->state != PROCESS_REPLACED;
         if (process->end_ns > report->elapsed_ns)
             report->elapsed_ns = process->end_ns;
-        if (reader_ns(scan->reader, process->paused_ticks) > report->paused_ns)
-            report->paused_ns = reader_ns(scan->reader, process->paused_ticks);
         if (process->life == LIFE_RUNNING && !scan->reader->ending_pid) {
             report->life = LIFE_RUNNING;
             report->end_is_guess = false;
@@ -231,6 +275,7 @@ void report_add(struct report *report, struct reader *reader, const char *path)
     struct scan scan = {report, reader, &report->names, .scratch = reader->pool};
     survey_profile(&scan);
     describe_run(&scan, path);
+    note_pauses(&scan);
     size_t lanes = 0;
     LIST_EACH (const struct process, process, &scan.processes)
         lanes += process->lanes.count;

@@ -177,14 +177,14 @@ struct report {
     enum profile_timing timing;
     uint64_t profiles, process_count, thread_count, calls, events;
     uint64_t last_serial;
-    uint64_t start_ns, elapsed_ns; /* the earliest start and the longest run */
-    uint64_t paused_ns;            /* the most that one process spent paused */
-    uint64_t busy_ns;              /* the lifetimes of all threads, less their idle waits */
-    uint64_t cpu_wait_ns;          /* how long threads were runnable but not running, where known */
-    uint64_t overhead_ns;          /* what tracing added to the threads' time, estimated */
-    bool end_is_guess;             /* it was killed at a moment that nobody saw */
-    bool estimated;                /* some row is */
-    bool damaged;                  /* a gap says how */
+    uint64_t start_ns, elapsed_ns;   /* the earliest start and the longest run */
+    uint64_t recorded_ns, paused_ns; /* of the process that recorded for longest */
+    uint64_t busy_ns;                /* the lifetimes of all threads, less their idle waits */
+    uint64_t cpu_wait_ns; /* how long threads were runnable but not running, where known */
+    uint64_t overhead_ns; /* what tracing added to the threads' time, estimated */
+    bool end_is_guess;    /* it was killed at a moment that nobody saw */
+    bool estimated;       /* some row is */
+    bool damaged;         /* a gap says how */
 };
 
 struct reader;

@@ -22,7 +22,7 @@ struct process {
     int32_t rank;
     enum life life;
     uint64_t start_ns, end_ns;
-    uint64_t paused_ticks;
+    uint64_t paused_ns;
     bool end_is_guess;
     struct list lanes;     /* struct lane, oldest first */
     struct map first_uses; /* of its locks */

@@ -163,7 +163,9 @@ static void date_end(const struct scan *scan, struct process *process)
             raise_to(&process->end_ns, last_sign_of_life(scan, lane));
     }
     raise_to(&process->end_ns, process->start_ns);
-    process->paused_ticks = pause_ticks(entry, reader_ticks_at(reader, process->end_ns));
+    uint64_t life_ns = process->end_ns - process->start_ns;
+    uint64_t paused_ns = pause_total_ns(entry, header->start_monotonic_ns + process->end_ns);
+    process->paused_ns = paused_ns < life_ns ? paused_ns : life_ns;
 }
 
 static void settle_lives(struct scan *scan)

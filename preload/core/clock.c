@@ -99,6 +99,16 @@ void clock_refine(uint64_t now_ticks)
         __atomic_store_n(&header->ns_per_tick_q32, rate, __ATOMIC_RELAXED);
 }
 
+uint64_t clock_moment_ns(uint64_t ticks)
+{
+    const struct profile_header *header = runtime_store.header;
+    if (!ticks)
+        return 0;
+    clock_refine(ticks);
+    return header->start_monotonic_ns +
+           clock_to_ns(ticks > header->start_ticks ? ticks - header->start_ticks : 0);
+}
+
 void clock_allow(bool allowed)
 {
     source = allowed ? runtime_store.header->clock : PROFILE_CLOCK_UNSET;

@@ -11,6 +11,9 @@ uint64_t clock_now(void);
 uint64_t clock_to_ns(uint64_t ticks);
 uint64_t clock_from_ns(uint64_t ns);
 
+/* A recent reading as one of CLOCK_MONOTONIC_RAW, or 0 for 0. */
+uint64_t clock_moment_ns(uint64_t ticks);
+
 /* Chooses the clock and starts it, unless an earlier process of the tree has. */
 void clock_start(void);
 

@@ -1,5 +1,6 @@
 /* Adding a duration in full: to the extremes, the histograms, the slowest calls and the timeline.
  */
+#include "common/pause.h"
 #include "preload/core/clock.h"
 #include "preload/core/fast.h"
 #include "preload/core/gap.h"
@@ -128,6 +129,17 @@ static void note_if_slow(struct lane *lane, const struct profile_op *op,
     __atomic_store_n(&least->ticks, call.ticks, __ATOMIC_RELEASE);
 }
 
+/* A call is timed through a pause, so that much of the pause stays in its thread's life. */
+static void keep_spanned_pause(struct lane *lane, uint64_t start_ticks, uint64_t ticks)
+{
+    uint64_t end_ns = clock_moment_ns(start_ticks + ticks), start_ns = end_ns - clock_to_ns(ticks);
+    uint64_t kept_ns = pause_spanned_ns(
+        lane->process, start_ns > lane->pause_kept_ns ? start_ns : lane->pause_kept_ns, end_ns);
+    lane->thread->start_paused_ns += kept_ns;
+    if (kept_ns)
+        lane->pause_kept_ns = end_ns;
+}
+
 void record_add_frame(struct lane *lane, struct profile_frame *frame, struct profile_record *result,
                       uint64_t ticks)
 {
@@ -166,6 +178,8 @@ void record_add_frame(struct lane *lane, struct profile_frame *frame, struct pro
         timeline_add(lane, ref, frame->start_ticks, timeline_duration(ticks));
     if (record->flags & RECORD_FOLDED && clock_to_ns(ticks) >= HEAVY_NS)
         heavy_add(lane->folded_hash, clock_to_ns(ticks) / HEAVY_NS);
+    if (UNLIKELY(lane->process->pause_start_ns) && op->op_class <= OP_FUNCTION)
+        keep_spanned_pause(lane, frame->start_ticks, ticks);
     clock_refine(frame->start_ticks + ticks);
 }
 

@@ -60,7 +60,7 @@ void gate_pause(bool paused, bool strict)
 {
     if (!gate.ready && !runtime_ready())
         return;
-    pause_set(process_self, paused, clock_now());
+    pause_set(process_self, paused, clock_moment_ns(clock_now()));
     if (process_is_first())
         __atomic_store_n(&runtime_store.header->paused, paused, __ATOMIC_RELAXED);
     if (!paused || !strict)

@@ -38,6 +38,7 @@ struct lane {
     uint32_t indexed, records, records_with_subject;
     uint64_t slow_floor[2]; /* the least among the slowest working, and other, calls */
     uint64_t event_bytes;
+    uint64_t pause_kept_ns; /* the end of the last call that spanned a pause */
     uint64_t random;
     uintptr_t readable[LANE_READABLE_PAGES];
     uintptr_t span_start, span_bytes; /* also readable: what stack walks have covered */

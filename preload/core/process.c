@@ -39,7 +39,8 @@ static struct profile_process *add(const struct profile_process *model, int32_t 
     /* `cprof pause` sets the header and then walks the list, so it may have missed this entry. */
     if (__atomic_load_n(tree_paused, __ATOMIC_SEQ_CST) != was_paused)
         process->paused = !was_paused;
-    pause_follow(process, entry.start_ticks);
+    if (process->paused)
+        pause_follow(process, clock_moment_ns(entry.start_ticks));
     return process;
 }
 

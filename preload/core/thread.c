@@ -18,16 +18,21 @@ void thread_read_name(struct profile_thread *thread)
     KERNEL(prctl, PR_GET_NAME, thread->name);
 }
 
-/* A thread may have computed for long before its first call; shares of its time must count that. */
+/* A thread may have computed for long before its first call; shares of its time must count that,
+ * back to the end of a pause. */
 static void date_calling_thread(struct profile_thread *thread,
                                 const struct profile_process *process)
 {
-    uint64_t now = clock_now(), paused = pause_ticks(process, now);
-    uint64_t computed = now ? clock_from_ns(nanoseconds_from_kernel(CLOCK_THREAD_CPUTIME_ID)) : 0;
-    uint64_t earliest = process->start_ticks + paused;
-    thread->start_ticks = now > earliest + computed ? now - computed : earliest;
-    thread->start_paused_ticks += paused - thread->end_paused_ticks;
-    thread->end_paused_ticks = paused;
+    uint64_t now = clock_now(), now_ns = clock_moment_ns(now);
+    uint64_t computed_ns = now ? nanoseconds_from_kernel(CLOCK_THREAD_CPUTIME_ID) : 0;
+    uint64_t resumed_ns = pause_end_ns(process, now_ns);
+    if (resumed_ns + computed_ns > now_ns)
+        computed_ns = now_ns > resumed_ns ? now_ns - resumed_ns : 0;
+    uint64_t computed = clock_from_ns(computed_ns), paused_ns = pause_total_ns(process, now_ns);
+    thread->start_ticks =
+        now > process->start_ticks + computed ? now - computed : process->start_ticks;
+    thread->start_paused_ns += paused_ns - thread->end_paused_ns;
+    thread->end_paused_ns = paused_ns;
 }
 
 struct profile_thread *thread_add(struct profile_process *process, int tid, uint32_t index,
@@ -100,7 +105,8 @@ void thread_end(struct profile_thread *thread)
         return;
     thread->end_ticks = clock_now();
     if (thread->end_ticks)
-        thread->end_paused_ticks = pause_ticks(process_current(), thread->end_ticks);
+        thread->end_paused_ns =
+            pause_total_ns(process_current(), clock_moment_ns(thread->end_ticks));
     if (thread->end_ticks > thread->start_ticks && !thread->merged &&
         clock_to_ns(thread->end_ticks - thread->start_ticks) > LEAST_NS_FOR_IO)
         lease_run(read_totals, thread);

@@ -82,7 +82,9 @@ static void read_list(const char *list, bool chooses)
         selection.demangles |= !by_library;
         selection.wide |= chooses;
         selection.by_library |= chooses && by_library;
-        if (selection.unmatched && !matches_catalog(pattern))
+        /* Any library may define a catalog function, as jemalloc does. */
+        bool may_skip = !chooses && (by_library || !strncmp(pattern.text, "operator", 8));
+        if (selection.unmatched && !may_skip && !matches_catalog(pattern))
             selection.unmatched[selection.unmatched_count++] = pattern;
     }
 }

@@ -112,7 +112,7 @@ static void start(void *in_time)
     check_allocators();
     check_for_go();
     unmatched_note();
-    if (selection.wide || selection.unmatched_count)
+    if (selection.wide)
         runtime_at_finish(finish);
     /* Pairs with the acquire in start_is_done(). */
     __atomic_store_n(&started, true, __ATOMIC_RELEASE);

@@ -16,10 +16,38 @@ struct search {
     const struct module *uncalled; /* it has a match, but no other module refers to that */
 };
 
+static bool is_skipped(struct pattern pattern)
+{
+    const char *list = runtime_settings.skip;
+    for (struct pattern skipped; pattern_next(&list, &skipped);)
+        if (skipped.size == pattern.size && !memcmp(skipped.text, pattern.text, pattern.size))
+            return true;
+    return false;
+}
+
+/* What is traced is known without a search of the modules, so this needs no clean exit. */
+static void note_skipped(struct pattern pattern)
+{
+    struct nearest nearest;
+    nearest_init(&nearest, pattern);
+    for (const struct catalog_row *row = catalog_rows; row < catalog_rows + CATALOG_COUNT; row++)
+        if (row->group != GROUP_NONE)
+            nearest_offer(&nearest, row->name);
+    TEXT_LOCAL(detail, 512);
+    text_add(&detail, "it skips nothing that would be traced");
+    text_add(&detail, nearest.count ? "; " : "");
+    nearest_describe(&nearest, &detail);
+    gap_note(GAP_UNMATCHED_PATTERN, pattern.text, detail.bytes);
+}
+
 void unmatched_note(void)
 {
-    for (size_t i = 0; i < selection.unmatched_count; i++)
-        gap_note(GAP_UNMATCHED_PATTERN, selection.unmatched[i].text, NULL);
+    for (size_t i = 0; i < selection.unmatched_count; i++) {
+        if (is_skipped(selection.unmatched[i]))
+            note_skipped(selection.unmatched[i]);
+        else
+            gap_note(GAP_UNMATCHED_PATTERN, selection.unmatched[i].text, NULL);
+    }
 }
 
 static void offer_function(struct search *search, const struct module *module,
@@ -52,15 +80,6 @@ static void offer_module(struct search *search, const struct module *module)
     }
 }
 
-static bool is_skipped(struct pattern pattern)
-{
-    const char *list = runtime_settings.skip;
-    for (struct pattern skipped; pattern_next(&list, &skipped);)
-        if (skipped.size == pattern.size && !memcmp(skipped.text, pattern.text, pattern.size))
-            return true;
-    return false;
-}
-
 /* People leave off the "@" of a group and the "lib:" of a library. */
 static void suggest_prefix(struct pattern pattern, struct text *detail)
 {
@@ -86,9 +105,7 @@ static void explain(struct pattern pattern)
                 offer_module(&search, module);
     }
     TEXT_LOCAL(detail, 512);
-    if (search.uncalled && is_skipped(pattern))
-        gap_close(GAP_UNMATCHED_PATTERN, pattern.text);
-    else if (search.uncalled)
+    if (search.uncalled)
         text_format(&detail, "defined in %s, but no other module calls it", search.uncalled->name);
     else
         suggest_prefix(pattern, &detail);
@@ -103,5 +120,6 @@ void unmatched_explain(void)
     /* Each costs a pass over all symbols, at the end of every process. */
     enum { MOST_EXPLAINED = 8 };
     for (size_t i = 0; i < selection.unmatched_count && i < MOST_EXPLAINED; i++)
-        explain(selection.unmatched[i]);
+        if (!is_skipped(selection.unmatched[i]))
+            explain(selection.unmatched[i]);
 }

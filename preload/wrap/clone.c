@@ -8,6 +8,7 @@
 #include "preload/core/runtime.h"
 #include "preload/wrap/call.h"
 #include "preload/wrap/next.h"
+#include "preload/wrap/syscall.h"
 
 /* What must outlast a vfork child, which overwrites the stack. A child can vfork again, though
  * nothing promises that it works. */
@@ -98,6 +99,8 @@ int wrap_clone(long function, long stack, int flags, long argument, long parent_
     struct start start = {(int (*)(void *))function, (void *)argument, flags};
     bool side_by_side = flags & CLONE_VM && !(flags & CLONE_VFORK);
     struct lane *own = lane_own() ? lane_locals.own : NULL;
+    if (side_by_side)
+        syscall_leave_futexes();
     if (side_by_side && !(flags & CLONE_SETTLS))
         share_lane();
     lease_exclude(ARCH_CALL_POSITION());

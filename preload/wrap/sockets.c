@@ -110,8 +110,11 @@ static file_name name_at(int type, const struct address *address, const char *ot
 {
     TEXT_LOCAL(name, NAME_BYTES);
     add_scheme(&name, address->any.sa_family, type);
-    if (!add_address(&name, address))
+    if (!add_address(&name, address)) {
+        if (!otherwise)
+            return 0;
         text_add(&name, otherwise);
+    }
     return name_of_text(name.bytes, name.size, heavy);
 }
 
@@ -155,14 +158,14 @@ file_name sockets_name_new(int domain, int type, bool pair)
                    true);
 }
 
-file_name sockets_name_at(int descriptor, const void *address, unsigned size)
+file_name sockets_name_at(int descriptor, const void *address, unsigned size, bool disconnects)
 {
     struct address copy = {.size = size < sizeof copy.un ? size : sizeof copy.un};
     if (size < sizeof(sa_family_t) || !readable_bytes(address, copy.size))
         return 0;
     memcpy(&copy, address, copy.size);
-    return name_at(is_internet(copy.any.sa_family) ? type_of(descriptor) : 0, &copy, "unconnected",
-                   false);
+    return name_at(is_internet(copy.any.sa_family) ? type_of(descriptor) : 0, &copy,
+                   disconnects ? "unconnected" : NULL, false);
 }
 
 void sockets_note_listener(int descriptor)

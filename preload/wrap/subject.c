@@ -69,12 +69,12 @@ static file_name address_name(const struct wrap_call *call, int descriptor)
     const long *arguments = call->arguments;
     const struct msghdr *message = (const struct msghdr *)arguments[1];
     if (call->row->effect == DOES_CONNECT || call->row->effect == DOES_BIND)
-        return sockets_name_at(descriptor, (void *)arguments[1], (unsigned)arguments[2]);
+        return sockets_name_at(descriptor, (void *)arguments[1], (unsigned)arguments[2], true);
     if (call->probe.op == CATALOG_sendto && arguments[4])
-        return sockets_name_at(descriptor, (void *)arguments[4], (unsigned)arguments[5]);
+        return sockets_name_at(descriptor, (void *)arguments[4], (unsigned)arguments[5], false);
     if (call->probe.op == CATALOG_sendmsg && readable_bytes(message, sizeof *message) &&
         message->msg_name)
-        return sockets_name_at(descriptor, message->msg_name, message->msg_namelen);
+        return sockets_name_at(descriptor, message->msg_name, message->msg_namelen, false);
     return 0;
 }
 

@@ -1,9 +1,13 @@
-/* libc's syscall(): bookkeeping for the calls that need it, and waits on a futex. */
+#include "preload/wrap/syscall.h"
+
 #include <linux/futex.h>
 #include <sys/syscall.h>
 
+#include "preload/core/gap.h"
 #include "preload/core/gate.h"
+#include "preload/core/runtime.h"
 #include "preload/wrap/call.h"
+#include "preload/wrap/choice.h"
 #include "preload/wrap/next.h"
 
 typedef long syscall_function(long number, WORDS);
@@ -57,11 +61,21 @@ static NOINLINE long syscall_with_effect(long number, WORDS)
                     ((syscall_function *)next_of(CATALOG_syscall))(number, a, b, c, d, e, f));
 }
 
+static bool has_bare_child;
+
+void syscall_leave_futexes(void)
+{
+    if (!__atomic_exchange_n(&has_bare_child, true, __ATOMIC_SEQ_CST) && runtime_ready() &&
+        choice_selects(CATALOG_futex_wait))
+        gap_note(GAP_UNTRACED_CALLS, "futex_wait",
+                 "not recorded once a child of clone shares the process's memory");
+}
+
 /* Rust's locks and parked threads, C++'s atomic waits and GLib's locks all sleep here. */
 static bool waits_on_futex(long number, long operation)
 {
     int command = (int)operation & FUTEX_CMD_MASK;
-    return number == SYS_futex && gate.modes[CATALOG_futex_wait] != GATE_SKIP &&
+    return number == SYS_futex && !has_bare_child && gate.modes[CATALOG_futex_wait] != GATE_SKIP &&
            (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET || command == FUTEX_LOCK_PI);
 }
 

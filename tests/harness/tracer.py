@@ -84,6 +84,8 @@ class Tracer:
     def sampled(self, command, name="malloc", **options):
         """A run under sampled timing in which a function's time is an estimate. On a busy machine
         one long call can rightly keep its site fully timed, so this may take several tries."""
+        if EMULATOR:
+            pytest.skip("qemu-user: no call is short enough to be sampled")
         for _ in range(20):
             run = self.preload(command, timing="sampled", **options)
             if run.report().row(name)["estimated"]:

@@ -240,9 +240,10 @@ def test_a_forgotten_prefix_is_suggested(cprof, caller):
     assert "@file" in gaps["file"] and "lib:libwork.so" in gaps["libwork.so"]
 
 
-def test_a_pattern_to_skip_is_a_gap_only_if_there_is_no_such_function(cprof, caller):
-    report = cprof.preload([caller], skip="mallco,work_step,free,pthread_*").report()
-    assert details(report, "unmatched-pattern") == {"mallco": "nearest: malloc"}
+def test_a_pattern_that_skips_nothing_is_a_gap(cprof, caller):
+    skip = "mallco,work_step,free,pthread_*,operator new,lib:libjemalloc*"
+    gaps = details(cprof.preload([caller], trace="work_*", skip=skip).report(), "unmatched-pattern")
+    assert list(gaps) == ["mallco"] and gaps["mallco"].endswith("nearest: malloc")
 
 
 def test_pattern_matched_in_a_child_is_no_gap(cprof, caller):

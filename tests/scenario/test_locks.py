@@ -72,3 +72,10 @@ def test_waits_on_a_bare_futex(cprof, build, trace):
     row = run.report(by="lock").row("futex_wait", lock="turnstile")
     assert row["calls"] == row["retries"] == 2 and row["total_ns"] >= 19 * MS
     assert "waiting: futex_wait" in run.stderr
+
+
+@pytest.mark.not_emulated("it refuses such a clone")
+def test_a_bare_child_of_clone_may_wait_on_a_futex(cprof, build):
+    run = cprof.preload([build.program("bare_clone.c")])
+    assert run.stdout == "0x700\n0x700\n"
+    assert "futex_wait" in run.report().gaps("untraced-calls")

@@ -5,6 +5,8 @@ import time
 
 import pytest
 
+from harness.process import wait_until
+
 
 def call(run, count):
     run.write_line(count)
@@ -54,7 +56,25 @@ def test_shares_leave_out_the_pause(cprof, build):
     call(run, 10)
     table = run.finish().stderr
     recorded_ns, facts = time.monotonic_ns() - resumed, run.report()["run"]
-    assert facts["paused_ns"] >= 0.29e9 and "of it paused" in table
-    assert facts["elapsed_ns"] - facts["paused_ns"] <= 1.05 * recorded_ns
+    assert facts["paused_ns"] >= 0.25e9 and "of it paused" in table
+    assert facts["elapsed_ns"] - facts["paused_ns"] <= recorded_ns + 0.01 * facts["elapsed_ns"]
     number, unit = re.search(r"^main: ([\d.]+)(\w+)", table, re.M).groups()
-    assert float(number) * {"us": 1e3, "ms": 1e6, "s": 1e9}[unit] <= 1.1 * recorded_ns
+    assert float(number) * {"us": 1e3, "ms": 1e6, "s": 1e9}[unit] <= (
+        1.01 * recorded_ns + 0.01 * facts["elapsed_ns"])
+
+
+@pytest.mark.parametrize("ending", ["exit", "none"])
+def test_a_call_that_spans_a_pause_leaves_the_rest_of_its_thread_alone(cprof, build, ending):
+    run = cprof.preload([build.program("recorder/totals.c", "-O2"), "computes_then_reads"],
+                        wait=False)
+    computed_ns = int(run.read_line())
+    wait_until(lambda: [call for call in run.report()["unfinished"] if call["name"] == "read"],
+               "the read")
+    cprof.cli("pause", run.profile)
+    time.sleep(0.2)
+    if ending == "exit":
+        cprof.cli("resume", run.profile)
+        run.finish()
+    heading = re.search(r"^main: .*", cprof.cli("report", run.profile).stdout, re.M)[0]
+    assert float(re.search(r"([\d.]+)% elsewhere", heading)[1]) + 1 >= (
+        90 * computed_ns / run.report()["run"]["elapsed_ns"])

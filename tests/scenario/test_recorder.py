@@ -44,8 +44,7 @@ def test_depth_guards_deeper_calls(cprof, app):
     assert (report.calls("scandir"), report.calls("usleep")) == (3, 0)
 
 
-@pytest.mark.parametrize("timing", ["all", "off", pytest.param(
-    "sampled", marks=pytest.mark.not_emulated("no call is short enough to be sampled"))])
+@pytest.mark.parametrize("timing", ["all", "off", "sampled"])
 def test_counts_bytes_and_errors_are_exact_under_any_timing(cprof, app, timing):
     run = cprof.sampled([app, "hot"]) if timing == "sampled" else cprof.preload(
         [app, "hot"], timing=timing)

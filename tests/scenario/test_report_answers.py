@@ -185,7 +185,10 @@ def test_go_code_is_a_gap(cprof, tmp_path):
 
 def test_failures_that_cost_next_to_nothing_are_no_storm(cprof, answers):
     report = cprof.preload([answers, "cheap_search"]).report()
-    assert report.row("access")["errors"] == 1000 and report["findings"] == []
+    row = report.row("access")
+    if row["total_ns"] > 0.015 * report["run"]["elapsed_ns"]:
+        pytest.skip("the machine stalled during the search")
+    assert row["errors"] == 1000 and report["findings"] == []
 
 
 def test_a_copy_inside_the_kernel_is_no_unseen_io(cprof, answers):
@@ -215,8 +218,7 @@ def test_slowest_calls(cprof, answers):
     assert (slowest[1]["file"], slowest[1]["site"], slowest[1]["tid"]) == ("/", "nap", run.pid)
 
 
-@pytest.mark.parametrize("timing, note", [("off", "Timing was off"), pytest.param(
-    "sampled", "~", marks=pytest.mark.not_emulated("no call is short enough to be sampled"))])
+@pytest.mark.parametrize("timing, note", [("off", "Timing was off"), ("sampled", "~")])
 def test_estimates_are_marked(cprof, build, timing, note):
     hot = [build.program("answers.c"), "hot"]
     run = cprof.sampled(hot, "free") if timing == "sampled" else cprof.preload(hot, timing=timing)

@@ -67,3 +67,11 @@ def test_the_rank_that_a_hung_job_waits_for_is_the_straggler(cprof, build):
     for run in runs:
         run.kill()
     assert cprof.report("prof")["straggler"] == 1
+
+
+def test_a_named_job_may_run_two_commands_in_each_rank(cprof, build):
+    for rank in 0, 1, 0, 1:
+        cprof.preload([build.program("access_on_demand.c")], input="1\n", output="prof/", env={
+            "SLURM_PROCID": rank, "SLURM_NTASKS": 2, "SLURM_JOB_ID": 7, "SLURM_STEP_ID": 0})
+    report = cprof.report("prof")
+    assert (report.calls("access"), report["gaps"]) == (4, [])

@@ -99,7 +99,9 @@ def shares_in_heading(run):
 
 
 def test_time_in_a_scope_is_not_called_elsewhere(cprof, app):
-    assert shares_in_heading(cprof.preload([app, "computes"]))["in annotated code"] > 30
+    run = cprof.preload([app, "computes"])
+    least = 100 * 95 * MS / run.report()["run"]["elapsed_ns"]
+    assert shares_in_heading(run)["in annotated code"] >= least - 1
 
 
 def test_a_range_around_a_sleep_adds_nothing_to_the_heading(cprof, app):

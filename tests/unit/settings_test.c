@@ -118,6 +118,9 @@ static void test_ranks(void)
     CHECK(ranked(ENVIRONMENT("PMI_ID=1", "PMI_PORT=node:1"), 1, 0, ""));
     CHECK(ranked(ENVIRONMENT("SLURM_PROCID=0", "SLURM_NTASKS=4", "SLURMD_NODENAME=a"), -1, 0, ""));
     CHECK(ranked(ENVIRONMENT("SLURM_PROCID=1", "SLURM_STEP_ID=0", "SLURMD_NODENAME=a"), 1, 0, "0"));
+    CHECK(ranked(ENVIRONMENT("PMI_RANK=1", "MPI_LOCALNRANKS=2", "SLURM_JOB_ID=9"), 1, 0, "9+"));
+    CHECK(rank_job_is_one_launch("9.1") && !rank_job_is_one_launch("9+") &&
+          !rank_job_is_one_launch(""));
     CHECK(ranked(ENVIRONMENT("PMIX_RANK=3", "PMIX_NAMESPACE=n"), 3, 0, "n"));
     CHECK(ranked(ENVIRONMENT("SLURM_PROCID=2", "SLURM_NTASKS=8", "SLURM_STEP_NUM_TASKS=4",
                              "SLURM_JOB_ID=9", "SLURM_STEP_ID=1"),

@@ -233,13 +233,10 @@ static void raw_exit(void)
 /* Looks for a file a thousand times, which is little beside its other work. */
 static void cheap_search(void)
 {
-    struct timespec start, end;
-    clock_gettime(CLOCK_MONOTONIC, &start);
+    clock_t start = clock();
     for (int i = 0; i < 1000; i++)
         must(access("/nonexistent", F_OK));
-    clock_gettime(CLOCK_MONOTONIC, &end);
-    long spent_us = (end.tv_sec - start.tv_sec) * 1000000 + (end.tv_nsec - start.tv_nsec) / 1000;
-    for (clock_t until = clock() + 60 * spent_us; clock() < until;) {
+    for (clock_t until = clock() + 100 * (clock() - start); clock() < until;) {
     }
 }
 

@@ -92,13 +92,17 @@ static void range_around_sleep(void)
     stop(range);
 }
 
-/* Most of the process's life. */
 static void computes(void)
 {
-    CPROF_SCOPE("compute");
-    clock_t end = 4 * clock() + CLOCKS_PER_SEC / 10;
-    while (clock() < end) {
-    }
+    step(100000000);
+}
+
+static void computes_then_reads(void)
+{
+    enum { COMPUTED_NS = 200000000 };
+    spin(COMPUTED_NS);
+    dprintf(STDOUT_FILENO, "%d\n", COMPUTED_NS);
+    MUST(read(STDIN_FILENO, (char[1]){0}, 1) == 0);
 }
 
 int main(int argc, char **argv)
@@ -111,6 +115,7 @@ int main(int argc, char **argv)
                                               {"one_name_twice", one_name_twice},
                                               {"range_around_sleep", range_around_sleep},
                                               {"computes", computes},
+                                              {"computes_then_reads", computes_then_reads},
                                               {0}};
     return run_case(cases, argc, argv);
 }
