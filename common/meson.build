@@ -20,6 +20,7 @@ common_sources = files(
   'query/findings.c',
   'query/gaps.c',
   'query/names.c',
+  'query/pauses.c',
   'query/phrase.c',
   'query/pool.c',
   'query/ranks.c',

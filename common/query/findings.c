@@ -182,9 +182,8 @@ static void find_contended_lock(struct report *report, const struct row *row)
     add(report, "contended-lock", counts->wait_ns, &text);
 }
 
-/* Many short processes that each try a few paths are no storm, nor is a search that costs
- * next to nothing. ENODATA is the usual answer to a
- * question about extended attributes. */
+/* Many short processes that each try a few paths are no storm, nor is a search that costs next to
+ * nothing. ENODATA is the usual answer to a question about extended attributes. */
 static void find_error_storm(struct report *report, const struct row *row,
                              const struct table *files)
 {

@@ -100,6 +100,10 @@ void gaps_add_profile(struct scan *scan, const char *path);
 void ranks_add_process(struct scan *scan, const struct process *process, bool last);
 void ranks_find_straggler(struct report *report);
 
+/* pauses.c: a lane's time in pauses and outside calls; the report's paused time. */
+uint64_t pauses_of_lane(struct scan *scan, const struct lane *lane, bool ended);
+void pauses_add_profile(struct scan *scan);
+
 /* findings.c */
 void findings_draw(struct report *report);
 

@@ -1,0 +1,54 @@
+/* How much of a thread's life, and of a run, passed with recording paused. */
+#include "common/pause.h"
+#include "common/query/scan.h"
+
+/* The recorder does the same for each call as it ends. */
+static uint64_t pause_in_open_call(struct scan *scan, const struct lane *lane)
+{
+    if (!lane->process->paused_ns || !lane->frames.count)
+        return 0;
+    const struct profile_frame *frame = lane->frames.items[lane->frames.count - 1];
+    const struct profile_record *record =
+        READER_AT(scan->reader, struct profile_record, frame->record);
+    const struct node *node = record ? decode_node(scan, record->node) : NULL;
+    if (!node || !frame->start_ticks || function_is_annotation(node->path->function))
+        return 0;
+    uint64_t origin_ns = scan->reader->header->start_monotonic_ns;
+    return pause_spanned_ns(lane->process->entry,
+                            origin_ns + reader_moment(scan->reader, frame->start_ticks),
+                            origin_ns + lane->process->end_ns);
+}
+
+uint64_t pauses_of_lane(struct scan *scan, const struct lane *lane, bool ended)
+{
+    const struct profile_thread *entry = lane->entry;
+    uint64_t paused_ns = ended ? entry->end_paused_ns : lane->process->paused_ns;
+    uint64_t kept_ns = entry->start_paused_ns + (ended ? 0 : pause_in_open_call(scan, lane));
+    return paused_ns > kept_ns ? paused_ns - kept_ns : 0;
+}
+
+/* A run was paused only while its processes all were: take the pid that recorded for longest. */
+void pauses_add_profile(struct scan *scan)
+{
+    struct report *report = scan->report;
+    struct pid_time {
+        int64_t pid;
+        uint64_t recorded_ns, paused_ns;
+    };
+    struct map pids = {0};
+    LIST_EACH (const struct process, process, &scan->processes) {
+        int64_t pid = process->entry->pid;
+        struct pid_time *time = map_get(&pids, scan->scratch, &pid, sizeof pid, sizeof *time);
+        if (time) {
+            time->recorded_ns += process->end_ns - process->start_ns - process->paused_ns;
+            time->paused_ns += process->paused_ns;
+        }
+    }
+    LIST_EACH (const struct pid_time, time, &pids.entries) {
+        if (time->recorded_ns > report->recorded_ns ||
+            (time->recorded_ns == report->recorded_ns && time->paused_ns > report->paused_ns)) {
+            report->recorded_ns = time->recorded_ns;
+            report->paused_ns = time->paused_ns;
+        }
+    }
+}
