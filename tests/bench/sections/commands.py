@@ -51,9 +51,12 @@ def job(rig: Rig, ranks: int) -> Path:
 def on_ranks(rig: Rig) -> None:
     few, many = job(rig, 100), job(rig, 1000)
     rig.table.figure("report on 1,000 ranks", command_ns(rig, "report", many), at_most=2e9)
-    small, large = (1024 * rig.whole(rig.native, [rig.tracer.path, "report", folder], key="peak_kb")
-                    for folder in (few, many))
-    rig.table.times("its memory", large, "100 ranks", small, 1.25, BYTES)
+
+    def peak_bytes(folder: Path) -> float:
+        return 1024 * rig.whole(rig.native, [rig.tracer.path, "report", folder], key="peak_kb")
+
+    peaks = rig.interleave({"few": lambda: peak_bytes(few), "many": lambda: peak_bytes(many)})
+    rig.table.times("its memory", peaks["many"], "100 ranks", peaks["few"], 1.25, BYTES)
 
 
 def on_timeline(rig: Rig) -> None:

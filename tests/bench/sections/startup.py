@@ -43,7 +43,9 @@ def memory(rig: Rig) -> None:
 
     def added_bytes(count: int, together: int) -> float:
         command = [rig.workload("threads.c"), count, together]
-        return 1024 * (rig.ask(way, command, "peak_kb") - rig.ask(rig.native, command, "peak_kb"))
+        peaks = rig.medians({"cprof": way, "native": rig.native},
+                            lambda each: rig.ask(each, command, "peak_kb"))
+        return 1024 * (peaks["cprof"] - peaks["native"])
 
     def profile_bytes(command: Command) -> int:
         rig.whole(way, command)
