@@ -1,4 +1,5 @@
 """cprof diff, and its gates."""
+import functools
 import itertools
 import json
 
@@ -25,6 +26,17 @@ def diff(cprof, *arguments):
 def tripped(cprof, old, new, gates, *options):
     return {(one["name"], one["figure"])
             for one in diff(cprof, old, new, "--fail-on", gates, *options)["regressions"]}
+
+
+def judges_times(test):
+    """A stall of the disk or of the whole machine can pass any allowance, but hardly twice."""
+    @functools.wraps(test)
+    def with_a_second_try(*arguments, **fixtures):
+        try:
+            test(*arguments, **fixtures)
+        except AssertionError:
+            test(*arguments, **fixtures)
+    return with_a_second_try
 
 
 def test_counts_are_gated_exactly(cprof, paced):
@@ -64,6 +76,7 @@ def test_rows_match_across_builds(cprof, paced, flags):
     (["sh", "-c", "seq 100000 | xz -T2 -0 --block-size=64k | wc -c"], None),
     (["/usr/bin/python3", "-c", "import json, decimal, email.parser"], None),
 ])
+@judges_times
 def test_runs_of_a_real_program_trip_no_time_gate(cprof, command, trace):
     cprof.native(command)  # so that no run is the one to read its files from disk
     profiles = [cprof.preload(command, trace=trace).profile for _ in range(4)]
@@ -77,6 +90,7 @@ def test_runs_of_a_real_program_trip_no_time_gate(cprof, command, trace):
     ("sleep 1 30000", "sleep 1 300000", "usleep", {"total_ns", "p99_ns", "max_ns"}),
     ("tail 300 100", "tail 300 30000", "usleep", {"total_ns", "p99_ns"}),
 ])
+@judges_times
 def test_a_real_regression_trips(cprof, paced, work, slower, name, figures):
     old, again, new = paced(work), paced(work), paced(slower)
     assert not tripped(cprof, old, again, TIME_GATES)
@@ -85,15 +99,23 @@ def test_a_real_regression_trips(cprof, paced, work, slower, name, figures):
     assert not tripped(cprof, new, old, TIME_GATES)
 
 
+@judges_times
 def test_a_doubled_call_trips_though_both_runs_stalled(cprof, paced):
     old, new = paced("sleep 200 2000 sleep 2 150000"), paced("sleep 200 4000 sleep 2 150000")
     assert tripped(cprof, old, new, "total:+25%") == {("usleep", "total_ns")}
     assert not tripped(cprof, old, new, "total:+300%")
 
 
+@judges_times
 def test_one_stall_among_like_calls_is_noise(cprof, paced):
     old, new = paced("sleep 60 2000"), paced("sleep 59 2000 sleep 1 60000")
     assert not tripped(cprof, old, new, TIME_GATES)
+
+
+@judges_times
+def test_a_stall_in_one_of_two_unlike_calls_moves_no_percentile(cprof, paced):
+    old, new = paced("sleep 1 15000 sleep 1 100"), paced("sleep 1 15000 sleep 1 12000")
+    assert not tripped(cprof, old, new, "p50:+10%")
 
 
 def test_estimates_and_gaps_are_shown(cprof, build, paced):

@@ -164,6 +164,11 @@ struct bounds {
     double calls;    /* that the difference applies to */
 };
 
+static bool is_a_change(struct bounds bounds)
+{
+    return (bounds.least_ns - bounds.most_ns) * bounds.calls >= LEAST_CHANGE_NS;
+}
+
 static struct bounds percentile_bounds(const struct pair *pair, const struct run_noise *run,
                                        const struct row *base, const struct row *calm, double share)
 {
@@ -242,9 +247,12 @@ double noise_least_ns(const struct noise *noise, const struct pair *pair, enum s
         return 0;
     struct row calm = without_stalls(noise, pair, slower, usual_time_ns(base, &pair->rows[slower]));
     struct bounds bounds = bounds_of(pair, run, base, &calm, id);
-    double change_ns = (bounds.least_ns - bounds.most_ns) * bounds.calls;
+    /* Among a few unlike calls, a long one takes the allowance that a stalled short one needs. */
+    if (id >= COLUMN_P50 && id <= COLUMN_P99 && binned_calls(&calm) < WITNESS_CALLS &&
+        !is_a_change(bounds_of(pair, run, base, &calm, COLUMN_TOTAL)))
+        return 0;
     /* The histogram is of whole calls, so it says nothing of self time. */
     double ratio = id == COLUMN_SELF ? 0 : whole_row_ratio(pair, run, base, &pair->rows[slower]);
-    return most(change_ns >= LEAST_CHANGE_NS ? bounds.least_ns : 0,
+    return most(is_a_change(bounds) ? bounds.least_ns : 0,
                 least(ratio * pair_figure(pair, faster, id), pair_figure(pair, slower, id)));
 }
