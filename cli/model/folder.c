@@ -143,7 +143,7 @@ bool folder_select(struct report *report, const char *folder, struct list *paths
                  : seat_of(&seats, report->pool, candidate)->newest == candidate))
             list_add(paths, report->pool, candidate->path);
         else
-            report_gap(report, "other-job", candidate->path,
+            report_gap(report, GAP_NAME_OTHER_JOB, candidate->path,
                        "left out, as it is not from the folder's newest job", 1);
     }
     return true;

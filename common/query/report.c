@@ -190,6 +190,16 @@ static void describe_first_profile(struct scan *scan, const char *path)
     }
 }
 
+static bool is_of_another_job(struct report *report, const struct profile_header *header,
+                              const char *job)
+{
+    int64_t rank = header->rank;
+    if (rank < 0 || report->rank < 0)
+        return false;
+    return job != report->job || header->rank_count != report->rank_count ||
+           (!rank_job_is_one_launch(job) && map_find(&report->ranks, &rank, sizeof rank));
+}
+
 static void describe_run(struct scan *scan, const char *path)
 {
     struct report *report = scan->report;
@@ -198,11 +208,8 @@ static void describe_run(struct scan *scan, const char *path)
     if (!report->profiles++) {
         describe_first_profile(scan, path);
         report->job = job;
-    } else if (header->rank >= 0 && report->rank >= 0 &&
-               (job != report->job || header->rank_count != report->rank_count ||
-                (!rank_job_is_one_launch(job) &&
-                 map_find(&report->ranks, &(int64_t){header->rank}, sizeof(int64_t))))) {
-        report_gap(report, "other-job", "the files named",
+    } else if (is_of_another_job(report, header, job)) {
+        report_gap(report, GAP_NAME_OTHER_JOB, "the files named",
                    "they are from more than one job, and all are merged; name their folder to "
                    "read only the newest",
                    1);

@@ -84,6 +84,7 @@ struct deadlock {
 };
 
 #define GAP_NAME_DAMAGED "damaged-profile"
+#define GAP_NAME_OTHER_JOB "other-job"
 
 struct gap {
     const char *kind, *subject;

@@ -76,7 +76,6 @@ static void add_to_rank(struct table *table, struct pool *pool, struct row *row,
     if (!row->ranks->pending)
         row->ranks->pending = list_add(&table->pending, pool, row->ranks);
     row->ranks->total_ns.pending += counts->total_ns;
-    row->ranks->calls.pending += counts->calls;
 }
 
 struct row *table_add(struct table *table, struct pool *pool, const struct row_key *key,
@@ -170,7 +169,6 @@ void table_end_rank(struct table *table, int32_t rank)
 {
     LIST_EACH (struct row_ranks, ranks, &table->pending) {
         book(&ranks->total_ns, !ranks->seen, rank);
-        book(&ranks->calls, !ranks->seen, rank);
         ranks->seen++;
         ranks->pending = false;
     }
@@ -208,10 +206,8 @@ void table_finish(struct table *table, struct pool *pool, size_t rank_count)
 {
     LIST_EACH (struct row, row, &table->rows.entries) {
         cover_self_time(&row->counts);
-        if (row->ranks) {
+        if (row->ranks)
             finish_spread(&row->ranks->total_ns, row->ranks->seen, rank_count);
-            finish_spread(&row->ranks->calls, row->ranks->seen, rank_count);
-        }
     }
     list_sort(&table->rows.entries, pool, takes_longer, NULL);
 }

@@ -64,7 +64,7 @@ struct row {
     struct bin *bins; /* the histogram, ascending; one duration always lands in the same bin */
     uint32_t bin_count, bin_capacity;
     struct row_ranks {
-        struct rank_spread total_ns, calls;
+        struct rank_spread total_ns;
         uint32_t seen;
         bool pending;
     } * ranks;  /* NULL outside a job */

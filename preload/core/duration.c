@@ -79,9 +79,9 @@ static void count_bucket(struct lane *lane, struct profile_record *record, unsig
             histogram = block;
         ref = block->next;
     }
-    /* A block with a count near overflow makes way for a new one. */
     uint16_t buckets =
         bucket < HISTOGRAM_FIRST_BUCKETS ? HISTOGRAM_FIRST_BUCKETS : HISTOGRAM_BLOCK_BUCKETS;
+    /* A block with a count near overflow makes way for a new one. */
     if (!histogram || histogram->counts[bucket - histogram->first_bucket] > INT32_MAX)
         histogram = add_histogram(lane, record, (uint16_t)(bucket - bucket % buckets), buckets);
     if (histogram)

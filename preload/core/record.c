@@ -177,11 +177,14 @@ static bool detail_is_affordable(const struct lane *lane)
 static bool is_open(const struct lane *lane, uint32_t op)
 {
     profile_ref ref = op_ref(op);
+    if (!ref)
+        return false;
+    uint64_t identity = node_identity(ref);
     for (const struct profile_frame *frame = lane->top;
-         ref && frame > lane->frames && lane->top - frame < NODE_LONGEST_CYCLE; frame--) {
+         frame > lane->frames && lane->top - frame < NODE_LONGEST_CYCLE; frame--) {
         const struct profile_record *record = lane_at(lane, frame->record);
         const struct profile_node *node = lane_at(lane, record->node);
-        if (frame->record && node_identity(node->op) == node_identity(ref))
+        if (frame->record && node_identity(node->op) == identity)
             return true;
     }
     return false;

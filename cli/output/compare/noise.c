@@ -147,8 +147,7 @@ static bool waits_for_others(const struct function *function)
 static bool depends_on_others(const struct function *function)
 {
     return function->flags & (OP_ON_FILE | OP_ON_LOCK) || waits_for_others(function) ||
-           (function->kind &&
-            (!strcmp(function->kind, "@file") || !strcmp(function->kind, "@process")));
+           function_is_in(function, "@file") || function_is_in(function, "@process");
 }
 
 /* How long a call that took `ns` may take in another run. */
