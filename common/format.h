@@ -1,22 +1,35 @@
-/* The profile file, format 1. Threads count straight into it; docs/format.md is the guide.
+/* The profile file, format 2. Threads count straight into it; docs/format.md is the guide.
  *
  * Fields are little-endian and fixed-width. Objects name each other by profile_ref. Space is handed
  * out in rising order and never moves, so a larger ref is a younger object. Lists are pushed at the
  * head with a release store once their element is whole. A reader trusts none of this: the file may
- * be live, cut short or foreign. */
+ * be live, cut short or foreign.
+ *
+ * The format grows in two ways that need no new version. The structs in profile_sizes take new
+ * fields at their end, where 0 must mean "not known". And a new kind of data is announced by a
+ * profile_section, so that a reader which does not know it can say so. */
 #ifndef CPROF_COMMON_FORMAT_H
 #define CPROF_COMMON_FORMAT_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #define PROFILE_MAGIC "\177CPROF\r\n"
-enum { PROFILE_VERSION = 1, PROFILE_REF_UNIT = 8 };
+enum { PROFILE_VERSION = 2, PROFILE_REF_UNIT = 8 };
 
 /* A file offset divided by PROFILE_REF_UNIT. 0 is "none". */
 typedef uint32_t profile_ref;
 
 enum profile_clock { PROFILE_CLOCK_UNSET, PROFILE_CLOCK_COUNTER, PROFILE_CLOCK_MONOTONIC };
 enum profile_timing { TIMING_ALL, TIMING_SAMPLED, TIMING_OFF };
+
+/* How long the writer's structs were. A reader takes the fields beyond that as 0. */
+struct profile_sizes {
+    uint16_t header, process, thread, launch;
+};
+
+/* Format 1 is format 2 with these sizes, which its header does not state. */
+#define PROFILE_SIZES_OF_FORMAT_1 ((struct profile_sizes){256, 88, 472, 24})
 
 struct profile_header {
     char magic[8];
@@ -52,7 +65,18 @@ struct profile_header {
     profile_ref log_path, report_path; /* texts: the settings, made absolute for the whole tree */
     int32_t first_pid;                 /* of the first traced process */
     uint32_t waited_status;            /* 1 + its exit status, if `cprof run` saw it exit */
-    uint8_t reserved[48];
+
+    /* Format 1 has zeros from here to byte 256. */
+    struct profile_sizes sizes;
+    profile_ref sections;
+};
+
+/* The root of a kind of data that not every reader knows. */
+struct profile_section {
+    char name[16]; /* the key; padded with NULs */
+    profile_ref next;
+    uint32_t listed;
+    uint64_t data[]; /* as its name says */
 };
 
 struct profile_text {
@@ -360,7 +384,13 @@ struct profile_gap {
     uint64_t count;  /* times it was met */
 };
 
-_Static_assert(sizeof(struct profile_header) == 256, "the format is fixed");
+#define PROFILE_SIZES                                                                              \
+    ((struct profile_sizes){sizeof(struct profile_header), sizeof(struct profile_process),         \
+                            sizeof(struct profile_thread), sizeof(struct profile_launch)})
+
+_Static_assert(offsetof(struct profile_header, sizes) == 208, "fields are added at the end");
+_Static_assert(offsetof(struct profile_process, skips_io) == 80, "fields are added at the end");
+_Static_assert(offsetof(struct profile_thread, slowest) == 136, "fields are added at the end");
 _Static_assert(sizeof(struct profile_record) == 128, "two cache lines, the hot one first");
 _Static_assert(sizeof(struct profile_frame) == 32, "the format is fixed");
 

@@ -112,6 +112,7 @@ static void fill_header(struct store *store, const struct settings *settings,
 {
     struct profile_header *header = store->header;
     header->version = PROFILE_VERSION;
+    header->sizes = PROFILE_SIZES;
     header->start_realtime_ns = nanoseconds_from_kernel(CLOCK_REALTIME);
     header->run_id = header->start_realtime_ns * 0x9e3779b97f4a7c15U + (uint64_t)names->pid;
     header->capacity_bytes = store->mapped_bytes;
@@ -239,7 +240,8 @@ static long map_existing(struct store *store, long fd, uint64_t run_id)
     long file_bytes = KERNEL(lseek, fd, 0, SEEK_END);
     if (KERNEL(pread64, fd, &header, sizeof header, 0) != sizeof header ||
         memcmp(header.magic, PROFILE_MAGIC, sizeof header.magic) != 0 ||
-        header.version != PROFILE_VERSION || header.run_id != run_id)
+        header.version != PROFILE_VERSION || header.run_id != run_id ||
+        memcmp(&header.sizes, &PROFILE_SIZES, sizeof header.sizes) != 0)
         return -ESTALE;
     long result = map(store, fd, header.capacity_bytes);
     if (result)

@@ -73,7 +73,7 @@ static bool map_file(struct profile_file *file, int fd)
     void *mapping = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED, fd, 0);
     if (mapping == MAP_FAILED)
         return refuse(file, strerror(errno));
-    file->reader.header = mapping;
+    file->reader.bytes = mapping;
     file->reader.mapped_bytes = (size_t)status.st_size;
     return true;
 }
@@ -114,8 +114,8 @@ bool profile_file_open(struct profile_file *file, const char *path)
 
 void profile_file_close(struct profile_file *file)
 {
-    if (file->reader.header)
-        munmap((void *)file->reader.header, file->reader.mapped_bytes);
+    if (file->reader.bytes)
+        munmap((void *)file->reader.bytes, file->reader.mapped_bytes);
     heap_pool_free(&file->scratch);
 }
 
@@ -131,7 +131,7 @@ void profile_file_trim(const struct profile_file *file, const char *path)
     const struct reader *reader = &file->reader;
     if (reader->live || reader->expects_writer || reader->faults ||
         reader->mapped_bytes != reader->header->capacity_bytes ||
-        reader->size < sizeof *reader->header || reader->size > reader->header->committed_bytes)
+        reader->size < reader->sizes.header || reader->size > reader->header->committed_bytes)
         return;
     int fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)

@@ -101,13 +101,13 @@ static void note_arrival(struct scan *scan, struct map *arrivals, int32_t pid, p
 }
 
 static const char *why_untraced(const struct scan *scan, const struct map *arrivals,
-                                const struct profile_launch *launch)
+                                const struct profile_launch *launch, profile_ref ref)
 {
     struct reader *reader = scan->reader;
     if (launch->state == LAUNCH_ENVIRONMENT)
         return "it was started with an environment that lacks cprof";
     const struct arrival *arrival = map_find(arrivals, &launch->pid, sizeof launch->pid);
-    if (launch->state != LAUNCH_STARTED || (arrival && arrival->ref > scan_ref(scan, launch)))
+    if (launch->state != LAUNCH_STARTED || (arrival && arrival->ref > ref))
         return NULL;
     if (reader_moment(reader, launch->ticks) + JOINING_NS > reader->now_ns &&
         (launch->pid ? survey_pid_exists(launch->pid) : reader->live)) {
@@ -129,8 +129,8 @@ static void add_launches(struct scan *scan)
         note_arrival(scan, &arrivals, 0, process->ref);
     }
     const struct profile_launch *launch;
-    for (; (launch = READER_VISIT(scan->reader, struct profile_launch, ref)); ref = launch->next) {
-        const char *why = why_untraced(scan, &arrivals, launch);
+    for (; (launch = READER_ENTRY(scan->reader, launch, ref)); ref = launch->next) {
+        const char *why = why_untraced(scan, &arrivals, launch, ref);
         if (why)
             report_gap(scan->report, gaps_kind_name(GAP_UNTRACED_PROCESS),
                        decode_text(scan, launch->path), why, 1);
@@ -200,8 +200,19 @@ static void add_damage(struct scan *scan, const char *path)
     report_gap(scan->report, GAP_NAME_DAMAGED, path, detail.bytes, 1);
 }
 
+static void add_unknown_sections(struct scan *scan)
+{
+    const struct profile_section *section;
+    for (profile_ref ref = reader_follow(&scan->reader->header->sections);
+         (section = READER_VISIT(scan->reader, struct profile_section, ref)); ref = section->next)
+        report_gap(scan->report, "unknown-section",
+                   names_format(scan->names, "%.*s", (int)sizeof section->name, section->name),
+                   "written by a newer cprof, and left out; upgrade to read it", 1);
+}
+
 void gaps_add_profile(struct scan *scan, const char *path)
 {
+    add_unknown_sections(scan);
     add_recorded(scan);
     add_launches(scan);
     add_unseen_io(scan);

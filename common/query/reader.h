@@ -10,7 +10,7 @@ enum reader_verdict { READER_READY, READER_EMPTY, READER_FOREIGN, READER_NEWER, 
 
 struct reader {
     /* Set by the caller. */
-    const struct profile_header *header; /* aligned to 8 */
+    const void *bytes; /* aligned to 8 */
     size_t mapped_bytes;
     struct pool *pool;  /* for what is needed only while this profile is read */
     bool live;          /* some writer still has it mapped */
@@ -19,6 +19,8 @@ struct reader {
     /* Optional: told of long stretches that will not be read again. */
     void (*release)(const void *start, size_t size);
 
+    const struct profile_header *header; /* a padded copy if the writer's was shorter */
+    struct profile_sizes sizes;
     uint64_t size;          /* of the part in use, when it was opened */
     uint64_t missing_bytes; /* cut off its end */
     uint64_t faults;        /* references that led nowhere sound */
@@ -40,6 +42,13 @@ const void *reader_span(struct reader *reader, profile_ref ref, uint64_t size);
 /* Likewise for a member of a list: a second visit is a fault, so no list can loop. */
 const void *reader_visit(struct reader *reader, profile_ref ref, uint64_t size);
 #define READER_VISIT(reader, type, ref) ((const type *)reader_visit(reader, ref, sizeof(type)))
+
+/* Likewise for one of the structs that grow. Where the writer's was shorter than ours, it returns a
+ * copy padded with zeros. READER_ENTRY(reader, process, ref) gives a struct profile_process. */
+const void *reader_entry(struct reader *reader, profile_ref ref, size_t stored_size, size_t size);
+#define READER_ENTRY(reader, kind, ref)                                                            \
+    ((const struct profile_##kind *)reader_entry(reader, ref, (reader)->sizes.kind,                \
+                                                 sizeof(struct profile_##kind)))
 
 bool reader_has_visited(const struct reader *reader, profile_ref ref);
 

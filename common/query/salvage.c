@@ -34,9 +34,9 @@ void salvage_records(struct scan *scan, struct list *records)
 {
     struct reader *reader = scan->reader;
     uint64_t faults = reader->faults;
+    uint64_t first = (reader->sizes.header + RECORD_ALIGNMENT - 1) & -RECORD_ALIGNMENT;
     const struct profile_record *record;
-    for (uint64_t at = sizeof *reader->header; at + sizeof *record <= reader->size;
-         at += RECORD_ALIGNMENT) {
+    for (uint64_t at = first; at + sizeof *record <= reader->size; at += RECORD_ALIGNMENT) {
         profile_ref ref = (profile_ref)(at / PROFILE_REF_UNIT);
         record = READER_AT(reader, struct profile_record, ref);
         if (!reader_has_visited(reader, ref) && is_record(reader, record) &&

@@ -109,7 +109,7 @@ void findings_draw(struct report *report);
 
 static inline profile_ref scan_ref(const struct scan *scan, const void *object)
 {
-    return (profile_ref)(((const char *)object - (const char *)scan->reader->header) /
+    return (profile_ref)(((const char *)object - (const char *)scan->reader->bytes) /
                          PROFILE_REF_UNIT);
 }
 

@@ -67,7 +67,7 @@ static void add_part(struct scan *scan, struct slow_frame *frame, struct profile
 {
     const struct node *node = decode_node(scan, part.node);
     const struct profile_thread *thread =
-        READER_AT(scan->reader, struct profile_thread, part.thread);
+        reader_at(scan->reader, part.thread, PROFILE_SIZES_OF_FORMAT_1.thread);
     if (node)
         frame->parts[frame->part_count++] =
             (struct frame_part){node->path, thread ? thread->tid : 0, part.calls,

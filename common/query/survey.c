@@ -65,8 +65,8 @@ static struct process *add_process(struct scan *scan, const struct profile_proce
         .start_ns = reader_moment(scan->reader, entry->start_ticks),
     };
     const struct profile_thread *thread;
-    for (ref = reader_follow(&entry->threads);
-         (thread = READER_VISIT(scan->reader, struct profile_thread, ref)); ref = thread->next)
+    for (ref = reader_follow(&entry->threads); (thread = READER_ENTRY(scan->reader, thread, ref));
+         ref = thread->next)
         add_lane(scan, process, thread);
     reverse(&process->lanes);
     return process;
@@ -197,7 +197,7 @@ void survey_profile(struct scan *scan)
     struct reader *reader = scan->reader;
     const struct profile_process *entry;
     for (profile_ref ref = reader_follow(&reader->header->processes);
-         (entry = READER_VISIT(reader, struct profile_process, ref)); ref = entry->next)
+         (entry = READER_ENTRY(reader, process, ref)); ref = entry->next)
         add_process(scan, entry, ref);
     reverse(&scan->processes);
     if (reader->faults || reader->missing_bytes)

@@ -8,7 +8,7 @@ import pytest
 
 from harness.report import Report
 
-VERSION_AT, USED_BYTES_AT, PROCESSES_AT = 8, 136, 172
+VERSION_AT, USED_BYTES_AT, PROCESSES_AT, SECTIONS_AT = 8, 136, 172, 216
 
 
 @pytest.fixture
@@ -36,6 +36,16 @@ def test_files_that_cannot_be_read(cprof, whole, tmp_path):
     for path, cause in [("fifo", "not a regular file"), ("absent", "No such file")]:
         result = cprof.cli("report", path, check=False)
         assert result.status == 1 and cause in result.stderr
+
+
+def test_a_section_from_a_later_release_is_skipped_and_named(cprof, whole):
+    data = bytearray(whole + b"weather".ljust(64, b"\0"))
+    struct.pack_into("<I", data, SECTIONS_AT, len(whole) // 8)
+    struct.pack_into("<QQ", data, USED_BYTES_AT, len(data), len(data))
+    result = report_on(cprof, data, "--format", "json")
+    report = Report(json.loads(result.stdout))
+    assert result.status == 0 and report.gaps("unknown-section") == ["weather"]
+    assert report.calls("open") == 2006
 
 
 def test_truncated_profile_gives_what_is_intact(cprof, whole):
