@@ -3,11 +3,10 @@
 #include "preload/core/gap.h"
 #include "preload/core/log.h"
 #include "preload/core/runtime.h"
+#include "preload/sys/side_stack.h"
 
-void misuse_note(const char *what, const struct name *name, const char *reason)
+static void note(const char *what, const struct name *name, const char *reason)
 {
-    if (!runtime_ready())
-        return;
     TEXT_LOCAL(subject, 192);
     text_add(&subject, what);
     if (name && name->role == NAME_TASK)
@@ -16,4 +15,10 @@ void misuse_note(const char *what, const struct name *name, const char *reason)
         text_format(&subject, "(%.128s)", name->text);
     bool again = gap_note(GAP_MISUSE, subject.bytes, reason) > 1;
     log_line(again ? LOG_UNRECORDED : LOG_PROBLEMS, "%s misused: %s", subject.bytes, reason);
+}
+
+void misuse_note(const char *what, const struct name *name, const char *reason)
+{
+    if (runtime_ready())
+        ON_SIDE_STACK(note, what, name, reason);
 }

@@ -26,4 +26,8 @@ void arch_call_saving_vectors(void (*function)(void *), void *argument);
 
 void arch_call_on_stack(void (*function)(void *), void *argument, void *stack_end);
 
+/* The same for a function of up to four words, whose result it returns. */
+long arch_call_words_on_stack(long a, long b, long c, long d,
+                              long (*function)(long, long, long, long), void *stack_end);
+
 #endif

@@ -16,6 +16,7 @@
 #include "preload/core/thread.h"
 #include "preload/core/timeline.h"
 #include "preload/sys/arena.h"
+#include "preload/sys/side_stack.h"
 #include "preload/sys/signals.h"
 
 enum {
@@ -248,26 +249,37 @@ static void watch_for_end(void *lane)
     pthread_setspecific(end_key, lane);
 }
 
+static void make_own(int tid)
+{
+    /* Where signals could not be blocked, a handler's calls go to the spill meanwhile. */
+    use(&closed);
+    use(adopt(tid < 0 ? 0 : tid));
+    /* Its creator may have named the thread before there was a lane to find. */
+    if (lane_locals.own->thread)
+        thread_read_name(lane_locals.own->thread);
+    if (has_end_key)
+        arch_call_saving_vectors(watch_for_end, lane_locals.own);
+}
+
 struct lane *lane_own(void)
 {
     if (UNLIKELY(!gate.ready) && !runtime_ready())
         return NULL;
     if (UNLIKELY(!lane_locals.own)) {
         uint64_t mask = signals_block(SIGNALS_ALL);
-        if (!lane_locals.own) {
-            long tid = KERNEL(gettid);
-            /* Where signals could not be blocked, a handler's calls go to the spill meanwhile. */
-            use(&closed);
-            use(adopt(tid < 0 ? 0 : (int)tid));
-            /* Its creator may have named the thread before there was a lane to find. */
-            if (lane_locals.own->thread)
-                thread_read_name(lane_locals.own->thread);
-            if (has_end_key)
-                arch_call_saving_vectors(watch_for_end, lane_locals.own);
-        }
+        if (!lane_locals.own)
+            ON_SIDE_STACK_BLOCKED(make_own, (int)KERNEL(gettid));
         signals_restore(mask);
     }
     return lane_locals.own->thread ? lane_locals.own : NULL;
+}
+
+static struct lane *bind_inner(struct lane *outer)
+{
+    if (!outer->inner && !(outer->inner = lane_make()))
+        return NULL;
+    outer->inner->borrowed = outer->borrowed;
+    return bind(outer->inner, outer->process, outer->tid, outer) ? outer->inner : NULL;
 }
 
 static struct lane *inner_lane(struct lane *outer)
@@ -275,15 +287,7 @@ static struct lane *inner_lane(struct lane *outer)
     struct lane *inner = outer->inner;
     if (inner && inner->tid == outer->tid && inner->process == outer->process)
         return inner;
-    uint64_t mask = signals_block(SIGNALS_ALL);
-    if (!outer->inner)
-        outer->inner = lane_make();
-    inner = outer->inner;
-    if (inner)
-        inner->borrowed = outer->borrowed;
-    bool bound = inner && bind(inner, outer->process, outer->tid, outer);
-    signals_restore(mask);
-    return bound ? inner : NULL;
+    return ON_SIDE_STACK(bind_inner, outer);
 }
 
 struct lane *lane_acquire(uintptr_t position)
@@ -299,7 +303,7 @@ struct lane *lane_acquire(uintptr_t position)
     SIGNAL_FENCE();
     if (UNLIKELY(lane->detour) &&
         __atomic_fetch_and(&lane->detour, LANE_SHARED, __ATOMIC_SEQ_CST) & LANE_STALE)
-        record_index_prune(lane);
+        ON_SIDE_STACK(record_index_prune, lane);
     return lane;
 }
 

@@ -44,12 +44,15 @@ struct lane {
     uintptr_t span_start, span_bytes; /* also readable: what stack walks have covered */
     uint32_t readable_epoch;
     struct stack_trail *trails; /* NULL before the first stack is captured */
+    char *path_room; /* for joining long paths; NULL before the first, and while in use */
+    bool has_path_room;
     struct profile_process *process;
     uint32_t folded_hash; /* of the latest subject that was too light to name */
     struct lane *inner, *child, *next;
     struct mailroom *mailroom; /* kept for subscribers, by preload/annotate */
     int tid;
-    bool borrowed; /* a vfork child's: the process-wide tables are its parent's */
+    bool is_out_of_room; /* not even a coarse record could be made */
+    bool borrowed;       /* a vfork child's: the process-wide tables are its parent's */
 };
 
 struct lane_locals {

@@ -8,6 +8,7 @@
 #include "preload/core/output.h"
 #include "preload/core/runtime.h"
 #include "preload/sys/file.h"
+#include "preload/sys/side_stack.h"
 
 /* The file is opened for each line, since the program owns every descriptor number. */
 long log_open(void)
@@ -29,15 +30,10 @@ static void emit(const struct text *line)
         KERNEL(close, file);
 }
 
-void log_line(enum log_level level, const char *format, ...)
+static void write_line(const char *format, va_list *arguments)
 {
-    if (runtime_settings.verbose < (int)level)
-        return;
     TEXT_LOCAL(message, LOG_LINE_BYTES);
-    va_list arguments;
-    va_start(arguments, format);
-    text_vformat(&message, format, arguments);
-    va_end(arguments);
+    text_vformat(&message, format, *arguments);
 
     const struct lane *lane = lane_locals.own;
     TEXT_LOCAL(line, LOG_LINE_BYTES + 64);
@@ -48,4 +44,14 @@ void log_line(enum log_level level, const char *format, ...)
     line.capacity++;
     text_add(&line, "\n");
     emit(&line);
+}
+
+void log_line(enum log_level level, const char *format, ...)
+{
+    if (runtime_settings.verbose < (int)level)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    ON_SIDE_STACK(write_line, format, &arguments);
+    va_end(arguments);
 }

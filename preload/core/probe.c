@@ -6,6 +6,7 @@
 #include "preload/core/log.h"
 #include "preload/core/op.h"
 #include "preload/core/runtime.h"
+#include "preload/sys/side_stack.h"
 
 /* A longer chain of tail calls replaces its last link, so that it cannot take a frame for each. */
 enum { LONGEST_TAIL_CHAIN = 8 };
@@ -35,11 +36,8 @@ static void describe_op(uint32_t id, struct text *out)
     text_format(out, op.op_class > OP_FUNCTION ? "%.200s" : "%.200s(…)", op.name);
 }
 
-void probe_log_unrecorded(const struct probe_call *call, enum probe_reason reason)
+static void log_unrecorded(const struct probe_call *call, enum probe_reason reason)
 {
-    if (!(gate_detours & DETOUR_LOG) ||
-        (runtime_settings.verbose < LOG_UNRECORDED && !op_first_time(call->op, reason)))
-        return;
     const struct lane *lane = lane_own();
     TEXT_LOCAL(line, LOG_LINE_BYTES);
     if (call->describe)
@@ -56,8 +54,14 @@ void probe_log_unrecorded(const struct probe_call *call, enum probe_reason reaso
                  reason == REASON_PAUSED ? "paused" : "not selected");
 }
 
-static NOINLINE void log_recorded(const struct probe_result *result,
-                                  const struct probe_event *event)
+void probe_log_unrecorded(const struct probe_call *call, enum probe_reason reason)
+{
+    if (gate_detours & DETOUR_LOG &&
+        (runtime_settings.verbose >= LOG_UNRECORDED || op_first_time(call->op, reason)))
+        ON_SIDE_STACK(log_unrecorded, call, reason);
+}
+
+static void log_recorded(const struct probe_result *result, const struct probe_event *event)
 {
     TEXT_LOCAL(line, LOG_LINE_BYTES);
     if (result->describe)
@@ -155,7 +159,7 @@ static void announce(struct lane *lane, const struct probe_result *result,
         record_op(record),   true,      result->outcome, arch_real_site(record->key_site),
         closed->start_ticks, end_ticks, result->amount};
     if (runtime_settings.verbose >= LOG_RECORDED)
-        log_recorded(result, &event);
+        ON_SIDE_STACK(log_recorded, result, &event);
     if (gate_detours & DETOUR_OBSERVER)
         notify(lane, event);
     if (end_ticks && gate_detours & ~(uint32_t)DETOUR_CLOCK)

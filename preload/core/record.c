@@ -10,6 +10,7 @@
 #include "preload/core/op.h"
 #include "preload/core/runtime.h"
 #include "preload/sys/arena.h"
+#include "preload/sys/side_stack.h"
 
 enum {
     FIRST_SLOTS = 128,
@@ -157,21 +158,33 @@ static profile_ref find(const struct lane *lane, profile_ref context, const stru
     return record_find(lane, call->site, record_place(context, call->op), call->subject);
 }
 
+static bool detail_is_affordable(const struct lane *lane)
+{
+    return lane->records < MOST_RECORDS && !runtime_space_is_short();
+}
+
 /* Without this, each reload of a module would make all its records anew. */
 static profile_ref find_reloaded(struct lane *lane, profile_ref context,
                                  const struct probe_call *call)
 {
-    if (LIKELY(!__atomic_load_n(&site_unloads, __ATOMIC_RELAXED)) ||
-        !site_module(arch_real_site(call->site)) ||
+    if (LIKELY(!__atomic_load_n(&site_unloads, __ATOMIC_RELAXED)) || !detail_is_affordable(lane) ||
+        (call->subject > PROBE_FOLDED && record_subjects_are_spent(lane)) ||
+        !ON_SIDE_STACK(site_module, arch_real_site(call->site)) ||
         !(__atomic_fetch_and(&lane->detour, ~(uint64_t)LANE_STALE, __ATOMIC_SEQ_CST) & LANE_STALE))
         return 0;
-    record_index_prune(lane);
+    ON_SIDE_STACK(record_index_prune, lane);
     return find(lane, context, call);
 }
 
-static bool detail_is_affordable(const struct lane *lane)
+/* Once the profile is full, every call comes here to fail, and must make no system call for it. */
+static profile_ref make_coarse(struct lane *lane, profile_ref context,
+                               const struct probe_call *call, uint16_t flags)
 {
-    return lane->records < MOST_RECORDS && !runtime_space_is_short();
+    if (lane->is_out_of_room)
+        return make(lane, context, call, flags);
+    profile_ref ref = ON_SIDE_STACK(make, lane, context, call, flags);
+    lane->is_out_of_room = !ref;
+    return ref;
 }
 
 static bool is_open(const struct lane *lane, uint32_t op)
@@ -191,21 +204,21 @@ static bool is_open(const struct lane *lane, uint32_t op)
 }
 
 /* Without a place in the tree, only the stack can tell a recursive call from an outermost one. */
-static profile_ref unrooted_record(struct lane *lane, uint32_t op)
+static NOINLINE profile_ref unrooted_record(struct lane *lane, uint32_t op)
 {
     /* Marks the key alone: a subject of PROBE_FOLDED with no site is used for nothing else. */
     struct probe_call call = {.op = op, .subject = PROBE_FOLDED};
     profile_ref context = is_open(lane, op) ? NODE_LOST : 0;
     return find(lane, context, &call)
-               ?: make(lane, context, &call, RECORD_COARSE | RECORD_UNROOTED);
+               ?: make_coarse(lane, context, &call, RECORD_COARSE | RECORD_UNROOTED);
 }
 
-static profile_ref coarse_record(struct lane *lane, profile_ref context, uint32_t op)
+static NOINLINE profile_ref coarse_record(struct lane *lane, profile_ref context, uint32_t op)
 {
     struct probe_call call = {.op = op};
     profile_ref ref = find(lane, context, &call);
     if (!ref && lane->records < MOST_RECORDS + MOST_COARSE_RECORDS)
-        ref = make(lane, context, &call, RECORD_COARSE);
+        ref = make_coarse(lane, context, &call, RECORD_COARSE);
     if (!ref)
         ref = unrooted_record(lane, op);
     if (!ref || runtime_space_is_short())
@@ -213,27 +226,40 @@ static profile_ref coarse_record(struct lane *lane, profile_ref context, uint32_
     return ref;
 }
 
+static profile_ref make_detailed(struct lane *lane, profile_ref context,
+                                 const struct probe_call *call)
+{
+    return detail_is_affordable(lane) ? ON_SIDE_STACK(make, lane, context, call, 0) : 0;
+}
+
+static NOINLINE profile_ref folded_record(struct lane *lane, profile_ref context,
+                                          const struct probe_call *call)
+{
+    struct probe_call folded = *call;
+    folded.subject = PROBE_FOLDED;
+    return find(lane, context, &folded) ?: make_detailed(lane, context, &folded);
+}
+
+/* Whether a subject is too light for a record of its own. */
+static bool is_folded(struct lane *lane, const struct probe_call *call)
+{
+    if (call->subject <= PROBE_FOLDED || !record_subjects_are_spent(lane))
+        return false;
+    lane->folded_hash = record_subject_hash(call->subject);
+    if (!heavy_add(lane->folded_hash, call->may_block ? HEAVY_CONTENDED : 1))
+        return true;
+    heavy_count_kept();
+    return false;
+}
+
 profile_ref record_for(struct lane *lane, profile_ref context, const struct probe_call *call)
 {
     if (UNLIKELY(context == NODE_LOST))
         return unrooted_record(lane, call->op);
     profile_ref ref = find(lane, context, call) ?: find_reloaded(lane, context, call);
-    if (ref)
-        return ref;
-    struct probe_call folded;
-    if (call->subject > PROBE_FOLDED && record_subjects_are_spent(lane)) {
-        lane->folded_hash = record_subject_hash(call->subject);
-        if (heavy_add(lane->folded_hash, call->may_block ? HEAVY_CONTENDED : 1)) {
-            heavy_count_kept();
-        } else {
-            folded = *call;
-            folded.subject = PROBE_FOLDED;
-            call = &folded;
-            ref = find(lane, context, call);
-        }
-    }
-    if (!ref && detail_is_affordable(lane))
-        ref = make(lane, context, call, 0);
+    if (!ref)
+        ref = is_folded(lane, call) ? folded_record(lane, context, call)
+                                    : make_detailed(lane, context, call);
     return ref ? ref : coarse_record(lane, context, call->op);
 }
 
@@ -249,16 +275,12 @@ static struct profile_record *listed_variant(const struct lane *lane,
     return NULL;
 }
 
-struct profile_record *record_variant(struct lane *lane, struct profile_record *record,
-                                      uint32_t outcome, profile_ref stack)
+static NOINLINE profile_ref make_variant(struct lane *lane, struct profile_record *record,
+                                         uint32_t outcome, profile_ref stack)
 {
-    uint64_t place = record_place(runtime_ref(record), VARIANT_OP);
-    profile_ref ref = record_find(lane, stack, place, outcome);
-    if (LIKELY(ref))
-        return lane_at(lane, ref);
     struct profile_record model = {
         .key_site = stack,
-        .key_place = place,
+        .key_place = record_place(runtime_ref(record), VARIANT_OP),
         .key_object = outcome,
         .min_ticks = UINT64_MAX,
         .node = record->node,
@@ -267,13 +289,25 @@ struct profile_record *record_variant(struct lane *lane, struct profile_record *
         .outcome = outcome,
         .flags = (record->flags & ~RECORD_UNBINNED) | RECORD_VARIANT,
     };
+    return add(lane, &model, &record->variants);
+}
+
+struct profile_record *record_variant(struct lane *lane, struct profile_record *record,
+                                      uint32_t outcome, profile_ref stack)
+{
+    profile_ref ref =
+        record_find(lane, stack, record_place(runtime_ref(record), VARIANT_OP), outcome);
+    if (LIKELY(ref))
+        return lane_at(lane, ref);
     if (stack && !detail_is_affordable(lane))
         return outcome ? record_variant(lane, record, outcome, 0) : record;
     /* Pruning the index drops variants from it. */
     struct profile_record *listed = stack ? NULL : listed_variant(lane, record, outcome);
     if (listed)
         return listed;
-    if (!(ref = add(lane, &model, &record->variants)))
+    ref = runtime_space_is_short() ? make_variant(lane, record, outcome, stack)
+                                   : ON_SIDE_STACK(make_variant, lane, record, outcome, stack);
+    if (!ref)
         gap_note_full();
     return ref ? lane_at(lane, ref) : NULL;
 }

@@ -18,6 +18,7 @@
 #include "preload/core/snapshot.h"
 #include "preload/sys/arena.h"
 #include "preload/sys/file.h"
+#include "preload/sys/side_stack.h"
 #include "preload/sys/signals.h"
 
 enum { MOST_FINISHERS = 4, MESSAGE_BYTES = 1024 };
@@ -143,9 +144,9 @@ static bool start(const char *ticket, char *const *environment)
     return true;
 }
 
-static void open_gate(void)
+static void open_gate(bool is_first)
 {
-    if (state == NOT_STARTED) {
+    if (is_first) {
         char *const *environment = environment_current();
         const char *ticket = settings_variable(environment, ENVIRONMENT_JOIN);
         bool traced = start(ticket && ticket[0] ? ticket : NULL, environment);
@@ -177,7 +178,7 @@ bool runtime_ready(void)
         if (__atomic_exchange_n(&gate.claimed, 1, __ATOMIC_ACQUIRE))
             KERNEL(sched_yield);
         else
-            open_gate();
+            ON_SIDE_STACK_BLOCKED(open_gate, state == NOT_STARTED);
         guard_lower();
         signals_restore(mask);
     }

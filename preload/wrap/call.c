@@ -6,6 +6,7 @@
 #include "preload/core/log.h"
 #include "preload/core/runtime.h"
 #include "preload/core/unwinder.h"
+#include "preload/sys/side_stack.h"
 #include "preload/wrap/choice.h"
 #include "preload/wrap/describe.h"
 #include "preload/wrap/effects.h"
@@ -65,7 +66,6 @@ INLINE void begin(struct wrap_call *call)
     if (UNLIKELY(!call->ready))
         return;
     bool records = call->selected && !lane_locals.guard && !gate_paused();
-    /* Making a lane takes stack, so it comes before a long path has taken its share. */
     if (LIKELY(records) && (LIKELY(lane_locals.own) || lane_own()))
         subject_find(call);
     if (acquires(call->row)) {
@@ -173,15 +173,19 @@ long wrap_end(struct wrap_call *call, long value)
     return end(call, value);
 }
 
+static void log_unsupported(const struct wrap_call *call)
+{
+    TEXT_LOCAL(line, LOG_LINE_BYTES);
+    describe_call(&call->probe, &line);
+    log_line(LOG_PROBLEMS, "%s ignored: no next definition", line.bytes);
+}
+
 static NOINLINE long unsupported(const struct wrap_call *call)
 {
     enum { REASON_UNDEFINED = REASON_NOT_SELECTED + 1 };
     if (op_first_time(call->probe.op, REASON_UNDEFINED) ||
-        runtime_settings.verbose >= LOG_UNRECORDED) {
-        TEXT_LOCAL(line, LOG_LINE_BYTES);
-        describe_call(&call->probe, &line);
-        log_line(LOG_PROBLEMS, "%s ignored: no next definition", line.bytes);
-    }
+        runtime_settings.verbose >= LOG_UNRECORDED)
+        ON_SIDE_STACK(log_unsupported, call);
     return result_unsupported(call->row->result);
 }
 

@@ -12,6 +12,7 @@
 #include "preload/core/probe.h"
 #include "preload/core/runtime.h"
 #include "preload/sys/arena.h"
+#include "preload/sys/side_stack.h"
 #include "preload/wrap/sockets.h"
 
 enum { FIRST_ENTRIES = 64, CHUNK_ENTRIES = 1024, CHUNKS = 4096 };
@@ -91,20 +92,20 @@ void descriptors_forget_path(file_name path)
     }
 }
 
-/* Returns 0 if there is no answer, or if `room` was too little for it. */
-static file_name read_link(int descriptor, size_t room, bool heavy)
+/* Returns 0 if there is no answer. */
+static file_name read_link(int descriptor, bool heavy)
 {
     static const char deleted[] = " (deleted)";
-    char path[room];
+    char path[PATH_MAX];
     long size;
     if (descriptor == AT_FDCWD) {
-        size = KERNEL(getcwd, path, room) - 1;
+        size = KERNEL(getcwd, path, sizeof path) - 1;
     } else {
         TEXT_LOCAL(link, 40);
         text_format(&link, "/proc/thread-self/fd/%d", descriptor);
-        size = KERNEL(readlinkat, AT_FDCWD, link.bytes, path, room);
+        size = KERNEL(readlinkat, AT_FDCWD, link.bytes, path, sizeof path);
     }
-    if (size <= 0 || (size_t)size >= room)
+    if (size <= 0 || (size_t)size >= sizeof path)
         return 0;
     long kept = size - (long)strlen(deleted);
     if (kept > 0 && !memcmp(path + kept, deleted, strlen(deleted)))
@@ -125,10 +126,7 @@ static file_name ask_kernel(int descriptor, bool heavy)
     /* All unnamed pipes are on one device, so procfs is asked about the first alone. */
     if (S_ISFIFO(status.st_mode) && status.st_dev == pipe_device)
         return name_of_text("pipe", 4, true);
-    /* A signal handler's stack may be small, so most paths get a short buffer. */
-    file_name name = read_link(descriptor, 256, heavy);
-    if (!name)
-        name = read_link(descriptor, PATH_MAX, heavy);
+    file_name name = read_link(descriptor, heavy);
     if (S_ISFIFO(status.st_mode) && (!name || name == name_of_text("pipe", 4, true))) {
         pipe_device = status.st_dev;
         return name_of_text("pipe", 4, true);
@@ -142,7 +140,9 @@ static file_name ask_kernel(int descriptor, bool heavy)
 
 file_name descriptors_resolve(int descriptor, bool heavy)
 {
-    file_name name = descriptor >= 0 || descriptor == AT_FDCWD ? ask_kernel(descriptor, heavy) : 0;
+    file_name name = descriptor >= 0 || descriptor == AT_FDCWD
+                         ? ON_SIDE_STACK(ask_kernel, descriptor, heavy)
+                         : 0;
     descriptors_set(descriptor, name);
     return name;
 }

@@ -65,6 +65,12 @@
     blr x9
     close_frame arch_call_on_stack
 
+    hidden arch_call_words_on_stack /* (a, b, c, d, function, stack_end) */
+    open_frame
+    and sp, x5, -16
+    blr x4
+    close_frame arch_call_words_on_stack
+
 /* glibc stores sp in word 13, xored with a guard that only it can name. A jmp_buf filled here, where
  * sp is known, gives the guard away. */
     hidden arch_jump_position /* (jump_buffer) */

@@ -75,6 +75,16 @@ function arch_call_on_stack             /* (function, argument, stack_end) */
         ret
 end arch_call_on_stack
 
+        .hidden arch_call_words_on_stack
+function arch_call_words_on_stack       /* (a, b, c, d, function, stack_end) */
+        open_frame
+        and $-16, %r9
+        mov %r9, %rsp
+        call *%r8
+        close_frame
+        ret
+end arch_call_words_on_stack
+
 /* The child returns from here and goes on to overwrite this frame, so nothing can stay on the stack
  * across the real call: wrap_vfork_begin() keeps the return address, and wrap_vfork_end() hands it
  * back beside the result. */
