@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "preload/core/gap.h"
+#include "preload/core/runtime.h"
+
 const struct name *lookup_builtins[BUILTIN_KINDS];
 
 const struct name *lookup_builtin_slowly(enum builtin_kind kind)
@@ -12,15 +15,32 @@ const struct name *lookup_builtin_slowly(enum builtin_kind kind)
     return name;
 }
 
+void lookup_note_cut(void)
+{
+    if (runtime_ready())
+        gap_note(GAP_FOLDED_DETAIL, "long annotation names",
+                 "they were cut, so those that begin alike share a row");
+}
+
+/* The key's size is the most that may be read, or 0 for text that ends in a NUL. */
 static const struct name *intern_text(struct name_key key, const char *caller)
 {
-    long size = readable_string(key.text, NAME_MAX_BYTES);
+    bool bounded = key.size && key.size <= NAME_MAX_BYTES;
+    long size = readable_string(key.text, bounded ? key.size : NAME_MAX_BYTES + 1);
     if (size < 0) {
         misuse_note(caller, NULL, key.text ? "the name cannot be read" : "the name is null");
         return NULL;
     }
-    key.size = (size_t)size;
+    if (size > NAME_MAX_BYTES)
+        lookup_note_cut();
+    key.size = size > NAME_MAX_BYTES ? NAME_MAX_BYTES : (size_t)size;
     return key.kind || key.role < NAME_SCOPE ? name_intern(key) : NULL;
+}
+
+const struct name *lookup_bounded(enum name_role role, const struct name *kind, const char *text,
+                                  size_t most_bytes, const char *caller)
+{
+    return intern_text((struct name_key){role, kind, text, most_bytes, false}, caller);
 }
 
 const struct name *lookup_text_slowly(enum name_role role, const struct name *kind,

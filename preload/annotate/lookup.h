@@ -11,6 +11,13 @@
 const struct name *lookup_text_slowly(enum name_role role, const struct name *kind,
                                       const char *text, const char *caller);
 
+/* For text that ends at a NUL or after `most_bytes`. */
+const struct name *lookup_bounded(enum name_role role, const struct name *kind, const char *text,
+                                  size_t most_bytes, const char *caller);
+
+/* Says that a name was cut, and so may share its row with another. */
+void lookup_note_cut(void) __attribute__((cold));
+
 INLINE struct name_hint *lookup_hint(struct annotator *self, const char *text)
 {
     return &self->hints[(uintptr_t)text * 0x9e3779b97f4a7c15U >> (64 - NAME_HINT_BITS)];

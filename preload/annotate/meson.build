@@ -9,6 +9,7 @@ annotate_sources = files(
   'misuse.c',
   'name.c',
   'nvtx.c',
+  'nvtx_schema.c',
   'range.c',
   'registry.c',
   'roctx.c',

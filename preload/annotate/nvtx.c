@@ -1,13 +1,19 @@
 /* NVTX v3. Each module that was built with its headers loads the library that
- * NVTX_INJECTION64_PATH names, and lets it fill two tables of function pointers. */
+ * NVTX_INJECTION64_PATH names, and lets it fill tables of function pointers: two for the core, and
+ * one for each extension. */
 #include <wchar.h>
 
 #include "preload/annotate/lookup.h"
+#include "preload/annotate/nvtx_schema.h"
 #include "preload/annotate/span.h"
 #include "preload/annotate/task.h"
+#include "preload/core/gap.h"
+#include "preload/core/runtime.h"
 
 enum { NVTX_CALLBACKS_TABLE = 1, NVTX_MODULE_CORE = 1, NVTX_MODULE_DOMAINS = 5 };
-enum nvtx_message { NVTX_ASCII = 1, NVTX_WIDE, NVTX_REGISTERED };
+
+/* As an event's payload_type: `payload` points to an array, whose length is in `reserved`. */
+#define NVTX_PAYLOAD_ARRAY 0xdfbd0009U
 
 /* Wide names are converted on the stack, and cut to this. */
 enum { WIDE_NAME_BYTES = 512 };
@@ -23,7 +29,7 @@ struct nvtx_event {
     uint16_t version, size;
     uint32_t category, color_type, color, payload_type, reserved;
     uint64_t payload;
-    int32_t message_type; /* enum nvtx_message */
+    int32_t message_type; /* enum nvtx_message_type */
     const void *message;
 };
 
@@ -39,11 +45,17 @@ static void add_utf8(struct text *text, uint32_t code)
 }
 
 static NOINLINE const struct name *lookup_wide(enum name_role role, const struct name *kind,
-                                               const wchar_t *wide, const char *caller)
+                                               const wchar_t *wide, size_t most_characters,
+                                               const char *caller)
 {
     TEXT_LOCAL(text, WIDE_NAME_BYTES);
-    for (size_t i = 0; wide && wide[i] && text.size + 4 < WIDE_NAME_BYTES; i++)
+    for (size_t i = 0; wide && i < most_characters && wide[i]; i++) {
+        if (text.size + 4 >= WIDE_NAME_BYTES) {
+            lookup_note_cut();
+            break;
+        }
         add_utf8(&text, (uint32_t)wide[i]);
+    }
     return lookup_text(role, kind, wide ? text.bytes : NULL, caller);
 }
 
@@ -57,11 +69,24 @@ INLINE const struct name *message_name(enum name_role role, const struct name *k
                                        const void *message, const char *caller)
 {
     if (type == NVTX_WIDE)
-        return lookup_wide(role, kind, message, caller);
+        return lookup_wide(role, kind, message, SIZE_MAX, caller);
     if (type != NVTX_REGISTERED)
         return lookup_text(role, kind, type == NVTX_ASCII ? message : "(unnamed)", caller);
     struct name *string = lookup_handle(NAME_STRING, message, caller);
     return string && kind ? name_op_quickly(role, kind, string) : NULL;
+}
+
+static NOINLINE const struct name *payload_name(enum name_role role, const void *handle,
+                                                const struct name *kind,
+                                                const struct nvtx_event *event, const char *caller)
+{
+    struct nvtx_message message =
+        nvtx_schema_message(handle, (const void *)event->payload, event->reserved);
+    if (!message.most_characters)
+        return message_name(role, kind, message.type, message.text, caller);
+    return message.type == NVTX_WIDE
+               ? lookup_wide(role, kind, message.text, message.most_characters, caller)
+               : lookup_bounded(role, kind, message.text, message.most_characters, caller);
 }
 
 /* Names in the default domain stand alone; others are "domain/name". */
@@ -74,6 +99,8 @@ INLINE const struct name *event_name(const void *handle, const struct name *doma
         misuse_note(caller, NULL, "the attributes are null or have no size");
         return NULL;
     }
+    if (UNLIKELY(event->message_type == NVTX_UNNAMED) && event->payload_type == NVTX_PAYLOAD_ARRAY)
+        return payload_name(role, handle, domain, event, caller);
     return message_name(role, domain, event->message_type, event->message, caller);
 }
 
@@ -98,14 +125,25 @@ INLINE int push(const void *handle, const struct nvtx_event *event, struct origi
                      origin.position, NULL);
 }
 
-/* NVTX has four forms of each: with a domain and attributes, with attributes, and with a string of
- * either width. `finish` is "return" for those that have a result. */
+/* NVTX has five forms of each: with a domain and attributes, with attributes, with a string of
+ * either width, and with a domain and payloads.
+ * `finish` is "return" for those that have a result. */
 #define STRING_EVENT(type, text)                                                                   \
     &(struct nvtx_event)                                                                           \
     {                                                                                              \
         .size = sizeof(struct nvtx_event), .message_type = type, .message = text                   \
     }
-#define FOUR_FORMS(result, finish, verb)                                                           \
+#define PAYLOAD_EVENT(payloads, count)                                                             \
+    &(struct nvtx_event)                                                                           \
+    {                                                                                              \
+        .size = sizeof(struct nvtx_event), .payload_type = NVTX_PAYLOAD_ARRAY,                     \
+        .reserved = (uint32_t)count, .payload = (uintptr_t)payloads                                \
+    }
+#define ALL_FORMS(result, finish, verb)                                                            \
+    static result verb##_payload(const void *domain, const void *payloads, size_t count)           \
+    {                                                                                              \
+        finish verb(domain, PAYLOAD_EVENT(payloads, count), ORIGIN(NULL));                         \
+    }                                                                                              \
     static result verb##_domain(const void *domain, const struct nvtx_event *event)                \
     {                                                                                              \
         finish verb(domain, event, ORIGIN(NULL));                                                  \
@@ -123,9 +161,9 @@ INLINE int push(const void *handle, const struct nvtx_event *event, struct origi
         finish verb(NULL, STRING_EVENT(NVTX_WIDE, text), ORIGIN(NULL));                            \
     }
 
-FOUR_FORMS(void, , mark)
-FOUR_FORMS(uint64_t, return, start)
-FOUR_FORMS(int, return, push)
+ALL_FORMS(void, , mark)
+ALL_FORMS(uint64_t, return, start)
+ALL_FORMS(int, return, push)
 
 static void end(uint64_t id)
 {
@@ -157,7 +195,7 @@ static void *register_ascii(const void *domain, const char *text)
 static void *register_wide(const void *domain, const wchar_t *text)
 {
     (void)domain;
-    return name_handle(lookup_wide(NAME_STRING, NULL, text, "nvtxDomainRegisterString"));
+    return name_handle(lookup_wide(NAME_STRING, NULL, text, SIZE_MAX, "nvtxDomainRegisterString"));
 }
 
 static void *create_ascii(const char *text)
@@ -167,7 +205,7 @@ static void *create_ascii(const char *text)
 
 static void *create_wide(const wchar_t *text)
 {
-    return name_handle(lookup_wide(NAME_KIND, NULL, text, "nvtxDomainCreate"));
+    return name_handle(lookup_wide(NAME_KIND, NULL, text, SIZE_MAX, "nvtxDomainCreate"));
 }
 
 /* NVTX turns the entries that we leave alone into no-ops. */
@@ -211,5 +249,46 @@ EXPORT int InitializeInjectionNvtx2(const void *(*export_table)(uint32_t id))
     ATTACH(domains, 11, register_wide);
     ATTACH(domains, 12, create_ascii);
     ATTACH(domains, NVTX_LAST_ATTACHED, create_wide);
+    return 1;
+}
+
+static uint8_t domain_is_enabled(void)
+{
+    return 1;
+}
+
+static void submit_deferred(void)
+{
+    if (runtime_ready())
+        gap_note(GAP_UNTRACED_CALLS, "nvtxEventSubmit",
+                 "events that the program times itself and submits later are not kept");
+}
+
+struct nvtx_extension {
+    uint16_t version, size, module, compatibility;
+    size_t segment_count;
+    const struct {
+        size_t id, slot_count;
+        nvtx_function *slots;
+    } * segments;
+};
+
+/* Only the payload extension has ranges. The others, for counters and memory, stay no-ops. A
+ * function here may declare fewer arguments than it gets. */
+EXPORT int InitializeInjectionNvtxExtension(const struct nvtx_extension *extension)
+{
+    enum { PAYLOAD_EXTENSION = 2, PAYLOAD_SLOTS = 18 };
+    if (extension->module != PAYLOAD_EXTENSION || !extension->segment_count ||
+        extension->segments->slot_count < PAYLOAD_SLOTS)
+        return 1;
+    nvtx_function *slots = extension->segments->slots;
+    slots[0] = (nvtx_function)nvtx_schema_register;
+    slots[2] = (nvtx_function)mark_payload;
+    slots[3] = (nvtx_function)push_payload;
+    slots[4] = (nvtx_function)pop_domain;
+    slots[5] = (nvtx_function)start_payload;
+    slots[6] = (nvtx_function)end_domain;
+    slots[7] = (nvtx_function)domain_is_enabled;
+    slots[16] = slots[17] = submit_deferred;
     return 1;
 }

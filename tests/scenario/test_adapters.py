@@ -32,6 +32,24 @@ def test_every_form_of_nvtx(cprof, nvtx_program):
     assert report["gaps"] == []
 
 
+def test_the_payload_extension_of_nvtx(cprof, nvtx_program):
+    run = inject(cprof, [nvtx_program("nvtx_payload.c")])
+    assert run.stdout == "enabled 1, levels 0 0 0 0\n"
+    report = run.report(by="parent")
+    assert report.row("access")["parent"] is None
+    assert report.row("getcwd")["parent"] == "lib/pointed"
+    assert {row["name"]: row["calls"] for row in report.rows() if "/" in row["name"]} == {
+        "lib/plain": 1, "lib/pointed": 2, "lib/abcd": 1, "lib/nameless schema": 1,
+        "lib/(unnamed)": 1}
+    assert [gap["subject"] for gap in report["gaps"]] == ["nvtxEventSubmit"]
+
+
+def test_names_that_are_cut_are_a_gap(cprof, nvtx_program):
+    for width in "narrow", "wide":
+        report = inject(cprof, [nvtx_program("nvtx_payload.c"), width]).report()
+        assert report.gaps("folded-detail") == ["long annotation names"]
+
+
 def test_cprof_run_brings_in_nvtx(cprof, nvtx_program):
     report = cprof.run([nvtx_program("nvtx_raii.cc")]).report(by="parent")
     assert report.calls("solver/iterate") == report.calls("step", parent="solver/iterate") == 5
