@@ -10,6 +10,7 @@ enum demangle_form {
 };
 
 /* Appends the readable name to `out`, which must have no drain, and cuts it where `out` is full.
+ * A name that does not fit first loses what its long brackets hold, as in "Map<...>::find(...)".
  * Returns false, with `out` as it was, for any other symbol. Needs up to 200 KiB of stack.
  * In the library it allocates nothing, so a Rust symbol that is not ASCII stays as it is. */
 bool demangle(const char *symbol, enum demangle_form form, struct text *out);
