@@ -48,8 +48,8 @@ const char *selection_demangle(const char *name, enum demangle_form form)
 static void close_matched(const struct pattern_subject *subject)
 {
     for (size_t i = selection.unmatched_count; i--;)
-        if (pattern_matches(selection.unmatched[i], subject)) {
-            gap_close(GAP_UNMATCHED_PATTERN, selection.unmatched[i].text);
+        if (pattern_matches(selection.unmatched[i].pattern, subject)) {
+            gap_close(GAP_UNMATCHED_PATTERN, selection.unmatched[i].pattern.text);
             selection.unmatched[i] = selection.unmatched[--selection.unmatched_count];
         }
 }
@@ -85,7 +85,8 @@ static void read_list(const char *list, bool chooses)
         /* Any library may define a catalog function, as jemalloc does. */
         bool may_skip = !chooses && (by_library || !strncmp(pattern.text, "operator", 8));
         if (selection.unmatched && !may_skip && !matches_catalog(pattern))
-            selection.unmatched[selection.unmatched_count++] = pattern;
+            selection.unmatched[selection.unmatched_count++] =
+                (struct unmatched_pattern){pattern, .skips = !chooses};
     }
 }
 

@@ -9,12 +9,17 @@
 #include "common/pattern.h"
 #include "preload/sys/compiler.h"
 
+struct unmatched_pattern {
+    struct pattern pattern;
+    bool skips; /* it came from --skip */
+};
+
 struct selection {
     bool wide;       /* a pattern reaches beyond the catalog and the operators */
     bool by_library; /* one names libraries */
     bool demangles;  /* one could match a demangled name */
     size_t unmatched_count;
-    struct pattern *unmatched;
+    struct unmatched_pattern *unmatched;
 };
 
 extern HIDDEN struct selection selection;

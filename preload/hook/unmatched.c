@@ -5,7 +5,6 @@
 #include "common/catalog.h"
 #include "common/nearest.h"
 #include "preload/core/gap.h"
-#include "preload/core/runtime.h"
 #include "preload/hook/module.h"
 #include "preload/hook/selection.h"
 
@@ -15,15 +14,6 @@ struct search {
     bool imports;                  /* which symbols this pass looks at */
     const struct module *uncalled; /* it has a match, but no other module refers to that */
 };
-
-static bool is_skipped(struct pattern pattern)
-{
-    const char *list = runtime_settings.skip;
-    for (struct pattern skipped; pattern_next(&list, &skipped);)
-        if (skipped.size == pattern.size && !memcmp(skipped.text, pattern.text, pattern.size))
-            return true;
-    return false;
-}
 
 /* What is traced is known without a search of the modules, so this needs no clean exit. */
 static void note_skipped(struct pattern pattern)
@@ -43,10 +33,10 @@ static void note_skipped(struct pattern pattern)
 void unmatched_note(void)
 {
     for (size_t i = 0; i < selection.unmatched_count; i++) {
-        if (is_skipped(selection.unmatched[i]))
-            note_skipped(selection.unmatched[i]);
+        if (selection.unmatched[i].skips)
+            note_skipped(selection.unmatched[i].pattern);
         else
-            gap_note(GAP_UNMATCHED_PATTERN, selection.unmatched[i].text, NULL);
+            gap_note(GAP_UNMATCHED_PATTERN, selection.unmatched[i].pattern.text, NULL);
     }
 }
 
@@ -120,6 +110,6 @@ void unmatched_explain(void)
     /* Each costs a pass over all symbols, at the end of every process. */
     enum { MOST_EXPLAINED = 8 };
     for (size_t i = 0; i < selection.unmatched_count && i < MOST_EXPLAINED; i++)
-        if (!is_skipped(selection.unmatched[i]))
-            explain(selection.unmatched[i]);
+        if (!selection.unmatched[i].skips)
+            explain(selection.unmatched[i].pattern);
 }
