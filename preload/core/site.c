@@ -1,6 +1,7 @@
 #include "preload/core/site.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <link.h>
 #include <string.h>
@@ -20,6 +21,7 @@ struct module {
     uintptr_t start, end, bias;
     const struct link_map *map;
     profile_ref ref;
+    bool just_loaded; /* when it was named */
     bool unloaded;
     struct module *next;
 };
@@ -42,38 +44,73 @@ static void find_build_id(struct profile_module *key, const char *notes, const E
     }
 }
 
-static void read_build_id(struct profile_module *key, const struct module *module)
+static const ElfW(Phdr) * find_segments(const struct module *module, size_t *count)
 {
     const ElfW(Ehdr) *header = (const void *)module->start;
     const ElfW(Phdr) *segments = NULL;
-    size_t count = 0;
+    *count = 0;
     if (module->map == _r_debug.r_map) {
         segments = (const void *)getauxval(AT_PHDR);
-        count = getauxval(AT_PHNUM);
+        *count = getauxval(AT_PHNUM);
     } else if (!memcmp(header->e_ident, ELFMAG, SELFMAG) &&
                header->e_phoff + header->e_phnum * sizeof *segments <= 4096) {
         segments = (const void *)(module->start + header->e_phoff);
-        count = header->e_phnum;
+        *count = header->e_phnum;
     }
+    return segments;
+}
+
+static void read_build_id(struct profile_module *key, const struct module *module)
+{
+    size_t count;
+    const ElfW(Phdr) *segments = find_segments(module, &count);
     for (size_t i = 0; i < count; i++)
         if (segments[i].p_type == PT_NOTE)
             find_build_id(key, (const char *)(module->bias + segments[i].p_vaddr), &segments[i]);
 }
 
-/* Returns false if `room` was too little. */
-static bool read_path(struct profile_module *key, const struct link_map *map, size_t room)
+/* The vDSO has a bare name and no file. A library that was found through an empty element of a
+ * search path has a bare name too. */
+static bool has_relative_path(const struct module *module)
 {
+    const char *path = module->map->l_name;
+    return path[0] && path[0] != '/' && module->start != getauxval(AT_SYSINFO_EHDR);
+}
+
+/* The kernel's name for the file behind a module's first segment, or -errno. */
+static long read_mapped_path(const struct module *module, char *bytes, size_t room)
+{
+    size_t count;
+    const ElfW(Phdr) *segment = find_segments(module, &count);
+    for (; count && segment->p_type != PT_LOAD; count--)
+        segment++;
+    if (!count)
+        return -ENOENT;
+    uintptr_t end = module->bias + segment->p_vaddr + segment->p_filesz;
+    TEXT_LOCAL(link, 64);
+    text_format(&link, "/proc/self/map_files/%lx-%lx", module->start,
+                ((end - 1) | (getauxval(AT_PAGESZ) - 1)) + 1);
+    return KERNEL(readlinkat, AT_FDCWD, link.bytes, bytes, room);
+}
+
+/* Returns false if `room` was too little. */
+static bool read_path(struct profile_module *key, const struct module *module, size_t room)
+{
+    const struct link_map *map = module->map;
     char bytes[room];
     struct text path = {.bytes = bytes, .capacity = room};
     /* Without an interpreter's base, the loader itself was the command. */
     long size = !map->l_name[0] && getauxval(AT_BASE)
                     ? KERNEL(readlinkat, AT_FDCWD, "/proc/self/exe", bytes, room - 1)
                     : 0;
+    /* The working folder may have changed since a module that nothing announced was loaded. */
+    if (has_relative_path(module) && !module->just_loaded)
+        size = read_mapped_path(module, bytes, room - 1);
     if (size > 0)
         path.size = (size_t)size;
     else if (!map->l_name[0])
         file_absolute(&path, (const char *)getauxval(AT_EXECFN));
-    else if (strchr(map->l_name, '/'))
+    else if (has_relative_path(module))
         file_absolute(&path, map->l_name);
     else
         text_add(&path, map->l_name);
@@ -94,8 +131,8 @@ static void name_module(struct module *module)
     struct profile_module key = {0};
     read_build_id(&key, module);
     /* A signal handler's stack may be small, so most paths get a short buffer. */
-    if (!read_path(&key, module->map, 256))
-        read_path(&key, module->map, PATH_MAX);
+    if (!read_path(&key, module, 256))
+        read_path(&key, module, PATH_MAX);
     module->ref = intern_object(INTERN_MODULE, &key, sizeof key, sizeof key, STORE_DETAIL);
 }
 
@@ -118,14 +155,14 @@ static void mark_stale(struct lane *lane, void *unused)
     __atomic_fetch_or(&lane->detour, LANE_STALE, __ATOMIC_RELAXED);
 }
 
-static const struct module *module_at(uintptr_t address)
+static const struct module *module_at(uintptr_t address, bool just_loaded)
 {
     /* Pairs with the release below: a listed module is whole. */
     struct module *module = __atomic_load_n(&modules, __ATOMIC_ACQUIRE);
     for (; module; module = module->next)
         if (address - module->start < module->end - module->start && !module->unloaded)
             return module;
-    struct module found = {.start = address};
+    struct module found = {.start = address, .just_loaded = just_loaded};
     arch_call_saving_vectors(locate, &found);
     if (!found.map || !(module = arena_claim(sizeof *module)))
         return NULL;
@@ -143,13 +180,20 @@ static const struct module *module_at(uintptr_t address)
 
 profile_ref site_module(uintptr_t address)
 {
-    const struct module *module = module_at(address);
+    const struct module *module = module_at(address, false);
     return module ? module->ref : 0;
+}
+
+void site_module_loaded(const struct link_map *map)
+{
+    /* The program has no name here. The kernel knows it, unless the loader was the command. */
+    if (map->l_name[0] ? map->l_name[0] != '/' : !getauxval(AT_BASE))
+        module_at((uintptr_t)map->l_ld, true);
 }
 
 profile_ref site_intern(uintptr_t address, const struct site_source *source)
 {
-    const struct module *module = module_at(address);
+    const struct module *module = module_at(address, false);
     struct profile_site key = {.address = address};
     if (module && module->ref) {
         key.module = module->ref;

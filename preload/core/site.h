@@ -2,6 +2,7 @@
 #ifndef CPROF_PRELOAD_CORE_SITE_H
 #define CPROF_PRELOAD_CORE_SITE_H
 
+#include <link.h>
 #include <stdint.h>
 
 #include "common/format.h"
@@ -19,6 +20,10 @@ profile_ref site_intern(uintptr_t address, const struct site_source *source);
 
 /* The profile_module that holds an address, or 0. */
 profile_ref site_module(uintptr_t address);
+
+/* Call for a module that has just been loaded: a relative path must be resolved before the
+ * program changes its working folder. */
+void site_module_loaded(const struct link_map *map);
 
 /* Rises each time that a module is found to have been unloaded. */
 extern HIDDEN uint32_t site_unloads;

@@ -5,6 +5,7 @@
 #include "common/catalog.h"
 #include "common/function_rule.h"
 #include "preload/core/gap.h"
+#include "preload/core/site.h"
 #include "preload/hook/address.h"
 #include "preload/hook/function.h"
 #include "preload/hook/patch.h"
@@ -201,6 +202,8 @@ void slots_hook_fresh(bool in_time)
                 share_other_addresses(module);
             check_early_calls(module, in_time);
         }
+        if (module->fresh && (in_time || !module->root))
+            site_module_loaded(module->map);
         module->fresh = false;
     }
     function_keep_headroom();
