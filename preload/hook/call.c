@@ -128,9 +128,9 @@ static uint32_t begin(struct probe_call *probe)
 static void enter_hook(struct stub_call *call, struct hook *hook)
 {
     call->target = __atomic_load_n(&hook->target, __ATOMIC_RELAXED);
-    /* A shared thunk can be handed to the library that defines its function. */
-    bool counted = hook->name && runtime_ready() &&
-                   (hook->counts_inner || !module_holds(hook->library, (void *)call->site));
+    /* The return address cannot tell who calls: after a callback's tail call, it lies in the
+     * library that invoked the callback, which may well define this function too. */
+    bool counted = hook->name && runtime_ready();
     uint32_t op = __atomic_load_n(&hook->op, __ATOMIC_RELAXED);
     if (counted && op == OP_NONE && (op = register_op(hook)) == OP_NONE) {
         gap_note(GAP_UNTRACED_CALLS, hook->name, "no memory to count it in");

@@ -55,7 +55,6 @@ static enum function_verdict choose(const struct reference *reference, struct ho
         .op = OP_NONE,
         .size_mask = rule == RULE_NEW ? -1 : 0,
         .rule = rule,
-        .counts_inner = group,
         .indirect = ELF64_ST_TYPE(definition->symbol->st_info) == STT_GNU_IFUNC,
         .name = definition->module->symbols.strings + definition->symbol->st_name,
         .library = definition->module,

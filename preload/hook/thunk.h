@@ -9,11 +9,10 @@
 
 struct hook {
     void *target;
-    uint32_t op;       /* OP_NONE keeps calls off the inline path, as it does before the first */
-    int8_t size_mask;  /* all ones if the first argument is a number of bytes */
-    uint8_t rule;      /* enum function_rule */
-    bool counts_inner; /* also the calls that the defining module makes */
-    bool indirect;     /* an IFUNC, whose target may serve other names as well */
+    uint32_t op;      /* OP_NONE keeps calls off the inline path, as it does before the first */
+    int8_t size_mask; /* all ones if the first argument is a number of bytes */
+    uint8_t rule;     /* enum function_rule */
+    bool indirect;    /* an IFUNC, whose target may serve other names as well */
     const char *name;
     const struct module *library;
     struct hook *next;

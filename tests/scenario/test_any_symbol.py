@@ -135,6 +135,26 @@ def test_gaps_name_each_function_once_and_readably(cprof, build, pattern):
     assert sorted(gaps) == ["also_kept(long) in names", "kept(int) in names"]
 
 
+@pytest.mark.parametrize("flags", ["-fplt", "-fno-plt", "-DBY_ADDRESS"])
+def test_tail_calls_of_callbacks_are_counted(cprof, build, flags):
+    run = traced(cprof, [build.program("hook/callbacks.c", "-O2", flags)],
+                 trace="strverscmp,strdup")
+    report = run.report()
+    for name, calls in ("strverscmp", int(run.stdout)), ("strdup", 1):
+        named = f"{name} in callbacks" in report.gaps("untraced-calls")
+        assert report.calls(name) == calls or (named and flags != "-fplt")
+
+
+def test_very_long_names_match_by_their_short_form(cprof, build):
+    library = build.library("hook/long_names.cc", "-DLIBRARY")
+    app = build.program("hook/long_names.cc", libraries=[library])
+    report = traced(cprof, [app], trace="in_parameter,in_symbol,Box*::in_class,in_result").report()
+    assert report.calls("in_parameter(...)") == report.calls("in_symbol(...)") == 1
+    assert report.calls("Box<...>::in_class()") == 1
+    assert report.calls("std::pair<...>* in_result<...>()") == 1
+    assert report["gaps"] == []
+
+
 def test_ctypes_calls_are_counted(cprof, work):
     script = f"import ctypes; w = ctypes.CDLL('{work}'); print(sum(map(w.work_step, range(40))))"
     report = traced(cprof, ["/usr/bin/python3", "-c", script], trace="lib:libwork*").report()
