@@ -114,7 +114,7 @@ static int print_frames(struct watch *watch, uint64_t frames)
 int cmd_top(int argc, char **argv)
 {
     struct order order = {
-        .watch = {.request.report.want = WANT_ROWS | WANT_THREADS,
+        .watch = {.request.report.want = WANT_ROWS | WANT_THREADS | WANT_RETURNED_ONLY,
                   .period_ns = SECOND_NS,
                   .view = {.sort = COLUMN_TOTAL, .filter = ""}},
         .batch = !isatty(STDIN_FILENO) || !colour_terminal(STDOUT_FILENO),

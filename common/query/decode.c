@@ -289,6 +289,26 @@ static void decode_subject(struct scan *scan, struct process *process, uint32_t 
             folded ? names_string(scan->names, FOLDED_FILES) : decode_text(scan, record->subject);
 }
 
+/* A call made inside `operator new` has the site of new's caller. Its stack starts there too. */
+static const struct stack *stack_from_site(struct scan *scan, const struct call *call)
+{
+    enum { MOST_LENDING_FRAMES = 8 };
+    const struct stack *stack = call->stack;
+    for (uint64_t first = 0; first < stack->depth && first <= MOST_LENDING_FRAMES; first++) {
+        if (stack->places[first] != call->site)
+            continue;
+        size_t places_size = (stack->depth - first) * sizeof *stack->places;
+        size_t size = sizeof *stack + places_size;
+        struct stack *rest = first ? pool_take(scan->scratch, size) : NULL;
+        if (!rest)
+            break;
+        rest->depth = stack->depth - first;
+        memcpy(rest->places, stack->places + first, places_size);
+        return map_get(&scan->names->stacks, scan->names->pool, rest, size, size);
+    }
+    return stack;
+}
+
 const struct node *decode_call(struct scan *scan, const struct lane *lane,
                                const struct profile_record *record,
                                const struct profile_record *variant, struct call *call)
@@ -307,6 +327,8 @@ const struct node *decode_call(struct scan *scan, const struct lane *lane,
         .error = variant ? (uint16_t)(variant->outcome & ~OUTCOME_CONTENDED) : 0,
         .idle = node->flags & OP_IDLE,
     };
+    if (call->stack && path_lender(call->path))
+        call->stack = stack_from_site(scan, call);
     decode_subject(scan, lane->process, node->flags, record, call);
     return node;
 }

@@ -78,18 +78,24 @@ static bool is_sync(const struct function *function)
                : !strcmp(function->symbol, "sync") || !strcmp(function->symbol, "msync");
 }
 
+/* A call that has not returned is a finding of its own. */
+static uint64_t finished_ns(uint64_t ns, const struct counts *counts)
+{
+    return ns > counts->open_ns ? ns - counts->open_ns : 0;
+}
+
 /* A server is judged by the time in which it had work, however long it stood idle. */
 static bool is_slow(const struct row *row)
 {
     const struct counts *counts = &row->counts;
     const struct function *function = row->key.function;
-    if (row->key.idle ||
-        counts->self_ns < crew_busy_ns(row->key.crew) / (is_sync(function) ? 10 : 2))
+    uint64_t ns = finished_ns(counts->self_ns, counts);
+    if (row->key.idle || ns < crew_busy_ns(row->key.crew) / (is_sync(function) ? 10 : 2))
         return false;
     if (is_sync(function))
-        return counts->self_ns >= (counts->calls >= SYNC_CALLS ? SYNC_NS : LONG_SYNC_NS);
-    return (function->flags & OP_ON_FILE || function_is_in(function, "@net")) &&
-           counts->self_ns >= HEAVY_NS && mean_of(counts->self_ns, counts->calls) >= SLOW_MEAN_NS;
+        return ns >= (counts->calls >= SYNC_CALLS ? SYNC_NS : LONG_SYNC_NS);
+    return (function->flags & OP_ON_FILE || function_is_in(function, "@net")) && ns >= HEAVY_NS &&
+           mean_of(ns, counts->calls) >= SLOW_MEAN_NS;
 }
 
 /* The file on which the calls of `whole` took longest. */
@@ -170,8 +176,9 @@ static void find_small_io(struct report *report, const struct row *row)
 static void find_contended_lock(struct report *report, const struct row *row)
 {
     const struct counts *counts = &row->counts;
-    if (!row->key.lock || counts->wait_ns < CONTENDED_NS ||
-        counts->wait_ns < (report->elapsed_ns - report->paused_ns) / 10 * report->profiles)
+    uint64_t wait_ns = finished_ns(counts->wait_ns, counts);
+    if (!row->key.lock || wait_ns < CONTENDED_NS ||
+        wait_ns < (report->elapsed_ns - report->paused_ns) / 10 * report->profiles)
         return;
     SENTENCE(text);
     text_format(&text,

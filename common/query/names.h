@@ -42,6 +42,12 @@ struct path {
     uint64_t depth; /* 0 at the top */
 };
 
+/* The parent, if it lends its call site to the calls that it makes, as `operator new` does. */
+static inline const struct path *path_lender(const struct path *path)
+{
+    return path->parent && path->parent->function->flags & OP_LENDS_SITE ? path->parent : NULL;
+}
+
 struct module {
     const char *path;
     uint64_t build_id_size;

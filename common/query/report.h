@@ -135,6 +135,7 @@ enum report_want {
     WANT_OVERVIEW = 1 << 1, /* crews, findings and the tables after `table` */
     WANT_THREADS = 1 << 2,  /* report.threads, which grows with the number of profiles */
     WANT_SLOWEST = 1 << 3,
+    WANT_RETURNED_ONLY = 1 << 4, /* rows leave out the time of calls that are still open */
 };
 
 struct report_request {

@@ -54,6 +54,8 @@ void counts_add(struct counts *sum, const struct counts *part)
     sum->contended += part->contended;
     sum->wait_ns += part->wait_ns;
     sum->hold_ns += part->hold_ns;
+    sum->open_ns += part->open_ns;
+    sum->nested_bytes += part->nested_bytes;
     sum->estimated |= part->estimated;
 }
 

@@ -41,7 +41,9 @@ struct counts {
     uint64_t total_ns, self_ns, min_ns, max_ns;
     uint64_t nested_ns; /* what the total leaves out of recursive calls, to count it once */
     uint64_t contended, wait_ns, hold_ns;
-    bool estimated; /* some times were scaled up from samples */
+    uint64_t open_ns;      /* the part of self_ns that is of calls which have not returned */
+    uint64_t nested_bytes; /* those of `bytes` that an enclosing call reports too */
+    bool estimated;        /* some times were scaled up from samples */
 };
 
 /* `count` calls took about `ns`. */

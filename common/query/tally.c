@@ -4,9 +4,17 @@
 
 #include "common/histogram.h"
 #include "common/query/scan.h"
+#include "common/waiting.h"
 
-/* A read from a peer that takes this long was waiting for it. */
-enum { BLOCKED_READ_NS = 100000, LONG_WAIT_FACTOR = 1000 };
+/* Reads wait for a peer if their mean says so, or if the longest is this many times enough. */
+enum { LONG_WAIT_FACTOR = 1000 };
+
+/* A killed process's end is seen a little late. That delay is no part of a call that never blocks,
+ * which is taken to have hung only after this long. */
+enum { HUNG_NS = 100000000 };
+
+/* How many levels may lie between a call and one that reports its bytes again. */
+enum { DEEPEST_RELAY = 8 };
 
 /* Counting a call without timing it costs about this fraction of the whole probe. */
 enum { UNTIMED_PROBE_DIVISOR = 6 };
@@ -15,12 +23,18 @@ struct tally {
     struct scan *scan;
     struct lane *lane;
     struct list histograms; /* of the record in hand */
-    struct map open;        /* struct open_count */
+    struct map open;        /* struct open_frames */
 };
 
-struct open_count {
+/* The calls of one record that have not returned. */
+struct open_frames {
     profile_ref record;
-    uint32_t frames;
+    struct list spans; /* struct open_span */
+};
+
+struct open_span {
+    bool timed;
+    uint64_t total_ns, self_ns;
 };
 
 static bool starts_with(const char *string, const char *prefix)
@@ -31,11 +45,27 @@ static bool starts_with(const char *string, const char *prefix)
 bool call_is_idle(const struct call *call, uint64_t duration_ns)
 {
     const char *file = call->file;
-    if (call->idle || !(call->function->flags & OP_READS) || duration_ns < BLOCKED_READ_NS || !file)
-        return call->idle;
-    if (file[0] == '/')
-        return starts_with(file, "/dev/pts/") || starts_with(file, "/dev/tty");
-    return strcmp(file, FOLDED_FILES) != 0;
+    return call->idle || (call->function->flags & OP_READS && duration_ns >= WAITING_LEAST_NS &&
+                          file && waiting_is_for_peer(file) && strcmp(file, FOLDED_FILES) != 0);
+}
+
+/* Whether `outer` does its job by handing the same bytes to `inner`: new to malloc, or fwrite to
+ * write. A signal handler's write inside another write has bytes of its own. */
+static bool relays_bytes(const struct function *outer, const struct function *inner)
+{
+    if (function_is_in(outer, "@memory"))
+        return function_is_in(inner, "@memory");
+    return function_is_in(outer, "@stdio") && outer->flags & inner->flags & (OP_READS | OP_WRITES);
+}
+
+static bool repeats_bytes(const struct path *path)
+{
+    const struct path *outer = path->parent;
+    for (int i = 0; outer && i < DEEPEST_RELAY; i++, outer = outer->parent) {
+        if (outer->function->selected && relays_bytes(outer->function, path->function))
+            return true;
+    }
+    return false;
 }
 
 static bool is_retry(const struct call *call)
@@ -146,9 +176,12 @@ static void add_to_tables(const struct tally *tally, const struct node *node,
     for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
         struct row *row =
             tables[i] ? table_add(tables[i], report->pool, &key, counts, node->recursion) : NULL;
-        if (row && record && tables[i]->histograms &&
-            (tables[i] != &report->functions || key.function->op_class == OP_FRAME))
+        bool binned = row && tables[i]->histograms &&
+                      (tables[i] != &report->functions || key.function->op_class == OP_FRAME);
+        if (binned && record)
             add_bins(tally, row, record);
+        else if (binned && counts->timed)
+            row_add_bin(row, report->pool, counts->total_ns, 1);
         if (row && row->last_thread != call->thread->serial) {
             row->last_thread = call->thread->serial;
             row->threads += call->thread->count;
@@ -186,6 +219,8 @@ static struct counts counts_of(struct tally *tally, const struct node *node,
         counts.hold_ns = reader_ns(reader, record->amount);
     else
         counts.bytes = record->amount;
+    if (counts.bytes && repeats_bytes(call->path))
+        counts.nested_bytes = counts.bytes;
     if (record->flags & RECORD_VARIANT && record->outcome & OUTCOME_CONTENDED) {
         counts.contended = calls;
         counts.wait_ns = counts.total_ns;
@@ -245,15 +280,58 @@ static uint64_t add_part(struct tally *tally, const struct profile_record *recor
 static void note_untimed(struct tally *tally, const struct profile_record *record, uint64_t untimed)
 {
     profile_ref ref = scan_ref(tally->scan, record);
-    const struct open_count *open = map_find(&tally->open, &ref, sizeof ref);
+    const struct open_frames *open = map_find(&tally->open, &ref, sizeof ref);
     /* A thread that is running or was killed may be between the count and the frame. */
     bool in_between = !(tally->lane->entry->flags & THREAD_ENDED) &&
                       (tally->lane->process->life != LIFE_EXITED ||
                        tally->lane->entry->tid != tally->lane->process->entry->pid);
-    uint64_t explained = (open ? open->frames : 0) + in_between;
+    uint64_t explained = (open ? open->spans.count : 0) + in_between;
     struct call call;
     if (untimed > explained && decode_call(tally->scan, tally->lane, record, NULL, &call))
-        gaps_add_untimed(tally->scan, &call, untimed - (open ? open->frames : 0));
+        gaps_add_untimed(tally->scan, &call, untimed - (open ? open->spans.count : 0));
+}
+
+/* Adds a call that has not returned, with its time so far. */
+static void add_open_call(struct tally *tally, const struct profile_record *record,
+                          const struct open_span *span, uint64_t calls)
+{
+    struct call call;
+    const struct node *node = decode_call(tally->scan, tally->lane, record, NULL, &call);
+    if (!node)
+        return;
+    uint64_t ns = span->total_ns;
+    struct counts counts = {
+        calls,        .timed = 1,   .total_ns = ns,          .self_ns = span->self_ns,
+        .min_ns = ns, .max_ns = ns, .open_ns = span->self_ns};
+    if (node->flags & OP_ACQUIRES && ns >= WAITING_LEAST_NS) {
+        counts.contended = calls;
+        counts.wait_ns = ns;
+    }
+    call.idle = call_is_idle(&call, tally->lane->process->end_is_guess ? UINT64_MAX : ns);
+    add_to_thread(tally, &call, &counts);
+    if (tally->scan->report->request.want & WANT_RETURNED_ONLY)
+        counts = (struct counts){.calls = calls};
+    add_to_tables(tally, node, &call, &counts, NULL);
+    gaps_add_folded(tally->scan, &call, record->flags, calls);
+}
+
+/* Returns how many of the record's `calls` it has added. A call that a child inherits from fork
+ * has a frame, but was counted by the parent. */
+static uint64_t add_open_calls(struct tally *tally, const struct profile_record *record,
+                               uint64_t calls)
+{
+    profile_ref ref = scan_ref(tally->scan, record);
+    const struct open_frames *open = map_find(&tally->open, &ref, sizeof ref);
+    uint64_t added = 0;
+    if (!open)
+        return 0;
+    LIST_EACH (const struct open_span, span, &open->spans) {
+        if (!span->timed)
+            continue;
+        add_open_call(tally, record, span, added < calls);
+        added += added < calls;
+    }
+    return added;
 }
 
 static void add_record(struct tally *tally, const struct profile_record *record)
@@ -268,20 +346,61 @@ static void add_record(struct tally *tally, const struct profile_record *record)
         left -= moved;
         timed += add_part(tally, record, variant, moved);
     }
+    left -= add_open_calls(tally, record, left);
     timed += add_part(tally, record, NULL, left);
     if (calls > timed && !(record->flags & RECORD_ESTIMATED))
         note_untimed(tally, record, calls - timed);
 }
 
+/* A live thread may have left the frame since it was copied, and then its record has the time. */
+static bool is_still_open(struct scan *scan, const struct lane *lane, size_t depth)
+{
+    const struct profile_frame *copy = lane->frames.items[depth];
+    const struct profile_frame *live =
+        reader_at(scan->reader, reader_follow(&lane->entry->frames), (depth + 2) * sizeof *live);
+    return live && live[depth + 1].record == copy->record &&
+           live[depth + 1].start_ticks == copy->start_ticks;
+}
+
+/* `inner_ns` is the time of the open calls inside this one. */
+static struct open_span measure_frame(struct scan *scan, const struct lane *lane, size_t depth,
+                                      uint64_t inner_ns)
+{
+    const struct profile_frame *frame = lane->frames.items[depth];
+    const struct profile_record *record =
+        READER_AT(scan->reader, struct profile_record, frame->record);
+    const struct node *node = record ? decode_node(scan, record->node) : NULL;
+    uint64_t start_ns = reader_moment(scan->reader, frame->start_ticks);
+    uint64_t ns = lane->process->end_ns > start_ns ? lane->process->end_ns - start_ns : 0;
+    if (!node || !frame->start_ticks || lane->entry->flags & THREAD_ENDED ||
+        ns < (node->flags & OP_NEVER_BLOCKS ? HUNG_NS : 1) || !is_still_open(scan, lane, depth))
+        return (struct open_span){0};
+    if (frame->child_ticks > 0)
+        inner_ns += reader_ns(scan->reader, (uint64_t)frame->child_ticks);
+    return (struct open_span){true, ns, ns > inner_ns ? ns - inner_ns : 0};
+}
+
+static void find_open_frames(struct tally *tally)
+{
+    struct scan *scan = tally->scan;
+    uint64_t inner_ns = 0;
+    for (size_t depth = tally->lane->frames.count; depth--;) {
+        const struct profile_frame *frame = tally->lane->frames.items[depth];
+        struct open_frames *open = map_get(&tally->open, scan->scratch, &frame->record,
+                                           sizeof frame->record, sizeof *open);
+        struct open_span *span =
+            open ? list_add_new(&open->spans, scan->scratch, sizeof *span) : NULL;
+        if (!span)
+            return;
+        *span = measure_frame(scan, tally->lane, depth, inner_ns);
+        inner_ns = span->timed ? span->total_ns : inner_ns;
+    }
+}
+
 void tally_lane(struct scan *scan, struct lane *lane)
 {
     struct tally tally = {.scan = scan, .lane = lane};
-    LIST_EACH (const struct profile_frame, frame, &lane->frames) {
-        struct open_count *open =
-            map_get(&tally.open, scan->scratch, &frame->record, sizeof frame->record, sizeof *open);
-        if (open)
-            open->frames++;
-    }
+    find_open_frames(&tally);
     LIST_EACH (const struct profile_record, record, &lane->records)
         add_record(&tally, record);
 }

@@ -66,10 +66,6 @@ static void add_innermost(struct inquiry *inquiry, struct lane *lane, struct ope
 {
     struct scan *scan = inquiry->scan;
     open->innermost = true;
-    if (open->call.idle)
-        lane->thread->idle_ns += open->duration_ns;
-    else if (open->call.function->flags & (OP_ON_FILE | OP_ON_LOCK))
-        lane->thread->work_ns += open->duration_ns;
     uint32_t flags = open->call.function->flags;
     if (!(flags & (OP_ACQUIRES | OP_JOINS)))
         return;
@@ -91,10 +87,7 @@ static void add_open_calls(struct inquiry *inquiry, struct lane *lane, struct li
         if (!open || !list_add(calls, scan->scratch, open))
             continue;
         open->depth = depth++;
-        if (call_enters_mpi(&open->call)) {
-            lane->process->mpi_ns += open->duration_ns;
-            lane->process->in_mpi = true;
-        }
+        lane->process->in_mpi |= call_enters_mpi(&open->call);
         if (frame == lane->frames.items[lane->frames.count - 1])
             add_innermost(inquiry, lane, open, frame);
     }

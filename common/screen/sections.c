@@ -73,25 +73,55 @@ static void add_subject(struct text *text, struct report *report, const struct r
         grid_add_head(text, names_lock(&report->names, key->lock), 2 * SUBJECT_ROOM);
 }
 
-static void add_commonest_error(struct text *text, const struct report *report,
-                                const struct row *whole)
+static const struct row *most_failed(const struct table *table)
 {
-    struct table errors = {.by = BY_ERROR};
-    LIST_EACH (const struct row, row, &report->evidence.rows.entries) {
-        if (is_part_of(row, whole) && row->counts.errors > row->counts.retries)
-            table_add(&errors, report->pool, &row->key, &row->counts, false);
+    const struct row *most = NULL;
+    LIST_EACH (const struct row, row, &table->rows.entries) {
+        if (!most || row->counts.errors > most->counts.errors)
+            most = row;
     }
-    const struct row *commonest = NULL;
-    LIST_EACH (const struct row, row, &errors.rows.entries) {
-        if (!commonest || row->counts.errors > commonest->counts.errors)
-            commonest = row;
-    }
-    if (commonest)
-        text_format(text, " (%s%s)", ERROR_NAME(commonest->key.error),
-                    errors.rows.entries.count > 1 ? ", ..." : "");
+    return most;
 }
 
-/* Errors follow a file only when all the calls were on it: else they may be another file's. */
+/* Groups the failed calls of a row: all of them, or those with `error` if that is not 0. */
+static struct table failures_by(unsigned by, const struct report *report, const struct row *whole,
+                                uint16_t error)
+{
+    struct table table = {.by = by};
+    LIST_EACH (const struct row, row, &report->evidence.rows.entries) {
+        if (is_part_of(row, whole) && row->counts.errors > row->counts.retries &&
+            (!error || row->key.error == error))
+            table_add(&table, report->pool, &row->key, &row->counts, false);
+    }
+    return table;
+}
+
+/* `named` is the subject that the label already names, or NULL. An error stands beside it only if
+ * it happened there alone. Otherwise it gets a subject of its own. */
+static void add_commonest_error(struct text *text, struct report *report, const struct row *whole,
+                                const struct row *named)
+{
+    struct table errors = failures_by(BY_ERROR, report, whole, 0);
+    const struct row *error = most_failed(&errors);
+    if (!error)
+        return;
+    struct table subjects = failures_by(BY_FILE | BY_LOCK, report, whole, error->key.error);
+    const struct row *worst = most_failed(&subjects);
+    const char *others = errors.rows.entries.count > 1 ? ", ..." : "";
+    bool is_all = subjects.rows.entries.count == 1;
+    if (!named || !worst ||
+        (is_all && worst->key.file == named->key.file && worst->key.lock == named->key.lock)) {
+        text_format(text, " (%s%s)", ERROR_NAME(error->key.error), others);
+        return;
+    }
+    text_format(text, "; %s", ERROR_NAME(error->key.error));
+    if (worst->counts.errors > error->counts.errors / 2 && (worst->key.file || worst->key.lock))
+        add_subject(text, report, worst, is_all);
+    else
+        text_add(text, is_all ? " elsewhere" : " on several");
+    text_add(text, others);
+}
+
 static void add_label(struct text *text, struct report *report, const struct row *row)
 {
     const struct function *function = row->key.function;
@@ -102,13 +132,10 @@ static void add_label(struct text *text, struct report *report, const struct row
         strcmp(function->name, function_class_name(function)) != 0)
         text_format(text, " [%s]", function_class_name(function));
     const struct row *part = main_part(report, row);
-    bool is_all = part && part->counts.calls == row->counts.calls;
-    if (is_all)
-        add_subject(text, report, part, true);
+    if (part)
+        add_subject(text, report, part, part->counts.calls == row->counts.calls);
     if (!row->key.idle && row->counts.errors > row->counts.retries)
-        add_commonest_error(text, report, row);
-    if (part && !is_all)
-        add_subject(text, report, part, false);
+        add_commonest_error(text, report, row, part);
 }
 
 static void print_titles(struct grid *grid)

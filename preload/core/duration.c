@@ -1,6 +1,7 @@
 /* Adding a duration in full: to the extremes, the histograms, the slowest calls and the timeline.
  */
 #include "common/pause.h"
+#include "common/waiting.h"
 #include "preload/core/clock.h"
 #include "preload/core/fast.h"
 #include "preload/core/gap.h"
@@ -105,10 +106,20 @@ static void open_quick_range(struct profile_record *record)
     record->quick_count = (uint16_t)(end - record->min_ticks);
 }
 
+static bool waited_for_peer(const struct lane *lane, struct profile_slow_call call)
+{
+    const struct profile_record *record = lane_at(lane, call.record);
+    const struct profile_text *file = lane_at(lane, record->subject);
+    return record->subject && clock_to_ns(call.ticks) >= WAITING_LEAST_NS &&
+           waiting_is_for_peer(file->bytes);
+}
+
 static void note_if_slow(struct lane *lane, const struct profile_op *op,
                          struct profile_slow_call call)
 {
     bool other = op->flags & OP_IDLE || op->op_class > OP_FUNCTION;
+    if (!other && call.ticks > lane->slow_floor[0] && op->flags & OP_READS)
+        other = waited_for_peer(lane, call);
     if (call.ticks <= lane->slow_floor[other])
         return;
     struct profile_slow_call *first = lane->thread->slowest + (other ? SLOW_WORK_CALLS : 0);

@@ -115,7 +115,8 @@ def test_table_at_exit_does_without_the_heap_for_a_rust_name(cprof, build):
 
 
 def test_an_error_is_not_laid_on_another_file(cprof, answers):
-    assert "open (ENOENT) mostly on /dev/null\n" in cprof.preload([answers, "mixed_opens"]).stderr
+    table = cprof.preload([answers, "mixed_opens"]).stderr
+    assert "open mostly on /dev/null; ENOENT on /nonexistent\n" in table
 
 
 def test_first_screen_fits_with_every_part_filled(cprof, build):

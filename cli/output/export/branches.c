@@ -48,6 +48,19 @@ static struct branch *add_ancestors(struct branches *branches, struct branch *pa
     return parent;
 }
 
+/* A stack ends at the program's own call. These lie between that and the row's function. */
+static struct branch *add_lenders(struct branches *branches, struct branch *parent,
+                                  const struct path *path)
+{
+    struct list *lenders = &branches->scratch;
+    lenders->count = 0;
+    while ((path = path_lender(path)))
+        list_add(lenders, branches->report->pool, path->function);
+    while (lenders->count)
+        parent = add_function(branches, parent, lenders->items[--lenders->count], false);
+    return parent;
+}
+
 struct branch *branches_call(struct branches *branches, struct branch *parent,
                              const struct row *row)
 {
@@ -58,6 +71,8 @@ struct branch *branches_call(struct branches *branches, struct branch *parent,
         const struct place *place = names_resolve(&branches->report->names, key->stack->places[i]);
         parent = branches_frame(branches, parent, place->name);
     }
+    if (key->stack)
+        parent = add_lenders(branches, parent, key->path);
     if (!key->stack && !is_caller && !function_is_annotation(key->function) &&
         key->site != parent->name)
         parent = branches_frame(branches, parent, key->site);

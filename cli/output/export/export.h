@@ -37,10 +37,12 @@ static inline const char *export_measure_name(enum measure measure)
     return (const char *[MEASURES]){"time", "calls", "bytes"}[measure];
 }
 
-/* Time is self time, so that the amounts in a tree add up. */
+/* Time is self time, and bytes are those of the outermost call that reports them, so that the
+ * amounts in a tree add up. */
 static inline uint64_t export_amount(const struct counts *counts, enum measure measure)
 {
-    const uint64_t amounts[MEASURES] = {counts->self_ns, counts->calls, counts->bytes};
+    const uint64_t amounts[MEASURES] = {counts->self_ns, counts->calls,
+                                        counts->bytes - counts->nested_bytes};
     return amounts[measure];
 }
 

@@ -104,13 +104,13 @@ static void write_tree(FILE *out, struct report *report)
         const struct branch *branch = ordered.items[i];
         const struct counts *counts = &branch->counts;
         fputs(i ? ",\n" : "", out);
-        html_write_json(out, HTML_ARRAY(json_object_new_uint64(branch->depth - 1),
-                                        json_text(branch->name), json_text(branch->kind),
-                                        json_object_new_uint64(counts->self_ns),
-                                        json_object_new_uint64(counts->calls),
-                                        json_object_new_uint64(counts->bytes),
-                                        json_object_new_int(branch->idle || branch->parent->idle),
-                                        json_object_new_int(counts->estimated)));
+        html_write_json(
+            out, HTML_ARRAY(json_object_new_uint64(branch->depth - 1), json_text(branch->name),
+                            json_text(branch->kind), json_object_new_uint64(counts->self_ns),
+                            json_object_new_uint64(counts->calls),
+                            json_object_new_uint64(export_amount(counts, MEASURE_BYTES)),
+                            json_object_new_int(branch->idle || branch->parent->idle),
+                            json_object_new_int(counts->estimated)));
         progress_update("writing the call tree", i, ordered.count);
     }
     fputs("]", out);

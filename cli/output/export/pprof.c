@@ -11,6 +11,13 @@
 
 enum { MAPPING_ID = 1, GZIP_WINDOW = 16 + MAX_WBITS, GZIP_MEMORY = 8 };
 
+/* The count comes first: `pprof -mean` divides by a sample's first value. */
+static const struct {
+    enum measure measure;
+    const char *unit;
+} sample_types[MEASURES] = {
+    {MEASURE_CALLS, "count"}, {MEASURE_TIME, "nanoseconds"}, {MEASURE_BYTES, "bytes"}};
+
 struct writer {
     FILE *out;
     z_stream gzip;
@@ -106,8 +113,8 @@ static void write_sample(struct writer *writer, const struct row *row, const str
     sample.label = label_list;
     for (; branch->parent; branch = branch->parent)
         sample.location_id[sample.n_location_id++] = location_id(writer, branch->name);
-    for (enum measure measure = 0; measure < MEASURES; measure++)
-        values[sample.n_value++] = (int64_t)export_amount(&row->counts, measure);
+    for (size_t i = 0; i < MEASURES; i++)
+        values[sample.n_value++] = (int64_t)export_amount(&row->counts, sample_types[i].measure);
     for (enum column_id id = COLUMN_NAME + 1; id < COLUMN_STACK; id++) {
         const char *value = column_text(writer->report, row, id);
         if (value && *value)
@@ -134,12 +141,11 @@ static void write_comments(struct writer *writer)
 
 static void write_header(struct writer *writer, enum measure first_shown)
 {
-    static const char *const units[MEASURES] = {"nanoseconds", "count", "bytes"};
     string_index(writer, "");
-    for (enum measure measure = 0; measure < MEASURES; measure++) {
+    for (size_t i = 0; i < MEASURES; i++) {
         Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
-        type.type = string_index(writer, export_measure_name(measure));
-        type.unit = string_index(writer, units[measure]);
+        type.type = string_index(writer, export_measure_name(sample_types[i].measure));
+        type.unit = string_index(writer, sample_types[i].unit);
         WRITE_ELEMENT(writer, sample_type, &type);
     }
     Pprof__Mapping mapping = PPROF__MAPPING__INIT;
