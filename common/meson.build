@@ -3,6 +3,7 @@ common_sources = files(
   'catalog.c',
   'demangle.c',
   'function_rule.c',
+  'image.c',
   'nearest.c',
   'pattern.c',
   'quantity.c',

@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "preload/core/inheritance.h"
 #include "preload/core/lane.h"
 #include "preload/core/runtime.h"
 #include "preload/core/stacks.h"
@@ -20,9 +21,11 @@ static void on_quick_exit(void)
 
 __attribute__((constructor)) static void on_load(void)
 {
-    if (!runtime_ready())
-        return;
+    bool traced = runtime_ready();
     runtime_publish();
+    inheritance_start();
+    if (!traced)
+        return;
     stacks_start();
     hook_start();
     guard_raise();

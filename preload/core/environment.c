@@ -28,14 +28,33 @@ char *const *environment_current(void)
     return environ ? environ : first_environment();
 }
 
+/* Programs write their title over the strings that the kernel gave them. */
+static const char *kept(const char **slot, const char *string)
+{
+    if (!*slot)
+        *slot = arena_copy(string, strlen(string));
+    return *slot ?: "program";
+}
+
+const char *environment_executable(void)
+{
+    static const char *copy;
+    return kept(&copy, (const char *)getauxval(AT_EXECFN) ?: environment_first_word());
+}
+
+const char *environment_first_word(void)
+{
+    static const char *copy;
+    return kept(&copy, first_arguments()[0] ?: "program");
+}
+
 const char *environment_program(void)
 {
-    const char *path = (const char *)getauxval(AT_EXECFN);
+    const char *path = environment_executable(), *word = environment_first_word();
     /* These say nothing of the program; a script is better known by its own name than by argv[0].
      */
-    if (!path || !strncmp(path, "/proc/", 6) || !strncmp(path, "/dev/fd/", 8))
-        path = first_arguments()[0] ? first_arguments()[0] : "program";
-    return text_basename(path);
+    bool nameless = !strncmp(path, "/proc/", 6) || !strncmp(path, "/dev/fd/", 8);
+    return text_basename(nameless ? word : path);
 }
 
 bool environment_add(char *variable)
@@ -63,15 +82,6 @@ bool environment_add(char *variable)
 bool environment_is_withdrawn(const char *ticket)
 {
     return ticket[0] == WITHDRAWN;
-}
-
-bool environment_joins(char *const *environment)
-{
-    if (!environment)
-        return false;
-    const char *ticket = settings_variable(environment, ENVIRONMENT_JOIN);
-    const char *preload = settings_variable(environment, "LD_PRELOAD");
-    return ticket && !environment_is_withdrawn(ticket) && preload && strstr(preload, "cprof");
 }
 
 void environment_withdraw(void)

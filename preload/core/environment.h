@@ -12,11 +12,13 @@ char *const *environment_current(void);
 /* The name that the program was started by, without folders. */
 const char *environment_program(void);
 
+/* The path that was given to exec, and argv[0]. The first call of environment_program() copies
+ * both, so they outlast a process title. */
+const char *environment_executable(void);
+const char *environment_first_word(void);
+
 /* Adds "NAME=VALUE", which must last, to `environ`. False if libc has not set that yet. */
 bool environment_add(char *variable);
-
-/* Whether a program that is started with this environment will join the run. */
-bool environment_joins(char *const *environment);
 
 /* Makes programs started from now on run untraced. */
 void environment_withdraw(void);

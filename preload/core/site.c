@@ -11,6 +11,7 @@
 #include "common/kernel.h"
 #include "common/nanoseconds.h"
 #include "preload/arch/arch.h"
+#include "preload/core/environment.h"
 #include "preload/core/intern.h"
 #include "preload/core/lane.h"
 #include "preload/sys/arena.h"
@@ -49,7 +50,7 @@ static const ElfW(Phdr) * find_segments(const struct module *module, size_t *cou
     const ElfW(Ehdr) *header = (const void *)module->start;
     const ElfW(Phdr) *segments = NULL;
     *count = 0;
-    if (module->map == _r_debug.r_map) {
+    if (!module->map->l_prev && !module->map->l_name[0]) {
         segments = (const void *)getauxval(AT_PHDR);
         *count = getauxval(AT_PHNUM);
     } else if (!memcmp(header->e_ident, ELFMAG, SELFMAG) &&
@@ -109,7 +110,7 @@ static bool read_path(struct profile_module *key, const struct module *module, s
     if (size > 0)
         path.size = (size_t)size;
     else if (!map->l_name[0])
-        file_absolute(&path, (const char *)getauxval(AT_EXECFN));
+        file_absolute(&path, environment_executable());
     else if (has_relative_path(module))
         file_absolute(&path, map->l_name);
     else

@@ -1,5 +1,6 @@
 #include "preload/sys/elf.h"
 
+#include <dlfcn.h>
 #include <string.h>
 
 #include "common/text.h"
@@ -140,12 +141,14 @@ void *elf_address(const struct elf_symbols *symbols, const ElfW(Sym) * symbol)
     return ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? arch_resolve_ifunc(address) : address;
 }
 
+/* _r_debug would tell, but a program may define one of its own. */
 const struct link_map *elf_self(void)
 {
-    const struct link_map *map = _r_debug.r_map;
-    while (map && map->l_ld != _DYNAMIC)
-        map = map->l_next;
-    return map;
+    static const struct link_map *known;
+    struct dl_find_object found;
+    if (!__atomic_load_n(&known, __ATOMIC_RELAXED) && !_dl_find_object(_DYNAMIC, &found))
+        __atomic_store_n(&known, found.dlfo_link_map, __ATOMIC_RELAXED);
+    return __atomic_load_n(&known, __ATOMIC_RELAXED);
 }
 
 void *elf_find_next(const char *name, const char *version, const char **library)

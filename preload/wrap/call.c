@@ -10,6 +10,7 @@
 #include "preload/wrap/choice.h"
 #include "preload/wrap/describe.h"
 #include "preload/wrap/effects.h"
+#include "preload/wrap/launch.h"
 #include "preload/wrap/locks.h"
 #include "preload/wrap/next.h"
 #include "preload/wrap/result.h"
@@ -36,7 +37,8 @@ INLINE void prepare(struct wrap_call *call, enum catalog_id symbol, uintptr_t si
     call->file = 0;
     call->ready = LIKELY(gate.ready) || runtime_ready();
     call->selected = call->ready && (gate.modes[symbol] == GATE_FAST || choice_selects(symbol));
-    if (UNLIKELY(!call->ready) && call->next && runtime_is_untraced())
+    if (UNLIKELY(!call->ready) && call->next && runtime_is_untraced() &&
+        !launch_starts_program(call->row))
         gate_set_mode(symbol, GATE_SKIP);
 }
 
@@ -204,9 +206,10 @@ long wrap_general(WORDS, enum catalog_id symbol, void *next, uintptr_t site, uin
         return unsupported(&call);
     if (UNLIKELY(call.row->effect == DOES_PIPE) && unwinder_refuses_pipes())
         return result_unsupported(call.row->result);
+    if (UNLIKELY(launch_starts_program(call.row)))
+        return launch_call(&call, real, LAUNCH_BY_FUNCTION);
     begin(&call);
-    /* posix_spawn may have been given somewhere to put the pid. */
-    return end(&call, real(call.row->effect == DOES_SPAWN ? call.arguments[0] : a, b, c, d, e, f));
+    return end(&call, real(a, b, c, d, e, f));
 }
 
 long wrap_resume(long a, long b, long c, long value, enum catalog_id symbol,

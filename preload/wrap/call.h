@@ -31,6 +31,7 @@ struct wrap_call {
         struct profile_hold hold;
         struct {
             struct profile_launch *launch;
+            const char *obstacle; /* why the new program will not load the library, or NULL */
             int child_pid;
         };
     };

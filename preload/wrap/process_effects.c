@@ -4,7 +4,6 @@
 
 #include "common/kernel.h"
 #include "preload/core/clock.h"
-#include "preload/core/environment.h"
 #include "preload/core/gap.h"
 #include "preload/core/intern.h"
 #include "preload/core/lease.h"
@@ -25,22 +24,7 @@ static profile_ref program_of(struct wrap_call *call)
     return size > 0 ? intern_text(name, (size_t)size, STORE_DETAIL) : 0;
 }
 
-static char *const *environment_of(const struct wrap_call *call)
-{
-    if (call->row->effect == DOES_EXEC || call->row->effect == DOES_SHELL)
-        return environ;
-    int index = call->row->effect == DOES_SPAWN ? 5 : call->probe.op == CATALOG_execveat ? 3 : 2;
-    char *const *environment = (char *const *)call->arguments[index];
-    for (char *const *entry = environment; readable_bytes(entry, sizeof *entry); entry++) {
-        if (!*entry)
-            return environment;
-        if (readable_string(*entry, SIZE_MAX) < 0)
-            break;
-    }
-    return NULL;
-}
-
-static struct profile_launch *add_launch(profile_ref path, int pid, bool joins)
+static struct profile_launch *add_launch(profile_ref path, int pid, const char *obstacle)
 {
     profile_ref ref =
         store_claim(&runtime_store, sizeof(struct profile_launch), PROFILE_REF_UNIT, STORE_DETAIL);
@@ -50,7 +34,7 @@ static struct profile_launch *add_launch(profile_ref path, int pid, bool joins)
     }
     struct profile_launch *launch = runtime_at(ref);
     *launch = (struct profile_launch){.pid = pid,
-                                      .state = joins ? LAUNCH_STARTED : LAUNCH_ENVIRONMENT,
+                                      .state = obstacle ? LAUNCH_ENVIRONMENT : LAUNCH_STARTED,
                                       .path = path,
                                       .ticks = clock_now()};
     store_push(&runtime_store.header->launches, &launch->next, ref);
@@ -60,12 +44,9 @@ static struct profile_launch *add_launch(profile_ref path, int pid, bool joins)
 /* libc does not say which pid system() and popen() start, so try what their shell will. */
 static void before_shell(const struct wrap_call *call)
 {
-    bool reachable = !KERNEL(faccessat, AT_FDCWD, runtime_store.path, R_OK | W_OK);
-    bool joins = environment_joins(environment_of(call));
-    if (!reachable || !joins)
+    if (call->obstacle || KERNEL(faccessat, AT_FDCWD, runtime_store.path, R_OK | W_OK))
         gap_note(GAP_UNTRACED_PROCESS, "/bin/sh",
-                 joins ? "started by system or popen, and could not open the profile"
-                       : "started by system or popen with an environment that lacks cprof");
+                 call->obstacle ?: "started by system or popen, and could not open the profile");
 }
 
 void process_effects_before(struct wrap_call *call)
@@ -82,12 +63,11 @@ void process_effects_before(struct wrap_call *call)
         break;
     case DOES_EXEC:
     case DOES_EXEC_ENV:
-        call->launch = add_launch(program_of(call), process_current()->pid,
-                                  environment_joins(environment_of(call)));
+        call->launch = add_launch(program_of(call), process_current()->pid, call->obstacle);
         process_set_state(PROCESS_REPLACED, 0);
         break;
     case DOES_SPAWN:
-        call->launch = add_launch(program_of(call), 0, environment_joins(environment_of(call)));
+        call->launch = add_launch(program_of(call), 0, call->obstacle);
         if (!call->arguments[0])
             call->arguments[0] = (long)&call->child_pid;
         break;

@@ -8,6 +8,7 @@
 #include "preload/core/runtime.h"
 #include "preload/wrap/call.h"
 #include "preload/wrap/choice.h"
+#include "preload/wrap/launch.h"
 #include "preload/wrap/next.h"
 
 typedef long syscall_function(long number, WORDS);
@@ -56,6 +57,8 @@ static NOINLINE long syscall_with_effect(long number, WORDS)
     struct wrap_call call = {.arguments = {a, b, c, d, e, f}};
     wrap_prepare(&call, function_with_effect(number), 0, ARCH_CALL_POSITION());
     call.selected = false;
+    if (launch_starts_program(call.row))
+        return launch_call(&call, next_of(CATALOG_syscall), number);
     wrap_begin(&call);
     return wrap_end(&call,
                     ((syscall_function *)next_of(CATALOG_syscall))(number, a, b, c, d, e, f));

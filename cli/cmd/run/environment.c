@@ -31,14 +31,12 @@ static void prepend(const char *name, const char *value)
         environment_set(name, "%s", value);
 }
 
-void environment_preload(const char *library, const struct target *target)
+void environment_preload(const char *library, struct target *target)
 {
+    target_examine(target, library);
     if (target->foreign)
         return;
     prepend("LD_PRELOAD", library);
     if (!getenv("NVTX_INJECTION64_PATH"))
         environment_set("NVTX_INJECTION64_PATH", "%s", library);
-    /* The library makes this ASan's default, but a program may define its own defaults. */
-    if (target->needs_asan)
-        prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
 }

@@ -8,7 +8,7 @@
 void environment_set(const char *name, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Has the loader and NVTX load the library into the command, where that can work. */
-void environment_preload(const char *library, const struct target *target);
+/* Examines the target, and has the loader and NVTX load the library into it where that can work. */
+void environment_preload(const char *library, struct target *target);
 
 #endif

@@ -10,13 +10,9 @@
 #include <unistd.h>
 
 #include "cli/term/message.h"
+#include "common/image.h"
 #include "common/store_file.h"
 #include "common/store_path.h"
-
-#define LIBRARY "libcprof-preload.so"
-
-/* The loader splits LD_PRELOAD at the first two and expands the last, and knows no quoting. */
-#define UNSAFE_CHARACTERS " :$"
 
 /* The library's folder as seen from the command's: in the build tree, then once installed. */
 static const char *const places[] = {"../preload", CPROF_BINDIR_TO_LIBDIR, "."};
@@ -27,13 +23,14 @@ static char *search(void)
     const char *folder = self ? dirname(self) : ".";
     for (size_t i = 0; !found && i < sizeof places / sizeof *places; i++) {
         TEXT_LOCAL(path, PATH_MAX);
-        text_format(&path, "%s/%s/" LIBRARY, folder, places[i]);
+        text_format(&path, "%s/%s/" IMAGE_LIBRARY_NAME, folder, places[i]);
         found = realpath(path.bytes, NULL);
     }
     if (!found)
-        found = realpath(CPROF_LIBDIR "/" LIBRARY, NULL);
+        found = realpath(CPROF_LIBDIR "/" IMAGE_LIBRARY_NAME, NULL);
     if (!found)
-        message("cannot find " LIBRARY " near %s or in " CPROF_LIBDIR "; build or install it",
+        message("cannot find " IMAGE_LIBRARY_NAME " near %s or in " CPROF_LIBDIR
+                "; build or install it",
                 folder);
     free(self);
     return found;
@@ -46,7 +43,7 @@ static char *link_to(char *library)
     TEXT_LOCAL(link, PATH_MAX);
     TEXT_LOCAL(problem, 2 * PATH_MAX);
     store_default_folder(&link, environ);
-    if (strpbrk(link.bytes, UNSAFE_CHARACTERS)) {
+    if (strpbrk(link.bytes, IMAGE_PRELOAD_SPECIALS)) {
         link.size = 0;
         store_default_folder(&link, NULL);
     }
@@ -62,14 +59,14 @@ static char *link_to(char *library)
         message("LD_PRELOAD cannot hold the path %s, and a link failed: %s", folder, problem.bytes);
         return NULL;
     }
-    text_add(&link, "/" LIBRARY);
+    text_add(&link, "/" IMAGE_LIBRARY_NAME);
     return strdup(link.bytes);
 }
 
 char *library_find(void)
 {
     char *library = search();
-    if (!library || !strpbrk(library, UNSAFE_CHARACTERS))
+    if (!library || !strpbrk(library, IMAGE_PRELOAD_SPECIALS))
         return library;
     char *link = link_to(library);
     free(library);

@@ -2,8 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <gelf.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,109 +11,9 @@
 #include <unistd.h>
 
 #include "cli/term/message.h"
+#include "common/image.h"
 
 #define UNTRACED ", so it runs untraced"
-
-/* The kernel's limits on #! lines. */
-enum { SCRIPT_LINE_BYTES = 256, SCRIPT_DEPTH = 5 };
-
-/* This program's own header, which the library's is like. The linker defines it. */
-extern const ElfW(Ehdr) __ehdr_start;
-
-static int check_executable(const char *path)
-{
-    struct stat status;
-    if (stat(path, &status))
-        return errno;
-    return S_ISREG(status.st_mode) && !eaccess(path, X_OK) ? 0 : EACCES;
-}
-
-static int search(char *path, const char *command)
-{
-    if (strchr(command, '/') || !*command)
-        return snprintf(path, PATH_MAX, "%s", command) < PATH_MAX ? check_executable(path)
-                                                                  : ENAMETOOLONG;
-    int error = ENOENT;
-    const char *folders = getenv("PATH");
-    for (const char *folder = folders ? folders : "/bin:/usr/bin";; folder++) {
-        int size = (int)strcspn(folder, ":");
-        if (snprintf(path, PATH_MAX, "%.*s/%s", size ? size : 1, size ? folder : ".", command) <
-            PATH_MAX) {
-            if (!check_executable(path))
-                return 0;
-            if (!access(path, F_OK))
-                error = EACCES;
-        }
-        folder += size;
-        if (!*folder)
-            return error;
-    }
-}
-
-static void follow_scripts(char *image)
-{
-    for (int depth = 0; depth < SCRIPT_DEPTH; depth++) {
-        char line[SCRIPT_LINE_BYTES + 1] = "";
-        int fd = open(image, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-        if (fd < 0)
-            return;
-        bool is_script = read(fd, line, SCRIPT_LINE_BYTES) > 2 && !strncmp(line, "#!", 2);
-        close(fd);
-        if (!is_script || sscanf(line + 2 + strspn(line + 2, " \t"), "%[^ \t\n]", image) != 1)
-            return;
-    }
-}
-
-/* Notes the libraries that it needs. Returns whether it has a name, as the loader itself does. */
-static bool read_dynamic(struct target *target, Elf *elf)
-{
-    bool named = false;
-    GElf_Shdr section;
-    GElf_Dyn entry;
-    for (Elf_Scn *at = NULL; (at = elf_nextscn(elf, at));) {
-        if (!gelf_getshdr(at, &section) || section.sh_type != SHT_DYNAMIC)
-            continue;
-        for (int i = 0; gelf_getdyn(elf_getdata(at, NULL), i, &entry); i++) {
-            named |= entry.d_tag == DT_SONAME;
-            const char *name = entry.d_tag == DT_NEEDED
-                                   ? elf_strptr(elf, section.sh_link, entry.d_un.d_val)
-                                   : NULL;
-            if (name && (strstr(name, "libasan.") || strstr(name, "libclang_rt.asan")))
-                target->needs_asan = true;
-        }
-    }
-    return named;
-}
-
-static Elf_Data *find_interpreter(Elf *elf)
-{
-    GElf_Phdr segment;
-    for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
-        if (segment.p_type == PT_INTERP)
-            return elf_getdata_rawchunk(elf, (int64_t)segment.p_offset, segment.p_filesz,
-                                        ELF_T_BYTE);
-    return NULL;
-}
-
-static void examine_elf(struct target *target, Elf *elf)
-{
-    GElf_Ehdr header;
-    if (!gelf_getehdr(elf, &header))
-        return;
-    Elf_Data *interpreter = find_interpreter(elf);
-    bool named = read_dynamic(target, elf);
-    if (!interpreter && !named) {
-        target->warning = "is statically linked" UNTRACED;
-        return;
-    }
-    if (header.e_ident[EI_CLASS] != __ehdr_start.e_ident[EI_CLASS])
-        target->warning = "is a 32-bit program" UNTRACED;
-    else if (header.e_machine != __ehdr_start.e_machine)
-        target->warning = "is built for another processor" UNTRACED;
-    else if (interpreter && memmem(interpreter->d_buf, interpreter->d_size, "ld-musl", 7))
-        target->warning = "uses musl, not glibc" UNTRACED;
-    target->foreign = target->warning;
-}
 
 /* The loader ignores LD_PRELOAD in a program that gains privileges. */
 static const char *privilege_warning(const char *image)
@@ -136,22 +34,24 @@ static const char *privilege_warning(const char *image)
 int target_find(struct target *target, const char *command)
 {
     *target = (struct target){0};
-    int error = search(target->path, command);
-    if (error)
-        return error;
-    memcpy(target->image, target->path, sizeof target->image);
-    follow_scripts(target->image);
-    int fd = open(target->image, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd >= 0) {
-        elf_version(EV_CURRENT);
-        Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
-        examine_elf(target, elf);
-        elf_end(elf);
-        close(fd);
-    }
-    if (!target->warning)
-        target->warning = privilege_warning(target->image);
-    return 0;
+    struct text path = {.bytes = target->path, .capacity = sizeof target->path};
+    return -image_search(&path, AT_FDCWD, command, getenv("PATH"));
+}
+
+void target_examine(struct target *target, const char *library)
+{
+    struct text image = {.bytes = target->image, .capacity = sizeof target->image};
+    text_add(&image, target->path);
+    enum image_kind kind =
+        image_examine(&(struct image_request){AT_FDCWD, target->path, AT_FDCWD, library, &image});
+    target->foreign = !image_bears_preload(kind);
+    target->warning = privilege_warning(target->image);
+    if (kind == IMAGE_FITS || kind == IMAGE_MISSING ||
+        (kind == IMAGE_UNREADABLE && target->warning))
+        return;
+    snprintf(target->phrase, sizeof target->phrase, "%s" UNTRACED,
+             image_phrase(kind) + strlen("it "));
+    target->warning = target->phrase;
 }
 
 int target_refused(const char *command, int error)

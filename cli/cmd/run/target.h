@@ -13,11 +13,14 @@ struct target {
     char image[PATH_MAX]; /* what the kernel loads: the path, or a script's interpreter */
     const char *warning;  /* what to say after the image's name, or NULL */
     bool foreign;         /* its loader would fail on the library, or complain of it */
-    bool needs_asan;
+    char phrase[96];      /* room for the warning */
 };
 
-/* Searches PATH as execvp() does, and examines the file. Returns 0 or an errno. */
+/* Searches PATH as execvp() does. Returns 0 or an errno. */
 int target_find(struct target *target, const char *command);
+
+/* Fills in the rest, for a target that was found. */
+void target_examine(struct target *target, const char *library);
 
 /* Says why a command did not start, and returns the exit status for that. */
 int target_refused(const char *command, int error);

@@ -1,0 +1,192 @@
+#include "preload/wrap/launch.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/single_threaded.h>
+#include <unistd.h>
+
+#include "common/image.h"
+#include "common/kernel.h"
+#include "common/settings.h"
+#include "preload/core/environment.h"
+#include "preload/core/inheritance.h"
+#include "preload/core/lane.h"
+#include "preload/core/lease.h"
+#include "preload/core/readable.h"
+#include "preload/core/runtime.h"
+#include "preload/sys/arena.h"
+#include "preload/sys/confine.h"
+#include "preload/wrap/next.h"
+#include "preload/wrap/spawn.h"
+
+/* A larger copy of the environment is mapped, and then a vfork child leaves it to its parent. */
+enum { MOST_STACK_BYTES = 16 << 10 };
+
+struct launch {
+    struct wrap_call *call;
+    void *real;
+    long number;
+    char *const *environment;
+    const char *library; /* as the new program would name it, or NULL if it names none */
+    bool examined;
+};
+
+/* Among the arguments, or -1 for a function that passes on `environ`. */
+static int environment_index(const struct wrap_call *call)
+{
+    if (call->row->effect == DOES_EXEC_ENV)
+        return call->probe.op == CATALOG_execveat ? 3 : 2;
+    return call->row->effect == DOES_SPAWN ? 5 : -1;
+}
+
+/* NULL if it cannot be read: the kernel will refuse it. */
+static char *const *environment_of(const struct wrap_call *call)
+{
+    int index = environment_index(call);
+    if (index < 0)
+        return environ;
+    char *const *environment = (char *const *)call->arguments[index];
+    for (char *const *entry = environment; readable_bytes(entry, sizeof *entry); entry++) {
+        if (!*entry)
+            return environment;
+        if (readable_string(*entry, SIZE_MAX) < 0)
+            break;
+    }
+    return NULL;
+}
+
+static enum image_kind examine_command(struct image_request request)
+{
+    const char *folders = settings_variable(environ, "PATH");
+    char bytes[image_search_bytes(request.path, folders)];
+    struct text path = {.bytes = bytes, .capacity = sizeof bytes};
+    if (image_search(&path, request.working_folder, request.path, folders))
+        return IMAGE_MISSING;
+    request.path = bytes;
+    return image_examine(&request);
+}
+
+static enum image_kind examine_program(const struct launch *launch, int working_folder)
+{
+    const struct wrap_call *call = launch->call;
+    struct image_request request = {working_folder, "/bin/sh", working_folder, launch->library,
+                                    NULL};
+    if (call->row->effect == DOES_SHELL)
+        return image_examine(&request);
+    int index = call->row->effect == DOES_SPAWN || call->probe.op == CATALOG_execveat;
+    request.path = call->probe.op == CATALOG_fexecve ? "" : (const char *)call->arguments[index];
+    if (call->probe.op == CATALOG_fexecve || call->probe.op == CATALOG_execveat)
+        request.folder = (int)call->arguments[0];
+    if (readable_string(request.path, PATH_MAX) < 0)
+        return IMAGE_UNREADABLE;
+    bool searches = call->row->arguments[index] == ARG_PROGRAM && !strchr(request.path, '/');
+    return searches ? examine_command(request) : image_examine(&request);
+}
+
+static void examine(void *context)
+{
+    struct launch *launch = context;
+    struct wrap_call *call = launch->call;
+    int folder =
+        call->row->effect == DOES_SPAWN ? spawn_open_folder((void *)call->arguments[2]) : AT_FDCWD;
+    enum image_kind kind = examine_program(launch, folder);
+    if (folder >= 0)
+        KERNEL(close, folder);
+    launch->examined = true;
+    /* This asks for the real user, without capabilities, which is how exec leaves the process. A
+     * loader that runs with more ignores a path in LD_PRELOAD. */
+    if (!image_bears_preload(kind))
+        call->obstacle = image_phrase(kind);
+    else if (KERNEL(faccessat, AT_FDCWD, launch->library, R_OK))
+        call->obstacle = "it cannot read cprof's library, from its root folder or as its user";
+}
+
+/* Sets the call's obstacle if the library must not be loaded. */
+static void find_obstacle(struct launch *launch)
+{
+    const char *ticket = settings_variable(launch->environment, ENVIRONMENT_JOIN);
+    const struct lane *lane = lane_locals.own;
+    if (confine_state() || (ticket && environment_is_withdrawn(ticket))) {
+        /* A filter outlasts exec, and the next program's cprof could not know of it. */
+        launch->call->obstacle =
+            "it runs under a seccomp filter that forbids a system call of cprof's";
+    } else if (settings_variable(launch->environment, "LD_TRACE_LOADED_OBJECTS")) {
+        launch->call->obstacle = "it only lists its libraries, as for ldd";
+    } else {
+        /* A vfork child has descriptors of its own. Others look even if their turn never comes. */
+        if (!__libc_single_threaded && !(lane && lane->borrowed))
+            lease_run(examine, launch);
+        if (!launch->examined)
+            examine(launch);
+    }
+}
+
+/* With an `environment`, passes that on in place of the program's own. */
+static long make_call(const struct launch *launch, char **environment)
+{
+    struct wrap_call *call = launch->call;
+    long *words = call->arguments;
+    void *real = launch->real;
+    wrap_begin(call);
+    if (environment && call->row->effect == DOES_EXEC) {
+        bool searches = call->row->arguments[0] == ARG_PROGRAM;
+        wrap_function *exec = next_of(searches ? CATALOG_execvpe : CATALOG_execve);
+        return wrap_end(call, exec(words[0], words[1], (long)environment, 0, 0, 0));
+    }
+    if (environment)
+        words[environment_index(call)] = (long)environment;
+    if (launch->number != LAUNCH_BY_FUNCTION)
+        return wrap_end(call,
+                        ((long (*)(long, WORDS))real)(launch->number, words[0], words[1], words[2],
+                                                      words[3], words[4], words[5]));
+    return wrap_end(
+        call, ((wrap_function *)real)(words[0], words[1], words[2], words[3], words[4], words[5]));
+}
+
+static NOINLINE long call_with_copy(const struct launch *launch, bool loads)
+{
+    size_t bytes = inheritance_copy_bytes(launch->environment);
+    void *mapped = bytes > MOST_STACK_BYTES ? arena_map(bytes) : NULL;
+    char *local[mapped ? 1 : bytes / sizeof(char *) + 1];
+    long result = make_call(launch, inheritance_copy(mapped ?: local, launch->environment, loads));
+    if (mapped)
+        KERNEL(munmap, mapped, bytes);
+    return result;
+}
+
+/* Returns whether the environment must change. */
+static NOINLINE bool decide(struct launch *launch)
+{
+    size_t size;
+    const char *library = inheritance_library(launch->environment, &size);
+    if (!library) {
+        launch->call->obstacle = "it was started with an environment that lacks cprof";
+        return false;
+    }
+    char path[size + 1];
+    memcpy(path, library, size);
+    path[size] = '\0';
+    launch->library = path;
+    find_obstacle(launch);
+    launch->library = NULL;
+    return launch->call->obstacle || !inheritance_is_whole(launch->environment);
+}
+
+long launch_call(struct wrap_call *call, void *real, long number)
+{
+    runtime_publish();
+    inheritance_start();
+    struct launch launch = {call, real, number, .environment = environment_of(call)};
+    call->obstacle = NULL;
+    if (!decide(&launch))
+        return make_call(&launch, NULL);
+    if (call->row->effect != DOES_SHELL)
+        return call_with_copy(&launch, !call->obstacle);
+    /* libc gives the shell `environ` itself. Another thread may be starting one too, so the change
+     * is never undone. */
+    size_t bytes = inheritance_copy_bytes(environ);
+    void *room = arena_claim(bytes);
+    if (room)
+        environ = inheritance_copy(room, environ, !call->obstacle);
+    return make_call(&launch, NULL);
+}

@@ -1,0 +1,11 @@
+/* What posix_spawn() and its kin keep to themselves. Async-signal-safe. */
+#ifndef CPROF_PRELOAD_WRAP_SPAWN_H
+#define CPROF_PRELOAD_WRAP_SPAWN_H
+
+#include <spawn.h>
+
+/* The folder that the child will be in after its file actions, which may be NULL: AT_FDCWD, a
+ * descriptor for the caller to close, or -1 if that cannot be told. */
+int spawn_open_folder(const posix_spawn_file_actions_t *actions);
+
+#endif

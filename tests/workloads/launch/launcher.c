@@ -1,0 +1,146 @@
+/* launcher [STEP...] WAY PROGRAM: takes the steps, starts the program in that way, and ends as it
+ * does. A step is chdir=FOLDER, chroot=FOLDER, user=ID, unset=NAME, keep=NAME (the only variable
+ * that is passed on), spawn-in=FOLDER, pad=COUNT (more variables) or forbid=SYSTEM-CALL-NUMBER. */
+#include <fcntl.h>
+#include <grp.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static char *words[2], **environment;
+static posix_spawn_file_actions_t actions;
+
+/* The copy is made before the filter, and shares no string with `environ`. */
+static int forbid(unsigned number)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    size_t count = 0;
+    while (environ[count])
+        count++;
+    environment = calloc(count + 1, sizeof *environment);
+    while (count--)
+        environment[count] = strdup(environ[count]);
+    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
+           prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, rules});
+}
+
+static int keep(const char *name)
+{
+    char *value = strdup(getenv(name));
+    int failed = clearenv() || setenv(name, value, 1);
+    free(value);
+    return failed;
+}
+
+static int pad(int count)
+{
+    char name[32];
+    while (count-- && snprintf(name, sizeof name, "PAD%d", count))
+        setenv(name, "", 1);
+    return 0;
+}
+
+static int take_step(const char *step, const char *value)
+{
+    int number = (int)strtol(value, NULL, 10);
+    if (!strcmp(step, "chdir"))
+        return chdir(value);
+    if (!strcmp(step, "chroot"))
+        return chroot(value) || chdir("/");
+    if (!strcmp(step, "user"))
+        return setgroups(0, NULL) || setgid(number) || setuid(number);
+    if (!strcmp(step, "unset"))
+        return unsetenv(value);
+    if (!strcmp(step, "keep"))
+        return keep(value);
+    if (!strcmp(step, "pad"))
+        return pad(number);
+    if (!strcmp(step, "spawn-in"))
+        return posix_spawn_file_actions_addclose(&actions, 0) ||
+               posix_spawn_file_actions_addchdir_np(&actions, value);
+    return forbid(number);
+}
+
+static void on_signal(int number)
+{
+    (void)number;
+    execve(words[0], words, environment);
+}
+
+static void replace(const char *way, char *path)
+{
+    char *name = basename(path);
+    if (!strcmp(way, "execve"))
+        execve(path, words, environment);
+    else if (!strcmp(way, "execv"))
+        execv(path, words);
+    else if (!strcmp(way, "execl"))
+        execl(path, path, NULL);
+    else if (!strcmp(way, "execle"))
+        execle(path, path, NULL, environment);
+    else if (!strcmp(way, "execvp"))
+        execvp(name, words);
+    else if (!strcmp(way, "execlp"))
+        execlp(name, name, NULL);
+    else if (!strcmp(way, "execvpe"))
+        execvpe(name, words, environment);
+    else if (!strcmp(way, "fexecve"))
+        fexecve(open(path, O_RDONLY), words, environment);
+    else if (!strcmp(way, "fexecve-path"))
+        fexecve(open(path, O_PATH), words, environment);
+    else if (!strcmp(way, "execveat"))
+        execveat(open("/", O_PATH), path + 1, words, environment, 0);
+    else if (!strcmp(way, "syscall"))
+        syscall(SYS_execve, path, words, environment);
+    else if (!strcmp(way, "handler") && signal(SIGUSR1, on_signal) != SIG_ERR)
+        raise(SIGUSR1);
+}
+
+static int start(const char *way, char *path)
+{
+    int status = -1;
+    if (!strcmp(way, "system"))
+        return system(path); /* NOLINT(cert-env33-c) */
+    if (!strcmp(way, "popen"))
+        return pclose(popen(path, "w")); /* NOLINT(cert-env33-c) */
+    if (!strcmp(way, "posix_spawn")) {
+        posix_spawn(NULL, path, &actions, NULL, words, environment);
+    } else if (!strcmp(way, "posix_spawnp")) {
+        posix_spawnp(NULL, basename(path), &actions, NULL, words, environment);
+    } else if (strcmp(way, "vfork") != 0) {
+        replace(way, path);
+    } else if (!vfork()) { /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+        execv(path, words);
+        _exit(1);
+    }
+    wait(&status);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    posix_spawn_file_actions_init(&actions);
+    for (int i = 1; i < argc - 2; i++) {
+        char *value = argv[i], *step = strsep(&value, "=");
+        if (take_step(step, value)) {
+            perror(step);
+            return 1;
+        }
+    }
+    environment = environment ?: environ;
+    words[0] = argv[argc - 1];
+    return start(argv[argc - 2], words[0]) != 0;
+}
