@@ -78,7 +78,7 @@ static void mark_relocations(struct module *module)
 }
 
 /* Finds, once, what the module does with its slots and with the addresses of its own functions. */
-static bool survey(struct module *module)
+static bool scan_module(struct module *module)
 {
     struct code_marks *marks = &module->marks;
     if (marks->bits || !(marks->bits = arena_map(mark_bytes(module))))
@@ -102,7 +102,7 @@ static bool survey(struct module *module)
 
 bool address_is_only_called(struct module *module, const void *slot)
 {
-    return survey(module) && only_called(&module->marks, (uintptr_t)slot);
+    return scan_module(module) && only_called(&module->marks, (uintptr_t)slot);
 }
 
 static bool can_turn_up(struct module *library, const struct hook *model)
@@ -117,7 +117,7 @@ static bool can_turn_up(struct module *library, const struct hook *model)
     /* The operators are hooked in their own library's slots too. */
     if (function_rule_group(model->rule))
         return false;
-    return !survey(library) || code_is_marked(&library->marks, (uintptr_t)model->target);
+    return !scan_module(library) || code_is_marked(&library->marks, (uintptr_t)model->target);
 }
 
 static struct hook **shared_list(const struct module *library, const void *address)

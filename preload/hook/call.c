@@ -8,7 +8,7 @@
 #include "preload/core/op.h"
 #include "preload/core/runtime.h"
 #include "preload/hook/loader.h"
-#include "preload/hook/module.h"
+#include "preload/hook/modules/module.h"
 #include "preload/hook/return_stub.h"
 #include "preload/hook/thunk.h"
 

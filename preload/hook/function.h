@@ -2,8 +2,8 @@
 #ifndef CPROF_PRELOAD_HOOK_FUNCTION_H
 #define CPROF_PRELOAD_HOOK_FUNCTION_H
 
-#include "preload/hook/module.h"
-#include "preload/hook/scope.h"
+#include "preload/hook/modules/module.h"
+#include "preload/hook/modules/scope.h"
 #include "preload/hook/thunk.h"
 
 struct reference {

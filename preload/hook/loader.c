@@ -27,6 +27,7 @@ static void *real(int which)
     static const char names[REAL_COUNT][8] = {"dlopen", "dlmopen", "dlsym",
                                               "dlvsym", "dladdr",  "dladdr1"};
     static void *functions[REAL_COUNT];
+    /* Threads that race find the same function. */
     void *function = __atomic_load_n(&functions[which], __ATOMIC_RELAXED);
     if (!function) {
         const char *library;

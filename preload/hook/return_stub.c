@@ -16,6 +16,8 @@ bool return_stub_claim_home(uintptr_t site)
     uint32_t stub = return_stub_home(site);
     uintptr_t owner = 0;
     prepare(stub);
+    /* The first site to ask keeps the home for good. Every asker has just written the same bridge
+     * itself, so no ordering is needed. */
     return __atomic_compare_exchange_n(&stub_sites[stub].address, &owner, site, false,
                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED) ||
            owner == site;
@@ -24,6 +26,7 @@ bool return_stub_claim_home(uintptr_t site)
 static uint32_t claim(uintptr_t site)
 {
     static bool noted;
+    /* Looking first keeps the count from wrapping once the stubs are spent. */
     uint32_t stub = __atomic_load_n(&used, __ATOMIC_RELAXED) < ORDERED_STUBS
                         ? __atomic_add_fetch(&used, 1, __ATOMIC_RELAXED)
                         : ORDERED_STUBS;
@@ -45,7 +48,8 @@ uint32_t return_stub_for(uintptr_t site)
     uint32_t stub = 0, spare = 0;
     for (uint64_t path = site * 0x9e3779b97f4a7c15U;; path <<= 1) {
         uint32_t *link = &stub_sites[stub].children[path >> 63];
-        /* Each pairs with the other's release: a stub in the tree has its site. */
+        /* The load and a failed exchange pair with a successful one: a stub in the tree has its
+         * site. The loser of a race goes on below the winner, and keeps its spare for that. */
         if (!(stub = __atomic_load_n(link, __ATOMIC_ACQUIRE))) {
             spare = spare ?: claim(site);
             if (!spare || __atomic_compare_exchange_n(link, &stub, spare, false, __ATOMIC_ACQ_REL,

@@ -29,7 +29,8 @@ static void run_demangler(void *unused)
 
 const char *selection_demangle(const char *name, enum demangle_form form)
 {
-    /* Only a process that ends in the middle of another thread's dlopen finds it busy. */
+    /* Only a process that ends in the middle of another thread's dlopen finds it busy. The
+     * exchange pairs with the release below. */
     if (!demangler || name[0] != '_' || (name[1] != 'Z' && name[1] != 'R') ||
         __atomic_exchange_n(&demangler->busy, true, __ATOMIC_ACQUIRE))
         return NULL;

@@ -8,7 +8,7 @@
 #include "preload/core/site.h"
 #include "preload/hook/address.h"
 #include "preload/hook/function.h"
-#include "preload/hook/patch.h"
+#include "preload/hook/modules/patch.h"
 #include "preload/hook/selection.h"
 
 static void **slot_of(const struct module *module, const ElfW(Rela) * relocation)

@@ -4,10 +4,11 @@
 #include "preload/core/gap.h"
 #include "preload/core/runtime.h"
 #include "preload/hook/hook.h"
-#include "preload/hook/scope.h"
+#include "preload/hook/modules/scope.h"
 #include "preload/hook/selection.h"
 #include "preload/hook/slots.h"
 #include "preload/hook/unmatched.h"
+#include "preload/hook/visit.h"
 
 struct job {
     bool in_time;

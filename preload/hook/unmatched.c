@@ -5,7 +5,7 @@
 #include "common/catalog.h"
 #include "common/nearest.h"
 #include "preload/core/gap.h"
-#include "preload/hook/module.h"
+#include "preload/hook/modules/module.h"
 #include "preload/hook/selection.h"
 
 struct search {

@@ -1,24 +1,20 @@
-#include "preload/hook/module.h"
+#include "preload/hook/visit.h"
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <string.h>
 #include <sys/auxv.h>
 
-#include "common/text.h"
 #include "preload/core/lane.h"
 #include "preload/core/site.h"
 #include "preload/hook/address.h"
-#include "preload/hook/fork_fence.h"
-#include "preload/hook/patch.h"
-#include "preload/hook/scope.h"
+#include "preload/hook/modules/fork_fence.h"
+#include "preload/hook/modules/patch.h"
+#include "preload/hook/modules/scope.h"
 #include "preload/hook/thunk.h"
 #include "preload/sys/arena.h"
 #include "preload/sys/signals.h"
 
-struct module *modules, *module_self;
-
-static struct module *unused, *last_found;
+static struct module *unused;
 static const struct link_map *last_at_startup;
 static unsigned long long loads_seen, unloads_seen;
 
@@ -46,95 +42,6 @@ bool modules_grew(void)
     return last_at_startup->l_next;
 }
 
-ElfW(Dyn) * module_entry(const struct module *module, ElfW(Sxword) tag)
-{
-    ElfW(Dyn) *entry = module->map->l_ld;
-    while (entry->d_tag != tag && entry->d_tag != DT_NULL)
-        entry++;
-    return entry->d_tag == tag ? entry : NULL;
-}
-
-/* A library that is loaded again tends to get its old addresses and its old link_map. What tells
- * the two apart is a stamp in the unused half of the last dynamic entry. */
-bool module_is_loaded(const struct module *module)
-{
-    struct dl_find_object found;
-    return !module->root ||
-           (!_dl_find_object((void *)module->start, &found) && found.dlfo_link_map == module->map &&
-            (!module->stamped || module_entry(module, DT_NULL)->d_un.d_ptr == (uintptr_t)module));
-}
-
-struct module *module_at(const void *address)
-{
-    if (last_found && module_holds(last_found, address))
-        return last_found;
-    for (struct module *module = modules; module; module = module->next)
-        if (module_holds(module, address))
-            return last_found = module;
-    return NULL;
-}
-
-static const void *following(const void *entry, size_t bytes)
-{
-    return bytes ? (const char *)entry + bytes : NULL;
-}
-
-const char *module_symbol_version(const struct module *module, size_t index)
-{
-    const struct elf_symbols *symbols = &module->symbols;
-    unsigned wanted = symbols->versions ? symbols->versions[index] & 0x7fff : 0;
-    if (wanted <= VER_NDX_GLOBAL)
-        return NULL;
-    const ElfW(Dyn) *needs = module_entry(module, DT_VERNEED);
-    const ElfW(Verneed) *need = needs ? elf_dynamic_address(module->map, needs) : NULL;
-    for (; need; need = following(need, need->vn_next))
-        for (const ElfW(Vernaux) *version = following(need, need->vn_aux); version;
-             version = following(version, version->vna_next))
-            if (version->vna_other == wanted)
-                return symbols->strings + version->vna_name;
-    for (const ElfW(Verdef) *own = symbols->definitions; own; own = following(own, own->vd_next))
-        if (own->vd_ndx == wanted)
-            return symbols->strings +
-                   ((const ElfW(Verdaux) *)((char *)own + own->vd_aux))->vda_name;
-    return NULL;
-}
-
-static struct relocations find_relocations(const struct module *module, int tag, int size_tag)
-{
-    const ElfW(Dyn) *table = module_entry(module, tag), *size = module_entry(module, size_tag);
-    if (!table || !size)
-        return (struct relocations){0};
-    ElfW(Rela) *first = (ElfW(Rela) *)elf_dynamic_address(module->map, table);
-    return (struct relocations){first, first + size->d_un.d_val / sizeof *first};
-}
-
-static void describe(struct module *module, const struct dl_phdr_info *info,
-                     const struct dl_find_object *found)
-{
-    *module = (struct module){
-        .start = (uintptr_t)found->dlfo_map_start,
-        .map = found->dlfo_link_map,
-        .name = text_basename(info->dlpi_name),
-        .segments = info->dlpi_phdr,
-        .segment_count = info->dlpi_phnum,
-        .fresh = true,
-    };
-    if (!*module->name)
-        module->name =
-            arena_copy(program_invocation_short_name, strlen(program_invocation_short_name)) ?: "";
-    /* For a module with holes the loader gives the end of one segment alone. */
-    for (const ElfW(Phdr) *at = info->dlpi_phdr; at < info->dlpi_phdr + info->dlpi_phnum; at++)
-        if (at->p_type == PT_LOAD)
-            module->end = info->dlpi_addr + at->p_vaddr + at->p_memsz;
-    elf_symbols_init(&module->symbols, module->map);
-    module->calls = find_relocations(module, DT_JMPREL, DT_PLTRELSZ);
-    module->relative = module->symbolic = find_relocations(module, DT_RELA, DT_RELASZ);
-    const ElfW(Dyn) *relative_count = module_entry(module, DT_RELACOUNT);
-    if (relative_count)
-        module->symbolic.first += relative_count->d_un.d_val;
-    module->relative.end = module->symbolic.first;
-}
-
 static void adopt(struct visit *visit, const struct dl_phdr_info *info,
                   const struct dl_find_object *found)
 {
@@ -142,7 +49,7 @@ static void adopt(struct visit *visit, const struct dl_phdr_info *info,
     if (!module)
         return;
     unused = module->next;
-    describe(module, info, found);
+    module_describe(module, info, found);
     if (visit->past_startup) {
         module->root = visit->root = visit->root ?: module;
         module->deep = visit->mode & RTLD_DEEPBIND;
@@ -187,7 +94,7 @@ static void forget(struct module *gone)
     thunk_release_all(gone->hooks);
     gone->next = unused;
     unused = gone;
-    last_found = NULL;
+    module_forget_last_found();
 }
 
 static void forget_unloaded(void)

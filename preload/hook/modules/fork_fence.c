@@ -1,4 +1,4 @@
-#include "preload/hook/fork_fence.h"
+#include "preload/hook/modules/fork_fence.h"
 
 #include <pthread.h>
 #include <sys/single_threaded.h>
@@ -45,6 +45,7 @@ void fork_fence_enter(void)
     if (!__libc_single_threaded)
         pthread_once(&once, watch_forks);
     __atomic_add_fetch(&inside, 1, __ATOMIC_SEQ_CST);
+    /* A fork is waiting for `inside` to fall, so step out, let it pass, and announce again. */
     for (int pauses = 0; __atomic_load_n(&forking, __ATOMIC_SEQ_CST) > 0;) {
         fork_fence_leave();
         bool over = wait_for_zero(&forking, &pauses);

@@ -1,4 +1,4 @@
-#include "preload/hook/patch.h"
+#include "preload/hook/modules/patch.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "preload/hook/scope.h"
+#include "preload/hook/modules/scope.h"
 #include "common/text.h"
 
 #include <string.h>

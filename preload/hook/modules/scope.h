@@ -1,8 +1,8 @@
 /* Which definition the loader would find for a name. For use during a visit. */
-#ifndef CPROF_PRELOAD_HOOK_SCOPE_H
-#define CPROF_PRELOAD_HOOK_SCOPE_H
+#ifndef CPROF_PRELOAD_HOOK_MODULES_SCOPE_H
+#define CPROF_PRELOAD_HOOK_MODULES_SCOPE_H
 
-#include "preload/hook/module.h"
+#include "preload/hook/modules/module.h"
 
 struct definition {
     struct module *module; /* NULL if there is none */

@@ -1,7 +1,9 @@
-/* The modules of the program's own namespace. Only a visit may use or change them. */
-#ifndef CPROF_PRELOAD_HOOK_MODULE_H
-#define CPROF_PRELOAD_HOOK_MODULE_H
+/* The modules of the program's own namespace. Only a visit (preload/hook/visit.h) may use or change
+ * them. */
+#ifndef CPROF_PRELOAD_HOOK_MODULES_MODULE_H
+#define CPROF_PRELOAD_HOOK_MODULES_MODULE_H
 
+#include <dlfcn.h>
 #include <link.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -40,18 +42,17 @@ struct module {
 
 extern HIDDEN struct module *modules, *module_self;
 
-/* Runs `work` while no module can be unmapped and no other thread is visiting, with the list up to
- * date. `mode` is that of the dlopen which brought any new modules. Keeps errno and dlerror. */
-void modules_visit(int mode, void (*work)(void *context), void *context);
+/* Fills in a module that the loader has relocated. */
+void module_describe(struct module *module, const struct dl_phdr_info *info,
+                     const struct dl_find_object *found);
 
-/* Fixes which modules came with the program: those loaded at the first call. */
-void modules_note_startup(void);
-
-/* These two need no visit, and are async-signal-safe. */
-bool modules_grew(void);
+/* Needs no visit, and is async-signal-safe. */
 bool module_is_loaded(const struct module *module);
 
 struct module *module_at(const void *address);
+
+/* Call when a module has left the list: module_at() remembers its last answer. */
+void module_forget_last_found(void);
 
 static inline bool module_holds(const struct module *module, const void *address)
 {

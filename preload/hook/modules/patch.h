@@ -1,8 +1,8 @@
 /* Writing to a module's memory, read-only or not, during a visit. */
-#ifndef CPROF_PRELOAD_HOOK_PATCH_H
-#define CPROF_PRELOAD_HOOK_PATCH_H
+#ifndef CPROF_PRELOAD_HOOK_MODULES_PATCH_H
+#define CPROF_PRELOAD_HOOK_MODULES_PATCH_H
 
-#include "preload/hook/module.h"
+#include "preload/hook/modules/module.h"
 
 /* Stores a word that other threads may be reading. False if the kernel will not allow it. */
 bool patch_word(const struct module *module, void *word, const void *value);
