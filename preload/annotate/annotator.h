@@ -1,5 +1,5 @@
-/* What annotations keep for each thread. It is made at the thread's first need, used again after
- * the thread has ended, and made anew in a forked child. Only its thread writes to it. */
+/* What annotations keep for each thread. Only that thread writes to it. lifetime.h makes and ends
+ * it. */
 #ifndef CPROF_PRELOAD_ANNOTATE_ANNOTATOR_H
 #define CPROF_PRELOAD_ANNOTATE_ANNOTATOR_H
 
@@ -41,8 +41,8 @@ struct frame_span {
     uint64_t number, start_ticks, end_ticks, overhead_ticks;
 };
 
-/* The records' totals as a frame began: see ledger.h. */
-struct ledger {
+/* The records' totals as a frame began: see frame_parts.h. */
+struct frame_baseline {
     uint32_t count;
     bool all_threads, whole;
     uint64_t own_calls;
@@ -60,7 +60,7 @@ enum { NAME_HINT_BITS = 8 };
 
 struct annotator {
     const uint32_t *process; /* gate.paused, which differs in a forked child */
-    struct roster *roster;
+    struct annotator_set *set;
     struct range_stack samples, frames;
     uint64_t open_frame; /* the number of the thread's own, or 0 */
     struct sample_log *log;
@@ -73,12 +73,12 @@ struct annotator {
     struct frame_span finished[2]; /* the latest is at finished_count % 2 */
     uint64_t finished_count;
     struct sample_log logs[2];
-    struct ledger ledger;
+    struct frame_baseline baseline;
     struct name_hint hints[1 << NAME_HINT_BITS];
 };
 
 /* The annotators of one process, and the frame that they share. */
-struct roster {
+struct annotator_set {
     const uint32_t *process;
     uint64_t open_frame, last_frame; /* numbers, or 0 */
     struct annotator *leader;        /* whose frame is open_frame */
@@ -88,21 +88,10 @@ struct roster {
     struct segments annotators; /* of pointers, by index */
 };
 
-extern HIDDEN THREAD_LOCAL struct annotator *annotator_own;
-
-struct annotator *annotator_make(void);
-
-/* The calling thread's, or NULL when the process is untraced or memory is out. */
-INLINE struct annotator *annotator_self(void)
-{
-    struct annotator *self = annotator_own;
-    return LIKELY(self && self->process == gate.paused) ? self : annotator_make();
-}
-
-/* This process's, or NULL as above. */
-struct roster *roster_get(void);
+/* Where the annotator with this index belongs, or NULL when memory is out. */
+struct annotator **annotator_set_slot(struct annotator_set *set, uint32_t index);
 
 /* NULL if no thread has had that index. */
-struct annotator *roster_at(struct roster *roster, size_t index);
+struct annotator *annotator_set_at(struct annotator_set *set, size_t index);
 
 #endif

@@ -19,10 +19,40 @@ static cprof_name *name_create(const char *text)
     return name_handle(lookup_text(NAME_STRING, NULL, text, "cprof_name_create"));
 }
 
+static void frame_begin(struct cprof_site_ *site)
+{
+    struct origin origin = ORIGIN(site);
+    struct annotator *self = annotator_self();
+    if (!self)
+        return;
+    if (self->open_frame)
+        misuse_note("cprof_frame_begin", NULL, "the frame before it had no end, and ends here");
+    if (self->frames.top)
+        frame_close(self, origin.position);
+    struct range *range = range_reserve(&self->frames);
+    if (range)
+        frame_open(self, range, lookup_site(site, NAME_FRAME, "frame"), origin);
+}
+
+static void frame_end(void)
+{
+    struct annotator *self = annotator_self();
+    if (self && self->frames.top)
+        frame_close(self, ARCH_CALL_POSITION());
+    else if (self)
+        misuse_note("cprof_frame_end", NULL, "an end with no begin on this thread");
+}
+
+static size_t read_frame(size_t thread, cprof_frame *frame, cprof_sample *samples, size_t capacity)
+{
+    struct annotator_set *set = annotator_set_get();
+    return set ? frame_read(set, thread, frame, samples, capacity) : 0;
+}
+
 static size_t thread_count(void)
 {
-    const struct roster *roster = roster_get();
-    return roster ? __atomic_load_n(&roster->count, __ATOMIC_RELAXED) : 0;
+    const struct annotator_set *set = annotator_set_get();
+    return set ? __atomic_load_n(&set->count, __ATOMIC_RELAXED) : 0;
 }
 
 static size_t thread_index(void)
@@ -57,7 +87,7 @@ EXPORT void cprof_connect(struct cprof_calls_ *table, size_t size)
     calls.frame_end = frame_end;
     calls.sample_begin = sample_begin;
     calls.sample_end = sample_end;
-    calls.frame_read = frame_read;
+    calls.frame_read = read_frame;
     calls.thread_count = thread_count;
     calls.thread_index = thread_index;
     calls.pause = set_paused;

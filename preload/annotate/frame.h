@@ -6,14 +6,17 @@
 #define CPROF_PRELOAD_ANNOTATE_FRAME_H
 
 #include "include/cprof.h"
-#include "preload/annotate/annotator.h"
+#include "preload/annotate/range.h"
+
+/* Begins a frame in a range that was reserved on the thread's stack of frames. */
+void frame_open(struct annotator *self, struct range *range, const struct name *name,
+                struct origin origin);
 
 /* Ends the thread's open frame. */
 void frame_close(struct annotator *self, uintptr_t position);
 
-/* These are what cprof.h calls. */
-void frame_begin(struct cprof_site_ *site);
-void frame_end(void);
-size_t frame_read(size_t thread, cprof_frame *frame, cprof_sample *samples, size_t capacity);
+/* As cprof_frame_samples(). */
+size_t frame_read(struct annotator_set *set, size_t thread, cprof_frame *frame,
+                  cprof_sample *samples, size_t capacity);
 
 #endif

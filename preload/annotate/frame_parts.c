@@ -1,6 +1,6 @@
 /* The lists of threads and records only gain elements, at their heads. A later pass therefore meets
  * the records of an earlier one in the same order, and needs no index to match them. */
-#include "preload/annotate/ledger.h"
+#include "preload/annotate/frame_parts.h"
 
 #include <string.h>
 
@@ -10,15 +10,15 @@
 /* A frame's own thread keeps the other places, since its time is the frame's. */
 enum { OTHER_THREADS_PARTS = 3 };
 
-struct ledger_entry {
+struct record_totals {
     profile_ref record;
     uint64_t calls;
     int64_t self_ticks;
 };
 
 /* One pass over the records at the end of a frame. */
-struct audit {
-    struct ledger *ledger;
+struct comparison {
+    struct frame_baseline *baseline;
     uint32_t next_entry;
     uint64_t frame_ticks;
     struct profile_frame_part *parts;
@@ -35,45 +35,46 @@ static void *follow(const profile_ref *link)
 #define FOR_EACH(type, element, head)                                                              \
     for (const struct type *element = follow(head); element; element = follow(&element->next))
 
-static struct ledger_entry entry_of(const struct profile_record *record)
+static struct record_totals entry_of(const struct profile_record *record)
 {
-    struct ledger_entry entry = {runtime_ref(record), record->calls,
-                                 (int64_t)record->total_ticks - record->child_ticks};
+    struct record_totals entry = {runtime_ref(record), record->calls,
+                                  (int64_t)record->total_ticks - record->child_ticks};
     FOR_EACH(profile_record, variant, &record->variants)
     entry.self_ticks += (int64_t)variant->total_ticks - variant->child_ticks;
     return entry;
 }
 
-static uint64_t note_thread(struct ledger *ledger, const struct profile_thread *thread)
+static uint64_t note_thread(struct frame_baseline *baseline, const struct profile_thread *thread)
 {
     uint64_t calls = 0;
     FOR_EACH(profile_record, record, &thread->records)
     {
-        struct ledger_entry *entry = segments_at(&ledger->entries, ledger->count, sizeof *entry);
+        struct record_totals *entry =
+            segments_at(&baseline->entries, baseline->count, sizeof *entry);
         if (entry)
             *entry = entry_of(record);
-        ledger->whole &= entry != NULL;
-        ledger->count += entry != NULL;
+        baseline->whole &= entry != NULL;
+        baseline->count += entry != NULL;
         calls += record->calls;
     }
     return calls;
 }
 
-void ledger_open(struct ledger *ledger, bool all_threads)
+void frame_parts_begin(struct frame_baseline *baseline, bool all_threads)
 {
     const struct lane *lane = lane_own();
-    ledger->count = 0;
-    ledger->all_threads = all_threads;
-    if (!(ledger->whole = lane))
+    baseline->count = 0;
+    baseline->all_threads = all_threads;
+    if (!(baseline->whole = lane))
         return;
     if (all_threads)
         FOR_EACH(profile_thread, thread, &lane->process->threads)
     if (thread != lane->thread)
-        note_thread(ledger, thread);
-    ledger->own_calls = note_thread(ledger, lane->thread);
+        note_thread(baseline, thread);
+    baseline->own_calls = note_thread(baseline, lane->thread);
 }
 
-uint64_t ledger_own_calls(const struct ledger *ledger)
+uint64_t frame_parts_own_calls(const struct frame_baseline *baseline)
 {
     const struct lane *lane = lane_own();
     if (!lane)
@@ -81,35 +82,36 @@ uint64_t ledger_own_calls(const struct ledger *ledger)
     uint64_t calls = 0;
     FOR_EACH(profile_record, record, &lane->thread->records)
     calls += record->calls;
-    return calls - ledger->own_calls;
+    return calls - baseline->own_calls;
 }
 
 /* What a record has gained. */
-static struct ledger_entry audit_record(struct audit *audit, const struct profile_record *record)
+static struct record_totals record_gain(struct comparison *comparison,
+                                        const struct profile_record *record)
 {
-    struct ledger_entry now = entry_of(record);
-    if (audit->next_entry == audit->ledger->count)
+    struct record_totals now = entry_of(record);
+    if (comparison->next_entry == comparison->baseline->count)
         return now;
-    const struct ledger_entry *then =
-        segments_at(&audit->ledger->entries, audit->next_entry, sizeof *then);
+    const struct record_totals *then =
+        segments_at(&comparison->baseline->entries, comparison->next_entry, sizeof *then);
     if (then->record == now.record) {
         now.calls -= then->calls;
         now.self_ticks -= then->self_ticks;
-        audit->next_entry++;
+        comparison->next_entry++;
     }
     return now;
 }
 
 /* Keeps the parts in falling order. */
-static void offer_part(struct audit *audit, struct profile_frame_part part)
+static void offer_part(struct comparison *comparison, struct profile_frame_part part)
 {
     /* Another thread's call may have begun long before the frame. */
-    if (part.self_ticks > audit->frame_ticks)
-        part.self_ticks = audit->frame_ticks;
-    for (unsigned i = 0; i < audit->part_limit; i++)
-        if (part.self_ticks > audit->parts[i].self_ticks) {
-            struct profile_frame_part lesser = audit->parts[i];
-            audit->parts[i] = part;
+    if (part.self_ticks > comparison->frame_ticks)
+        part.self_ticks = comparison->frame_ticks;
+    for (unsigned i = 0; i < comparison->part_limit; i++)
+        if (part.self_ticks > comparison->parts[i].self_ticks) {
+            struct profile_frame_part lesser = comparison->parts[i];
+            comparison->parts[i] = part;
             part = lesser;
         }
 }
@@ -121,11 +123,12 @@ static bool is_idle(profile_ref node)
 }
 
 /* A node's place in a hash table of `slots` sums, or NULL when that or memory is full. */
-static struct profile_frame_part *sum_of(struct ledger *ledger, uint32_t slots, profile_ref node)
+static struct profile_frame_part *sum_of(struct frame_baseline *baseline, uint32_t slots,
+                                         profile_ref node)
 {
     for (uint32_t step = 0; step < slots; step++) {
         uint32_t slot = ((node * 0x9e3779b9U >> 8) + step) % slots;
-        struct profile_frame_part *sum = segments_at(&ledger->sums, slot, sizeof *sum);
+        struct profile_frame_part *sum = segments_at(&baseline->sums, slot, sizeof *sum);
         if (!sum || !sum->node || sum->node == node)
             return sum;
     }
@@ -133,49 +136,51 @@ static struct profile_frame_part *sum_of(struct ledger *ledger, uint32_t slots, 
 }
 
 /* One node has a record for each call site and file, so they are summed first. */
-static void audit_thread(struct audit *audit, const struct profile_thread *thread, bool own)
+static void compare_thread(struct comparison *comparison, const struct profile_thread *thread,
+                           bool own)
 {
     uint32_t slots = 1;
     FOR_EACH(profile_record, record, &thread->records)
     slots += 2;
     FOR_EACH(profile_record, record, &thread->records)
     {
-        struct ledger_entry gain = audit_record(audit, record);
+        struct record_totals gain = record_gain(comparison, record);
         if (gain.self_ticks <= 0 || !record->node || (!own && is_idle(record->node)))
             continue;
-        struct profile_frame_part *sum = sum_of(audit->ledger, slots, record->node);
+        struct profile_frame_part *sum = sum_of(comparison->baseline, slots, record->node);
         if (sum)
             *sum = (struct profile_frame_part){record->node, runtime_ref(thread),
                                                sum->calls + gain.calls,
                                                sum->self_ticks + (uint64_t)gain.self_ticks};
     }
     for (uint32_t slot = 0; slot < slots; slot++) {
-        struct profile_frame_part *sum = segments_at(&audit->ledger->sums, slot, sizeof *sum);
+        struct profile_frame_part *sum =
+            segments_at(&comparison->baseline->sums, slot, sizeof *sum);
         if (sum && sum->node) {
-            offer_part(audit, *sum);
+            offer_part(comparison, *sum);
             memset(sum, 0, sizeof *sum);
         }
     }
 }
 
-static void find_parts(struct ledger *ledger, const struct lane *lane,
+static void find_parts(struct frame_baseline *baseline, const struct lane *lane,
                        struct profile_slow_frame *frame)
 {
     struct profile_frame_part others[OTHER_THREADS_PARTS] = {0};
-    struct audit audit = {ledger, 0, frame->ticks, others, OTHER_THREADS_PARTS};
-    if (ledger->all_threads)
+    struct comparison comparison = {baseline, 0, frame->ticks, others, OTHER_THREADS_PARTS};
+    if (baseline->all_threads)
         FOR_EACH(profile_thread, thread, &lane->process->threads)
     if (thread != lane->thread)
-        audit_thread(&audit, thread, false);
+        compare_thread(&comparison, thread, false);
     unsigned other_count = 0;
     while (other_count < OTHER_THREADS_PARTS && others[other_count].node)
         other_count++;
-    audit.parts = frame->parts;
-    audit.part_limit = SLOW_FRAME_PARTS - other_count;
-    audit_thread(&audit, lane->thread, true);
-    audit.part_limit = SLOW_FRAME_PARTS;
+    comparison.parts = frame->parts;
+    comparison.part_limit = SLOW_FRAME_PARTS - other_count;
+    compare_thread(&comparison, lane->thread, true);
+    comparison.part_limit = SLOW_FRAME_PARTS;
     for (unsigned i = 0; i < other_count; i++)
-        offer_part(&audit, others[i]);
+        offer_part(&comparison, others[i]);
 }
 
 static struct profile_slow_frame *slow_frames(struct profile_process *process)
@@ -184,6 +189,7 @@ static struct profile_slow_frame *slow_frames(struct profile_process *process)
     if (!__atomic_load_n(&process->slow_frames, __ATOMIC_RELAXED)) {
         size_t size = SLOW_FRAMES * sizeof(struct profile_slow_frame);
         profile_ref made = store_claim(&runtime_store, size, PROFILE_REF_UNIT, STORE_DETAIL);
+        /* Pairs with the acquire in follow(). A thread that loses leaves its space unused. */
         __atomic_compare_exchange_n(&process->slow_frames, &none, made, false, __ATOMIC_RELEASE,
                                     __ATOMIC_RELAXED);
     }
@@ -199,7 +205,7 @@ static struct profile_slow_frame *claim_place(struct profile_slow_frame *kept, u
         struct profile_slow_frame *least = NULL;
         uint64_t least_ticks = ticks, least_number = 0;
         for (struct profile_slow_frame *frame = kept; frame < kept + SLOW_FRAMES; frame++) {
-            /* Pairs with the release in ledger_keep_if_slow(). */
+            /* Pairs with the release in frame_parts_keep_if_slow(). */
             uint64_t number = __atomic_load_n(&frame->number, __ATOMIC_ACQUIRE);
             uint64_t kept_ticks = __atomic_load_n(&frame->ticks, __ATOMIC_RELAXED);
             if (number != claimed && kept_ticks < least_ticks)
@@ -207,6 +213,7 @@ static struct profile_slow_frame *claim_place(struct profile_slow_frame *kept, u
         }
         if (!least)
             return NULL;
+        /* Frames have distinct numbers, so this fails if another thread took the place since. */
         if (__atomic_compare_exchange_n(&least->number, &least_number, claimed, false,
                                         __ATOMIC_ACQUIRE, __ATOMIC_RELAXED)) {
             __atomic_store_n(&least->ticks, 0, __ATOMIC_RELAXED);
@@ -215,17 +222,19 @@ static struct profile_slow_frame *claim_place(struct profile_slow_frame *kept, u
     }
 }
 
-void ledger_keep_if_slow(struct ledger *ledger, const struct frame_span *frame)
+void frame_parts_keep_if_slow(struct frame_baseline *baseline, const struct frame_span *frame)
 {
     const struct lane *lane = lane_own();
     struct profile_slow_frame *kept = lane ? slow_frames(lane->process) : NULL;
     struct profile_slow_frame slow = {.ticks = frame->end_ticks - frame->start_ticks};
     if (!kept || !(kept = claim_place(kept, slow.ticks)))
         return;
-    if (ledger->whole)
-        find_parts(ledger, lane, &slow);
+    if (baseline->whole)
+        find_parts(baseline, lane, &slow);
     memcpy(kept->parts, slow.parts, sizeof slow.parts);
     kept->start_ticks = frame->start_ticks;
+    /* A reader that sees the duration sees the parts. The number comes last and gives the place up;
+     * it pairs with the acquire in claim_place(). */
     __atomic_store_n(&kept->ticks, slow.ticks, __ATOMIC_RELEASE);
     __atomic_store_n(&kept->number, frame->number, __ATOMIC_RELEASE);
 }

@@ -11,6 +11,7 @@ const struct name *lookup_builtin_slowly(enum builtin_kind kind)
 {
     static const char texts[BUILTIN_KINDS][8] = {"scope", "sample", "frame", "nvtx", "roctx"};
     const struct name *name = name_kind(texts[kind]);
+    /* Pairs with the acquire in lookup_builtin(). Threads that race store the same name. */
     __atomic_store_n(&lookup_builtins[kind], name, __ATOMIC_RELEASE);
     return name;
 }
@@ -65,6 +66,7 @@ const struct name *lookup_site_slowly(struct cprof_site_ *site, enum name_role r
     if (!site->constant_name)
         return lookup_text(role, kind, text, caller);
     const struct name *name = intern_text((struct name_key){role, kind, text, 0, true}, caller);
+    /* Pairs with the acquire in lookup_cached(). Threads that race store the same name. */
     __atomic_store_n(&site->cache, name, __ATOMIC_RELEASE);
     return name;
 }

@@ -4,7 +4,7 @@
 #define CPROF_PRELOAD_ANNOTATE_LOOKUP_H
 
 #include "include/cprof.h"
-#include "preload/annotate/annotator.h"
+#include "preload/annotate/lifetime.h"
 #include "preload/annotate/misuse.h"
 #include "preload/core/readable.h"
 

@@ -148,6 +148,8 @@ const struct name *name_op(enum name_role role, const struct name *kind, struct 
     bool first = !__atomic_load_n(&string->link, __ATOMIC_RELAXED);
     const struct name *op =
         name_intern((struct name_key){role, kind, string->text, string->size, first});
+    /* Pairs with the acquire in name_op_quickly(), which checks the op, so either of two that race
+     * may stay. */
     if (first)
         __atomic_store_n(&string->link, op, __ATOMIC_RELEASE);
     return op;

@@ -26,6 +26,7 @@ struct range *range_grow(struct range_stack *stack)
         return NULL;
     range->below = below;
     range->level = below ? below->level + 1 : 0;
+    /* A signal handler that finds the level linked finds it whole. */
     SIGNAL_FENCE();
     *(below ? &below->above : &stack->bottom) = range;
     return range;

@@ -71,6 +71,7 @@ INLINE struct range *range_reserve(struct range_stack *stack)
     struct range *range = stack->top ? stack->top->above : stack->bottom;
     if (UNLIKELY(!range) && !(range = range_grow(stack)))
         return NULL;
+    /* Taken before it is filled, so that a signal handler's push takes the level above. */
     stack->top = range;
     SIGNAL_FENCE();
     return range;
@@ -90,6 +91,7 @@ INLINE uint64_t range_pop(struct range_stack *stack, uintptr_t position)
 {
     struct range *range = stack->top;
     struct probe_token token = range->token;
+    /* Read before the level is given up, as a signal handler's push may then overwrite it. */
     SIGNAL_FENCE();
     stack->top = range->below;
     return range_close(token, position);

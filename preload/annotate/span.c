@@ -60,7 +60,8 @@ static struct span *span_slot(unsigned table, uint64_t id)
                        sizeof(struct span));
 }
 
-/* Pairs with the releases that fill and free a slot. */
+/* Makes a slot the caller's alone, if it holds `key`: one exchange wins, and nobody else touches a
+ * slot that is SPAN_TAKEN. Pairs with the releases in span_start() and span_finish(). */
 static bool span_take(struct span *span, uint64_t key)
 {
     return span && __atomic_load_n(&span->key, __ATOMIC_RELAXED) == key &&
@@ -70,14 +71,13 @@ static bool span_take(struct span *span, uint64_t key)
 
 void span_start(enum span_series series, uint64_t id, const struct name *name, struct origin origin)
 {
-    if (!roster_get())
-        return;
     if (!recording())
         name = NULL;
     for (uint32_t table = 0; table < SPAN_TABLES; table++) {
         struct span *span = span_slot(table, id);
         if (!span_take(span, 0))
             continue;
+        /* Raises table_count to cover this table, unless another thread has raised it further. */
         uint32_t known = table;
         while (known <= table && !__atomic_compare_exchange_n(&table_count, &known, table + 1, true,
                                                               __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
@@ -86,6 +86,7 @@ void span_start(enum span_series series, uint64_t id, const struct name *name, s
         span->process = gate.paused;
         span->site = origin.site;
         span->start_ticks = clock_now();
+        /* Pairs with the acquire in span_take(): whoever ends the range sees it whole. */
         __atomic_store_n(&span->key, span_key(series, id), __ATOMIC_RELEASE);
         return;
     }
@@ -100,6 +101,7 @@ void span_start(enum span_series series, uint64_t id, const struct name *name, s
 static void span_finish(struct span *slot, uintptr_t position)
 {
     struct span span = *slot;
+    /* Pairs with the acquire in span_take(): the copy is made before the slot is filled again. */
     __atomic_store_n(&slot->key, 0, __ATOMIC_RELEASE);
     if (span.name && span.process == gate.paused)
         count_span(span.name, span.site, position, span.start_ticks);

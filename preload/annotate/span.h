@@ -13,6 +13,7 @@ void span_mark(const struct name *name, struct origin origin);
 /* An id in the series SPAN_OURS, from 1. */
 uint64_t span_new_id(void);
 
+/* Call annotator_set_get() first, which arranges for span_close_all(). */
 void span_start(enum span_series series, uint64_t id, const struct name *name,
                 struct origin origin);
 

@@ -49,7 +49,7 @@ struct lane {
     struct profile_process *process;
     uint32_t folded_hash; /* of the latest subject that was too light to name */
     struct lane *inner, *child, *next;
-    struct mailroom *mailroom; /* kept for subscribers, by preload/annotate */
+    struct delivery_state *delivery; /* kept for subscribers, by preload/annotate */
     int tid;
     bool is_out_of_room; /* not even a coarse record could be made */
     bool borrowed;       /* a vfork child's: the process-wide tables are its parent's */

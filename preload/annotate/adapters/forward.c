@@ -1,4 +1,4 @@
-#include "preload/annotate/forward.h"
+#include "preload/annotate/adapters/forward.h"
 
 #include "preload/core/runtime.h"
 #include "preload/sys/elf.h"
@@ -38,6 +38,7 @@ void *forward_search(struct forward *cache, const char *symbol, uintptr_t caller
     /* Only the unloading of a module that has been named is noticed. */
     if (search.function && runtime_ready() && site_module((uintptr_t)search.function)) {
         __atomic_store_n(&cache->function, search.function, __ATOMIC_RELAXED);
+        /* Pairs with the acquire in forward_find(): whoever sees the stamp sees the function. */
         __atomic_store_n(&cache->found_after, unloads + 1, __ATOMIC_RELEASE);
     }
     return search.function;

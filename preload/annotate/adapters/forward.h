@@ -1,7 +1,7 @@
 /* Finding the library whose functions an adapter hides. It may have been loaded at any time and
  * with RTLD_LOCAL, where dlsym(RTLD_NEXT) would not see it. */
-#ifndef CPROF_PRELOAD_ANNOTATE_FORWARD_H
-#define CPROF_PRELOAD_ANNOTATE_FORWARD_H
+#ifndef CPROF_PRELOAD_ANNOTATE_ADAPTERS_FORWARD_H
+#define CPROF_PRELOAD_ANNOTATE_ADAPTERS_FORWARD_H
 
 #include <stdint.h>
 

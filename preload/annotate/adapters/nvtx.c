@@ -3,8 +3,8 @@
  * one for each extension. */
 #include <wchar.h>
 
+#include "preload/annotate/adapters/nvtx_schema.h"
 #include "preload/annotate/lookup.h"
-#include "preload/annotate/nvtx_schema.h"
 #include "preload/annotate/span.h"
 #include "preload/annotate/task.h"
 #include "preload/core/gap.h"
@@ -113,8 +113,9 @@ INLINE uint64_t start(const void *handle, const struct nvtx_event *event, struct
 {
     const char *caller = "nvtxRangeStart";
     uint64_t id = span_new_id();
-    span_start(SPAN_OURS, id, event_name(handle, domain_of(handle, caller), false, event, caller),
-               origin);
+    if (annotator_set_get())
+        span_start(SPAN_OURS, id,
+                   event_name(handle, domain_of(handle, caller), false, event, caller), origin);
     return id;
 }
 

@@ -1,4 +1,4 @@
-#include "preload/annotate/nvtx_schema.h"
+#include "preload/annotate/adapters/nvtx_schema.h"
 
 #include <stdbool.h>
 #include <string.h>

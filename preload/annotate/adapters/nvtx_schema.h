@@ -1,6 +1,6 @@
 /* The schemas of NVTX's payload extension, as far as they name an event. Lock-free. */
-#ifndef CPROF_PRELOAD_ANNOTATE_NVTX_SCHEMA_H
-#define CPROF_PRELOAD_ANNOTATE_NVTX_SCHEMA_H
+#ifndef CPROF_PRELOAD_ANNOTATE_ADAPTERS_NVTX_SCHEMA_H
+#define CPROF_PRELOAD_ANNOTATE_ADAPTERS_NVTX_SCHEMA_H
 
 #include <stddef.h>
 #include <stdint.h>

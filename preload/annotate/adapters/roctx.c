@@ -1,5 +1,5 @@
 /* ROCTx. When the real library is loaded, it gets every call and its results are returned. */
-#include "preload/annotate/forward.h"
+#include "preload/annotate/adapters/forward.h"
 #include "preload/annotate/lookup.h"
 #include "preload/annotate/span.h"
 #include "preload/annotate/task.h"
@@ -35,9 +35,10 @@ EXPORT uint64_t roctxRangeStartA(const char *message)
 {
     uint64_t (*real)(const char *) = FORWARD(roctxRangeStartA);
     uint64_t id = real ? real(message) : span_new_id();
-    span_start(real ? SPAN_ROCTX : SPAN_OURS, id,
-               lookup_text(NAME_SCOPE, lookup_builtin(KIND_ROCTX), message, "roctxRangeStartA"),
-               ORIGIN(NULL));
+    if (annotator_set_get())
+        span_start(real ? SPAN_ROCTX : SPAN_OURS, id,
+                   lookup_text(NAME_SCOPE, lookup_builtin(KIND_ROCTX), message, "roctxRangeStartA"),
+                   ORIGIN(NULL));
     return id;
 }
 

@@ -1,6 +1,6 @@
 /* AMD uProf's profile controller. When the real library is loaded, it gets every call and the
  * program gets its handles, which stand for ours. */
-#include "preload/annotate/forward.h"
+#include "preload/annotate/adapters/forward.h"
 #include "preload/annotate/lookup.h"
 #include "preload/annotate/task.h"
 #include "preload/core/runtime.h"

@@ -1,4 +1,4 @@
-#include "preload/annotate/mailroom.h"
+#include "preload/annotate/subscribers/delivery.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -13,58 +13,62 @@
  */
 enum { NAP_NS = 50000, PATIENCE_NAPS = 20000 };
 
-struct delivery {
+struct flush {
     const struct subscriber *subscriber;
     cprof_subscription id;
     bool patient;
 };
 
-static struct mailroom *room_of(const struct lane *lane)
+static struct delivery_state *state_of(const struct lane *lane)
 {
-    /* Pairs with the store in mailroom_enter(). */
-    struct mailroom *room = __atomic_load_n(&lane->mailroom, __ATOMIC_SEQ_CST);
-    return room && room->process == gate.paused ? room : NULL;
+    /* Pairs with the store in delivery_begin_visit(). */
+    struct delivery_state *state = __atomic_load_n(&lane->delivery, __ATOMIC_SEQ_CST);
+    return state && state->process == gate.paused ? state : NULL;
 }
 
-cprof_status mailroom_enter(struct lane *lane, struct mailroom **entered)
+cprof_status delivery_begin_visit(struct lane *lane, struct delivery_state **entered)
 {
-    struct mailroom *room = room_of(lane);
-    if (UNLIKELY(!room)) {
-        if (!(room = arena_claim(sizeof *room)))
+    struct delivery_state *state = state_of(lane);
+    if (UNLIKELY(!state)) {
+        if (!(state = arena_claim(sizeof *state)))
             return CPROF_NO_ROOM;
-        room->process = gate.paused;
-        __atomic_store_n(&lane->mailroom, room, __ATOMIC_SEQ_CST);
+        state->process = gate.paused;
+        /* Pairs with the load in state_of(). It is in one total order with the end of a
+         * subscription, which therefore cannot miss a thread's first visit. */
+        __atomic_store_n(&lane->delivery, state, __ATOMIC_SEQ_CST);
     }
-    if (UNLIKELY(room->visits % 2))
+    if (UNLIKELY(state->visits % 2))
         return CPROF_IN_CALLBACK;
     /* Either this visit sees that a subscription has ended, or its end waits for this visit. */
-    __atomic_store_n(&room->visits, room->visits + 1, __ATOMIC_SEQ_CST);
-    *entered = room;
+    __atomic_store_n(&state->visits, state->visits + 1, __ATOMIC_SEQ_CST);
+    *entered = state;
     return CPROF_OK;
 }
 
 static void await_visit(struct lane *lane, void *unused)
 {
     (void)unused;
-    const struct mailroom *room = room_of(lane);
-    if (!room)
+    const struct delivery_state *state = state_of(lane);
+    if (!state)
         return;
-    uint64_t visits = __atomic_load_n(&room->visits, __ATOMIC_SEQ_CST);
-    while (visits % 2 && __atomic_load_n(&room->visits, __ATOMIC_ACQUIRE) == visits)
+    /* The first load pairs with the store in delivery_begin_visit(), and the second with that in
+     * delivery_end_visit(). Any change means that this visit is over; a later one sees the end. */
+    uint64_t visits = __atomic_load_n(&state->visits, __ATOMIC_SEQ_CST);
+    while (visits % 2 && __atomic_load_n(&state->visits, __ATOMIC_ACQUIRE) == visits)
         nanoseconds_sleep(NAP_NS);
 }
 
-void mailroom_await_visits(void)
+void delivery_await_visits(void)
 {
     lane_for_each(await_visit, NULL);
 }
 
-void mailroom_drop(const char *reason)
+void delivery_drop(const char *reason)
 {
     gap_note(GAP_DROPPED_EVENTS, "subscriber", reason);
 }
 
-struct parcel {
+struct batch {
     const struct subscriber *subscriber;
     const cprof_event *events;
     size_t count;
@@ -73,52 +77,54 @@ struct parcel {
 /* A callback that writes must not make a cancellation point of the call that it watches. */
 static void call_tool(void *context)
 {
-    const struct parcel *parcel = context;
-    const struct subscriber *subscriber = parcel->subscriber;
+    const struct batch *batch = context;
+    const struct subscriber *subscriber = batch->subscriber;
     int error = errno, cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     guard_raise();
     if (subscriber->callback)
-        subscriber->callback(parcel->events, subscriber->data);
+        subscriber->callback(batch->events, subscriber->data);
     else
-        subscriber->batch_callback(parcel->events, parcel->count, subscriber->data);
+        subscriber->batch_callback(batch->events, batch->count, subscriber->data);
     guard_lower();
     pthread_setcancelstate(cancel_state, NULL);
     errno = error;
 }
 
-void mailroom_hand_over(const struct subscriber *subscriber, const cprof_event *events,
-                        size_t count, bool save_vectors)
+void delivery_call(const struct subscriber *subscriber, const cprof_event *events, size_t count,
+                   bool save_vectors)
 {
-    struct parcel parcel = {subscriber, events, count};
+    struct batch batch = {subscriber, events, count};
     if (save_vectors)
-        arch_call_saving_vectors(call_tool, &parcel);
+        arch_call_saving_vectors(call_tool, &batch);
     else
-        call_tool(&parcel);
+        call_tool(&batch);
 }
 
 /* False if another thread is at it. */
-static bool try_to_deliver(struct mailbox *box, const struct subscriber *subscriber)
+static bool try_to_deliver(struct event_buffer *buffer, const struct subscriber *subscriber)
 {
     /* Pairs with the release below. */
-    if (__atomic_exchange_n(&box->draining, true, __ATOMIC_ACQUIRE))
+    if (__atomic_exchange_n(&buffer->draining, true, __ATOMIC_ACQUIRE))
         return false;
-    /* These two pair with their opposites in mailroom_post(). */
-    for (uint64_t posted = __atomic_load_n(&box->posted, __ATOMIC_ACQUIRE);
-         box->delivered < posted;) {
-        uint64_t first = box->delivered % subscriber->capacity, count = posted - box->delivered;
+    /* These two pair with their opposites in delivery_buffer(). */
+    for (uint64_t posted = __atomic_load_n(&buffer->posted, __ATOMIC_ACQUIRE);
+         buffer->delivered < posted;) {
+        uint64_t first = buffer->delivered % subscriber->capacity,
+                 count = posted - buffer->delivered;
         if (count > subscriber->capacity - first)
             count = subscriber->capacity - first;
-        mailroom_hand_over(subscriber, box->events + first, count, true);
-        __atomic_store_n(&box->delivered, box->delivered + count, __ATOMIC_RELEASE);
+        delivery_call(subscriber, buffer->events + first, count, true);
+        __atomic_store_n(&buffer->delivered, buffer->delivered + count, __ATOMIC_RELEASE);
     }
-    __atomic_store_n(&box->draining, false, __ATOMIC_RELEASE);
+    /* Pairs with the exchange above: the next to deliver starts where this stopped. */
+    __atomic_store_n(&buffer->draining, false, __ATOMIC_RELEASE);
     return true;
 }
 
-static bool deliver(struct mailbox *box, const struct subscriber *subscriber, bool patient)
+static bool deliver(struct event_buffer *buffer, const struct subscriber *subscriber, bool patient)
 {
-    for (unsigned naps = 0; !try_to_deliver(box, subscriber); naps++) {
+    for (unsigned naps = 0; !try_to_deliver(buffer, subscriber); naps++) {
         if (!patient && naps == PATIENCE_NAPS)
             return false;
         nanoseconds_sleep(NAP_NS);
@@ -126,61 +132,66 @@ static bool deliver(struct mailbox *box, const struct subscriber *subscriber, bo
     return true;
 }
 
-/* Hands a mailbox, which an earlier subscription has left empty, to a new one. */
-static bool mailbox_assign(struct mailbox *box, cprof_subscription id, uint32_t capacity)
+/* Hands a buffer, which an earlier subscription has left empty, to a new one. */
+static bool buffer_assign(struct event_buffer *buffer, cprof_subscription id, uint32_t capacity)
 {
-    if (box->room < capacity) {
-        uint32_t room = capacity > 2 * box->room ? capacity : 2 * box->room;
-        cprof_event *events = arena_claim(room * sizeof *events);
+    if (buffer->allocated < capacity) {
+        uint32_t allocated = capacity > 2 * buffer->allocated ? capacity : 2 * buffer->allocated;
+        cprof_event *events = arena_claim(allocated * sizeof *events);
         if (!events)
             return false;
-        box->events = events;
-        box->room = room;
+        buffer->events = events;
+        buffer->allocated = allocated;
     }
-    box->posted = box->delivered = box->next = 0;
+    buffer->posted = buffer->delivered = buffer->next = 0;
     /* Pairs with the acquire in deliver_lane(). */
-    __atomic_store_n(&box->subscription, id, __ATOMIC_RELEASE);
+    __atomic_store_n(&buffer->subscription, id, __ATOMIC_RELEASE);
     return true;
 }
 
-static bool mailbox_full(const struct mailbox *box, uint32_t capacity)
+static bool buffer_full(const struct event_buffer *buffer, uint32_t capacity)
 {
-    return box->posted - __atomic_load_n(&box->delivered, __ATOMIC_ACQUIRE) == capacity;
+    /* Pairs with the release in try_to_deliver(): a delivered event's place may be used again. */
+    return buffer->posted - __atomic_load_n(&buffer->delivered, __ATOMIC_ACQUIRE) == capacity;
 }
 
-void mailroom_post(struct mailroom *room, const struct subscriber *subscriber,
-                   cprof_subscription id, const cprof_event *event)
+void delivery_buffer(struct delivery_state *state, const struct subscriber *subscriber,
+                     cprof_subscription id, const cprof_event *event)
 {
-    struct mailbox *box = &room->boxes[id % CPROF_MAX_SUBSCRIPTIONS];
+    struct event_buffer *buffer = &state->buffers[id % CPROF_MAX_SUBSCRIPTIONS];
     uint32_t capacity = subscriber->capacity;
-    if (UNLIKELY(box->subscription != id) && !mailbox_assign(box, id, capacity)) {
-        mailroom_drop("no memory for a buffer");
+    if (UNLIKELY(buffer->subscription != id) && !buffer_assign(buffer, id, capacity)) {
+        delivery_drop("no memory for a buffer");
         return;
     }
-    if (UNLIKELY(mailbox_full(box, capacity)) && (box->stuck || !deliver(box, subscriber, false))) {
-        box->stuck = true;
-        mailroom_drop("a buffer was full while its callback was blocked");
+    if (UNLIKELY(buffer_full(buffer, capacity)) &&
+        (buffer->stuck || !deliver(buffer, subscriber, false))) {
+        buffer->stuck = true;
+        delivery_drop("a buffer was full while its callback was blocked");
         return;
     }
-    box->stuck = false;
-    box->events[box->next] = *event;
-    box->next = box->next + 1 == capacity ? 0 : box->next + 1;
-    __atomic_store_n(&box->posted, box->posted + 1, __ATOMIC_RELEASE);
-    if (UNLIKELY(mailbox_full(box, capacity)))
-        try_to_deliver(box, subscriber);
+    buffer->stuck = false;
+    buffer->events[buffer->next] = *event;
+    buffer->next = buffer->next + 1 == capacity ? 0 : buffer->next + 1;
+    /* Pairs with the acquire in try_to_deliver(): a posted event is whole. */
+    __atomic_store_n(&buffer->posted, buffer->posted + 1, __ATOMIC_RELEASE);
+    if (UNLIKELY(buffer_full(buffer, capacity)))
+        try_to_deliver(buffer, subscriber);
 }
 
 static void deliver_lane(struct lane *lane, void *context)
 {
-    const struct delivery *delivery = context;
-    struct mailroom *room = room_of(lane);
-    struct mailbox *box = room ? &room->boxes[delivery->id % CPROF_MAX_SUBSCRIPTIONS] : NULL;
-    if (box && __atomic_load_n(&box->subscription, __ATOMIC_ACQUIRE) == delivery->id &&
-        !deliver(box, delivery->subscriber, delivery->patient))
-        mailroom_drop("a callback was still running when the process ended");
+    const struct flush *flush = context;
+    struct delivery_state *state = state_of(lane);
+    struct event_buffer *buffer =
+        state ? &state->buffers[flush->id % CPROF_MAX_SUBSCRIPTIONS] : NULL;
+    /* Pairs with the release in buffer_assign(). */
+    if (buffer && __atomic_load_n(&buffer->subscription, __ATOMIC_ACQUIRE) == flush->id &&
+        !deliver(buffer, flush->subscriber, flush->patient))
+        delivery_drop("a callback was still running when the process ended");
 }
 
-void mailroom_deliver_all(const struct subscriber *subscriber, cprof_subscription id, bool patient)
+void delivery_flush(const struct subscriber *subscriber, cprof_subscription id, bool patient)
 {
-    lane_for_each(deliver_lane, &(struct delivery){subscriber, id, patient});
+    lane_for_each(deliver_lane, &(struct flush){subscriber, id, patient});
 }

@@ -1,4 +1,4 @@
-#include "preload/annotate/registry.h"
+#include "preload/annotate/subscribers/registry.h"
 
 #include <string.h>
 
@@ -21,6 +21,7 @@ struct registry_entry registry_entry(uint32_t op)
     struct registry_entry entry = {0}, *known = segments_at(&entries, op, sizeof entry);
     if (UNLIKELY(!known))
         return find_entry(op);
+    /* An entry is one word, and threads that race work out the same one. */
     __atomic_load(known, &entry, __ATOMIC_RELAXED);
     if (UNLIKELY(!entry.kind)) {
         entry = find_entry(op);

@@ -1,6 +1,6 @@
 /* The names that tools see. An operation's id is its op's plus one; a kind's is its name's. */
-#ifndef CPROF_PRELOAD_ANNOTATE_REGISTRY_H
-#define CPROF_PRELOAD_ANNOTATE_REGISTRY_H
+#ifndef CPROF_PRELOAD_ANNOTATE_SUBSCRIBERS_REGISTRY_H
+#define CPROF_PRELOAD_ANNOTATE_SUBSCRIBERS_REGISTRY_H
 
 #include <stdbool.h>
 #include <stdint.h>

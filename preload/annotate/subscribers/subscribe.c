@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "common/catalog.h"
-#include "preload/annotate/mailroom.h"
-#include "preload/annotate/registry.h"
+#include "preload/annotate/subscribers/delivery.h"
+#include "preload/annotate/subscribers/registry.h"
 #include "preload/core/clock.h"
 #include "preload/core/probe.h"
 #include "preload/core/runtime.h"
@@ -43,29 +43,32 @@ static bool wants(const struct subscriber *subscriber, cprof_kind kind, bool lea
 static void observe(struct lane *lane, const struct probe_event *seen)
 {
     struct registry_entry op = registry_entry(seen->op);
+    /* Pairs with toggle_slot(): an active slot has its kinds. */
     uint32_t slots = __atomic_load_n(&active_slots, __ATOMIC_ACQUIRE);
     /* A first look, which only a visit can confirm, spares most calls the visit. */
     while (slots && !wants(&subscribers[__builtin_ctz(slots)], op.kind, seen->leaving))
         slots &= slots - 1;
     if (!slots)
         return;
-    struct mailroom *room;
-    if (UNLIKELY(mailroom_enter(lane, &room) != CPROF_OK)) {
-        mailroom_drop("a signal handler made a call during a flush");
+    struct delivery_state *state;
+    if (UNLIKELY(delivery_begin_visit(lane, &state) != CPROF_OK)) {
+        delivery_drop("a signal handler made a call during a flush");
         return;
     }
     cprof_event event = event_of(seen, op.kind, lane->tid);
     for (; slots; slots &= slots - 1) {
         const struct subscriber *subscriber = &subscribers[__builtin_ctz(slots)];
+        /* Read after the visit began: either this sees the exchange in cprof_unsubscribe(), or that
+         * waits for the visit. */
         cprof_subscription id = __atomic_load_n(&subscriber->id, __ATOMIC_SEQ_CST);
         if (!id || !wants(subscriber, op.kind, seen->leaving))
             continue;
         if (subscriber->callback)
-            mailroom_hand_over(subscriber, &event, 1, op.has_stub);
+            delivery_call(subscriber, &event, 1, op.has_stub);
         else
-            mailroom_post(room, subscriber, id, &event);
+            delivery_buffer(state, subscriber, id, &event);
     }
-    mailroom_leave(room);
+    delivery_end_visit(state);
 }
 
 static uint32_t wanted_groups(uint32_t slots)
@@ -94,7 +97,8 @@ static void toggle_slot(cprof_subscription id)
 }
 
 /* Begins a visit, during which the subscriber stays as it is. */
-static cprof_status visit(cprof_subscription id, struct mailroom **room, struct subscriber **found)
+static cprof_status visit(cprof_subscription id, struct delivery_state **state,
+                          struct subscriber **found)
 {
     struct subscriber *all = arena_peek(&subscribers);
     if (!all || !id)
@@ -102,22 +106,22 @@ static cprof_status visit(cprof_subscription id, struct mailroom **room, struct 
     if (lane_locals.guard)
         return CPROF_IN_CALLBACK;
     struct lane *lane = lane_own();
-    cprof_status status = lane ? mailroom_enter(lane, room) : CPROF_UNTRACED;
+    cprof_status status = lane ? delivery_begin_visit(lane, state) : CPROF_UNTRACED;
     *found = &all[id % CPROF_MAX_SUBSCRIPTIONS];
     if (status != CPROF_OK || __atomic_load_n(&(*found)->id, __ATOMIC_SEQ_CST) == id)
         return status;
-    mailroom_leave(*room);
+    delivery_end_visit(*state);
     return CPROF_BAD_SUBSCRIPTION;
 }
 
 static cprof_status flush(cprof_subscription id, bool patient)
 {
-    struct mailroom *room;
+    struct delivery_state *state;
     struct subscriber *subscriber;
-    cprof_status status = visit(id, &room, &subscriber);
+    cprof_status status = visit(id, &state, &subscriber);
     if (status == CPROF_OK) {
-        mailroom_deliver_all(subscriber, id, patient);
-        mailroom_leave(room);
+        delivery_flush(subscriber, id, patient);
+        delivery_end_visit(state);
     }
     return status;
 }
@@ -167,6 +171,7 @@ static cprof_status subscribe(const cprof_kind *kinds, size_t kind_count,
         (number % (UINT32_MAX / CPROF_MAX_SUBSCRIPTIONS) + 1) * CPROF_MAX_SUBSCRIPTIONS +
         (uint32_t)(subscriber - subscribers);
     toggle_slot(*subscription);
+    /* Puts it in force. Pairs with the loads in observe() and visit(), which then see it whole. */
     __atomic_store_n(&subscriber->id, *subscription, __ATOMIC_SEQ_CST);
     return CPROF_OK;
 }
@@ -197,23 +202,26 @@ EXPORT cprof_status cprof_flush(cprof_subscription subscription)
 
 EXPORT cprof_status cprof_unsubscribe(cprof_subscription subscription)
 {
-    struct mailroom *room;
+    struct delivery_state *state;
     struct subscriber *subscriber;
-    cprof_status status = visit(subscription, &room, &subscriber);
+    cprof_status status = visit(subscription, &state, &subscriber);
     if (status != CPROF_OK)
         return status;
     cprof_subscription id = subscription;
+    /* Of several threads that end one subscription, one wins. No visit that begins later uses it.
+     */
     bool ours = __atomic_compare_exchange_n(&subscriber->id, &id, 0, false, __ATOMIC_SEQ_CST,
                                             __ATOMIC_SEQ_CST);
     /* Two threads that waited for each other's visits would wait for ever. */
-    mailroom_leave(room);
+    delivery_end_visit(state);
     if (!ours)
         return CPROF_BAD_SUBSCRIPTION;
     toggle_slot(subscription);
-    mailroom_await_visits();
-    mailroom_enter(lane_locals.own, &room);
-    mailroom_deliver_all(subscriber, subscription, true);
-    mailroom_leave(room);
+    delivery_await_visits();
+    delivery_begin_visit(lane_locals.own, &state);
+    delivery_flush(subscriber, subscription, true);
+    delivery_end_visit(state);
+    /* Pairs with the exchange in take_slot(). */
     __atomic_store_n(&subscriber->taken, false, __ATOMIC_RELEASE);
     return CPROF_OK;
 }
