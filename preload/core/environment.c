@@ -72,7 +72,10 @@ bool environment_add(char *variable)
     char **larger = arena_claim((count + 2 + vector_words + 2) * sizeof *larger);
     if (larger) {
         memcpy(larger, environ, count * sizeof *larger);
-        larger[count] = variable;
+        /* Not at the end: servers take the last string for the end of the room for their title. */
+        size_t place = count ? count - 1 : 0;
+        larger[count] = larger[place];
+        larger[place] = variable;
         memcpy(larger + count + 2, vector, vector_words * sizeof *larger);
         environ = larger;
     }
