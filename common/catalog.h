@@ -28,6 +28,7 @@ enum catalog_argument {
     ARG_HEX,
     ARG_MODE,
     ARG_OFLAGS,
+    ARG_RECEIVE, /* the MSG_ flags of the recv family */
     ARG_POINTER,
     ARG_BUFFER, /* never shown */
     ARG_STRING,
@@ -68,6 +69,8 @@ enum catalog_result {
     RETURNS_LENGTH,    /* getline: bytes, or -1 at the end or on failure */
     RETURNS_CHARACTER, /* one byte, or EOF at the end or on failure */
     RETURNS_PRINTED,   /* bytes as an int, or negative */
+    RETURNS_STREAMED,  /* negative at the end or on failure; only its wrapper can tell bytes */
+    RETURNS_WIDE_LINE, /* fgetws: NULL at the end or on failure */
     RETURNS_PUT,       /* negative, else bytes are the first argument's length */
 };
 
@@ -163,6 +166,19 @@ static inline int catalog_subject(const struct catalog_row *row)
         if (row->arguments[index] >= ARG_FD)
             return index;
     return -1;
+}
+
+/* Which argument is the first of this kind, or -1. Written out, to fold away for a constant row. */
+static inline int catalog_argument(const struct catalog_row *row, enum catalog_argument kind)
+{
+    const uint8_t *kinds = row->arguments;
+    return kinds[0] == kind   ? 0
+           : kinds[1] == kind ? 1
+           : kinds[2] == kind ? 2
+           : kinds[3] == kind ? 3
+           : kinds[4] == kind ? 4
+           : kinds[5] == kind ? 5
+                              : -1;
 }
 
 /* The base row of a symbol or alias that has a wrapper, or NULL. */

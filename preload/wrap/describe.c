@@ -58,6 +58,7 @@ static void add_argument(struct text *out, enum catalog_argument kind, long valu
         text_format(out, "%lu", value);
         break;
     case ARG_HEX:
+    case ARG_RECEIVE:
         text_format(out, "0x%x", (unsigned)value);
         break;
     case ARG_MODE:
@@ -113,8 +114,10 @@ static enum catalog_argument kind_of_value(enum catalog_result result)
     case RETURNS_ENTRY:
     case RETURNS_HOST:
     case RETURNS_LINE:
+    case RETURNS_WIDE_LINE:
         return ARG_POINTER;
     case RETURNS_CHARACTER:
+    case RETURNS_STREAMED:
         return ARG_BUFFER;
     default:
         return ARG_INT;

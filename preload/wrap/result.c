@@ -4,7 +4,6 @@
 #include <netdb.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <threads.h>
 
 #include "preload/wrap/subject.h"
@@ -17,14 +16,48 @@ static uint64_t message_bytes(const struct mmsghdr *messages, int count)
     return bytes;
 }
 
+static uint64_t at_most(uint64_t bytes, uint64_t room)
+{
+    return bytes < room ? bytes : room;
+}
+
+static uint64_t room_in(const struct msghdr *message)
+{
+    uint64_t room = 0;
+    for (size_t i = 0; i < message->msg_iovlen; i++)
+        room += message->msg_iov[i].iov_len;
+    return room;
+}
+
+/* A peek leaves its bytes for the next call, and MSG_TRUNC reports those that did not fit too. */
+static uint64_t bytes_received(const struct wrap_call *call, int flags)
+{
+    if (flags & MSG_PEEK)
+        return 0;
+    if (call->probe.op == CATALOG_recvmsg)
+        return at_most((uint64_t)call->value, room_in((const struct msghdr *)call->arguments[1]));
+    if (call->row->result == RETURNS_BYTES)
+        return at_most((uint64_t)call->value, (uint64_t)call->arguments[2]);
+    const struct mmsghdr *messages = (const struct mmsghdr *)call->arguments[1];
+    uint64_t bytes = 0;
+    for (int i = 0; i < (int)call->value; i++)
+        bytes += at_most(messages[i].msg_len, room_in(&messages[i].msg_hdr));
+    return bytes;
+}
+
 static uint64_t bytes_moved(const struct wrap_call *call)
 {
+    int flags_index = call->row->group == GROUP_NET ? catalog_argument(call->row, ARG_RECEIVE) : -1;
+    if (UNLIKELY(flags_index >= 0 && call->arguments[flags_index] & RESULT_MISLEADING_FLAGS))
+        return bytes_received(call, (int)call->arguments[flags_index]);
     switch (call->row->result) {
     case RETURNS_BYTES:
     case RETURNS_LENGTH:
         return (uint64_t)call->value;
     case RETURNS_PRINTED:
         return (unsigned)call->value;
+    case RETURNS_STREAMED:
+        return call->result.amount;
     case RETURNS_CHARACTER:
         return 1;
     case RETURNS_LINE:
@@ -90,6 +123,8 @@ static uint32_t failure(const struct wrap_call *call)
     case RETURNS_LINE:
     case RETURNS_LENGTH:
     case RETURNS_CHARACTER:
+    case RETURNS_STREAMED:
+    case RETURNS_WIDE_LINE:
         return stream_failure(call);
     default:
         return errno_or(EIO);

@@ -2,6 +2,8 @@
 #ifndef CPROF_PRELOAD_WRAP_RESULT_H
 #define CPROF_PRELOAD_WRAP_RESULT_H
 
+#include <sys/socket.h>
+
 #include "common/catalog.h"
 #include "preload/sys/compiler.h"
 #include "preload/wrap/call.h"
@@ -30,10 +32,12 @@ INLINE bool result_is_success(enum catalog_result result, long value)
     case RETURNS_ENTRY:
     case RETURNS_HOST:
     case RETURNS_LINE:
+    case RETURNS_WIDE_LINE:
         return value != 0;
     case RETURNS_MESSAGES:
     case RETURNS_CHARACTER:
     case RETURNS_PRINTED:
+    case RETURNS_STREAMED:
     case RETURNS_PUT:
         return (int)value >= 0;
     case RETURNS_LENGTH:
@@ -42,6 +46,9 @@ INLINE bool result_is_success(enum catalog_result result, long value)
         return false;
     }
 }
+
+/* With these flags, what the recv family returns is not what it moved. */
+enum { RESULT_MISLEADING_FLAGS = MSG_PEEK | MSG_TRUNC };
 
 /* The bytes that a successful allocation took. */
 INLINE uint64_t result_block_bytes(const struct catalog_row *row, const long *arguments)

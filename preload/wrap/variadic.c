@@ -1,8 +1,11 @@
-/* Wrappers for functions whose arguments do not fit in six registers. */
+/* Wrappers for functions whose arguments do not fit in six registers, and for the scanf family. */
 #include <stdarg.h>
 
 #include "preload/wrap/call.h"
 #include "preload/wrap/next.h"
+#include "preload/wrap/result.h"
+#include "preload/wrap/stream_mark.h"
+#include "preload/wrap/subject.h"
 
 /* The arguments up to the format, then the rest as a list. */
 #define PRINTER(name, real, type, parameters, ...)                                                 \
@@ -29,6 +32,60 @@ PRINTER(__fprintf_chk, __vfprintf_chk, after_three, (long stream, long flag, lon
 PRINTER(dprintf, vdprintf, after_two, (long descriptor, long format, ...), descriptor, format)
 PRINTER(__dprintf_chk, __vdprintf_chk, after_three, (long descriptor, long flag, long format, ...),
         descriptor, flag, format)
+PRINTER(wprintf, vwprintf, after_one, (long format, ...), format)
+PRINTER(__wprintf_chk, __vwprintf_chk, after_two, (long flag, long format, ...), flag, format)
+PRINTER(fwprintf, vfwprintf, after_two, (long stream, long format, ...), stream, format)
+PRINTER(__fwprintf_chk, __vfwprintf_chk, after_three, (long stream, long flag, long format, ...),
+        stream, flag, format)
+
+/* Runs `real`, a v- form, for a call that has begun. Its stream is an argument unless it is stdin.
+ */
+static int scan(struct wrap_call *call, enum catalog_id real, va_list rest)
+{
+    void *next = next_of(real);
+    if (UNLIKELY(!next)) /* this glibc is older than C23 */
+        return (int)wrap_end(call, result_unsupported(RETURNS_STREAMED));
+    FILE *stream = call->verdict == PROBE_IGNORED ? NULL : subject_stream(call);
+    struct stream_mark mark = stream_mark(stream);
+    int matched = call->row->arguments[0] == ARG_STREAM
+                      ? ((after_two *)next)(call->arguments[0], call->arguments[1], rest)
+                      : ((after_one *)next)(call->arguments[0], rest);
+    call->result.amount = stream_bytes_since(stream, mark, matched > 0);
+    return (int)wrap_end(call, matched);
+}
+
+#define SCANNER(name, real, parameters, ...)                                                       \
+    EXPORT int wrap_##name parameters __asm__(#name);                                              \
+    int wrap_##name parameters                                                                     \
+    {                                                                                              \
+        va_list rest;                                                                              \
+        va_start(rest, format);                                                                    \
+        WRAP_BEGIN(call, name, __VA_ARGS__);                                                       \
+        int matched = scan(&call, CATALOG_##real, rest);                                           \
+        va_end(rest);                                                                              \
+        return matched;                                                                            \
+    }
+
+#define LIST_SCANNER(name, parameters, ...)                                                        \
+    EXPORT int wrap_##name parameters __asm__(#name);                                              \
+    int wrap_##name parameters                                                                     \
+    {                                                                                              \
+        WRAP_BEGIN(call, name, __VA_ARGS__);                                                       \
+        return scan(&call, CATALOG_##name, rest);                                                  \
+    }
+
+/* glibc has the family once for each standard, under a prefix. */
+#define SCANNERS(prefix)                                                                           \
+    SCANNER(prefix##scanf, prefix##vscanf, (long format, ...), format)                             \
+    SCANNER(prefix##wscanf, prefix##vwscanf, (long format, ...), format)                           \
+    SCANNER(prefix##fscanf, prefix##vfscanf, (long stream, long format, ...), stream, format)      \
+    SCANNER(prefix##fwscanf, prefix##vfwscanf, (long stream, long format, ...), stream, format)    \
+    LIST_SCANNER(prefix##vscanf, (long format, va_list rest), format)                              \
+    LIST_SCANNER(prefix##vfscanf, (long stream, long format, va_list rest), stream, format)
+
+SCANNERS()
+SCANNERS(__isoc99_)
+SCANNERS(__isoc23_)
 
 #define SEVEN_WORDS(name)                                                                          \
     EXPORT long wrap_##name(WORDS, long g) __asm__(#name);                                         \

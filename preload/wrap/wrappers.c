@@ -33,6 +33,13 @@ INLINE bool is_plain_io(enum catalog_id symbol)
             row->result == RETURNS_LONG);
 }
 
+INLINE bool returns_its_bytes(enum catalog_id symbol, const long *arguments)
+{
+    int index = catalog_argument(row_of(symbol), ARG_RECEIVE);
+    return index < 0 ||
+           !(arguments[index + (rows[symbol].extra <= index)] & RESULT_MISLEADING_FLAGS);
+}
+
 /* Begins the call if its subject is known and free, and it has a record. */
 INLINE bool enter_inline(const struct catalog_row *row, long first, uintptr_t site,
                          uintptr_t position, struct probe_token *token)
@@ -102,7 +109,8 @@ INLINE long dispatch(enum catalog_id symbol, short_path *recorded, WORDS, uintpt
     bool records = LIKELY(mode == GATE_FAST) && LIKELY(!gate_paused());
     if (row->flags & OP_NEVER_BLOCKS && LIKELY(records))
         return recorded(a, b, c, WRAP_SITE(), position);
-    if (is_plain_io(symbol) && LIKELY(records))
+    if (is_plain_io(symbol) && LIKELY(records) &&
+        LIKELY(returns_its_bytes(symbol, (long[]){a, b, c, d, e, f})))
         return call_inline(symbol, a, b, c, d, e, f, WRAP_SITE(), position);
     bool nothing_to_learn = row->effect < DOES_UNLOCK ||
                             (row->effect <= DOES_CONDITION_WAIT && !holds_count(lane_locals.own));
