@@ -8,7 +8,6 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-#include "common/format.h"
 #include "common/kernel.h"
 #include "common/nanoseconds.h"
 #include "common/store_path.h"
@@ -228,13 +227,50 @@ void store_file_close(struct store_draft *draft)
     KERNEL(close, draft->folder);
 }
 
-int store_file_open_table(const char *path, int flags)
+bool store_file_peek(int folder, const char *name, struct profile_header *header)
+{
+    /* Even opening a FIFO or a device has effects. */
+    struct stat status;
+    if (KERNEL(newfstatat, folder, name, &status, 0) || !S_ISREG(status.st_mode) || !status.st_size)
+        return false;
+    long fd = KERNEL(openat, folder, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
+    if (fd < 0)
+        return false;
+    memset(header, 0, sizeof *header);
+    KERNEL(pread64, fd, header, sizeof *header, 0);
+    KERNEL(close, fd);
+    return !memcmp(header->magic, PROFILE_MAGIC, sizeof header->magic);
+}
+
+int store_file_open_text(const char *path, int flags)
+{
+    struct profile_header header;
+    if (store_file_peek(AT_FDCWD, path, &header))
+        return -EEXIST;
+    flags |= O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY | O_APPEND;
+    return (int)KERNEL(openat, AT_FDCWD, path, flags, 0600);
+}
+
+void store_file_empty(int fd, const char *path)
 {
     /* /dev/stdout may be a file that holds the program's own output. */
-    bool stream = !strncmp(path, "/dev/std", 8) || !strncmp(path, "/dev/fd/", 8) ||
-                  !strncmp(path, "/proc/", 6);
-    flags |= O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY | O_APPEND | (stream ? 0 : O_TRUNC);
-    return (int)KERNEL(openat, AT_FDCWD, path, flags, 0600);
+    if (strncmp(path, "/dev/std", 8) != 0 && strncmp(path, "/dev/fd/", 8) != 0 &&
+        strncmp(path, "/proc/", 6) != 0)
+        KERNEL(ftruncate, fd, 0);
+}
+
+int store_file_open_table(const char *path, int flags)
+{
+    int fd = store_file_open_text(path, flags);
+    if (fd >= 0)
+        store_file_empty(fd, path);
+    return fd;
+}
+
+const char *store_file_reason(long error)
+{
+    const char *reason = error == -EEXIST ? "it is a profile" : strerrordesc_np((int)-error);
+    return reason ? reason : "unknown error";
 }
 
 int store_file_blame(struct text *problem, const char *path, long error)

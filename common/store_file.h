@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "common/format.h"
 #include "common/text.h"
 
 /* A file under a hidden name. It gets its real one only once its header is whole, so that no kill
@@ -31,9 +32,21 @@ int store_file_publish(struct store_draft *draft, struct text *path, struct text
 /* Closes the draft, and removes it unless it was published. */
 void store_file_close(struct store_draft *draft);
 
-/* Opens the file that CPROF_REPORT names, with any further open flags. Returns a descriptor or
- * -errno. */
+/* Whether a name in a folder, or AT_FDCWD, leads to a profile. If so, its header is read. */
+bool store_file_peek(int folder, const char *name, struct profile_header *header);
+
+/* Opens a file to add text to, with any further open flags. Returns a descriptor or -errno, which
+ * is -EEXIST for a profile. */
+int store_file_open_text(const char *path, int flags);
+
+/* Empties a file that was opened so, unless its path stands for one of the program's streams. */
+void store_file_empty(int fd, const char *path);
+
+/* Does both, for the file that CPROF_REPORT names. */
 int store_file_open_table(const char *path, int flags);
+
+/* Words for the -errno of such an open. */
+const char *store_file_reason(long error);
 
 /* Adds "cannot write PATH: REASON" for a -errno, and returns that. */
 int store_file_blame(struct text *problem, const char *path, long error);

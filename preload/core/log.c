@@ -10,8 +10,11 @@
 #include "preload/sys/file.h"
 #include "preload/sys/side_stack.h"
 
-/* The file is opened for each line, since the program owns every descriptor number. */
-long log_open(void)
+enum { LOG_TO_STDERR = -4096 };
+
+/* The file is opened for each line, since the program owns every descriptor number. Returns a
+ * descriptor, -errno or LOG_TO_STDERR. */
+static long log_open(void)
 {
     const char *path = runtime_store.header ? runtime_text(runtime_store.header->log_path) : NULL;
     if (!path)

@@ -11,8 +11,4 @@ enum { LOG_LINE_BYTES = 400 };
  * prefix and the newline, and escapes control characters. */
 void log_line(enum log_level level, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* A descriptor for the log's file, which the caller closes; or -errno; or LOG_TO_STDERR. */
-long log_open(void);
-enum { LOG_TO_STDERR = -4096 };
-
 #endif

@@ -133,8 +133,7 @@ void output_table(void)
             KERNEL(close, file);
             return;
         }
-        log_line(LOG_PROBLEMS, "cannot write the table to %s: %s", path,
-                 strerrordesc_np((int)-file));
+        log_line(LOG_PROBLEMS, "cannot write the table to %s: %s", path, store_file_reason(file));
     }
     reopen_stderr();
     int descriptor = output_stderr();

@@ -1,11 +1,13 @@
 #include "preload/core/runtime.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
 #include "common/kernel.h"
 #include "common/rank.h"
+#include "common/store_file.h"
 #include "preload/core/calibrate.h"
 #include "preload/core/clock.h"
 #include "preload/core/environment.h"
@@ -64,13 +66,16 @@ static void open_run(void)
     calibrate_probe(header);
     header->report_path = intern_absolute(runtime_settings.report);
     header->log_path = intern_absolute(runtime_settings.log);
-    long log = log_open();
+    const char *log_path = runtime_text(header->log_path);
+    if (!log_path)
+        return;
+    long log = store_file_open_text(log_path, O_NONBLOCK);
     if (log >= 0) {
         KERNEL(close, log);
-    } else if (log != LOG_TO_STDERR) {
+    } else {
         header->log_path = 0;
         log_line(LOG_PROBLEMS, "cannot write the log to %s: %s", runtime_settings.log,
-                 strerrordesc_np((int)-log));
+                 store_file_reason(log));
     }
 }
 

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "cli/term/message.h"
-#include "common/format.h"
+#include "common/store_file.h"
 
 static const char *given_path;
 static char final_path[PATH_MAX];
@@ -47,18 +47,18 @@ static FILE *fail(void)
     return NULL;
 }
 
-static bool may_replace(const char *path)
+static bool spares_profile(const char *path)
 {
-    char magic[sizeof PROFILE_MAGIC - 1] = "";
-    int fd = open(path, O_RDWR | O_CLOEXEC);
-    if (fd < 0)
-        return fail();
-    bool is_profile = read(fd, magic, sizeof magic) == sizeof magic &&
-                      !memcmp(magic, PROFILE_MAGIC, sizeof magic);
-    close(fd);
+    struct profile_header header;
+    bool is_profile = store_file_peek(AT_FDCWD, path, &header);
     if (is_profile)
         message("%s is a profile, and was left alone; -o names the file to write", given_path);
     return !is_profile;
+}
+
+static bool may_replace(const char *path)
+{
+    return eaccess(path, R_OK | W_OK) ? fail() != NULL : spares_profile(path);
 }
 
 struct draft {
@@ -146,6 +146,8 @@ bool destination_close(FILE *out, bool keep)
         return keep;
     bool written = !ferror(out);
     written &= !fclose(out);
+    /* A run may have begun at this path while a long export was written. */
+    keep = keep && (!*draft_path || spares_profile(final_path));
     if (keep && (!written || (*draft_path && rename(draft_path, final_path))))
         return fail();
     if (keep)
