@@ -17,6 +17,7 @@ cli_sources = files(
   'cmd/top_screen.c',
   'cmd/top_watch.c',
   'model/binary.c',
+  'model/compact.c',
   'model/folder.c',
   'model/heap_pool.c',
   'model/model.c',

@@ -23,6 +23,13 @@ typedef uint32_t profile_ref;
 enum profile_clock { PROFILE_CLOCK_UNSET, PROFILE_CLOCK_COUNTER, PROFILE_CLOCK_MONOTONIC };
 enum profile_timing { TIMING_ALL, TIMING_SAMPLED, TIMING_OFF };
 
+/* Where the counts are while a run lasts. */
+enum profile_placement {
+    PLACED_IN_FILE,   /* which each writer holds locked through its mapping */
+    PLACED_IN_LAYER,  /* in the file, on overlayfs, where a mapping holds no lock */
+    PLACED_IN_MEMORY, /* in a staging file, from which this one is written */
+};
+
 /* How long the writer's structs were. A reader takes the fields beyond that as 0. */
 struct profile_sizes {
     uint16_t header, process, thread, launch;
@@ -69,6 +76,10 @@ struct profile_header {
     /* Format 1 has zeros from here to byte 256. */
     struct profile_sizes sizes;
     profile_ref sections;
+    uint32_t placement;  /* enum profile_placement */
+    uint64_t file_inode; /* tells the file from a copy; 0 with PLACED_IN_FILE */
+    uint32_t is_behind;  /* the staging file has counts that this one lacks */
+    int32_t creator_pid;
 };
 
 /* The root of a kind of data that not every reader knows. */

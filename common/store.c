@@ -6,19 +6,23 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <sys/utsname.h>
 #include <time.h>
 
 #include "common/kernel.h"
 #include "common/nanoseconds.h"
+#include "common/store_disk.h"
 #include "common/store_file.h"
+#include "common/store_live.h"
 #include "common/store_path.h"
+#include "common/store_staging.h"
 
 enum {
     FIRST_COMMIT_BYTES = 32 << 10,
     LEAST_CAPACITY_BYTES = FIRST_COMMIT_BYTES,
-    ADDRESS_SPACE_SHARE = 16, /* of a limit, we leave the program all but this part */
+    JOIN_ATTEMPTS = 4,
     RUN_ID_DIGITS = 16,
 };
 
@@ -34,12 +38,28 @@ static uint64_t pages_within(uint64_t a, uint64_t b)
     return (a < b ? a : b) & -(uint64_t)STORE_PAGE_BYTES;
 }
 
+uint64_t store_address_share(void)
+{
+    enum { SHARE = 256, SHARE_OF_SMALL_LIMIT = 16, USEFUL_BYTES = 1 << 20 };
+    uint64_t limit = limit_of(RLIMIT_AS);
+    return limit / SHARE > USEFUL_BYTES ? pages_within(limit, limit / SHARE)
+                                        : pages_within(USEFUL_BYTES, limit / SHARE_OF_SMALL_LIMIT);
+}
+
+static void advise(const struct store *store)
+{
+    /* Reading ahead would fill the page cache with the file's holes. */
+    KERNEL(madvise, store->header, store->mapped_bytes, MADV_RANDOM);
+    /* The kernel dumps a shared mapping whole once its file has no name. */
+    KERNEL(madvise, store->header, store->mapped_bytes, MADV_DONTDUMP);
+}
+
 /* Maps as much of `bytes` as there is room for, of a file or, without one, of memory. */
 static long map(struct store *store, long fd, uint64_t bytes)
 {
     long address = -ENOMEM;
     int flags = MAP_SHARED | (fd < 0 ? MAP_ANONYMOUS | MAP_NORESERVE : 0);
-    bytes = pages_within(bytes, limit_of(RLIMIT_AS) / ADDRESS_SPACE_SHARE);
+    bytes = pages_within(bytes, store_address_share());
     /* EAGAIN is the limit on locked memory, after mlockall(MCL_FUTURE). */
     for (; bytes >= LEAST_CAPACITY_BYTES && (address == -ENOMEM || address == -EAGAIN);
          bytes = pages_within(bytes, bytes / 4)) {
@@ -50,8 +70,7 @@ static long map(struct store *store, long fd, uint64_t bytes)
         return address;
     store->header = (struct profile_header *)address;
     store->commit_pause = 0;
-    /* Reading ahead would fill the page cache with the file's holes. */
-    KERNEL(madvise, address, store->mapped_bytes, fd < 0 ? MADV_DONTDUMP : MADV_RANDOM);
+    advise(store);
     return 0;
 }
 
@@ -61,8 +80,7 @@ static void unmap(struct store *store)
     store->header = NULL;
 }
 
-/* Where a file system has no locks, readers cannot tell that a writer lives; counting still works.
- */
+/* The mapping keeps the lock once the descriptor is closed: see common/store_live.c. */
 static void hold(long fd)
 {
     while (KERNEL(flock, fd, LOCK_SH) == -EINTR) {
@@ -107,14 +125,24 @@ profile_ref store_first_text(struct store *store, const char *string)
     return ref;
 }
 
-static void fill_header(struct store *store, const struct settings *settings,
-                        const struct store_names *names)
+/* The fields that are needed before there is a mapping. */
+static struct profile_header new_header(int pid)
+{
+    uint64_t now_ns = nanoseconds_from_kernel(CLOCK_REALTIME);
+    return (struct profile_header){.start_realtime_ns = now_ns,
+                                   .run_id = now_ns * 0x9e3779b97f4a7c15U + (uint64_t)pid,
+                                   .creator_pid = pid};
+}
+
+static void fill_header(struct store *store, const struct profile_header *start,
+                        const struct settings *settings, const struct store_names *names)
 {
     struct profile_header *header = store->header;
+    *header = *start;
+    store->run_id = start->run_id;
+    store->is_staged = start->placement == PLACED_IN_MEMORY;
     header->version = PROFILE_VERSION;
     header->sizes = PROFILE_SIZES;
-    header->start_realtime_ns = nanoseconds_from_kernel(CLOCK_REALTIME);
-    header->run_id = header->start_realtime_ns * 0x9e3779b97f4a7c15U + (uint64_t)names->pid;
     header->capacity_bytes = store->mapped_bytes;
     header->used_bytes = sizeof *header;
     header->committed_bytes = FIRST_COMMIT_BYTES;
@@ -125,6 +153,51 @@ static void fill_header(struct store *store, const struct settings *settings,
     header->host = store_first_text(store, names->host);
     header->job = *names->rank.job ? store_first_text(store, names->rank.job) : 0;
     memcpy(header->magic, PROFILE_MAGIC, sizeof header->magic);
+}
+
+static long map_staged(struct store *store, uint64_t run_id, uint64_t bytes)
+{
+    long staging = staging_create(run_id, &bytes);
+    if (staging < 0)
+        return staging;
+    long result = bytes < LEAST_CAPACITY_BYTES ? -ENOSPC : map_new(store, staging, bytes);
+    KERNEL(close, staging);
+    if (result)
+        staging_remove(run_id);
+    return result;
+}
+
+/* Maps the draft, or a staging file for it, and notes which in `start`. */
+static long map_draft(struct store *store, long fd, uint64_t bytes, struct profile_header *start,
+                      struct text *problem)
+{
+    struct stat status;
+    start->placement = store_disk_placement_of(fd);
+    if (start->placement != PLACED_IN_FILE && !KERNEL(fstat, fd, &status))
+        start->file_inode = status.st_ino;
+    bool staged = start->placement == PLACED_IN_MEMORY;
+    long result = staged ? map_staged(store, start->run_id, bytes) : map_new(store, fd, bytes);
+    if (result)
+        store_file_blame(problem, staged ? STAGING_FOLDER : store->path, result);
+    if (result && staged)
+        text_format(problem, ", which the file system of %.200s calls for", store->path);
+    return result;
+}
+
+static long publish(struct store *store, struct store_draft *draft, struct text *path,
+                    struct text *problem)
+{
+    long result =
+        store->is_staged ? staging_checkpoint(draft->fd, store->header, store->mapped_bytes) : 0;
+    if (result)
+        store_file_blame(problem, store->path, result);
+    else
+        result = store_file_publish(draft, path, problem);
+    if (result && store->is_staged)
+        staging_remove(store->header->run_id);
+    if (result)
+        unmap(store);
+    return result;
 }
 
 static long create_file(struct store *store, const struct settings *settings, const char *output,
@@ -141,12 +214,11 @@ static long create_file(struct store *store, const struct settings *settings, co
     long result = store_file_draft(&draft, &path, !*output, problem);
     if (result)
         return result;
-    if ((result = map_new(store, draft.fd, bytes))) {
-        store_file_blame(problem, store->path, result);
-    } else {
-        fill_header(store, settings, names);
-        if ((result = store_file_publish(&draft, &path, problem)))
-            unmap(store);
+    struct profile_header start = new_header(names->pid);
+    result = map_draft(store, draft.fd, bytes, &start, problem);
+    if (!result) {
+        fill_header(store, &start, settings, names);
+        result = publish(store, &draft, &path, problem);
     }
     store_file_close(&draft);
     return result;
@@ -171,8 +243,9 @@ static long place(struct store *store, const struct settings *settings,
     store->path[0] = '\0';
     text_add(problem, problem->size ? "; no profile is kept" : "");
     result = map_new(store, -1, settings->max_size_bytes);
+    struct profile_header start = new_header(names->pid);
     if (!result)
-        fill_header(store, settings, names);
+        fill_header(store, &start, settings, names);
     return result;
 }
 
@@ -222,8 +295,8 @@ static const char *read_ticket(const char *ticket, uint64_t *run_id)
     return *ticket == ':' && strnlen(ticket + 1, PATH_MAX) < PATH_MAX ? ticket + 1 : NULL;
 }
 
-/* Undoes a trim. Others may be doing the same, and one that finds the file whole trusts
- * committed_bytes, so that is lowered first. */
+/* Gives a compacted file its capacity back. Others may be doing the same, and one that finds the
+ * file whole trusts committed_bytes, so that is lowered first. */
 static long regrow(struct profile_header *header, long fd, uint64_t file_bytes)
 {
     if (limit_of(RLIMIT_FSIZE) < header->capacity_bytes)
@@ -233,25 +306,69 @@ static long regrow(struct profile_header *header, long fd, uint64_t file_bytes)
     return KERNEL(ftruncate, fd, header->capacity_bytes);
 }
 
-static long map_existing(struct store *store, long fd, uint64_t run_id)
+/* Locks a file of the run. -EAGAIN if another has taken its place meanwhile. */
+static long enter(long fd, uint64_t run_id, struct profile_header *header, uint64_t *file_bytes)
 {
-    struct profile_header header;
+    struct stat status;
     hold(fd);
-    long file_bytes = KERNEL(lseek, fd, 0, SEEK_END);
-    if (KERNEL(pread64, fd, &header, sizeof header, 0) != sizeof header ||
-        memcmp(header.magic, PROFILE_MAGIC, sizeof header.magic) != 0 ||
-        header.version != PROFILE_VERSION || header.run_id != run_id ||
-        memcmp(&header.sizes, &PROFILE_SIZES, sizeof header.sizes) != 0)
-        return -ESTALE;
-    long result = map(store, fd, header.capacity_bytes);
+    if (KERNEL(fstat, fd, &status) || !status.st_nlink)
+        return -EAGAIN;
+    *file_bytes = (uint64_t)status.st_size;
+    bool is_ours = store_read_header(fd, header) && header->version == PROFILE_VERSION &&
+                   header->run_id == run_id &&
+                   !memcmp(&header->sizes, &PROFILE_SIZES, sizeof header->sizes);
+    return is_ours ? 0 : -ESTALE;
+}
+
+static long map_entered(struct store *store, long fd, const struct profile_header *header,
+                        uint64_t file_bytes)
+{
+    long result = map(store, fd, header->capacity_bytes);
     if (result)
         return result;
-    if (header.used_bytes > store->mapped_bytes)
+    if (header->used_bytes > store->mapped_bytes)
         result = -ENOMEM;
-    else if ((uint64_t)file_bytes < header.capacity_bytes)
-        result = regrow(store->header, fd, (uint64_t)file_bytes);
+    else if (file_bytes < header->capacity_bytes)
+        result = regrow(store->header, fd, file_bytes);
     if (result)
         unmap(store);
+    return result;
+}
+
+static long join_staged(struct store *store, long fd, uint64_t run_id)
+{
+    long staging = staging_open(fd, O_RDWR);
+    if (staging == -ENOENT && !staging_restore(fd))
+        staging = staging_open(fd, O_RDWR);
+    if (staging < 0)
+        return staging;
+    struct profile_header header;
+    uint64_t file_bytes;
+    long result = enter(staging, run_id, &header, &file_bytes);
+    if (!result)
+        result = map_entered(store, staging, &header, file_bytes);
+    KERNEL(close, staging);
+    return result;
+}
+
+static long open_profile(const char *path)
+{
+    return KERNEL(openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+}
+
+static long join_file(struct store *store, const char *path, uint64_t run_id)
+{
+    long fd = open_profile(path);
+    if (fd < 0)
+        return fd;
+    struct profile_header header;
+    uint64_t file_bytes;
+    long result = enter(fd, run_id, &header, &file_bytes);
+    store->is_staged = !result && header.placement == PLACED_IN_MEMORY;
+    if (!result)
+        result = store->is_staged ? join_staged(store, fd, run_id)
+                                  : map_entered(store, fd, &header, file_bytes);
+    KERNEL(close, fd);
     return result;
 }
 
@@ -261,12 +378,42 @@ int store_join(struct store *store, const char *ticket)
     const char *path = read_ticket(ticket, &run_id);
     if (!path)
         return -EINVAL;
-    long fd = KERNEL(openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-    if (fd < 0)
-        return (int)fd;
-    long result = map_existing(store, fd, run_id);
-    KERNEL(close, fd);
+    long result = -EAGAIN;
+    for (int attempt = 0; result == -EAGAIN && attempt < JOIN_ATTEMPTS; attempt++)
+        result = join_file(store, path, run_id);
+    store->run_id = run_id;
     if (!result)
         memcpy(store->path, path, strlen(path) + 1);
+    return (int)result;
+}
+
+/* Maps the same pages again through a descriptor that holds no lock. */
+static long drop_lock(const struct store *store, long fd)
+{
+    long staging = staging_open(fd, O_RDWR);
+    if (staging < 0)
+        return staging;
+    long address = KERNEL(mmap, store->header, store->mapped_bytes, PROT_READ | PROT_WRITE,
+                          MAP_SHARED | MAP_FIXED, staging, 0);
+    KERNEL(close, staging);
+    if (kernel_failed(address))
+        return address;
+    advise(store);
+    return 0;
+}
+
+int store_leave(struct store *store)
+{
+    if (!store->is_staged)
+        return 0;
+    long fd = open_profile(store->path);
+    if (fd < 0)
+        return (int)fd;
+    struct profile_header header;
+    bool is_ours = store_read_header(fd, &header) && header.run_id == store->run_id;
+    long result = is_ours ? drop_lock(store, fd) : -ESTALE;
+    if (!result)
+        result = store_write_out_if_last(fd);
+    KERNEL(close, fd);
     return (int)result;
 }

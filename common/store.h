@@ -1,5 +1,5 @@
 /* The writing side of a profile file: where it goes, creating and joining it, and space in it.
- * Async-signal-safe; no descriptor stays open; the mapping holds a shared flock. */
+ * Async-signal-safe; no descriptor stays open; the mapping never moves. */
 #ifndef CPROF_COMMON_STORE_H
 #define CPROF_COMMON_STORE_H
 
@@ -15,7 +15,9 @@ enum { STORE_PAGE_BYTES = 4096 };
 struct store {
     struct profile_header *header; /* the start of the mapping */
     uint64_t mapped_bytes;         /* less than the capacity under an address-space limit */
+    uint64_t run_id;               /* as in the header, which others can change */
     uint32_t commit_pause;         /* claims to go before a failed commit is tried again */
+    bool is_staged;                /* the mapping is of a staging file: common/store_staging.h */
     char path[PATH_MAX];           /* absolute; "" when the profile is in memory alone */
 };
 
@@ -32,6 +34,13 @@ void store_ticket(const struct store *store, struct text *ticket);
 /* Maps the profile that a ticket names. -ESTALE if another run's file is there. Under an
  * address-space limit, what other processes claim later may lie beyond mapped_bytes. */
 int store_join(struct store *store, const char *ticket);
+
+/* How much of the limit on its address space a process can spare for the profile. */
+uint64_t store_address_share(void);
+
+/* Says that the caller is about to end. If it is the last writer of a staged profile, it writes the
+ * file. The mapping stays usable. Returns 0 or -errno. */
+int store_leave(struct store *store);
 
 /* Moves a profile that store_create() has just left in memory into an empty file. */
 int store_move(struct store *store, int fd);

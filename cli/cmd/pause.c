@@ -5,16 +5,17 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/cmd/command.h"
 #include "cli/model/model.h"
+#include "cli/model/profile_file.h"
 #include "cli/term/message.h"
 #include "common/nanoseconds.h"
 #include "common/pause.h"
+#include "common/store_staging.h"
 
 #define ABOUT_TARGET                                                                               \
     "It applies to every process that writes to the profile, and to those that start\n"            \
@@ -36,7 +37,8 @@ static int open_profile(const char *path, int access)
     struct stat status;
     struct profile_header header;
     errno = 0;
-    int fd = !stat(path, &status) && S_ISREG(status.st_mode) ? open(path, access | O_CLOEXEC) : -1;
+    bool is_file = !stat(path, &status) && S_ISREG(status.st_mode);
+    int fd = is_file ? profile_file_open_counts(path, access) : -1;
     if (fd < 0 || (read(fd, &header, sizeof header) == sizeof header &&
                    !memcmp(header.magic, PROFILE_MAGIC, sizeof header.magic) &&
                    header.version == PROFILE_VERSION))
@@ -109,9 +111,11 @@ static const char *switch_file(int fd, const char *path, bool paused)
     struct stat status;
     if (!model_is_live(path))
         return "its program has ended";
-    /* The lock keeps the file from being trimmed under our mapping. */
-    if (flock(fd, LOCK_SH) || fstat(fd, &status))
+    struct profile_header header;
+    if (fstat(fd, &status) || !store_read_header(fd, &header))
         return strerror(errno);
+    if (header.is_behind)
+        return "its program runs on another machine or in another container";
     void *mapping = mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (mapping == MAP_FAILED)
         return strerror(errno);

@@ -13,6 +13,7 @@
 #include "cli/model/symbols.h"
 #include "cli/term/message.h"
 #include "cli/term/progress.h"
+#include "common/store_live.h"
 #include "common/store_path.h"
 
 struct model {
@@ -54,7 +55,7 @@ bool model_is_live(const char *path)
     int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
         return false;
-    bool live = profile_file_has_writer(fd);
+    bool live = store_may_have_writer(fd);
     close(fd);
     return live;
 }
@@ -101,7 +102,12 @@ static void add_file(struct model *model, const char *path)
         report_gap(report, GAP_NAME_DAMAGED, path, file.problem, 1);
     } else if (is_new_run(model, file.reader.header)) {
         report_add(report, &file.reader, path);
-        profile_file_trim(&file, path);
+        if (file.reader.header->is_behind)
+            report_gap(report, "unwritten-counts", path,
+                       "its latest counts are in the shared memory of the machine or container "
+                       "that ran it, or were lost with that",
+                       1);
+        profile_file_compact(&file, path);
     } else {
         report_gap(report, "duplicate-profile", path, "left out, as its run is already counted", 1);
     }

@@ -4,32 +4,28 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "cli/model/compact.h"
 #include "cli/model/heap_pool.h"
 #include "common/nanoseconds.h"
-
-enum { LOCK_RETRY_US = 200 };
+#include "common/store_live.h"
+#include "common/store_staging.h"
 
 /* The two clocks disagree by more than this only for a profile from another machine. */
 #define CLOCK_DISAGREEMENT_NS 10000000000
 
-bool profile_file_has_writer(int fd)
+int profile_file_open_counts(const char *path, int access)
 {
-    /* Another reader may be asking the same, and holding the lock for that moment. */
-    for (int attempt = 0; attempt < 2; attempt++) {
-        if (attempt)
-            usleep(LOCK_RETRY_US);
-        if (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) {
-            flock(fd, LOCK_UN);
-            return false;
-        }
-    }
-    return true;
+    int fd = open(path, access | O_NONBLOCK | O_CLOEXEC);
+    int staging = fd < 0 ? -ENOENT : (int)staging_open(fd, access);
+    if (staging < 0)
+        return fd;
+    close(fd);
+    return staging;
 }
 
 static uint64_t since(clockid_t clock, uint64_t start_ns)
@@ -67,7 +63,7 @@ static bool map_file(struct profile_file *file, int fd)
         return refuse(file, strerror(errno));
     if (!S_ISREG(status.st_mode))
         return refuse(file, "not a regular file, so not a cprof profile");
-    file->reader.live = profile_file_has_writer(fd);
+    file->reader.live = store_may_have_writer(fd);
     if (!status.st_size)
         return true;
     void *mapping = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_SHARED, fd, 0);
@@ -101,7 +97,7 @@ bool profile_file_open(struct profile_file *file, const char *path)
 {
     *file =
         (struct profile_file){{.pool = &file->scratch, .release = release}, .scratch = heap_pool()};
-    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    int fd = profile_file_open_counts(path, O_RDONLY);
     if (fd < 0)
         return refuse(file, strerror(errno));
     bool mapped = map_file(file, fd);
@@ -119,24 +115,19 @@ void profile_file_close(struct profile_file *file)
     heap_pool_free(&file->scratch);
 }
 
-bool profile_file_trim_locked(int fd, uint64_t run_id)
-{
-    struct profile_header header;
-    return pread(fd, &header, sizeof header, 0) == sizeof header && header.run_id == run_id &&
-           header.used_bytes < header.capacity_bytes && !ftruncate(fd, (off_t)header.used_bytes);
-}
-
-void profile_file_trim(const struct profile_file *file, const char *path)
+void profile_file_compact(const struct profile_file *file, const char *path)
 {
     const struct reader *reader = &file->reader;
     if (reader->live || reader->expects_writer || reader->faults ||
         reader->mapped_bytes != reader->header->capacity_bytes ||
-        reader->size < reader->sizes.header || reader->size > reader->header->committed_bytes)
+        reader->size < sizeof *reader->header || reader->size > reader->header->committed_bytes)
         return;
     int fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
         return;
-    if (!flock(fd, LOCK_EX | LOCK_NB))
-        profile_file_trim_locked(fd, reader->header->run_id);
+    struct profile_header header;
+    if (store_read_header(fd, &header) && header.run_id == reader->header->run_id &&
+        store_lock_if_finished(fd))
+        compact_profile(fd, path);
     close(fd);
 }

@@ -14,17 +14,14 @@ struct profile_file {
 bool profile_file_open(struct profile_file *file, const char *path);
 void profile_file_close(struct profile_file *file);
 
-/* Cuts off the unused end of a profile that was read whole, unless it has a writer or has been
+/* Drops the unused end of a profile that was read whole, unless it may have a writer or has been
  * replaced meanwhile. A process that joins later grows it again. */
-void profile_file_trim(const struct profile_file *file, const char *path);
-
-/* The same for a descriptor that holds the exclusive lock. */
-bool profile_file_trim_locked(int fd, uint64_t run_id);
+void profile_file_compact(const struct profile_file *file, const char *path);
 
 /* Tells a live profile's reader what time it is. */
 void profile_file_set_now(struct reader *reader);
 
-/* Whether any process has the file open for counting. */
-bool profile_file_has_writer(int fd);
+/* As open(), of the file that has a profile's counts: its staging file, if it has one. */
+int profile_file_open_counts(const char *path, int access);
 
 #endif

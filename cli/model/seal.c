@@ -1,18 +1,21 @@
-/* What is done to a profile once its run is over: symbols are stored in it, and it is trimmed. */
+/* What is done to a profile once its run is over: symbols are stored in it, and it is compacted. */
 #include <fcntl.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "cli/model/compact.h"
 #include "cli/model/heap_pool.h"
 #include "cli/model/model.h"
-#include "cli/model/profile_file.h"
 #include "cli/model/symbols.h"
+#include "cli/term/message.h"
 #include "common/nanoseconds.h"
+#include "common/query/reader.h"
+#include "common/store_live.h"
+#include "common/store_staging.h"
 
 /* Resolving may take this long, or this fraction of the run, up to a limit. */
 enum { LEAST_BUDGET_NS = 10000000, BUDGET_DIVISOR = 20, GREATEST_BUDGET_NS = 2000000000 };
@@ -114,8 +117,12 @@ static bool may_grow_to(uint64_t size)
            size <= limit.rlim_cur;
 }
 
-/* The header changes last, so a full disk or a kill leaves the profile as it was. */
-static void append_symbols(int fd, struct profile_header *header, struct report *report,
+#define SET_FIELD(fd, field, value)                                                                \
+    (pwrite(fd, &(value), sizeof(value), offsetof(struct profile_header, field)) > 0)
+
+/* The header changes last, so a full disk or a kill leaves the profile as it was. A store to the
+ * mapping could raise SIGBUS, where a write fails. */
+static void append_symbols(int fd, const struct profile_header *header, struct report *report,
                            uint64_t used)
 {
     struct list places = resolve_places(report);
@@ -125,25 +132,48 @@ static void append_symbols(int fd, struct profile_header *header, struct report 
     if (!places.count || end > header->capacity_bytes || !may_grow_to(end) ||
         pwrite(fd, bytes, appendix.size, (off_t)appendix.start) != (ssize_t)appendix.size)
         return;
-    header->used_bytes = end;
-    __atomic_store_n(&header->symbols, (profile_ref)(appendix.start / PROFILE_REF_UNIT),
-                     __ATOMIC_RELEASE);
+    profile_ref symbols = (profile_ref)(appendix.start / PROFILE_REF_UNIT);
+    if (SET_FIELD(fd, used_bytes, end))
+        (void)SET_FIELD(fd, symbols, symbols);
 }
 
-static void seal_mapped(int fd, struct profile_header *header, size_t size, uint64_t run_id)
+/* Returns whether the profile is whole. */
+static bool seal_mapped(int fd, const struct profile_header *header, size_t size)
 {
     struct pool pool = heap_pool();
     struct reader reader = {header, size, .pool = &pool};
-    if (reader_open(&reader) == READER_READY && header->run_id == run_id) {
+    bool whole = reader_open(&reader) == READER_READY;
+    if (whole) {
         struct report report;
         report_start(&report, &pool, &(struct report_request){0});
         report_add(&report, &reader, "");
-        if (!report.damaged) {
+        whole = !report.damaged;
+        if (whole)
             append_symbols(fd, header, &report, reader.size);
-            profile_file_trim_locked(fd, run_id);
-        }
     }
     heap_pool_free(&pool);
+    return whole;
+}
+
+static void seal_finished(int fd, const char *path)
+{
+    struct stat status;
+    struct profile_header header;
+    if (fstat(fd, &status) || !store_read_header(fd, &header))
+        return;
+    if (header.is_behind) {
+        message("cannot write %s: its counts stay in " STAGING_FOLDER
+                " until 'cprof report' finds room for them",
+                path);
+        return;
+    }
+    size_t size = (size_t)status.st_size;
+    void *mapping = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
+    if (mapping == MAP_FAILED)
+        return;
+    if (seal_mapped(fd, mapping, size))
+        compact_profile(fd, path);
+    munmap(mapping, size);
 }
 
 void model_seal(const char *path, uint64_t run_id)
@@ -151,14 +181,8 @@ void model_seal(const char *path, uint64_t run_id)
     int fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
         return;
-    struct stat status;
-    if (!flock(fd, LOCK_EX | LOCK_NB) && !fstat(fd, &status)) {
-        size_t size = (size_t)status.st_size;
-        void *mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-        if (mapping != MAP_FAILED) {
-            seal_mapped(fd, mapping, size, run_id);
-            munmap(mapping, size);
-        }
-    }
+    struct profile_header header;
+    if (store_read_header(fd, &header) && header.run_id == run_id && store_lock_if_finished(fd))
+        seal_finished(fd, path);
     close(fd);
 }

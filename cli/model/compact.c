@@ -1,0 +1,99 @@
+#include "cli/model/compact.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/store_staging.h"
+
+static bool maps_file(const char *maps_path, const char *name)
+{
+    FILE *maps = fopen(maps_path, "re");
+    if (!maps)
+        return false;
+    char *line = NULL;
+    bool found = false;
+    for (size_t room = 0; !found && getline(&line, &room, maps) > 0;)
+        found = strstr(line, " rw-s ") && strstr(line, name);
+    free(line);
+    fclose(maps);
+    return found;
+}
+
+/* A child of fork writes to the profile before it is listed there, and only a lock would tell of
+ * it. The folders and the inode that the kernel shows may be those of an overlay's upper layer. */
+static bool is_mapped_anywhere(const char *path)
+{
+    char name[NAME_MAX + 3];
+    snprintf(name, sizeof name, "%s\n", strrchr(path, '/'));
+    glob_t processes = {0};
+    bool mapped = false;
+    glob("/proc/[0-9]*/maps", GLOB_NOSORT, NULL, &processes);
+    for (size_t i = processes.gl_pathc; i-- && !mapped;)
+        mapped = maps_file(processes.gl_pathv[i], name);
+    globfree(&processes);
+    return mapped;
+}
+
+static bool copy_start(int to, int from, const struct stat *status, uint64_t size)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) || size > limit.rlim_cur)
+        return false;
+    for (off_t done = 0; (uint64_t)done < size;)
+        if (sendfile(to, from, &done, size - (uint64_t)done) <= 0)
+            return false;
+    return !fchown(to, status->st_uid, status->st_gid) && !fchmod(to, status->st_mode & 0777) &&
+           !futimens(to, (struct timespec[]){status->st_atim, status->st_mtim});
+}
+
+static bool is_at(const char *path, const struct stat *file)
+{
+    struct stat status;
+    return !lstat(path, &status) && status.st_ino == file->st_ino && status.st_dev == file->st_dev;
+}
+
+/* Leaves the name `draft` to be removed. A plain rename over a file would make ext4 write the
+ * copy out first. */
+static void replace(const char *path, const struct stat *file, const char *draft)
+{
+    if (is_at(path, file) && renameat2(AT_FDCWD, draft, AT_FDCWD, path, RENAME_EXCHANGE) &&
+        errno == EINVAL)
+        rename(draft, path);
+}
+
+static void replace_by_copy(int fd, const struct stat *status, const char *path, uint64_t size)
+{
+    char draft[PATH_MAX + 32];
+    snprintf(draft, sizeof draft, "%.*s/.cprof-draft-XXXXXX", (int)(strrchr(path, '/') - path),
+             path);
+    int copy = mkostemp(draft, O_CLOEXEC);
+    if (copy < 0)
+        return;
+    bool copied = copy_start(copy, fd, status, size);
+    if (!close(copy) && copied)
+        replace(path, status, draft);
+    unlink(draft);
+}
+
+void compact_profile(int fd, const char *path)
+{
+    struct profile_header header;
+    struct stat status;
+    if (!store_read_header(fd, &header) || fstat(fd, &status) || status.st_nlink != 1 ||
+        header.used_bytes >= (uint64_t)status.st_size ||
+        (uint64_t)status.st_size < header.capacity_bytes)
+        return;
+    char *real = realpath(path, NULL);
+    if (real && (header.placement != PLACED_IN_LAYER || !is_mapped_anywhere(real)))
+        replace_by_copy(fd, &status, real, header.used_bytes);
+    free(real);
+}

@@ -1,0 +1,128 @@
+/* Writers hold a shared flock through their mapping. That it is held proves a writer, but that it
+ * is free proves nothing: no lock is held between an exec and the new program's joining, and on
+ * overlayfs it ends as the descriptor is closed. So the profile's own lists are consulted too. */
+#include "common/store_live.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include "common/kernel.h"
+#include "common/nanoseconds.h"
+#include "common/query/scan.h"
+#include "common/store_disk.h"
+#include "common/store_staging.h"
+
+enum { LOCK_ATTEMPTS = 4, LOCK_PAUSE_NS = 100000 };
+
+enum lock_answer { LOCK_IS_OURS, LOCK_OF_WRITERS, LOCK_OF_A_READER, LOCK_UNAVAILABLE };
+
+/* Another who asks the same holds the lock too, mostly for a moment. */
+static enum lock_answer take_lock(long fd)
+{
+    for (int attempt = 0; attempt < LOCK_ATTEMPTS; attempt++) {
+        if (attempt)
+            nanoseconds_sleep(LOCK_PAUSE_NS << attempt);
+        long result = KERNEL(flock, fd, LOCK_EX | LOCK_NB);
+        if (result != -EWOULDBLOCK)
+            return result ? LOCK_UNAVAILABLE : LOCK_IS_OURS;
+    }
+    if (KERNEL(flock, fd, LOCK_SH | LOCK_NB))
+        return LOCK_OF_A_READER;
+    KERNEL(flock, fd, LOCK_UN);
+    return LOCK_OF_WRITERS;
+}
+
+/* Reads an object of which the file has `stored` bytes. Its file may be cut short at any time, so
+ * it is not mapped. */
+static bool read_object(long fd, profile_ref ref, void *object, size_t size, size_t stored)
+{
+    memset(object, 0, size);
+    size = stored < size ? stored : size;
+    return ref && KERNEL(pread64, fd, object, size, (uint64_t)ref * PROFILE_REF_UNIT) == (long)size;
+}
+
+static bool any_process_may_live(long fd, const struct profile_header *header)
+{
+    struct profile_process process;
+    uint64_t left = header->used_bytes / sizeof process;
+    for (profile_ref ref = header->processes;
+         left-- && read_object(fd, ref, &process, sizeof process, header->sizes.process);
+         ref = process.next)
+        if (process.state != PROCESS_EXITED && survey_pid_exists(process.pid))
+            return true;
+    return false;
+}
+
+/* `cprof run` writes to the profile until it has noted the end. */
+static bool creator_may_write(const struct profile_header *header)
+{
+    return !header->end_monotonic_ns && (!header->reporter_pid || !header->processes) &&
+           survey_pid_exists(header->creator_pid);
+}
+
+/* For a profile whose lock no writer holds. */
+static bool has_unlocked_writer(long fd, enum lock_answer lock)
+{
+    struct profile_header header;
+    struct stat status;
+    /* Writers map all of its capacity, and they map no copy. */
+    if (!store_read_header(fd, &header) || KERNEL(fstat, fd, &status) ||
+        (uint64_t)status.st_size < header.capacity_bytes)
+        return false;
+    if (header.placement == PLACED_IN_LAYER && header.file_inode != status.st_ino)
+        return false;
+    if (lock != LOCK_UNAVAILABLE && header.placement != PLACED_IN_LAYER &&
+        store_disk_placement_of(fd) == PLACED_IN_FILE)
+        return false;
+    return creator_may_write(&header) || any_process_may_live(fd, &header);
+}
+
+static bool has_writer(long fd, bool keeps_lock)
+{
+    enum lock_answer lock = take_lock(fd);
+    bool live = lock == LOCK_OF_WRITERS || (lock == LOCK_OF_A_READER && keeps_lock) ||
+                has_unlocked_writer(fd, lock);
+    if (lock == LOCK_IS_OURS && (live || !keeps_lock))
+        KERNEL(flock, fd, LOCK_UN);
+    return live;
+}
+
+bool store_may_have_writer(long fd)
+{
+    long staging = staging_open(fd, O_RDONLY);
+    if (staging < 0)
+        return staging != -ENOENT || has_writer(fd, false);
+    bool live = has_writer(staging, false);
+    KERNEL(close, staging);
+    return live;
+}
+
+bool store_lock_if_finished(long fd)
+{
+    if (has_writer(fd, true))
+        return false;
+    long staging = staging_open(fd, O_RDONLY);
+    bool live = staging < 0 ? staging != -ENOENT : has_writer(staging, true);
+    if (staging >= 0) {
+        if (!live)
+            staging_write_out(fd, staging);
+        KERNEL(close, staging);
+    }
+    if (live)
+        KERNEL(flock, fd, LOCK_UN);
+    return !live;
+}
+
+/* A program that is yet to join need not be waited for, as it restores the staging file. */
+long store_write_out_if_last(long fd)
+{
+    long staging = staging_open(fd, O_RDONLY);
+    if (staging < 0)
+        return staging == -ENOENT ? 0 : staging;
+    long result = KERNEL(flock, staging, LOCK_EX | LOCK_NB) ? 0 : staging_write_out(fd, staging);
+    KERNEL(close, staging);
+    return result;
+}

@@ -1,0 +1,19 @@
+/* Whether a profile may still have a writer. Doubt counts as yes. Async-signal-safe. */
+#ifndef CPROF_COMMON_STORE_LIVE_H
+#define CPROF_COMMON_STORE_LIVE_H
+
+#include <stdbool.h>
+
+/* `fd` is open for reading, at least. False for a file that is no profile. */
+bool store_may_have_writer(long fd);
+
+/* The opposite, for one who means to move, rewrite or remove the file, and has it open for reading
+ * and writing. After true, and until `fd` is closed, no process joins and no other caller gets
+ * true; and counts that were left in shared memory have been written to the file, if they fit. */
+bool store_lock_if_finished(long fd);
+
+/* For a staged profile: writes the counts to the file, unless a writer is left to do that later.
+ * Returns 0 or -errno. */
+long store_write_out_if_last(long fd);
+
+#endif

@@ -1,0 +1,187 @@
+#include "common/store_staging.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+#include "common/kernel.h"
+#include "common/store_disk.h"
+#include "common/text.h"
+
+/* The program may need shared memory too, so a run takes at most this part of what is free. */
+enum { FREE_MEMORY_SHARE = 4, NAME_BYTES = 64, COPY_BYTES = 1 << 30 };
+
+static void add_name(struct text *name, uint64_t run_id)
+{
+    text_format(name, STAGING_FOLDER "/cprof-%016llx", (unsigned long long)run_id);
+}
+
+bool store_read_header(long fd, struct profile_header *header)
+{
+    memset(header, 0, sizeof *header);
+    long size = KERNEL(pread64, fd, header, sizeof *header, 0);
+    if (size < (long)offsetof(struct profile_header, sections) ||
+        memcmp(header->magic, PROFILE_MAGIC, sizeof header->magic) != 0)
+        return false;
+    if (header->version == 1)
+        header->sizes = PROFILE_SIZES_OF_FORMAT_1;
+    if (header->sizes.header < sizeof *header)
+        memset((char *)header + header->sizes.header, 0, sizeof *header - header->sizes.header);
+    return true;
+}
+
+static long create(const char *name)
+{
+    long fd = KERNEL(openat, AT_FDCWD, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd >= 0)
+        KERNEL(fchmod, fd, 0600);
+    return fd;
+}
+
+long staging_create(uint64_t run_id, uint64_t *capacity_bytes)
+{
+    TEXT_LOCAL(name, NAME_BYTES);
+    add_name(&name, run_id);
+    long fd = create(name.bytes);
+    if (fd < 0)
+        return fd;
+    struct statfs disk;
+    if (KERNEL(fstatfs, fd, &disk) || store_disk_placement(&disk) != PLACED_IN_FILE) {
+        KERNEL(close, fd);
+        staging_remove(run_id);
+        return -ENOTSUP;
+    }
+    uint64_t share = disk.f_bavail * (uint64_t)disk.f_bsize / FREE_MEMORY_SHARE;
+    if (disk.f_blocks && share < *capacity_bytes)
+        *capacity_bytes = share;
+    return fd;
+}
+
+void staging_remove(uint64_t run_id)
+{
+    TEXT_LOCAL(name, NAME_BYTES);
+    add_name(&name, run_id);
+    KERNEL(unlinkat, AT_FDCWD, name.bytes, 0);
+}
+
+/* Whether `staging` was made for this very file, and not for one that it is a copy of. */
+static bool was_made_for(long staging, const struct stat *profile)
+{
+    struct profile_header header;
+    return store_read_header(staging, &header) && header.file_inode == profile->st_ino;
+}
+
+long staging_open(long profile, int access)
+{
+    struct profile_header header;
+    if (!store_read_header(profile, &header) || header.placement != PLACED_IN_MEMORY)
+        return -ENOENT;
+    TEXT_LOCAL(name, NAME_BYTES);
+    add_name(&name, header.run_id);
+    long fd = KERNEL(openat, AT_FDCWD, name.bytes, access | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return fd;
+    /* Anyone can make a file of that name. A server may give the profile another owner. */
+    struct stat named, staged;
+    if (!KERNEL(fstat, profile, &named) && !KERNEL(fstat, fd, &staged) && S_ISREG(staged.st_mode) &&
+        (staged.st_ino != named.st_ino || staged.st_dev != named.st_dev) &&
+        (staged.st_uid == named.st_uid ||
+         (staged.st_uid == (uid_t)KERNEL(geteuid) && was_made_for(fd, &named))))
+        return fd;
+    KERNEL(close, fd);
+    return -ENOENT;
+}
+
+static long write_range(long fd, const void *base, uint64_t from, uint64_t to)
+{
+    while (from < to) {
+        uint64_t size = to - from < COPY_BYTES ? to - from : COPY_BYTES;
+        long written = KERNEL(pwrite64, fd, (const char *)base + from, size, from);
+        if (written <= 0 && written != -EINTR)
+            return written ? written : -EIO;
+        from += written > 0 ? (uint64_t)written : 0;
+    }
+    return 0;
+}
+
+/* The header goes last, so a full disk or a kill leaves the file marked as it was. */
+static long write_profile(long fd, const struct profile_header *from, uint64_t mapped_bytes,
+                          bool is_behind)
+{
+    struct profile_header header = *from;
+    header.is_behind = is_behind;
+    uint64_t used = header.used_bytes < mapped_bytes ? header.used_bytes : mapped_bytes;
+    struct rlimit limit;
+    /* Passing the limit would raise SIGXFSZ. */
+    if (KERNEL(prlimit64, 0, RLIMIT_FSIZE, NULL, &limit) || limit.rlim_cur < used ||
+        limit.rlim_cur < sizeof header)
+        return -EFBIG;
+    long result = write_range(fd, from, sizeof header, used);
+    return result ? result : write_range(fd, &header, 0, sizeof header);
+}
+
+long staging_checkpoint(long profile, const struct profile_header *staged, uint64_t mapped_bytes)
+{
+    return write_profile(profile, staged, mapped_bytes, true);
+}
+
+static long copy_profile(long to, long from, uint64_t *run_id)
+{
+    struct profile_header header;
+    struct stat status;
+    if (!store_read_header(from, &header) || header.sizes.header < sizeof header ||
+        KERNEL(fstat, from, &status) || header.used_bytes > (uint64_t)status.st_size)
+        return -ESTALE;
+    long address = KERNEL(mmap, NULL, header.used_bytes, PROT_READ, MAP_SHARED, from, 0);
+    if (kernel_failed(address))
+        return address;
+    long result = write_profile(to, (struct profile_header *)address, header.used_bytes, false);
+    KERNEL(munmap, address, header.used_bytes);
+    *run_id = header.run_id;
+    return result;
+}
+
+long staging_write_out(long profile, long staging)
+{
+    struct profile_header header;
+    struct stat named;
+    uint64_t run_id = 0;
+    if (!store_read_header(profile, &header) || KERNEL(fstat, profile, &named))
+        return -ESTALE;
+    long result = copy_profile(profile, staging, &run_id);
+    /* A network file system reports a full disk only as a descriptor is closed. */
+    long twin = result ? result : KERNEL(fcntl, profile, F_DUPFD_CLOEXEC, 0);
+    result = twin < 0 ? twin : KERNEL(close, twin);
+    if (!result && run_id == header.run_id && was_made_for(staging, &named))
+        staging_remove(header.run_id);
+    return result;
+}
+
+long staging_restore(long profile)
+{
+    struct profile_header header;
+    if (!store_read_header(profile, &header) || header.is_behind)
+        return -ENOENT;
+    TEXT_LOCAL(name, NAME_BYTES);
+    TEXT_LOCAL(draft, NAME_BYTES);
+    add_name(&name, header.run_id);
+    text_format(&draft, "%s.%ld", name.bytes, KERNEL(getpid));
+    long fd = create(draft.bytes);
+    if (fd < 0)
+        return fd;
+    uint64_t run_id;
+    long result = store_disk_placement_of(fd) == PLACED_IN_FILE ? copy_profile(fd, profile, &run_id)
+                                                                : -ENOTSUP;
+    KERNEL(close, fd);
+    if (!result)
+        result = KERNEL(renameat2, AT_FDCWD, draft.bytes, AT_FDCWD, name.bytes, RENAME_NOREPLACE);
+    if (result)
+        KERNEL(unlinkat, AT_FDCWD, draft.bytes, 0);
+    else
+        write_profile(profile, &header, sizeof header, true);
+    return result == -EEXIST ? 0 : result;
+}
