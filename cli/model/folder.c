@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "cli/model/heap_pool.h"
+#include "cli/model/launches.h"
 #include "cli/term/message.h"
 #include "common/store_file.h"
 #include "common/store_path.h"
@@ -20,8 +21,8 @@ struct candidate {
     const char *path;
     const char *job; /* "" when it has none */
     bool readable;
-    uint64_t start_ns;
-    int32_t rank, rank_count;
+    struct rank_run run;
+    int32_t rank_count;
 };
 
 static bool ends_with(const char *name, const char *ending)
@@ -52,8 +53,11 @@ static bool peek(struct names *names, struct candidate *candidate)
                           !memcmp(header.magic, PROFILE_MAGIC, sizeof header.magic);
     if (candidate->readable) {
         candidate->job = read_job(names, fd, header.job);
-        candidate->start_ns = header.start_realtime_ns;
-        candidate->rank = header.rank;
+        candidate->run.start_ns = header.start_realtime_ns;
+        if (header.start_monotonic_ns && header.end_monotonic_ns >= header.start_monotonic_ns)
+            candidate->run.end_ns =
+                header.start_realtime_ns + (header.end_monotonic_ns - header.start_monotonic_ns);
+        candidate->run.rank = header.rank;
         candidate->rank_count = header.rank_count;
     }
     if (fd >= 0)
@@ -79,7 +83,7 @@ static const struct candidate *list_folder(struct names *names, const char *fold
         free(entries[i]);
         if (peek(names, candidate))
             list_add(found, names->pool, candidate);
-        if (candidate->readable && (!newest || candidate->start_ns >= newest->start_ns))
+        if (candidate->readable && (!newest || candidate->run.start_ns >= newest->run.start_ns))
             newest = candidate;
     }
     if (count >= 0)
@@ -91,7 +95,7 @@ static const struct candidate *list_folder(struct names *names, const char *fold
 
 static bool is_of_job(const struct candidate *candidate, const struct candidate *newest)
 {
-    return candidate->rank >= 0 && candidate->job == newest->job &&
+    return candidate->run.rank >= 0 && candidate->job == newest->job &&
            candidate->rank_count == newest->rank_count;
 }
 
@@ -101,24 +105,33 @@ static const struct candidate *newest_job(const struct list *found)
     const struct candidate *newest = NULL;
     bool any_job = false;
     LIST_EACH (const struct candidate, candidate, found) {
-        if (!candidate->readable || candidate->rank < 0)
+        if (!candidate->readable || candidate->run.rank < 0)
             continue;
         any_job |= candidate->rank_count != 1;
-        if (!newest || candidate->start_ns > newest->start_ns)
+        if (!newest || candidate->run.start_ns > newest->run.start_ns)
             newest = candidate;
     }
     return any_job ? newest : NULL;
 }
 
-struct seat {
-    int64_t rank;
-    const struct candidate *newest;
-};
-
-static struct seat *seat_of(struct map *seats, struct pool *pool, const struct candidate *candidate)
+/* The time from which the profiles of a job are those of its newest launch. */
+static uint64_t launch_start_ns(struct report *report, const struct list *found,
+                                const struct candidate *job)
 {
-    int64_t rank = candidate->rank;
-    return map_get(seats, pool, &rank, sizeof rank, sizeof(struct seat));
+    if (!job || rank_job_is_one_launch(job->job))
+        return 0;
+    struct list runs = {0};
+    LIST_EACH (const struct candidate, candidate, found) {
+        if (!candidate->readable || candidate->run.rank < 0)
+            continue;
+        struct candidate *old = pool_take(report->pool, sizeof *old);
+        old->path = names_format(&report->names, "%s.old", candidate->path);
+        if (peek(&report->names, old) && is_of_job(old, job))
+            list_add(&runs, report->pool, &old->run);
+        if (is_of_job(candidate, job))
+            list_add(&runs, report->pool, &candidate->run);
+    }
+    return launches_newest_start_ns(&runs, report->pool);
 }
 
 bool folder_select(struct report *report, const char *folder, struct list *paths)
@@ -127,20 +140,10 @@ bool folder_select(struct report *report, const char *folder, struct list *paths
     if (!list_folder(&report->names, folder, NULL, &found))
         return false;
     const struct candidate *job = newest_job(&found);
-    /* MPICH gives no job's name, so only a rank's second profile shows that there were two. */
-    struct map seats = {0};
-    LIST_EACH (const struct candidate, candidate, &found) {
-        if (!job || !candidate->readable || !is_of_job(candidate, job))
-            continue;
-        struct seat *seat = seat_of(&seats, report->pool, candidate);
-        if (!seat->newest || candidate->start_ns > seat->newest->start_ns)
-            seat->newest = candidate;
-    }
+    uint64_t start_ns = launch_start_ns(report, &found, job);
     LIST_EACH (const struct candidate, candidate, &found) {
         if (!job || !candidate->readable ||
-            (rank_job_is_one_launch(job->job)
-                 ? is_of_job(candidate, job)
-                 : seat_of(&seats, report->pool, candidate)->newest == candidate))
+            (is_of_job(candidate, job) && candidate->run.start_ns >= start_ns))
             list_add(paths, report->pool, candidate->path);
         else
             report_gap(report, GAP_NAME_OTHER_JOB, candidate->path,
@@ -149,14 +152,39 @@ bool folder_select(struct report *report, const char *folder, struct list *paths
     return true;
 }
 
+void folder_check_launch(struct report *report, const struct list *paths)
+{
+    struct list found = {0};
+    LIST_EACH (const char, path, paths) {
+        struct candidate *candidate = pool_take(report->pool, sizeof *candidate);
+        candidate->path = path;
+        if (peek(&report->names, candidate) && candidate->readable)
+            list_add(&found, report->pool, candidate);
+    }
+    const struct candidate *job = newest_job(&found);
+    uint64_t start_ns = launch_start_ns(report, &found, job);
+    LIST_EACH (const struct candidate, candidate, &found) {
+        if (job && is_of_job(candidate, job) && candidate->run.start_ns < start_ns)
+            report_gap(report, GAP_NAME_OTHER_JOB, candidate->path,
+                       "merged, though it is from an earlier job; name the folder to leave it out",
+                       1);
+    }
+}
+
+const char *folder_outside(const char *folder, char target[PATH_MAX])
+{
+    TEXT_LOCAL(link, PATH_MAX);
+    text_format(&link, "%s/%s", folder, outside_link);
+    return realpath(link.bytes, target);
+}
+
 char *folder_newest(const char *folder)
 {
     struct pool pool = heap_pool();
     struct names names = {.pool = &pool};
     struct list found = {0};
     char target[PATH_MAX];
-    struct candidate outside = {
-        .path = realpath(names_format(&names, "%s/%s", folder, outside_link), target)};
+    struct candidate outside = {.path = folder_outside(folder, target)};
     if (outside.path)
         peek(&names, &outside);
     const struct candidate *newest =

@@ -81,6 +81,8 @@ static bool find_paths(struct report *report, const struct model_request *reques
         else if (!folder_select(report, path, paths))
             return false;
     }
+    if (request->path_count > 1)
+        folder_check_launch(report, paths);
     return true;
 }
 

@@ -75,3 +75,39 @@ def test_a_named_job_may_run_two_commands_in_each_rank(cprof, build):
             "SLURM_PROCID": rank, "SLURM_NTASKS": 2, "SLURM_JOB_ID": 7, "SLURM_STEP_ID": 0})
     report = cprof.report("prof")
     assert (report.calls("access"), report["gaps"]) == (4, [])
+
+
+def launch_ranks(cprof, build, ranks, calls, output):
+    for rank in ranks:
+        cprof.preload([build.program("access_on_demand.c")], input=f"{calls}\n", output=output,
+                      env={"PMI_RANK": rank, "PMI_SIZE": 3})
+
+
+@pytest.mark.parametrize("output", ["prof/", "prof/%r.cprof", "prof/run.cprof"])
+@pytest.mark.parametrize("ranks, missing", [((0, 1), "2"), ((2, 1), "0"), ((0,), "1, 2")])
+def test_an_older_profile_does_not_stand_in_for_a_silent_rank(cprof, build, output, ranks, missing):
+    launch_ranks(cprof, build, range(3), 100, output)
+    for _ in range(2):
+        launch_ranks(cprof, build, ranks, 1, output)
+        report = cprof.report("prof")
+        assert report.calls("access") == len(ranks)
+        assert report.gaps("missing-ranks") == [missing]
+
+
+def test_an_older_profile_among_named_files_is_named(cprof, build):
+    launch_ranks(cprof, build, range(3), 100, "run.cprof")
+    launch_ranks(cprof, build, range(2), 1, "run.cprof")
+    files = [f"run.rank{rank}.cprof" for rank in range(3)]
+    assert cprof.report(*files).gaps("other-job") == ["run.rank2.cprof"]
+
+
+def test_a_rank_that_was_silent_last_time_may_start_first(cprof, build):
+    launch_ranks(cprof, build, (0, 1), 100, "prof/%r.cprof")
+    early = cprof.preload([build.program("churn.c")], output="prof/%r.cprof", wait=False,
+                          env={"PMI_RANK": 2, "PMI_SIZE": 3})
+    early.write_line("calls 1")
+    early.read_line()
+    launch_ranks(cprof, build, (0, 1), 1, "prof/%r.cprof")
+    early.finish()
+    report = cprof.report("prof")
+    assert (report.calls("access"), report.calls("fdatasync"), report["gaps"]) == (2, 1, [])

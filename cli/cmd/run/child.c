@@ -89,10 +89,12 @@ static void stop_too(const struct witness *witness, int number)
 
 static void pass_on(pid_t child, const struct witness *witness, const siginfo_t *info)
 {
-    bool to_group = witness_saw(witness, info->si_signo);
+    bool to_group = witness_saw(witness, info);
     bool by_process = info->si_code <= 0;
-    if (by_process &&
-        (info->si_pid == child || info->si_pid == witness->pid || info->si_pid == getpid()))
+    if (by_process && (info->si_pid == witness->pid || info->si_pid == getpid()))
+        return;
+    /* The command meant its parent; but alone, it would have been pid 1 itself. */
+    if (by_process && info->si_pid == child && getpid() != 1)
         return;
     if (to_group && getpgid(child) == getpgrp())
         return;
@@ -102,24 +104,58 @@ static void pass_on(pid_t child, const struct witness *witness, const siginfo_t 
         kill(child, info->si_signo);
 }
 
-int child_wait(pid_t child, int *exec_error)
+/* A successful exec closes the child's end with nothing sent. */
+static bool has_executed(void)
 {
+    char byte;
+    return !recv(CHANNEL, &byte, sizeof byte, MSG_DONTWAIT | MSG_PEEK);
+}
+
+/* Collects every process that has ended. Returns whether the child has ended or stopped. */
+static bool reap(pid_t child, struct witness *witness, int *status)
+{
+    for (pid_t pid; (pid = waitpid(-1, status, WNOHANG)) > 0;) {
+        if (pid == child)
+            return true;
+        if (pid == witness->pid)
+            witness->pid = -1;
+    }
+    return waitpid(child, status, WNOHANG | WUNTRACED) > 0;
+}
+
+/* The kernel does this when pid 1 ends. Alone, the others would not have run on until we had
+ * printed the table. */
+static void empty_namespace(void)
+{
+    kill(-1, SIGKILL);
+    while (waitpid(-1, NULL, __WALL) > 0) {
+    }
+}
+
+int child_wait(pid_t child, struct child_chore chore, int *exec_error)
+{
+    static const struct timespec chore_interval = {.tv_nsec = 100000000};
     struct witness witness = witness_start(child);
     sigset_t all;
     sigfillset(&all);
     int status = 0;
+    bool chore_done = false;
     for (siginfo_t info;;) {
-        if (sigwaitinfo(&all, &info) < 0)
+        int number = sigtimedwait(&all, &info, chore_done ? NULL : &chore_interval);
+        chore_done = chore_done || (has_executed() && chore.attempt(chore.context));
+        if (number < 0)
             continue;
         if (info.si_signo != SIGCHLD || info.si_code <= 0)
             pass_on(child, &witness, &info);
-        if (info.si_signo != SIGCHLD || !waitpid(child, &status, WNOHANG | WUNTRACED))
+        if (info.si_signo != SIGCHLD || !reap(child, &witness, &status))
             continue;
         if (!WIFSTOPPED(status))
             break;
         stop_too(&witness, WSTOPSIG(status));
     }
     witness_end(&witness);
+    if (getpid() == 1)
+        empty_namespace();
     if (recv(CHANNEL, exec_error, sizeof *exec_error, MSG_DONTWAIT) != sizeof *exec_error)
         *exec_error = 0;
     return status;

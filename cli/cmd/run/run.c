@@ -7,12 +7,14 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "cli/cmd/command.h"
 #include "cli/cmd/run/child.h"
+#include "cli/cmd/run/earlier.h"
 #include "cli/cmd/run/environment.h"
 #include "cli/cmd/run/library.h"
 #include "cli/cmd/run/options.h"
@@ -33,7 +35,10 @@ struct run {
     struct target target;
     struct store store;
     struct rank rank;
+    struct earlier earlier;
+    char earlier_outside[PATH_MAX]; /* what `cprof report` without a path would have considered */
     pid_t child;
+    bool has_table_file;
     bool prints_table;
     bool has_file;
 };
@@ -53,9 +58,10 @@ static int open_table(struct run *run)
     run->prints_table = !run->settings.no_report && run->rank.rank <= 0;
     if (!run->prints_table || !*path)
         return STDERR_FILENO;
-    int fd = store_file_open_table(path, 0);
+    int fd = store_file_open_text(path, 0);
+    run->has_table_file = fd >= 0;
     if (fd < 0)
-        message("cannot write %s: %s; the table goes to stderr", path, strerror(-fd));
+        message("cannot write %s: %s; the table goes to stderr", path, store_file_reason(fd));
     return fd < 0 ? STDERR_FILENO : fd;
 }
 
@@ -82,6 +88,30 @@ static void record_launch(struct run *run)
     store_push(&store->header->launches, &launch->next, ref);
 }
 
+static void keep_earlier(struct run *run)
+{
+    struct utsname system = {0};
+    uname(&system);
+    TEXT_LOCAL(path, PATH_MAX);
+    store_path(&path, run->settings.output,
+               &(struct store_names){.environment = environ,
+                                     .program = run->words[0],
+                                     .host = system.nodename,
+                                     .pid = run->child,
+                                     .rank = run->rank});
+    earlier_keep(&run->earlier, path.bytes);
+}
+
+/* Lets `cprof report` without a path find a profile outside the default folder. */
+static void note_outside(const char *path, char *previous)
+{
+    TEXT_LOCAL(folder, PATH_MAX);
+    store_default_folder(&folder, environ);
+    if (previous && !folder_outside(folder.bytes, previous))
+        *previous = '\0';
+    folder_note_outside(folder.bytes, path);
+}
+
 static void create_profile(struct run *run, struct text *ticket)
 {
     TEXT_LOCAL(problem, 3 * PATH_MAX);
@@ -104,11 +134,8 @@ static void create_profile(struct run *run, struct text *ticket)
         run->store.header->stderr_device = status.st_dev;
         run->store.header->stderr_inode = status.st_ino;
     }
-    if (run->has_file && *run->settings.output) {
-        TEXT_LOCAL(folder, PATH_MAX);
-        store_default_folder(&folder, environ);
-        folder_note_outside(folder.bytes, run->store.path);
-    }
+    if (run->has_file && *run->settings.output)
+        note_outside(run->store.path, run->earlier_outside);
     record_launch(run);
     store_ticket(&run->store, ticket);
 }
@@ -133,6 +160,8 @@ static void print_table(const struct run *run)
         &(struct report_request){.want = WANT_OVERVIEW | WANT_SLOWEST});
     if (!report)
         return;
+    if (run->has_table_file)
+        store_file_empty(STDOUT_FILENO, run->settings.report);
     TEXT_LOCAL(table, 16384);
     table.drain = drain_table;
     TEXT_LOCAL(ranks, 2 * PATH_MAX);
@@ -146,13 +175,37 @@ static void print_table(const struct run *run)
     model_free(report);
 }
 
-static void conclude(struct run *run, bool started, int status)
+/* Whether the command got past the loader, or is one whose start we cannot see. */
+static bool has_begun(const struct run *run)
+{
+    const struct profile_header *header = run->store.header;
+    return !header || run->target.warning || __atomic_load_n(&header->processes, __ATOMIC_RELAXED);
+}
+
+static bool release_earlier(void *context)
+{
+    struct run *run = context;
+    if (has_begun(run))
+        earlier_release(&run->earlier);
+    return !*run->earlier.spare_path;
+}
+
+static void withdraw(struct run *run)
+{
+    if (!run->has_file)
+        return;
+    earlier_restore(&run->earlier, run->store.path, run->store.header->run_id);
+    if (*run->earlier_outside)
+        note_outside(run->earlier_outside, NULL);
+}
+
+static void conclude(struct run *run, int status)
 {
     struct profile_header *header = run->store.header;
     if (WIFEXITED(status) && header->first_pid == run->child)
         header->waited_status = 1 + WEXITSTATUS(status);
     header->end_monotonic_ns = nanoseconds_now(CLOCK_MONOTONIC_RAW);
-    if (started && run->prints_table)
+    if (run->prints_table)
         print_table(run);
     uint64_t run_id = header->run_id;
     munmap(header, run->store.mapped_bytes);
@@ -168,12 +221,18 @@ static int supervise(struct run *run)
         return EXIT_CANNOT_START;
     }
     TEXT_LOCAL(ticket, PATH_MAX + 32);
+    keep_earlier(run);
     create_profile(run, &ticket);
     child_release(ticket.bytes);
     int exec_error;
-    int status = child_wait(run->child, &exec_error);
-    if (run->store.header)
-        conclude(run, !exec_error, status);
+    int status = child_wait(run->child, (struct child_chore){release_earlier, run}, &exec_error);
+    /* The loader exits with 127 too, when a library is missing. */
+    bool failed = exec_error || (status == W_EXITCODE(EXIT_NOT_FOUND, 0) && !has_begun(run));
+    if (failed && run->store.header)
+        withdraw(run);
+    earlier_release(&run->earlier);
+    if (!failed && run->store.header)
+        conclude(run, status);
     return exec_error ? target_refused(run->target.path, exec_error) : child_imitate(status);
 }
 

@@ -39,12 +39,16 @@ static bool is_stopped(pid_t pid)
     return name_end && name_end[2] == 'T';
 }
 
-static bool take_pending(int signal)
+enum { NO_SENDER = -1 };
+
+/* Returns who sent it. */
+static pid_t take_pending(int signal)
 {
+    siginfo_t info;
     sigset_t set;
     sigemptyset(&set);
     sigaddset(&set, signal);
-    return sigtimedwait(&set, NULL, &(struct timespec){0}) == signal;
+    return sigtimedwait(&set, &info, &(struct timespec){0}) == signal ? info.si_pid : NO_SENDER;
 }
 
 static void serve(int socket, pid_t supervisor, pid_t command)
@@ -57,7 +61,7 @@ static void serve(int socket, pid_t supervisor, pid_t command)
         if (read(socket, &request, sizeof request) != sizeof request)
             return;
         if (request > 0)
-            send(socket, &(bool){take_pending(request)}, sizeof(bool), 0);
+            send(socket, &(pid_t){take_pending(request)}, sizeof(pid_t), 0);
     }
 }
 
@@ -79,7 +83,7 @@ struct witness witness_start(pid_t command)
     return (struct witness){pid, ends[0]};
 }
 
-bool witness_saw(const struct witness *witness, int signal)
+bool witness_saw(const struct witness *witness, const siginfo_t *info)
 {
     /* The group was stopped and we alone were continued: it could not answer. */
     siginfo_t stopped = {0};
@@ -87,9 +91,12 @@ bool witness_saw(const struct witness *witness, int signal)
         return false;
     if (stopped.si_pid)
         kill(witness->pid, SIGCONT);
-    bool seen = false;
-    return send(witness->socket, &signal, sizeof signal, MSG_NOSIGNAL) > 0 &&
-           read(witness->socket, &seen, sizeof seen) > 0 && seen && !stopped.si_pid;
+    pid_t sender;
+    if (send(witness->socket, &info->si_signo, sizeof info->si_signo, MSG_NOSIGNAL) <= 0 ||
+        read(witness->socket, &sender, sizeof sender) <= 0 || stopped.si_pid)
+        return false;
+    /* kill(-1) leaves out pid 1, so there the witness may hold somebody else's signal. */
+    return getpid() == 1 ? sender == info->si_pid : sender != NO_SENDER;
 }
 
 void witness_watch(const struct witness *witness, bool on)

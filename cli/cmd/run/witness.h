@@ -6,11 +6,12 @@
 #ifndef CPROF_CLI_CMD_RUN_WITNESS_H
 #define CPROF_CLI_CMD_RUN_WITNESS_H
 
+#include <signal.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
 struct witness {
-    pid_t pid; /* -1 if it could not start; then it sees nothing */
+    pid_t pid; /* -1 if it could not start or was killed; then it sees nothing */
     int socket;
 };
 
@@ -18,7 +19,7 @@ struct witness {
 struct witness witness_start(pid_t command);
 
 /* Whether the witness got this signal since it was last asked. */
-bool witness_saw(const struct witness *witness, int signal);
+bool witness_saw(const struct witness *witness, const siginfo_t *info);
 
 /* Has it continue us whenever the command is not stopped, until it is told otherwise. */
 void witness_watch(const struct witness *witness, bool on);
