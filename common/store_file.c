@@ -5,14 +5,13 @@
 #include <limits.h>
 #include <linux/fs.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 
 #include "common/kernel.h"
-#include "common/nanoseconds.h"
+#include "common/store_live.h"
 #include "common/store_path.h"
 
-enum { NAME_ATTEMPTS = 64, LOCK_ATTEMPTS = 4, LOCK_PAUSE_NS = 1000000 };
+enum { NAME_ATTEMPTS = 64 };
 
 /* What is at a name. */
 enum occupant { VACANT, FINISHED_PROFILE, LIVE_PROFILE, OTHER_FILE, OTHER_OLD_FILE, SPECIAL_FILE };
@@ -76,17 +75,6 @@ int store_file_folder(char *path, bool private_folder, struct text *problem)
     return (int)fd;
 }
 
-/* A reader that asks whether a writer lives holds the lock too, for a moment. */
-static bool lock_finished(long fd)
-{
-    for (int attempt = 1; KERNEL(flock, fd, LOCK_EX | LOCK_NB) == -EWOULDBLOCK; attempt++) {
-        if (attempt == LOCK_ATTEMPTS)
-            return false;
-        nanoseconds_sleep(LOCK_PAUSE_NS);
-    }
-    return true;
-}
-
 /* For FINISHED_PROFILE, *fd holds the file's lock, which keeps other runs from moving it. */
 static enum occupant examine(long folder, const char *name, long *fd)
 {
@@ -104,7 +92,7 @@ static enum occupant examine(long folder, const char *name, long *fd)
     if (*fd < 0 || KERNEL(pread64, *fd, magic, sizeof magic, 0) != sizeof magic ||
         memcmp(magic, PROFILE_MAGIC, sizeof magic) != 0)
         return OTHER_FILE;
-    if (!lock_finished(*fd))
+    if (!store_lock_if_finished(*fd))
         return LIVE_PROFILE;
     KERNEL(fstat, *fd, &status);
     ino_t locked = status.st_ino;

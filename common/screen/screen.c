@@ -1,8 +1,12 @@
 /* The first screen: what ran, the findings, the threads, and what could not be seen. */
 #include "common/screen/screen.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "common/kernel.h"
 #include "common/query/figures.h"
 #include "common/query/phrase.h"
 #include "common/screen/grid.h"
@@ -222,7 +226,8 @@ static void print_merge_hint(const struct screen *screen)
 static void print_footer(const struct screen *screen)
 {
     const struct report *report = screen->report;
-    bool has_file = report->profiles == 1 && report->path[0];
+    bool is_named = report->profiles == 1 && report->path[0];
+    bool has_file = is_named && KERNEL(faccessat, AT_FDCWD, report->path, F_OK) != -ENOENT;
     text_add(screen->out, "\n");
     if (report->calls) {
         screen_timing_note(screen);
@@ -233,7 +238,9 @@ static void print_footer(const struct screen *screen)
     if (report->calls && has_file && !is_rank)
         grid_line(screen->out,
                   "More: cprof report PROFILE --by file (or site, error, lock, thread), or --tree");
-    if (report->profiles == 1)
+    if (is_named && !has_file)
+        grid_line(screen->out, "Profile: no longer at %s (deleted or moved)", report->path);
+    else if (report->profiles == 1)
         grid_line(screen->out, "Profile: %s", has_file ? report->path : "not saved");
     if (is_rank)
         print_merge_hint(screen);

@@ -83,10 +83,10 @@ static void after_confinement(const struct wrap_call *call, bool succeeded)
         environment_withdraw();
 }
 
-static uint64_t share_of_limit(int resource)
+static uint64_t share_of_locked_limit(void)
 {
     struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
-    KERNEL(prlimit64, 0, resource, NULL, &limit);
+    KERNEL(prlimit64, 0, RLIMIT_MEMLOCK, NULL, &limit);
     return limit.rlim_cur / SHARE_OF_LIMIT;
 }
 
@@ -106,7 +106,7 @@ void host_effects_before(struct wrap_call *call)
         break;
     case DOES_LOCK_MEMORY: {
         /* It would lock, and so read in, all of the profile that is only reserved. */
-        uint64_t share = share_of_limit(RLIMIT_MEMLOCK);
+        uint64_t share = share_of_locked_limit();
         runtime_shrink(share < MOST_LOCKED_BYTES && KERNEL(geteuid) ? share : MOST_LOCKED_BYTES);
         break;
     }
@@ -148,7 +148,7 @@ void host_effects_after(struct wrap_call *call, bool succeeded)
     else if (effect == DOES_ALTSTACK)
         note_signal_stack((const stack_t *)call->arguments[0]);
     else if (effect == DOES_SET_LIMIT)
-        runtime_shrink(share_of_limit(RLIMIT_AS));
+        runtime_shrink(store_address_share());
     else if (effect == DOES_DLCLOSE)
         site_modules_changed();
     bool only_maps = call->probe.op == CATALOG_mmap && !(call->arguments[3] & MAP_FIXED);
