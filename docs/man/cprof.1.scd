@@ -23,7 +23,8 @@ from *cprof run -o*. Each command has *-h* and *--help*.
 
 Trace a command, and print a table however it ends. The command keeps its
 streams, signals and exit status. In an MPI or Slurm job, each rank writes its
-own profile and rank 0 alone prints.
+own profile and rank 0 alone prints. As a container's first process, it also
+reaps orphans. A command that fails to start replaces no profile.
 
 Each option sets a variable of *libcprof-preload*(7), which describes the
 patterns.

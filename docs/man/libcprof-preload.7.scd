@@ -37,8 +37,8 @@ and the default applies.
 	kept as _path_.old, and no other file is overwritten.
 
 *CPROF_MAX_SIZE*
-	The profile's size limit: 1G, or 16G with a timeline. Past it, counts stay
-	exact and less detail is kept.
+	The profile's size limit: 1G, or 16G with a timeline. Past it, or past a
+	quarter of the disk's free space, counts stay exact and less detail is kept.
 
 *CPROF_REPORT*
 	Where the table goes: *stderr* (the default), *none* or a path.
@@ -86,7 +86,8 @@ _glob_
 # FILES
 
 ${TMPDIR:-/tmp}/cprof-_UID_/_program_-_pid_.cprof
-	The default profile. It has mode 0600, in a folder of mode 0700.
+	The default profile. It has mode 0600, in a folder of mode 0700. Beyond the
+	newest 200 or 1G, finished profiles that still have such a name are removed.
 
 # NOTES
 
