@@ -1,43 +1,97 @@
-/* Finds a module's file and its separate debug file where gdb would, on this machine alone. */
 #include "cli/model/binary.h"
-#include "common/text.h"
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
-#include <gelf.h>
-#include <limits.h>
-#include <string.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
-
-#define DEBUG_ROOT "/usr/lib/debug"
 
 /* Compressed debug information is inflated whole, at about a millisecond for this much. */
 enum { QUICK_COMPRESSED_BYTES = 128 << 10 };
 
-static void close_elf(struct elf_file *file)
+struct sections {
+    bool has_symbols, has_dwarf;
+    uint64_t compressed_bytes;
+};
+
+static struct sections sections_of(Elf *elf)
 {
-    if (file->elf) {
-        elf_end(file->elf);
-        close(file->fd);
+    struct sections sections = {0};
+    size_t names;
+    GElf_Shdr header;
+    Elf_Scn *section = NULL;
+    while (!elf_getshdrstrndx(elf, &names) && (section = elf_nextscn(elf, section)) &&
+           gelf_getshdr(section, &header)) {
+        const char *name = elf_strptr(elf, names, header.sh_name);
+        sections.has_symbols |= header.sh_type == SHT_SYMTAB;
+        sections.has_dwarf |= name && strstr(name, "debug_info");
+        sections.compressed_bytes += header.sh_flags & SHF_COMPRESSED ? header.sh_size : 0;
     }
-    file->elf = NULL;
+    return sections;
 }
 
-static bool open_elf(struct elf_file *file, const char *path, struct stat *status)
+/* The standard search ends by loading an HTTP client and some thirty libraries, even with no server
+ * to ask, unless the module has no build id. So a debug link is followed for a module that has
+ * none, and checked by its checksum. */
+static int follow_link(const char *path, const char *link, GElf_Word checksum, char **found)
 {
-    if (stat(path, status) || !S_ISREG(status->st_mode) ||
-        (file->fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC)) < 0)
+    static const Dwfl_Callbacks none;
+    Dwfl *search = dwfl_begin(&none);
+    Dwfl_Module *nameless = dwfl_report_module(search, path, 0, 0);
+    int fd = dwfl_standard_find_debuginfo(nameless, NULL, path, 0, path, link, checksum, found);
+    dwfl_end(search);
+    return fd;
+}
+
+/* libdwfl calls this again for the DWARF that several files share, which libdw finds by itself. */
+static int find_debug_file(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr base,
+                           const char *path, const char *link, GElf_Word checksum, char **found)
+{
+    struct binary *binary = *user;
+    if (!binary->wants_debug_file)
+        return -1;
+    binary->wants_debug_file = false;
+    const char *servers = getenv("DEBUGINFOD_URLS");
+    int fd = (servers && *servers ? dwfl_standard_find_debuginfo : dwfl_build_id_find_debuginfo)(
+        module, user, name, base, path, link, checksum, found);
+    if (fd < 0 && link)
+        fd = follow_link(path, link, checksum, found);
+    Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    binary->compressed_bytes += sections_of(elf).compressed_bytes;
+    elf_end(elf);
+    return fd;
+}
+
+static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_debug_file};
+
+/* Returns whether `path` is a regular file. A profile can name anything, such as a FIFO. */
+static bool open_module(struct binary *binary, const char *path, struct stat *status)
+{
+    int fd = stat(path, status) || !S_ISREG(status->st_mode)
+                 ? -1
+                 : open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
         return false;
-    file->elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
-    if (!file->elf)
-        close(file->fd);
-    return file->elf;
+    binary->session = dwfl_begin(&callbacks);
+    binary->module = dwfl_report_elf(binary->session, path, path, fd, 0, true);
+    void **user;
+    if (binary->module && dwfl_module_info(binary->module, &user, 0, 0, 0, 0, 0, 0))
+        *user = binary;
+    else
+        close(fd);
+    return true;
 }
 
-static bool has_build_id(Elf *elf, const struct module *module)
+static Elf *elf_of(const struct binary *binary)
 {
+    Dwarf_Addr bias;
+    return binary->module ? dwfl_module_getelf(binary->module, &bias) : NULL;
+}
+
+static bool is_unchanged(Elf *elf, const struct stat *status, const struct module *module)
+{
+    if (!module->build_id_size)
+        return module_has_status(module, status);
     const void *id;
     ssize_t size = dwelf_elf_gnu_build_id(elf, &id);
     if (size > (ssize_t)sizeof module->build_id)
@@ -45,93 +99,41 @@ static bool has_build_id(Elf *elf, const struct module *module)
     return size == (ssize_t)module->build_id_size && !memcmp(id, module->build_id, (size_t)size);
 }
 
-static bool is_unchanged(Elf *elf, const struct stat *status, const struct module *module)
+/* The debug file has all the names, when the file that ran is gone. */
+static void open_by_build_id(struct binary *binary, const struct module *module)
 {
-    return module->build_id_size ? has_build_id(elf, module) : module_has_status(module, status);
-}
-
-static bool has_checksum(Elf *elf, GElf_Word checksum)
-{
-    size_t size;
-    const char *bytes = elf_rawfile(elf, &size);
-    return bytes && crc32_z(0, (const Bytef *)bytes, size) == checksum;
-}
-
-static bool try_debug_file(struct binary *binary, const struct module *module, const char *path,
-                           GElf_Word checksum)
-{
-    struct stat status;
-    if (!strcmp(path, module->path) || !open_elf(&binary->debug, path, &status))
-        return false;
-    Elf *elf = binary->debug.elf;
-    if (!(module->build_id_size ? has_build_id(elf, module) : has_checksum(elf, checksum)))
-        close_elf(&binary->debug);
-    return binary->debug.elf;
-}
-
-static bool find_by_build_id(struct binary *binary, const struct module *module)
-{
-    TEXT_LOCAL(path, PATH_MAX);
-    text_add(&path, DEBUG_ROOT "/.build-id/");
+    TEXT_LOCAL(path, 128);
+    text_add(&path, "/usr/lib/debug/.build-id/");
     for (size_t i = 0; i < module->build_id_size; i++)
         text_format(&path, i == 1 ? "/%02x" : "%02x", module->build_id[i]);
     text_add(&path, ".debug");
-    return module->build_id_size && try_debug_file(binary, module, path.bytes, 0);
+    open_module(binary, path.bytes, &(struct stat){0});
 }
 
-static void find_by_link(struct binary *binary, const struct module *module)
-{
-    static const struct {
-        const char *root, *subfolder;
-    } places[] = {{"", ""}, {"", ".debug/"}, {DEBUG_ROOT, ""}};
-    GElf_Word checksum;
-    const char *link = dwelf_elf_gnu_debuglink(binary->own.elf, &checksum);
-    int folder_size = (int)(text_basename(module->path) - module->path);
-    for (size_t i = 0; link && i < sizeof places / sizeof *places; i++) {
-        TEXT_LOCAL(path, PATH_MAX);
-        text_format(&path, "%s%.*s%s%s", places[i].root, folder_size, module->path,
-                    places[i].subfolder, link);
-        if (try_debug_file(binary, module, path.bytes, checksum))
-            return;
-    }
-}
-
-static Dwarf *open_dwarf(Elf *elf, enum symbols_effort effort)
-{
-    if (!elf)
-        return NULL;
-    uint64_t compressed = 0;
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        if (gelf_getshdr(section, &header) && header.sh_flags & SHF_COMPRESSED)
-            compressed += header.sh_size;
-    }
-    if (effort == SYMBOLS_QUICK && compressed > QUICK_COMPRESSED_BYTES)
-        return NULL;
-    return dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-}
-
-void binary_open(struct binary *binary, const struct module *module, enum symbols_effort effort)
+void binary_open(struct binary *binary, const struct module *module, bool quick)
 {
     struct stat status;
-    elf_version(EV_CURRENT);
-    if (!open_elf(&binary->own, module->path, &status)) {
+    if (!open_module(binary, module->path, &status)) {
         binary->missing = module->path[0] == '/';
-    } else if (!is_unchanged(binary->own.elf, &status, module)) {
-        close_elf(&binary->own);
-        binary->changed = true;
+    } else if (!binary->module || !is_unchanged(elf_of(binary), &status, module)) {
+        binary_close(binary);
+        *binary = (struct binary){.changed = true};
     }
-    binary->dwarf = open_dwarf(binary->own.elf, effort);
-    if (binary->dwarf)
+    if (!binary->module && module->build_id_size)
+        open_by_build_id(binary, module);
+    if (!binary->module)
         return;
-    if (!find_by_build_id(binary, module) && binary->own.elf)
-        find_by_link(binary, module);
-    binary->dwarf = open_dwarf(binary->debug.elf, effort);
+    struct sections own = sections_of(elf_of(binary));
+    binary->compressed_bytes = own.compressed_bytes;
+    /* For a file with no symbols, this finds the debug file and inflates none of it. For any other,
+     * the debug file's size would be known only too late. */
+    binary->wants_debug_file = !own.has_dwarf && !(quick && own.has_symbols);
+    dwfl_module_getsymtab(binary->module);
+    if (!quick || binary->compressed_bytes <= QUICK_COMPRESSED_BYTES)
+        binary->dwarf = dwfl_module_getdwarf(binary->module, &binary->bias);
 }
 
 void binary_close(struct binary *binary)
 {
-    dwarf_end(binary->dwarf);
-    close_elf(&binary->own);
-    close_elf(&binary->debug);
+    dwfl_end(binary->session);
 }

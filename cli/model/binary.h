@@ -1,24 +1,25 @@
-/* One module's file, opened to name addresses in it. */
+/* One module's file and its separate debug file, opened through libdwfl to name addresses in it. */
 #ifndef CPROF_CLI_MODEL_BINARY_H
 #define CPROF_CLI_MODEL_BINARY_H
 
-#include <elfutils/libdw.h>
+#include <elfutils/libdwfl.h>
 
-#include "cli/model/symbols.h"
-
-struct elf_file {
-    int fd;
-    Elf *elf; /* NULL when there is none */
-};
+#include "common/query/names.h"
 
 struct binary {
-    struct elf_file own, debug; /* both are known to match the module */
-    bool changed;               /* another file is at the module's path */
-    bool missing;               /* none is */
-    Dwarf *dwarf;               /* NULL without debug information */
+    Dwfl *session;
+    Dwfl_Module *module; /* at the file's own addresses; NULL if no file matches the run's */
+    Dwarf *dwarf;        /* NULL without debug information */
+    Dwarf_Addr bias;     /* what the file's addresses add to those in `dwarf` */
+    uint64_t compressed_bytes;
+    bool wants_debug_file;
+    bool changed; /* another file is at the module's path */
+    bool missing; /* none is */
 };
 
-void binary_open(struct binary *binary, const struct module *module, enum symbols_effort effort);
+/* `binary` must be zero, and must not move. If `quick`, large compressed debug information is left
+ * out. libdwfl asks a server for a debug file only if DEBUGINFOD_URLS is set. */
+void binary_open(struct binary *binary, const struct module *module, bool quick);
 void binary_close(struct binary *binary);
 
 #endif

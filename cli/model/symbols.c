@@ -37,6 +37,9 @@ struct attachment {
 
 struct symbols *symbols_create(enum symbols_effort effort)
 {
+    /* libdwfl has no other switch for the network. */
+    if (effort != SYMBOLS_FULL)
+        unsetenv("DEBUGINFOD_URLS");
     struct pool pool = heap_pool();
     struct symbols *symbols = pool_take(&pool, sizeof *symbols);
     *symbols = (struct symbols){pool, {.pool = &symbols->pool}, .effort = effort};
@@ -58,28 +61,21 @@ static void add_extent(struct list *list, struct pool *pool, struct extent exten
     *(struct extent *)list_add_new(list, pool, sizeof extent) = extent;
 }
 
-static void add_symbols(struct index *index, struct pool *pool, Elf *elf)
+/* dwfl_module_addrinfo() reads the whole table for each address, so sort it once. */
+static void add_symbols(struct index *index, struct pool *pool)
 {
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
-        if (!gelf_getshdr(section, &header) ||
-            (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
-            continue;
-        Elf_Data *data = elf_getdata(section, NULL);
+    Dwfl_Module *module = index->binary.module;
+    for (int i = 1, count = module ? dwfl_module_getsymtab(module) : 0; i < count; i++) {
         GElf_Sym symbol;
-        for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
-            if (!symbol.st_size || symbol.st_shndx == SHN_UNDEF ||
-                GELF_ST_TYPE(symbol.st_info) == STT_TLS)
-                continue;
-            const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
-            if (name && *name)
-                add_extent(&index->symbols, pool,
-                           (struct extent){symbol.st_value, symbol.st_size, .name = name});
-        }
+        GElf_Addr start;
+        const char *name = dwfl_module_getsym_info(module, i, &symbol, &start, NULL, NULL, NULL);
+        if (name && *name && symbol.st_size && symbol.st_shndx != SHN_UNDEF &&
+            GELF_ST_TYPE(symbol.st_info) != STT_TLS)
+            add_extent(&index->symbols, pool, (struct extent){start, symbol.st_size, .name = name});
     }
 }
 
-/* clang writes no .debug_aranges, so ask the units themselves. */
+/* clang writes no .debug_aranges, which dwfl_module_addrdie() needs, so ask the units. */
 static void add_units(struct index *index, struct pool *pool)
 {
     Dwarf_Die unit;
@@ -127,9 +123,8 @@ static struct index *index_of(struct symbols *symbols, const struct module *modu
     if (index->opened)
         return index;
     index->opened = true;
-    binary_open(&index->binary, module, symbols->effort);
-    add_symbols(index, &symbols->pool, index->binary.debug.elf);
-    add_symbols(index, &symbols->pool, index->binary.own.elf);
+    binary_open(&index->binary, module, symbols->effort == SYMBOLS_QUICK);
+    add_symbols(index, &symbols->pool);
     add_units(index, &symbols->pool);
     list_sort(&index->symbols, &symbols->pool, starts_lower, NULL);
     list_sort(&index->units, &symbols->pool, starts_lower, NULL);
@@ -232,7 +227,7 @@ static struct position find_position(const struct index *index, uint64_t address
 static void name_code(const struct index *index, struct names *names, struct place *place)
 {
     Dwarf_Die unit;
-    struct position position = find_position(index, place->address - 1, &unit);
+    struct position position = find_position(index, place->address - 1 - index->binary.bias, &unit);
     const struct extent *symbol = find_extent(&index->symbols, place->address - 1);
     if (position.function || symbol)
         names_set_symbol(names, place, position.function ?: symbol->name, 0);

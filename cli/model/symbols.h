@@ -1,5 +1,5 @@
 /* Names for addresses, from a module's symbols and debug information, its own or in a separate
- * file. Never uses the network. */
+ * file. */
 #ifndef CPROF_CLI_MODEL_SYMBOLS_H
 #define CPROF_CLI_MODEL_SYMBOLS_H
 
@@ -8,8 +8,9 @@
 struct symbols;
 
 enum symbols_effort {
-    SYMBOLS_QUICK, /* leaves out large compressed debug information */
-    SYMBOLS_FULL,
+    SYMBOLS_QUICK, /* this machine's files, without large compressed debug information */
+    SYMBOLS_LOCAL, /* this machine's files */
+    SYMBOLS_FULL,  /* also the servers in DEBUGINFOD_URLS, which the other two unset */
 };
 
 struct symbols *symbols_create(enum symbols_effort effort);
