@@ -6,6 +6,7 @@ cli_sources = files(
   'cmd/pause.c',
   'cmd/query.c',
   'cmd/report.c',
+  'cmd/run/checkpoint.c',
   'cmd/run/child.c',
   'cmd/run/earlier.c',
   'cmd/run/environment.c',

@@ -13,7 +13,7 @@
 #include "common/text.h"
 
 /* The program may need shared memory too, so a run takes at most this part of what is free. */
-enum { FREE_MEMORY_SHARE = 4, NAME_BYTES = 64, COPY_BYTES = 1 << 30 };
+enum { FREE_MEMORY_SHARE = 4, NAME_BYTES = 64, COPY_BYTES = 1 << 30, COPY_ROUNDS = 8 };
 
 static void add_name(struct text *name, uint64_t run_id)
 {
@@ -108,20 +108,40 @@ static long write_range(long fd, const void *base, uint64_t from, uint64_t to)
     return 0;
 }
 
-/* The header goes last, so a full disk or a kill leaves the file marked as it was. */
+/* A network file system sends what was written, and reports a full disk, as a descriptor closes. */
+static long flush(long fd)
+{
+    long copy = KERNEL(fcntl, fd, F_DUPFD_CLOEXEC, 0);
+    return copy < 0 ? copy : KERNEL(close, copy);
+}
+
+/* Passing the limit would raise SIGXFSZ. */
+static bool may_grow_to(uint64_t bytes)
+{
+    struct rlimit limit;
+    return !KERNEL(prlimit64, 0, RLIMIT_FSIZE, NULL, &limit) && bytes <= limit.rlim_cur;
+}
+
+/* Writers may go on meanwhile, so this copies until the file holds all that it refers to. The
+ * header goes last: a full disk or a kill leaves the file marked as it was. */
 static long write_profile(long fd, const struct profile_header *from, uint64_t mapped_bytes,
                           bool is_behind)
 {
     struct profile_header header = *from;
     header.is_behind = is_behind;
-    uint64_t used = header.used_bytes < mapped_bytes ? header.used_bytes : mapped_bytes;
-    struct rlimit limit;
-    /* Passing the limit would raise SIGXFSZ. */
-    if (KERNEL(prlimit64, 0, RLIMIT_FSIZE, NULL, &limit) || limit.rlim_cur < used ||
-        limit.rlim_cur < sizeof header)
-        return -EFBIG;
-    long result = write_range(fd, from, sizeof header, used);
-    return result ? result : write_range(fd, &header, 0, sizeof header);
+    header.used_bytes = sizeof header;
+    long result = may_grow_to(sizeof header) ? 0 : -EFBIG;
+    for (int round = 0; !result && round < COPY_ROUNDS; round++) {
+        uint64_t used = __atomic_load_n(&from->used_bytes, __ATOMIC_RELAXED);
+        used = used < mapped_bytes ? used : mapped_bytes;
+        if (used <= header.used_bytes)
+            break;
+        result = may_grow_to(used) ? write_range(fd, from, header.used_bytes, used) : -EFBIG;
+        header.used_bytes = used;
+    }
+    result = result ? result : flush(fd);
+    result = result ? result : write_range(fd, &header, 0, sizeof header);
+    return result ? result : flush(fd);
 }
 
 long staging_checkpoint(long profile, const struct profile_header *staged, uint64_t mapped_bytes)
@@ -153,9 +173,6 @@ long staging_write_out(long profile, long staging)
     if (!store_read_header(profile, &header) || KERNEL(fstat, profile, &named))
         return -ESTALE;
     long result = copy_profile(profile, staging, &run_id);
-    /* A network file system reports a full disk only as a descriptor is closed. */
-    long twin = result ? result : KERNEL(fcntl, profile, F_DUPFD_CLOEXEC, 0);
-    result = twin < 0 ? twin : KERNEL(close, twin);
     if (!result && run_id == header.run_id && was_made_for(staging, &named))
         staging_remove(header.run_id);
     return result;
@@ -181,7 +198,8 @@ long staging_restore(long profile)
         result = KERNEL(renameat2, AT_FDCWD, draft.bytes, AT_FDCWD, name.bytes, RENAME_NOREPLACE);
     if (result)
         KERNEL(unlinkat, AT_FDCWD, draft.bytes, 0);
-    else
-        write_profile(profile, &header, sizeof header, true);
+    header.is_behind = true;
+    if (!result && may_grow_to(sizeof header))
+        write_range(profile, &header, 0, sizeof header);
     return result == -EEXIST ? 0 : result;
 }

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "cli/cmd/command.h"
+#include "cli/cmd/run/checkpoint.h"
 #include "cli/cmd/run/child.h"
 #include "cli/cmd/run/earlier.h"
 #include "cli/cmd/run/environment.h"
@@ -34,6 +35,7 @@ struct run {
     char **words;
     struct target target;
     struct store store;
+    struct checkpoint checkpoint;
     struct rank rank;
     struct earlier earlier;
     char earlier_outside[PATH_MAX]; /* what `cprof report` without a path would have considered */
@@ -137,6 +139,7 @@ static void create_profile(struct run *run, struct text *ticket)
     if (run->has_file && *run->settings.output)
         note_outside(run->store.path, run->earlier_outside);
     record_launch(run);
+    checkpoint_start(&run->checkpoint, &run->store);
     store_ticket(&run->store, ticket);
 }
 
@@ -182,12 +185,12 @@ static bool has_begun(const struct run *run)
     return !header || run->target.warning || __atomic_load_n(&header->processes, __ATOMIC_RELAXED);
 }
 
-static bool release_earlier(void *context)
+static bool do_chores(void *context)
 {
     struct run *run = context;
     if (has_begun(run))
         earlier_release(&run->earlier);
-    return !*run->earlier.spare_path;
+    return !checkpoint_attempt(&run->checkpoint) && !*run->earlier.spare_path;
 }
 
 static void withdraw(struct run *run)
@@ -195,6 +198,7 @@ static void withdraw(struct run *run)
     if (!run->has_file)
         return;
     earlier_restore(&run->earlier, run->store.path, run->store.header->run_id);
+    checkpoint_end(&run->checkpoint);
     if (*run->earlier_outside)
         note_outside(run->earlier_outside, NULL);
 }
@@ -209,6 +213,7 @@ static void conclude(struct run *run, int status)
         print_table(run);
     uint64_t run_id = header->run_id;
     munmap(header, run->store.mapped_bytes);
+    checkpoint_end(&run->checkpoint);
     if (run->has_file)
         model_seal(run->store.path, run_id);
 }
@@ -225,7 +230,7 @@ static int supervise(struct run *run)
     create_profile(run, &ticket);
     child_release(ticket.bytes);
     int exec_error;
-    int status = child_wait(run->child, (struct child_chore){release_earlier, run}, &exec_error);
+    int status = child_wait(run->child, (struct child_chore){do_chores, run}, &exec_error);
     /* The loader exits with 127 too, when a library is missing. */
     bool failed = exec_error || (status == W_EXITCODE(EXIT_NOT_FOUND, 0) && !has_begun(run));
     if (failed && run->store.header)
