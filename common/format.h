@@ -80,6 +80,14 @@ struct profile_header {
     uint64_t file_inode; /* tells the file from a copy; 0 with PLACED_IN_FILE */
     uint32_t is_behind;  /* the staging file has counts that this one lacks */
     int32_t creator_pid;
+
+    /* Where the profile was created; see common/identity.h. */
+    uint64_t boot;
+    uint32_t pid_namespace, time_namespace;
+    int64_t epoch_ns;
+    uint32_t first_pid_namespace; /* that of first_pid */
+    int32_t highest_pid;          /* of any entry so far: a higher one is no reused pid */
+    profile_ref fates;
 };
 
 /* The root of a kind of data that not every reader knows. */
@@ -355,10 +363,14 @@ struct profile_process {
     uint64_t pause_start_ns, pause_end_ns; /* the latest of each, by CLOCK_MONOTONIC_RAW */
     uint32_t skips_io; /* it has called a function with OP_KERNEL_IO that was not selected */
     uint32_t reserved;
+    uint32_t pid_namespace; /* its inode number */
+    int32_t outer_pid;      /* its pid to a parent in another namespace */
+    uint64_t born_ticks;    /* the process is no older; set where its pid may have been reused */
+    uint32_t forked;        /* it is a new process for certain, and no exec began it */
 };
 
 enum launch_state {
-    LAUNCH_STARTED,     /* a gap, unless a younger process entry has its pid */
+    LAUNCH_STARTED,     /* a gap, unless the process then adds an entry */
     LAUNCH_FAILED,      /* nothing ran */
     LAUNCH_ENVIRONMENT, /* a gap: the new environment lacks cprof */
 };
@@ -369,7 +381,24 @@ struct profile_launch {
     int32_t pid;    /* 0 while unknown */
     uint32_t state; /* enum launch_state */
     profile_ref path;
-    uint64_t ticks;
+    uint64_t ticks;         /* once pid is known, a moment at which the process had it */
+    uint32_t pid_namespace; /* that of the launcher, and so of pid */
+};
+
+enum fate_kind {
+    FATE_SENT_KILL, /* it was sent SIGKILL */
+    FATE_REAPED,    /* its parent's wait gave `status` */
+    FATE_GONE,      /* its parent's wait did not ask how it ended */
+};
+
+/* What one process saw of the end of another. */
+struct profile_fate {
+    profile_ref next;
+    uint32_t kind; /* enum fate_kind */
+    int32_t pid;
+    uint32_t pid_namespace;
+    uint64_t alive_ticks, gone_ticks; /* it ended between the two; the first may be 0 */
+    int32_t status;                   /* as from waitpid() */
 };
 
 enum gap_kind {

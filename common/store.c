@@ -11,6 +11,7 @@
 #include <sys/utsname.h>
 #include <time.h>
 
+#include "common/identity.h"
 #include "common/kernel.h"
 #include "common/nanoseconds.h"
 #include "common/store_disk.h"
@@ -142,6 +143,7 @@ static void fill_header(struct store *store, const struct profile_header *start,
     store->run_id = start->run_id;
     store->is_staged = start->placement == PLACED_IN_MEMORY;
     header->version = PROFILE_VERSION;
+    identity_describe_host(header);
     header->sizes = PROFILE_SIZES;
     header->capacity_bytes = store->mapped_bytes;
     header->used_bytes = sizeof *header;

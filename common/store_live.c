@@ -9,9 +9,10 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include "common/identity.h"
 #include "common/kernel.h"
 #include "common/nanoseconds.h"
-#include "common/query/scan.h"
+
 #include "common/store_disk.h"
 #include "common/store_staging.h"
 
@@ -51,7 +52,8 @@ static bool any_process_may_live(long fd, const struct profile_header *header)
     for (profile_ref ref = header->processes;
          left-- && read_object(fd, ref, &process, sizeof process, header->sizes.process);
          ref = process.next)
-        if (process.state != PROCESS_EXITED && survey_pid_exists(process.pid))
+        if (process.state != PROCESS_EXITED &&
+            identity_presence(header, identity_of_process(&process)) != PRESENCE_GONE)
             return true;
     return false;
 }
@@ -59,8 +61,9 @@ static bool any_process_may_live(long fd, const struct profile_header *header)
 /* `cprof run` writes to the profile until it has noted the end. */
 static bool creator_may_write(const struct profile_header *header)
 {
+    struct identity creator = {header->creator_pid, header->pid_namespace, header->start_ticks};
     return !header->end_monotonic_ns && (!header->reporter_pid || !header->processes) &&
-           survey_pid_exists(header->creator_pid);
+           identity_presence(header, creator) != PRESENCE_GONE;
 }
 
 /* For a profile whose lock no writer holds. */

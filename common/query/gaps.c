@@ -1,6 +1,7 @@
 /* The gaps that the run recorded, and those that follow from its counts. */
 #include <string.h>
 
+#include "common/identity.h"
 #include "common/pattern.h"
 #include "common/query/figures.h"
 #include "common/query/scan.h"
@@ -87,30 +88,17 @@ static void add_recorded(struct scan *scan)
     }
 }
 
-/* The youngest entry with a pid; pid 0 stands for any. */
-struct arrival {
-    int32_t pid;
-    profile_ref ref;
-};
-
-static void note_arrival(struct scan *scan, struct map *arrivals, int32_t pid, profile_ref ref)
-{
-    struct arrival *arrival = map_get(arrivals, scan->scratch, &pid, sizeof pid, sizeof *arrival);
-    if (arrival && arrival->ref < ref)
-        arrival->ref = ref;
-}
-
-static const char *why_untraced(const struct scan *scan, const struct map *arrivals,
-                                const struct profile_launch *launch, profile_ref ref)
+static const char *why_untraced(const struct scan *scan, const struct lineage *lineage)
 {
     struct reader *reader = scan->reader;
+    const struct profile_launch *launch = lineage->launch;
     if (launch->state == LAUNCH_ENVIRONMENT)
         return "it was started with an environment that lacks cprof";
-    const struct arrival *arrival = map_find(arrivals, &launch->pid, sizeof launch->pid);
-    if (launch->state != LAUNCH_STARTED || (arrival && arrival->ref > ref))
-        return NULL;
-    if (reader_moment(reader, launch->ticks) + JOINING_NS > reader->now_ns &&
-        (launch->pid ? survey_pid_exists(launch->pid) : reader->live)) {
+    if (reader_moment(reader, launch->ticks) + JOINING_NS > reader->now_ns && !lineage->reaped &&
+        (launch->pid
+             ? identity_presence(reader->header, identity_of_launch(reader->header, launch)) !=
+                   PRESENCE_GONE
+             : reader->live)) {
         reader->expects_writer = true;
         return NULL;
     }
@@ -120,26 +108,18 @@ static const char *why_untraced(const struct scan *scan, const struct map *arriv
 
 static void add_launches(struct scan *scan)
 {
-    profile_ref ref = reader_follow(&scan->reader->header->launches);
-    if (!ref)
-        return;
-    struct map arrivals = {0};
-    LIST_EACH (const struct process, process, &scan->processes) {
-        note_arrival(scan, &arrivals, process->entry->pid, process->ref);
-        note_arrival(scan, &arrivals, 0, process->ref);
-    }
-    const struct profile_launch *launch;
-    for (; (launch = READER_ENTRY(scan->reader, launch, ref)); ref = launch->next) {
-        const char *why = why_untraced(scan, &arrivals, launch, ref);
+    LIST_EACH (const struct lineage, lineage, &scan->lineages) {
+        const char *why = lineage->launch ? why_untraced(scan, lineage) : NULL;
         if (why)
             report_gap(scan->report, gaps_kind_name(GAP_UNTRACED_PROCESS),
-                       decode_text(scan, launch->path), why, 1);
+                       decode_text(scan, lineage->launch->path), why, 1);
     }
 }
 
 /* The kernel's totals belong to a tid, whichever programs it ran. */
 struct io {
-    int32_t pid, tid;
+    profile_ref lineage;
+    int32_t tid;
     uint64_t kernel_bytes, traced_bytes;
     const struct thread *thread;
     bool left_out; /* the user chose not to see some of it */
@@ -148,7 +128,7 @@ struct io {
 static void add_lane_io(struct scan *scan, struct map *ios, const struct lane *lane)
 {
     const struct profile_thread *entry = lane->entry;
-    struct io key = {lane->process->entry->pid, .tid = entry->tid};
+    struct io key = {lane->process->lineage->id, .tid = entry->tid};
     struct io *io =
         map_get(ios, scan->scratch, &key, offsetof(struct io, kernel_bytes), sizeof key);
     if (!io)

@@ -27,28 +27,20 @@ uint64_t pauses_of_lane(struct scan *scan, const struct lane *lane, bool ended)
     return paused_ns > kept_ns ? paused_ns - kept_ns : 0;
 }
 
-/* A run was paused only while its processes all were: take the pid that recorded for longest. */
+/* A run was paused only while its processes all were: take the one that recorded for longest. */
 void pauses_add_profile(struct scan *scan)
 {
     struct report *report = scan->report;
-    struct pid_time {
-        int64_t pid;
-        uint64_t recorded_ns, paused_ns;
-    };
-    struct map pids = {0};
     LIST_EACH (const struct process, process, &scan->processes) {
-        int64_t pid = process->entry->pid;
-        struct pid_time *time = map_get(&pids, scan->scratch, &pid, sizeof pid, sizeof *time);
-        if (time) {
-            time->recorded_ns += process->end_ns - process->start_ns - process->paused_ns;
-            time->paused_ns += process->paused_ns;
-        }
+        process->lineage->recorded_ns += process->end_ns - process->start_ns - process->paused_ns;
+        process->lineage->paused_ns += process->paused_ns;
     }
-    LIST_EACH (const struct pid_time, time, &pids.entries) {
-        if (time->recorded_ns > report->recorded_ns ||
-            (time->recorded_ns == report->recorded_ns && time->paused_ns > report->paused_ns)) {
-            report->recorded_ns = time->recorded_ns;
-            report->paused_ns = time->paused_ns;
+    LIST_EACH (const struct lineage, lineage, &scan->lineages) {
+        if (lineage->recorded_ns > report->recorded_ns ||
+            (lineage->recorded_ns == report->recorded_ns &&
+             lineage->paused_ns > report->paused_ns)) {
+            report->recorded_ns = lineage->recorded_ns;
+            report->paused_ns = lineage->paused_ns;
         }
     }
 }

@@ -11,14 +11,28 @@ struct scan {
     struct names *names;
     struct pool *scratch;
     struct list processes; /* struct process, by rank, then oldest first */
+    struct list lineages;  /* struct lineage, oldest first */
     const struct process *first;
     struct map decoded; /* what refs have turned out to be */
 };
 
-/* Moments here are nanoseconds since the profile's start. */
+/* One process of the kernel's, through all the programs that it ran, traced or not. */
+struct lineage {
+    profile_ref id;       /* that of the first entry or launch to name it: unique in the profile */
+    uint32_t namesakes;   /* how many earlier traced processes had its pid */
+    struct process *last; /* its latest traced program, or NULL */
+    const struct profile_launch *launch; /* of a later program that has not joined, or NULL */
+    const struct profile_fate *killed, *reaped; /* may be NULL */
+    uint64_t seen_ticks;                        /* it existed by then */
+    uint64_t recorded_ns, paused_ns;
+};
+
+/* One program in one process. Moments here are nanoseconds since the profile's start. */
 struct process {
     const struct profile_process *entry;
     profile_ref ref;
+    struct lineage *lineage;
+    const struct process *successor; /* the next traced program in its process, or NULL */
     int32_t rank;
     enum life life;
     uint64_t start_ns, end_ns;
@@ -51,7 +65,9 @@ struct node {
 
 /* survey.c: finds the processes, lanes, records and frames, and how long each lived. */
 void survey_profile(struct scan *scan);
-bool survey_pid_exists(int32_t pid);
+
+/* lineage.c: gives each of the processes, which are oldest first, its lineage. */
+void lineage_trace(struct scan *scan);
 
 /* salvage.c: lists the records of a damaged profile that no list leads to any more. */
 void salvage_records(struct scan *scan, struct list *records);

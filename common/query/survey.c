@@ -1,10 +1,8 @@
 /* Walks the lists of processes, threads and records once, so that later passes need not trust them.
  */
-#include <errno.h>
-#include <fcntl.h>
-#include <string.h>
+#include <sys/wait.h>
 
-#include "common/kernel.h"
+#include "common/identity.h"
 #include "common/pause.h"
 #include "common/query/scan.h"
 
@@ -105,44 +103,55 @@ static uint64_t last_sign_of_life(const struct scan *scan, const struct lane *la
     return reader_moment(scan->reader, ticks);
 }
 
-/* Dead, and only waiting for its parent. A first thread that has ended before the others shows the
- * same state, so their number decides. */
-static bool is_zombie(int32_t pid)
+static bool is_first(const struct scan *scan, const struct process *process)
 {
-    enum { FIELDS_FROM_STATE_TO_THREADS = 17 };
-    TEXT_LOCAL(path, 32);
-    text_format(&path, "/proc/%d/stat", pid);
-    long file = KERNEL(openat, AT_FDCWD, path.bytes, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    char status[512] = "";
-    KERNEL(read, file, status, sizeof status - 1);
-    KERNEL(close, file);
-    const char *field = strrchr(status, ')');
-    if (!field || strncmp(field, ") Z", 3) != 0)
-        return false;
-    for (int i = 0; field && i <= FIELDS_FROM_STATE_TO_THREADS; i++)
-        field = strchr(field + 1, ' ');
-    return field && !strncmp(field, " 1 ", 3);
+    return process->lineage == scan->first->lineage;
 }
 
-bool survey_pid_exists(int32_t pid)
+static bool is_ending(const struct scan *scan, const struct process *process)
 {
-    return pid > 0 && KERNEL(kill, pid, 0) != -ESRCH && !is_zombie(pid);
+    return scan->reader->ending_pid && is_first(scan, process) &&
+           process->entry->pid == scan->reader->ending_pid;
 }
 
-static bool is_ending(const struct reader *reader, const struct profile_process *entry)
+static enum life life_of(const struct scan *scan, const struct process *process)
 {
-    return reader->ending_pid && entry->pid == reader->ending_pid;
-}
-
-static enum life life_of(const struct reader *reader, const struct profile_process *entry)
-{
-    /* Only its parent sees a process exit by a system call of its own. */
-    if (entry->state != PROCESS_RUNNING || is_ending(reader, entry) ||
-        (entry->pid == reader->header->first_pid && reader->header->waited_status))
+    const struct profile_header *header = scan->reader->header;
+    const struct profile_fate *reaped = process->lineage->reaped;
+    if (process->entry->state != PROCESS_RUNNING || process->successor || is_ending(scan, process))
         return LIFE_EXITED;
-    return reader->live && survey_pid_exists(entry->pid) ? LIFE_RUNNING : LIFE_KILLED;
+    /* Only its parent sees a process exit by a system call of its own. */
+    if (reaped)
+        return reaped->kind == FATE_REAPED && WIFEXITED(reaped->status) ? LIFE_EXITED : LIFE_KILLED;
+    if (is_first(scan, process) && header->waited_status)
+        return LIFE_EXITED;
+    if (!scan->reader->live)
+        return LIFE_KILLED;
+    enum presence presence = identity_presence(header, identity_of_process(process->entry));
+    bool was_seen_to_end = is_first(scan, process) && header->end_monotonic_ns;
+    return presence == PRESENCE_ALIVE || (presence == PRESENCE_DOUBTFUL && !was_seen_to_end)
+               ? LIFE_RUNNING
+               : LIFE_KILLED;
+}
+
+/* For a process that did not note its own end. */
+static void date_death(const struct scan *scan, struct process *process)
+{
+    /* An end is known when it can be placed within this time, or this share of the life. */
+    enum { CLOSE_NS = 10000000, CLOSE_SHARE = 20 };
+    LIST_EACH (const struct lane, lane, &process->lanes)
+        raise_to(&process->end_ns, last_sign_of_life(scan, lane));
+    raise_to(&process->end_ns, process->start_ns);
+    const struct profile_fate *fate = process->lineage->killed ?: process->lineage->reaped;
+    process->end_is_guess = true;
+    if (!fate || !fate->gone_ticks)
+        return;
+    raise_to(&process->end_ns, reader_moment(scan->reader, fate->alive_ticks));
+    uint64_t gone_ns = reader_moment(scan->reader, fate->gone_ticks);
+    if (gone_ns > process->end_ns + CLOSE_NS + (process->end_ns - process->start_ns) / CLOSE_SHARE)
+        return;
+    raise_to(&process->end_ns, gone_ns);
+    process->end_is_guess = false;
 }
 
 static void date_end(const struct scan *scan, struct process *process)
@@ -150,40 +159,20 @@ static void date_end(const struct scan *scan, struct process *process)
     const struct reader *reader = scan->reader;
     const struct profile_header *header = reader->header;
     const struct profile_process *entry = process->entry;
-    if (entry->state != PROCESS_RUNNING && entry->end_ticks) {
+    if (entry->state != PROCESS_RUNNING && entry->end_ticks)
         process->end_ns = reader_moment(reader, entry->end_ticks);
-    } else if (process->life == LIFE_RUNNING || is_ending(reader, entry)) {
+    else if (process->successor)
+        process->end_ns = process->successor->start_ns;
+    else if (process->life == LIFE_RUNNING || is_ending(scan, process))
         process->end_ns = reader->now_ns;
-    } else if (entry->pid == scan->first->entry->pid &&
-               header->end_monotonic_ns > header->start_monotonic_ns) {
+    else if (is_first(scan, process) && header->end_monotonic_ns > header->start_monotonic_ns)
         process->end_ns = header->end_monotonic_ns - header->start_monotonic_ns;
-    } else {
-        process->end_is_guess = true;
-        LIST_EACH (const struct lane, lane, &process->lanes)
-            raise_to(&process->end_ns, last_sign_of_life(scan, lane));
-    }
+    else
+        date_death(scan, process);
     raise_to(&process->end_ns, process->start_ns);
     uint64_t life_ns = process->end_ns - process->start_ns;
     uint64_t paused_ns = pause_total_ns(entry, header->start_monotonic_ns + process->end_ns);
     process->paused_ns = paused_ns < life_ns ? paused_ns : life_ns;
-}
-
-static void settle_lives(struct scan *scan)
-{
-    const struct reader *reader = scan->reader;
-    bool any_running = false;
-    LIST_EACH (struct process, process, &scan->processes) {
-        process->life = life_of(reader, process->entry);
-        any_running |= process->life == LIFE_RUNNING;
-    }
-    /* Someone holds the lock, yet no pid is to be found: they are another namespace's or host's. */
-    bool out_of_sight =
-        reader->live && !any_running && !reader->ending_pid && !reader->header->end_monotonic_ns;
-    LIST_EACH (struct process, process, &scan->processes) {
-        if (out_of_sight && process->life == LIFE_KILLED)
-            process->life = LIFE_RUNNING;
-        date_end(scan, process);
-    }
 }
 
 static bool has_lower_rank(const void *a, const void *b, const void *context)
@@ -203,6 +192,14 @@ void survey_profile(struct scan *scan)
     if (reader->faults || reader->missing_bytes)
         add_salvage(scan);
     scan->first = scan->processes.count ? scan->processes.items[0] : NULL;
-    settle_lives(scan);
+    lineage_trace(scan);
+    if (scan->scratch->exhausted) {
+        scan->processes.count = 0;
+        scan->first = NULL;
+    }
+    LIST_EACH (struct process, process, &scan->processes) {
+        process->life = life_of(scan, process);
+        date_end(scan, process);
+    }
     list_sort(&scan->processes, scan->scratch, has_lower_rank, NULL);
 }

@@ -1,5 +1,6 @@
 #include "preload/core/process.h"
 
+#include "common/identity.h"
 #include "common/kernel.h"
 #include "common/pause.h"
 #include "preload/core/clock.h"
@@ -10,6 +11,7 @@
 
 struct profile_process *process_self;
 static struct profile_process unlisted;
+static bool is_first;
 
 /* Under seccomp even getpid may be out of reach, and then the pid is 0. */
 static int32_t id_or_zero(long result)
@@ -17,53 +19,137 @@ static int32_t id_or_zero(long result)
     return result < 0 ? 0 : (int32_t)result;
 }
 
-static struct profile_process *add(const struct profile_process *model, int32_t parent_pid)
+static uint32_t tree_is_paused(void)
 {
-    const uint32_t *tree_paused = &runtime_store.header->paused;
-    uint32_t was_paused = __atomic_load_n(tree_paused, __ATOMIC_SEQ_CST);
-    struct profile_process entry = {
-        .pid = id_or_zero(KERNEL(getpid)),
-        .parent_pid = parent_pid,
-        .paused = model->paused,
-        .rank = model->rank,
-        .program = model->program,
-        .start_ticks = clock_now(),
-    };
-    profile_ref ref = store_claim(&runtime_store, sizeof entry, PROFILE_REF_UNIT, STORE_DETAIL);
+    return __atomic_load_n(&runtime_store.header->paused, __ATOMIC_SEQ_CST);
+}
+
+static void note_pid(int32_t pid)
+{
+    int32_t *highest = &runtime_store.header->highest_pid;
+    int32_t known = __atomic_load_n(highest, __ATOMIC_RELAXED);
+    while (known < pid && !__atomic_compare_exchange_n(highest, &known, pid, true, __ATOMIC_RELAXED,
+                                                       __ATOMIC_RELAXED)) {
+    }
+}
+
+/* `was_paused` is the tree's state from before the entry's own was chosen. */
+static struct profile_process *add(const struct profile_process *entry, uint32_t was_paused)
+{
+    note_pid(entry->pid);
+    profile_ref ref = store_claim(&runtime_store, sizeof *entry, PROFILE_REF_UNIT, STORE_DETAIL);
     struct profile_process *process = ref ? runtime_at(ref) : &unlisted;
-    *process = entry;
+    *process = *entry;
     if (ref)
         store_push(&runtime_store.header->processes, &process->next, ref);
     else
         gap_note_full();
     /* `cprof pause` sets the header and then walks the list, so it may have missed this entry. */
-    if (__atomic_load_n(tree_paused, __ATOMIC_SEQ_CST) != was_paused)
+    if (tree_is_paused() != was_paused)
         process->paused = !was_paused;
     if (process->paused)
-        pause_follow(process, clock_moment_ns(entry.start_ticks));
+        pause_follow(process, clock_moment_ns(entry->start_ticks));
     return process;
+}
+
+/* Whether one of the latest launches is of this pid, and so recent that the kernel's start time,
+ * which has steps of 10 ms, could not tell this process from another. */
+static bool was_just_launched(const struct profile_process *entry)
+{
+    enum { LAUNCHES_TRIED = 8, RECENT_NS = 10000000 };
+    /* Pairs with the release in store_push(). */
+    profile_ref ref = __atomic_load_n(&runtime_store.header->launches, __ATOMIC_ACQUIRE);
+    for (int tries = 0; ref && tries < LAUNCHES_TRIED; tries++) {
+        if ((uint64_t)ref * PROFILE_REF_UNIT + sizeof(struct profile_launch) >
+            runtime_store.mapped_bytes)
+            break;
+        const struct profile_launch *launch = runtime_at(ref);
+        if (launch->pid == entry->pid)
+            return launch->ticks + clock_from_ns(RECENT_NS) > entry->start_ticks;
+        ref = launch->next;
+    }
+    return false;
+}
+
+/* Asking /proc would be a noticeable part of a short life, so it is left for when there is doubt
+ * whether an earlier entry with this pid is of this process. */
+static uint64_t earliest_birth(const struct profile_process *entry)
+{
+    if (entry->pid > __atomic_load_n(&runtime_store.header->highest_pid, __ATOMIC_RELAXED) ||
+        was_just_launched(entry))
+        return 0;
+    clock_refine(entry->start_ticks);
+    uint64_t age = clock_from_ns(identity_age_ns());
+    age += age / 16; /* for the error of the counter's rate */
+    return !age ? 0 : age < entry->start_ticks ? entry->start_ticks - age : 1;
+}
+
+/* Whether an exec in the run's first process began this program. */
+static bool continues_first(const struct profile_process *entry)
+{
+    const struct profile_header *header = runtime_store.header;
+    bool elsewhere = entry->pid_namespace && header->first_pid_namespace &&
+                     entry->pid_namespace != header->first_pid_namespace;
+    return entry->pid == header->first_pid && !elsewhere &&
+           entry->born_ticks <= header->start_ticks;
 }
 
 void process_start(const char *program, int rank)
 {
     struct profile_header *header = runtime_store.header;
-    struct profile_process model = {
-        .paused = header->paused, .rank = rank, .program = intern_string(program, STORE_DETAIL)};
-    process_self = add(&model, id_or_zero(KERNEL(getppid)));
-    if (!header->first_pid)
-        header->first_pid = process_self->pid;
+    struct profile_process entry = {
+        .pid = id_or_zero(KERNEL(getpid)),
+        .parent_pid = id_or_zero(KERNEL(getppid)),
+        .paused = tree_is_paused(),
+        .rank = rank,
+        .program = intern_string(program, STORE_DETAIL),
+        .start_ticks = clock_now(),
+        .pid_namespace = identity_pid_namespace(),
+    };
+    /* A parent in another namespace shows as 0. */
+    entry.outer_pid = entry.parent_pid ? 0 : identity_outer_pid();
+    entry.born_ticks = earliest_birth(&entry);
+    process_self = add(&entry, entry.paused);
+    if (!header->first_pid) {
+        header->first_pid = entry.pid;
+        header->first_pid_namespace = entry.pid_namespace;
+    }
+    is_first = continues_first(&entry);
+}
+
+static struct profile_process *add_child(const struct profile_process *parent)
+{
+    uint32_t was_paused = tree_is_paused();
+    struct profile_process entry = {
+        .pid = id_or_zero(KERNEL(getpid)),
+        .parent_pid = parent->pid,
+        .paused = process_self->paused,
+        .rank = process_self->rank,
+        .program = process_self->program,
+        .start_ticks = clock_now(),
+        .pid_namespace = parent->pid_namespace,
+        .forked = true,
+    };
+    /* A child that can see its parent is in the same namespace, which spares it a look at /proc. */
+    if (KERNEL(getppid) != parent->pid) {
+        entry.pid_namespace = identity_pid_namespace();
+        if (entry.pid_namespace != parent->pid_namespace)
+            entry.outer_pid = identity_outer_pid();
+    }
+    return add(&entry, was_paused);
 }
 
 void process_forked(void)
 {
-    process_self = add(process_self, process_self->pid);
+    is_first = false;
+    process_self = add_child(process_self);
 }
 
 struct profile_process *process_borrowing_child(void)
 {
     if (!process_is_listed(process_self))
         return NULL;
-    struct profile_process *child = add(process_self, process_current()->pid);
+    struct profile_process *child = add_child(process_current());
     return process_is_listed(child) ? child : NULL;
 }
 
@@ -82,7 +168,7 @@ bool process_is_listed(const struct profile_process *process)
 
 bool process_is_first(void)
 {
-    return process_self->pid == runtime_store.header->first_pid;
+    return is_first;
 }
 
 void process_set_state(enum process_state state, int exit_status)

@@ -18,7 +18,7 @@ static const uint16_t our_calls[] = {
     SYS_prctl,         SYS_pread64,        SYS_prlimit64,       SYS_read,        SYS_readlinkat,
     SYS_rt_sigpending, SYS_rt_sigprocmask, SYS_rt_sigtimedwait, SYS_sched_yield, SYS_tgkill,
     SYS_write,         SYS_geteuid,        SYS_faccessat,       SYS_mremap,      SYS_futex,
-    SYS_kill,          SYS_lseek,          SYS_nanosleep,
+    SYS_kill,          SYS_lseek,          SYS_nanosleep,       SYS_getdents64,
 };
 enum { OUR_CALLS = sizeof our_calls / sizeof *our_calls };
 

@@ -36,7 +36,8 @@ static struct profile_launch *add_launch(profile_ref path, int pid, const char *
     *launch = (struct profile_launch){.pid = pid,
                                       .state = obstacle ? LAUNCH_ENVIRONMENT : LAUNCH_STARTED,
                                       .path = path,
-                                      .ticks = clock_now()};
+                                      .ticks = clock_now(),
+                                      .pid_namespace = process_current()->pid_namespace};
     store_push(&runtime_store.header->launches, &launch->next, ref);
     return launch;
 }
@@ -97,6 +98,13 @@ static void after_fork(struct wrap_call *call)
     }
 }
 
+static void note_spawned(struct profile_launch *launch, int pid)
+{
+    launch->ticks = clock_now();
+    SIGNAL_FENCE();
+    launch->pid = pid;
+}
+
 void process_effects_after(struct wrap_call *call, bool succeeded)
 {
     switch (call->row->effect) {
@@ -111,7 +119,7 @@ void process_effects_after(struct wrap_call *call, bool succeeded)
         /* fall through */
     case DOES_SPAWN:
         if (call->launch && succeeded)
-            call->launch->pid = *(const int *)call->arguments[0];
+            note_spawned(call->launch, *(const int *)call->arguments[0]);
         else if (call->launch)
             call->launch->state = LAUNCH_FAILED;
         break;
