@@ -43,7 +43,9 @@ static bool prepare_landing(void *unwinder, struct _Unwind_Exception *exception,
     if (_dl_find_object(unwinder, &found))
         return false;
     elf_symbols_init(&symbols, found.dlfo_link_map);
-    if (!find(&symbols, "unw_backtrace"))
+    /* Linked statically, it exports only what the C++ library asks for. The shared libgcc and
+     * LLVM's unwinder export __register_frame; the landing does either no harm. */
+    if (!find(&symbols, "unw_backtrace") && find(&symbols, "__register_frame"))
         return false;
     __typeof__(_Unwind_GetGR) *get = find(&symbols, "_Unwind_GetGR");
     __typeof__(_Unwind_SetGR) *set = find(&symbols, "_Unwind_SetGR");

@@ -52,6 +52,15 @@ def test_exceptions_pass_and_end_the_calls(cprof, build, work, link, trace):
 
 
 @NATIVE_ONLY
+def test_a_static_libunwind_throws_through_operator_new(cprof, build):
+    app = build.program("hook/new_fails.cc", "-no-pie", "-Wl,--whole-archive",
+                        "-l:libunwind.a", "-Wl,--no-whole-archive", "-llzma")
+    run = cprof.preload([app])
+    assert run.stdout == cprof.native([app]).stdout == "3\n"
+    assert run.report().calls("operator new(unsigned long)") == 3
+
+
+@NATIVE_ONLY
 @pytest.mark.skipif(not shutil.which("rustc"), reason="needs rustc")
 def test_rust_calls_are_counted_and_panics_pass(cprof, work, tmp_path):
     source = tmp_path / "panics.rs"
