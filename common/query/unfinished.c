@@ -146,13 +146,26 @@ static bool has_settled(const struct inquiry *inquiry, const struct waiter *wait
            call->duration_ns >= SETTLED_NS;
 }
 
+/* A shorter wait may be for a lock that is just changing hands. */
+static void note_unknown_holder(const struct inquiry *inquiry, const struct open_call *open)
+{
+    if (open->call.function->flags & OP_ACQUIRES && open->duration_ns >= SETTLED_NS &&
+        inquiry->process->life != LIFE_EXITED)
+        report_gap(inquiry->scan->report, gaps_kind_name(GAP_FOLDED_DETAIL), "lock holders",
+                   "a thread waits for a lock that another process holds, or whose taking was not "
+                   "kept: a deadlock through it would not be shown",
+                   1);
+}
+
 static void find_holder(struct inquiry *inquiry, struct waiter *waiter)
 {
     struct scan *scan = inquiry->scan;
     const struct function *wants = waiter->call->call.function;
     const struct held *held = map_find(&inquiry->held, &waiter->address, sizeof waiter->address);
-    if (!held)
+    if (!held) {
+        note_unknown_holder(inquiry, waiter->call);
         return;
+    }
     bool on_itself = held->lane == waiter->lane, settled = has_settled(inquiry, waiter, on_itself);
     if ((took_to_read(scan, held->record) && only_reads(wants)) || (on_itself && !settled))
         return;

@@ -6,6 +6,7 @@
 #include "common/function_rule.h"
 #include "preload/core/gap.h"
 #include "preload/core/lane.h"
+#include "preload/core/open_guard.h"
 #include "preload/hook/address.h"
 #include "preload/hook/selection.h"
 #include "preload/hook/start.h"
@@ -116,14 +117,14 @@ static bool predict_answer(struct lookup *lookup)
     start_visit(predict, lookup);
     if (!lookup->replacement)
         return false;
-    guard_raise();
+    open_guard_raise();
     void *global = lookup->may_be_global
                        ? ask_loader(RTLD_DEFAULT, reference->name, reference->version)
                        : NULL;
     /* A look-up that succeeds leaves nothing for dlerror. */
     if (!global)
         ask_loader(RTLD_DEFAULT, "dlsym", NULL);
-    guard_lower();
+    open_guard_lower("calls during dlsym");
     answer = lookup->replacement;
     return global ? global == lookup->original : !lookup->needs_confirming;
 }

@@ -7,6 +7,7 @@
 #include "preload/arch/arch.h"
 #include "preload/core/gap.h"
 #include "preload/core/gate.h"
+#include "preload/core/open_guard.h"
 #include "preload/sys/arena.h"
 
 /* A callback may be waiting for a lock that the program holds, so we do not wait for it for ever.
@@ -81,12 +82,12 @@ static void call_tool(void *context)
     const struct subscriber *subscriber = batch->subscriber;
     int error = errno, cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    guard_raise();
+    open_guard_raise();
     if (subscriber->callback)
         subscriber->callback(batch->events, subscriber->data);
     else
         subscriber->batch_callback(batch->events, batch->count, subscriber->data);
-    guard_lower();
+    open_guard_lower("calls during a subscriber's callback");
     pthread_setcancelstate(cancel_state, NULL);
     errno = error;
 }
