@@ -10,15 +10,19 @@
 #include "common/settings.h"
 #include "common/text.h"
 
-enum { STORE_PAGE_BYTES = 4096 };
+enum {
+    STORE_PAGE_BYTES = 4096,
+    STORE_TAIL_BYTES = 1024, /* at the mapping's end, and never claimed */
+};
 
 struct store {
     struct profile_header *header; /* the start of the mapping */
     uint64_t mapped_bytes;         /* less than the capacity under an address-space limit */
     uint64_t run_id;               /* as in the header, which others can change */
-    uint32_t commit_pause;         /* claims to go before a failed commit is tried again */
-    bool is_staged;                /* the mapping is of a staging file: common/store_staging.h */
-    char path[PATH_MAX];           /* absolute; "" when the profile is in memory alone */
+    uint64_t claimed_bytes; /* the end of this process's last claim, whatever the header says */
+    uint32_t commit_pause;  /* claims to go before a failed commit is tried again */
+    bool is_staged;         /* the mapping is of a staging file: common/store_staging.h */
+    char path[PATH_MAX];    /* absolute; "" when the profile is in memory alone */
 };
 
 /* Creates the profile for a run of `program` as `pid`, and fills the header but for its clock,

@@ -9,6 +9,7 @@
 enum {
     LEAST_RESERVE_BYTES = 8 << 10,
     MOST_RESERVE_BYTES = 1 << 20,
+    MOST_HEADROOM_BYTES = 1 << 20, /* whatever the header says */
     CLAIMS_BETWEEN_RETRIES = 4096,
 };
 
@@ -33,7 +34,7 @@ static bool populate(const struct store *store, uint64_t start, uint64_t end)
     return result >= 0;
 }
 
-/* Raises a field of the header, unless another writer has raised it further. */
+/* Raises a field, unless another writer has raised it further. */
 static void raise_to(uint64_t *field, uint64_t value)
 {
     uint64_t seen = __atomic_load_n(field, __ATOMIC_RELAXED);
@@ -60,7 +61,9 @@ static uint64_t commit_ahead(struct store *store, uint64_t used)
     if (committed >= store->mapped_bytes)
         return store->mapped_bytes;
     uint64_t reserve = reserve_bytes(used);
-    uint64_t wanted = used + reserve + __atomic_load_n(&header->headroom_bytes, __ATOMIC_RELAXED);
+    uint64_t headroom = __atomic_load_n(&header->headroom_bytes, __ATOMIC_RELAXED);
+    uint64_t wanted =
+        used + reserve + (headroom < MOST_HEADROOM_BYTES ? headroom : MOST_HEADROOM_BYTES);
     if (wanted <= committed)
         return committed;
     uint32_t pause = __atomic_load_n(&store->commit_pause, __ATOMIC_RELAXED);
@@ -83,16 +86,17 @@ profile_ref store_claim(struct store *store, size_t size, size_t align, enum sto
 {
     uint64_t *used_bytes = &store->header->used_bytes;
     uint64_t used = __atomic_load_n(used_bytes, __ATOMIC_RELAXED), start, end;
-    if (size > store->mapped_bytes)
-        return 0;
     do {
+        if (size > store->mapped_bytes || used > store->mapped_bytes)
+            return 0;
         start = (used + align - 1) & -(uint64_t)align;
         end = (start + size + PROFILE_REF_UNIT - 1) & -(uint64_t)PROFILE_REF_UNIT;
-        uint64_t needed = need == STORE_ESSENTIAL ? end : end + reserve_bytes(end);
+        uint64_t needed = end + (need == STORE_ESSENTIAL ? STORE_TAIL_BYTES : reserve_bytes(end));
         if (needed > store->mapped_bytes || needed > commit_ahead(store, end))
             return 0;
     } while (!__atomic_compare_exchange_n(used_bytes, &used, end, true, __ATOMIC_RELAXED,
                                           __ATOMIC_RELAXED));
+    raise_to(&store->claimed_bytes, end);
     return (profile_ref)(start / PROFILE_REF_UNIT);
 }
 

@@ -44,8 +44,9 @@ static bool count_sparsely(struct lane *lane, struct profile_record *record, uns
         record->histograms
             ? lane_at(lane, record->histograms)
             : add_histogram(lane, record, HISTOGRAM_SPARSE, HISTOGRAM_SPARSE_BUCKETS);
-    for (unsigned i = 0; block && block->first_bucket == HISTOGRAM_SPARSE && i < block->buckets;
-         i++) {
+    if (!block || block->first_bucket != HISTOGRAM_SPARSE)
+        return false;
+    for (unsigned i = 0; i < HISTOGRAM_SPARSE_BUCKETS; i++) {
         struct histogram_entry entry = histogram_entry(block, i);
         if (!entry.count || entry.bucket == bucket) {
             block->counts[i] = bucket << HISTOGRAM_SPARSE_SHIFT | (entry.count + 1);
@@ -60,7 +61,7 @@ static void count_bucket(struct lane *lane, struct profile_record *record, unsig
 {
     if (weight == 1 && !record->inline_buckets[RECORD_INLINE_DURATIONS - 1]) {
         uint16_t *unused = record->inline_buckets;
-        while (*unused)
+        while (*unused && unused < &record->inline_buckets[RECORD_WAITING])
             unused++;
         *unused = (uint16_t)(bucket + 1);
         return;
@@ -73,20 +74,21 @@ static void count_bucket(struct lane *lane, struct profile_record *record, unsig
         *waiting = (uint16_t)(bucket + 1);
         bucket = longer;
     }
+    uint16_t buckets =
+        bucket < HISTOGRAM_FIRST_BUCKETS ? HISTOGRAM_FIRST_BUCKETS : HISTOGRAM_BLOCK_BUCKETS;
+    unsigned index = bucket % buckets;
     struct profile_histogram *histogram = NULL;
     for (profile_ref ref = record->histograms; ref && !histogram;) {
         struct profile_histogram *block = lane_at(lane, ref);
-        if (bucket - block->first_bucket < block->buckets)
+        if (block->first_bucket == bucket - index)
             histogram = block;
-        ref = block->next;
+        ref = mapping_next(ref, &block->next);
     }
-    uint16_t buckets =
-        bucket < HISTOGRAM_FIRST_BUCKETS ? HISTOGRAM_FIRST_BUCKETS : HISTOGRAM_BLOCK_BUCKETS;
     /* A block with a count near overflow makes way for a new one. */
-    if (!histogram || histogram->counts[bucket - histogram->first_bucket] > INT32_MAX)
-        histogram = add_histogram(lane, record, (uint16_t)(bucket - bucket % buckets), buckets);
+    if (!histogram || histogram->counts[index] > INT32_MAX)
+        histogram = add_histogram(lane, record, (uint16_t)(bucket - index), buckets);
     if (histogram)
-        histogram->counts[bucket - histogram->first_bucket] += weight;
+        histogram->counts[index] += weight;
     else
         record->flags |= RECORD_UNBINNED;
 }
@@ -221,7 +223,7 @@ struct profile_record *record_add_success(struct lane *lane, struct profile_fram
 {
     struct profile_record *result = record_for_result(lane, frame, 0, end_ticks);
     uint64_t start = frame->start_ticks;
-    if (!fast_add(lane, frame, runtime_ref(result), start, end_ticks - start))
+    if (!fast_add(lane, frame, result, start, end_ticks - start))
         record_add_frame(lane, frame, result, end_ticks - start);
     return result;
 }

@@ -73,7 +73,7 @@ INLINE bool fast_enter(const struct probe_call call, struct probe_token *token)
         lane_release(lane);
         return false;
     }
-    struct profile_record *record = lane_at(lane, ref);
+    struct profile_record *record = lane_trusted(lane, ref);
     record->amount += call.amount;
     struct profile_frame *frame =
         frame_push(lane, record, ref, frame_position(top, call.position, call.extent));
@@ -90,17 +90,16 @@ INLINE bool fast_enter(const struct probe_call call, struct probe_token *token)
 }
 
 /* What record_add_frame() does, for a duration in the record's quick range; else returns false. */
-INLINE bool fast_add(struct lane *lane, struct profile_frame *frame, profile_ref ref,
+INLINE bool fast_add(struct lane *lane, struct profile_frame *frame, struct profile_record *record,
                      uint64_t start, uint64_t ticks)
 {
-    struct profile_record *record = lane_at(lane, ref);
     if (UNLIKELY(!record_add_quickly(lane, record, ticks)))
         return false;
     frame[-1].child_ticks += (int64_t)(ticks + lane->outer_ticks);
     if (UNLIKELY(frame->child_ticks))
         record->child_ticks += frame->child_ticks;
     if (UNLIKELY(lane->events))
-        timeline_add(lane, ref, start, (uint32_t)ticks);
+        timeline_add(lane, runtime_ref(record), start, (uint32_t)ticks);
     return true;
 }
 
@@ -108,11 +107,10 @@ INLINE bool fast_add(struct lane *lane, struct profile_frame *frame, profile_ref
 INLINE uint64_t fast_close(struct lane *lane, struct profile_frame *frame, uint64_t amount)
 {
     uint64_t start = frame->start_ticks, end = 0;
-    profile_ref ref = frame->record;
-    struct profile_record *record = lane_at(lane, ref);
+    struct profile_record *record = lane_at(lane, SHARED(frame->record));
     if (LIKELY(start)) {
         end = arch_ticks();
-        if (UNLIKELY(!fast_add(lane, frame, ref, start, end - start)))
+        if (UNLIKELY(!fast_add(lane, frame, record, start, end - start)))
             record = record_add_success(lane, frame, end);
     }
     record->amount += amount;
@@ -128,7 +126,7 @@ INLINE bool fast_leave(uintptr_t position, uint64_t amount, uint64_t *end_ticks)
     struct lane *lane = fast_acquire(position);
     if (UNLIKELY(!lane))
         return false;
-    bool found = lane->top->stack_pointer == position;
+    bool found = lane->top->stack_pointer == position && lane->top != lane->frames;
     if (LIKELY(found))
         *end_ticks = fast_close(lane, lane->top, amount);
     lane_release(lane);
@@ -142,8 +140,8 @@ INLINE bool fast_end(struct probe_token token, uintptr_t position, uint64_t *end
     if (UNLIKELY(!lane))
         return false;
     struct profile_frame *top = lane->top;
-    bool found =
-        lane_at(lane, top->record) == token.record && top->start_ticks == token.start_ticks;
+    bool found = lane_trusted(lane, top->record) == token.record &&
+                 top->start_ticks == token.start_ticks && top != lane->frames;
     if (LIKELY(found))
         *end_ticks = fast_close(lane, top, 0);
     lane_release(lane);

@@ -7,6 +7,9 @@
 #include "preload/core/runtime.h"
 #include "preload/sys/hash.h"
 
+/* Past 16 levels a path holds only equal hashes. A longer one than this has been forged. */
+enum { DEEPEST = 64 };
+
 struct entry {
     profile_ref children[4];
     uint32_t hash;
@@ -45,25 +48,15 @@ static profile_ref make_entry(const struct key *key, uint32_t hash, size_t size,
     return ref;
 }
 
-/* Another process may have a longer mapping than ours. */
-static const struct entry *reachable(profile_ref ref)
-{
-    uint64_t end = (uint64_t)ref * PROFILE_REF_UNIT + sizeof(struct entry);
-    const struct entry *entry = runtime_at(ref);
-    enum { LONGEST_REST = 64 };
-    return end <= runtime_store.mapped_bytes &&
-                   end + entry->key_size + LONGEST_REST <= runtime_store.mapped_bytes
-               ? entry
-               : NULL;
-}
-
 /* A `size` of 0 only looks. */
 static profile_ref intern(const struct key *key, size_t size, enum store_need need)
 {
     uint32_t hash =
         hash_bytes(hash_bytes(key->kind, key->head, key->head_size), key->tail, key->tail_size);
     profile_ref *link = &runtime_store.header->index, made = 0;
-    for (uint32_t path = hash;; path = path << 2 | path >> 30) {
+    uint64_t reach = sizeof(struct entry) + key->head_size + key->tail_size;
+    uint32_t path = hash;
+    for (int depth = 0; depth < DEEPEST; depth++, path = path << 2 | path >> 30) {
         /* Pairs with the release below: a linked entry has its key. */
         profile_ref ref = __atomic_load_n(link, __ATOMIC_ACQUIRE);
         if (!ref) {
@@ -73,13 +66,17 @@ static profile_ref intern(const struct key *key, size_t size, enum store_need ne
                                             __ATOMIC_ACQUIRE))
                 ref = made;
         }
-        const struct entry *entry = reachable(ref);
-        if (ref == made || (entry && matches(entry, key, hash)))
-            return ref + sizeof(struct entry) / PROFILE_REF_UNIT;
-        if (!entry)
+        profile_ref object = ref + sizeof(struct entry) / PROFILE_REF_UNIT;
+        if (ref == made)
+            return object;
+        if (object < ref || !mapping_holds(object, STORE_TAIL_BYTES))
             return 0;
-        link = &((struct entry *)entry)->children[path >> 30];
+        struct entry *entry = runtime_at(ref);
+        if (mapping_holds(ref, reach) && matches(entry, key, hash))
+            return object;
+        link = &entry->children[path >> 30];
     }
+    return 0;
 }
 
 profile_ref intern_object(enum intern_kind kind, const void *key, size_t key_size, size_t size,

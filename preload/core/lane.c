@@ -122,7 +122,7 @@ static void unbind(struct lane *lane)
         return;
     thread_gone(lane->thread);
     lane->thread->frames = 0;
-    if (lane->thread->hold_count) {
+    if (lane->hold_count) {
         /* It ended with locks held, which may be why another thread hangs: the list stays its own.
          */
         lane->holds = NULL;
@@ -147,7 +147,7 @@ static bool bind(struct lane *lane, struct profile_process *process, int tid,
                                       : __atomic_fetch_add(&thread_count, 1, __ATOMIC_RELAXED);
     bool can_merge = lane->thread && lane->process == process;
     struct profile_thread *thread = NULL;
-    if (!can_merge || index < MOST_THREAD_ENTRIES || lane->thread->hold_count)
+    if (!can_merge || index < MOST_THREAD_ENTRIES || lane->hold_count)
         thread = thread_add(process, tid, index, outer ? outer->thread : NULL);
     if (thread) {
         lane->thread = thread;
@@ -169,7 +169,7 @@ static bool bind(struct lane *lane, struct profile_process *process, int tid,
     lane->countdown_step = runtime_settings.timing != TIMING_OFF;
     lane->outer_ticks = runtime_store.header->probe_outer_ticks;
     lane->random = (runtime_store.header->run_id + runtime_ref(lane->thread)) | 1;
-    lane->thread->hold_count = 0;
+    lane->thread->hold_count = lane->hold_count = 0;
     lane->thread->holds = lane->holds ? runtime_ref(lane->holds) : 0;
     publish_frames(lane);
     return true;

@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "common/format.h"
+#include "preload/core/mapping.h"
 #include "preload/sys/compiler.h"
 
 enum lane_detour {
@@ -31,7 +31,8 @@ struct lane {
     struct profile_events *events; /* the piece being filled; NULL without a timeline */
     struct profile_thread *thread;
     struct profile_hold *holds;
-    uint32_t hold_capacity;
+    uint32_t hold_count, hold_capacity;   /* the thread's entry has a copy of the count */
+    uint32_t event_count, event_capacity; /* of that piece */
 
     struct profile_frame *frames;
     uint32_t frame_capacity;
@@ -83,9 +84,18 @@ INLINE void lane_release(struct lane *lane)
     __atomic_store_n(&lane->busy, 0, __ATOMIC_RELAXED);
 }
 
-INLINE void *lane_at(const struct lane *lane, profile_ref ref)
+/* The object at a ref that has never left private memory, such as one from the lane's index. */
+INLINE void *lane_trusted(const struct lane *lane, profile_ref ref)
 {
     return lane->base + (size_t)ref * PROFILE_REF_UNIT;
+}
+
+/* The object at any ref, as runtime_at() gives it. */
+INLINE void *lane_at(const struct lane *lane, profile_ref ref)
+{
+    if (UNLIKELY(!mapping_holds(ref, STORE_TAIL_BYTES)))
+        return mapping_decoy;
+    return lane_trusted(lane, ref);
 }
 
 /* Doubles the room for open frames, or for held locks. False when the profile is full. */

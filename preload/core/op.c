@@ -109,9 +109,14 @@ bool op_describe(uint32_t id, struct op *op)
     return true;
 }
 
+/* An id that comes from a record's key may name nothing. */
 static struct op_state *state_of(uint32_t id)
 {
-    return id < CATALOG_COUNT ? &catalog_states[id] : &slot_at(id)->state;
+    static struct op_state nothing;
+    if (id < CATALOG_COUNT)
+        return &catalog_states[id];
+    struct slot *slot = id < op_count() ? slot_at(id) : NULL;
+    return slot ? &slot->state : &nothing;
 }
 
 profile_ref op_ref(uint32_t id)

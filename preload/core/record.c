@@ -91,13 +91,13 @@ void record_index_prune(struct lane *lane)
     for (profile_ref ref = lane->thread->records; ref;) {
         const struct profile_record *record = lane_at(lane, ref);
         /* A record that is left out comes back if its module is loaded at the same place again. */
-        if (still_valid(lane, record) &&
+        if (record != (void *)mapping_decoy && still_valid(lane, record) &&
             !record_find(lane, record->key_site, record->key_place, record->key_object) &&
             index_make_room(lane)) {
             index_insert(lane, lane->index, lane->index_mask, ref);
             lane->indexed++;
         }
-        ref = record->next;
+        ref = mapping_next(ref, &record->next);
     }
 }
 
@@ -270,7 +270,7 @@ static struct profile_record *listed_variant(const struct lane *lane,
         struct profile_record *variant = lane_at(lane, ref);
         if (variant->outcome == outcome && !variant->stack)
             return variant;
-        ref = variant->next;
+        ref = mapping_next(ref, &variant->next);
     }
     return NULL;
 }

@@ -31,7 +31,7 @@ INLINE profile_ref record_search(const struct lane *lane, uint64_t site, uint64_
 {
     for (uint32_t slot = record_hash(site, place, subject);; slot++) {
         profile_ref ref = lane->index[slot & lane->index_mask];
-        const struct profile_record *record = lane_at(lane, ref);
+        const struct profile_record *record = lane_trusted(lane, ref);
         /* An empty slot leads to the header, whose magic is no site. */
         if (LIKELY(record->key_site == site && record->key_place == place &&
                    record->key_object == subject)) {
@@ -55,7 +55,8 @@ INLINE profile_ref record_find(const struct lane *lane, uint64_t site, uint64_t 
 INLINE void record_prefetch_histogram(const struct lane *lane, const struct profile_record *record)
 {
     enum { SHORT_CALL_BUCKET = 32 };
-    const struct profile_histogram *histogram = lane_at(lane, record->first_histogram);
+    /* A prefetch of any address is harmless. */
+    const struct profile_histogram *histogram = lane_trusted(lane, record->first_histogram);
     __builtin_prefetch(&histogram->counts[SHORT_CALL_BUCKET]);
     __builtin_prefetch(record->inline_buckets);
 }
@@ -80,8 +81,9 @@ INLINE bool record_add_quickly(const struct lane *lane, struct profile_record *r
     if (UNLIKELY(ticks - record->quick_low >= record->quick_count) ||
         UNLIKELY(record_is_due_for_review(record)))
         return false;
-    struct profile_histogram *histogram = lane_at(lane, record->first_histogram);
-    uint32_t *count = &histogram->counts[record->inline_buckets[RECORD_WAITING] - 1L];
+    struct profile_histogram *histogram = lane_at(lane, SHARED(record->first_histogram));
+    uint32_t *count =
+        &histogram->counts[(record->inline_buckets[RECORD_WAITING] - 1U) % HISTOGRAM_FIRST_BUCKETS];
     uint32_t before = *count;
     if (UNLIKELY(before > INT32_MAX))
         return false;

@@ -5,12 +5,11 @@
 #include <stdbool.h>
 
 #include "common/settings.h"
-#include "common/store.h"
+#include "preload/core/mapping.h"
 #include "preload/sys/compiler.h"
 
-/* Both are valid once runtime_ready() has returned true. Their strings are our own copies. */
+/* Valid once runtime_ready() has returned true. Its strings are our own copies. */
 extern HIDDEN struct settings runtime_settings;
-extern HIDDEN struct store runtime_store;
 
 /* Starts the runtime, or notices a fork, if that is still to do. False when this program runs
  * untraced, and for a call made by the start itself. Async-signal-safe. */
@@ -41,28 +40,10 @@ void runtime_shrink(uint64_t bytes);
 /* Notes the end of the process, and prints the table if that falls to it. */
 void runtime_finish(int status);
 
-/* Whether the profile is in its last eighth, which is kept for what matters most. */
-static inline bool runtime_space_is_short(void)
-{
-    return __atomic_load_n(&runtime_store.header->used_bytes, __ATOMIC_RELAXED) >
-           runtime_store.mapped_bytes - runtime_store.mapped_bytes / 8;
-}
-
-static inline void *runtime_at(profile_ref ref)
-{
-    return store_at(&runtime_store, ref);
-}
-
 /* The string of a profile_text, or NULL for 0. */
 static inline const char *runtime_text(profile_ref ref)
 {
     return ref ? ((const struct profile_text *)runtime_at(ref))->bytes : NULL;
-}
-
-static inline profile_ref runtime_ref(const void *object)
-{
-    return (profile_ref)((size_t)((const char *)object - (const char *)runtime_store.header) /
-                         PROFILE_REF_UNIT);
 }
 
 #endif

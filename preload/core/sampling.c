@@ -29,15 +29,20 @@ static uint64_t next_random(struct lane *lane)
     return lane->random;
 }
 
+/* The block with the highest first bucket under *bucket, which becomes that bucket; or NULL. */
 static const struct profile_histogram *
-block_below(const struct lane *lane, const struct profile_record *record, unsigned bucket)
+block_below(const struct lane *lane, const struct profile_record *record, unsigned *bucket)
 {
     const struct profile_histogram *best = NULL;
+    unsigned limit = *bucket;
     for (profile_ref ref = record->histograms; ref;) {
         const struct profile_histogram *block = lane_at(lane, ref);
-        if (block->first_bucket < bucket && (!best || block->first_bucket > best->first_bucket))
+        unsigned first = SHARED(block->first_bucket);
+        if (first < limit && (!best || first > *bucket)) {
             best = block;
-        ref = block->next;
+            *bucket = first;
+        }
+        ref = mapping_next(ref, &block->next);
     }
     return best;
 }
@@ -60,9 +65,9 @@ static unsigned __int128 early_squares(const struct lane *lane, const struct pro
     unsigned __int128 squares = 0;
     for (unsigned i = 0; i < RECORD_INLINE_DURATIONS && record->inline_buckets[i]; i++)
         squares += squares_of(record, (struct histogram_entry){record->inline_buckets[i] - 1U, 1});
-    const struct profile_histogram *block = block_below(lane, record, HISTOGRAM_SPARSE + 1);
-    for (unsigned i = 0; block && block->first_bucket == HISTOGRAM_SPARSE && i < block->buckets;
-         i++)
+    unsigned first = HISTOGRAM_SPARSE + 1;
+    const struct profile_histogram *block = block_below(lane, record, &first);
+    for (unsigned i = 0; first == HISTOGRAM_SPARSE && i < HISTOGRAM_SPARSE_BUCKETS; i++)
         squares += squares_of(record, histogram_entry(block, i));
     return squares;
 }
@@ -72,12 +77,12 @@ static unsigned __int128 sum_of_squares(const struct lane *lane,
 {
     unsigned __int128 squares = early_squares(lane, record);
     uint64_t tail_ticks = 0;
-    for (const struct profile_histogram *block = block_below(lane, record, HISTOGRAM_BUCKETS);
-         block; block = block_below(lane, record, block->first_bucket))
-        for (unsigned i = block->buckets; i-- > 0;) {
+    unsigned first = HISTOGRAM_BUCKETS;
+    for (const struct profile_histogram *block; (block = block_below(lane, record, &first));)
+        for (unsigned i = first ? HISTOGRAM_BLOCK_BUCKETS : HISTOGRAM_FIRST_BUCKETS; i-- > 0;) {
             if (!block->counts[i])
                 continue;
-            uint64_t ticks = histogram_middle(block->first_bucket + i);
+            uint64_t ticks = histogram_middle(first + i);
             tail_ticks += ticks * block->counts[i];
             if (!is_ignorable(record, tail_ticks))
                 squares += (unsigned __int128)ticks * ticks * block->counts[i];
@@ -87,8 +92,8 @@ static unsigned __int128 sum_of_squares(const struct lane *lane,
 
 static uint16_t choose_interval(const struct lane *lane, const struct profile_record *record)
 {
-    if (record->calls < INVERSE_VARIANCE ||
-        clock_to_ns(record->total_ticks / record->calls) > SHORT_NS)
+    uint64_t calls = SHARED(record->calls);
+    if (calls < INVERSE_VARIANCE || clock_to_ns(record->total_ticks / calls) > SHORT_NS)
         return 1;
     unsigned __int128 interval = (unsigned __int128)record->total_ticks * record->total_ticks /
                                  (sum_of_squares(lane, record) * INVERSE_VARIANCE + 1);
@@ -149,7 +154,7 @@ uint32_t sampling_take(struct lane *lane, struct profile_record *record,
 void sampling_note_block(struct lane *lane, struct profile_frame *frame, uint64_t ticks)
 {
     uint64_t start = frame->start_ticks;
-    for (uint32_t i = 0; i < lane->thread->hold_count; i++) {
+    for (uint32_t i = 0; i < lane->hold_count; i++) {
         struct profile_hold *hold = &lane->holds[i];
         const struct profile_record *record = lane_at(lane, hold->record);
         if (hold->weight && is_surprising(ticks, MOST_INTERVAL, record->amount)) {
@@ -157,7 +162,8 @@ void sampling_note_block(struct lane *lane, struct profile_frame *frame, uint64_
             hold->start_ticks = hold->start_ticks ?: start;
         }
     }
-    while ((--frame)->record) {
+    /* A detached frame is on no stack, and has an empty one below it. */
+    while (--frame != lane->frames && frame->record) {
         struct profile_record *record = lane_at(lane, frame->record);
         if (is_surprising(ticks, record->weight, record->total_ticks))
             set_interval(record, 1, 0);

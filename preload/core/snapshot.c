@@ -24,7 +24,7 @@ void snapshot_take(void)
     for (uint64_t done = 0;;) {
         uint64_t used = __atomic_load_n(&runtime_store.header->used_bytes, __ATOMIC_RELAXED);
         used = used < runtime_store.mapped_bytes ? used : runtime_store.mapped_bytes;
-        if (used == done)
+        if (used <= done)
             break;
         memcpy((char *)header + done, (const char *)runtime_store.header + done, used - done);
         header->used_bytes = done = used;

@@ -36,11 +36,26 @@ static profile_ref add_piece(struct lane *lane)
     return ref;
 }
 
+/* Makes the lane fill a piece from its start. A forged one gives way to the present piece. */
+static void fill(struct lane *lane, profile_ref ref)
+{
+    struct profile_events *piece = lane_at(lane, ref);
+    uint32_t capacity = SHARED(piece->capacity);
+    lane->event_count = 0;
+    if (!capacity || piece == (void *)mapping_decoy ||
+        !mapping_holds(ref, sizeof *piece + (uint64_t)capacity * sizeof *piece->events))
+        return;
+    lane->events = piece;
+    lane->event_capacity = capacity;
+}
+
 void timeline_start(struct lane *lane)
 {
     lane->event_bytes = 0;
     profile_ref ref = runtime_settings.timeline_bytes ? add_piece(lane) : 0;
-    lane->events = ref ? lane_at(lane, ref) : NULL;
+    lane->events = NULL;
+    if (ref)
+        fill(lane, ref);
     /* Pairs with a reader's acquire of the ring: a listed piece has its capacity. */
     __atomic_store_n(&lane->thread->events, ref, __ATOMIC_RELEASE);
 }
@@ -50,14 +65,12 @@ void timeline_turn(struct lane *lane)
     struct profile_events *full = lane->events;
     uint64_t number = full->first_number + full->count;
     profile_ref added = full->next ? 0 : add_piece(lane);
-    struct profile_events *piece = lane_at(lane, added        ? added
-                                                 : full->next ? full->next
-                                                              : lane->thread->events);
+    fill(lane, added ?: full->next ?: lane->thread->events);
+    struct profile_events *piece = lane->events;
     piece->count = 0;
     /* Both pair with a reader's acquires: it sees that the piece was reused before any new event.
      */
     __atomic_store_n(&piece->first_number, number, __ATOMIC_RELEASE);
     if (added)
         __atomic_store_n(&full->next, added, __ATOMIC_RELEASE);
-    lane->events = piece;
 }

@@ -19,10 +19,10 @@ static inline uint32_t timeline_duration(uint64_t ticks)
 /* Only when lane->events. */
 INLINE void timeline_add(struct lane *lane, profile_ref record, uint64_t start, uint32_t duration)
 {
-    if (UNLIKELY(lane->events->count == lane->events->capacity))
+    if (UNLIKELY(lane->event_count == lane->event_capacity))
         timeline_turn(lane);
     struct profile_events *piece = lane->events;
-    uint64_t count = piece->count;
+    uint64_t count = lane->event_count++;
     __builtin_prefetch(&piece->events[count] + 16, 1);
     piece->events[count] = (struct profile_event){start, record, duration};
     /* Pairs with a reader's acquire of the count: a counted event is whole. */

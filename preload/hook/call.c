@@ -57,10 +57,11 @@ INLINE bool enter_inline(struct stub_call *call, const struct hook *hook, bool h
         return false;
     uint32_t home = return_stub_home(probe.site), known = token.record->stub;
     call->next = stub_pool[home];
-    /* Keeps the test below a branch, so that the jump does not depend on `known`. */
+    /* Keeps the test below a branch, so that the jump does not depend on `known`. That comes from
+     * the profile, so it is checked: another process must not choose where this one returns. */
     SIGNAL_FENCE();
-    if (UNLIKELY(known != home)) {
-        call->next = stub_pool[known];
+    if (UNLIKELY(known != home || !return_stub_leads_to(home, probe.site))) {
+        call->next = stub_pool[return_stub_leads_to(known, probe.site) ? known : 0];
         if (UNLIKELY(token.record->calls % HOT_CALLS == 0))
             move_home(call, token.record);
     }
@@ -185,7 +186,7 @@ ARCH_KEEPS_REGISTERS void stub_leave(void)
     if (LIKELY(lane)) {
         struct profile_frame *top = lane->top;
         bool done = LIKELY(!top->start_ticks && top->stack_pointer == position &&
-                           top[-1].stack_pointer != position);
+                           top != lane->frames && top[-1].stack_pointer != position);
         if (done)
             fast_close(lane, top, 0);
         lane_release(lane);

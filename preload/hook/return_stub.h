@@ -20,6 +20,11 @@ static inline uint32_t return_stub_home(uintptr_t site)
     return ORDERED_STUBS + site / 4 % HOME_STUBS;
 }
 
+static inline bool return_stub_leads_to(uint32_t stub, uintptr_t site)
+{
+    return stub < STUB_COUNT && stub_sites[stub].address == site;
+}
+
 /* Makes a site's home return to it. False if another site has it. */
 bool return_stub_claim_home(uintptr_t site);
 

@@ -29,7 +29,7 @@ bool holds_make_room(struct lane *lane)
     if (lane->hold_capacity < MOST_HOLDS)
         return lane_grow_holds(lane);
     memcpy(lane->holds, lane->holds + MOST_HOLDS / 2, MOST_HOLDS / 2 * sizeof *lane->holds);
-    lane->thread->hold_count = MOST_HOLDS / 2;
+    holds_set_count(lane, MOST_HOLDS / 2);
     gap_note(GAP_UNTIMED_CALLS, "lock hold times",
              "a thread had over 256 locks that it had not unlocked; the oldest were let go");
     return true;
@@ -37,7 +37,7 @@ bool holds_make_room(struct lane *lane)
 
 bool holds_bring_last(struct lane *lane, uint64_t address)
 {
-    struct profile_hold *last = &lane->holds[lane->thread->hold_count - 1];
+    struct profile_hold *last = &lane->holds[lane->hold_count - 1];
     for (struct profile_hold *hold = last; hold-- > lane->holds;)
         if (hold->address == address) {
             struct profile_hold found = *hold;

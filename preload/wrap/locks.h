@@ -53,17 +53,23 @@ struct probe_token locks_enter_folded(uint32_t op, uintptr_t site, uintptr_t pos
 
 bool holds_make_room(struct lane *lane);
 
+INLINE void holds_set_count(struct lane *lane, uint32_t count)
+{
+    lane->hold_count = count;
+    /* Pairs with a reader's acquire of the count: a counted hold is whole. */
+    __atomic_store_n(&lane->thread->hold_count, count, __ATOMIC_RELEASE);
+}
+
 /* Notes a lock that the calling thread has taken. */
 INLINE void holds_add(struct profile_hold hold)
 {
     struct lane *lane = lane_locals.own;
     if (UNLIKELY(!lane || !lane->thread) ||
-        (UNLIKELY(lane->thread->hold_count >= lane->hold_capacity) && !holds_make_room(lane)))
+        (UNLIKELY(lane->hold_count >= lane->hold_capacity) && !holds_make_room(lane)))
         return;
-    uint32_t count = lane->thread->hold_count;
+    uint32_t count = lane->hold_count;
     lane->holds[count] = hold;
-    /* Pairs with a reader's acquire of the count: a counted hold is whole. */
-    __atomic_store_n(&lane->thread->hold_count, count + 1, __ATOMIC_RELEASE);
+    holds_set_count(lane, count + 1);
 }
 
 /* How many acquisitions one timed hold stands for. Only a sampled record has a weight. */
@@ -74,7 +80,7 @@ INLINE uint32_t holds_weight(const struct profile_record *record)
 
 INLINE uint32_t holds_count(const struct lane *lane)
 {
-    return lane && lane->thread ? lane->thread->hold_count : 0;
+    return lane ? lane->hold_count : 0;
 }
 
 /* Moves the latest hold of a lock to the end of the list. False if there is none. */
@@ -95,11 +101,11 @@ INLINE const struct profile_hold *holds_release(uint64_t address, uint64_t ticks
     if (LIKELY(hold->start_ticks)) {
         if (UNLIKELY(!ticks))
             ticks = clock_now();
-        struct profile_record *record = lane_at(lane, hold->record);
+        struct profile_record *record = lane_at(lane, SHARED(hold->record));
         if (LIKELY(ticks > hold->start_ticks))
             record->amount += (ticks - hold->start_ticks) * hold->weight;
     }
-    lane->thread->hold_count = last;
+    holds_set_count(lane, last);
     return hold;
 }
 
