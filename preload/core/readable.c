@@ -16,6 +16,13 @@ void readable_forget(void)
     __atomic_fetch_add(&readable_epoch, 1, __ATOMIC_RELAXED);
 }
 
+void readable_doubt(void)
+{
+    struct lane *lane = lane_locals.own;
+    if (lane && lane->thread)
+        memset(lane->readable, 0, sizeof lane->readable);
+}
+
 void readable_refresh(struct lane *lane)
 {
     uint32_t now = __atomic_load_n(&readable_epoch, __ATOMIC_RELAXED);

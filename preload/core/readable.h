@@ -1,5 +1,7 @@
 /* A program may pass the kernel a bad pointer and expect EFAULT, so cprof asks before it reads.
- * Pages found readable are remembered by each thread. Async-signal-safe. */
+ * Pages found readable are remembered by each thread, but a page can go unseen: by shmdt, brk,
+ * truncation, a protection key, or a munmap inside libc. So a wrapper calls readable_doubt() before
+ * it follows a pointer of the program's. Async-signal-safe. */
 #ifndef CPROF_PRELOAD_CORE_READABLE_H
 #define CPROF_PRELOAD_CORE_READABLE_H
 
@@ -10,6 +12,9 @@
 #include "preload/sys/compiler.h"
 
 struct lane;
+
+/* Makes the calling thread ask the kernel about each page anew. */
+void readable_doubt(void);
 
 bool readable_bytes(const void *bytes, size_t size);
 

@@ -3,7 +3,9 @@
 #include <errno.h>
 
 #include "preload/core/fast.h"
+#include "preload/core/late_subject.h"
 #include "preload/core/log.h"
+#include "preload/core/readable.h"
 #include "preload/core/runtime.h"
 #include "preload/core/unwinder.h"
 #include "preload/sys/side_stack.h"
@@ -35,6 +37,7 @@ INLINE void prepare(struct wrap_call *call, enum catalog_id symbol, uintptr_t si
     call->verdict = PROBE_IGNORED;
     call->subject_index = catalog_subject(call->row);
     call->file = 0;
+    call->subject_is_late = false;
     call->ready = LIKELY(gate.ready) || runtime_ready();
     call->selected = call->ready && (gate.modes[symbol] == GATE_FAST || choice_selects(symbol));
     if (UNLIKELY(!call->ready) && call->next && runtime_is_untraced() &&
@@ -54,6 +57,7 @@ static void effects_before(struct wrap_call *call)
     if (effect >= DOES_JUMP) {
         host_effects_before(call);
     } else if (effect >= DOES_FORK) {
+        readable_doubt();
         process_effects_before(call);
     } else if (effect >= DOES_OPEN) {
         file_effects_before(call);
@@ -96,12 +100,22 @@ void wrap_begin(struct wrap_call *call)
     begin(call);
 }
 
+/* False if the call is still to be ended. Naming its subject is no part of its duration. */
+static NOINLINE bool end_with_late_subject(struct wrap_call *call)
+{
+    if (call->verdict != PROBE_OPEN || !subject_may_change(call))
+        return false;
+    uint64_t end_ticks = call->token.start_ticks && gate.fast ? arch_ticks() : 0;
+    subject_find_late(call);
+    return late_subject_leave(&call->probe, &call->result, end_ticks, &call->token);
+}
+
 /* Returns the time at which the call ended, or 0. */
 INLINE uint64_t record_end(struct wrap_call *call)
 {
     uint64_t end_ticks = 0;
     const struct probe_result *result = &call->result;
-    if (call->verdict == PROBE_IGNORED ||
+    if (call->verdict == PROBE_IGNORED || (call->subject_is_late && end_with_late_subject(call)) ||
         (call->verdict == PROBE_OPEN &&
          ((LIKELY(!result->outcome && gate.fast) &&
            fast_leave(result->position, result->amount, &end_ticks)) ||

@@ -9,6 +9,7 @@ enum { LONGEST_STRING = 160 };
 
 static void add_string(struct text *out, const char *string)
 {
+    readable_doubt();
     long size = readable_string(string, LONGEST_STRING);
     if (size < 0)
         text_format(out, string ? "%p" : "NULL", string);

@@ -1,24 +1,30 @@
 #include "preload/wrap/descriptors.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "common/kernel.h"
-#include "common/text.h"
+#include "preload/core/gap.h"
 #include "preload/core/lane.h"
 #include "preload/core/probe.h"
 #include "preload/core/runtime.h"
 #include "preload/sys/arena.h"
+#include "preload/sys/hash.h"
 #include "preload/sys/side_stack.h"
-#include "preload/wrap/sockets.h"
+#include "preload/wrap/allowance.h"
+#include "preload/wrap/descriptor_lookup.h"
 
-enum { FIRST_ENTRIES = 64, CHUNK_ENTRIES = 1024, CHUNKS = 4096 };
+enum { FIRST_ENTRIES = 32, CHUNK_ENTRIES = 1024, CHUNKS = 4096 };
 
-static file_name working_directory, first_entries[FIRST_ENTRIES];
-static file_name **chunks;
+/* An identity is a hash of a file's device and inode, with these as its low bits; 0 if unknown. */
+enum { IDENTITY_KNOWN = 1, IDENTITY_FIFO = 2, IDENTITY_BITS = 2 };
+
+struct entry {
+    file_name name;
+    uint64_t identity;
+};
+
+static struct entry first_entries[FIRST_ENTRIES], **chunks;
 static unsigned end; /* no descriptor from here up has ever had a name */
 
 /* A vfork child has descriptors of its own, but its parent's memory. */
@@ -27,7 +33,7 @@ static bool table_is_ours(void)
     return !lane_locals.own || !lane_locals.own->borrowed;
 }
 
-static file_name *entry_for(int descriptor, bool make)
+INLINE struct entry *entry_for(int descriptor, bool make)
 {
     unsigned index = (unsigned)descriptor;
     if (UNLIKELY(!table_is_ours()))
@@ -35,32 +41,83 @@ static file_name *entry_for(int descriptor, bool make)
     if (LIKELY(index < FIRST_ENTRIES))
         return &first_entries[index];
     if (index >= CHUNKS * CHUNK_ENTRIES)
-        return descriptor == AT_FDCWD ? &working_directory : NULL;
-    file_name **all = make ? arena_once(&chunks, CHUNKS * sizeof *all) : arena_peek(&chunks);
+        return NULL;
+    struct entry **all =
+        make ? arena_once(&chunks, CHUNKS * sizeof(struct entry *)) : arena_peek(&chunks);
     if (!all)
         return NULL;
-    file_name **slot = &all[index / CHUNK_ENTRIES];
-    file_name *chunk = make ? arena_once(slot, CHUNK_ENTRIES * sizeof *chunk) : arena_peek(slot);
+    struct entry **slot = &all[index / CHUNK_ENTRIES];
+    struct entry *chunk = make ? arena_once(slot, CHUNK_ENTRIES * sizeof *chunk) : arena_peek(slot);
     return chunk ? &chunk[index % CHUNK_ENTRIES] : NULL;
 }
 
-file_name descriptors_peek(int descriptor)
+static struct entry load(int descriptor)
 {
-    const file_name *entry = entry_for(descriptor, false);
-    return entry ? __atomic_load_n(entry, __ATOMIC_RELAXED) : 0;
+    const struct entry *entry = entry_for(descriptor, false);
+    if (!entry)
+        return (struct entry){0};
+    return (struct entry){__atomic_load_n(&entry->name, __ATOMIC_RELAXED),
+                          __atomic_load_n(&entry->identity, __ATOMIC_RELAXED)};
 }
 
-void descriptors_set(int descriptor, file_name name)
+static void store(int descriptor, struct entry value)
 {
-    file_name *entry = entry_for(descriptor, name != 0);
+    struct entry *entry = entry_for(descriptor, value.name != 0);
     if (!entry)
         return;
-    __atomic_store_n(entry, name, __ATOMIC_RELAXED);
+    __atomic_store_n(&entry->identity, value.identity, __ATOMIC_RELAXED);
+    __atomic_store_n(&entry->name, value.name, __ATOMIC_RELAXED);
     unsigned seen = __atomic_load_n(&end, __ATOMIC_RELAXED);
     while (descriptor >= (int)seen &&
            !__atomic_compare_exchange_n(&end, &seen, descriptor + 1, true, __ATOMIC_RELAXED,
                                         __ATOMIC_RELAXED)) {
     }
+}
+
+static uint64_t identity_of(const struct stat *status)
+{
+    return hash_word(hash_word(0, status->st_dev), status->st_ino) << IDENTITY_BITS |
+           (S_ISFIFO(status->st_mode) ? IDENTITY_FIFO : 0) | IDENTITY_KNOWN;
+}
+
+static NOINLINE uint64_t ask_identity(int descriptor)
+{
+    struct stat status;
+    return KERNEL(fstat, descriptor, &status) ? 0 : identity_of(&status);
+}
+
+static void learn_identity(int descriptor, uint64_t identity)
+{
+    struct entry *entry = entry_for(descriptor, false);
+    if (entry)
+        __atomic_store_n(&entry->identity, identity, __ATOMIC_RELAXED);
+}
+
+file_name descriptors_peek(int descriptor)
+{
+    const struct entry *entry = entry_for(descriptor, false);
+    return entry ? __atomic_load_n(&entry->name, __ATOMIC_RELAXED) : 0;
+}
+
+void descriptors_set(int descriptor, file_name name)
+{
+    bool asks = name && allowance_take();
+    store(descriptor, (struct entry){name, asks ? ask_identity(descriptor) : 0});
+}
+
+void descriptors_note_status(int descriptor, const struct stat *status)
+{
+    struct entry known = load(descriptor);
+    if (known.name && !known.identity)
+        learn_identity(descriptor, identity_of(status));
+}
+
+bool descriptors_is_fifo(int descriptor, bool may_ask)
+{
+    struct entry known = load(descriptor);
+    if (!known.identity && may_ask && name_text(known.name)[0] == '/')
+        learn_identity(descriptor, known.identity = ask_identity(descriptor));
+    return known.identity & IDENTITY_FIFO && name_text(known.name)[0] == '/';
 }
 
 void descriptors_forget_range(unsigned first, unsigned last)
@@ -69,87 +126,83 @@ void descriptors_forget_range(unsigned first, unsigned last)
         descriptors_set((int)descriptor, 0);
 }
 
-static const char *text_of(file_name name)
-{
-    return name_ref(name) > PROBE_FOLDED ? runtime_text(name_ref(name)) : "";
-}
-
 void descriptors_copy(int from, int to)
 {
     /* A socket's name can change through either descriptor, so the copy's is looked up afresh. */
-    file_name name = descriptors_peek(from);
-    descriptors_set(to, text_of(name)[0] == '/' ? name : 0);
+    struct entry known = load(from);
+    bool lasts = name_has_prefix(known.name, "/") || name_has_prefix(known.name, "unix:/");
+    store(to, lasts ? known : (struct entry){0});
 }
 
 void descriptors_forget_path(file_name path)
 {
-    size_t size = strlen(text_of(path));
+    size_t size = strlen(name_text(path));
     for (int descriptor = 0; descriptor < (int)end; descriptor++) {
         file_name name = descriptors_peek(descriptor);
         if (name == path ||
-            (size && !strncmp(text_of(name), text_of(path), size) && text_of(name)[size] == '/'))
+            (size && name_has_prefix(name, name_text(path)) && name_text(name)[size] == '/'))
             descriptors_set(descriptor, 0);
     }
 }
 
-/* Returns 0 if there is no answer. */
-static file_name read_link(int descriptor, bool heavy)
-{
-    static const char deleted[] = " (deleted)";
-    char path[PATH_MAX];
-    long size;
-    if (descriptor == AT_FDCWD) {
-        size = KERNEL(getcwd, path, sizeof path) - 1;
-    } else {
-        TEXT_LOCAL(link, 40);
-        text_format(&link, "/proc/thread-self/fd/%d", descriptor);
-        size = KERNEL(readlinkat, AT_FDCWD, link.bytes, path, sizeof path);
-    }
-    if (size <= 0 || (size_t)size >= sizeof path)
-        return 0;
-    long kept = size - (long)strlen(deleted);
-    if (kept > 0 && !memcmp(path + kept, deleted, strlen(deleted)))
-        size = kept;
-    if (!strncmp(path, "pipe:[", 6))
-        size = 4;
-    return name_of_text(path, (size_t)size, heavy);
-}
-
 static file_name ask_kernel(int descriptor, bool heavy)
 {
-    static dev_t pipe_device;
     struct stat status = {0};
-    if (descriptor != AT_FDCWD && KERNEL(fstat, descriptor, &status) == -EBADF)
-        return 0;
-    if (S_ISSOCK(status.st_mode))
-        return sockets_name(descriptor, heavy);
-    /* All unnamed pipes are on one device, so procfs is asked about the first alone. */
-    if (S_ISFIFO(status.st_mode) && status.st_dev == pipe_device)
-        return name_of_text("pipe", 4, true);
-    file_name name = read_link(descriptor, heavy);
-    if (S_ISFIFO(status.st_mode) && (!name || name == name_of_text("pipe", 4, true))) {
-        pipe_device = status.st_dev;
-        return name_of_text("pipe", 4, true);
-    }
-    if (name || descriptor == AT_FDCWD)
-        return name;
-    TEXT_LOCAL(number, 16);
-    text_format(&number, "fd:%d", descriptor);
-    return name_of_text(number.bytes, number.size, heavy);
+    long failure = KERNEL(fstat, descriptor, &status);
+    file_name name = failure == -EBADF ? 0 : descriptor_lookup(descriptor, &status, heavy);
+    store(descriptor, (struct entry){name, failure ? 0 : identity_of(&status)});
+    return name;
 }
 
 file_name descriptors_resolve(int descriptor, bool heavy)
 {
-    file_name name = descriptor >= 0 || descriptor == AT_FDCWD
-                         ? ON_SIDE_STACK(ask_kernel, descriptor, heavy)
-                         : 0;
-    descriptors_set(descriptor, name);
-    return name;
+    return descriptor >= 0 ? ON_SIDE_STACK(ask_kernel, descriptor, heavy) : 0;
+}
+
+/* Returns the name, or 0 if the descriptor has become another file. */
+static file_name check_closely(int descriptor, file_name name, uint64_t identity)
+{
+    struct stat status;
+    long failure = KERNEL(fstat, descriptor, &status);
+    if (failure && failure != -EBADF)
+        return name;
+    if (!failure && (!identity || identity == identity_of(&status)) &&
+        descriptor_lookup_fits(descriptor, &status, name)) {
+        learn_identity(descriptor, identity_of(&status));
+        return name;
+    }
+    /* Another thread may have replaced it meanwhile, in plain sight. */
+    struct entry now = load(descriptor);
+    if (now.name != name || now.identity != identity)
+        return now.name;
+    if (!failure && allowance_has_run_out() && name_ref(name) > PROBE_FOLDED)
+        gap_note(GAP_UNTRACED_CALLS, "descriptors replaced unseen",
+                 "by libc, io_uring or an inline system call: some calls may be listed under the "
+                 "file that had the number before");
+    allowance_renew();
+    descriptors_set(descriptor, 0);
+    return 0;
+}
+
+static NOINLINE file_name check(int descriptor)
+{
+    struct entry known = load(descriptor);
+    /* Event descriptors of all kinds share one inode. */
+    if (!known.name || (known.identity && !name_has_prefix(known.name, "anon_inode:") &&
+                        known.identity == ask_identity(descriptor)))
+        return known.name;
+    return ON_SIDE_STACK(check_closely, descriptor, known.name, known.identity);
+}
+
+file_name descriptors_known(int descriptor)
+{
+    file_name name = descriptors_peek(descriptor);
+    return name && UNLIKELY(allowance_take()) ? check(descriptor) : name;
 }
 
 file_name descriptors_name(int descriptor)
 {
-    file_name name = descriptors_peek(descriptor);
+    file_name name = descriptors_known(descriptor);
     if (LIKELY(name_ref(name) > PROBE_FOLDED))
         return name;
     if (name && (runtime_space_is_short() || !name_is_earned(name_hash(name))))

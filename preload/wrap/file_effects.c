@@ -7,6 +7,7 @@
 #include "preload/core/lease.h"
 #include "preload/core/output.h"
 #include "preload/core/runtime.h"
+#include "preload/wrap/absolute.h"
 #include "preload/wrap/descriptors.h"
 #include "preload/wrap/effects.h"
 #include "preload/wrap/paths.h"
@@ -55,8 +56,10 @@ void file_effects_before(struct wrap_call *call)
         descriptors_set(call->descriptor, 0);
         break;
     case DOES_DUP:
-        if (call->row->arguments[1] != ARG_END)
-            before_losing((int)call->arguments[1], call);
+        if (call->row->arguments[1] == ARG_END || call->arguments[1] == call->arguments[0])
+            break;
+        before_losing((int)call->arguments[1], call);
+        descriptors_set((int)call->arguments[1], 0);
         break;
     default:
         break;
@@ -78,6 +81,12 @@ static void note_pair(const int *ends, file_name name)
 {
     descriptors_set(ends[0], name);
     descriptors_set(ends[1], name);
+}
+
+/* The kernel may have chosen the port, so it is asked; but it does not know a path's folder. */
+static void note_bound(int descriptor, file_name name)
+{
+    descriptors_set(descriptor, name_has_prefix(name, "unix:/") ? name : 0);
 }
 
 static void note_success(struct wrap_call *call)
@@ -109,7 +118,6 @@ static void note_success(struct wrap_call *call)
         break;
     case DOES_RENAME:
         descriptors_forget_path(subject_file(call));
-        descriptors_set(AT_FDCWD, 0);
         break;
     case DOES_CLOSE_RANGE:
         descriptors_forget_range(
@@ -129,13 +137,13 @@ static void note_success(struct wrap_call *call)
         break;
     case DOES_LISTEN:
         sockets_note_listener(first);
-        descriptors_set(first, 0);
+        note_bound(first, descriptors_peek(first));
         break;
-    case DOES_BIND: /* the kernel may have chosen the port */
-        descriptors_set(first, 0);
+    case DOES_BIND:
+        note_bound(first, subject_file(call));
         break;
     case DOES_CHDIR:
-        descriptors_set(AT_FDCWD, 0);
+        absolute_forget_working_folder();
         break;
     default:
         break;

@@ -15,6 +15,7 @@
 #include "preload/core/thread.h"
 #include "preload/sys/arena.h"
 #include "preload/sys/confine.h"
+#include "preload/wrap/absolute.h"
 #include "preload/wrap/descriptors.h"
 #include "preload/wrap/effects.h"
 
@@ -43,6 +44,7 @@ static void stock_up(void)
     lane_own();
     for (int descriptor = 0; descriptor < 3; descriptor++)
         descriptors_name(descriptor);
+    absolute_keep_working_folder();
     store_keep_headroom(&runtime_store, SPARE_BYTES);
     arena_reserve(SPARE_BYTES);
 }
@@ -54,6 +56,7 @@ static void before_confinement(struct wrap_call *call)
     call->confinement = confine_state();
     if (confinement == CONFINES_CLOCK || confinement == CONFINES_ALL)
         clock_allow(false);
+    readable_doubt();
     /* libseccomp tries flags with no filter at all. */
     if (confinement == CONFINES_ALL ||
         (confinement == CONFINES_SOME && readable_bytes(filter, sizeof *filter) &&

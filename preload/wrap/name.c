@@ -1,5 +1,7 @@
 #include "preload/wrap/name.h"
 
+#include <string.h>
+
 #include "preload/core/heavy.h"
 #include "preload/core/intern.h"
 #include "preload/core/record.h"
@@ -7,6 +9,16 @@
 #include "preload/sys/hash.h"
 
 enum { MOST_NAMES = 32768 };
+
+const char *name_text(file_name name)
+{
+    return name_ref(name) > PROBE_FOLDED ? runtime_text(name_ref(name)) : "";
+}
+
+bool name_has_prefix(file_name name, const char *prefix)
+{
+    return !strncmp(name_text(name), prefix, strlen(prefix));
+}
 
 file_name name_folded(uint32_t hash)
 {

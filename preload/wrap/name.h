@@ -22,6 +22,11 @@ static inline uint32_t name_hash(file_name name)
     return (uint32_t)(name >> 32);
 }
 
+/* "" for a name that has no text. */
+const char *name_text(file_name name);
+
+bool name_has_prefix(file_name name, const char *prefix);
+
 /* The name for this text. `heavy` gives it one even when the budget is spent. */
 file_name name_of_text(const char *bytes, size_t size, bool heavy);
 

@@ -5,8 +5,8 @@
 #include "preload/wrap/name.h"
 
 /* The name of `path`, relative to the descriptor `folder` or AT_FDCWD; 0 if it cannot be read.
- * Links are not followed: "." and ".." are resolved in the text. */
-file_name paths_name(int folder, const char *path);
+ * One that is `accepted` has just been read by the kernel, which need not be asked again. */
+file_name paths_name(int folder, const char *path, bool accepted);
 
 /* Whether a file opened by this readable path surely has the name that paths_name() gives. */
 bool paths_is_literal(const char *path);

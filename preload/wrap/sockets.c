@@ -1,15 +1,17 @@
 #include "preload/wrap/sockets.h"
 
+#include <fcntl.h>
 #include <netinet/in.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 
 #include "common/kernel.h"
 #include "common/text.h"
 #include "preload/core/intern.h"
-#include "preload/core/readable.h"
 #include "preload/core/runtime.h"
+#include "preload/wrap/absolute.h"
 
 struct address {
     union {
@@ -118,6 +120,34 @@ static file_name name_at(int type, const struct address *address, const char *ot
     return name_of_text(name.bytes, name.size, heavy);
 }
 
+/* The length of a Unix socket's path, or 0 if the address has none. */
+static size_t path_length(const struct address *address)
+{
+    size_t skip = offsetof(struct sockaddr_un, sun_path);
+    return address->any.sa_family == AF_UNIX && address->size > skip
+               ? strnlen(address->un.sun_path, address->size - skip)
+               : 0;
+}
+
+static file_name name_at_path(const struct address *address, bool heavy)
+{
+    return absolute_name(&(struct absolute_request){"unix:", NULL, address->un.sun_path,
+                                                    path_length(address), heavy});
+}
+
+/* The kernel keeps a path as it was bound, perhaps by a process in another folder. */
+static file_name name_as_bound(int type, const struct address *address, const char *otherwise,
+                               bool heavy)
+{
+    size_t length = path_length(address);
+    const char *path = address->un.sun_path;
+    struct stat status;
+    bool is_here = length && length < sizeof address->un.sun_path &&
+                   (*path == '/' ||
+                    (!KERNEL(newfstatat, AT_FDCWD, path, &status, 0) && S_ISSOCK(status.st_mode)));
+    return is_here ? name_at_path(address, heavy) : name_at(type, address, otherwise, heavy);
+}
+
 static bool ask(long call, int descriptor, struct address *address)
 {
     *address = (struct address){.size = sizeof address->un};
@@ -143,12 +173,12 @@ file_name sockets_name(int descriptor, bool heavy)
     ask(SYS_getsockname, descriptor, &local);
     int type = type_of(descriptor);
     if (!ask(SYS_getpeername, descriptor, &peer))
-        return name_at(type, &local, "unconnected", heavy);
+        return name_as_bound(type, &local, "unconnected", heavy);
     const struct listener *listener = type == SOCK_STREAM ? listener_at(&local, 0) : NULL;
     if (listener && listener->name)
         return listener->name;
     bool peer_is_unnamed = peer.any.sa_family == AF_UNIX && peer.size <= sizeof(sa_family_t);
-    return name_at(type, peer_is_unnamed ? &local : &peer, "pair", heavy);
+    return name_as_bound(type, peer_is_unnamed ? &local : &peer, "pair", heavy);
 }
 
 file_name sockets_name_new(int domain, int type, bool pair)
@@ -161,9 +191,11 @@ file_name sockets_name_new(int domain, int type, bool pair)
 file_name sockets_name_at(int descriptor, const void *address, unsigned size, bool disconnects)
 {
     struct address copy = {.size = size < sizeof copy.un ? size : sizeof copy.un};
-    if (size < sizeof(sa_family_t) || !readable_bytes(address, copy.size))
+    if (size < sizeof(sa_family_t))
         return 0;
     memcpy(&copy, address, copy.size);
+    if (path_length(&copy))
+        return name_at_path(&copy, false);
     return name_at(is_internet(copy.any.sa_family) ? type_of(descriptor) : 0, &copy,
                    disconnects ? "unconnected" : NULL, false);
 }

@@ -11,7 +11,7 @@ file_name sockets_name(int descriptor, bool heavy);
 /* The name of a socket that socket() or socketpair() has just made. */
 file_name sockets_name_new(int domain, int type, bool pair);
 
-/* The name that a socket would have at an address that the program passed; 0 if that is bad.
+/* The name that a socket would have at an address that the program passed, and that can be read.
  * One that says nothing gives "unconnected" if it `disconnects`, and else 0. */
 file_name sockets_name_at(int descriptor, const void *address, unsigned size, bool disconnects);
 

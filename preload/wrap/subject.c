@@ -1,13 +1,18 @@
 #include "preload/wrap/subject.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 
+#include "preload/core/gate.h"
 #include "preload/core/readable.h"
 #include "preload/sys/compiler.h"
+#include "preload/wrap/allowance.h"
 #include "preload/wrap/descriptors.h"
 #include "preload/wrap/paths.h"
 #include "preload/wrap/sockets.h"
@@ -56,40 +61,67 @@ int subject_descriptor(const struct wrap_call *call)
 
 static file_name program_name(const char *program)
 {
+    readable_doubt();
     long size = readable_string(program, PATH_MAX);
     if (size <= 0)
         return 0;
-    return size < PATH_MAX && strchr(program, '/') ? paths_name(AT_FDCWD, program)
+    return size < PATH_MAX && strchr(program, '/') ? paths_name(AT_FDCWD, program, true)
                                                    : name_of_text(program, (size_t)size, false);
 }
 
-/* The name of the address that a call on a socket gives, if any. */
-static file_name address_name(const struct wrap_call *call, int descriptor)
+static file_name path_name(const struct wrap_call *call, bool accepted)
 {
-    const long *arguments = call->arguments;
-    const struct msghdr *message = (const struct msghdr *)arguments[1];
-    if (call->row->effect == DOES_CONNECT || call->row->effect == DOES_BIND)
-        return sockets_name_at(descriptor, (void *)arguments[1], (unsigned)arguments[2], true);
-    if (call->probe.op == CATALOG_sendto && arguments[4])
-        return sockets_name_at(descriptor, (void *)arguments[4], (unsigned)arguments[5], false);
-    if (call->probe.op == CATALOG_sendmsg && readable_bytes(message, sizeof *message) &&
-        message->msg_name)
-        return sockets_name_at(descriptor, message->msg_name, message->msg_namelen, false);
-    return 0;
+    int index = call->subject_index;
+    bool at = index > 0 && call->row->arguments[index - 1] == ARG_AT;
+    if (!accepted)
+        readable_doubt();
+    return paths_name(at ? (int)call->arguments[index - 1] : AT_FDCWD,
+                      (const char *)call->arguments[index], accepted);
+}
+
+static bool joins_address(const struct wrap_call *call)
+{
+    return call->row->effect == DOES_CONNECT || call->row->effect == DOES_BIND;
+}
+
+static bool may_send_to_address(const struct wrap_call *call)
+{
+    return call->probe.op == CATALOG_sendmsg ||
+           (call->probe.op == CATALOG_sendto && call->arguments[4]);
+}
+
+/* The name of the address that a call on a socket gives, if any. */
+static file_name address_name(const struct wrap_call *call, bool accepted)
+{
+    const long *given = &call->arguments[joins_address(call) ? 1 : 4];
+    const void *address = (const void *)given[0];
+    unsigned size = (unsigned)given[1];
+    if (!accepted)
+        readable_doubt();
+    if (call->probe.op == CATALOG_sendmsg) {
+        const struct msghdr *message = (const struct msghdr *)call->arguments[1];
+        if (!accepted && !readable_bytes(message, sizeof *message))
+            return 0;
+        address = message->msg_name;
+        size = message->msg_namelen;
+    }
+    size = size < sizeof(struct sockaddr_un) ? size : sizeof(struct sockaddr_un);
+    if (!address || (!accepted && !readable_bytes(address, size)))
+        return 0;
+    return sockets_name_at(subject_descriptor(call), address, size, joins_address(call));
 }
 
 static file_name look_up_file(const struct wrap_call *call)
 {
-    int index = call->subject_index;
-    if (kind_of(call) == ARG_PATH) {
-        bool at = index > 0 && call->row->arguments[index - 1] == ARG_AT;
-        return paths_name(at ? (int)call->arguments[index - 1] : AT_FDCWD,
-                          (const char *)call->arguments[index]);
-    }
+    if (kind_of(call) == ARG_PATH)
+        return path_name(call, false);
     if (UNLIKELY(kind_of(call) == ARG_PROGRAM))
-        return program_name((const char *)call->arguments[index]);
-    int descriptor = subject_descriptor(call);
-    return address_name(call, descriptor) ?: descriptors_name(descriptor);
+        return program_name((const char *)call->arguments[call->subject_index]);
+    if (call->probe.op == CATALOG_mmap && call->arguments[3] & MAP_ANONYMOUS)
+        return 0;
+    bool has_address = joins_address(call) || (may_send_to_address(call) && !call->subject_is_late);
+    return (has_address ? address_name(call, false) : 0)
+               ?: descriptors_name(subject_descriptor(call));
 }
 
 file_name subject_file(struct wrap_call *call)
@@ -99,10 +131,65 @@ file_name subject_file(struct wrap_call *call)
     return call->file;
 }
 
+/* As in readlink(path, path, size). */
+static bool may_overwrite_path(const struct wrap_call *call)
+{
+    const long *arguments = call->arguments;
+    long path = arguments[call->subject_index];
+    for (int i = call->subject_index + 1; i < CATALOG_ARGUMENTS - 1 && call->row->arguments[i]; i++)
+        if (arguments[i] == path || (call->row->arguments[i] == ARG_BUFFER &&
+                                     (size_t)(path - arguments[i]) < (size_t)arguments[i + 1]))
+            return true;
+    return false;
+}
+
+/* Whether the path will mean the same after the call, and need not be on show while it lasts. */
+static bool path_can_wait(const struct wrap_call *call)
+{
+    int index = call->subject_index;
+    if (call->row->effect == DOES_OPEN) /* with none of these it may wait for a FIFO's other end */
+        return call->row->arguments[index + 1] == ARG_OFLAGS &&
+               call->arguments[index + 1] & (O_NONBLOCK | O_DIRECTORY | O_PATH);
+    /* scandir runs the program's code, rmdir may remove the working folder, and utimensat succeeds
+     * without reading its path when it has nothing to change. */
+    uint32_t op = call->probe.op;
+    if (op == CATALOG_scandir || op == CATALOG_rmdir || op == CATALOG_utimensat)
+        return false;
+    return call->row->effect == DOES_OPEN_FOLDER ||
+           (call->row->effect == DOES_NOTHING && !may_overwrite_path(call));
+}
+
 void subject_find(struct wrap_call *call)
 {
-    if (kind_of(call) >= ARG_MUTEX)
+    enum catalog_argument kind = kind_of(call);
+    if (kind >= ARG_MUTEX) {
         call->probe.subject = (uint64_t)call->arguments[call->subject_index];
-    else if (kind_of(call) != ARG_END)
-        call->probe.subject = name_ref(subject_file(call));
+    } else if (kind != ARG_END) {
+        call->subject_is_late =
+            (kind == ARG_PATH ? path_can_wait(call) : may_send_to_address(call)) && gate.fast &&
+            !allowance_take();
+        if (kind != ARG_PATH || !call->subject_is_late)
+            call->probe.subject = name_ref(subject_file(call));
+    }
+}
+
+/* Other failures can come before the kernel has looked at the pointer. */
+static bool was_accepted(const struct wrap_call *call)
+{
+    uint32_t outcome = call->result.outcome;
+    return !outcome || outcome == ENOENT || (outcome == EAGAIN && kind_of(call) == ARG_FD);
+}
+
+bool subject_may_change(const struct wrap_call *call)
+{
+    return call->probe.op != CATALOG_sendmsg || !was_accepted(call) ||
+           ((const struct msghdr *)call->arguments[1])->msg_name;
+}
+
+void subject_find_late(struct wrap_call *call)
+{
+    bool accepted = was_accepted(call);
+    call->file = kind_of(call) == ARG_PATH ? path_name(call, accepted)
+                                           : address_name(call, accepted) ?: call->file;
+    call->probe.subject = name_ref(call->file);
 }

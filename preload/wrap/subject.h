@@ -6,8 +6,14 @@
 
 #include "preload/wrap/call.h"
 
-/* Sets call->probe.subject and call->file. */
+/* Sets call->probe.subject and call->file. A path or an address is safe to read only once the
+ * kernel has read it, and asking for that takes a system call. So a busy thread sets
+ * call->subject_is_late instead, where the call itself can be left to show it. */
 void subject_find(struct wrap_call *call);
+
+/* For such a call, once its result is decoded: whether the next has anything to find. */
+bool subject_may_change(const struct wrap_call *call);
+void subject_find_late(struct wrap_call *call);
 
 /* The name of the call's file, which a call that is not recorded has not looked up yet. */
 file_name subject_file(struct wrap_call *call);

@@ -1,6 +1,7 @@
 /* The exported wrappers, one for each row of the catalog. */
 #include "preload/core/fast.h"
 #include "preload/core/runtime.h"
+#include "preload/wrap/allowance.h"
 #include "preload/wrap/call.h"
 #include "preload/wrap/descriptors.h"
 #include "preload/wrap/locks.h"
@@ -46,6 +47,8 @@ INLINE bool enter_inline(const struct catalog_row *row, long first, uintptr_t si
 {
     struct probe_call call = {.op = row->base, .site = site, .position = position};
     if (row->arguments[0] == ARG_FD) {
+        if (UNLIKELY(!allowance_refuses()))
+            return false;
         call.subject = name_ref(descriptors_peek((int)first));
         return LIKELY(call.subject > PROBE_FOLDED) && fast_enter(call, token);
     }

@@ -28,14 +28,14 @@ def test_names_follow_children(cprof, app, tmp_path):
     assert written(cprof.preload([app, "children"]), tmp_path) == {"shared": 23, "other": 8}
 
 
-def test_connections_group_under_their_address(cprof, app):
+def test_connections_group_under_their_address(cprof, app, tmp_path):
     run = cprof.preload([app, "sockets"])
     tcp, udp = map("{}:127.0.0.1:{}".format, ["tcp", "udp"], run.stdout.split())
     report = run.report(by="file,error")
     assert report.row("sendmsg")["file"] == udp
     for name in "send", "recv":
         assert {row["file"]: row["bytes"] for row in report.rows(name)} == {
-            tcp: 30, "unix:app.sock": 30}
+            tcp: 30, f"unix:{tmp_path}/app.sock": 30}
     assert report.calls("connect", file=tcp, errno="ECONNREFUSED") == 1
     assert report.calls("read", file="pipe", errno="EAGAIN") == 1
     assert report.row("write", file="pipe")["bytes"] == 7

@@ -1,0 +1,83 @@
+"""Names and bytes stay right, and the program unharmed, when the kernel's state changes unseen."""
+import signal
+
+import pytest
+
+from harness.compiler import ROOT, target_machine
+
+PACES = pytest.mark.parametrize("pace", [[], ["busy"]], ids=["calm", "busy"])
+
+
+@pytest.fixture
+def app(build):
+    return build.program("recorder/unseen.c", f"-I{ROOT}/preload/arch/{target_machine()}")
+
+
+def by_file(report, name, column, folder):
+    return {row["file"] and row["file"].removeprefix(f"{folder}/"): row[column]
+            for row in report.rows(name)}
+
+
+@PACES
+@pytest.mark.not_emulated("the emulator itself reads the truncated page")
+@pytest.mark.parametrize("verbose", [None, 3])
+def test_a_page_that_has_gone_is_not_read(cprof, app, tmp_path, pace, verbose):
+    report = cprof.preload([app, "pages", *pace], verbose=verbose).report(by="file,error")
+    for name, file in [("access", "/absent"), ("connect", "unix:/absent"),
+                       ("sendto", "unix:/absent"), ("sendmsg", "unix:/absent")]:
+        assert report.calls(name, file=file, errno="ENOENT") == 3
+        assert report.calls(name, errno="EFAULT") == 3
+    assert report.calls("open", file="/absent") == 6
+
+
+@PACES
+def test_relative_paths_follow_the_working_folder(cprof, app, tmp_path, pace):
+    report = cprof.preload([app, "folders", *pace]).report(by="file")
+    assert by_file(report, "access", "calls", tmp_path) == {"a/data": 3, "b/data": 2}
+    assert by_file(report, "readlink", "calls", tmp_path) == {"a/link": 1}
+    assert by_file(report, "lstat", "calls", tmp_path) == (
+        {"/": 1500, str(tmp_path): 1500} if pace else {})
+    assert report["gaps"] == []
+
+
+def test_a_descriptor_does_not_lend_its_name(cprof, app, tmp_path):
+    report = cprof.preload([app, "descriptors"]).report(by="file")
+    assert by_file(report, "write", "bytes", tmp_path) == {
+        "first": 1, "second": 2, "table": 4, "anon_inode:[eventfd]": 8, "third": 16}
+    assert report["gaps"] == []
+
+
+@PACES
+def test_a_swap_between_checks_is_found_and_admitted(cprof, app, tmp_path, pace):
+    report = cprof.preload([app, "rush", *pace]).report(by="file")
+    written = by_file(report, "write", "calls", tmp_path)
+    assert written["first"] + written["second"] == 6000
+    assert written["first"] < 3000 + 1024
+    assert written["first"] == 3000 or report.gaps("untraced-calls") == [
+        "descriptors replaced unseen"]
+
+
+def test_only_bytes_that_are_taken_count(cprof, app):
+    report = cprof.preload([app, "peeks"]).report()
+    for name in "recv", "recvfrom", "recvmsg", "recvmmsg":
+        assert (report.calls(name), report.total("bytes", name)) == (1200, 4000)
+
+
+@PACES
+def test_an_open_that_hangs_shows_its_path(cprof, app, tmp_path, pace):
+    run = cprof.preload([app, "hang", *pace], check=False)
+    assert run.status == -signal.SIGALRM
+    assert [call["file"] for call in run.report()["unfinished"]] == [f"{tmp_path}/fifo"]
+
+
+def test_formatted_input_counts_its_bytes(cprof, build, tmp_path):
+    numbers = "".join(f"{number}\n" for number in range(5000))
+    (tmp_path / "numbers").write_text(numbers)
+    run = cprof.preload([build.program("recorder/scan.c", "-O2"), "numbers"], trace="@stdio",
+                        input="7\n" * 5000)
+    assert int(run.stdout) == sum(range(5000)) + 7 * 5000
+    report = run.report(by="file")
+    scanned = report.row("fscanf", file=f"{tmp_path}/numbers")
+    assert (scanned["calls"], scanned["bytes"], scanned["errors"]) == (5001, len(numbers), 0)
+    assert (report.calls("scanf"), report.total("bytes", "scanf")) == (5001, 10000)
+    assert report.calls("getline") == report.calls("wprintf") == 1
