@@ -13,7 +13,7 @@
 #include "cli/model/model.h"
 #include "cli/model/profile_file.h"
 #include "cli/term/message.h"
-#include "common/nanoseconds.h"
+#include "common/identity.h"
 #include "common/pause.h"
 #include "common/store_staging.h"
 
@@ -88,7 +88,7 @@ static char *find_profile(const char *operand)
 
 static void set_paused(struct profile_header *header, size_t bytes, bool paused)
 {
-    uint64_t now_ns = nanoseconds_now(CLOCK_MONOTONIC_RAW);
+    uint64_t now_ns = identity_now_ns(header);
     /* First, so that a process that the walk misses starts in the new state. */
     __atomic_store_n(&header->paused, paused, __ATOMIC_SEQ_CST);
     /* Pairs with store_push(). */

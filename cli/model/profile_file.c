@@ -11,12 +11,10 @@
 
 #include "cli/model/compact.h"
 #include "cli/model/heap_pool.h"
+#include "common/identity.h"
 #include "common/nanoseconds.h"
 #include "common/store_live.h"
 #include "common/store_staging.h"
-
-/* The two clocks disagree by more than this only for a profile from another machine. */
-#define CLOCK_DISAGREEMENT_NS 10000000000
 
 int profile_file_open_counts(const char *path, int access)
 {
@@ -28,18 +26,14 @@ int profile_file_open_counts(const char *path, int access)
     return staging;
 }
 
-static uint64_t since(clockid_t clock, uint64_t start_ns)
-{
-    uint64_t now_ns = nanoseconds_now(clock);
-    return now_ns > start_ns ? now_ns - start_ns : 0;
-}
-
 void profile_file_set_now(struct reader *reader)
 {
-    uint64_t steady = since(CLOCK_MONOTONIC_RAW, reader->header->start_monotonic_ns);
-    uint64_t wall = since(CLOCK_REALTIME, reader->header->start_realtime_ns);
-    uint64_t apart = steady > wall ? steady - wall : wall - steady;
-    reader->now_ns = apart > CLOCK_DISAGREEMENT_NS + wall / 100 ? wall : steady;
+    const struct profile_header *header = reader->header;
+    /* Format 1 does not say whose clock it read, and a run that nothing has joined has none. */
+    bool by_date = !header->epoch_ns || !header->start_monotonic_ns;
+    uint64_t start_ns = by_date ? header->start_realtime_ns : header->start_monotonic_ns;
+    uint64_t now_ns = by_date ? nanoseconds_from_kernel(CLOCK_REALTIME) : identity_now_ns(header);
+    reader->now_ns = now_ns > start_ns ? now_ns - start_ns : 0;
 }
 
 /* Mapped pages count as the command's memory, and a timeline may have gigabytes of them. */

@@ -17,6 +17,9 @@ uint64_t clock_moment_ns(uint64_t ticks);
 /* Chooses the clock and starts it, unless an earlier process of the tree has. */
 void clock_start(void);
 
+/* Call in a forked child, which may be in another time namespace than its parent. */
+void clock_follow_namespace(void);
+
 /* Improves the rate in the header if the run has become twice as long since it was last measured.
  */
 void clock_refine(uint64_t now_ticks);

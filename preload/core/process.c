@@ -142,6 +142,7 @@ static struct profile_process *add_child(const struct profile_process *parent)
 void process_forked(void)
 {
     is_first = false;
+    clock_follow_namespace();
     process_self = add_child(process_self);
 }
 

@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 #include <time.h>
 
+#include "common/identity.h"
 #include "common/kernel.h"
 #include "common/nanoseconds.h"
 #include "common/pause.h"
@@ -78,7 +79,12 @@ static uint64_t number_after(const char *text, const char *label)
 static bool read_task_file(int tid, const char *name, char *bytes, size_t size)
 {
     TEXT_LOCAL(path, 48);
-    text_format(&path, "/proc/self/task/%d/%s", tid, name);
+    if (lane_locals.own && lane_locals.own->tid == tid)
+        text_format(&path, "/proc/thread-self/%s", name);
+    else if (!identity_outer_pid()) /* else /proc knows the thread by another number */
+        text_format(&path, "/proc/self/task/%d/%s", tid, name);
+    else
+        return false;
     return file_read(path.bytes, bytes, size) > 0;
 }
 

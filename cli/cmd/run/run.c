@@ -24,7 +24,7 @@
 #include "cli/model/model.h"
 #include "cli/term/colour.h"
 #include "cli/term/message.h"
-#include "common/nanoseconds.h"
+#include "common/identity.h"
 #include "common/store.h"
 #include "common/store_file.h"
 #include "common/store_path.h"
@@ -208,7 +208,7 @@ static void conclude(struct run *run, int status)
     struct profile_header *header = run->store.header;
     if (WIFEXITED(status) && header->first_pid == run->child)
         header->waited_status = 1 + WEXITSTATUS(status);
-    header->end_monotonic_ns = nanoseconds_now(CLOCK_MONOTONIC_RAW);
+    header->end_monotonic_ns = identity_now_ns(header);
     if (run->prints_table)
         print_table(run);
     uint64_t run_id = header->run_id;
