@@ -5,6 +5,7 @@
 #include "preload/core/lease.h"
 #include "preload/core/log.h"
 #include "preload/core/op.h"
+#include "preload/core/open_guard.h"
 #include "preload/core/runtime.h"
 #include "preload/sys/side_stack.h"
 
@@ -79,6 +80,7 @@ static void log_recorded(const struct probe_result *result, const struct probe_e
 static bool admits(const struct probe_call *call)
 {
     if (UNLIKELY(lane_locals.guard)) {
+        open_guard_note_call(call->position);
         probe_log_unrecorded(call, REASON_GUARDED);
         return false;
     }

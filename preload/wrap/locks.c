@@ -31,7 +31,8 @@ bool holds_make_room(struct lane *lane)
     memcpy(lane->holds, lane->holds + MOST_HOLDS / 2, MOST_HOLDS / 2 * sizeof *lane->holds);
     holds_set_count(lane, MOST_HOLDS / 2);
     gap_note(GAP_UNTIMED_CALLS, "lock hold times",
-             "a thread had over 256 locks that it had not unlocked; the oldest were let go");
+             "a thread had over 256 locks that it had not unlocked; the oldest lost their "
+             "hold time and their holder");
     return true;
 }
 
