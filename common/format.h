@@ -370,9 +370,9 @@ struct profile_process {
 };
 
 enum launch_state {
-    LAUNCH_STARTED,     /* a gap, unless the process then adds an entry */
-    LAUNCH_FAILED,      /* nothing ran */
-    LAUNCH_ENVIRONMENT, /* a gap: the new environment lacks cprof */
+    LAUNCH_STARTED,  /* a gap, unless the process then adds an entry */
+    LAUNCH_FAILED,   /* nothing ran */
+    LAUNCH_LEFT_OUT, /* a gap: the new environment lacks cprof */
 };
 
 /* An exec or a spawn. */
@@ -383,6 +383,7 @@ struct profile_launch {
     profile_ref path;
     uint64_t ticks;         /* once pid is known, a moment at which the process had it */
     uint32_t pid_namespace; /* that of the launcher, and so of pid */
+    profile_ref obstacle;   /* a text: why it was left out */
 };
 
 enum fate_kind {

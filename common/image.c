@@ -16,9 +16,8 @@
 enum {
     SCRIPT_LINE_BYTES = 256, /* the kernel's limits on #! lines */
     SCRIPT_DEPTH = 5,
-    WINDOW_BYTES = 1024,     /* holds a usual program's headers, loader's name and build id */
-    LOADER_BYTES = 1 << 20,  /* more than glibc's loader has before its debugging information */
-    SYMBOLS_BYTES = 64 << 10 /* the library's dynamic strings end before this */
+    WINDOW_BYTES = 1024,    /* holds a usual program's headers, loader's name and build id */
+    LOADER_BYTES = 1 << 20, /* more than glibc's loader has before its debugging information */
 };
 
 /* This module's own header, which the library's is like. The linker defines it. */
@@ -151,47 +150,6 @@ static bool open_descriptor(struct file *file, int fd)
     return open_program(file, AT_FDCWD, path.bytes);
 }
 
-/* The highest number that follows `prefix` in the first `size` bytes of the file, or 0. */
-static unsigned highest_after(const struct file *file, const char *prefix, size_t size)
-{
-    struct stat status;
-    if (KERNEL(fstat, file->fd, &status))
-        return 0;
-    size = (size_t)status.st_size < size ? (size_t)status.st_size : size;
-    long address = KERNEL(mmap, NULL, size, PROT_READ, MAP_PRIVATE, file->fd, 0);
-    if (kernel_failed(address))
-        return 0;
-    const char *at = (const char *)address, *end = at + size;
-    size_t length = strlen(prefix);
-    unsigned highest = 0;
-    for (; (size_t)(end - at) > length; at++) {
-        if (*at != *prefix || memcmp(at, prefix, length) != 0)
-            continue;
-        unsigned number = 0;
-        for (const char *digit = at + length; digit < end && *digit >= '0' && *digit <= '9';)
-            number = number * 10 + (unsigned)(*digit++ - '0');
-        highest = number > highest ? number : highest;
-    }
-    KERNEL(munmap, address, size);
-    return highest;
-}
-
-/* The window holds the start of a loader. Nearly always it is the one that loaded us, with the same
- * build id. Any other is known by what it would print for --version, as glibc's has since 2.33. */
-static enum image_kind judge_loader(struct file *file, const char *library)
-{
-    const void *ours = (const void *)getauxval(AT_BASE);
-    if (ours && !file->offset && file->size == WINDOW_BYTES &&
-        !memcmp(file->bytes, ours, WINDOW_BYTES))
-        return IMAGE_FITS;
-    unsigned offered = highest_after(file, " release version 2.", LOADER_BYTES);
-    if (!offered)
-        return IMAGE_OTHER_LIBC;
-    unsigned needed =
-        open_file(file, AT_FDCWD, library) ? highest_after(file, "GLIBC_2.", SYMBOLS_BYTES) : 0;
-    return offered >= (needed ?: __GLIBC_MINOR__) ? IMAGE_FITS : IMAGE_OLD_GLIBC;
-}
-
 static bool find_segment(struct file *file, const ElfW(Ehdr) * header, uint32_t type,
                          ElfW(Phdr) * segment)
 {
@@ -204,18 +162,92 @@ static bool find_segment(struct file *file, const ElfW(Ehdr) * header, uint32_t 
     return false;
 }
 
+/* The value of an entry in the dynamic section, or 0. */
+static uint64_t dynamic_value(struct file *file, const ElfW(Ehdr) * header, int64_t tag)
+{
+    ElfW(Phdr) segment;
+    ElfW(Dyn) entry;
+    if (!find_segment(file, header, PT_DYNAMIC, &segment))
+        return 0;
+    for (uint64_t at = segment.p_offset; copy_out(file, &entry, at, sizeof entry) && entry.d_tag;
+         at += sizeof entry)
+        if (entry.d_tag == tag)
+            return entry.d_un.d_val;
+    return 0;
+}
+
+/* The two digits that follow `prefix` at the start of `bytes`, or 0. */
+static int minor_after(const char *bytes, const char *prefix)
+{
+    if (*bytes != *prefix || strncmp(bytes, prefix, strlen(prefix)) != 0)
+        return 0;
+    const char *digits = bytes + strlen(prefix);
+    bool has_two = digits[0] >= '0' && digits[0] <= '9' && digits[1] >= '0' && digits[1] <= '9';
+    return has_two ? (digits[0] - '0') * 10 + digits[1] - '0' : 0;
+}
+
+/* The N of the glibc 2.N that a loader would print for --version, as all have since 2.33; or 0. */
+static int offered_minor(const struct file *loader)
+{
+    static const char prefix[] = "release version 2.";
+    struct stat status;
+    if (KERNEL(fstat, loader->fd, &status))
+        return 0;
+    size_t size = status.st_size < LOADER_BYTES ? (size_t)status.st_size : LOADER_BYTES;
+    long address = KERNEL(mmap, NULL, size, PROT_READ, MAP_PRIVATE, loader->fd, 0);
+    if (kernel_failed(address))
+        return 0;
+    int minor = 0;
+    for (size_t at = 0; !minor && at + sizeof prefix < size; at++)
+        minor = minor_after((const char *)address + at, prefix);
+    KERNEL(munmap, address, size);
+    return minor;
+}
+
+/* The N of the newest GLIBC_2.N that the library refers to, or 0. Its tables lie in its first
+ * segment, where an address is an offset. */
+static int needed_minor(struct file *library)
+{
+    ElfW(Ehdr) header;
+    ElfW(Verneed) need = {.vn_next = 1};
+    ElfW(Vernaux) version;
+    char name[sizeof "GLIBC_2.NN"];
+    int newest = 0;
+    if (!copy_out(library, &header, 0, sizeof header))
+        return 0;
+    uint64_t strings = dynamic_value(library, &header, DT_STRTAB);
+    for (uint64_t at = dynamic_value(library, &header, DT_VERNEED);
+         at && need.vn_next && copy_out(library, &need, at, sizeof need); at += need.vn_next) {
+        for (uint64_t i = 0, aux = at + need.vn_aux; i < need.vn_cnt;
+             i++, aux += version.vna_next) {
+            if (!copy_out(library, &version, aux, sizeof version) ||
+                !copy_out(library, name, strings + version.vna_name, sizeof name))
+                return 0;
+            int minor = minor_after(name, "GLIBC_2.");
+            newest = minor > newest ? minor : newest;
+        }
+    }
+    return newest;
+}
+
+/* Nearly always a loader is the one that loaded us, and starts with the same build id. */
+static enum image_kind judge_loader(struct file *file, const char *library)
+{
+    const void *ours = (const void *)getauxval(AT_BASE);
+    if (ours && !file->offset && file->size == WINDOW_BYTES &&
+        !memcmp(file->bytes, ours, WINDOW_BYTES))
+        return IMAGE_FITS;
+    int offered = offered_minor(file);
+    if (!offered)
+        return IMAGE_OTHER_LIBC;
+    int needed = open_file(file, AT_FDCWD, library) ? needed_minor(file) : 0;
+    return offered >= (needed ?: __GLIBC_MINOR__) ? IMAGE_FITS : IMAGE_OLD_GLIBC;
+}
+
 /* A file that names no loader is a static program, or is a loader itself. */
 static bool is_static(struct file *file, const ElfW(Ehdr) * header)
 {
-    ElfW(Phdr) segment;
-    if (header->e_type != ET_DYN || !find_segment(file, header, PT_DYNAMIC, &segment))
-        return true;
-    ElfW(Dyn) entry;
-    for (uint64_t at = segment.p_offset; copy_out(file, &entry, at, sizeof entry) && entry.d_tag;
-         at += sizeof entry)
-        if (entry.d_tag == DT_FLAGS_1)
-            return entry.d_un.d_val & DF_1_PIE;
-    return false;
+    return header->e_type != ET_DYN || dynamic_value(file, header, DT_FLAGS_1) & DF_1_PIE;
 }
 
 static enum image_kind judge_elf(struct file *file, const struct image_request *request)

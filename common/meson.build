@@ -9,6 +9,7 @@ common_sources = files(
   'pattern.c',
   'quantity.c',
   'rank.c',
+  'sandbox.c',
   'settings.c',
   'store.c',
   'store_claim.c',

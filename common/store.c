@@ -7,13 +7,12 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
-#include <sys/utsname.h>
 #include <time.h>
 
 #include "common/identity.h"
 #include "common/kernel.h"
 #include "common/nanoseconds.h"
+#include "common/sandbox.h"
 #include "common/store_disk.h"
 #include "common/store_file.h"
 #include "common/store_live.h"
@@ -91,11 +90,8 @@ static void hold(long fd)
 /* One write gets these pages in a third of the time that populating them takes. */
 static long commit_first(long fd)
 {
-    static const char zeros[1024];
-    struct iovec pieces[FIRST_COMMIT_BYTES / sizeof zeros];
-    for (size_t i = 0; i < sizeof pieces / sizeof *pieces; i++)
-        pieces[i] = (struct iovec){(void *)zeros, sizeof zeros};
-    long written = KERNEL(writev, fd, pieces, sizeof pieces / sizeof *pieces);
+    static char zeros[FIRST_COMMIT_BYTES];
+    long written = KERNEL(write, fd, zeros, sizeof zeros);
     if (written < 0)
         return written;
     return written == FIRST_COMMIT_BYTES ? 0 : -ENOSPC;
@@ -256,7 +252,7 @@ int store_create(struct store *store, const struct settings *settings, char *con
 {
     struct utsname system;
     struct store_names names = {.environment = environment, .program = program, .pid = pid};
-    names.host = KERNEL(uname, &system) ? "" : system.nodename;
+    names.host = sandbox_host_name(&system);
     rank_find(&names.rank, environment);
     return (int)place(store, settings, &names, problem);
 }

@@ -3,11 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/fs.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "common/kernel.h"
+#include "common/sandbox.h"
 #include "common/store_live.h"
 #include "common/store_path.h"
 
@@ -27,7 +27,9 @@ static long make_folders(char *folder, bool private_folder)
         *end = '\0';
         bool is_private = !kept && private_folder;
         long made = KERNEL(mkdirat, AT_FDCWD, folder, is_private ? 0700 : 0777);
-        if (!made && is_private)
+        struct stat status;
+        if (!made && is_private && !KERNEL(newfstatat, AT_FDCWD, folder, &status, 0) &&
+            (status.st_mode & 0777) != 0700)
             KERNEL(fchmodat, AT_FDCWD, folder, 0700);
         if (made && made != -EEXIST && cause == -ENOENT)
             cause = made;
@@ -162,22 +164,8 @@ int store_file_draft(struct store_draft *draft, struct text *path, bool private_
         KERNEL(close, draft->folder);
         return store_file_blame(problem, path->bytes, draft->fd);
     }
-    KERNEL(fchmod, draft->fd, 0600);
+    sandbox_own_file(draft->fd);
     return 0;
-}
-
-static long move_to_vacant(const struct store_draft *draft, const char *name)
-{
-    long result =
-        KERNEL(renameat2, draft->folder, draft->name, draft->folder, name, RENAME_NOREPLACE);
-    if (result != -EINVAL)
-        return result;
-    /* NFS has no such rename, so the name is reserved first. */
-    long fd = create(draft->folder, name);
-    if (fd < 0)
-        return fd;
-    KERNEL(close, fd);
-    return KERNEL(renameat, draft->folder, draft->name, draft->folder, name);
 }
 
 int store_file_publish(struct store_draft *draft, struct text *path, struct text *problem)
@@ -186,7 +174,7 @@ int store_file_publish(struct store_draft *draft, struct text *path, struct text
     long result = -EEXIST;
     bool beside = false;
     for (int attempt = 0; attempt < NAME_ATTEMPTS && !path->cut; attempt++) {
-        result = move_to_vacant(draft, name);
+        result = sandbox_rename_to_vacant(draft->folder, draft->name, name);
         if (result != -EEXIST)
             break;
         enum occupant occupant = beside ? OTHER_FILE : vacate(draft->folder, name);

@@ -1,8 +1,8 @@
 #include "common/store_staging.h"
+#include "common/sandbox.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/fs.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -38,7 +38,7 @@ static long create(const char *name)
 {
     long fd = KERNEL(openat, AT_FDCWD, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd >= 0)
-        KERNEL(fchmod, fd, 0600);
+        sandbox_own_file(fd);
     return fd;
 }
 
@@ -195,7 +195,7 @@ long staging_restore(long profile)
                                                                 : -ENOTSUP;
     KERNEL(close, fd);
     if (!result)
-        result = KERNEL(renameat2, AT_FDCWD, draft.bytes, AT_FDCWD, name.bytes, RENAME_NOREPLACE);
+        result = sandbox_rename_to_vacant(AT_FDCWD, draft.bytes, name.bytes);
     if (result)
         KERNEL(unlinkat, AT_FDCWD, draft.bytes, 0);
     header.is_behind = true;

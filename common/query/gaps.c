@@ -88,12 +88,13 @@ static void add_recorded(struct scan *scan)
     }
 }
 
-static const char *why_untraced(const struct scan *scan, const struct lineage *lineage)
+static const char *why_untraced(struct scan *scan, const struct lineage *lineage)
 {
     struct reader *reader = scan->reader;
     const struct profile_launch *launch = lineage->launch;
-    if (launch->state == LAUNCH_ENVIRONMENT)
-        return "it was started with an environment that lacks cprof";
+    if (launch->state == LAUNCH_LEFT_OUT)
+        return decode_text(scan, launch->obstacle)
+                   ?: "it was started with an environment that lacks cprof";
     if (reader_moment(reader, launch->ticks) + JOINING_NS > reader->now_ns && !lineage->reaped &&
         (launch->pid
              ? identity_presence(reader->header, identity_of_launch(reader->header, launch)) !=

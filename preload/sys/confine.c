@@ -9,18 +9,60 @@
 #include "preload/arch/arch.h"
 #include "preload/sys/arena.h"
 
-/* Every system call that the library makes once there is a profile. */
+/* Every system call that the library makes under a filter. A test compares this with the sources.
+ */
 static const uint16_t our_calls[] = {
-    SYS_clock_gettime, SYS_close,          SYS_fcntl,           SYS_flock,       SYS_fstat,
-    SYS_ftruncate,     SYS_getcwd,         SYS_getpeername,     SYS_getpid,      SYS_getppid,
-    SYS_getsockname,   SYS_getsockopt,     SYS_gettid,          SYS_madvise,     SYS_mmap,
-    SYS_mprotect,      SYS_munmap,         SYS_newfstatat,      SYS_openat,      SYS_ppoll,
-    SYS_prctl,         SYS_pread64,        SYS_prlimit64,       SYS_read,        SYS_readlinkat,
-    SYS_rt_sigpending, SYS_rt_sigprocmask, SYS_rt_sigtimedwait, SYS_sched_yield, SYS_tgkill,
-    SYS_write,         SYS_geteuid,        SYS_faccessat,       SYS_mremap,      SYS_futex,
-    SYS_kill,          SYS_lseek,          SYS_nanosleep,       SYS_getdents64,
+    SYS_clock_gettime,
+    SYS_close,
+    SYS_fcntl,
+    SYS_flock,
+    SYS_fstat,
+    SYS_ftruncate,
+    SYS_getcwd,
+    SYS_getpeername,
+    SYS_getpid,
+    SYS_getppid,
+    SYS_getsockname,
+    SYS_getsockopt,
+    SYS_gettid,
+    SYS_madvise,
+    SYS_mmap,
+    SYS_mprotect,
+    SYS_munmap,
+    SYS_newfstatat,
+    SYS_openat,
+    SYS_ppoll,
+    SYS_prctl,
+    SYS_pread64,
+    SYS_prlimit64,
+    SYS_read,
+    SYS_readlinkat,
+    SYS_rt_sigpending,
+    SYS_rt_sigprocmask,
+    SYS_rt_sigtimedwait,
+    SYS_sched_yield,
+    SYS_tgkill,
+    SYS_write,
+    SYS_geteuid,
+    SYS_faccessat,
+    SYS_mremap,
+    SYS_futex,
+    SYS_kill,
+
+    SYS_nanosleep,
+    SYS_getdents64,
+    /* Only to begin a run, or to copy a staged profile. */
+    SYS_fchmod,
+    SYS_fstatfs,
+    SYS_pwrite64,
+    SYS_renameat,
+    SYS_unlinkat,
+    /* Only to begin a run. */
+    SYS_fchmodat,
+    SYS_mkdirat,
 };
-enum { OUR_CALLS = sizeof our_calls / sizeof *our_calls };
+enum { OUR_CALLS = sizeof our_calls / sizeof *our_calls, STAGING_CALLS = 5, BEGINNING_CALLS = 2 };
+_Static_assert(OUR_CALLS <= 64, "each has a bit in a word");
 
 /* A bit for each of our_calls. */
 static uint64_t given_up;
@@ -136,4 +178,10 @@ void confine_restore(uint64_t state)
 uint64_t confine_state(void)
 {
     return __atomic_load_n(&given_up, __ATOMIC_RELAXED);
+}
+
+bool confine_lets_join(bool staged)
+{
+    unsigned needed = OUR_CALLS - BEGINNING_CALLS - (staged ? 0 : STAGING_CALLS);
+    return !(confine_state() & (((uint64_t)1 << needed) - 1));
 }

@@ -15,4 +15,8 @@ void confine_apply(const struct sock_fprog *filter);
 uint64_t confine_state(void);
 void confine_restore(uint64_t state);
 
+/* Whether a program that inherits the filters could join the run unharmed. A filter outlasts exec,
+ * and that program's cprof could not know of it. */
+bool confine_lets_join(bool staged);
+
 #endif

@@ -81,8 +81,8 @@ static void after_confinement(const struct wrap_call *call, bool succeeded)
     if (stops_clock)
         gap_note(GAP_UNTIMED_CALLS, "time-stamp counter",
                  "a process turned its counter off: its later calls are counted, not timed");
-    /* A filter outlasts exec, and the next program's cprof could not know of it. */
-    if (confine_state())
+    /* For an exec that goes around the wrappers. */
+    if (!confine_lets_join(runtime_store.is_staged))
         environment_withdraw();
 }
 

@@ -16,11 +16,20 @@
 #include "preload/core/runtime.h"
 #include "preload/sys/arena.h"
 #include "preload/sys/confine.h"
+#include "preload/sys/side_stack.h"
 #include "preload/wrap/next.h"
 #include "preload/wrap/spawn.h"
 
-/* A larger copy of the environment is mapped, and then a vfork child leaves it to its parent. */
-enum { MOST_STACK_BYTES = 16 << 10 };
+/* A larger copy of the environment is mapped: the caller may be on a small signal stack. */
+enum { MOST_STACK_BYTES = 256 };
+
+/* The mapping of the thread's latest copy. A vfork child leaves it behind when its exec succeeds.
+ */
+static THREAD_LOCAL struct room {
+    void *bytes;
+    uint32_t size;
+    int32_t pid;
+} latest;
 
 struct launch {
     struct wrap_call *call;
@@ -106,8 +115,8 @@ static void find_obstacle(struct launch *launch)
 {
     const char *ticket = settings_variable(launch->environment, ENVIRONMENT_JOIN);
     const struct lane *lane = lane_locals.own;
-    if (confine_state() || (ticket && environment_is_withdrawn(ticket))) {
-        /* A filter outlasts exec, and the next program's cprof could not know of it. */
+    if (!confine_lets_join(runtime_store.is_staged) ||
+        (ticket && environment_is_withdrawn(ticket))) {
         launch->call->obstacle =
             "it runs under a seccomp filter that forbids a system call of cprof's";
     } else if (settings_variable(launch->environment, "LD_TRACE_LOADED_OBJECTS")) {
@@ -143,19 +152,30 @@ static long make_call(const struct launch *launch, char **environment)
         call, ((wrap_function *)real)(words[0], words[1], words[2], words[3], words[4], words[5]));
 }
 
+static void *map_room(size_t size)
+{
+    int32_t pid = (int32_t)KERNEL(getpid);
+    if (latest.bytes && latest.pid != pid)
+        KERNEL(munmap, latest.bytes, latest.size);
+    void *bytes = arena_map(size);
+    latest = (struct room){bytes, (uint32_t)size, pid};
+    return bytes;
+}
+
 static NOINLINE long call_with_copy(const struct launch *launch, bool loads)
 {
-    size_t bytes = inheritance_copy_bytes(launch->environment);
-    void *mapped = bytes > MOST_STACK_BYTES ? arena_map(bytes) : NULL;
-    char *local[mapped ? 1 : bytes / sizeof(char *) + 1];
+    size_t size = inheritance_copy_bytes(launch->environment);
+    void *mapped = size > MOST_STACK_BYTES ? map_room(size) : NULL;
+    char *local[mapped ? 1 : size / sizeof(char *) + 1];
     long result = make_call(launch, inheritance_copy(mapped ?: local, launch->environment, loads));
+    latest.bytes = NULL;
     if (mapped)
-        KERNEL(munmap, mapped, bytes);
+        KERNEL(munmap, mapped, size);
     return result;
 }
 
 /* Returns whether the environment must change. */
-static NOINLINE bool decide(struct launch *launch)
+static int decide(struct launch *launch)
 {
     size_t size;
     const char *library = inheritance_library(launch->environment, &size);
@@ -178,7 +198,7 @@ long launch_call(struct wrap_call *call, void *real, long number)
     inheritance_start();
     struct launch launch = {call, real, number, .environment = environment_of(call)};
     call->obstacle = NULL;
-    if (!decide(&launch))
+    if (!ON_SIDE_STACK(decide, &launch))
         return make_call(&launch, NULL);
     if (call->row->effect != DOES_SHELL)
         return call_with_copy(&launch, !call->obstacle);

@@ -13,6 +13,7 @@
 #include "preload/core/snapshot.h"
 #include "preload/wrap/descriptors.h"
 #include "preload/wrap/effects.h"
+#include "preload/wrap/spawn.h"
 #include "preload/wrap/subject.h"
 
 static profile_ref program_of(struct wrap_call *call)
@@ -34,10 +35,12 @@ static struct profile_launch *add_launch(profile_ref path, int pid, const char *
     }
     struct profile_launch *launch = runtime_at(ref);
     *launch = (struct profile_launch){.pid = pid,
-                                      .state = obstacle ? LAUNCH_ENVIRONMENT : LAUNCH_STARTED,
+                                      .state = obstacle ? LAUNCH_LEFT_OUT : LAUNCH_STARTED,
                                       .path = path,
                                       .ticks = clock_now(),
                                       .pid_namespace = process_current()->pid_namespace};
+    if (obstacle)
+        launch->obstacle = intern_string(obstacle, STORE_DETAIL);
     store_push(&runtime_store.header->launches, &launch->next, ref);
     return launch;
 }
@@ -119,7 +122,7 @@ void process_effects_after(struct wrap_call *call, bool succeeded)
         /* fall through */
     case DOES_SPAWN:
         if (call->launch && succeeded)
-            note_spawned(call->launch, *(const int *)call->arguments[0]);
+            note_spawned(call->launch, spawn_child(call));
         else if (call->launch)
             call->launch->state = LAUNCH_FAILED;
         break;

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 
 #include "common/kernel.h"
+#include "preload/core/lease.h"
+#include "preload/sys/file.h"
 
 /* An element of the actions' array, which glibc's headers leave opaque (posix/spawn_int.h). */
 struct action {
@@ -44,3 +46,47 @@ int spawn_open_folder(const posix_spawn_file_actions_t *actions)
     }
     return folder;
 }
+
+struct pidfd {
+    int fd, pid;
+};
+
+static void read_pid(void *context)
+{
+    struct pidfd *pidfd = context;
+    TEXT_LOCAL(path, 32);
+    text_format(&path, "/proc/self/fdinfo/%d", pidfd->fd);
+    char facts[160];
+    const char *line =
+        file_read(path.bytes, facts, sizeof facts) > 0 ? strstr(facts, "\nPid:\t") : NULL;
+    for (const char *digit = line ? line + strlen("\nPid:\t") : ""; *digit >= '0' && *digit <= '9';)
+        pidfd->pid = pidfd->pid * 10 + (*digit++ - '0');
+}
+
+int spawn_child(const struct wrap_call *call)
+{
+    struct pidfd result = {.fd = *(const int *)call->arguments[0]};
+    if (call->probe.op != CATALOG_pidfd_spawn && call->probe.op != CATALOG_pidfd_spawnp)
+        return result.fd;
+    lease_run(read_pid, &result);
+    return result.pid;
+}
+
+/* Programs look for these with dlsym or a weak reference, and must not find ours where glibc has
+ * none. A version that is not the default is seen only by those that were linked against it. */
+#if __GLIBC_PREREQ(2, 39)
+#define PIDFD_VERSION "@@GLIBC_2.39"
+#else
+#define PIDFD_VERSION "@GLIBC_2.39"
+#endif
+
+#define PIDFD_SPAWN(name)                                                                          \
+    __asm__(".symver wrap_new_" #name ", " #name PIDFD_VERSION);                                   \
+    EXPORT long wrap_new_##name(WORDS)                                                             \
+    {                                                                                              \
+        return wrap_general(a, b, c, d, e, f, CATALOG_##name, NULL, WRAP_SITE(),                   \
+                            ARCH_CALL_POSITION());                                                 \
+    }
+
+PIDFD_SPAWN(pidfd_spawn)
+PIDFD_SPAWN(pidfd_spawnp)

@@ -6,7 +6,7 @@
 #include <sys/auxv.h>
 
 #include "common/text.h"
-#include "preload/sys/arena.h"
+#include "preload/core/environment.h"
 
 struct module *modules, *module_self;
 
@@ -91,8 +91,7 @@ void module_describe(struct module *module, const struct dl_phdr_info *info,
         .fresh = true,
     };
     if (!*module->name)
-        module->name =
-            arena_copy(program_invocation_short_name, strlen(program_invocation_short_name)) ?: "";
+        module->name = text_basename(environment_first_word());
     /* For a module with holes the loader gives the end of one segment alone. */
     for (const ElfW(Phdr) *at = info->dlpi_phdr; at < info->dlpi_phdr + info->dlpi_phnum; at++)
         if (at->p_type == PT_LOAD)

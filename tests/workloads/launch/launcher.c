@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -80,6 +81,18 @@ static void on_signal(int number)
     execve(words[0], words, environment);
 }
 
+/* The signal stack has 1.5 KB beside the kernel's frame, and a guard page beneath. */
+static void exec_in_handler(void)
+{
+    size_t page = getpagesize();
+    char *area = mmap(NULL, 1 << 20, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mprotect(area, page, PROT_NONE);
+    stack_t stack = {.ss_sp = area + page, .ss_size = sysconf(_SC_MINSIGSTKSZ) + 1536};
+    sigaltstack(&stack, NULL);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_ONSTACK}, NULL);
+    raise(SIGUSR1);
+}
+
 static void replace(const char *way, char *path)
 {
     char *name = basename(path);
@@ -105,8 +118,8 @@ static void replace(const char *way, char *path)
         execveat(open("/", O_PATH), path + 1, words, environment, 0);
     else if (!strcmp(way, "syscall"))
         syscall(SYS_execve, path, words, environment);
-    else if (!strcmp(way, "handler") && signal(SIGUSR1, on_signal) != SIG_ERR)
-        raise(SIGUSR1);
+    else if (!strcmp(way, "handler"))
+        exec_in_handler();
 }
 
 static int start(const char *way, char *path)

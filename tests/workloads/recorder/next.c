@@ -13,8 +13,9 @@ int main(void)
     for (int id = 0; id < CATALOG_COUNT; id++) {
         const char *name = next_name(id);
         void *theirs = dlsym(RTLD_NEXT, name), *ours = next_resolve(id);
-        /* dlsym does not find what glibc keeps only for old programs. */
-        if (theirs ? theirs != ours : name[0] != '_')
+        /* dlsym does not find what glibc keeps only for old programs, and pidfd_spawn is new. */
+        if (theirs ? theirs != ours
+                   : name[0] != '_' && (ours || catalog_rows[id].effect != DOES_SPAWN))
             printf("%s differs\n", name);
         agreed += theirs == ours;
     }
