@@ -67,7 +67,7 @@ and the default applies.
 	Keep each thread's latest events in a ring of this size.
 
 *CPROF_JOIN*
-	Set by cprof: the profile that children join.
+	Set by cprof: the profile that children join. If it is empty, a new run begins.
 
 # PATTERNS
 
