@@ -47,7 +47,7 @@ void report_gap(struct report *report, const char *kind, const char *subject, co
 void gaps_add_untimed(struct scan *scan, const struct call *call, uint64_t calls)
 {
     const struct function *function = call->function;
-    if (scan->reader->header->timing != TIMING_ALL || function->op_class == OP_MARK ||
+    if (scan->reader->header->timing == TIMING_OFF || function->op_class == OP_MARK ||
         pattern_list_matches(never_timed, &(struct pattern_subject){.name = function->symbol}))
         return;
     report_gap(scan->report, gaps_kind_name(GAP_UNTIMED_CALLS), function->name,
