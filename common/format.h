@@ -108,6 +108,9 @@ struct profile_module {
     uint32_t build_id_size;
     uint8_t build_id[32];
     uint64_t file_bytes, mtime_ns; /* set only without a build id */
+    /* Format 1 ends here. */
+    profile_ref name; /* text: the link that it was started or loaded by; 0 if path ends in that */
+    uint32_t reserved;
 };
 
 /* A code or data address. Calls are named by their return address. */

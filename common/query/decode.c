@@ -60,7 +60,9 @@ const char *decode_text(struct scan *scan, profile_ref ref)
 
 static void *make_module(struct scan *scan, profile_ref ref)
 {
-    const struct profile_module *entry = READER_AT(scan->reader, struct profile_module, ref);
+    bool has_name = scan->reader->header->version > 1;
+    const struct profile_module *entry = reader_at(
+        scan->reader, ref, has_name ? sizeof *entry : offsetof(struct profile_module, name));
     struct module key = {.path = entry ? decode_text(scan, entry->path) : NULL};
     if (!key.path)
         return NULL;
@@ -69,11 +71,11 @@ static void *make_module(struct scan *scan, profile_ref ref)
     memcpy(key.build_id, entry->build_id, key.build_id_size);
     key.file_bytes = entry->file_bytes;
     key.mtime_ns = entry->mtime_ns;
-    struct module *module = map_get(&scan->names->modules, scan->names->pool, &key,
-                                    offsetof(struct module, name), sizeof key);
-    if (module && !module->name)
-        module->name = names_string(scan->names, text_basename(key.path));
-    return module;
+    key.name = has_name ? decode_text(scan, entry->name) : NULL;
+    if (!key.name)
+        key.name = names_string(scan->names, text_basename(key.path));
+    return map_get(&scan->names->modules, scan->names->pool, &key, offsetof(struct module, symbols),
+                   sizeof key);
 }
 
 static bool is_selected(struct scan *scan, const struct function *function, const char *library)

@@ -94,6 +94,18 @@ static long read_mapped_path(const struct module *module, char *bytes, size_t ro
     return KERNEL(readlinkat, AT_FDCWD, link.bytes, bytes, room);
 }
 
+/* The file name that the user knows, which may be a link's, or NULL. For the program that is the
+ * one it was started by, if argv[0] agrees: else it is a script's, or one under /proc. */
+static const char *known_name(const struct link_map *map)
+{
+    if (map->l_name[0])
+        return text_basename(map->l_name);
+    const char *name = text_basename(environment_executable());
+    bool is_own =
+        name == environment_program() && !strcmp(name, text_basename(environment_first_word()));
+    return is_own ? name : NULL;
+}
+
 /* Returns false if `room` was too little. */
 static bool read_path(struct profile_module *key, const struct module *module, size_t room)
 {
@@ -119,6 +131,9 @@ static bool read_path(struct profile_module *key, const struct module *module, s
         return false;
     bytes[path.size] = '\0';
     key->path = intern_text(bytes, path.size, STORE_DETAIL);
+    const char *name = known_name(map);
+    if (name && strcmp(name, text_basename(bytes)) != 0)
+        key->name = intern_string(name, STORE_DETAIL);
     struct stat status = {0};
     if (!key->build_id_size && !KERNEL(newfstatat, AT_FDCWD, bytes, &status, 0)) {
         key->file_bytes = (uint64_t)status.st_size;
