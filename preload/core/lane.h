@@ -17,7 +17,7 @@ enum lane_detour {
     LANE_RECHECK = 1 << 2, /* a strict pause began, perhaps after this probe had looked */
 };
 
-enum { LANE_READABLE_PAGES = 32 };
+enum { LANE_READABLE_PAGES = 32, LANE_SIBLING_PAIRS = 32 };
 
 struct lane {
     uintptr_t busy;  /* the call position of the probe that is running, else 0 */
@@ -47,6 +47,7 @@ struct lane {
     struct stack_trail *trails; /* NULL before the first stack is captured */
     char *path_room; /* for joining long paths; NULL before the first, and while in use */
     bool has_path_room;
+    profile_ref siblings[LANE_SIBLING_PAIRS][2]; /* recent records on files, by site and place */
     struct profile_process *process;
     uint32_t folded_hash; /* of the latest subject that was too light to name */
     struct lane *inner, *child, *next;

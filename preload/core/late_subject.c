@@ -8,7 +8,7 @@ static struct profile_record *move(struct lane *lane, struct profile_frame *fram
     profile_ref context = frame[-1].context;
     profile_ref ref = record_find(lane, call->site, record_place(context, call->op), call->subject)
                           ?: record_for(lane, context, call);
-    struct profile_record *first = lane_at(lane, frame->record);
+    struct profile_record *first = lane_at(lane, SHARED(frame->record));
     if (UNLIKELY(!ref))
         return first;
     struct profile_record *record = lane_at(lane, ref);
@@ -22,7 +22,7 @@ static void close_at(struct lane *lane, struct profile_frame *frame,
                      const struct probe_result *result, uint64_t end_ticks)
 {
     uint64_t start = frame->start_ticks;
-    struct profile_record *record = lane_at(lane, frame->record);
+    struct profile_record *record = lane_at(lane, SHARED(frame->record));
     if (LIKELY(start && end_ticks && !result->outcome) &&
         fast_add(lane, frame, record, start, end_ticks - start)) {
         record->amount += result->amount;

@@ -101,16 +101,19 @@ void record_index_prune(struct lane *lane)
     }
 }
 
-/* Copies `model` into the profile, onto `list` and into the index. */
-static profile_ref add(struct lane *lane, const struct profile_record *model, profile_ref *list)
+/* Room for a record, to be filled in place, as the stack may be small; or NULL. */
+static struct profile_record *claim(struct lane *lane)
 {
     profile_ref ref = 0;
     if (index_make_room(lane))
-        ref = store_claim(&runtime_store, sizeof *model, 64, STORE_DETAIL);
-    if (!ref)
-        return 0;
-    struct profile_record *record = lane_at(lane, ref);
-    *record = *model;
+        ref = store_claim(&runtime_store, sizeof(struct profile_record), 64, STORE_DETAIL);
+    return ref ? lane_at(lane, ref) : NULL;
+}
+
+/* Puts a record that has been filled onto `list` and into the index. */
+static profile_ref add(struct lane *lane, struct profile_record *record, profile_ref *list)
+{
+    profile_ref ref = runtime_ref(record);
     record->next = *list;
     /* Pairs with a reader's acquire of the list: a listed record has its names. */
     __atomic_store_n(list, ref, __ATOMIC_RELEASE);
@@ -132,9 +135,10 @@ static profile_ref make(struct lane *lane, profile_ref context, const struct pro
     if (!site && call->site && !(site = site_intern(arch_real_site(call->site), call->source)))
         return 0;
     const struct profile_node *node = node_for(context, op, op_flags & OP_LENDS_SITE ? site : 0);
-    if (!node)
+    struct profile_record *record = node ? claim(lane) : NULL;
+    if (!record)
         return 0;
-    struct profile_record model = {
+    *record = (struct profile_record){
         .key_site = call->site,
         .key_place = record_place(context, call->op),
         .key_object = call->subject,
@@ -146,11 +150,11 @@ static profile_ref make(struct lane *lane, profile_ref context, const struct pro
         .flags = flags | (call->subject == PROBE_FOLDED ? RECORD_FOLDED : 0),
     };
     if (call->subject > PROBE_FOLDED) {
-        model.subject =
+        record->subject =
             op_flags & OP_ON_LOCK ? site_intern(call->subject, NULL) : (profile_ref)call->subject;
         lane->records_with_subject++;
     }
-    return add(lane, &model, &lane->thread->records);
+    return add(lane, record, &lane->thread->records);
 }
 
 static profile_ref find(const struct lane *lane, profile_ref context, const struct probe_call *call)
@@ -169,6 +173,7 @@ static profile_ref find_reloaded(struct lane *lane, profile_ref context,
 {
     if (LIKELY(!__atomic_load_n(&site_unloads, __ATOMIC_RELAXED)) || !detail_is_affordable(lane) ||
         (call->subject > PROBE_FOLDED && record_subjects_are_spent(lane)) ||
+        !(__atomic_load_n(&lane->detour, __ATOMIC_RELAXED) & LANE_STALE) ||
         !ON_SIDE_STACK(site_module, arch_real_site(call->site)) ||
         !(__atomic_fetch_and(&lane->detour, ~(uint64_t)LANE_STALE, __ATOMIC_SEQ_CST) & LANE_STALE))
         return 0;
@@ -226,10 +231,57 @@ static NOINLINE profile_ref coarse_record(struct lane *lane, profile_ref context
     return ref;
 }
 
+/* A record that differs from an indexed one in its file alone needs no look-up of its site or node,
+ * and so no side stack. A program that walks a tree makes one for nearly every call. */
+static NOINLINE profile_ref make_sibling(struct lane *lane, profile_ref context,
+                                         const struct probe_call *call, profile_ref elder_ref)
+{
+    const struct profile_record *elder = lane_at(lane, elder_ref);
+    uint64_t place = record_place(context, call->op);
+    if (!elder_ref || record_find(lane, call->site, place, elder->key_object) != elder_ref)
+        return 0;
+    struct profile_record *record = claim(lane);
+    if (!record)
+        return 0;
+    *record = (struct profile_record){
+        .key_site = call->site,
+        .key_place = place,
+        .key_object = call->subject,
+        .context = elder->context,
+        .countdown = !lane->countdown_step,
+        .min_ticks = UINT64_MAX,
+        .node = elder->node,
+        .site = elder->site,
+        .subject = (profile_ref)call->subject,
+    };
+    lane->records_with_subject++;
+    return add(lane, record, &lane->thread->records);
+}
+
+static bool names_file(const struct probe_call *call)
+{
+    if (call->op >= CATALOG_COUNT || call->subject <= PROBE_FOLDED)
+        return false;
+    const struct catalog_row *row = &catalog_rows[call->op];
+    int index = catalog_subject(row);
+    return index >= 0 && row->arguments[index] < ARG_MUTEX;
+}
+
 static profile_ref make_detailed(struct lane *lane, profile_ref context,
                                  const struct probe_call *call)
 {
-    return detail_is_affordable(lane) ? ON_SIDE_STACK(make, lane, context, call, 0) : 0;
+    if (!detail_is_affordable(lane))
+        return 0;
+    if (!names_file(call))
+        return ON_SIDE_STACK(make, lane, context, call, 0);
+    uint32_t hash = record_hash(call->site, record_place(context, call->op), 0);
+    profile_ref *pair = lane->siblings[hash % LANE_SIBLING_PAIRS];
+    profile_ref ref =
+        make_sibling(lane, context, call, pair[0]) ?: make_sibling(lane, context, call, pair[1]);
+    if (ref)
+        return ref;
+    pair[1] = pair[0];
+    return pair[0] = ON_SIDE_STACK(make, lane, context, call, 0);
 }
 
 static NOINLINE profile_ref folded_record(struct lane *lane, profile_ref context,
@@ -278,7 +330,10 @@ static struct profile_record *listed_variant(const struct lane *lane,
 static NOINLINE profile_ref make_variant(struct lane *lane, struct profile_record *record,
                                          uint32_t outcome, profile_ref stack)
 {
-    struct profile_record model = {
+    struct profile_record *variant = claim(lane);
+    if (!variant)
+        return 0;
+    *variant = (struct profile_record){
         .key_site = stack,
         .key_place = record_place(runtime_ref(record), VARIANT_OP),
         .key_object = outcome,
@@ -289,7 +344,7 @@ static NOINLINE profile_ref make_variant(struct lane *lane, struct profile_recor
         .outcome = outcome,
         .flags = (record->flags & ~RECORD_UNBINNED) | RECORD_VARIANT,
     };
-    return add(lane, &model, &record->variants);
+    return add(lane, variant, &record->variants);
 }
 
 struct profile_record *record_variant(struct lane *lane, struct profile_record *record,
@@ -305,8 +360,7 @@ struct profile_record *record_variant(struct lane *lane, struct profile_record *
     struct profile_record *listed = stack ? NULL : listed_variant(lane, record, outcome);
     if (listed)
         return listed;
-    ref = runtime_space_is_short() ? make_variant(lane, record, outcome, stack)
-                                   : ON_SIDE_STACK(make_variant, lane, record, outcome, stack);
+    ref = make_variant(lane, record, outcome, stack);
     if (!ref)
         gap_note_full();
     return ref ? lane_at(lane, ref) : NULL;

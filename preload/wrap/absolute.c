@@ -39,24 +39,41 @@ static size_t append_parts(char *out, size_t size, const char *path, const char 
     return size;
 }
 
+/* No slash may be last, or come before a slash or a dot. */
+bool absolute_is_plain(const char *path, size_t length)
+{
+    const uint64_t ones = 0x0101010101010101U;
+    if (path[0] != '/')
+        return false;
+    size_t at = 0;
+    for (uint64_t word, next; at + 9 <= length; at += 8) {
+        __builtin_memcpy(&word, path + at, 8);
+        __builtin_memcpy(&next, path + at + 1, 8);
+        /* A dot and a slash differ in their lowest bit. A byte of 0 here is such a pair. */
+        uint64_t pairs = (word ^ '/' * ones) | ((next | ones) ^ '/' * ones);
+        if ((pairs - ones) & ~pairs & ones << 7)
+            return false;
+    }
+    for (; at < length; at++)
+        if (path[at] == '/' && (at + 1 == length || (path[at + 1] | 1) == '/'))
+            return false;
+    return true;
+}
+
 /* Returns the folder's size, -ERANGE if `room` is too little, or another -errno. */
-static long put_folder(char *out, size_t room, const struct profile_text *folder)
+static long put_folder(char *out, size_t room, profile_ref folder)
 {
     if (!folder) {
         long size = KERNEL(getcwd, out, room);
         /* One that lies outside the root starts with "(unreachable)". */
         if (size > 0)
             return out[0] == '/' ? size - 1 : -ENOENT;
-        profile_ref kept = __atomic_load_n(&kept_folder, __ATOMIC_RELAXED);
-        if (size == -ERANGE || !kept)
+        if (size == -ERANGE || !(folder = __atomic_load_n(&kept_folder, __ATOMIC_RELAXED)))
             return size;
-        folder = runtime_at(kept);
     }
-    size_t size = folder->size;
-    if (size > room)
-        return -ERANGE;
-    memcpy(out, folder->bytes, size);
-    return (long)size;
+    struct mapped_text text = mapping_text(folder, room);
+    memcpy(out, text.bytes, text.size);
+    return text.size ? (long)text.size : -ERANGE;
 }
 
 INLINE file_name build(const struct absolute_request *request, char *bytes, size_t capacity)
@@ -116,7 +133,8 @@ file_name absolute_name(const struct absolute_request *request)
 
 void absolute_keep_working_folder(void)
 {
-    file_name name = absolute_name(&(struct absolute_request){.path = ".", 1, .heavy = true});
+    file_name name =
+        absolute_name(&(struct absolute_request){.path = ".", .length = 1, .heavy = true});
     if (name_has_prefix(name, "/"))
         __atomic_store_n(&kept_folder, name_ref(name), __ATOMIC_RELAXED);
 }

@@ -6,12 +6,15 @@
 #include "preload/wrap/name.h"
 
 struct absolute_request {
-    const char *scheme;                /* a few bytes that go before the path, or NULL */
-    const struct profile_text *folder; /* what a relative path starts from; NULL: the working one */
     const char *path;
-    size_t length;
-    bool heavy; /* as for name_of_text() */
+    const char *scheme; /* a few bytes that go before the path, or NULL */
+    profile_ref folder; /* what a relative path starts from, or 0 for the working folder */
+    uint16_t length;    /* PATH_MAX at most */
+    bool heavy;         /* as for name_of_text() */
 };
+
+/* Whether a path is absolute already, with nothing to resolve. */
+bool absolute_is_plain(const char *path, size_t length);
 
 /* A path whose folder cannot be learnt stays relative. The kernel is asked for the working folder
  * each time, since libc, other threads, other processes and inline system calls all change it. */

@@ -48,18 +48,21 @@ file_name descriptor_lookup(int descriptor, const struct stat *status, bool heav
 
 bool descriptor_lookup_fits(int descriptor, const struct stat *status, file_name name)
 {
-    const char *text = name_text(name);
-    if (!*text || name_has_prefix(name, "fd:"))
+    struct mapped_text text = name_text(name);
+    if (!text.size || name_has_prefix(name, "fd:"))
         return true;
+    bool is_absolute = text.bytes[0] == '/';
+    bool has_scheme = !is_absolute && memchr(text.bytes, ':', text.size);
     if (S_ISSOCK(status->st_mode))
-        return *text != '/' && strchr(text, ':') && !name_has_prefix(name, "anon_inode:");
+        return has_scheme && !name_has_prefix(name, "anon_inode:");
     char path[PATH_MAX];
-    if (!read_link(descriptor, path) || !strcmp(path, text))
+    size_t size = read_link(descriptor, path);
+    if (!size || (size == text.size && !memcmp(path, text.bytes, size)))
         return true;
-    if (*path != '/' || (*text != '/' && strchr(text, ':')) || !strcmp(text, "pipe"))
+    if (path[0] != '/' || has_scheme || name_has_prefix(name, "pipe"))
         return false;
     /* The kernel's path has links followed. A file that has gone from ours tells nothing. */
     struct stat named;
-    return *text != '/' || KERNEL(newfstatat, AT_FDCWD, text, &named, 0) ||
+    return !is_absolute || KERNEL(newfstatat, AT_FDCWD, text.bytes, &named, 0) ||
            (named.st_ino == status->st_ino && named.st_dev == status->st_dev);
 }

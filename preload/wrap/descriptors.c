@@ -115,9 +115,9 @@ void descriptors_note_status(int descriptor, const struct stat *status)
 bool descriptors_is_fifo(int descriptor, bool may_ask)
 {
     struct entry known = load(descriptor);
-    if (!known.identity && may_ask && name_text(known.name)[0] == '/')
+    if (!known.identity && may_ask && name_has_prefix(known.name, "/"))
         learn_identity(descriptor, known.identity = ask_identity(descriptor));
-    return known.identity & IDENTITY_FIFO && name_text(known.name)[0] == '/';
+    return known.identity & IDENTITY_FIFO && name_has_prefix(known.name, "/");
 }
 
 void descriptors_forget_range(unsigned first, unsigned last)
@@ -136,11 +136,13 @@ void descriptors_copy(int from, int to)
 
 void descriptors_forget_path(file_name path)
 {
-    size_t size = strlen(name_text(path));
+    struct mapped_text folder = name_text(path);
     for (int descriptor = 0; descriptor < (int)end; descriptor++) {
         file_name name = descriptors_peek(descriptor);
+        struct mapped_text text = name_text(name);
         if (name == path ||
-            (size && name_has_prefix(name, name_text(path)) && name_text(name)[size] == '/'))
+            (folder.size && text.size > folder.size && text.bytes[folder.size] == '/' &&
+             !memcmp(text.bytes, folder.bytes, folder.size)))
             descriptors_set(descriptor, 0);
     }
 }

@@ -10,14 +10,16 @@
 
 enum { MOST_NAMES = 32768 };
 
-const char *name_text(file_name name)
+struct mapped_text name_text(file_name name)
 {
-    return name_ref(name) > PROBE_FOLDED ? runtime_text(name_ref(name)) : "";
+    return mapping_text(name_ref(name) > PROBE_FOLDED ? name_ref(name) : 0, SIZE_MAX);
 }
 
 bool name_has_prefix(file_name name, const char *prefix)
 {
-    return !strncmp(name_text(name), prefix, strlen(prefix));
+    /* A prefix is short, so this stays within what any ref may be read for. */
+    return name_ref(name) > PROBE_FOLDED &&
+           !strncmp(runtime_text(name_ref(name)), prefix, strlen(prefix));
 }
 
 file_name name_folded(uint32_t hash)

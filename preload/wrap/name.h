@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "common/format.h"
+#include "preload/core/mapping.h"
 
 /* 0 for nothing known. Otherwise the low half is a text's ref; or it is PROBE_FOLDED, and the high
  * half is a hash by which the name's weight is kept. */
@@ -22,8 +22,8 @@ static inline uint32_t name_hash(file_name name)
     return (uint32_t)(name >> 32);
 }
 
-/* "" for a name that has no text. */
-const char *name_text(file_name name);
+/* Empty for a name that has no text. */
+struct mapped_text name_text(file_name name);
 
 bool name_has_prefix(file_name name, const char *prefix);
 

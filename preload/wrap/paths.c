@@ -11,14 +11,9 @@
 #include "preload/wrap/absolute.h"
 #include "preload/wrap/descriptors.h"
 
-file_name paths_name(int folder, const char *path, bool accepted)
+static NOINLINE file_name resolve(int folder, const char *path, size_t length)
 {
-    long length = !path      ? 0
-                  : accepted ? (long)strnlen(path, PATH_MAX)
-                             : readable_string(path, PATH_MAX);
-    if (length <= 0) /* AT_EMPTY_PATH, or an error */
-        return length == 0 && folder >= 0 ? descriptors_name(folder) : 0;
-    struct absolute_request request = {.path = path, .length = (size_t)length};
+    struct absolute_request request = {.path = path, .length = (uint16_t)length};
     if (path[0] == '/' || folder == AT_FDCWD)
         return absolute_name(&request);
     file_name base = descriptors_known(folder) ?: descriptors_resolve(folder, false);
@@ -30,8 +25,19 @@ file_name paths_name(int folder, const char *path, bool accepted)
     }
     if (name_ref(base) <= PROBE_FOLDED)
         return name_of_text(path, request.length, request.heavy);
-    request.folder = runtime_at(name_ref(base));
+    request.folder = name_ref(base);
     return absolute_name(&request);
+}
+
+file_name paths_name(int folder, const char *path, bool accepted)
+{
+    long length = !path      ? 0
+                  : accepted ? (long)strnlen(path, PATH_MAX)
+                             : readable_string(path, PATH_MAX);
+    if (length <= 0) /* AT_EMPTY_PATH, or an error */
+        return length == 0 && folder >= 0 ? descriptors_name(folder) : 0;
+    return absolute_is_plain(path, (size_t)length) ? name_of_text(path, (size_t)length, false)
+                                                   : resolve(folder, path, (size_t)length);
 }
 
 bool paths_is_literal(const char *path)

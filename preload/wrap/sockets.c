@@ -131,8 +131,8 @@ static size_t path_length(const struct address *address)
 
 static file_name name_at_path(const struct address *address, bool heavy)
 {
-    return absolute_name(&(struct absolute_request){"unix:", NULL, address->un.sun_path,
-                                                    path_length(address), heavy});
+    return absolute_name(&(struct absolute_request){address->un.sun_path, "unix:", 0,
+                                                    (uint16_t)path_length(address), heavy});
 }
 
 /* The kernel keeps a path as it was bound, perhaps by a process in another folder. */
