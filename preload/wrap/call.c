@@ -84,6 +84,8 @@ INLINE void begin(struct wrap_call *call)
         call->verdict = LIKELY(gate.fast) && fast_enter(call->probe, &call->token)
                             ? PROBE_OPEN
                             : probe_enter(&call->probe, &call->token);
+    else if (call->selected && lane_locals.guard && call->probe.site) /* for the log and a gap */
+        call->verdict = probe_enter(&call->probe, &call->token);
     else if (gate_detours & DETOUR_LOG && call->row->group != GROUP_NONE && call->probe.site)
         probe_log_unrecorded(&call->probe, lane_locals.guard ? REASON_GUARDED
                                            : call->selected  ? REASON_PAUSED
