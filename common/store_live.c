@@ -12,11 +12,10 @@
 #include "common/identity.h"
 #include "common/kernel.h"
 #include "common/nanoseconds.h"
-
 #include "common/store_disk.h"
 #include "common/store_staging.h"
 
-enum { LOCK_ATTEMPTS = 4, LOCK_PAUSE_NS = 100000 };
+enum { LOCK_ATTEMPTS = 4, LOCK_PAUSE_NS = 100000, EXEC_NS = 1000000000 };
 
 enum lock_answer { LOCK_IS_OURS, LOCK_OF_WRITERS, LOCK_OF_A_READER, LOCK_UNAVAILABLE };
 
@@ -45,7 +44,8 @@ static bool read_object(long fd, profile_ref ref, void *object, size_t size, siz
     return ref && KERNEL(pread64, fd, object, size, (uint64_t)ref * PROFILE_REF_UNIT) == (long)size;
 }
 
-static bool any_process_may_live(long fd, const struct profile_header *header)
+/* `least` is the presence that counts. */
+static bool has_process(long fd, const struct profile_header *header, enum presence least)
 {
     struct profile_process process;
     uint64_t left = header->used_bytes / sizeof process;
@@ -53,17 +53,40 @@ static bool any_process_may_live(long fd, const struct profile_header *header)
          left-- && read_object(fd, ref, &process, sizeof process, header->sizes.process);
          ref = process.next)
         if (process.state != PROCESS_EXITED &&
-            identity_presence(header, identity_of_process(&process)) != PRESENCE_GONE)
+            identity_presence(header, identity_of_process(&process)) >= least)
             return true;
     return false;
 }
 
-/* `cprof run` writes to the profile until it has noted the end. */
-static bool creator_may_write(const struct profile_header *header)
+/* Whether the last thing that happened, and only just now, was the start of a program. */
+static bool has_program_on_its_way(long fd, const struct profile_header *header)
 {
-    struct identity creator = {header->creator_pid, header->pid_namespace, header->start_ticks};
-    return !header->end_monotonic_ns && (!header->reporter_pid || !header->processes) &&
-           identity_presence(header, creator) != PRESENCE_GONE;
+    struct profile_launch launch;
+    if (header->launches < header->processes ||
+        !read_object(fd, header->launches, &launch, sizeof launch, header->sizes.launch) ||
+        launch.state != LAUNCH_STARTED || launch.ticks < header->start_ticks)
+        return false;
+    unsigned __int128 ticks = launch.ticks - header->start_ticks;
+    uint64_t launch_ns =
+        header->start_realtime_ns + (uint64_t)(ticks * header->ns_per_tick_q32 >> 32);
+    return nanoseconds_from_kernel(CLOCK_REALTIME) < launch_ns + EXEC_NS &&
+           identity_presence(header, identity_of_launch(header, &launch)) == PRESENCE_ALIVE;
+}
+
+static bool first_process_may_live(const struct profile_header *header)
+{
+    struct identity first = {header->creator_pid, header->pid_namespace, header->start_ticks};
+    return !header->end_monotonic_ns && identity_presence(header, first) != PRESENCE_GONE;
+}
+
+/* An overlay is local to one machine, so no writer has outlived a boot. */
+static bool layer_has_writer(long fd, const struct profile_header *header)
+{
+    uint64_t boot = identity_boot();
+    if (boot && header->boot && boot != header->boot)
+        return false;
+    return (!header->processes && first_process_may_live(header)) ||
+           has_process(fd, header, PRESENCE_DOUBTFUL);
 }
 
 /* For a profile whose lock no writer holds. */
@@ -71,16 +94,22 @@ static bool has_unlocked_writer(long fd, enum lock_answer lock)
 {
     struct profile_header header;
     struct stat status;
-    /* Writers map all of its capacity, and they map no copy. */
-    if (!store_read_header(fd, &header) || KERNEL(fstat, fd, &status) ||
-        (uint64_t)status.st_size < header.capacity_bytes)
+    if (!store_read_header(fd, &header) || KERNEL(fstat, fd, &status))
         return false;
-    if (header.placement == PLACED_IN_LAYER && header.file_inode != status.st_ino)
+    bool is_original = header.file_inode == status.st_ino;
+    /* Its staging file is on another machine or in another container, or is lost. */
+    if (header.is_behind)
+        return is_original && first_process_may_live(&header);
+    /* Writers map all of the capacity. */
+    if ((uint64_t)status.st_size < header.capacity_bytes)
         return false;
-    if (lock != LOCK_UNAVAILABLE && header.placement != PLACED_IN_LAYER &&
-        store_disk_placement_of(fd) == PLACED_IN_FILE)
-        return false;
-    return creator_may_write(&header) || any_process_may_live(fd, &header);
+    if (has_program_on_its_way(fd, &header))
+        return true;
+    if (header.placement == PLACED_IN_LAYER)
+        return is_original && layer_has_writer(fd, &header);
+    /* Through an overlay or a server, the writers' lock is not to be seen. */
+    return (lock == LOCK_UNAVAILABLE || store_disk_placement_of(fd) != PLACED_IN_FILE) &&
+           has_process(fd, &header, PRESENCE_ALIVE);
 }
 
 static bool has_writer(long fd, bool keeps_lock)
@@ -105,18 +134,18 @@ bool store_may_have_writer(long fd)
 
 bool store_lock_if_finished(long fd)
 {
-    if (has_writer(fd, true))
-        return false;
     long staging = staging_open(fd, O_RDONLY);
-    bool live = staging < 0 ? staging != -ENOENT : has_writer(staging, true);
-    if (staging >= 0) {
-        if (!live)
-            staging_write_out(fd, staging);
-        KERNEL(close, staging);
-    }
-    if (live)
+    if (staging < 0)
+        return staging == -ENOENT && !has_writer(fd, true);
+    enum lock_answer lock = take_lock(fd);
+    bool finished =
+        (lock == LOCK_IS_OURS || lock == LOCK_UNAVAILABLE) && !has_writer(staging, true);
+    if (finished)
+        staging_write_out(fd, staging);
+    else
         KERNEL(flock, fd, LOCK_UN);
-    return !live;
+    KERNEL(close, staging);
+    return finished;
 }
 
 /* A program that is yet to join need not be waited for, as it restores the staging file. */
