@@ -251,6 +251,7 @@ static struct json_object *run_object(const struct report *report)
     put_text(object, "timing", timings[report->timing]);
     put_number(object, "start_ns", report->start_ns);
     put_number(object, "elapsed_ns", report->elapsed_ns);
+    put_flag(object, "at_least", report->end_is_guess);
     put_number(object, "paused_ns", report->paused_ns);
     put_number(object, "overhead_ns", report->overhead_ns);
     put_number(object, "profiles", report->profiles);

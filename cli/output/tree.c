@@ -4,6 +4,7 @@ struct branch {
     const struct path *path; /* NULL for a tree's root */
     const char *program;
     int64_t rank, pid, tid;
+    uint64_t namesakes;
     struct list rows, children;
     bool attached;
 };
@@ -11,7 +12,8 @@ struct branch {
 static struct branch *branch_of(struct map *branches, struct pool *pool, const struct row_key *row,
                                 const struct path *path)
 {
-    struct branch key = {path, row->program, row->rank, row->pid, .tid = row->tid};
+    struct branch key = {path,     row->program, row->rank,
+                         row->pid, row->tid,     .namesakes = row->namesakes};
     return map_get(branches, pool, &key, offsetof(struct branch, rows), sizeof key);
 }
 

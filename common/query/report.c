@@ -39,7 +39,8 @@ static size_t stem_size(const char *name)
 
 static struct crew *crew_of(struct scan *scan, const struct thread *thread, bool crowded)
 {
-    struct crew key = {thread->program, thread->name, .pid = thread->pid, .tid = thread->tid};
+    struct crew key = {thread->program, thread->name, .pid = thread->pid, .tid = thread->tid,
+                       .namesakes = crowded ? 0 : thread->namesakes};
     if (thread->tid == thread->pid && thread->tid)
         key.name = "main";
     else if (crowded)
@@ -64,6 +65,12 @@ static void date_thread(struct scan *scan, const struct lane *lane, struct threa
         thread->paused_ns = thread->lifetime_ns;
     thread->lifetime_ns -= thread->paused_ns;
     thread->life = ended ? LIFE_EXITED : lane->process->life;
+    thread->end_is_guess = !ended && lane->process->end_is_guess;
+}
+
+static bool is_replaced(const struct process *process)
+{
+    return process->successor || process->entry->state == PROCESS_REPLACED;
 }
 
 static struct thread *add_thread(struct scan *scan, const struct lane *lane, bool crowded)
@@ -81,6 +88,7 @@ static struct thread *add_thread(struct scan *scan, const struct lane *lane, boo
         .host = decode_text(scan, scan->reader->header->host),
         .pid = lane->process->entry->pid,
         .tid = entry->tid,
+        .namesakes = lane->process->lineage->namesakes,
         .rank = lane->process->rank,
         .index = entry->index,
         .count = entry->merged + 1UL,
@@ -88,8 +96,7 @@ static struct thread *add_thread(struct scan *scan, const struct lane *lane, boo
     if (!thread->name[0] && thread->program)
         thread->name = thread->program;
     thread->serial = ++report->last_serial;
-    thread->replaced =
-        thread->tid == thread->pid && lane->process->entry->state == PROCESS_REPLACED;
+    thread->replaced = thread->tid == thread->pid && is_replaced(lane->process);
     report->thread_count += thread->replaced ? 0 : thread->count;
     date_thread(scan, lane, thread);
     if (report->request.want & WANT_OVERVIEW)
@@ -137,6 +144,7 @@ static void add_to_crew(struct report *report, struct thread *thread)
     }
     *(thread->replaced ? &crew->replaced : &crew->threads) += thread->count;
     crew->lifetime_ns += thread->lifetime_ns;
+    crew->end_is_guess |= thread->end_is_guess;
     crew->calls += thread->calls;
     crew->work_ns += thread->work_ns;
     crew->idle_ns += thread->idle_ns;
@@ -178,16 +186,13 @@ static void describe_first_profile(struct scan *scan, const char *path)
     if (!scan->first)
         return;
     report->pid = scan->first->entry->pid;
-    /* After an exec, the last program with the pid names the process and says how it ended. */
-    LIST_EACH (const struct process, process, &scan->processes) {
-        if (process->entry->pid == report->pid) {
-            report->program = decode_text(scan, process->entry->program);
-            report->life = process->life;
-            report->end_is_guess = process->end_is_guess;
-            report->exit_status = header->waited_status ? (uint8_t)(header->waited_status - 1)
-                                                        : process->entry->exit_status;
-        }
-    }
+    /* After an exec, the last program names the process and says how it ended. */
+    const struct process *last = scan->first->lineage->last;
+    report->program = decode_text(scan, last->entry->program);
+    report->life = last->life;
+    report->end_is_guess = last->end_is_guess;
+    report->exit_status =
+        header->waited_status ? (uint8_t)(header->waited_status - 1) : last->entry->exit_status;
 }
 
 static bool is_of_another_job(struct report *report, const struct profile_header *header,
@@ -221,7 +226,7 @@ static void describe_run(struct scan *scan, const char *path)
     if (header->timing <= TIMING_OFF && header->timing > report->timing)
         report->timing = header->timing;
     LIST_EACH (const struct process, process, &scan->processes) {
-        report->process_count += process->entry->state != PROCESS_REPLACED;
+        report->process_count += !is_replaced(process);
         if (process->end_ns > report->elapsed_ns)
             report->elapsed_ns = process->end_ns;
         if (process->life == LIFE_RUNNING && !scan->reader->ending_pid) {

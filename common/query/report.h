@@ -18,6 +18,7 @@ struct allocator_use {
 struct thread {
     const char *name, *program, *host;
     int32_t pid, tid, rank;
+    uint32_t namesakes; /* how many earlier processes in its profile had the same pid */
     uint32_t index;
     uint64_t count;                 /* above 1 if it stands for many short threads */
     uint64_t start_ns, lifetime_ns; /* the life leaves out the pauses */
@@ -26,8 +27,9 @@ struct thread {
     uint64_t annotated_ns;            /* and in annotations */
     struct allocator_use allocator;
     enum life life;
-    bool replaced;   /* it lives on in the program that an exec started */
-    uint64_t serial; /* distinct within the report */
+    bool end_is_guess; /* it was killed at a moment that nobody saw, so it lived at least so long */
+    bool replaced;     /* it lives on in the program that an exec started */
+    uint64_t serial;   /* distinct within the report */
     struct crew *crew;
     void *user; /* for the caller */
 };
@@ -36,11 +38,13 @@ struct thread {
 struct crew {
     const char *program, *name; /* "main" for a process's first thread */
     int32_t pid, tid;           /* 0 in a crowded run */
+    uint64_t namesakes;         /* likewise */
     uint64_t threads, lifetime_ns, calls, work_ns, idle_ns, annotated_ns;
     struct allocator_use allocator;
     uint64_t replaced; /* counted as threads only if there are no others */
     int32_t first_pid, first_tid;
-    struct list rows; /* its part of report.overview, longest first */
+    bool end_is_guess; /* of any of them */
+    struct list rows;  /* its part of report.overview, longest first */
 };
 
 static inline uint64_t crew_busy_ns(const struct crew *crew)

@@ -4,7 +4,7 @@
 
 #include "common/query/figures.h"
 
-_Static_assert(sizeof(struct row_key) == 14 * sizeof(void *) + 16, "a key has no padding");
+_Static_assert(sizeof(struct row_key) == 14 * sizeof(void *) + 24, "a key has no padding");
 
 /* Rounding to this many bits adds under 0.8% to the profile's own 3.2%. */
 enum { BIN_BITS = 7 };
@@ -16,6 +16,7 @@ static struct row_key key_by(unsigned by, const struct row_key *full)
     if (by & (dimensions))                                                                         \
     key.field = full->field
     KEEP(BY_PROCESS | BY_THREAD, pid);
+    KEEP(BY_PROCESS | BY_THREAD, namesakes);
     KEEP(BY_PROCESS, program);
     KEEP(BY_THREAD, tid);
     KEEP(BY_THREAD, thread);

@@ -28,6 +28,7 @@ struct row_key {
     struct lock *lock; /* named, in a finished report */
     struct crew *crew;
     const char *program, *thread, *host, *library, *site, *source, *module, *file;
+    uint64_t namesakes; /* tells apart the processes that had one pid */
     int32_t pid, tid, rank;
     uint16_t error; /* enum outcome without its flag; see text_outcome() */
     uint16_t idle;  /* these calls waited for something to do */

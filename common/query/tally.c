@@ -145,6 +145,7 @@ static struct row_key key_of(struct scan *scan, const struct node *node, const s
         .host = thread->host,
         .library = node->library,
         .file = call->file,
+        .namesakes = thread->namesakes,
         .pid = thread->pid,
         .tid = thread->tid,
         .rank = thread->rank,

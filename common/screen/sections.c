@@ -181,7 +181,8 @@ static void print_heading(const struct screen *screen, const struct crew *crew)
 {
     TEXT_LOCAL(line, 512);
     phrase_crew(&line, screen->report, crew);
-    text_format(&line, ": %s%s", DURATION(crew->lifetime_ns), crew->threads > 1 ? " in all" : "");
+    text_format(&line, ": %s%s%s", crew->end_is_guess ? "at least " : "",
+                DURATION(crew->lifetime_ns), crew->threads > 1 ? " in all" : "");
     uint64_t whole = crew->lifetime_ns, calls_ns = crew->work_ns + crew->idle_ns;
     uint64_t own_ns = whole > calls_ns ? whole - calls_ns : 0;
     /* A range that is started and stopped by its id has no children, whatever it spans. */

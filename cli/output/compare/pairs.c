@@ -33,6 +33,8 @@ static const char *key_of(struct names *names, struct report *report, const stru
     const char *text = pairs_use_key(matching, id) ? column_text(report, row, id) : NULL;
     if (!text)
         return NULL;
+    if (id == COLUMN_PID && row->key.namesakes)
+        return names_format(names, "%s (%lu)", text, row->key.namesakes + 1);
     if (matching == ACROSS_RUNS && (id == COLUMN_SITE || id == COLUMN_LOCK || id == COLUMN_STACK))
         return without_addresses(names, text);
     return names_string(names, text);

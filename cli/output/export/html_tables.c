@@ -102,7 +102,8 @@ static void write_threads(FILE *out, const struct report *report)
                 HTML_ARRAY(heading("thread", "text"), heading("program", "text"),
                            heading("pid", "id"), heading("tid", "id"), heading("threads", "count"),
                            heading("calls", "count"), heading("lifetime", "time"),
-                           heading("in calls", "time"), heading("idle", "time")),
+                           heading("in calls", "time"), heading("idle", "time"),
+                           heading("end", "text")),
                 7);
     LIST_EACH (const struct thread, thread, &report->threads) {
         write_row(out, &written,
@@ -110,7 +111,9 @@ static void write_threads(FILE *out, const struct report *report)
                              json_object_new_int(thread->pid), json_object_new_int(thread->tid),
                              NUMBER(thread->count), NUMBER(thread->calls),
                              NUMBER(thread->lifetime_ns), NUMBER(thread->work_ns),
-                             NUMBER(thread->idle_ns)),
+                             NUMBER(thread->idle_ns),
+                             json_text(thread->end_is_guess ? "not seen: it lived at least so long"
+                                                            : NULL)),
                   report->estimated);
     }
     fputs("]},\n", out);

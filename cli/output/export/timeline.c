@@ -14,7 +14,8 @@ enum {
 
 struct process {
     const char *host;
-    int64_t real_pid;
+    int32_t real_pid;
+    uint32_t namesakes;
     int32_t id_offset;
     int32_t rank;
     const char *program; /* the last that it ran */
@@ -41,7 +42,8 @@ struct player {
 static int32_t enter_process(struct player *player, const struct thread *thread)
 {
     struct names *names = player->sink->names;
-    struct process key = {.host = thread->host, .real_pid = thread->pid};
+    struct process key = {
+        .host = thread->host, .real_pid = thread->pid, .namesakes = thread->namesakes};
     struct process *process = map_get(&player->processes, names->pool, &key,
                                       offsetof(struct process, id_offset), sizeof key);
     if (!process->program) {
@@ -64,8 +66,8 @@ static void name_processes(struct player *player)
         if (process->rank >= 0)
             name = names_format(player->sink->names, "%s (rank %d on %s)", name, process->rank,
                                 process->host ?: "?");
-        player->sink->on_process(player->sink, (int32_t)(process->real_pid + process->id_offset),
-                                 name);
+        player->sink->on_process(player->sink,
+                                 (int32_t)((int64_t)process->real_pid + process->id_offset), name);
     }
 }
 
@@ -73,7 +75,7 @@ static void enter_thread(struct player *player, const struct thread *thread)
 {
     const struct thread *last = &player->thread;
     if (thread->tid == last->tid && thread->start_ns == last->start_ns &&
-        thread->host == last->host && player->lane_count)
+        thread->host == last->host && thread->namesakes == last->namesakes && player->lane_count)
         return;
     player->thread = *thread;
     player->id_offset = enter_process(player, thread);
