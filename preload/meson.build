@@ -25,6 +25,7 @@ strings = static_library('strings', 'sys/string.c',
 recorder = static_library('recorder',
   common_sources, arch_sources, hook_sources, annotate_sources,
   files(
+    'core/bare.c',
     'core/calibrate.c',
     'core/clock.c',
     'core/duration.c',

@@ -16,7 +16,14 @@
  *   void *arch_resolve_ifunc(void *resolver)
  *   ARCH_CLOCK_SOURCE       the kernel's name for the counter; "" if it can always be trusted
  *   ARCH_AUDIT              the AUDIT_ARCH_ value that seccomp filters see
+ *
+ * In clone_machine.h:
+ *   bool arch_thread_pointer(hwcap2, may_call_kernel, uintptr_t *)   reads the register itself, and
+ *                           no memory through it; false if that cannot be done
+ *   ARCH_LARGEST_PAGE       the largest page size that a kernel can have
+ *   ARCH_CLONE_TLS_COMES_LAST   whether the clone system call takes it after the child's tid
  */
+#include "clone_machine.h"
 #include "machine.h"
 #include "preload/arch/stubs.h"
 

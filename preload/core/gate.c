@@ -25,7 +25,7 @@ void gate_set_detour(enum gate_detour reason, bool on)
 
 static bool is_detoured(unsigned symbol)
 {
-    uint32_t common = DETOUR_LOG | DETOUR_CLOCK | DETOUR_STACKS;
+    uint32_t common = DETOUR_LOG | DETOUR_CLOCK | DETOUR_STACKS | DETOUR_BARE;
     uint32_t own = DETOUR_GROUP << catalog_rows[catalog_rows[symbol].base].group;
     return __atomic_load_n(&gate_detours, __ATOMIC_SEQ_CST) & (common | own);
 }

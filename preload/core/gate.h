@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "common/catalog.h"
+#include "preload/arch/arch.h"
 #include "preload/sys/compiler.h"
 
 enum gate_mode {
@@ -22,21 +23,21 @@ enum gate_detour {
     DETOUR_CLOCK = 1 << 1,    /* the counter cannot be read */
     DETOUR_STACKS = 1 << 2,   /* untimed calls need one too */
     DETOUR_OBSERVER = 1 << 3, /* spares the wrappers of groups that lack the next */
-    DETOUR_GROUP = 1 << 4,    /* shifted by a catalog group: the observer wants it */
+    DETOUR_BARE = 1 << 4,     /* the caller may lack our thread-local variables */
+    DETOUR_GROUP = 1 << 5,    /* shifted by a catalog group: the observer wants it */
 };
-
-enum { GATE_BYTES = 4096 };
 
 struct gate {
     uint8_t ready;
     uint8_t fast;                 /* ready, and no detour */
     uint8_t claimed;              /* some thread is making the process ready */
+    uint8_t bare_lock;            /* for preload/core/bare.c */
     const uint32_t *paused;       /* the process's word in the profile; set when ready */
     uint8_t modes[CATALOG_COUNT]; /* enum gate_mode, by symbol */
     /* For preload/core/lease.c, on a cache line of their own. */
     _Alignas(64) int32_t descriptor_calls;
     uint32_t lease;
-} __attribute__((aligned(GATE_BYTES)));
+} __attribute__((aligned(ARCH_LARGEST_PAGE)));
 
 extern HIDDEN struct gate gate;
 

@@ -1,14 +1,17 @@
 /* Wrappers for calls whose child may run on its parent's memory, and so on its parent's TLS. */
+#include "preload/wrap/clone.h"
+
 #include <sched.h>
 
+#include "preload/core/bare.h"
 #include "preload/core/gap.h"
 #include "preload/core/lane.h"
 #include "preload/core/lease.h"
 #include "preload/core/process.h"
 #include "preload/core/runtime.h"
 #include "preload/wrap/call.h"
+#include "preload/wrap/choice.h"
 #include "preload/wrap/next.h"
-#include "preload/wrap/syscall.h"
 
 /* What must outlast a vfork child, which overwrites the stack. A child can vfork again, though
  * nothing promises that it works. */
@@ -29,6 +32,10 @@ static void become_borrower(void)
 /* The two halves of vfork() in preload/arch. Returns the real function. */
 void *wrap_vfork_begin(uintptr_t return_address, uintptr_t position)
 {
+    if (bare_is_caller()) {
+        *bare_word() = return_address;
+        return next_of(CATALOG_vfork);
+    }
     struct wrap_call call = {0};
     wrap_prepare(&call, CATALOG_vfork, arch_code_address((void *)return_address), position);
     lane_own();
@@ -46,6 +53,8 @@ struct vfork_return {
 
 struct vfork_return wrap_vfork_end(int result)
 {
+    if (bare_is_caller())
+        return (struct vfork_return){result, *bare_word()};
     struct vfork saved = vforks[(vfork_depth - 1) % MOST_NESTED_VFORKS];
     if (result == 0) {
         become_borrower();
@@ -91,26 +100,63 @@ static void share_lane(void)
         "a child shares its parent's thread-local storage: the calls of both are only counted");
 }
 
+bool clone_shares_memory;
+
+/* Futexes are how such a child sleeps, and it may have no room on its stack for a probe. */
+static void leave_futexes(void)
+{
+    if (!__atomic_exchange_n(&clone_shares_memory, true, __ATOMIC_SEQ_CST) && runtime_ready() &&
+        choice_selects(CATALOG_futex_wait))
+        gap_note(GAP_UNTRACED_CALLS, "futex_wait",
+                 "not recorded once a child of clone shares the process's memory");
+}
+
+bool clone_expect(uint64_t flags, uintptr_t thread_pointer, bool can_follow)
+{
+    bool is_bare = flags & CLONE_SETTLS && !bare_is_own_pointer(thread_pointer);
+    bool side_by_side = flags & CLONE_VM && !(flags & CLONE_VFORK);
+    if (side_by_side)
+        leave_futexes();
+    if (!is_bare && flags & CLONE_VM && (side_by_side || !can_follow) && !bare_is_caller())
+        share_lane();
+    if (!is_bare)
+        return false;
+    if (runtime_ready())
+        gap_note(GAP_UNTRACED_PROCESS, "child of clone",
+                 "it has thread-local storage of its own making, so its calls are not counted");
+    bare_expect(thread_pointer);
+    return true;
+}
+
+typedef int clone_function(long function, long stack, int flags, long argument, ...);
+
+static int call_clone(long function, long stack, int flags, long argument, long parent_tid,
+                      long tls, long child_tid)
+{
+    return ((clone_function *)next_of(CATALOG_clone))(function, stack, flags, argument, parent_tid,
+                                                      tls, child_tid);
+}
+
 EXPORT int wrap_clone(long function, long stack, int flags, long argument, long parent_tid,
                       long tls, long child_tid) __asm__("clone");
 int wrap_clone(long function, long stack, int flags, long argument, long parent_tid, long tls,
                long child_tid)
 {
+    bool is_bare = clone_expect((unsigned)flags, (uintptr_t)tls, true);
+    if (bare_is_caller())
+        return call_clone(function, stack, flags, argument, parent_tid, tls, child_tid);
     struct start start = {(int (*)(void *))function, (void *)argument, flags};
     bool side_by_side = flags & CLONE_VM && !(flags & CLONE_VFORK);
     struct lane *own = lane_own() ? lane_locals.own : NULL;
-    if (side_by_side)
-        syscall_leave_futexes();
-    if (side_by_side && !(flags & CLONE_SETTLS))
-        share_lane();
     lease_exclude(ARCH_CALL_POSITION());
     WRAP_BEGIN(call, clone, function, stack, flags, argument);
-    bool follows = function && own && !side_by_side && !(flags & CLONE_SETTLS);
-    int result = ((int (*)(long, long, int, long, ...))call.next)(
-        follows ? (long)run_child : function, stack, flags, follows ? (long)&start : argument,
-        parent_tid, tls, child_tid);
+    bool follows = function && own && !side_by_side && !is_bare;
+    int result = call_clone(follows ? (long)run_child : function, stack, flags,
+                            follows ? (long)&start : argument, parent_tid, tls, child_tid);
     lease_allow(ARCH_CALL_POSITION());
     if (follows)
         lane_restore(own);
+    if (is_bare && (!side_by_side || result < 0))
+        bare_forget((uintptr_t)tls);
     return (int)wrap_end(&call, result);
 }

@@ -1,13 +1,15 @@
-#include "preload/wrap/syscall.h"
-
+/* The wrapper of syscall(), through which programs do what other wrappers must know of. */
 #include <linux/futex.h>
+#include <linux/sched.h>
+#include <string.h>
 #include <sys/syscall.h>
 
-#include "preload/core/gap.h"
+#include "preload/core/bare.h"
 #include "preload/core/gate.h"
+#include "preload/core/readable.h"
 #include "preload/core/runtime.h"
 #include "preload/wrap/call.h"
-#include "preload/wrap/choice.h"
+#include "preload/wrap/clone.h"
 #include "preload/wrap/launch.h"
 #include "preload/wrap/next.h"
 
@@ -64,21 +66,52 @@ static NOINLINE long syscall_with_effect(long number, WORDS)
                     ((syscall_function *)next_of(CATALOG_syscall))(number, a, b, c, d, e, f));
 }
 
-static bool has_bare_child;
-
-void syscall_leave_futexes(void)
+/* A child that gets a copy of the memory, and goes on from the same stack, is a fork's. */
+static NOINLINE long syscall_as_fork(long number, WORDS, uintptr_t position)
 {
-    if (!__atomic_exchange_n(&has_bare_child, true, __ATOMIC_SEQ_CST) && runtime_ready() &&
-        choice_selects(CATALOG_futex_wait))
-        gap_note(GAP_UNTRACED_CALLS, "futex_wait",
-                 "not recorded once a child of clone shares the process's memory");
+    struct wrap_call call = {0};
+    wrap_prepare(&call, CATALOG_fork, 0, position);
+    call.selected = false;
+    wrap_begin(&call);
+    return wrap_end(&call,
+                    ((syscall_function *)next_of(CATALOG_syscall))(number, a, b, c, d, e, f));
+}
+
+static bool makes_child(long number)
+{
+#ifdef SYS_fork
+    if (number == SYS_fork)
+        return true;
+#endif
+    return number == SYS_clone || number == SYS_clone3;
+}
+
+/* Prepares for the child, and returns whether it is like a fork's. Any other returns from the real
+ * function on a stack that our frames are not on, or must not touch, so we never hear of its end.
+ */
+static NOINLINE bool expect_child(long number, WORDS)
+{
+    (void)c, (void)f;
+    struct clone_args wanted = {0};
+    if (number == SYS_clone) {
+        wanted = (struct clone_args){.flags = (uint32_t)a, .stack = (uint64_t)b};
+        wanted.tls = (uint64_t)(ARCH_CLONE_TLS_COMES_LAST ? e : d);
+    } else if (number == SYS_clone3) {
+        if (bare_is_caller() || (size_t)b < CLONE_ARGS_SIZE_VER0 ||
+            !readable_bytes((const void *)a, CLONE_ARGS_SIZE_VER0))
+            return false;
+        memcpy(&wanted, (const void *)a, CLONE_ARGS_SIZE_VER0);
+    }
+    return !clone_expect(wanted.flags, wanted.tls, false) && !(wanted.flags & CLONE_VM) &&
+           !wanted.stack;
 }
 
 /* Rust's locks and parked threads, C++'s atomic waits and GLib's locks all sleep here. */
 static bool waits_on_futex(long number, long operation)
 {
     int command = (int)operation & FUTEX_CMD_MASK;
-    return number == SYS_futex && !has_bare_child && gate.modes[CATALOG_futex_wait] != GATE_SKIP &&
+    return number == SYS_futex && !clone_shares_memory &&
+           gate.modes[CATALOG_futex_wait] != GATE_SKIP &&
            (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET || command == FUTEX_LOCK_PI);
 }
 
@@ -95,6 +128,8 @@ long wrap_syscall(long number, WORDS)
 {
     if (waits_on_futex(number, b))
         return futex_wait(a, b, c, d, e, f, WRAP_SITE(), ARCH_CALL_POSITION());
+    if (UNLIKELY(makes_child(number)) && expect_child(number, a, b, c, d, e, f))
+        return syscall_as_fork(number, a, b, c, d, e, f, ARCH_CALL_POSITION());
     if (UNLIKELY(function_with_effect(number) >= 0))
         return syscall_with_effect(number, a, b, c, d, e, f);
     return ((syscall_function *)next_of(CATALOG_syscall))(number, a, b, c, d, e, f);

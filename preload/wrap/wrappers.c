@@ -101,6 +101,13 @@ INLINE long call_short(enum catalog_id symbol, long a, long b, long c, uintptr_t
                        site, position);
 }
 
+/* About a call that is not recorded. */
+INLINE bool has_nothing_to_learn(const struct catalog_row *row)
+{
+    return row->effect < DOES_UNLOCK ||
+           (row->effect <= DOES_CONDITION_WAIT && !holds_count(lane_locals.own));
+}
+
 typedef long short_path(long a, long b, long c, uintptr_t site, uintptr_t position);
 
 /* `recorded` is the inline path of a function that never blocks. As a function of its own, it
@@ -115,9 +122,7 @@ INLINE long dispatch(enum catalog_id symbol, short_path *recorded, WORDS, uintpt
     if (is_plain_io(symbol) && LIKELY(records) &&
         LIKELY(returns_its_bytes(symbol, (long[]){a, b, c, d, e, f})))
         return call_inline(symbol, a, b, c, d, e, f, WRAP_SITE(), position);
-    bool nothing_to_learn = row->effect < DOES_UNLOCK ||
-                            (row->effect <= DOES_CONDITION_WAIT && !holds_count(lane_locals.own));
-    if (mode == GATE_SKIP || (mode == GATE_FAST && !records && nothing_to_learn))
+    if (mode == GATE_SKIP || (mode == GATE_FAST && !records && has_nothing_to_learn(row)))
         return ((wrap_function *)op_definitions[symbol])(a, b, c, d, e, f);
     return wrap_general(a, b, c, d, e, f, symbol, NULL, WRAP_SITE(), position);
 }
