@@ -7,7 +7,7 @@
 #include <stdint.h>
 #include <sys/syscall.h>
 
-#include "machine.h"
+#include "preload/arch/x86_64/machine.h"
 
 #define ARCH_LARGEST_PAGE 4096
 #define ARCH_CLONE_TLS_COMES_LAST true
