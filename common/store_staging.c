@@ -1,5 +1,4 @@
 #include "common/store_staging.h"
-#include "common/sandbox.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "common/kernel.h"
+#include "common/sandbox.h"
 #include "common/store_disk.h"
 #include "common/text.h"
 

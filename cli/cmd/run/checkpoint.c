@@ -1,6 +1,8 @@
 #include "cli/cmd/run/checkpoint.h"
 
 #include <fcntl.h>
+#include <glob.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -35,6 +37,36 @@ bool checkpoint_attempt(struct checkpoint *checkpoint)
     return store;
 }
 
+/* A killed run's staging file waits for a reader, who never comes if the profile was deleted. Its
+ * times do not tell when its writers ended, so the wait starts when it is first found without them:
+ * an access time of 0 marks that, and the modification time dates it. */
+static void expire(const char *path)
+{
+    enum { WAIT_S = 7 * 24 * 60 * 60 };
+    int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOATIME | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    struct stat status;
+    struct profile_header header;
+    if (!fstat(fd, &status) && status.st_uid == geteuid() && store_read_header(fd, &header) &&
+        header.placement == PLACED_IN_MEMORY && !flock(fd, LOCK_EX | LOCK_NB)) {
+        if (status.st_atime)
+            futimens(fd, (struct timespec[]){{0}, {.tv_nsec = UTIME_NOW}});
+        else if (status.st_mtime + WAIT_S < time(NULL))
+            unlink(path);
+    }
+    close(fd);
+}
+
+static void expire_orphans(void)
+{
+    glob_t found = {0};
+    glob(STAGING_FOLDER "/cprof-????????????????", GLOB_NOSORT, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        expire(found.gl_pathv[i]);
+    globfree(&found);
+}
+
 void checkpoint_end(struct checkpoint *checkpoint)
 {
     struct stat status;
@@ -46,4 +78,5 @@ void checkpoint_end(struct checkpoint *checkpoint)
         store_write_out_if_last(checkpoint->fd);
     close(checkpoint->fd);
     checkpoint->store = NULL;
+    expire_orphans();
 }

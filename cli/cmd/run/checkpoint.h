@@ -18,7 +18,7 @@ void checkpoint_start(struct checkpoint *checkpoint, const struct store *store);
 bool checkpoint_attempt(struct checkpoint *checkpoint);
 
 /* Call once the store is unmapped. Frees the staging file of a profile that has been deleted, and
- * completes one that has no writer left. */
+ * completes one that has no writer left. Also frees those that nobody has come for in a week. */
 void checkpoint_end(struct checkpoint *checkpoint);
 
 #endif
