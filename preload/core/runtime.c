@@ -277,3 +277,15 @@ void runtime_finish(int status)
              : 0);
     output_table();
 }
+
+void runtime_abandon(void)
+{
+    static const uint32_t always_paused = 1;
+    runtime_finish(0);
+    process_set_state(PROCESS_REPLACED, 0);
+    __atomic_store_n(&state, UNTRACED, __ATOMIC_SEQ_CST);
+    /* Another thread may have seen the gate open, and be about to follow this pointer. */
+    gate.paused = &always_paused;
+    gate.fast = gate.ready = 0;
+    memset(gate.modes, GATE_UNSET, sizeof gate.modes);
+}

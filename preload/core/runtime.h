@@ -37,6 +37,9 @@ void runtime_report_early(void);
 /* Gives back the address space of the profile beyond `bytes`, or beyond what is in use. */
 void runtime_shrink(uint64_t bytes);
 
+/* Stops tracing this process for good: it touches the profile no more. Open calls end unseen. */
+void runtime_abandon(void);
+
 /* Notes the end of the process, and prints the table if that falls to it. */
 void runtime_finish(int status);
 

@@ -16,6 +16,7 @@
 #include "preload/wrap/locks.h"
 #include "preload/wrap/next.h"
 #include "preload/wrap/result.h"
+#include "preload/wrap/shield.h"
 #include "preload/wrap/subject.h"
 
 INLINE bool acquires(const struct catalog_row *row)
@@ -171,7 +172,7 @@ static void end_with_effects(struct wrap_call *call)
 
 INLINE long end(struct wrap_call *call, long value)
 {
-    if (UNLIKELY(!call->ready))
+    if (UNLIKELY(!call->ready || (!gate.ready && runtime_is_untraced())))
         return value;
     call->value = value;
     result_decode(call);
@@ -224,6 +225,8 @@ long wrap_general(WORDS, enum catalog_id symbol, void *next, uintptr_t site, uin
         return result_unsupported(call.row->result);
     if (UNLIKELY(launch_starts_program(call.row)))
         return launch_call(&call, real, LAUNCH_BY_FUNCTION);
+    if (UNLIKELY(call.row->effect == DOES_UNMAP))
+        real = shield_check(&call) ?: real;
     begin(&call);
     return end(&call, real(a, b, c, d, e, f));
 }

@@ -12,6 +12,7 @@
 #include "preload/wrap/clone.h"
 #include "preload/wrap/launch.h"
 #include "preload/wrap/next.h"
+#include "preload/wrap/shield.h"
 
 typedef long syscall_function(long number, WORDS);
 
@@ -49,6 +50,18 @@ static int function_with_effect(long number)
         return CATALOG_prlimit;
     case SYS_munmap:
         return CATALOG_munmap;
+    case SYS_mmap:
+        return CATALOG_mmap;
+    case SYS_mremap:
+        return CATALOG_mremap;
+    case SYS_mprotect:
+        return CATALOG_mprotect;
+    case SYS_pkey_mprotect:
+        return CATALOG_pkey_mprotect;
+    case SYS_madvise:
+        return CATALOG_madvise;
+    case SYS_mlockall:
+        return CATALOG_mlockall;
     default:
         return -1;
     }
@@ -61,7 +74,10 @@ static NOINLINE long syscall_with_effect(long number, WORDS)
     call.selected = false;
     if (launch_starts_program(call.row))
         return launch_call(&call, next_of(CATALOG_syscall), number);
+    wrap_function *around = call.row->effect == DOES_UNMAP ? shield_check(&call) : NULL;
     wrap_begin(&call);
+    if (around)
+        return wrap_end(&call, around(a, b, c, d, e, f));
     return wrap_end(&call,
                     ((syscall_function *)next_of(CATALOG_syscall))(number, a, b, c, d, e, f));
 }
