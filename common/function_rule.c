@@ -72,3 +72,78 @@ bool library_is_sanitizer(const char *library)
 {
     return is_among(library, sanitizers);
 }
+
+/* The symbol is the name with these around it. No row holds a pointer to relocate. */
+static const struct {
+    char before[10], after[8];
+} wrappings[] = {
+    {"__isoc99_", ""}, {"__isoc23_", ""}, {"__xpg_", ""}, {"__", "_chk"}, {"__", "_finite"},
+};
+
+static const struct {
+    char symbol[16], name[12];
+} exceptions[] = {
+    {"__fdelt_chk", "FD_SET"},       {"__mq_open_2", "mq_open"},  {"__posix_getopt", "getopt"},
+    {"__sigsetjmp", "sigsetjmp"},    {"__sysv_signal", "signal"}, {"_setjmp", "setjmp"},
+    {"ntp_gettimex", "ntp_gettime"},
+};
+
+/* With _FILE_OFFSET_BITS=64 these gain a "64". The catalog has aliases for its own functions. */
+static const char large_file_names[] =
+    " aio_cancel aio_error aio_fsync aio_read aio_return aio_suspend aio_write alphasort fgetpos"
+    " fsetpos fstatvfs fts_children fts_close fts_open fts_read fts_set ftw getdirentries getrlimit"
+    " glob globfree lio_listio mkostemps nftw prlimit readdir_r scandirat setrlimit tmpfile"
+    " versionsort ";
+
+static const char *put(struct written_name *written, size_t at, const char *bytes, size_t size)
+{
+    memcpy(written->text + at, bytes, size);
+    written->text[at + size] = '\0';
+    return written->text;
+}
+
+static const char *unwrap(const char *symbol, size_t size, struct written_name *written)
+{
+    for (size_t i = 0; i < sizeof wrappings / sizeof *wrappings; i++) {
+        size_t before = strlen(wrappings[i].before), after = strlen(wrappings[i].after);
+        if (size > before + after && !memcmp(symbol, wrappings[i].before, before) &&
+            !memcmp(symbol + size - after, wrappings[i].after, after))
+            return put(written, 0, symbol + before, size - before - after);
+    }
+    return NULL;
+}
+
+static const char *without_64(const char *symbol, size_t size, struct written_name *written)
+{
+    const char *six = memchr(symbol, '6', size - 1);
+    if (!six || six == symbol || six[1] != '4')
+        return NULL;
+    size_t before = (size_t)(six - symbol);
+    put(written, 0, symbol, before);
+    const char *name = put(written, before, six + 2, size - before - 2);
+    for (const char *at = large_file_names; (at = strstr(at + 1, name));)
+        if (at[-1] == ' ' && at[size - 2] == ' ')
+            return name;
+    return NULL;
+}
+
+const char *function_written_name(const char *symbol, size_t size, struct written_name *written)
+{
+    if (size < 2 || size >= sizeof written->text)
+        return NULL;
+    bool may_be_exception = (*symbol == '_' || *symbol == 'n') && size < sizeof exceptions->symbol;
+    for (size_t i = 0; may_be_exception && i < sizeof exceptions / sizeof *exceptions; i++)
+        if (exceptions[i].symbol[size - 1] == symbol[size - 1] && !exceptions[i].symbol[size] &&
+            !memcmp(exceptions[i].symbol, symbol, size))
+            return put(written, 0, exceptions[i].name, strlen(exceptions[i].name));
+    if (symbol[0] != '_')
+        return without_64(symbol, size, written);
+    return symbol[1] == '_' ? unwrap(symbol, size, written) : NULL;
+}
+
+const char *function_reported_name(const char *symbol, const char *library,
+                                   struct written_name *written)
+{
+    bool is_glibc = !strncmp(library, "libc.so.", 8) || !strncmp(library, "libm.so.", 8);
+    return (is_glibc ? function_written_name(symbol, strlen(symbol), written) : NULL) ?: symbol;
+}

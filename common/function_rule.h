@@ -3,6 +3,7 @@
 #define CPROF_COMMON_FUNCTION_RULE_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 enum function_rule {
     RULE_PLAIN,
@@ -27,5 +28,20 @@ bool library_keeps_its_calls(const char *library);
 
 /* Whether calls into a module are left alone too. */
 bool library_is_sanitizer(const char *library);
+
+/* glibc's headers turn many a call into one of another symbol: sscanf into __isoc99_sscanf, memcpy
+ * into __memcpy_chk, glob into glob64. Users know the name that they wrote. */
+struct written_name {
+    char text[32];
+};
+
+/* The name in the source for the symbol in symbol[0, size), which is put in `written`; NULL if the
+ * headers make no such symbol. Async-signal-safe. */
+const char *function_written_name(const char *symbol, size_t size, struct written_name *written);
+
+/* The name under which a symbol is reported: that one if glibc defines it, else its own. `library`
+ * is a file name without folders. */
+const char *function_reported_name(const char *symbol, const char *library,
+                                   struct written_name *written);
 
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/catalog.h"
+#include "common/function_rule.h"
 #include "common/quantity.h"
 
 #define LIBRARY_PREFIX "lib:"
@@ -194,6 +195,16 @@ static bool is_alias_of(struct pattern pattern, const char *name)
     return row && !strcmp(row->name, name);
 }
 
+/* The subject may be a symbol, as when it is chosen, or a name from the source, as in a report. */
+static bool renaming_matches(struct pattern pattern, const char *name, size_t size)
+{
+    struct written_name written;
+    if (function_written_name(name, size, &written))
+        return glob_matches(pattern, written.text, strlen(written.text));
+    return function_written_name(pattern.text, pattern.size, &written) &&
+           !strcmp(written.text, name);
+}
+
 static bool names_library(struct pattern pattern)
 {
     return pattern.size >= LIBRARY_PREFIX_BYTES && pattern.text[3] == ':' &&
@@ -230,9 +241,11 @@ bool pattern_matches(struct pattern pattern, const struct pattern_subject *subje
     struct pattern glob;
     if (pattern_library_glob(pattern, &glob))
         return subject->library && glob_matches(glob, subject->library, strlen(subject->library));
-    return glob_matches(pattern, subject->name, strlen(subject->name)) ||
+    size_t size = strlen(subject->name);
+    return glob_matches(pattern, subject->name, size) ||
            (subject->demangled && demangled_matches(pattern, subject->demangled)) ||
-           (subject->group && is_alias_of(pattern, subject->name));
+           (subject->group ? is_alias_of(pattern, subject->name)
+                           : renaming_matches(pattern, subject->name, size));
 }
 
 bool pattern_list_matches(const char *list, const struct pattern_subject *subject)

@@ -33,7 +33,8 @@ bool pattern_library_glob(struct pattern pattern, struct pattern *glob);
 bool pattern_is_valid(struct pattern pattern);
 
 /* A demangled name matches with or without its return type, template arguments and parameters, and
- * a catalog function also by the exact name of an alias. */
+ * a catalog function also by the exact name of an alias. A function that glibc's headers rename
+ * matches by either name. */
 bool pattern_matches(struct pattern pattern, const struct pattern_subject *subject);
 bool pattern_list_matches(const char *list, const struct pattern_subject *subject);
 

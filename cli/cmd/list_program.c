@@ -49,7 +49,9 @@ static void print_function(const struct linkage_import *imports, size_t count,
                            const struct pattern_subject *subject)
 {
     print_escaped("%-22s ", subject->library);
-    print_escaped("%-32s", subject->demangled ?: imports->name);
+    struct written_name written;
+    const char *name = function_reported_name(imports->name, subject->library, &written);
+    print_escaped("%-32s", subject->demangled ?: name);
     for (size_t i = 0; i < count; i++) {
         print_escaped(i ? ", %s" : "  from %s", imports[i].caller);
         fputs(remark(&imports[i], subject->group), stdout);

@@ -6,7 +6,7 @@
 #include "preload/sys/signals.h"
 
 /* The state is in the gate, so that a forked child starts afresh. */
-enum { MOST_PAUSES = 8, PAUSE_NS = 10000 };
+enum { FEW_PAUSES = 2, MOST_PAUSES = 200, PAUSE_NS = 10000 };
 
 /* Where the thread's outermost bracket began, or 0. */
 static THREAD_LOCAL uintptr_t bracket;
@@ -38,27 +38,43 @@ void lease_forget(void)
 
 static bool take(void)
 {
-    uint32_t free = 0;
-    if (!__atomic_compare_exchange_n(&gate.lease, &free, 1, false, __ATOMIC_SEQ_CST,
-                                     __ATOMIC_RELAXED))
-        return false;
-    if (__atomic_load_n(&gate.descriptor_calls, __ATOMIC_SEQ_CST) <= 0)
-        return true;
-    __atomic_store_n(&gate.lease, 0, __ATOMIC_RELEASE);
+    for (int pauses = 0; pauses < MOST_PAUSES; pauses++) {
+        uint32_t free = 0;
+        if (__atomic_compare_exchange_n(&gate.lease, &free, 1, false, __ATOMIC_SEQ_CST,
+                                        __ATOMIC_RELAXED))
+            return true;
+        nanoseconds_sleep(PAUSE_NS);
+    }
     return false;
 }
 
-void lease_run(void (*function)(void *), void *argument)
+/* With the lease taken no new call begins, so only one that is blocked outlasts this. The program
+ * is made to wait for such a call once, and not each time. */
+static bool calls_end(void)
 {
-    /* A handler that opened a file here would wait for its own thread. */
-    uint64_t mask = signals_block(SIGNALS_ALL);
-    for (int pauses = 0; mask != SIGNALS_ALL && pauses < MOST_PAUSES; pauses++) {
-        if (take()) {
-            function(argument);
-            __atomic_store_n(&gate.lease, 0, __ATOMIC_RELEASE);
-            break;
+    static bool is_blocked;
+    int own = bracket != 0; /* a handler has interrupted it, so it takes no descriptor meanwhile */
+    for (int pauses = 0; __atomic_load_n(&gate.descriptor_calls, __ATOMIC_SEQ_CST) > own;
+         pauses++) {
+        if (pauses == (is_blocked ? FEW_PAUSES : MOST_PAUSES)) {
+            is_blocked = true;
+            return false;
         }
         nanoseconds_sleep(PAUSE_NS);
     }
+    is_blocked = false;
+    return true;
+}
+
+bool lease_run(void (*function)(void *), void *argument)
+{
+    /* A handler that opened a file here would wait for its own thread. */
+    uint64_t mask = signals_block(SIGNALS_ALL);
+    bool taken = mask != SIGNALS_ALL && take(), runs = taken && calls_end();
+    if (runs)
+        function(argument);
+    if (taken)
+        __atomic_store_n(&gate.lease, 0, __ATOMIC_RELEASE);
     signals_restore(mask);
+    return runs;
 }

@@ -3,6 +3,7 @@
 #ifndef CPROF_PRELOAD_CORE_LEASE_H
 #define CPROF_PRELOAD_CORE_LEASE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Brackets a call of the program's that makes, replaces or closes a descriptor, or gives a child a
@@ -15,7 +16,7 @@ void lease_allow(uintptr_t position);
 void lease_forget(void);
 
 /* Runs `function`, which may open files for a moment, while no such call is under way. It does not
- * run if no such moment comes soon. */
-void lease_run(void (*function)(void *), void *argument);
+ * run, and the result is false, if one of them stays blocked or signals cannot be. */
+bool lease_run(void (*function)(void *), void *argument);
 
 #endif

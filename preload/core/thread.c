@@ -9,9 +9,12 @@
 #include "common/nanoseconds.h"
 #include "common/pause.h"
 #include "preload/core/clock.h"
+#include "preload/core/environment.h"
+#include "preload/core/gap.h"
 #include "preload/core/lease.h"
 #include "preload/core/process.h"
 #include "preload/core/runtime.h"
+#include "preload/sys/confine.h"
 #include "preload/sys/file.h"
 
 void thread_read_name(struct profile_thread *thread)
@@ -103,6 +106,18 @@ static void read_totals(void *entry)
     thread->cpu_wait_us = wait_us < UINT32_MAX ? (uint32_t)wait_us : UINT32_MAX;
 }
 
+static void check_io(struct profile_thread *thread)
+{
+    if (lease_run(read_totals, thread) || confine_state())
+        return;
+    TEXT_LOCAL(subject, 80);
+    text_format(&subject, "any IO of %.40s around the wrappers", environment_program());
+    gap_note(
+        GAP_UNTRACED_CALLS, subject.bytes,
+        "could not be looked for: as a thread ended, another was blocked in opening or closing "
+        "a descriptor");
+}
+
 void thread_end(struct profile_thread *thread)
 {
     /* Reading procfs would be a large part of a shorter life, which cannot have done much IO. */
@@ -115,7 +130,7 @@ void thread_end(struct profile_thread *thread)
             pause_total_ns(process_current(), clock_moment_ns(thread->end_ticks));
     if (thread->end_ticks > thread->start_ticks && !thread->merged &&
         clock_to_ns(thread->end_ticks - thread->start_ticks) > LEAST_NS_FOR_IO)
-        lease_run(read_totals, thread);
+        check_io(thread);
 }
 
 void thread_gone(struct profile_thread *thread)

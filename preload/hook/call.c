@@ -90,8 +90,9 @@ static uint32_t register_op(const struct hook *hook)
     if (row && row->group != GROUP_NONE)
         return row->base;
     const char *group = function_rule_group(hook->rule);
+    struct written_name written;
     return op_register(&(struct op){
-        .name = hook->name,
+        .name = function_reported_name(hook->name, hook->library->name, &written),
         .kind = group ?: hook->library->name,
         .definition = (const void *)hook->library->start,
         .op_class = OP_FUNCTION,

@@ -196,6 +196,7 @@ long launch_call(struct wrap_call *call, void *real, long number)
 {
     runtime_publish();
     inheritance_start();
+    readable_doubt();
     struct launch launch = {call, real, number, .environment = environment_of(call)};
     call->obstacle = NULL;
     if (!ON_SIDE_STACK(decide, &launch))

@@ -11,6 +11,7 @@
 #include "preload/core/readable.h"
 #include "preload/core/runtime.h"
 #include "preload/core/snapshot.h"
+#include "preload/wrap/absolute.h"
 #include "preload/wrap/descriptors.h"
 #include "preload/wrap/effects.h"
 #include "preload/wrap/spawn.h"
@@ -97,7 +98,7 @@ static void after_fork(struct wrap_call *call)
     snapshot_drop();
     if (call->row->effect != DOES_FORK) {
         descriptors_forget_range(STDIN_FILENO, STDERR_FILENO);
-        descriptors_set(AT_FDCWD, 0);
+        absolute_forget_working_folder();
     }
 }
 

@@ -81,3 +81,21 @@ def test_formatted_input_counts_its_bytes(cprof, build, tmp_path):
     assert (scanned["calls"], scanned["bytes"], scanned["errors"]) == (5001, len(numbers), 0)
     assert (report.calls("scanf"), report.total("bytes", "scanf")) == (5001, 10000)
     assert report.calls("getline") == report.calls("wprintf") == 1
+
+
+def test_io_that_could_not_be_looked_for_is_a_gap(cprof, app):
+    report = cprof.preload([app, "blocked"]).report()
+    assert report.gaps("untraced-calls") == (
+        ["any IO of unseen around the wrappers"] if report.calls("open") else [])
+
+
+@pytest.mark.parametrize("flags", [["-std=gnu89"], ["-std=gnu2x"],
+                                   ["-O2", "-D_FORTIFY_SOURCE=2", "-D_FILE_OFFSET_BITS=64"]])
+def test_renamed_functions_keep_the_name_that_was_written(cprof, build, tmp_path, flags):
+    (tmp_path / "numbers").write_text("1\n")
+    app = build.program("recorder/scan.c", *flags)
+    written = {"fscanf": 2, "sscanf": 1, "snprintf": 1, "glob": 1}
+    run = cprof.preload([app, "numbers"], only=",".join(written), input="")
+    assert {row["name"]: row["calls"] for row in run.report()["rows"]} == written
+    assert run.report()["gaps"] == []
+    assert cprof.report(run.profile, "--only", "__isoc99_sscanf").calls() == 1

@@ -187,14 +187,27 @@ static void fifo(void)
     must(!pthread_join(thread, NULL));
 }
 
+static void *open_fifo(void *unused)
+{
+    open("fifo", O_RDONLY);
+    return unused;
+}
+
+static void end_beside_an_open(void)
+{
+    pthread_t thread;
+    must(!mkfifo("fifo", 0600) && !pthread_create(&thread, NULL, open_fifo, NULL));
+    usleep(200000);
+}
+
 int main(int count, char **arguments)
 {
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"pages", pages}, {"folders", folders},     {"descriptors", descriptors},
-                 {"peeks", peeks}, {"rush", swap_in_a_rush}, {"hang", hang},
-                 {"fifo", fifo}};
+    } cases[] = {{"pages", pages}, {"folders", folders},           {"descriptors", descriptors},
+                 {"peeks", peeks}, {"rush", swap_in_a_rush},       {"hang", hang},
+                 {"fifo", fifo},   {"blocked", end_beside_an_open}};
     struct stat status;
     /* A busy thread takes more on trust. */
     for (int i = 0; count > 2 && i < MANY; i++)
