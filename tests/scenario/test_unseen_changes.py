@@ -28,6 +28,7 @@ def test_a_page_that_has_gone_is_not_read(cprof, app, tmp_path, pace, verbose):
         assert report.calls(name, file=file, errno="ENOENT") == 3
         assert report.calls(name, errno="EFAULT") == 3
     assert report.calls("open", file="/absent") == 6
+    assert by_file(report, "mmap", "bytes", tmp_path) == {"mapped": 4096, None: 4096}
 
 
 @PACES
