@@ -8,6 +8,7 @@
 #include "common/kernel.h"
 #include "common/rank.h"
 #include "common/store_file.h"
+#include "common/store_staging.h"
 #include "preload/core/calibrate.h"
 #include "preload/core/clock.h"
 #include "preload/core/environment.h"
@@ -253,7 +254,7 @@ void runtime_shrink(uint64_t bytes)
     KERNEL(munmap, (char *)runtime_store.header + bytes, mapped - bytes);
 }
 
-void runtime_finish(int status)
+static void end_process(int status)
 {
     if (!runtime_ready())
         return;
@@ -278,10 +279,28 @@ void runtime_finish(int status)
     output_table();
 }
 
+void runtime_hand_over(void)
+{
+    end_process(0);
+}
+
+void runtime_finish(int status)
+{
+    end_process(status);
+    /* The last process of a staged run writes the profile. */
+    if (!runtime_store.is_staged || !runtime_ready() || !owns_memory())
+        return;
+    int error = store_leave(&runtime_store);
+    if (error)
+        log_line(runtime_is_reporter() ? LOG_PROBLEMS : LOG_SETUP,
+                 "cannot write %s: %s; its counts stay in " STAGING_FOLDER, runtime_store.path,
+                 strerrordesc_np(-error));
+}
+
 void runtime_abandon(void)
 {
     static const uint32_t always_paused = 1;
-    runtime_finish(0);
+    end_process(0);
     process_set_state(PROCESS_REPLACED, 0);
     __atomic_store_n(&state, UNTRACED, __ATOMIC_SEQ_CST);
     /* Another thread may have seen the gate open, and be about to follow this pointer. */

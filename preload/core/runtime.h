@@ -40,6 +40,9 @@ void runtime_shrink(uint64_t bytes);
 /* Stops tracing this process for good: it touches the profile no more. Open calls end unseen. */
 void runtime_abandon(void);
 
+/* As runtime_finish(), for a process that is about to fork a child to go on in its place. */
+void runtime_hand_over(void);
+
 /* Notes the end of the process, and prints the table if that falls to it. */
 void runtime_finish(int status);
 

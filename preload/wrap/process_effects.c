@@ -59,7 +59,7 @@ void process_effects_before(struct wrap_call *call)
     runtime_publish();
     switch (call->row->effect) {
     case DOES_DAEMON:
-        runtime_finish(0);
+        runtime_hand_over();
         /* fall through */
     case DOES_FORK:
     case DOES_DETACH:
