@@ -1,0 +1,29 @@
+"""The profile's mapping takes little from the program, and nothing from its core dump."""
+import re
+import resource
+
+import pytest
+
+pytestmark = pytest.mark.not_emulated("the emulator has mappings and limits of its own")
+
+
+def profile_mapping(run):
+    """The size and the flags of the profile's mapping, from the smaps that the program printed."""
+    size_kb, flags = re.search(rf"{re.escape(str(run.profile))}\nSize: +(\d+).*?VmFlags:([^\n]*)",
+                               run.stdout, re.DOTALL).groups()
+    return int(size_kb) << 10, flags.split()
+
+
+@pytest.mark.parametrize("start", ["run", "preload"])
+def test_a_limit_set_before_the_start(cprof, start):
+    limit = 4 << 30
+    run = getattr(cprof, start)(
+        ["cat", "/proc/self/smaps"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (limit, limit)))
+    size, flags = profile_mapping(run)
+    assert size < limit / 200 and "dd" in flags
+
+
+def test_a_limit_set_after_the_start(cprof):
+    run = cprof.run(["sh", "-c", "ulimit -v 4194304; cat /proc/$$/smaps; true"])
+    assert profile_mapping(run)[0] < (4 << 30) / 200
