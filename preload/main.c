@@ -7,6 +7,7 @@
 #include "preload/core/runtime.h"
 #include "preload/core/stacks.h"
 #include "preload/hook/hook.h"
+#include "preload/wrap/next.h"
 
 static void on_program_exit(int status, void *unused)
 {
@@ -21,6 +22,8 @@ static void on_quick_exit(void)
 
 __attribute__((constructor)) static void on_load(void)
 {
+    if (!hook_loader_was_called())
+        next_resolve_imports();
     bool traced = runtime_ready();
     runtime_publish();
     inheritance_start();

@@ -8,6 +8,7 @@
 #include "preload/core/lane.h"
 #include "preload/core/open_guard.h"
 #include "preload/hook/address.h"
+#include "preload/hook/hook.h"
 #include "preload/hook/selection.h"
 #include "preload/hook/start.h"
 
@@ -22,6 +23,12 @@ struct lookup {
 };
 
 static THREAD_LOCAL void *answer;
+static bool was_called;
+
+bool hook_loader_was_called(void)
+{
+    return __atomic_load_n(&was_called, __ATOMIC_RELAXED);
+}
 
 static void *real(int which)
 {
@@ -155,6 +162,7 @@ static bool look_up(struct lookup *lookup)
 
 const void *loader_route(intptr_t entry, uintptr_t site, const uintptr_t arguments[3])
 {
+    __atomic_store_n(&was_called, true, __ATOMIC_RELAXED);
     if (entry == ENTRY_DLOPEN) {
         start_expect_modules((int)arguments[1]);
         return real(REAL_DLOPEN);

@@ -1,4 +1,4 @@
-/* Finding the real functions. Async-signal-safe. */
+/* Finding the real functions. Async-signal-safe, but for next_resolve_imports(). */
 #ifndef CPROF_PRELOAD_WRAP_NEXT_H
 #define CPROF_PRELOAD_WRAP_NEXT_H
 
@@ -6,13 +6,20 @@
 #include "preload/core/op.h"
 #include "preload/sys/elf.h"
 
-/* libc has no function for a futex. */
-static inline const char *next_name(enum catalog_id symbol)
-{
-    return catalog_rows[symbol == CATALOG_futex_wait ? CATALOG_syscall : symbol].name;
-}
+/* The name of the function that a row's wrapper calls. */
+const char *next_name(enum catalog_id symbol);
 
-/* Looks a symbol up and stores it in op_definitions. */
+/* Asks the loader for every row that a loaded module imports, unless a second thread could hold its
+ * lock. Call it from the constructor, and only if no dlerror can be pending. */
+void next_resolve_imports(void);
+
+/* The real function for programs that bind to the version in old_versions.def. */
+void *next_of_old(enum catalog_id symbol);
+
+/* The file name of the module that has the real function, or NULL. */
+const char *next_library(enum catalog_id symbol);
+
+/* Looks a symbol up without the loader, and stores it in op_definitions. */
 void *next_resolve(enum catalog_id symbol);
 
 INLINE void *next_of(enum catalog_id symbol)

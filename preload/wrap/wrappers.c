@@ -144,22 +144,11 @@ INLINE long dispatch(enum catalog_id symbol, short_path *recorded, WORDS, uintpt
 #define OWN_ALIAS(...)
 #include "common/catalog.def"
 
-__attribute__((unused)) static void *old_definition(void **known, enum catalog_id symbol,
-                                                    const char *version)
-{
-    const char *library;
-    if (!*known)
-        *known = elf_find_next(catalog_rows[symbol].name, version, &library);
-    return *known;
-}
-
 #define OLD(name, version)                                                                         \
     __asm__(".symver wrap_old_" #name ", " #name "@" version);                                     \
     EXPORT long wrap_old_##name(WORDS)                                                             \
     {                                                                                              \
-        static void *known;                                                                        \
-        return wrap_general(a, b, c, d, e, f, CATALOG_##name,                                      \
-                            old_definition(&known, CATALOG_##name, version), WRAP_SITE(),          \
-                            ARCH_CALL_POSITION());                                                 \
+        return wrap_general(a, b, c, d, e, f, CATALOG_##name, next_of_old(CATALOG_##name),         \
+                            WRAP_SITE(), ARCH_CALL_POSITION());                                    \
     }
 #include "old_versions.def"
