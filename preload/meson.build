@@ -1,6 +1,7 @@
 arch = 'arch' / host_machine.cpu_family()
 subdir(arch)
 arch_sources += files('arch/stub_tables.S')
+subdir('unwind')
 subdir('hook')
 subdir('annotate')
 
@@ -23,14 +24,13 @@ strings = static_library('strings', 'sys/string.c',
   override_options: preload_options)
 
 recorder = static_library('recorder',
-  common_sources, arch_sources, hook_sources, annotate_sources,
+  common_sources, arch_sources, unwind_sources, hook_sources, annotate_sources,
   files(
     'core/bare.c',
     'core/calibrate.c',
     'core/clock.c',
     'core/duration.c',
     'core/environment.c',
-    'core/frame_rule.c',
     'core/frames.c',
     'core/gap.c',
     'core/gate.c',
@@ -52,13 +52,11 @@ recorder = static_library('recorder',
     'core/record.c',
     'core/runtime.c',
     'core/sampling.c',
-    'core/seclusion.c',
     'core/site.c',
     'core/snapshot.c',
     'core/stacks.c',
     'core/thread.c',
     'core/timeline.c',
-    'core/unwinder.c',
     'sys/arena.c',
     'sys/confine.c',
     'sys/elf.c',

@@ -44,7 +44,7 @@ struct lane {
     uintptr_t readable[LANE_READABLE_PAGES];
     uintptr_t span_start, span_bytes; /* also readable: what stack walks have covered */
     uint32_t readable_epoch;
-    struct stack_trail *trails; /* NULL before the first stack is captured */
+    struct stack_walker *walker; /* NULL before the first stack is captured */
     char *path_room; /* for joining long paths; NULL before the first, and while in use */
     bool has_path_room;
     profile_ref siblings[LANE_SIBLING_PAIRS][2]; /* recent records on files, by site and place */

@@ -11,12 +11,6 @@
 #define ARCH_CLOCK_SOURCE ""
 #define ARCH_AUDIT AUDIT_ARCH_AARCH64
 
-/* libunwind's numbers for the frame pointer, the link register and the program counter. */
-enum { ARCH_UNWIND_FRAME = 29, ARCH_UNWIND_LINK = 30, ARCH_UNWIND_CODE = 32 };
-
-/* A frame record may lie anywhere in its frame. */
-enum { ARCH_RECORD_ENDS_FRAME = 0 };
-
 /* The caller's stack pointer. */
 #define ARCH_CALL_POSITION() ((uintptr_t)__builtin_dwarf_cfa())
 

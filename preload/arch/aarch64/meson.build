@@ -1,3 +1,5 @@
-arch_sources = files('calls.S', 'code.c', 'stubs.S')
-# Landing pads, but no signing: libunwind before 1.7 could not walk out of our own frames.
+arch_call_sources = files('calls.S')
+arch_sources = arch_call_sources + files('code.c', 'stubs.S')
+# Landing pads, but no signing: a program that uses libunwind before 1.7 could not
+# walk out of our frames.
 arch_args = ['-mbranch-protection=bti']

@@ -8,12 +8,6 @@
 #define ARCH_CLOCK_SOURCE "tsc"
 #define ARCH_AUDIT AUDIT_ARCH_X86_64
 
-/* libunwind's numbers for the frame pointer, the link register and the program counter. */
-enum { ARCH_UNWIND_FRAME = 6, ARCH_UNWIND_LINK = -1, ARCH_UNWIND_CODE = 16 };
-
-/* Whether the saved frame pointer and the return address lie at the top of their frame. */
-enum { ARCH_RECORD_ENDS_FRAME = 1 };
-
 /* The caller's stack pointer before its call instruction. */
 #define ARCH_CALL_POSITION() ((uintptr_t)__builtin_dwarf_cfa())
 

@@ -1,2 +1,3 @@
-arch_sources = files('calls.S', 'code.c', 'stubs.S', 'vectors.c')
+arch_call_sources = files('calls.S', 'vectors.c')
+arch_sources = arch_call_sources + files('code.c', 'stubs.S')
 arch_args = []

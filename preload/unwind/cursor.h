@@ -1,0 +1,54 @@
+/* Reads the numbers of an unwind table, trusting none of its lengths or pointers. The encodings are
+ * those of the Linux Standard Base, "Exception Frames". */
+#ifndef CPROF_PRELOAD_UNWIND_CURSOR_H
+#define CPROF_PRELOAD_UNWIND_CURSOR_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* One reading of one module. After a failure, every read gives 0. */
+struct table_source {
+    uintptr_t pages[4]; /* lately found readable */
+    unsigned next_page;
+    bool failed;
+};
+
+struct cursor {
+    struct table_source *source;
+    uintptr_t at, end;
+};
+
+enum pointer_encoding {
+    POINTER_WORD = 0x00,
+    POINTER_ULEB = 0x01,
+    POINTER_U16 = 0x02,
+    POINTER_U32 = 0x03,
+    POINTER_U64 = 0x04,
+    POINTER_SLEB = 0x09,
+    POINTER_S16 = 0x0a,
+    POINTER_S32 = 0x0b,
+    POINTER_S64 = 0x0c,
+    POINTER_FORM = 0x0f,
+    POINTER_FROM_ITSELF = 0x10,
+    POINTER_FROM_HEADER = 0x30,
+};
+
+static inline bool cursor_has_more(const struct cursor *cursor)
+{
+    return cursor->at < cursor->end && !cursor->source->failed;
+}
+
+/* Marks the reading as failed, and returns 0. */
+uint64_t cursor_fail(struct cursor *cursor);
+
+/* `size` is 1, 2, 4 or 8. */
+uint64_t cursor_unsigned(struct cursor *cursor, unsigned size);
+int64_t cursor_signed(struct cursor *cursor, unsigned size);
+uint64_t cursor_uleb(struct cursor *cursor);
+int64_t cursor_sleb(struct cursor *cursor);
+uintptr_t cursor_pointer(struct cursor *cursor, unsigned encoding);
+
+/* Skips `size` bytes, and returns a cursor over them. */
+struct cursor cursor_take(struct cursor *cursor, uint64_t size);
+
+#endif

@@ -1,0 +1,185 @@
+#include "preload/unwind/learn.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <sys/auxv.h>
+
+#include "preload/arch/arch.h"
+#include "preload/sys/side_stack.h"
+#include "preload/unwind/row.h"
+#include "preload/unwind/unloading.h"
+
+extern HIDDEN const char __ehdr_start[];
+
+struct place {
+    uintptr_t address;
+    struct dl_find_object module; /* zeroed if the address is in none */
+    struct table_source source;
+    struct table_entry entry;
+    bool is_permanent, has_entry;
+};
+
+/* _dl_find_object takes no lock, but it does use vector registers. */
+static void find_module(void *context)
+{
+    struct place *place = context;
+    if (_dl_find_object((void *)place->address, &place->module))
+        place->module = (struct dl_find_object){0};
+}
+
+/* Whatever the loader lists before itself was loaded with the program. */
+static bool is_permanent(const struct link_map *module)
+{
+    for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next) {
+        if (map == module)
+            return true;
+        if (map->l_addr == _r_debug.r_ldbase)
+            break;
+    }
+    return false;
+}
+
+/* Returns false if the module may be going. `held` is the result of unloading_hold(). */
+static bool find_place(struct place *place, uintptr_t address, bool held)
+{
+    *place = (struct place){.address = address};
+    arch_call_saving_vectors(find_module, place);
+    place->is_permanent = is_permanent(place->module.dlfo_link_map);
+    if (!held && !place->is_permanent && place->module.dlfo_link_map)
+        return false;
+    place->has_entry =
+        table_find(&place->source, (uintptr_t)place->module.dlfo_eh_frame, address, &place->entry);
+    return true;
+}
+
+static bool code_matches(uintptr_t address, bool (*test)(const uint8_t *code))
+{
+    struct table_source source = {0};
+    struct cursor cursor = {&source, address, UINTPTR_MAX};
+    uint8_t code[ARCH_CODE_BYTES];
+    for (size_t i = 0; i < sizeof code; i++)
+        code[i] = cursor_unsigned(&cursor, 1);
+    return test(code);
+}
+
+static bool is_in_frame(struct unwind_term term)
+{
+    return term.base == TERM_CFA && term.loads && !term.scale && !term.addend;
+}
+
+static bool is_sum(struct unwind_term term, unsigned base)
+{
+    return term.base == base && !term.loads && !term.scale;
+}
+
+static enum unwind_kind kind_of(const struct unwind_rule *rule)
+{
+    if (rule->code.base == TERM_UNDEFINED)
+        return UNWIND_OUTERMOST;
+    if (rule->cfa.base == TERM_NOT_UNDERSTOOD || rule->code.base == TERM_NOT_UNDERSTOOD)
+        return UNWIND_GUESS;
+    struct unwind_term frame = rule->kept[0];
+    if (!is_in_frame(rule->code) || !is_sum(rule->stack, TERM_CFA) || rule->stack.offset ||
+        !(is_in_frame(frame) || (is_sum(frame, ARCH_FRAME_REGISTER) && !frame.offset)))
+        return UNWIND_GENERAL;
+    return is_sum(rule->cfa, ARCH_STACK_REGISTER)   ? UNWIND_FIXED
+           : is_sum(rule->cfa, ARCH_FRAME_REGISTER) ? UNWIND_FRAMED
+                                                    : UNWIND_GENERAL;
+}
+
+static void take_row(struct unwind_rule *rule, const struct row *row, uint64_t return_column)
+{
+    rule->cfa = row->cfa;
+    rule->code = row->registers[return_column];
+    rule->stack = row->registers[ARCH_STACK_REGISTER];
+    for (size_t i = 0; i < UNWIND_KEPT; i++)
+        rule->kept[i] = row->registers[arch_kept_registers[i]];
+    rule->kind = kind_of(rule);
+}
+
+/* A frame record is the caller's frame pointer, and then the return address. */
+static void take_frame_record(struct unwind_rule *rule)
+{
+    const int64_t word = sizeof(uintptr_t);
+    rule->cfa = term_sum(ARCH_FRAME_REGISTER, 2 * word);
+    rule->kept[0] = term_load(term_sum(TERM_CFA, -2 * word));
+    rule->code = term_load(term_sum(TERM_CFA, -word));
+}
+
+/* makecontext and its like have the first function of a stack return to the start of another. */
+static bool starts_function(struct place *place, uintptr_t code)
+{
+    return table_find(&place->source, (uintptr_t)place->module.dlfo_eh_frame, code, &place->entry);
+}
+
+/* Memory outside the modules could be unmapped at any moment, so it is read only under an emulator
+ * that has no vDSO, and keeps the code that handlers return to in a page of its own. */
+static bool is_sigreturn(const struct place *place, uintptr_t code, bool interrupted)
+{
+    int error = errno;
+    bool may_read = place->module.dlfo_link_map || !getauxval(AT_SYSINFO_EHDR);
+    errno = error;
+    return may_read &&
+           (code_matches(code, arch_is_sigreturn) ||
+            (interrupted && code_matches(code - ARCH_SIGRETURN_CALL_AT, arch_is_sigreturn)));
+}
+
+static void make_rule(struct unwind_rule *rule, struct place *place, uintptr_t code,
+                      bool interrupted)
+{
+    const struct table_entry *entry = &place->entry;
+    struct row row;
+    if ((!place->has_entry || entry->is_signal_frame) && is_sigreturn(place, code, interrupted)) {
+        rule->kind = UNWIND_SIGNAL;
+    } else if (place->has_entry && entry->return_column < ARCH_REGISTERS &&
+               row_find(entry, place->address, code, &row)) {
+        take_row(rule, &row, entry->return_column);
+        if (arch_is_stub(code) && (rule->kind == UNWIND_GUESS || rule->kind == UNWIND_GENERAL))
+            rule->kind = UNWIND_STUB;
+    } else if (interrupted && place->module.dlfo_link_map &&
+               code_matches(code, arch_is_frameless)) {
+        row_at_entry(&row);
+        take_row(rule, &row, ARCH_RETURN_COLUMN);
+    } else if (interrupted || place->has_entry || !starts_function(place, code)) {
+        rule->kind = UNWIND_GUESS;
+    }
+    if (rule->kind == UNWIND_GUESS)
+        take_frame_record(rule);
+}
+
+static const struct unwind_rule *learn(struct unwind_cache *cache, uintptr_t code, bool interrupted)
+{
+    static const struct unwind_rule unknown = {.kind = UNWIND_UNKNOWN};
+    /* A return stub takes no stack, so a frame that returns to one is the real caller's. */
+    uintptr_t real = interrupted ? code : arch_real_site(code);
+    const struct unwind_rule *added = NULL;
+    struct place place;
+    /* A call may be its function's last instruction. */
+    if (find_place(&place, real - !interrupted, unloading_hold())) {
+        struct unwind_rule rule = {.is_own = place.module.dlfo_map_start == __ehdr_start,
+                                   .is_permanent = place.is_permanent};
+        make_rule(&rule, &place, real, interrupted);
+        added = rule_add(cache, code, interrupted, &rule);
+    }
+    unloading_allow();
+    return added ?: &unknown;
+}
+
+const struct unwind_rule *learn_rule(struct unwind_cache *cache, uintptr_t code, bool interrupted)
+{
+    return ON_SIDE_STACK(learn, cache, code, interrupted);
+}
+
+static uintptr_t function_start(uintptr_t address)
+{
+    struct place place;
+    bool found = find_place(&place, address, unloading_hold()) && place.has_entry;
+    unloading_allow();
+    return found ? place.entry.start : 0;
+}
+
+uintptr_t learn_function_start(uintptr_t address)
+{
+    return ON_SIDE_STACK(function_start, address);
+}

@@ -1,0 +1,14 @@
+/* Reads the tables, on a side stack. Each call costs a dozen system calls or so. */
+#ifndef CPROF_PRELOAD_UNWIND_LEARN_H
+#define CPROF_PRELOAD_UNWIND_LEARN_H
+
+#include "preload/unwind/rule.h"
+
+/* Works out an address's rule, and adds it to the cache unless it is UNWIND_UNKNOWN. */
+const struct unwind_rule *learn_rule(struct unwind_cache *cache, uintptr_t code, bool interrupted);
+
+/* The start of the function that the tables give an instruction, or 0. For a return address, pass
+ * the byte before it. */
+uintptr_t learn_function_start(uintptr_t address);
+
+#endif

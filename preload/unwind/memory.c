@@ -1,0 +1,86 @@
+#include "preload/unwind/memory.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <sys/auxv.h>
+
+#include "common/kernel.h"
+
+/* A stack pointer further than this below what is known is taken to be on another stack. */
+enum { MOST_NEW_BYTES = 8 << 20, LAST_BYTES = sizeof(uintptr_t) - 1 };
+
+uint32_t unwind_memory_changes;
+
+/* Each field is true by itself, so a handler may interrupt an update. */
+static THREAD_LOCAL struct {
+    uintptr_t low, top; /* all between is readable */
+    uintptr_t barrier;  /* a page that was not: the stack lies above it */
+    uint32_t changes;
+} own;
+
+static uintptr_t page_of(uintptr_t address)
+{
+    return address & ~(uintptr_t)(UNWIND_PAGE - 1);
+}
+
+/* The kernel reads the word to compare it, then wakes and moves no waiters. */
+bool unwind_page_is_readable(uintptr_t address)
+{
+    uint32_t other = 0;
+    long result =
+        KERNEL(futex, address & ~(uintptr_t)3, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, &other, 0);
+    return result >= 0 || result == -EAGAIN;
+}
+
+/* The kernel puts its random bytes above the first thread's frames, and glibc a later thread's
+ * descriptor above that thread's. */
+static uintptr_t find_top(void)
+{
+    return KERNEL(gettid) == KERNEL(getpid) ? getauxval(AT_RANDOM) : (uintptr_t)pthread_self();
+}
+
+/* Goes upwards: to touch a page below the first thread's stack would make that grow. */
+static NOINLINE void extend(uintptr_t stack_pointer, uint32_t changes)
+{
+    if (!own.top || own.changes != changes) {
+        own.low = own.top ?: find_top();
+        SIGNAL_FENCE();
+        own.top = own.top ?: own.low;
+        own.changes = changes;
+    }
+    uintptr_t low = own.low, first = page_of(stack_pointer);
+    if (low - stack_pointer > MOST_NEW_BYTES || first <= own.barrier)
+        return;
+    for (uintptr_t page = first; page < low; page += UNWIND_PAGE) {
+        if (!unwind_page_is_readable(page)) {
+            own.barrier = page;
+            return;
+        }
+    }
+    own.low = first;
+}
+
+struct unwind_window unwind_own_stack(uintptr_t stack_pointer)
+{
+    uint32_t changes = __atomic_load_n(&unwind_memory_changes, __ATOMIC_RELAXED);
+    if (UNLIKELY(stack_pointer - own.low >= own.top - own.low || own.changes != changes ||
+                 !own.top))
+        extend(stack_pointer, changes);
+    if (stack_pointer < own.low || stack_pointer >= own.top - LAST_BYTES)
+        return (struct unwind_window){0};
+    uintptr_t start = page_of(stack_pointer);
+    return (struct unwind_window){start, own.top - LAST_BYTES - start};
+}
+
+bool unwind_window_move(struct unwind_window *window, uintptr_t address)
+{
+    uintptr_t page = page_of(address);
+    if (address % sizeof address || !page || !unwind_page_is_readable(address))
+        return false;
+    if (window->bytes && window->start + window->bytes + LAST_BYTES == page)
+        window->bytes += UNWIND_PAGE;
+    else
+        *window = unwind_window_around(address);
+    return true;
+}

@@ -1,0 +1,11 @@
+unwind_sources = files(
+  'cursor.c',
+  'expression.c',
+  'learn.c',
+  'memory.c',
+  'row.c',
+  'rule.c',
+  'table.c',
+  'unloading.c',
+  'walk.c',
+)
