@@ -42,7 +42,6 @@ struct lane {
     uint64_t pause_kept_ns; /* the end of the last call that spanned a pause */
     uint64_t random;
     uintptr_t readable[LANE_READABLE_PAGES];
-    uintptr_t span_start, span_bytes; /* also readable: what stack walks have covered */
     uint32_t readable_epoch;
     struct stack_walker *walker; /* NULL before the first stack is captured */
     char *path_room; /* for joining long paths; NULL before the first, and while in use */

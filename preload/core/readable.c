@@ -26,13 +26,13 @@ void readable_doubt(void)
         memset(lane->readable, 0, sizeof lane->readable);
 }
 
-void readable_refresh(struct lane *lane)
+/* Makes a lane forget what readable_forget() has put in doubt. */
+static void readable_refresh(struct lane *lane)
 {
     uint32_t now = __atomic_load_n(&readable_epoch, __ATOMIC_RELAXED);
     if (lane->readable_epoch == now)
         return;
     memset(lane->readable, 0, sizeof lane->readable);
-    lane->span_bytes = 0;
     lane->readable_epoch = now;
 }
 
@@ -66,26 +66,6 @@ bool readable_bytes(const void *bytes, size_t size)
         if (!page_is_readable(at))
             return false;
     return !size || page_is_readable(last);
-}
-
-bool readable_widen(struct lane *lane, uintptr_t address)
-{
-    enum { MOST_GAP_BYTES = 256 * PAGE };
-    uintptr_t page = address & ~(uintptr_t)(PAGE - 1);
-    if (!page_is_readable(page))
-        return false;
-    uintptr_t start = lane->span_start, end = start + lane->span_bytes;
-    if (page - end <= MOST_GAP_BYTES && readable_bytes((const void *)end, page - end)) {
-        end = page + PAGE;
-    } else if (start - page <= MOST_GAP_BYTES && readable_bytes((const void *)page, start - page)) {
-        start = page;
-    } else {
-        start = page;
-        end = page + PAGE;
-    }
-    lane->span_start = start;
-    lane->span_bytes = end - start;
-    return true;
 }
 
 long readable_string(const char *string, size_t limit)

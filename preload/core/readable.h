@@ -11,8 +11,6 @@
 
 #include "preload/sys/compiler.h"
 
-struct lane;
-
 /* Makes the calling thread ask the kernel about each page anew. */
 void readable_doubt(void);
 
@@ -26,11 +24,5 @@ extern HIDDEN uint32_t readable_epoch;
 
 /* Call when memory may have been unmapped or protected. */
 void readable_forget(void);
-
-/* Makes a lane forget what readable_forget() has put in doubt. */
-void readable_refresh(struct lane *lane);
-
-/* Widens or moves the lane's span to take in an address, or returns false if that is unreadable. */
-bool readable_widen(struct lane *lane, uintptr_t address);
 
 #endif

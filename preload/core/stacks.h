@@ -8,7 +8,8 @@
 #include "preload/core/lane.h"
 #include "preload/core/runtime.h"
 
-/* Makes the tables that walks share, if the settings ask for stacks. Called from the constructor. */
+/* Makes the tables that walks share, if the settings ask for stacks. Called from the constructor.
+ */
 void stacks_start(void);
 
 /* Whether a call of this duration keeps its stack. */

@@ -88,7 +88,6 @@ def test_folded_marks_estimates(cprof, sampled):
     assert folded(cprof, sampled.profile, "--value", "calls")["malloc", ] >= 200000
 
 
-@pytest.mark.not_emulated("needs libunwind")
 def test_full_stacks_become_frames(cprof, build):
     run = cprof.preload([build.program("views/scene.c", "-O0"), "file"], stacks="0")
     [frames] = folded(cprof, run.profile, "--only", "write")

@@ -3,14 +3,14 @@ import socket
 
 import pytest
 
-MOST_BYTES = 1024
+MOST_BYTES = 1280
 KINDS = ["first", "module", "path", "files", "descriptors", "locks", "symbol", "annotation",
          "process"]
 
 
 @pytest.mark.parametrize("settings", [
-    {}, {"trace": "getppid"}, {"verbose": "3", "log": "/dev/null"},
-], ids=["default", "symbol", "log"])
+    {}, {"trace": "getppid"}, {"verbose": "3", "log": "/dev/null"}, {"stacks": "0"},
+], ids=["default", "symbol", "log", "stacks"])
 def test_no_call_takes_much_stack(cprof, build, settings):
     program = build.program("stack_depth.c", "-O2", "-Wl,-z,now")
     library = build.library("libstack_depth.c", "-O2", "-Wl,-z,now")

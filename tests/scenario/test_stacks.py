@@ -1,12 +1,8 @@
 """CPROF_STACKS: the callers of a call, whatever lies between them."""
 import pytest
 
-from harness.compiler import target_machine
-
 OURS = {"leaf", "variable", "realigned", "large", "recurse", "handler", "interrupted", "compare",
         "trap", "sort", "worker", "coroutine", "main"}
-# Before 1.7, libunwind cannot read the tables of code that signs its return addresses.
-UNSIGNED = ("-mbranch-protection=none",) if target_machine() == "aarch64" else ()
 
 
 def trace(cprof, build, shape, flags=("-O2",), **settings):
@@ -23,7 +19,7 @@ def chains(run):
 
 
 @pytest.mark.parametrize("flags", [
-    ("-O2", "-fomit-frame-pointer", *UNSIGNED), ("-O0",), ("-O2", "-no-pie"),
+    ("-O2", "-fomit-frame-pointer"), ("-O0",), ("-O2", "-no-pie"),
     ("-fno-omit-frame-pointer", "-g0", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables")])
 def test_every_kind_of_frame(cprof, build, flags):
     found = stacks(trace(cprof, build, "frames", flags))
@@ -40,7 +36,7 @@ def test_every_kind_of_frame(cprof, build, flags):
     ("deep", ["leaf"] + ["recurse"] * 127),
 ])
 def test_shapes(cprof, build, shape, chain):
-    assert chains(trace(cprof, build, shape, ["-O2", *UNSIGNED])) == [chain]
+    assert chains(trace(cprof, build, shape, ["-O2"])) == [chain]
 
 
 def test_tracing_the_functions_between_changes_nothing(cprof, build):
