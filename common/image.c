@@ -27,6 +27,7 @@ extern const ElfW(Ehdr) __ehdr_start __attribute__((visibility("hidden")));
 struct file {
     long fd; /* or -errno */
     bool borrowed;
+    int (*borrow)(const struct stat *file);
     uint64_t offset, size;
     char bytes[WINDOW_BYTES];
 };
@@ -45,16 +46,16 @@ const char *image_phrase(enum image_kind kind)
     return kind < IMAGE_KINDS && phrases[kind][0] ? phrases[kind] : NULL;
 }
 
-static long check_regular(int folder, const char *path)
+static long check_regular(int folder, const char *path, struct stat *status)
 {
-    struct stat status;
-    long result = KERNEL(newfstatat, folder, path, &status, 0);
-    return result || S_ISREG(status.st_mode) ? result : -EACCES;
+    long result = KERNEL(newfstatat, folder, path, status, 0);
+    return result || S_ISREG(status->st_mode) ? result : -EACCES;
 }
 
 static int check_executable(int folder, const struct text *path)
 {
-    long result = path->cut ? -ENAMETOOLONG : check_regular(folder, path->bytes);
+    struct stat status;
+    long result = path->cut ? -ENAMETOOLONG : check_regular(folder, path->bytes, &status);
     return (int)(result ?: KERNEL(faccessat, folder, path->bytes, X_OK));
 }
 
@@ -132,10 +133,12 @@ static bool open_file(struct file *file, int folder, const char *path)
 static bool open_program(struct file *file, int folder, const char *path)
 {
     close_file(file);
-    long refusal = check_regular(folder, path);
-    if (refusal)
-        file->fd = refusal;
-    return !refusal && open_file(file, folder, path);
+    struct stat status;
+    if ((file->fd = check_regular(folder, path, &status)))
+        return false;
+    file->fd = file->borrow ? file->borrow(&status) : -1;
+    file->borrowed = true;
+    return file->fd >= 0 ? read_window(file, 0) : open_file(file, folder, path);
 }
 
 static bool open_descriptor(struct file *file, int fd)
@@ -307,6 +310,7 @@ enum image_kind image_examine(const struct image_request *request)
 {
     struct file file;
     file.fd = -1;
+    file.borrow = request->borrow;
     enum image_kind kind = judge(&file, request);
     if (kind == IMAGE_UNREADABLE && file.fd == -ENOENT)
         kind = IMAGE_MISSING;

@@ -3,6 +3,8 @@
 #ifndef CPROF_COMMON_IMAGE_H
 #define CPROF_COMMON_IMAGE_H
 
+#include <sys/stat.h>
+
 #include "common/text.h"
 
 #define IMAGE_LIBRARY_NAME "libcprof-preload.so"
@@ -39,6 +41,8 @@ struct image_request {
     int working_folder;  /* where a relative interpreter starts */
     const char *library; /* the path of the library that it would load */
     struct text *image;  /* if not NULL, is replaced with each interpreter that a #! line names */
+    /* If not NULL, gives a descriptor to read a file through in place of opening it, or -1. */
+    int (*borrow)(const struct stat *file);
 };
 
 enum image_kind image_examine(const struct image_request *request);

@@ -11,6 +11,7 @@
 #include "preload/wrap/descriptors.h"
 #include "preload/wrap/effects.h"
 #include "preload/wrap/paths.h"
+#include "preload/wrap/record_locks.h"
 #include "preload/wrap/sockets.h"
 #include "preload/wrap/subject.h"
 
@@ -39,7 +40,8 @@ static bool changes_descriptors(const struct wrap_call *call)
 {
     /* fcntl can also wait for a file lock, for as long as it likes. */
     if (call->row->effect == DOES_FCNTL)
-        return (int)call->arguments[1] == F_DUPFD || (int)call->arguments[1] == F_DUPFD_CLOEXEC;
+        return call->probe.op != CATALOG_lockf &&
+               ((int)call->arguments[1] == F_DUPFD || (int)call->arguments[1] == F_DUPFD_CLOEXEC);
     return call->row->effect < DOES_FCNTL;
 }
 
@@ -125,6 +127,10 @@ static void note_success(struct wrap_call *call)
             call->probe.op == CATALOG_closefrom ? UINT_MAX : (unsigned)arguments[1]);
         break;
     case DOES_FCNTL:
+        if (call->probe.op == CATALOG_lockf || (int)arguments[1] == F_SETLK ||
+            (int)arguments[1] == F_SETLKW)
+            record_locks_note(first);
+        /* fall through */
     case DOES_DUP:
         if (changes_descriptors(call))
             descriptors_copy(first, made);

@@ -18,6 +18,7 @@
 #include "preload/sys/confine.h"
 #include "preload/sys/side_stack.h"
 #include "preload/wrap/next.h"
+#include "preload/wrap/record_locks.h"
 #include "preload/wrap/spawn.h"
 
 /* A larger copy of the environment is mapped: the caller may be on a small signal stack. */
@@ -78,8 +79,11 @@ static enum image_kind examine_command(struct image_request request)
 static enum image_kind examine_program(const struct launch *launch, int working_folder)
 {
     const struct wrap_call *call = launch->call;
-    struct image_request request = {working_folder, "/bin/sh", working_folder, launch->library,
-                                    NULL};
+    struct image_request request = {.folder = working_folder,
+                                    .path = "/bin/sh",
+                                    .working_folder = working_folder,
+                                    .library = launch->library,
+                                    .borrow = record_locks_descriptor};
     if (call->row->effect == DOES_SHELL)
         return image_examine(&request);
     int index = call->row->effect == DOES_SPAWN || call->probe.op == CATALOG_execveat;

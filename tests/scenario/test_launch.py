@@ -3,6 +3,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -174,8 +175,9 @@ def test_the_list_of_system_calls_is_true():
         # syscall.c names the program's calls, and kernel.h only explains the macro.
         if source != listing and source.name not in ("syscall.c", "kernel.h"):
             made.update(re.findall(r"\b(?:KERNEL\(\s*|SYS_)([a-z]\w*)", source.read_text()))
-    only_without_a_filter = {"uname", "renameat2"}
-    assert made - only_without_a_filter == set(re.findall(r"SYS_(\w+)", listing.read_text()))
+    # Two are made only where there is no filter, and glibc makes the third as any program starts.
+    exempt = {"uname", "renameat2", "arch_prctl"}
+    assert made - exempt == set(re.findall(r"SYS_(\w+)", listing.read_text()))
 
 
 @pytest.mark.needs_root
@@ -252,3 +254,20 @@ def test_pidfd_spawn(cprof, build, greeter, musl):
 def test_pidfd_spawn_is_found_only_where_glibc_has_it(cprof, build):
     app = build.program("launch/pidfd.c")
     assert quietly(cprof, [app]).stdout == cprof.native([app]).stdout
+
+
+def test_a_script_that_locks_itself_keeps_the_lock_as_it_spawns_itself(cprof):
+    job = script(cprof.folder / "job", f"""#!{sys.executable} -IS
+import fcntl, os, sys
+own = open(__file__)
+if len(sys.argv) == 1:
+    fcntl.lockf(own, fcntl.LOCK_SH)
+    os.waitpid(os.posix_spawn(__file__, [__file__, "again"], os.environ), 0)
+else:
+    try:
+        fcntl.lockf(open(__file__, "a"), fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        print("still locked")
+""")
+    run = quietly(cprof, [job])
+    assert run.stdout == "still locked\n" and not run.report().gaps("untraced-process")
