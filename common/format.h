@@ -53,13 +53,13 @@ struct profile_header {
     uint64_t end_monotonic_ns; /* when the first process ended, if it or `cprof run` saw that */
     uint64_t run_id;
     uint64_t capacity_bytes;
-    uint64_t stderr_device, stderr_inode; /* the first process's descriptor 2 at the start */
-    int32_t reporter_pid;                 /* prints the table at exit; 0 under `cprof run` */
-    uint32_t paused;                      /* the state in which a new program starts */
-    uint32_t timing;                      /* enum profile_timing */
-    int32_t rank, rank_count;             /* -1 and 0 outside an MPI or Slurm job */
-    profile_ref host, job;                /* texts; job tells one launch's ranks from another's */
-    profile_ref symbols;                  /* profile_symbols, added by the command */
+    uint64_t retired_1[2];
+    int32_t reporter_pid; /* as in common/outlets.h; a copy for readers, which no writer trusts */
+    uint32_t paused;      /* the state in which a new program starts */
+    uint32_t timing;      /* enum profile_timing */
+    int32_t rank, rank_count; /* -1 and 0 outside an MPI or Slurm job */
+    profile_ref host, job;    /* texts; job tells one launch's ranks from another's */
+    profile_ref symbols;      /* profile_symbols, added by the command */
 
     uint64_t used_bytes;      /* everything lies below this */
     uint64_t committed_bytes; /* the disk has blocks for everything below this */
@@ -67,11 +67,11 @@ struct profile_header {
     uint64_t lost_calls;      /* made when not even a function's name would fit */
     profile_ref index;        /* root of the writers' index of interned objects */
     profile_ref processes, launches, gaps;
-    profile_ref spilled_ops;           /* the ops that have spill counts */
-    uint32_t object_names;             /* distinct paths and addresses named so far */
-    profile_ref log_path, report_path; /* texts: the settings, made absolute for the whole tree */
-    int32_t first_pid;                 /* of the first traced process */
-    uint32_t waited_status;            /* 1 + its exit status, if `cprof run` saw it exit */
+    profile_ref spilled_ops; /* the ops that have spill counts */
+    uint32_t object_names;   /* distinct paths and addresses named so far */
+    uint32_t retired_2[2];
+    int32_t first_pid;      /* of the first traced process */
+    uint32_t waited_status; /* 1 + its exit status, if `cprof run` saw it exit */
 
     /* Format 1 has zeros from here to byte 256. */
     struct profile_sizes sizes;

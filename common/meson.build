@@ -6,6 +6,7 @@ common_sources = files(
   'image.c',
   'identity.c',
   'nearest.c',
+  'outlets.c',
   'pattern.c',
   'quantity.c',
   'rank.c',

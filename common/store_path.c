@@ -27,6 +27,12 @@ static void start_absolute(struct text *path, const char *relative)
         text_add(path, "/");
 }
 
+void store_path_absolute(struct text *path, const char *relative)
+{
+    start_absolute(path, relative);
+    text_add(path, relative);
+}
+
 void store_default_folder(struct text *path, char *const *environment)
 {
     const char *base = settings_variable(environment, "TMPDIR");

@@ -15,6 +15,9 @@ struct store_names {
     struct rank rank;
 };
 
+/* Adds a path, after the working folder if it is relative. */
+void store_path_absolute(struct text *path, const char *relative);
+
 /* Adds ${TMPDIR:-/tmp}/cprof-UID, made absolute. */
 void store_default_folder(struct text *path, char *const *environment);
 

@@ -16,7 +16,7 @@ void summary_print(const struct summary_request *request, struct text *out)
     if (reader_open(&reader) != READER_READY)
         return;
     reader.now_ns = reader_moment(&reader, request->now_ticks);
-    reader.ending_pid = reader.header->reporter_pid;
+    reader.ending_pid = request->ending_pid;
     struct report report;
     report_start(&report, &pool, &(struct report_request){.want = WANT_OVERVIEW | WANT_SLOWEST});
     report.names.resolver = symbol_table_resolve;

@@ -11,6 +11,7 @@ struct summary_request {
     size_t profile_bytes;
     const char *path; /* "" when the profile is in memory alone */
     uint64_t now_ticks;
+    int32_t ending_pid;             /* the caller's */
     void *(*allocate)(size_t size); /* zeroed and never freed; may return NULL */
     const char *ranks_word;         /* as in summary_style */
 };

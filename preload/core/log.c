@@ -16,8 +16,8 @@ enum { LOG_TO_STDERR = -4096 };
  * descriptor, -errno or LOG_TO_STDERR. */
 static long log_open(void)
 {
-    const char *path = runtime_store.header ? runtime_text(runtime_store.header->log_path) : NULL;
-    if (!path)
+    const char *path = output_outlets.log;
+    if (!*path)
         return LOG_TO_STDERR;
     return KERNEL(openat, AT_FDCWD, path,
                   O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0600);

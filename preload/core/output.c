@@ -20,23 +20,17 @@
 
 enum { TABLE_STACK_BYTES = 288 << 10, TABLE_BUFFER_BYTES = 16 << 10 };
 
+struct outlets output_outlets = {.log = "", .report = ""};
+
 static int stderr_copy = -1;
 static char *stderr_path;
 
-void output_note_stderr(struct profile_header *header)
-{
-    struct stat status = {0};
-    KERNEL(fstat, 2, &status);
-    header->stderr_device = status.st_dev;
-    header->stderr_inode = status.st_ino;
-}
-
 static bool is_stderr(int descriptor)
 {
-    const struct profile_header *header = runtime_store.header;
     struct stat status = {0};
     return descriptor >= 0 && !KERNEL(fstat, descriptor, &status) &&
-           status.st_dev == header->stderr_device && status.st_ino == header->stderr_inode;
+           status.st_dev == output_outlets.stderr_device &&
+           status.st_ino == output_outlets.stderr_inode;
 }
 
 int output_stderr(void)
@@ -91,6 +85,7 @@ static void print(void *descriptor)
         .profile_bytes = runtime_store.mapped_bytes,
         .path = runtime_store.path,
         .now_ticks = clock_now(),
+        .ending_pid = output_outlets.reporter_pid,
         .allocate = arena_claim,
         .ranks_word = ranks.size ? ranks.bytes : NULL,
     };
@@ -125,8 +120,8 @@ void output_table(void)
     if (runtime_settings.no_report || runtime_store.header->rank > 0 ||
         __atomic_exchange_n(&printed, true, __ATOMIC_RELAXED))
         return;
-    const char *path = runtime_text(runtime_store.header->report_path);
-    if (path) {
+    const char *path = output_outlets.report;
+    if (*path) {
         long file = store_file_open_table(path, O_NONBLOCK);
         if (file >= 0) {
             print_on_own_stack((int)file);

@@ -4,10 +4,11 @@
 
 #include <stdbool.h>
 
-#include "common/format.h"
+#include "common/outlets.h"
+#include "preload/sys/compiler.h"
 
-/* Takes descriptor 2, as it is now, for the user's stderr. */
-void output_note_stderr(struct profile_header *header);
+/* Set as the runtime starts. */
+extern HIDDEN struct outlets output_outlets;
 
 /* A descriptor for the user's stderr, or -1 if the program has left none. */
 int output_stderr(void);

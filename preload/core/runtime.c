@@ -1,30 +1,26 @@
 #include "preload/core/runtime.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
 #include "common/kernel.h"
 #include "common/rank.h"
-#include "common/store_file.h"
 #include "common/store_staging.h"
 #include "preload/core/calibrate.h"
 #include "preload/core/clock.h"
 #include "preload/core/environment.h"
 #include "preload/core/gate.h"
-#include "preload/core/intern.h"
 #include "preload/core/lane.h"
 #include "preload/core/log.h"
 #include "preload/core/output.h"
 #include "preload/core/process.h"
 #include "preload/core/snapshot.h"
 #include "preload/sys/arena.h"
-#include "preload/sys/file.h"
 #include "preload/sys/side_stack.h"
 #include "preload/sys/signals.h"
 
-enum { MOST_FINISHERS = 4, MESSAGE_BYTES = 1024 };
+enum { MOST_FINISHERS = 4, MESSAGE_BYTES = 1024, PROBLEMS_BYTES = 8192 };
 
 struct settings runtime_settings;
 struct store runtime_store;
@@ -41,50 +37,42 @@ static void keep_string(const char **string)
     *string = copy ? copy : "";
 }
 
-static void complain(const char *line)
+/* What went wrong at the start, a line each, until there is a log to tell it to. */
+static struct text problems;
+
+static void note_problem(const char *line)
 {
-    log_line(LOG_PROBLEMS, "%s", line);
+    if (!problems.bytes && (problems.bytes = arena_claim(PROBLEMS_BYTES)))
+        problems.capacity = PROBLEMS_BYTES;
+    if (problems.bytes && *line)
+        text_append(&problems, line, strlen(line) + 1);
 }
 
-static void keep_quiet(const char *line)
+static void log_problems(void)
 {
-    (void)line;
+    for (size_t at = 0; at < problems.size; at += strlen(problems.bytes + at) + 1)
+        log_line(LOG_PROBLEMS, "%s", problems.bytes + at);
 }
 
-static profile_ref intern_absolute(const char *path)
+/* Decides the outlets, and keeps the variable that tells them and the profile to later programs. */
+static void write_ticket(int pid, struct text *problem)
 {
-    struct text absolute = {.bytes = path[0] ? arena_claim(PATH_MAX) : NULL, .capacity = PATH_MAX};
-    if (!absolute.bytes)
-        return 0;
-    file_absolute(&absolute, path);
-    return intern_text(absolute.bytes, absolute.size, STORE_ESSENTIAL);
+    size_t room = OUTLETS_BYTES + strlen(runtime_store.path) + 64;
+    char bytes[room];
+    struct text ticket = {.bytes = bytes, .capacity = room};
+    text_add(&ticket, ENVIRONMENT_JOIN "=");
+    outlets_decide(&ticket, &runtime_settings, pid, problem);
+    store_ticket(&runtime_store, &ticket);
+    outlets_read(&output_outlets, bytes + sizeof ENVIRONMENT_JOIN, arena_copy);
+    unpublished_ticket = arena_copy(bytes, ticket.size);
 }
 
-/* What the first traced process sets for the whole tree. */
-static void open_run(void)
+static bool create_profile(char *const *environment)
 {
-    struct profile_header *header = runtime_store.header;
-    calibrate_probe(header);
-    header->report_path = intern_absolute(runtime_settings.report);
-    header->log_path = intern_absolute(runtime_settings.log);
-    const char *log_path = runtime_text(header->log_path);
-    if (!log_path)
-        return;
-    long log = store_file_open_text(log_path, O_NONBLOCK);
-    if (log >= 0) {
-        KERNEL(close, log);
-    } else {
-        header->log_path = 0;
-        log_line(LOG_PROBLEMS, "cannot write the log to %s: %s", runtime_settings.log,
-                 store_file_reason(log));
-    }
-}
-
-static bool create_profile(char *const *environment, struct text *problem)
-{
+    TEXT_LOCAL(problem, MESSAGE_BYTES);
     int pid = (int)KERNEL(getpid);
     int error = store_create(&runtime_store, &runtime_settings, environment, environment_program(),
-                             pid, problem);
+                             pid, &problem);
     if (error) {
         runtime_store.header = NULL;
         log_line(LOG_PROBLEMS, "running untraced: no memory for a profile: %s",
@@ -92,21 +80,16 @@ static bool create_profile(char *const *environment, struct text *problem)
         return false;
     }
     runtime_store.header->reporter_pid = pid;
-    output_note_stderr(runtime_store.header);
-    size_t room = strlen(runtime_store.path) + 64;
-    struct text ticket = {.bytes = arena_claim(room), .capacity = room};
-    if (ticket.bytes) {
-        text_add(&ticket, ENVIRONMENT_JOIN "=");
-        store_ticket(&runtime_store, &ticket);
-    }
-    unpublished_ticket = ticket.bytes;
+    write_ticket(pid, &problem);
+    note_problem(problem.bytes);
     return true;
 }
 
 /* The launcher names the gap, and a child's stderr stays clean. */
 static bool join_profile(const char *ticket)
 {
-    int error = environment_is_withdrawn(ticket) ? 1 : store_join(&runtime_store, ticket);
+    const char *profile = outlets_read(&output_outlets, ticket, arena_copy);
+    int error = environment_is_withdrawn(ticket) ? 1 : store_join(&runtime_store, profile ?: "");
     if (error)
         runtime_store.header = NULL;
     if (error < 0)
@@ -117,21 +100,16 @@ static bool join_profile(const char *ticket)
 
 static bool start(const char *ticket, char *const *environment)
 {
-    settings_parse(&runtime_settings, environment, keep_quiet);
-    struct text problem = {.bytes = ticket ? NULL : arena_claim(MESSAGE_BYTES),
-                           .capacity = MESSAGE_BYTES};
-    if (ticket ? !join_profile(ticket) : !problem.bytes || !create_profile(environment, &problem))
+    settings_parse(&runtime_settings, environment, note_problem);
+    if (ticket ? !join_profile(ticket) : !create_profile(environment))
         return false;
     bool opens_run = runtime_store.header->clock == PROFILE_CLOCK_UNSET;
     clock_start();
     if (opens_run)
-        open_run();
-    if (!ticket) {
-        /* Only now is there a log to complain to. */
-        settings_parse(&runtime_settings, environment, complain);
-        if (problem.size)
-            complain(problem.bytes);
-    }
+        calibrate_probe(runtime_store.header);
+    /* Later programs have the same settings, which the first has complained of. */
+    if (!ticket)
+        log_problems();
     keep_string(&runtime_settings.trace);
     keep_string(&runtime_settings.only);
     keep_string(&runtime_settings.skip);
@@ -228,13 +206,13 @@ static bool owns_memory(void)
 
 bool runtime_is_reporter(void)
 {
-    return gate.ready && process_self->pid == runtime_store.header->reporter_pid &&
-           process_is_first() && owns_memory();
+    return gate.ready && process_self->pid == output_outlets.reporter_pid && process_is_first() &&
+           owns_memory();
 }
 
 void runtime_report_early(void)
 {
-    if (runtime_store.header->report_path)
+    if (*output_outlets.report)
         return;
     lane_end_all();
     process_set_state(PROCESS_EXITED, 0);
@@ -247,6 +225,8 @@ void runtime_shrink(uint64_t bytes)
     enum { SPARE_BYTES = 256 << 10, LARGEST_PAGE = 64 << 10 };
     uint64_t used = __atomic_load_n(&runtime_store.header->used_bytes, __ATOMIC_RELAXED);
     uint64_t mapped = runtime_store.mapped_bytes;
+    if (used > mapped || used < runtime_store.claimed_bytes)
+        return;
     bytes = ((bytes > used ? bytes : used) + SPARE_BYTES) & ~(uint64_t)(LARGEST_PAGE - 1);
     if (bytes >= mapped || !owns_memory())
         return;

@@ -25,7 +25,7 @@ static _Noreturn void become(const char *path, char **words, int channel,
 {
     /* SIGKILL cannot be passed on. If we die before this call, the read fails. */
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    char ticket[PATH_MAX + 32];
+    char ticket[CHILD_TICKET_BYTES];
     if (read(channel, ticket, sizeof ticket) > 0 && !setenv("CPROF_JOIN", ticket, 1)) {
         signal(SIGCHLD, inherited->on_child);
         sigprocmask(SIG_SETMASK, &inherited->mask, NULL);

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "common/outlets.h"
+
 /* Forks a process that waits for child_release(), so that the profile can be named after it.
  * Returns its pid, or -1 and errno.
  *
@@ -12,6 +14,8 @@
  * child, stdout, which is `output`, and stderr: a pipe that the command closes must really close.
  */
 pid_t child_start(const char *path, char **words, int output);
+
+enum { CHILD_TICKET_BYTES = OUTLETS_BYTES + PATH_MAX + 32 };
 
 /* Lets it exec, with `ticket` as CPROF_JOIN. */
 void child_release(const char *ticket);

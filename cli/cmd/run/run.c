@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -25,6 +24,7 @@
 #include "cli/term/colour.h"
 #include "cli/term/message.h"
 #include "common/identity.h"
+#include "common/outlets.h"
 #include "common/store.h"
 #include "common/store_file.h"
 #include "common/store_path.h"
@@ -125,16 +125,13 @@ static void create_profile(struct run *run, struct text *ticket)
     if (result)
         text_format(&problem, "%sthe command's children run untraced: %s", problem.size ? "; " : "",
                     strerror(-result));
+    else
+        outlets_decide(ticket, &run->settings, 0, &problem);
     if (problem.size && run->settings.verbose >= 0)
         message("%s", problem.bytes);
     if (result) {
         run->store.header = NULL;
         return;
-    }
-    struct stat status;
-    if (!fstat(STDERR_FILENO, &status)) {
-        run->store.header->stderr_device = status.st_dev;
-        run->store.header->stderr_inode = status.st_ino;
     }
     if (run->has_file && *run->settings.output)
         note_outside(run->store.path, run->earlier_outside);
@@ -225,7 +222,7 @@ static int supervise(struct run *run)
         message("cannot start a process: %s", strerror(errno));
         return EXIT_CANNOT_START;
     }
-    TEXT_LOCAL(ticket, PATH_MAX + 32);
+    TEXT_LOCAL(ticket, CHILD_TICKET_BYTES);
     keep_earlier(run);
     create_profile(run, &ticket);
     child_release(ticket.bytes);
