@@ -56,7 +56,8 @@ uint64_t clock_to_ns(uint64_t ticks)
 
 uint64_t clock_from_ns(uint64_t ns)
 {
-    unsigned __int128 ticks = ((unsigned __int128)ns << 32) / runtime_store.header->ns_per_tick_q32;
+    unsigned __int128 ticks =
+        ((unsigned __int128)ns << 32) / (SHARED(runtime_store.header->ns_per_tick_q32) ?: 1);
     return ticks > UINT64_MAX ? UINT64_MAX : (uint64_t)ticks;
 }
 
