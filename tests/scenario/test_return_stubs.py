@@ -37,6 +37,17 @@ def test_unwinding_works_at_every_instruction(cprof, build, work, relay, unwinde
     assert report.calls("work_step") == 2 * report.calls("relay_step") >= 520
 
 
+def test_our_own_stacks_are_whole_from_every_instruction(cprof, build, work, relay):
+    app = build.program("hook/unwind_everywhere.c", "-Wl,-z,now", "-DTRACED_CALL",
+                        libraries=[relay, work])
+    run = cprof.preload([app], trace="work_*,relay_*", stacks="0", env={"QEMU_SINGLESTEP": "1"})
+    rows = run.report(by="stack").rows("access")
+    whole = [row["calls"] for row in rows
+             if any(name.startswith("make_calls") for name in row["stack"] or [])
+             and "main" in row["stack"]]
+    assert sum(whole) == sum(row["calls"] for row in rows) > 2000
+
+
 @pytest.mark.parametrize("trace", ["work_*", "*"])
 @pytest.mark.parametrize("link", [*UNWINDERS, "static"])
 def test_exceptions_pass_and_end_the_calls(cprof, build, work, link, trace):

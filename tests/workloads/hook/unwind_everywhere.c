@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/time.h>
+#include <unistd.h>
 #include <unwind.h>
 
 #include "work.h"
@@ -56,6 +57,9 @@ static void on_signal(int number, siginfo_t *info, void *context)
     char *code = (char *)((ucontext_t *)context)->uc_mcontext.PROGRAM_COUNTER;
     if (watching && code >= (char *)cprof.dlfo_map_start && code < (char *)cprof.dlfo_map_end) {
         _Unwind_Backtrace(look, &found);
+#ifdef TRACED_CALL
+        access("/", F_OK);
+#endif
         interruptions++;
         lost += !found;
     }
