@@ -255,11 +255,3 @@ bool pattern_list_matches(const char *list, const struct pattern_subject *subjec
             return true;
     return false;
 }
-
-bool pattern_selects(const struct settings *settings, const struct pattern_subject *subject)
-{
-    bool chosen = *settings->only ? pattern_list_matches(settings->only, subject)
-                                  : subject->group && strcmp(subject->group, "@stdio") != 0;
-    return (chosen || pattern_list_matches(settings->trace, subject)) &&
-           !pattern_list_matches(settings->skip, subject);
-}

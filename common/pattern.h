@@ -6,8 +6,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "common/settings.h"
-
 /* One pattern: a slice of its list. */
 struct pattern {
     const char *text;
@@ -37,8 +35,5 @@ bool pattern_is_valid(struct pattern pattern);
  * matches by either name. */
 bool pattern_matches(struct pattern pattern, const struct pattern_subject *subject);
 bool pattern_list_matches(const char *list, const struct pattern_subject *subject);
-
-/* Whether a function is traced: the default set with CPROF_TRACE, CPROF_ONLY and CPROF_SKIP. */
-bool pattern_selects(const struct settings *settings, const struct pattern_subject *subject);
 
 #endif

@@ -227,3 +227,11 @@ void settings_parse(struct settings *settings, char *const *environment,
     if (!settings->max_size_bytes)
         settings->max_size_bytes = settings->timeline_bytes ? 16 * GIB : GIB;
 }
+
+bool settings_select(const struct settings *settings, const struct pattern_subject *subject)
+{
+    bool chosen = *settings->only ? pattern_list_matches(settings->only, subject)
+                                  : subject->group && strcmp(subject->group, "@stdio") != 0;
+    return (chosen || pattern_list_matches(settings->trace, subject)) &&
+           !pattern_list_matches(settings->skip, subject);
+}

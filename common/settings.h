@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "common/format.h"
+#include "common/pattern.h"
 #include "common/text.h"
 
 #define SETTINGS_NO_STACKS UINT64_MAX
@@ -44,5 +45,8 @@ bool settings_set(struct settings *settings, enum setting_id id, const char *val
 
 /* The value of a variable, or NULL. The program may have a getenv of its own. */
 const char *settings_variable(char *const *environment, const char *name);
+
+/* Whether a function is traced: the default set with CPROF_TRACE, CPROF_ONLY and CPROF_SKIP. */
+bool settings_select(const struct settings *settings, const struct pattern_subject *subject);
 
 #endif

@@ -8,6 +8,7 @@
 #include "cli/term/message.h"
 #include "common/catalog.h"
 #include "common/pattern.h"
+#include "common/settings.h"
 
 static const struct command_option options[] = {
     {"program", 'p', "PATH",

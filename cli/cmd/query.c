@@ -7,6 +7,7 @@
 #include "common/pattern.h"
 #include "common/quantity.h"
 #include "common/query/phrase.h"
+#include "common/settings.h"
 
 bool query_parse_only(const char *value, struct report_request *request)
 {

@@ -123,10 +123,10 @@ bool selection_includes(const char *name, const char *library, const char *group
     struct pattern_subject subject = {.name = name, .library = library, .group = group};
     /* Demangling is the slow part, and under '*' it would change nothing. */
     if (!selection.unmatched_count && !*runtime_settings.skip &&
-        pattern_selects(&runtime_settings, &subject))
+        settings_select(&runtime_settings, &subject))
         return true;
     if (selection.demangles)
         subject.demangled = selection_demangle(name, DEMANGLE_FULL);
     close_matched(&subject);
-    return pattern_selects(&runtime_settings, &subject);
+    return settings_select(&runtime_settings, &subject);
 }

@@ -17,7 +17,7 @@ static bool function_is_selected(enum catalog_id base)
         struct pattern_subject subject = {.name = row->name,
                                           .group = catalog_group_name(row->group)};
         op_definitions[base] = elf_find_next(next_name(base), NULL, &subject.library);
-        bool selected = subject.group && pattern_selects(&runtime_settings, &subject);
+        bool selected = subject.group && settings_select(&runtime_settings, &subject);
         choices[base] = selected ? SELECTED : LEFT_OUT;
     }
     return choices[base] == SELECTED;

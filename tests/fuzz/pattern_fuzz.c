@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "common/settings.h"
 #include "tests/unit/check.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -19,7 +20,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         any |= pattern_matches(pattern, &subject);
     }
     CHECK(any == pattern_list_matches(list, &subject));
-    CHECK(pattern_selects(&(struct settings){.trace = "", .only = "", .skip = list}, &subject) ==
+    CHECK(settings_select(&(struct settings){.trace = "", .only = "", .skip = list}, &subject) ==
           !any);
     free(input);
     free(name);

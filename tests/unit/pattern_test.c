@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "common/settings.h"
 #include "tests/unit/check.h"
 
 static const struct pattern_subject pread_call = {"pread", NULL, "libc.so.6", "@file"};
@@ -72,7 +73,7 @@ static void test_templates(void)
 static bool selects(const char *trace, const char *only, const char *skip,
                     const struct pattern_subject *subject)
 {
-    return pattern_selects(&(struct settings){.trace = trace, .only = only, .skip = skip}, subject);
+    return settings_select(&(struct settings){.trace = trace, .only = only, .skip = skip}, subject);
 }
 
 static void test_selection(void)
