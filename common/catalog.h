@@ -118,6 +118,8 @@ enum catalog_effect {
     DOES_SET_LIMIT,
     DOES_LOCK_MEMORY,
     DOES_DLCLOSE,
+    DOES_REAP,
+    DOES_SIGNAL,
 };
 
 enum { CATALOG_ARGUMENTS = 6, LAST = CATALOG_ARGUMENTS };

@@ -6,6 +6,7 @@
 
 #include "common/kernel.h"
 #include "preload/arch/arch.h"
+#include "preload/core/end_key.h"
 #include "preload/core/frames.h"
 #include "preload/core/gap.h"
 #include "preload/core/gate.h"
@@ -37,8 +38,6 @@ THREAD_LOCAL struct lane_locals lane_locals = {.fast = &closed};
 
 static struct lane *lanes, *sweep;
 static uint32_t thread_count;
-static pthread_key_t end_key;
-static bool has_end_key;
 static void (*end_callback)(void);
 
 static void use(struct lane *lane)
@@ -227,11 +226,8 @@ void lane_at_end(void (*callback)(void))
     end_callback = callback;
 }
 
-static void on_thread_end(void *value)
+static void on_thread_end(void)
 {
-    /* Our key is the oldest, so its destructor runs first. Set again, it runs after the others. */
-    if (value != &end_key && !pthread_setspecific(end_key, &end_key))
-        return;
     struct lane *lane = lane_own();
     if (!lane)
         return;
@@ -244,11 +240,6 @@ static void on_thread_end(void *value)
     thread_gone(lane->thread);
 }
 
-static void watch_for_end(void *lane)
-{
-    pthread_setspecific(end_key, lane);
-}
-
 static void make_own(int tid)
 {
     /* Where signals could not be blocked, a handler's calls go to the spill meanwhile. */
@@ -257,8 +248,7 @@ static void make_own(int tid)
     /* Its creator may have named the thread before there was a lane to find. */
     if (lane_locals.own->thread)
         thread_read_name(lane_locals.own->thread);
-    if (has_end_key)
-        arch_call_saving_vectors(watch_for_end, lane_locals.own);
+    end_key_watch();
 }
 
 struct lane *lane_own(void)
@@ -326,10 +316,7 @@ void lane_restore(struct lane *own)
 
 void lane_forget_all(void)
 {
-    /* glibc keeps the first 32 keys' values in the thread itself; later ones would take calloc. */
-    enum { KEYS_WITHOUT_CALLOC = 32 };
-    if (!has_end_key)
-        has_end_key = !pthread_key_create(&end_key, on_thread_end) && end_key < KEYS_WITHOUT_CALLOC;
+    end_key_take(on_thread_end);
     lease_forget();
     lanes = sweep = NULL;
     thread_count = 0;

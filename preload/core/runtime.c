@@ -1,12 +1,12 @@
 #include "preload/core/runtime.h"
 
 #include <string.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 
 #include "common/kernel.h"
 #include "common/rank.h"
 #include "common/store_staging.h"
+#include "preload/core/bare.h"
 #include "preload/core/calibrate.h"
 #include "preload/core/clock.h"
 #include "preload/core/environment.h"
@@ -120,9 +120,7 @@ static bool start(const char *ticket, char *const *environment)
     struct rank rank;
     rank_find(&rank, environment);
     process_start(environment_program(), rank.rank);
-    /* A larger page would take the gate's neighbours with it. */
-    if (getauxval(AT_PAGESZ) <= sizeof gate)
-        KERNEL(madvise, &gate, sizeof gate, MADV_WIPEONFORK);
+    KERNEL(madvise, &gate, sizeof gate, MADV_WIPEONFORK);
     log_line(LOG_SETUP, "tracing %s into %s", environment_program(),
              runtime_store.path[0] ? runtime_store.path : "memory");
     return true;
@@ -151,6 +149,8 @@ static void open_gate(bool is_first)
 
 bool runtime_ready(void)
 {
+    if (bare_is_caller())
+        return false;
     /* The acquire pairs with the release in open_gate(). The state comes first because reading the
      * gate before its first write would cost a second page fault. */
     while (__atomic_load_n(&state, __ATOMIC_RELAXED) == NOT_STARTED ||
@@ -183,7 +183,7 @@ void runtime_publish(void)
 void runtime_forked(void)
 {
     if (gate.ready && KERNEL(getpid) != process_self->pid)
-        memset(&gate, 0, sizeof gate);
+        memset(&gate, 0, offsetof(struct gate, lease) + sizeof gate.lease);
     runtime_ready();
 }
 

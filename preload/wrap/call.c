@@ -39,7 +39,7 @@ INLINE void prepare(struct wrap_call *call, enum catalog_id symbol, uintptr_t si
     call->subject_index = catalog_subject(call->row);
     call->file = 0;
     call->subject_is_late = false;
-    call->ready = LIKELY(gate.ready) || runtime_ready();
+    call->ready = LIKELY(gate.fast) || runtime_ready();
     call->selected = call->ready && (gate.modes[symbol] == GATE_FAST || choice_selects(symbol));
     if (UNLIKELY(!call->ready) && call->next && runtime_is_untraced() &&
         !launch_starts_program(call->row))
@@ -55,7 +55,9 @@ void wrap_prepare(struct wrap_call *call, enum catalog_id symbol, uintptr_t site
 static void effects_before(struct wrap_call *call)
 {
     enum catalog_effect effect = call->row->effect;
-    if (effect >= DOES_JUMP) {
+    if (effect >= DOES_REAP) {
+        fate_effects_before(call);
+    } else if (effect >= DOES_JUMP) {
         host_effects_before(call);
     } else if (effect >= DOES_FORK) {
         readable_doubt();
@@ -153,7 +155,9 @@ static void end_with_effects(struct wrap_call *call)
     enum catalog_effect effect = call->row->effect;
     bool succeeded = !call->result.outcome;
     /* These come first, as a forked child must not end its parent's call. */
-    if (effect >= DOES_JUMP)
+    if (effect >= DOES_REAP)
+        fate_effects_after(call, succeeded);
+    else if (effect >= DOES_JUMP)
         host_effects_after(call, succeeded);
     else if (effect >= DOES_FORK)
         process_effects_after(call, succeeded);

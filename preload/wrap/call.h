@@ -28,6 +28,7 @@ struct wrap_call {
         int descriptor;
         int error;
         int lock_state;
+        uint64_t begun_ticks;
         uint64_t confinement;
         struct profile_hold hold;
         struct {

@@ -16,6 +16,10 @@ void file_effects_note_exit(void);
 void process_effects_before(struct wrap_call *call);
 void process_effects_after(struct wrap_call *call, bool succeeded);
 
+/* DOES_REAP and DOES_SIGNAL. */
+void fate_effects_before(struct wrap_call *call);
+void fate_effects_after(const struct wrap_call *call, bool succeeded);
+
 /* The rest: changes to the conditions that cprof runs under. */
 void host_effects_before(struct wrap_call *call);
 void host_effects_after(struct wrap_call *call, bool succeeded);
