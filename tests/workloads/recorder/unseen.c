@@ -105,8 +105,8 @@ static void folders(void)
     pthread_t thread;
     must(!pthread_create(&thread, NULL, move_alone, NULL) && !pthread_join(thread, NULL));
     must(!access("data", F_OK));
-    char link[16] = "link";
-    must(!symlink("elsewhere", link) && readlink(link, link, sizeof link) > 0);
+    char link[16] = "link", *volatile same = link;
+    must(!symlink("elsewhere", link) && readlink(link, same, sizeof link) > 0);
 }
 
 static void swap(int descriptor, const char *path)
