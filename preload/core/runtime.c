@@ -19,6 +19,7 @@
 #include "preload/sys/arena.h"
 #include "preload/sys/side_stack.h"
 #include "preload/sys/signals.h"
+#include "preload/unwind/unloading.h"
 
 enum { MOST_FINISHERS = 4, MESSAGE_BYTES = 1024, PROBLEMS_BYTES = 8192 };
 
@@ -136,6 +137,7 @@ static void open_gate(bool is_first)
         if (!traced)
             return;
     } else {
+        unloading_forked();
         snapshot_enter();
         process_forked();
         finished = false;

@@ -7,7 +7,6 @@
 #include "preload/core/log.h"
 #include "preload/core/readable.h"
 #include "preload/core/runtime.h"
-#include "preload/core/unwinder.h"
 #include "preload/sys/side_stack.h"
 #include "preload/wrap/choice.h"
 #include "preload/wrap/describe.h"
@@ -225,8 +224,6 @@ long wrap_general(WORDS, enum catalog_id symbol, void *next, uintptr_t site, uin
     wrap_function *real = next ? next : call.next;
     if (UNLIKELY(!real))
         return unsupported(&call);
-    if (UNLIKELY(call.row->effect == DOES_PIPE) && unwinder_refuses_pipes())
-        return result_unsupported(call.row->result);
     if (UNLIKELY(launch_starts_program(call.row)))
         return launch_call(&call, real, LAUNCH_BY_FUNCTION);
     if (UNLIKELY(call.row->effect == DOES_UNMAP))

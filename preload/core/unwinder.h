@@ -1,2 +1,0 @@
-/* Replaced by preload/unwind. */
-#define unwinder_refuses_pipes() false
