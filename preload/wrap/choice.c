@@ -15,8 +15,8 @@ static bool function_is_selected(enum catalog_id base)
     if (UNLIKELY(choices[base] == UNDECIDED)) {
         const struct catalog_row *row = &catalog_rows[base];
         struct pattern_subject subject = {.name = row->name,
+                                          .library = next_library(base),
                                           .group = catalog_group_name(row->group)};
-        op_definitions[base] = elf_find_next(next_name(base), NULL, &subject.library);
         bool selected = subject.group && settings_select(&runtime_settings, &subject);
         choices[base] = selected ? SELECTED : LEFT_OUT;
     }
