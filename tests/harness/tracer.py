@@ -82,15 +82,13 @@ class Tracer:
         return self._start(command, env={"LD_PRELOAD": libraries} | (env or {}), **options)
 
     def sampled(self, command, name="malloc", **options):
-        """A run under sampled timing in which a function's time is an estimate. On a busy machine
-        one long call can rightly keep its site fully timed, so this may take several tries."""
+        """A run under sampled timing in which a function's time is an estimate. The workload must
+        call it through FROM_MANY_SITES (workloads/sites.h)."""
         if EMULATOR:
             pytest.skip("qemu-user: no call is short enough to be sampled")
-        for _ in range(20):
-            run = self.preload(command, timing="sampled", **options)
-            if run.report().row(name)["estimated"]:
-                return run
-        pytest.fail(f"{name} was never sampled")
+        run = self.preload(command, timing="sampled", **options)
+        assert run.report().row(name)["estimated"], f"{name} was not sampled"
+        return run
 
     def run(self, command, *flags, **options):
         """cprof run FLAGS -- COMMAND"""

@@ -1,9 +1,10 @@
 """cprof diff, and its gates."""
-import functools
 import itertools
 import json
 
 import pytest
+
+from harness.recorded import recorded
 
 TIME_GATES = ",".join(f"{figure}:+10%" for figure in "total self mean p50 p90 p99 max".split())
 
@@ -28,15 +29,10 @@ def tripped(cprof, old, new, gates, *options):
             for one in diff(cprof, old, new, "--fail-on", gates, *options)["regressions"]}
 
 
-def judges_times(test):
-    """A stall of the disk or of the whole machine can pass any allowance, but hardly twice."""
-    @functools.wraps(test)
-    def with_a_second_try(*arguments, **fixtures):
-        try:
-            test(*arguments, **fixtures)
-        except AssertionError:
-            test(*arguments, **fixtures)
-    return with_a_second_try
+@pytest.fixture
+def timed(tmp_path):
+    """A recorded run of paced.c with these arguments. A live one could stall past any allowance."""
+    return lambda work: recorded(tmp_path, work)
 
 
 def test_counts_are_gated_exactly(cprof, paced):
@@ -69,17 +65,11 @@ def test_rows_match_across_builds(cprof, paced, flags):
     assert (row["site"], row["file"]) == ("paced" if flags else "step", "/dev/null")
 
 
-@pytest.mark.not_emulated("runs this machine's programs")
-@pytest.mark.parametrize("command, trace", [
-    (["sqlite3", ":memory:", "with recursive n(i) as (select 1 union all select i + 1 from n "
-      "where i < 20000) select count(distinct hex(i)) from n"], "sqlite3_step"),
-    (["sh", "-c", "seq 100000 | xz -T2 -0 --block-size=64k | wc -c"], None),
-    (["/usr/bin/python3", "-c", "import json, decimal, email.parser"], None),
-])
-@judges_times
-def test_runs_of_a_real_program_trip_no_time_gate(cprof, command, trace):
-    cprof.native(command)  # so that no run is the one to read its files from disk
-    profiles = [cprof.preload(command, trace=trace).profile for _ in range(4)]
+@pytest.mark.parametrize("program", ["sqlite3", "xz", "python3"])
+def test_runs_of_a_real_program_trip_no_time_gate(cprof, tmp_path, program):
+    """Four runs in a row on a busy machine: of a recursive query with sqlite3_step traced, of
+    `seq | xz -T2 | wc`, and of Python importing three modules."""
+    profiles = [recorded(tmp_path, f"{program} {number}") for number in range(4)]
     for old, new in itertools.permutations(profiles, 2):
         assert not tripped(cprof, old, new, TIME_GATES)
 
@@ -90,38 +80,34 @@ def test_runs_of_a_real_program_trip_no_time_gate(cprof, command, trace):
     ("sleep 1 30000", "sleep 1 300000", "usleep", {"total_ns", "p99_ns", "max_ns"}),
     ("tail 300 100", "tail 300 30000", "usleep", {"total_ns", "p99_ns"}),
 ])
-@judges_times
-def test_a_real_regression_trips(cprof, paced, work, slower, name, figures):
-    old, again, new = paced(work), paced(work), paced(slower)
+def test_a_real_regression_trips(cprof, timed, work, slower, name, figures):
+    old, again, new = timed(work), timed(f"{work} again"), timed(slower)
     assert not tripped(cprof, old, again, TIME_GATES)
     assert tripped(cprof, old, new, TIME_GATES) >= {(name, figure) for figure in figures}
     assert not tripped(cprof, old, new, "total:+100s,p50:+100000%")
     assert not tripped(cprof, new, old, TIME_GATES)
 
 
-@judges_times
-def test_a_doubled_call_trips_though_both_runs_stalled(cprof, paced):
-    old, new = paced("sleep 200 2000 sleep 2 150000"), paced("sleep 200 4000 sleep 2 150000")
+def test_a_doubled_call_trips_though_both_runs_stalled(cprof, timed):
+    old, new = timed("sleep 200 2000 sleep 2 150000"), timed("sleep 200 4000 sleep 2 150000")
     assert tripped(cprof, old, new, "total:+25%") == {("usleep", "total_ns")}
     assert not tripped(cprof, old, new, "total:+300%")
 
 
-@judges_times
-def test_one_stall_among_like_calls_is_noise(cprof, paced):
-    old, new = paced("sleep 60 2000"), paced("sleep 59 2000 sleep 1 60000")
+def test_one_stall_among_like_calls_is_noise(cprof, timed):
+    old, new = timed("sleep 60 2000"), timed("sleep 59 2000 sleep 1 60000")
     assert not tripped(cprof, old, new, TIME_GATES)
 
 
-@judges_times
-def test_a_stall_in_one_of_two_unlike_calls_moves_no_percentile(cprof, paced):
-    old, new = paced("sleep 1 15000 sleep 1 100"), paced("sleep 1 15000 sleep 1 12000")
+def test_a_stall_in_one_of_two_unlike_calls_moves_no_percentile(cprof, timed):
+    old, new = timed("sleep 1 15000 sleep 1 100"), timed("sleep 1 15000 sleep 1 12000")
     assert not tripped(cprof, old, new, "p50:+10%")
 
 
 def test_estimates_and_gaps_are_shown(cprof, build, paced):
-    old = cprof.sampled([build.program("views/paced.c"), "malloc", 100000, 8],
+    old = cprof.sampled([build.program("views/paced.c"), "malloc", 200000, 8],
                         trace="no_such_function").profile
-    new = paced("malloc 200000 8")
+    new = paced("malloc 400000 8")
     answer = diff(cprof, old, new, "--only", "malloc")
     assert [answer["rows"][0][side]["estimated"] for side in ("old", "new")] == [True, False]
     assert [gap["subject"] for gap in answer["gaps"]["old"]] == ["no_such_function"]

@@ -7,6 +7,7 @@ import pytest
 
 from harness.compiler import WORKLOADS
 from harness.process import wait_until
+from harness.recorded import recorded
 
 
 @pytest.fixture
@@ -149,8 +150,8 @@ def test_real_failures_are_apart_from_retries(cprof, answers):
     read = report.row("read", errno="EAGAIN", file="pipe")
     assert read["calls"] == read["errors"] == read["retries"] == 2000
     assert run.report().row("open")["retries"] == 0
-    if report.row("open", errno="ENOENT")["total_ns"] < 0.03 * report["run"]["elapsed_ns"]:
-        pytest.skip("the machine stalled, so the failures were a small part of the run")
+    # In a live run, one stall can make the failures a small part of the time.
+    report = cprof.report(recorded(cprof.folder, "answers errors"), by="error,file")
     [storm] = report["findings"]
     assert re.match(r"open failed with ENOENT 2,000 times.*/nonexistent/settings", storm["text"])
 
@@ -186,11 +187,9 @@ def test_go_code_is_a_gap(cprof, tmp_path):
     assert cprof.run(["./hello"]).report().gaps("untraced-calls") == ["Go code in hello"]
 
 
-def test_failures_that_cost_next_to_nothing_are_no_storm(cprof, answers):
-    report = cprof.preload([answers, "cheap_search"]).report()
+def test_failures_that_cost_next_to_nothing_are_no_storm(cprof):
+    report = cprof.report(recorded(cprof.folder, "answers cheap_search"))
     row = report.row("access")
-    if row["total_ns"] > 0.015 * report["run"]["elapsed_ns"]:
-        pytest.skip("the machine stalled during the search")
     assert row["errors"] == 1000 and report["findings"] == []
 
 

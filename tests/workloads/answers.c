@@ -13,6 +13,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "sites.h"
+
 #define APART __attribute__((noinline))
 
 static pthread_mutex_t accounts = PTHREAD_MUTEX_INITIALIZER, ledger = PTHREAD_MUTEX_INITIALIZER;
@@ -292,8 +294,7 @@ static void mixed_opens(void)
 
 static void hot(void)
 {
-    for (int i = 0; i < 2000000; i++)
-        free(NULL);
+    FROM_MANY_SITES(2000000, free(NULL));
 }
 
 static void healthy(void)

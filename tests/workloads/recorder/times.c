@@ -2,6 +2,7 @@
 #include <dirent.h>
 #include <unistd.h>
 
+#include "../sites.h"
 #include "tests/workloads/recorder/cases.h"
 
 /* Prints what each call took, as seen from just outside it. */
@@ -45,13 +46,13 @@ static void recursion(void)
 
 static void hot(void)
 {
-    for (int i = 0; i < 300000; i++) {
+    FROM_MANY_SITES(300000, {
         free(malloc(i % 100));
         free(NULL);
         free(NULL);
         if (i % 100 == 0)
             MUST(access("absent", F_OK));
-    }
+    });
 }
 
 static void silenced(void)

@@ -7,6 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "../sites.h"
 #include "cprof.h"
 
 static long cpu_us(void)
@@ -21,20 +22,6 @@ static void spin(long us)
     CPROF_SCOPE("spin");
     for (long end = cpu_us() + us; cpu_us() < end;)
         continue;
-}
-
-/* From two sites, since one that loses the CPU early in a short run is never sampled. The counters
- * keep the compiler from merging them. */
-static void allocate(long number, long size)
-{
-    static volatile long odd, even;
-    if (number % 2) {
-        free(malloc(size));
-        odd++;
-    } else {
-        free(malloc(size));
-        even++;
-    }
 }
 
 static void step(const char *what, long number, long size)
@@ -53,8 +40,6 @@ static void step(const char *what, long number, long size)
             exit(1);
     } else if (!strcmp(what, "fail")) {
         access("missing", F_OK);
-    } else if (!strcmp(what, "malloc")) {
-        allocate(number, size);
     } else {
         snprintf(bytes, sizeof bytes, "row%ld", size + number);
         cprof_sample_begin(bytes);
@@ -62,10 +47,18 @@ static void step(const char *what, long number, long size)
     }
 }
 
+static void repeat(const char *what, long count, long size)
+{
+    if (!strcmp(what, "malloc"))
+        FROM_MANY_SITES(count, free(malloc(size)));
+    else
+        for (long number = 0; number < count; number++)
+            step(what, number, size);
+}
+
 int main(int argc, char **argv)
 {
     for (int i = 1; i + 2 < argc; i += 3)
-        for (long number = 0, count = atol(argv[i + 1]); number < count; number++)
-            step(argv[i], number, atol(argv[i + 2]));
+        repeat(argv[i], atol(argv[i + 1]), atol(argv[i + 2]));
     return 0;
 }
