@@ -52,7 +52,9 @@ def mounted(name, script, folder):
     with subprocess.Popen(command, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
                           stderr=subprocess.PIPE, text=True) as holder:
         if not holder.stdout.readline():
-            pytest.skip(f"could not try {name}: {holder.stderr.read().strip()}")
+            # The kernel may lack a file system, but 127 is the shell's word for a missing tool.
+            give_up = pytest.fail if holder.wait() == 127 else pytest.skip
+            give_up(f"could not try {name}: {holder.stderr.read().strip()}")
         yield Mount(holder.pid, folder / "mount")
     (folder / "image").unlink(missing_ok=True)
 

@@ -1,9 +1,9 @@
 """Chromium, whose processes enter namespaces and install seccomp filters, renders a page."""
 import os
-import shutil
 
 import pytest
 from harness.places import AS_NOBODY, ISOLATED, NOBODY, public_cprof, require_namespaces
+from harness.tools import chromium
 
 pytestmark = [pytest.mark.slow, pytest.mark.needs_root,
               pytest.mark.not_emulated("it is the host's program")]
@@ -14,15 +14,14 @@ FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--d
 
 def test_a_page_is_rendered_with_the_sandbox_on(cprof, public_path):
     require_namespaces()
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("could not try Chromium: it is not installed")
+    browser = chromium()
     os.chown(public_path, NOBODY, NOBODY)
     page = public_path / "page.html"
     page.write_text("<body><script>document.body.textContent = 'sum ' + 6 * 7</script>")
 
     def render(name, *tracer):
         # Root cannot have the sandbox.
-        return cprof.native([*ISOLATED, "--mount-proc", *AS_NOBODY, *tracer, chromium, *FLAGS,
+        return cprof.native([*ISOLATED, "--mount-proc", *AS_NOBODY, *tracer, browser, *FLAGS,
                              f"--user-data-dir={public_path / name}", page.as_uri()],
                             cwd=public_path, env={"TMPDIR": public_path, "HOME": public_path},
                             check=False, timeout=60)

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from harness.tools import program_of_32_bits
+
 CALLS = {"posix_memalign": 300, "fdatasync": 3}
 host_only = pytest.mark.not_emulated("it needs the host's libraries")
 either_set = pytest.mark.parametrize("trace", [None, "*"], ids=["default", "everything"])
@@ -76,12 +78,9 @@ def test_address_sanitizer_still_finds_an_overflow(cprof, build, compiler):
 @host_only
 @pytest.mark.parametrize("way", ["preload", "run"])
 def test_32_bit_child_runs_untraced_and_is_a_gap(cprof, way):
-    # The C library is also a dynamically linked program, which prints its version.
-    program = Path("/lib32/libc.so.6")
+    program = Path(program_of_32_bits())
     command = ["sh", "-c", f"{program} && echo done"]
-    native = cprof.native(command, check=False)
-    if native.status != 0:
-        pytest.skip("this machine runs no 32-bit programs")
+    native = cprof.native(command)
     run = getattr(cprof, way)(command, report="none")
     assert run.stdout == native.stdout
     assert len(run.stderr.splitlines()) <= 1

@@ -1,9 +1,10 @@
 """cprof export --format pprof and folded."""
 import collections
 import re
-import shutil
 
 import pytest
+
+from harness.tools import tool
 
 NAME = "#a;b\nc 7"
 
@@ -20,7 +21,7 @@ def sampled(cprof, build):
 
 @pytest.fixture
 def pprof(cprof):
-    go = shutil.which("go") or pytest.skip("needs go")
+    go = tool("go")
 
     def run(profile, *options):
         cprof.cli("export", "--format", "pprof", "-o", "out.pprof", profile)

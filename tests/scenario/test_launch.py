@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness import ROOT
+from harness.tools import program_of_32_bits
 
 pytestmark = pytest.mark.not_emulated("it does not follow exec")
 
@@ -121,9 +122,7 @@ def test_other_preloads_stay(cprof, build):
 
 
 def test_a_32_bit_child(cprof):
-    program = "/lib32/libc.so.6"
-    if not os.path.exists(program):
-        pytest.skip("no 32-bit libc")
+    program = program_of_32_bits()
     run = quietly(cprof, ["env", program])
     assert (run.stdout, run.stderr) == (cprof.native([program]).stdout, "")
     assert run.report().gaps("untraced-process") == [program]

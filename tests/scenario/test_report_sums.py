@@ -1,9 +1,10 @@
 """Time and bytes are counted once: neither lost while a call is open, nor doubled by nesting."""
 import re
-import shutil
 import time
 
 import pytest
+
+from harness.tools import tool
 
 
 @pytest.fixture
@@ -45,7 +46,7 @@ def test_idle_reads_leave_the_slowest_work_its_place(cprof, workload):
 
 @pytest.mark.not_emulated("runs this machine's programs")
 def test_pprof_divides_by_the_calls_for_a_mean(cprof, workload):
-    go = shutil.which("go") or pytest.skip("needs go")
+    go = tool("go")
     cprof.cli("export", "-o", "out.pprof", cprof.preload([workload, "idle"]).profile)
     top = cprof.native([go, "tool", "pprof", "-top", "-mean", "-unit=us", "out.pprof"]).stdout
     assert float(re.search(r"^ *([\d.]+)us .* usleep$", top, re.M)[1]) >= 3000

@@ -1,5 +1,4 @@
 """Control flow through return stubs: unwinders, debuggers, tail calls, registers and limits."""
-import shutil
 import subprocess
 
 import pytest
@@ -72,7 +71,6 @@ def test_a_static_libunwind_throws_through_operator_new(cprof, build):
 
 
 @NATIVE_ONLY
-@pytest.mark.skipif(not shutil.which("rustc"), reason="needs rustc")
 def test_rust_calls_are_counted_and_panics_pass(cprof, work, tmp_path):
     source = tmp_path / "panics.rs"
     text = (WORKLOADS / "hook/panics.rs").read_text()

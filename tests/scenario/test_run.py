@@ -6,6 +6,8 @@ import stat
 
 import pytest
 
+from harness.tools import program_of_32_bits
+
 ACCESS = "access_on_demand.c"
 
 
@@ -82,9 +84,7 @@ def test_a_static_command_is_named(cprof, build, flag):
 
 
 def test_a_32_bit_command_is_named(cprof):
-    program = "/lib32/libc.so.6"
-    if not os.path.exists(program):
-        pytest.skip("no 32-bit libc")
+    program = program_of_32_bits()
     run = cprof.run([program])
     assert "32-bit program" in run.stderr and "ld.so" not in run.stderr
     assert run.stdout == cprof.native([program]).stdout

@@ -1,13 +1,13 @@
 """cprof top, under tmux and as plain frames."""
 import os
 import re
-import shutil
 import signal
 import subprocess
 
 import pytest
 
 from harness import wait_until
+from harness.tools import tool
 
 pytestmark = pytest.mark.not_emulated("the view does not depend on the architecture")
 
@@ -29,7 +29,7 @@ def served(cprof, build):
 
 class Terminal:
     def __init__(self, cprof, socket):
-        self.tmux = [shutil.which("tmux") or pytest.skip("needs tmux"), "-u", "-f", "/dev/null",
+        self.tmux = [tool("tmux"), "-u", "-f", "/dev/null",
                      "-S", socket]
         self.cprof = cprof
 

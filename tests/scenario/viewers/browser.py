@@ -2,11 +2,10 @@
 import json
 import os
 import select
-import shutil
 import signal
 import subprocess
 
-import pytest
+from harness.tools import chromium
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
          "--disable-background-networking", "--disable-component-update", "--no-proxy-server",
@@ -17,7 +16,7 @@ class Browser:
     """events holds what the page has reported since it was opened."""
 
     def __init__(self, folder):
-        program = shutil.which("chromium") or pytest.skip("needs chromium")
+        program = chromium()
         sandbox = ["--no-sandbox"] if os.geteuid() == 0 else []
         self.popen = subprocess.Popen(
             ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1', "sh", program, *FLAGS,
