@@ -21,32 +21,9 @@ common_sources = files(
   'store_staging.c',
   'summary.c',
   'text.c',
-  'query/decode.c',
-  'query/events.c',
-  'query/figures.c',
-  'query/findings.c',
-  'query/gaps.c',
-  'query/lineage.c',
-  'query/names.c',
-  'query/pauses.c',
-  'query/phrase.c',
-  'query/pool.c',
-  'query/ranks.c',
-  'query/reader.c',
-  'query/report.c',
-  'query/salvage.c',
-  'query/slowest.c',
-  'query/survey.c',
-  'query/symbol_table.c',
-  'query/table.c',
-  'query/tally.c',
-  'query/unfinished.c',
-  'screen/annotations.c',
-  'screen/grid.c',
-  'screen/ranks.c',
-  'screen/screen.c',
-  'screen/sections.c',
 )
+subdir('query')
+subdir('screen')
 
 # For its demanglers, which allocate nothing.
 libiberty = cc.find_library('iberty', static: true)
@@ -54,5 +31,5 @@ libiberty = cc.find_library('iberty', static: true)
 common_dep = declare_dependency(
   include_directories: root,
   dependencies: libiberty,
-  link_with: static_library('common', common_sources, 'kernel_libc.c',
+  link_with: static_library('common', common_sources, command_query_sources, 'kernel_libc.c',
     include_directories: root))

@@ -7,9 +7,14 @@
 #include "cli/cmd/command.h"
 #include "cli/cmd/query.h"
 #include "cli/model/symbols.h"
-#include "cli/output/columns.h"
+#include "cli/output/column_options.h"
+#include "cli/output/export/chrome.h"
 #include "cli/output/export/destination.h"
 #include "cli/output/export/export.h"
+#include "cli/output/export/folded.h"
+#include "cli/output/export/html.h"
+#include "cli/output/export/perfetto.h"
+#include "cli/output/export/pprof.h"
 #include "cli/term/message.h"
 #include "cli/term/progress.h"
 #include "common/quantity.h"
@@ -61,13 +66,26 @@ struct order {
     bool has_by, has_value;
 };
 
+/* "html, pprof or folded" */
+static const char *format_names(struct text *list)
+{
+    for (const struct format *format = formats; format->name; format++)
+        text_format(list, "%s%s",
+                    format == formats ? ""
+                    : format[1].name  ? ", "
+                                      : " or ",
+                    format->name);
+    return list->bytes;
+}
+
 static bool parse_format(const char *value, struct order *order)
 {
     for (order->format = formats; order->format->name; order->format++) {
         if (quantity_is_word(value, order->format->name))
             return true;
     }
-    message("unknown format '%s'; --format takes html, pprof, folded, perfetto or chrome", value);
+    TEXT_LOCAL(list, 256);
+    message("unknown format '%s'; --format takes %s", value, format_names(&list));
     return false;
 }
 
@@ -80,7 +98,8 @@ static const struct format *format_of_path(const char *path)
                 return format;
         }
     }
-    message("no format given; --format takes html, pprof, folded, perfetto or chrome");
+    TEXT_LOCAL(list, 256);
+    message("no format given; --format takes %s", format_names(&list));
     return NULL;
 }
 

@@ -6,7 +6,7 @@
 #include "cli/cmd/command.h"
 #include "cli/cmd/query.h"
 #include "cli/model/model.h"
-#include "cli/output/columns.h"
+#include "cli/output/column_options.h"
 #include "cli/output/csv.h"
 #include "cli/output/json.h"
 #include "cli/output/table.h"
@@ -102,20 +102,14 @@ static bool parse(struct question *question, int argc, char **argv)
     return true;
 }
 
-/* Asked about files, locks or errors, a reader does not want the calls that have none. */
-static bool is_beside_the_point(const struct row_key *key, unsigned by)
-{
-    return by & (BY_FILE | BY_LOCK | BY_ERROR | BY_STACK) && !(by & BY_PATH) && !key->file &&
-           !key->lock && !key->error && !key->stack;
-}
-
 static void arrange_rows(struct report *report, const struct question *question)
 {
     struct list *rows = &report->table.rows.entries;
-    if (question->format == FORMAT_TABLE && !question->request.only) {
+    if (question->format == FORMAT_TABLE && !question->request.only &&
+        !(question->request.by & BY_PATH)) {
         size_t kept = 0;
         LIST_EACH (struct row, row, rows) {
-            if (!is_beside_the_point(&row->key, question->request.by))
+            if (!columns_lack_subject(report, row))
                 rows->items[kept++] = row;
         }
         rows->count = kept;

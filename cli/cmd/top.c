@@ -9,6 +9,7 @@
 #include "cli/cmd/query.h"
 #include "cli/cmd/top_watch.h"
 #include "cli/model/symbols.h"
+#include "cli/output/column_options.h"
 #include "cli/term/colour.h"
 #include "cli/term/message.h"
 #include "common/quantity.h"

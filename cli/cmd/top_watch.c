@@ -2,8 +2,8 @@
 
 #include <time.h>
 
-#include "cli/output/compare/interval.h"
 #include "common/nanoseconds.h"
+#include "common/query/compare/interval.h"
 
 /* However large the profile, reading takes at most one part in this many of a core. */
 enum { REST_FACTOR = 5 };

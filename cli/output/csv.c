@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "cli/output/columns.h"
+#include "common/query/columns.h"
 
 /* A spreadsheet would run a name that starts like a formula. A group such as @file is ours. */
 static bool looks_like_formula(const char *text)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/output/columns.h"
+#include "common/query/columns.h"
 #include "common/query/figures.h"
 
 enum { SCHEMA = 1 };

@@ -1,6 +1,6 @@
 #include "cli/output/table.h"
 
-#include "cli/output/columns.h"
+#include "common/query/columns.h"
 #include "common/query/phrase.h"
 #include "common/screen/grid.h"
 #include "common/screen/screen.h"
@@ -10,36 +10,28 @@ enum { DEEPEST_INDENT = 24 };
 
 enum { NAME_ROOM = 56, SHOWN_GAPS = 10 };
 
-/* The columns in the order in which they are shown: figures, then names, which vary in width. */
+/* The columns in the order in which they are shown. */
 struct layout {
     struct report *report;
     enum column_id ids[COLUMN_IDS];
     size_t count;
 };
 
-static void add_columns(struct layout *layout, enum column_id first, enum column_id last)
-{
-    for (enum column_id id = first; id <= last; id++) {
-        if (columns[id].title && column_is_present(layout->report, id))
-            layout->ids[layout->count++] = id;
-    }
-}
-
 static struct layout lay_out(struct report *report)
 {
     struct layout layout = {.report = report};
-    add_columns(&layout, COLUMN_CALLS, COLUMN_CALLS);
-    add_columns(&layout, COLUMN_TOTAL, COLUMN_IDS - 1);
-    add_columns(&layout, COLUMN_ERRORS, COLUMN_BYTES);
-    add_columns(&layout, COLUMN_RANK, COLUMN_THREAD);
-    add_columns(&layout, COLUMN_NAME, COLUMN_NAME);
-    add_columns(&layout, COLUMN_LIBRARY, COLUMN_PATH);
+    for (enum slot slot = 0; slot != SLOT_NONE; slot++) {
+        for (enum column_id id = 0; id < COLUMN_IDS; id++) {
+            if (columns[id].slot == slot && column_is_present(report, id))
+                layout.ids[layout.count++] = id;
+        }
+    }
     return layout;
 }
 
 static unsigned alignment_of(enum column_id id)
 {
-    return columns[id].unit <= UNIT_STACK ? GRID_LEFT : GRID_RIGHT;
+    return unit_is_text(columns[id].unit) ? GRID_LEFT : GRID_RIGHT;
 }
 
 static struct figure figure_of(const struct row *row, enum column_id id, uint64_t number)

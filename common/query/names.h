@@ -29,7 +29,7 @@ static inline bool function_is_in(const struct function *function, const char *g
 
 static inline bool function_is_annotation(const struct function *function)
 {
-    return function->op_class > OP_FUNCTION;
+    return function->op_class != OP_FUNCTION;
 }
 
 /* "function", "scope", "task", "sample", "frame" or "mark". */
@@ -41,6 +41,11 @@ struct path {
     const struct function *function;
     uint64_t depth; /* 0 at the top */
 };
+
+static inline const struct function *path_caller(const struct path *path)
+{
+    return path->parent ? path->parent->function : NULL;
+}
 
 /* The parent, if it lends its call site to the calls that it makes, as `operator new` does. */
 static inline const struct path *path_lender(const struct path *path)

@@ -6,21 +6,21 @@
 
 enum { CALL_NAME_ROOM = 56 };
 
-void phrase_crew(struct text *text, const struct report *report, const struct crew *crew)
+void phrase_group(struct text *text, const struct report *report, const struct thread_group *group)
 {
-    bool is_main = !strcmp(crew->name, "main"), several = report->process_count > 1;
-    bool has_program = crew->program && (several || crew->program != report->program);
+    bool is_main = !strcmp(group->name, "main"), several = report->process_count > 1;
+    bool has_program = group->program && (several || group->program != report->program);
     if (has_program)
-        text_add(text, crew->program);
+        text_add(text, group->program);
     if (!has_program ||
-        (is_main ? report->thread_count > report->process_count : crew->name != crew->program))
-        text_format(text, "%s%s", has_program ? " " : "", crew->name);
-    if (crew->threads > 1)
-        text_format(text, " (%s %s)", COUNT(crew->threads), is_main ? "processes" : "threads");
+        (is_main ? report->thread_count > report->process_count : group->name != group->program))
+        text_format(text, "%s%s", has_program ? " " : "", group->name);
+    if (group->threads > 1)
+        text_format(text, " (%s %s)", COUNT(group->threads), is_main ? "processes" : "threads");
     else if (!is_main)
-        text_format(text, " (tid %d)", crew->first_tid);
+        text_format(text, " (tid %d)", group->first_tid);
     else if (several)
-        text_format(text, " (pid %d)", crew->first_pid);
+        text_format(text, " (pid %d)", group->first_pid);
 }
 
 /* An operator's name may hold brackets that never close, so it is left as it is. */

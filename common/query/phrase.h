@@ -5,7 +5,7 @@
 #include "common/query/report.h"
 
 /* "main", "nginx main (pid 412)", "worker (16 threads)": as much as tells it from the others. */
-void phrase_crew(struct text *text, const struct report *report, const struct crew *crew);
+void phrase_group(struct text *text, const struct report *report, const struct thread_group *group);
 
 /* A function's name. One longer than `room` loses its parameters, then its template arguments. */
 void phrase_function(struct text *text, struct names *names, const struct function *function,

@@ -4,7 +4,7 @@
 #include "common/query/scan.h"
 #include "common/rank.h"
 
-/* With more threads than this, like ones share a crew. */
+/* With more threads than this, like ones share a group. */
 enum { CROWD = 6 };
 
 /* Keeps the evidence from growing with the number of profiles. */
@@ -17,10 +17,10 @@ void report_start(struct report *report, struct pool *pool, const struct report_
         .pool = pool,
         .names = {.pool = pool},
         .table = {.by = request->by, .ranks = true, .histograms = true},
-        .overview = {.by = BY_CREW, .histograms = true},
+        .overview = {.by = BY_GROUP, .histograms = true},
         .functions = {.ranks = true, .histograms = true},
-        .subjects = {.by = BY_CREW | BY_FILE | BY_LOCK},
-        .evidence = {.by = BY_CREW | BY_FILE | BY_LOCK | BY_ERROR,
+        .subjects = {.by = BY_GROUP | BY_FILE | BY_LOCK},
+        .evidence = {.by = BY_GROUP | BY_FILE | BY_LOCK | BY_ERROR,
                      .limit = request->many ? MERGED_EVIDENCE_ROWS : 0},
         .rank = -1,
     };
@@ -37,18 +37,18 @@ static size_t stem_size(const char *name)
     return size ? size : strlen(name);
 }
 
-static struct crew *crew_of(struct scan *scan, const struct thread *thread, bool crowded)
+static struct thread_group *group_of(struct scan *scan, const struct thread *thread, bool crowded)
 {
-    struct crew key = {thread->program, thread->name, .pid = thread->pid, .tid = thread->tid,
-                       .namesakes = crowded ? 0 : thread->namesakes};
+    struct thread_group key = {thread->program, thread->name, .pid = thread->pid,
+                               .tid = thread->tid, .namesakes = crowded ? 0 : thread->namesakes};
     if (thread->tid == thread->pid && thread->tid)
         key.name = "main";
     else if (crowded)
         key.name = names_text(scan->names, thread->name, stem_size(thread->name));
     if (crowded)
         key.pid = key.tid = 0;
-    return map_get(&scan->report->crews, scan->report->pool, &key, offsetof(struct crew, threads),
-                   sizeof key);
+    return map_get(&scan->report->groups, scan->report->pool, &key,
+                   offsetof(struct thread_group, threads), sizeof key);
 }
 
 static void date_thread(struct scan *scan, const struct lane *lane, struct thread *thread)
@@ -100,7 +100,7 @@ static struct thread *add_thread(struct scan *scan, const struct lane *lane, boo
     report->thread_count += thread->replaced ? 0 : thread->count;
     date_thread(scan, lane, thread);
     if (report->request.want & WANT_OVERVIEW)
-        thread->crew = crew_of(scan, thread, crowded);
+        thread->group = group_of(scan, thread, crowded);
     return thread;
 }
 
@@ -128,29 +128,29 @@ static void add_threads(struct scan *scan, struct process *process, bool crowded
     }
 }
 
-static void add_to_crew(struct report *report, struct thread *thread)
+static void add_to_group(struct report *report, struct thread *thread)
 {
     /* One call may have spanned several pauses, and only the latest is known. */
     if (thread->paused_ns && thread->lifetime_ns < thread->work_ns + thread->idle_ns)
         thread->lifetime_ns = thread->work_ns + thread->idle_ns;
     if (thread->lifetime_ns > thread->idle_ns)
         report->busy_ns += thread->lifetime_ns - thread->idle_ns;
-    struct crew *crew = thread->crew;
-    if (!crew)
+    struct thread_group *group = thread->group;
+    if (!group)
         return;
-    if (!crew->threads) {
-        crew->first_pid = thread->pid;
-        crew->first_tid = thread->tid;
+    if (!group->threads) {
+        group->first_pid = thread->pid;
+        group->first_tid = thread->tid;
     }
-    *(thread->replaced ? &crew->replaced : &crew->threads) += thread->count;
-    crew->lifetime_ns += thread->lifetime_ns;
-    crew->end_is_guess |= thread->end_is_guess;
-    crew->calls += thread->calls;
-    crew->work_ns += thread->work_ns;
-    crew->idle_ns += thread->idle_ns;
-    crew->allocator.calls += thread->allocator.calls;
-    crew->allocator.bytes += thread->allocator.bytes;
-    crew->annotated_ns += thread->annotated_ns;
+    *(thread->replaced ? &group->replaced : &group->threads) += thread->count;
+    group->lifetime_ns += thread->lifetime_ns;
+    group->end_is_guess |= thread->end_is_guess;
+    group->calls += thread->calls;
+    group->work_ns += thread->work_ns;
+    group->idle_ns += thread->idle_ns;
+    group->allocator.calls += thread->allocator.calls;
+    group->allocator.bytes += thread->allocator.bytes;
+    group->annotated_ns += thread->annotated_ns;
 }
 
 static void add_process(struct scan *scan, struct process *process, bool crowded)
@@ -171,7 +171,7 @@ static void add_process(struct scan *scan, struct process *process, bool crowded
         slowest_add_frames(scan, process);
     unfinished_add_process(scan, process);
     LIST_EACH (struct thread, thread, &threads)
-        add_to_crew(scan->report, thread);
+        add_to_group(scan->report, thread);
 }
 
 static void describe_first_profile(struct scan *scan, const char *path)
@@ -262,9 +262,9 @@ void report_add(struct report *report, struct reader *reader, const char *path)
 static bool is_busier(const void *a, const void *b, const void *context)
 {
     (void)context;
-    const struct crew *left = a, *right = b;
-    if (crew_busy_ns(left) != crew_busy_ns(right))
-        return crew_busy_ns(left) > crew_busy_ns(right);
+    const struct thread_group *left = a, *right = b;
+    if (thread_group_busy_ns(left) != thread_group_busy_ns(right))
+        return thread_group_busy_ns(left) > thread_group_busy_ns(right);
     return left->calls > right->calls;
 }
 
@@ -282,10 +282,10 @@ void report_finish(struct report *report)
             names_lock(&report->names, row->key.lock);
     }
     LIST_EACH (const struct row, row, &report->overview.rows.entries)
-        list_add(&row->key.crew->rows, report->pool, row);
-    LIST_EACH (struct crew, crew, &report->crews.entries)
-        crew->threads = crew->threads ?: crew->replaced;
-    list_sort(&report->crews.entries, report->pool, is_busier, NULL);
+        list_add(&row->key.group->rows, report->pool, row);
+    LIST_EACH (struct thread_group, group, &report->groups.entries)
+        group->threads = group->threads ?: group->replaced;
+    list_sort(&report->groups.entries, report->pool, is_busier, NULL);
     ranks_find_straggler(report);
     gaps_sort(report);
     if (report->request.want & WANT_OVERVIEW)

@@ -8,64 +8,6 @@
 
 #include "common/query/table.h"
 
-enum life { LIFE_RUNNING, LIFE_EXITED, LIFE_KILLED };
-
-/* Calls of @memory that no other of them made. */
-struct allocator_use {
-    uint64_t calls, bytes;
-};
-
-struct thread {
-    const char *name, *program, *host;
-    int32_t pid, tid, rank;
-    uint32_t namesakes; /* how many earlier processes in its profile had the same pid */
-    uint32_t index;
-    uint64_t count;                 /* above 1 if it stands for many short threads */
-    uint64_t start_ns, lifetime_ns; /* the life leaves out the pauses */
-    uint64_t paused_ns;
-    uint64_t calls, work_ns, idle_ns; /* self times in functions, open calls included */
-    uint64_t annotated_ns;            /* and in annotations */
-    struct allocator_use allocator;
-    enum life life;
-    bool end_is_guess; /* it was killed at a moment that nobody saw, so it lived at least so long */
-    bool replaced;     /* it lives on in the program that an exec started */
-    uint64_t serial;   /* distinct within the report */
-    struct crew *crew;
-    void *user; /* for the caller */
-};
-
-/* One thread, or in a crowded run the like threads of a program: a section of the first screen. */
-struct crew {
-    const char *program, *name; /* "main" for a process's first thread */
-    int32_t pid, tid;           /* 0 in a crowded run */
-    uint64_t namesakes;         /* likewise */
-    uint64_t threads, lifetime_ns, calls, work_ns, idle_ns, annotated_ns;
-    struct allocator_use allocator;
-    uint64_t replaced; /* counted as threads only if there are no others */
-    int32_t first_pid, first_tid;
-    bool end_is_guess; /* of any of them */
-    struct list rows;  /* its part of report.overview, longest first */
-};
-
-static inline uint64_t crew_busy_ns(const struct crew *crew)
-{
-    return crew->lifetime_ns > crew->idle_ns ? crew->lifetime_ns - crew->idle_ns : 0;
-}
-
-/* Who made a call, from where and on what. */
-struct call {
-    struct thread *thread;
-    const struct function *function;
-    const struct path *path;
-    struct place *site;        /* may be NULL; see names_resolve() */
-    const struct stack *stack; /* may be NULL; likewise */
-    const char *file;          /* may be NULL */
-    struct lock *lock;         /* may be NULL; see names_lock() */
-    uint16_t error;
-    bool idle;
-    void *user; /* for the receiver of events */
-};
-
 struct slow_call {
     uint64_t duration_ns, start_ns;
     struct call call;
@@ -97,8 +39,7 @@ struct gap {
 };
 
 struct finding {
-    /* deadlock, stuck, slow-call, contended-lock, small-io, error-storm, allocator */
-    const char *kind;
+    const char *kind; /* from the table in findings/findings.c */
     const char *text; /* one sentence, with its evidence */
     uint64_t weight;
 };
@@ -136,7 +77,7 @@ typedef void report_on_event(void *context, struct names *names, struct call *ca
 
 enum report_want {
     WANT_ROWS = 1 << 0,     /* report.table */
-    WANT_OVERVIEW = 1 << 1, /* crews, findings and the tables after `table` */
+    WANT_OVERVIEW = 1 << 1, /* groups, findings and the tables after `table` */
     WANT_THREADS = 1 << 2,  /* report.threads, which grows with the number of profiles */
     WANT_SLOWEST = 1 << 3,
     WANT_RETURNED_ONLY = 1 << 4, /* rows leave out the time of calls that are still open */
@@ -160,11 +101,11 @@ struct report {
     struct names names;
 
     struct table table;     /* by request.by; once finished, longest total first */
-    struct table overview;  /* by crew */
-    struct table evidence;  /* by crew, file, lock and error */
-    struct table subjects;  /* by crew, file and lock */
+    struct table overview;  /* by group */
+    struct table evidence;  /* by group, file, lock and error */
+    struct table subjects;  /* by group, file and lock */
     struct table functions; /* by nothing; only frames have histograms */
-    struct map crews;       /* struct crew, busiest first */
+    struct map groups;      /* struct thread_group, busiest first */
     struct list threads;    /* struct thread */
     struct list slowest;    /* struct slow_call: working calls, slowest first */
     struct list slow_waits; /* likewise for idle waits and annotations */

@@ -4,39 +4,8 @@
 
 #include "common/query/figures.h"
 
-_Static_assert(sizeof(struct row_key) == 14 * sizeof(void *) + 24, "a key has no padding");
-
 /* Rounding to this many bits adds under 0.8% to the profile's own 3.2%. */
 enum { BIN_BITS = 7 };
-
-static struct row_key key_by(unsigned by, const struct row_key *full)
-{
-    struct row_key key = {.function = full->function, .rank = -1};
-#define KEEP(dimensions, field)                                                                    \
-    if (by & (dimensions))                                                                         \
-    key.field = full->field
-    KEEP(BY_PROCESS | BY_THREAD, pid);
-    KEEP(BY_PROCESS | BY_THREAD, namesakes);
-    KEEP(BY_PROCESS, program);
-    KEEP(BY_THREAD, tid);
-    KEEP(BY_THREAD, thread);
-    KEEP(BY_RANK, rank);
-    KEEP(BY_RANK, host);
-    KEEP(BY_LIBRARY, library);
-    KEEP(BY_SITE, site);
-    KEEP(BY_SITE, source);
-    KEEP(BY_SITE, module);
-    KEEP(BY_PARENT, parent);
-    KEEP(BY_FILE, file);
-    KEEP(BY_ERROR, error);
-    KEEP(BY_LOCK, lock);
-    KEEP(BY_STACK, stack);
-    KEEP(BY_PATH, path);
-    KEEP(BY_CREW, crew);
-    KEEP(BY_CREW, idle);
-#undef KEEP
-    return key;
-}
 
 void counts_add(struct counts *sum, const struct counts *part)
 {
@@ -60,9 +29,17 @@ void counts_add(struct counts *sum, const struct counts *part)
     sum->estimated |= part->estimated;
 }
 
-static struct row *find_row(struct table *table, struct pool *pool, const struct row_key *full)
+struct row *table_find(const struct table *table, const struct row_key *key)
 {
-    struct row_key key = key_by(table->by, full);
+    struct row_key own;
+    dimensions_narrow(&own, table->by, key);
+    return map_find(&table->rows, &own, sizeof own);
+}
+
+static struct row *get_row(struct table *table, struct pool *pool, const struct row_key *full)
+{
+    struct row_key key;
+    dimensions_narrow(&key, table->by, full);
     if (table->limit && table->rows.entries.count >= table->limit &&
         !map_find(&table->rows, &key, sizeof key)) {
         key.file = NULL;
@@ -84,7 +61,7 @@ static void add_to_rank(struct table *table, struct pool *pool, struct row *row,
 struct row *table_add(struct table *table, struct pool *pool, const struct row_key *key,
                       const struct counts *counts, enum recursion recursion)
 {
-    struct row *row = find_row(table, pool, key);
+    struct row *row = get_row(table, pool, key);
     if (!row)
         return NULL;
     struct counts part = *counts;

@@ -2,37 +2,7 @@
 #ifndef CPROF_COMMON_QUERY_TABLE_H
 #define CPROF_COMMON_QUERY_TABLE_H
 
-#include "common/query/names.h"
-
-/* Rows are always per function. Each dimension fills more fields of the key. */
-enum dimension {
-    BY_PROCESS = 1 << 0, /* pid, program */
-    BY_THREAD = 1 << 1,  /* pid, tid, thread */
-    BY_RANK = 1 << 2,    /* rank, host */
-    BY_LIBRARY = 1 << 3, /* library */
-    BY_SITE = 1 << 4,    /* site, source, module */
-    BY_PARENT = 1 << 5,  /* parent */
-    BY_FILE = 1 << 6,    /* file */
-    BY_ERROR = 1 << 7,   /* error */
-    BY_LOCK = 1 << 8,    /* lock */
-    BY_STACK = 1 << 9,   /* stack */
-    BY_PATH = 1 << 10,   /* path */
-    BY_CREW = 1 << 11,   /* crew, idle */
-};
-
-/* A field is NULL or 0 (the rank: -1) when it was not asked for, does not apply or is unknown. */
-struct row_key {
-    const struct function *function, *parent;
-    const struct path *path; /* ends in `function` */
-    const struct stack *stack;
-    struct lock *lock; /* named, in a finished report */
-    struct crew *crew;
-    const char *program, *thread, *host, *library, *site, *source, *module, *file;
-    uint64_t namesakes; /* tells apart the processes that had one pid */
-    int32_t pid, tid, rank;
-    uint16_t error; /* enum outcome without its flag; see text_outcome() */
-    uint16_t idle;  /* these calls waited for something to do */
-};
+#include "common/query/dimensions.h"
 
 struct counts {
     uint64_t calls, bytes;
@@ -91,9 +61,18 @@ static inline uint64_t counts_mean_ns(const struct counts *counts)
     return counts->timed ? (counts->total_ns + counts->nested_ns) / counts->timed : 0;
 }
 
+/* All zero, with a max_rank of -1, outside a job. */
+static inline struct rank_spread row_spread(const struct row *row)
+{
+    return row->ranks ? row->ranks->total_ns : (struct rank_spread){.max_rank = -1};
+}
+
 void counts_add(struct counts *sum, const struct counts *part);
 
-/* Adds calls, given with every field of their key, and returns their row. */
+/* The row that calls with this key belong to, or NULL. The key may be finer than the table. */
+struct row *table_find(const struct table *table, const struct row_key *key);
+
+/* Adds calls, whose key is likewise, and returns their row. */
 struct row *table_add(struct table *table, struct pool *pool, const struct row_key *key,
                       const struct counts *counts, enum recursion recursion);
 

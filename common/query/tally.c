@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/histogram.h"
+#include "common/query/rows.h"
 #include "common/query/scan.h"
 #include "common/waiting.h"
 
@@ -22,8 +23,9 @@ enum { UNTIMED_PROBE_DIVISOR = 6 };
 struct tally {
     struct scan *scan;
     struct lane *lane;
-    struct list histograms; /* of the record in hand */
-    struct map open;        /* struct open_frames */
+    struct bin *bins; /* the histogram of the record in hand */
+    size_t bin_count, bin_capacity;
+    struct map open; /* struct open_frames */
 };
 
 /* The calls of one record that have not returned. */
@@ -88,109 +90,49 @@ bool call_enters_mpi(const struct call *call)
     return is_mpi(call->path) && !is_mpi(call->path->parent);
 }
 
-/* Returns the number of timed calls, and keeps the blocks for add_bins(). */
-static uint64_t collect_histograms(struct tally *tally, const struct profile_record *record)
+static void keep_bin(struct tally *tally, size_t bucket, uint64_t count)
+{
+    if (!count || bucket >= HISTOGRAM_BUCKETS || !tally->scan->report->request.want)
+        return;
+    if (tally->bin_count == tally->bin_capacity) {
+        size_t capacity = 4 * tally->bin_capacity + RECORD_INLINE_DURATIONS;
+        struct bin *bins = pool_take(tally->scan->scratch, capacity * sizeof *bins);
+        if (!bins)
+            return;
+        if (tally->bin_count)
+            memcpy(bins, tally->bins, tally->bin_count * sizeof *bins);
+        tally->bins = bins;
+        tally->bin_capacity = capacity;
+    }
+    tally->bins[tally->bin_count++] =
+        (struct bin){reader_ns(tally->scan->reader, histogram_middle((unsigned)bucket)), count};
+}
+
+/* Fills the bins, and returns the number of timed calls. */
+static uint64_t read_histogram(struct tally *tally, const struct profile_record *record)
 {
     struct reader *reader = tally->scan->reader;
     uint64_t timed = 0;
-    for (size_t i = 0; i < RECORD_INLINE_DURATIONS; i++)
-        timed += record->inline_buckets[i] != 0;
-    tally->histograms.count = 0;
+    tally->bin_count = 0;
+    for (size_t i = 0; i < RECORD_INLINE_DURATIONS; i++) {
+        size_t stored = record->inline_buckets[i];
+        timed += stored != 0;
+        keep_bin(tally, stored - 1, 1);
+    }
     const struct profile_histogram *block;
     for (profile_ref ref = reader_follow(&record->histograms);
          (block = READER_VISIT(reader, struct profile_histogram, ref)); ref = block->next) {
-        if (block->buckets > HISTOGRAM_FIRST_BUCKETS)
+        unsigned buckets = block->buckets;
+        if (buckets > HISTOGRAM_FIRST_BUCKETS)
             reader->faults++;
-        else if (reader_span(reader, ref, sizeof *block + block->buckets * sizeof *block->counts) &&
-                 list_add(&tally->histograms, tally->scan->scratch, block))
-            for (unsigned i = 0; i < block->buckets; i++)
-                timed += histogram_entry(block, i).count;
+        else if (reader_span(reader, ref, sizeof *block + buckets * sizeof *block->counts))
+            for (unsigned i = 0; i < buckets; i++) {
+                struct histogram_entry entry = histogram_entry(block, i);
+                timed += entry.count;
+                keep_bin(tally, entry.bucket, entry.count);
+            }
     }
     return timed;
-}
-
-static void add_bin(const struct scan *scan, struct row *row, size_t bucket, uint64_t count)
-{
-    if (bucket < HISTOGRAM_BUCKETS)
-        row_add_bin(row, scan->report->pool,
-                    reader_ns(scan->reader, histogram_middle((unsigned)bucket)), count);
-}
-
-static void add_bins(const struct tally *tally, struct row *row,
-                     const struct profile_record *record)
-{
-    for (size_t i = 0; i < RECORD_INLINE_DURATIONS; i++)
-        add_bin(tally->scan, row, record->inline_buckets[i] - 1UL, 1);
-    LIST_EACH (const struct profile_histogram, block, &tally->histograms) {
-        for (unsigned i = 0; i < block->buckets; i++) {
-            struct histogram_entry entry = histogram_entry(block, i);
-            if (entry.count)
-                add_bin(tally->scan, row, entry.bucket, entry.count);
-        }
-    }
-}
-
-static struct row_key key_of(struct scan *scan, const struct node *node, const struct call *call)
-{
-    const struct thread *thread = call->thread;
-    struct row_key key = {
-        .function = call->function,
-        .parent = call->path->parent ? call->path->parent->function : NULL,
-        .path = call->path,
-        .stack = call->stack,
-        .lock = call->lock,
-        .crew = thread->crew,
-        .program = thread->program,
-        .thread = thread->name,
-        .host = thread->host,
-        .library = node->library,
-        .file = call->file,
-        .namesakes = thread->namesakes,
-        .pid = thread->pid,
-        .tid = thread->tid,
-        .rank = thread->rank,
-        .error = call->error,
-        .idle = call->idle,
-    };
-    if (call->site && scan->report->table.by & BY_SITE && call->function->selected) {
-        const struct place *site = names_resolve(scan->names, call->site);
-        key.site = site->name;
-        key.source = site->source;
-        key.module = site->module ? site->module->name : NULL;
-    }
-    return key;
-}
-
-static void add_to_tables(const struct tally *tally, const struct node *node,
-                          const struct call *call, const struct counts *counts,
-                          const struct profile_record *record)
-{
-    struct report *report = tally->scan->report;
-    struct row_key key = key_of(tally->scan, node, call);
-    bool overview = report->request.want & WANT_OVERVIEW && key.crew;
-    struct table *tables[] = {
-        report->request.want & WANT_ROWS && key.function->selected ? &report->table : NULL,
-        overview ? &report->overview : NULL,
-        overview ? &report->evidence : NULL,
-        report->request.want & WANT_OVERVIEW ? &report->functions : NULL,
-    };
-    for (size_t i = 0; i < sizeof tables / sizeof *tables; i++) {
-        struct row *row =
-            tables[i] ? table_add(tables[i], report->pool, &key, counts, node->recursion) : NULL;
-        bool binned = row && tables[i]->histograms &&
-                      (tables[i] != &report->functions || key.function->op_class == OP_FRAME);
-        if (binned && record)
-            add_bins(tally, row, record);
-        else if (binned && counts->timed)
-            row_add_bin(row, report->pool, counts->total_ns, 1);
-        if (row && row->last_thread != call->thread->serial) {
-            row->last_thread = call->thread->serial;
-            row->threads += call->thread->count;
-            row->lifetime_ns += call->thread->lifetime_ns;
-        }
-    }
-    report->calls += counts->calls;
-    report->estimated |= counts->estimated;
 }
 
 static struct counts counts_of(struct tally *tally, const struct node *node,
@@ -202,7 +144,7 @@ static struct counts counts_of(struct tally *tally, const struct node *node,
         .calls = calls,
         .errors = call->error ? calls : 0,
         .retries = is_retry(call) ? calls : 0,
-        .timed = collect_histograms(tally, record),
+        .timed = read_histogram(tally, record),
         .total_ns = reader_ns(reader, record->total_ticks),
         .self_ns = reader_ns(reader, record_self_ticks(record)),
         .estimated = record->flags & RECORD_ESTIMATED,
@@ -272,7 +214,7 @@ static uint64_t add_part(struct tally *tally, const struct profile_record *recor
     uint64_t mean_ns = counts.timed ? counts.total_ns / counts.timed : 0;
     call.idle =
         call_is_idle(&call, mean_ns) || call_is_idle(&call, counts.max_ns / LONG_WAIT_FACTOR);
-    add_to_tables(tally, node, &call, &counts, part);
+    rows_add(tally->scan->report, &call, &counts, tally->bins, tally->bin_count);
     add_to_thread(tally, &call, &counts);
     gaps_add_folded(tally->scan, &call, record->flags, calls);
     return counts.timed;
@@ -312,7 +254,7 @@ static void add_open_call(struct tally *tally, const struct profile_record *reco
     add_to_thread(tally, &call, &counts);
     if (tally->scan->report->request.want & WANT_RETURNED_ONLY)
         counts = (struct counts){.calls = calls};
-    add_to_tables(tally, node, &call, &counts, NULL);
+    rows_add(tally->scan->report, &call, &counts, &(struct bin){ns, 1}, counts.timed);
     gaps_add_folded(tally->scan, &call, record->flags, calls);
 }
 
@@ -408,7 +350,6 @@ void tally_lane(struct scan *scan, struct lane *lane)
 
 void tally_spills(struct scan *scan)
 {
-    struct tally tally = {.scan = scan};
     struct thread nobody = {.rank = -1};
     const struct profile_op *op;
     for (profile_ref ref = reader_follow(&scan->reader->header->spilled_ops);
@@ -416,10 +357,10 @@ void tally_spills(struct scan *scan)
         const struct node *node = decode_op(scan, ref);
         if (!node)
             continue;
-        struct call call = {&nobody, node->path->function, .path = node->path};
+        struct call call = {&nobody, node->path->function, node->path, .library = node->library};
         struct counts counts = {op->spill_calls, op->spill_bytes, .errors = op->spill_errors};
         if (counts.calls || counts.bytes || counts.errors)
-            add_to_tables(&tally, node, &call, &counts, NULL);
+            rows_add(scan->report, &call, &counts, NULL, 0);
         if (counts.calls)
             gaps_add_untimed(scan, &call, counts.calls);
     }

@@ -14,30 +14,31 @@ enum { QUIET_DIVISOR = 100 };
 
 struct sections {
     const struct screen *screen;
-    const struct crew *busiest, *titled;
+    const struct thread_group *busiest, *titled;
     size_t count, most_sections;
     bool nested; /* some row's self time is not its total */
 };
 
-static bool has_annotations(const struct crew *crew)
+static bool has_annotations(const struct thread_group *group)
 {
-    LIST_EACH (const struct row, row, &crew->rows) {
+    LIST_EACH (const struct row, row, &group->rows) {
         if (function_is_annotation(row->key.function))
             return true;
     }
     return false;
 }
 
-static bool is_busy(const struct sections *sections, const struct crew *crew)
+static bool is_busy(const struct sections *sections, const struct thread_group *group)
 {
-    return crew->calls && (sections->screen->style.top || has_annotations(crew) ||
-                           crew_busy_ns(crew) >= crew_busy_ns(sections->busiest) / QUIET_DIVISOR ||
-                           crew->calls >= sections->busiest->calls / 10);
+    return group->calls && (sections->screen->style.top || has_annotations(group) ||
+                            thread_group_busy_ns(group) >=
+                                thread_group_busy_ns(sections->busiest) / QUIET_DIVISOR ||
+                            group->calls >= sections->busiest->calls / 10);
 }
 
 static bool is_part_of(const struct row *part, const struct row *whole)
 {
-    return part->key.crew == whole->key.crew && part->key.function == whole->key.function &&
+    return part->key.group == whole->key.group && part->key.function == whole->key.function &&
            part->key.idle == whole->key.idle;
 }
 
@@ -153,7 +154,8 @@ static void print_row(const struct sections *sections, struct grid *grid, const 
     const struct counts *counts = &row->counts;
     uint64_t failures = counts->errors - counts->retries;
     bool timed = counts->timed || counts->total_ns;
-    grid_cell(grid, GRID_RIGHT, timed ? SHARE(counts->total_ns, row->key.crew->lifetime_ns) : NULL);
+    grid_cell(grid, GRID_RIGHT,
+              timed ? SHARE(counts->total_ns, row->key.group->lifetime_ns) : NULL);
     grid_cell(grid, GRID_RIGHT, COUNT(counts->calls));
     grid_cell(grid, GRID_RIGHT, screen_time(counts, counts->total_ns).text);
     grid_cell(grid, GRID_RIGHT,
@@ -177,29 +179,29 @@ static void add_share(struct text *line, uint64_t part, uint64_t whole, const ch
         text_format(line, ", %s %s", SHARE(part, whole), what);
 }
 
-static void print_heading(const struct screen *screen, const struct crew *crew)
+static void print_heading(const struct screen *screen, const struct thread_group *group)
 {
     TEXT_LOCAL(line, 512);
-    phrase_crew(&line, screen->report, crew);
-    text_format(&line, ": %s%s%s", crew->end_is_guess ? "at least " : "",
-                DURATION(crew->lifetime_ns), crew->threads > 1 ? " in all" : "");
-    uint64_t whole = crew->lifetime_ns, calls_ns = crew->work_ns + crew->idle_ns;
+    phrase_group(&line, screen->report, group);
+    text_format(&line, ": %s%s%s", group->end_is_guess ? "at least " : "",
+                DURATION(group->lifetime_ns), group->threads > 1 ? " in all" : "");
+    uint64_t whole = group->lifetime_ns, calls_ns = group->work_ns + group->idle_ns;
     uint64_t own_ns = whole > calls_ns ? whole - calls_ns : 0;
     /* A range that is started and stopped by its id has no children, whatever it spans. */
-    uint64_t annotated_ns = crew->annotated_ns < own_ns ? crew->annotated_ns : own_ns;
+    uint64_t annotated_ns = group->annotated_ns < own_ns ? group->annotated_ns : own_ns;
     add_share(&line, annotated_ns, whole, "in annotated code");
-    add_share(&line, crew->work_ns, whole, "in calls");
-    add_share(&line, crew->idle_ns, whole, "waiting");
+    add_share(&line, group->work_ns, whole, "in calls");
+    add_share(&line, group->idle_ns, whole, "waiting");
     if (screen->report->timing != TIMING_OFF)
         add_share(&line, own_ns - annotated_ns, whole, "elsewhere");
     screen_heading(screen, line.bytes);
 }
 
-static void print_waits(const struct screen *screen, const struct crew *crew)
+static void print_waits(const struct screen *screen, const struct thread_group *group)
 {
     TEXT_LOCAL(line, 1024);
     size_t count = 0;
-    LIST_EACH (const struct row, row, &crew->rows) {
+    LIST_EACH (const struct row, row, &group->rows) {
         const struct counts *counts = &row->counts;
         if (!row->key.idle || (++count > SHOWN_WAITS && !screen->style.top))
             continue;
@@ -221,11 +223,11 @@ struct remainder {
 
 /* Returns the number of rows shown. */
 static size_t print_rows(const struct sections *sections, struct grid *grid,
-                         const struct crew *crew, bool annotations, size_t most,
+                         const struct thread_group *group, bool annotations, size_t most,
                          struct remainder *rest)
 {
     size_t count = 0;
-    LIST_EACH (const struct row, row, &crew->rows) {
+    LIST_EACH (const struct row, row, &group->rows) {
         if (row->key.idle || function_is_annotation(row->key.function) != annotations)
             continue;
         if (count < most) {
@@ -240,9 +242,9 @@ static size_t print_rows(const struct sections *sections, struct grid *grid,
     return count;
 }
 
-static bool has_work(const struct crew *crew)
+static bool has_work(const struct thread_group *group)
 {
-    LIST_EACH (const struct row, row, &crew->rows) {
+    LIST_EACH (const struct row, row, &group->rows) {
         if (!row->key.idle)
             return true;
     }
@@ -250,32 +252,32 @@ static bool has_work(const struct crew *crew)
 }
 
 /* The busiest thread gets a double share of the screen. */
-static size_t rows_for(const struct sections *sections, const struct crew *crew)
+static size_t rows_for(const struct sections *sections, const struct thread_group *group)
 {
-    size_t rows = screen_most(sections->screen, SCREEN_ROWS) * (crew == sections->busiest ? 2 : 1) /
-                  (sections->count + 1);
+    size_t rows = screen_most(sections->screen, SCREEN_ROWS) *
+                  (group == sections->busiest ? 2 : 1) / (sections->count + 1);
     return sections->screen->style.top ?: rows < SECTION_ROWS ? rows : SECTION_ROWS;
 }
 
 static void print_section(const struct sections *sections, struct grid *grid,
-                          const struct crew *crew)
+                          const struct thread_group *group)
 {
     const struct screen *screen = sections->screen;
     if (grid_is_printing(grid))
-        print_heading(screen, crew);
-    if (crew == sections->titled)
+        print_heading(screen, group);
+    if (group == sections->titled)
         print_titles(grid);
     struct remainder rest = {0};
-    size_t most = rows_for(sections, crew);
-    size_t scopes = print_rows(sections, grid, crew, true, most + 1, &rest);
-    print_rows(sections, grid, crew, false, screen->style.top ? most : most - scopes / 2, &rest);
+    size_t most = rows_for(sections, group);
+    size_t scopes = print_rows(sections, grid, group, true, most + 1, &rest);
+    print_rows(sections, grid, group, false, screen->style.top ? most : most - scopes / 2, &rest);
     if (!grid_is_printing(grid))
         return;
     if (rest.rows)
         grid_line(screen->out, "  and %s more: %s call%s%s%s", COUNT(rest.rows), COUNT(rest.calls),
                   plural(rest.calls), rest.self_ns ? ", " : "",
-                  rest.self_ns ? SHARE(rest.self_ns, crew->lifetime_ns) : "");
-    print_waits(screen, crew);
+                  rest.self_ns ? SHARE(rest.self_ns, group->lifetime_ns) : "");
+    print_waits(screen, group);
 }
 
 struct name_list {
@@ -304,13 +306,13 @@ static void print_quiet(const struct sections *sections)
     struct name_list listed = {0};
     size_t busy = 0;
     uint64_t threads = 0, calls = 0;
-    LIST_EACH (const struct crew, crew, &screen->report->crews.entries) {
-        if (!crew->calls || (is_busy(sections, crew) && ++busy <= sections->count))
+    LIST_EACH (const struct thread_group, group, &screen->report->groups.entries) {
+        if (!group->calls || (is_busy(sections, group) && ++busy <= sections->count))
             continue;
-        threads += crew->threads;
-        calls += crew->calls;
-        bool by_program = !strcmp(crew->name, "main") && screen->report->process_count > 1;
-        list_once(&listed, &names, by_program ? crew->program ?: "?" : crew->name);
+        threads += group->threads;
+        calls += group->calls;
+        bool by_program = !strcmp(group->name, "main") && screen->report->process_count > 1;
+        list_once(&listed, &names, by_program ? group->program ?: "?" : group->name);
     }
     if (!threads)
         return;
@@ -322,17 +324,17 @@ static void print_quiet(const struct sections *sections)
 static void plan(struct sections *sections)
 {
     const struct report *report = sections->screen->report;
-    LIST_EACH (const struct crew, crew, &report->crews.entries) {
-        if (!sections->busiest && crew->calls)
-            sections->busiest = crew;
-        if (!is_busy(sections, crew) || sections->count == sections->most_sections)
+    LIST_EACH (const struct thread_group, group, &report->groups.entries) {
+        if (!sections->busiest && group->calls)
+            sections->busiest = group;
+        if (!is_busy(sections, group) || sections->count == sections->most_sections)
             continue;
         sections->count++;
-        if (!sections->titled && has_work(crew))
-            sections->titled = crew;
-        LIST_EACH (const struct row, row, &crew->rows) {
+        if (!sections->titled && has_work(group))
+            sections->titled = group;
+        LIST_EACH (const struct row, row, &group->rows) {
             uint64_t total = row->counts.total_ns, self = row->counts.self_ns;
-            sections->nested |= (total > self ? total - self : 0) > crew->lifetime_ns / 50;
+            sections->nested |= (total > self ? total - self : 0) > group->lifetime_ns / 50;
         }
     }
 }
@@ -343,9 +345,9 @@ void screen_threads(const struct screen *screen)
     plan(&sections);
     for (struct grid grid = {screen->out, .indent = 2}; grid_pass(&grid);) {
         size_t shown = 0;
-        LIST_EACH (const struct crew, crew, &screen->report->crews.entries) {
-            if (is_busy(&sections, crew) && shown++ < sections.count)
-                print_section(&sections, &grid, crew);
+        LIST_EACH (const struct thread_group, group, &screen->report->groups.entries) {
+            if (is_busy(&sections, group) && shown++ < sections.count)
+                print_section(&sections, &grid, group);
         }
     }
     print_quiet(&sections);

@@ -1,4 +1,4 @@
-#include "cli/output/compare/diff.h"
+#include "cli/output/compare/diff_json.h"
 
 #include "cli/output/json.h"
 

@@ -1,7 +1,8 @@
-#include "cli/output/compare/diff.h"
+#include "cli/output/compare/diff_table.h"
 
 #include <stdio.h>
 
+#include "cli/output/compare/pair_text.h"
 #include "common/query/phrase.h"
 #include "common/screen/grid.h"
 #include "common/screen/screen.h"

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/output/compare/pair_text.h"
 #include "common/query/phrase.h"
 #include "common/screen/grid.h"
 

@@ -2,7 +2,7 @@
 #ifndef CPROF_CLI_OUTPUT_COMPARE_TOP_H
 #define CPROF_CLI_OUTPUT_COMPARE_TOP_H
 
-#include "cli/output/compare/pairs.h"
+#include "common/query/compare/pairs.h"
 
 struct top_view {
     struct report *report; /* the latest reading, with its threads */

@@ -1,4 +1,5 @@
-/* Chrome's trace JSON. What like events share is serialised once, and only times are filled in. */
+#include "cli/output/export/chrome.h"
+
 #include <string.h>
 
 #include "cli/output/export/timeline.h"

@@ -1,4 +1,4 @@
-/* The formats for other viewers. */
+/* What the formats for other viewers share. cli/cmd/export.c has the table of them. */
 #ifndef CPROF_CLI_OUTPUT_EXPORT_EXPORT_H
 #define CPROF_CLI_OUTPUT_EXPORT_EXPORT_H
 
@@ -15,13 +15,6 @@ struct export_job {
     enum measure measure;
     FILE *out; /* whoever opened it checks for write errors */
 };
-
-/* Each returns false after printing an error. */
-bool export_pprof(const struct export_job *job);
-bool export_folded(const struct export_job *job);
-bool export_perfetto(const struct export_job *job);
-bool export_chrome(const struct export_job *job);
-bool export_html(const struct export_job *job);
 
 /* model_load() on the job's profiles. */
 static inline struct report *export_load(const struct export_job *job, unsigned want, unsigned by)

@@ -1,33 +1,52 @@
-/* Folded stacks: frames joined by semicolons, a space, and an amount. */
+#include "cli/output/export/folded.h"
+
 #include <inttypes.h>
 #include <string.h>
 
-#include "cli/output/columns.h"
 #include "cli/output/export/branches.h"
-#include "cli/output/export/export.h"
+#include "common/query/columns.h"
 #include "common/query/phrase.h"
 
-static struct branch *add_columns(struct branches *branches, struct branch *branch,
-                                  const struct row *row, const enum column_id *ids)
+/* The keys that become frames, outermost first. */
+struct frame_keys {
+    enum column_id ids[COLUMN_IDS];
+    size_t count;
+};
+
+static struct frame_keys frame_keys_between(const struct report *report, int first, int last)
+{
+    struct frame_keys keys = {0};
+    for (int frame = first; frame <= last; frame++) {
+        for (enum column_id id = 0; id < COLUMN_IDS; id++) {
+            if (columns[id].frame == frame && column_is_present(report, id))
+                keys.ids[keys.count++] = id;
+        }
+    }
+    return keys;
+}
+
+static struct branch *add_keys(struct branches *branches, struct branch *branch,
+                               const struct row *row, const struct frame_keys *keys)
 {
     struct report *report = branches->report;
-    for (; *ids != COLUMN_IDS; ids++) {
-        const char *text = column_text(report, row, *ids);
-        if (text && columns[*ids].unit == UNIT_ID)
-            text = names_format(&report->names, "%s %s", columns[*ids].name, text);
+    for (const enum column_id *id = keys->ids; id != keys->ids + keys->count; id++) {
+        const char *text = column_text(report, row, *id);
+        if (text && columns[*id].unit == UNIT_ID)
+            text = names_format(&report->names, "%s %s", columns[*id].name, text);
         branch = branches_frame(branches, branch, text);
     }
     return branch;
 }
 
-static void add_row(struct branches *branches, const struct row *row)
+static void add_rows(struct branches *branches)
 {
-    static const enum column_id outer[] = {COLUMN_RANK, COLUMN_PROGRAM, COLUMN_PID, COLUMN_THREAD,
-                                           COLUMN_TID,  COLUMN_LIBRARY, COLUMN_IDS};
-    static const enum column_id inner[] = {COLUMN_FILE, COLUMN_LOCK, COLUMN_ERRNO, COLUMN_IDS};
-    struct branch *branch = add_columns(branches, &branches->root, row, outer);
-    branch = add_columns(branches, branches_call(branches, branch, row), row, inner);
-    counts_add(&branch->counts, &row->counts);
+    struct frame_keys outer = frame_keys_between(branches->report, -COLUMN_IDS, -1);
+    struct frame_keys inner = frame_keys_between(branches->report, 1, COLUMN_IDS);
+    LIST_EACH (const struct row, row, &branches->report->table.rows.entries) {
+        struct branch *branch = add_keys(branches, &branches->root, row, &outer);
+        branch = add_keys(branches, branches_call(branches, branch, row), row, &inner);
+        counts_add(&branch->counts, &row->counts);
+    }
 }
 
 /* The format has no escapes, and some readers take a line that starts with # as a comment. */
@@ -80,8 +99,7 @@ bool export_folded(const struct export_job *job)
         return false;
     struct branches branches;
     branches_start(&branches, report);
-    LIST_EACH (const struct row, row, &report->table.rows.entries)
-        add_row(&branches, row);
+    add_rows(&branches);
     write_stacks(job, &branches);
     write_gaps(job->out, report);
     model_free(report);

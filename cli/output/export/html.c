@@ -1,33 +1,14 @@
-/* One HTML page: its style, its data as JSON, and the scripts that draw it. */
 #include "cli/output/export/html.h"
 
 #include <string.h>
 
 #include "cli/output/export/branches.h"
+#include "cli/output/export/html_json.h"
+#include "cli/output/export/html_tables.h"
+#include "cli/output/export/html_timeline.h"
 #include "cli/term/progress.h"
 #include "common/query/phrase.h"
 #include "page.h"
-
-void html_write_json(FILE *out, struct json_object *value)
-{
-    const char *text = json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE);
-    for (const char *end;; text = end + 1) {
-        end = strchrnul(text, '<');
-        fwrite_unlocked(text, 1, (size_t)(end - text), out);
-        if (!*end)
-            break;
-        fputs("\\u003c", out);
-    }
-    json_object_put(value);
-}
-
-struct json_object *html_array(struct json_object **items, size_t count)
-{
-    struct json_object *array = json_object_new_array_ext((int)count);
-    for (size_t i = 0; i < count; i++)
-        json_object_array_add(array, items[i]);
-    return array;
-}
 
 static void add_fact(struct json_object *facts, const char *name, const char *type, uint64_t value)
 {
@@ -82,10 +63,10 @@ static void add_to_tree(struct branches *branches, const struct row *row)
 {
     struct report *report = branches->report;
     struct branch *branch = &branches->root;
-    if (row->key.crew && report->crews.entries.count > 1) {
-        TEXT_LOCAL(crew, 512);
-        phrase_crew(&crew, report, row->key.crew);
-        branch = branches_frame(branches, branch, names_string(&report->names, crew.bytes));
+    if (row->key.group && report->groups.entries.count > 1) {
+        TEXT_LOCAL(group, 512);
+        phrase_group(&group, report, row->key.group);
+        branch = branches_frame(branches, branch, names_string(&report->names, group.bytes));
     }
     branch = branches_call(branches, branch, row);
     branch = branches_frame(branches, branch, row->key.file);
@@ -135,7 +116,7 @@ bool export_html(const struct export_job *job)
 {
     struct report *report =
         export_load(job, WANT_ROWS | WANT_OVERVIEW | WANT_SLOWEST | WANT_THREADS,
-                    BY_CREW | BY_PATH | BY_SITE | BY_STACK | BY_FILE);
+                    BY_GROUP | BY_PATH | BY_SITE | BY_STACK | BY_FILE);
     if (!report)
         return false;
     fprintf(job->out, "%s<style>\n%s</style>\n%s", page_head, page_style, page_body);

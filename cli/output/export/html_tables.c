@@ -1,7 +1,8 @@
-/* The page's tables. Each is a title, columns of (title, type), the column to sort by, and rows. */
-#include "cli/output/columns.h"
-#include "cli/output/export/html.h"
+#include "cli/output/export/html_tables.h"
+
+#include "cli/output/export/html_json.h"
 #include "cli/term/progress.h"
+#include "common/query/columns.h"
 #include "common/query/phrase.h"
 
 #define NUMBER json_object_new_uint64

@@ -1,8 +1,9 @@
-/* The page's timeline: the events that ended last, as many as a browser draws at once. */
+#include "cli/output/export/html_timeline.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "cli/output/export/html.h"
+#include "cli/output/export/html_json.h"
 #include "cli/output/export/timeline.h"
 
 enum { MOST_EVENTS = 200000, CUTOFF_SAMPLES = 256 };

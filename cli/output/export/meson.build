@@ -27,6 +27,7 @@ cli_sources += files(
   'destination.c',
   'folded.c',
   'html.c',
+  'html_json.c',
   'html_tables.c',
   'html_timeline.c',
   'nesting.c',

@@ -1,4 +1,5 @@
-/* Perfetto's protobuf trace: one sequence of track events, with interned strings. */
+#include "cli/output/export/perfetto.h"
+
 #include <string.h>
 
 #include "cli/output/export/timeline.h"

@@ -1,11 +1,11 @@
-/* pprof's gzipped protobuf: a sample for each row, with its dimensions as labels. */
+#include "cli/output/export/pprof.h"
+
 #include <zlib.h>
 
-#include "cli/output/columns.h"
 #include "cli/output/export/branches.h"
-#include "cli/output/export/export.h"
 #include "cli/output/export/wire.h"
 #include "cli/term/message.h"
+#include "common/query/columns.h"
 #include "common/query/phrase.h"
 #include "pprof.pb-c.h"
 
@@ -115,8 +115,10 @@ static void write_sample(struct writer *writer, const struct row *row, const str
         sample.location_id[sample.n_location_id++] = location_id(writer, branch->name);
     for (size_t i = 0; i < MEASURES; i++)
         values[sample.n_value++] = (int64_t)export_amount(&row->counts, sample_types[i].measure);
-    for (enum column_id id = COLUMN_NAME + 1; id < COLUMN_STACK; id++) {
-        const char *value = column_text(writer->report, row, id);
+    for (enum column_id id = 0; id < COLUMN_IDS; id++) {
+        bool is_label =
+            columns[id].traits & IS_KEY && id != COLUMN_NAME && columns[id].unit != UNIT_STACK;
+        const char *value = is_label ? column_text(writer->report, row, id) : NULL;
         if (value && *value)
             add_label(writer, &sample, labels, columns[id].name, value);
     }

@@ -1,4 +1,4 @@
-#include "cli/output/compare/interval.h"
+#include "common/query/compare/interval.h"
 
 /* Takes as much as it can of *owed out of *count. */
 static void settle(uint64_t *count, uint64_t *owed)

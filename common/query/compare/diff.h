@@ -1,8 +1,8 @@
 /* What changed between two runs. */
-#ifndef CPROF_CLI_OUTPUT_COMPARE_DIFF_H
-#define CPROF_CLI_OUTPUT_COMPARE_DIFF_H
+#ifndef CPROF_COMMON_QUERY_COMPARE_DIFF_H
+#define CPROF_COMMON_QUERY_COMPARE_DIFF_H
 
-#include "cli/output/compare/gate.h"
+#include "common/query/compare/gate.h"
 
 struct change {
     const struct pair *pair;
@@ -33,10 +33,5 @@ static inline const char *diff_side_name(enum side side)
 
 /* Fills in the lists, given the reports. */
 void diff_compare(struct diff *diff, const struct gates *gates);
-
-/* The first `top` rows that changed, the gaps of both runs, and the regressions. */
-void diff_print_table(const struct diff *diff, size_t top, bool colour, struct text *out);
-
-void diff_print_json(const struct diff *diff, struct text *out);
 
 #endif

@@ -1,4 +1,4 @@
-#include "cli/output/compare/noise.h"
+#include "common/query/compare/noise.h"
 
 #include <string.h>
 
@@ -10,8 +10,8 @@ enum {
     HICCUP_NS = 20000000,      /* what the few unluckiest calls may lose, unseen by the kernel */
     OUTLIER_NS = 100000000,    /* the same, where the row's other calls can show a real change */
     LEAST_CHANGE_NS = 2000000, /* over all of a row's calls */
-    WITNESS_CALLS = 20,        /* a row with fewer says little of the machine's speed */
-    LEAST_WITNESSES = 3,
+    ENOUGH_CALLS = 20,         /* a row with fewer says little of the machine's speed */
+    ENOUGH_ROWS = 3,
 };
 static const double MOST_SLOWDOWN = 2, LONGER_RUN = 1.5, JITTER = 0.1, LEAST_SHARE = 0.02;
 
@@ -38,12 +38,12 @@ static double common_ratio(struct pool *pool, const struct list *pairs)
     LIST_EACH (const struct pair, pair, pairs) {
         double before = pair_figure(pair, BEFORE, COLUMN_P50);
         if (before > 0 && before < SHORT_CALL_NS &&
-            least(pair->rows[BEFORE].counts.timed, pair->rows[AFTER].counts.timed) >= WITNESS_CALLS)
+            least(pair->rows[BEFORE].counts.timed, pair->rows[AFTER].counts.timed) >= ENOUGH_CALLS)
             *(double *)list_add_new(&ratios, pool, sizeof(double)) =
                 most(pair_figure(pair, AFTER, COLUMN_P50), 1) / before;
     }
     list_sort(&ratios, pool, is_less, NULL);
-    return ratios.count < LEAST_WITNESSES ? 1 : *(double *)ratios.items[ratios.count / 2];
+    return ratios.count < ENOUGH_ROWS ? 1 : *(double *)ratios.items[ratios.count / 2];
 }
 
 struct noise noise_measure(struct report *const reports[SIDES], const struct list *pairs)
@@ -94,7 +94,7 @@ static double place_error(double share, double calls)
 /* What a call of `row` would take if it did not stall, given the benefit of the doubt. */
 static double usual_time_ns(const struct row *base, const struct row *row)
 {
-    double quickest_ns = binned_calls(row) >= WITNESS_CALLS ? quantile(row, LEAST_SHARE) : 0;
+    double quickest_ns = binned_calls(row) >= ENOUGH_CALLS ? quantile(row, LEAST_SHARE) : 0;
     return most(quantile(base, 0.5), quickest_ns < TIME_SLICE_NS ? quickest_ns : 0);
 }
 
@@ -217,7 +217,7 @@ static double quickest_calm_ns(const struct pair *pair, const struct run_noise *
                                const struct row *row)
 {
     double calls = binned_calls(row), ns = quantile(row, LEAST_SHARE);
-    if (calls >= WITNESS_CALLS && (ns < TIME_SLICE_NS || sleeps(pair->function)))
+    if (calls >= ENOUGH_CALLS && (ns < TIME_SLICE_NS || sleeps(pair->function)))
         return ns;
     double hiccup_ns = calls > unlucky_calls(calls) ? 0 : hiccup_allowance_ns(run, calls);
     return ns - (run->cpu_wait_ns + hiccup_ns) / most(calls, 1);
@@ -247,7 +247,7 @@ double noise_least_ns(const struct noise *noise, const struct pair *pair, enum s
     struct row calm = without_stalls(noise, pair, slower, usual_time_ns(base, &pair->rows[slower]));
     struct bounds bounds = bounds_of(pair, run, base, &calm, id);
     /* Among a few unlike calls, a long one takes the allowance that a stalled short one needs. */
-    if (id >= COLUMN_P50 && id <= COLUMN_P99 && binned_calls(&calm) < WITNESS_CALLS &&
+    if (columns[id].traits & IS_PERCENTILE && binned_calls(&calm) < ENOUGH_CALLS &&
         !is_a_change(bounds_of(pair, run, base, &calm, COLUMN_TOTAL)))
         return 0;
     /* The histogram is of whole calls, so it says nothing of self time. */

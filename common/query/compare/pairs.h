@@ -1,12 +1,11 @@
 /* The rows of two reports, matched by name. */
-#ifndef CPROF_CLI_OUTPUT_COMPARE_PAIRS_H
-#define CPROF_CLI_OUTPUT_COMPARE_PAIRS_H
+#ifndef CPROF_COMMON_QUERY_COMPARE_PAIRS_H
+#define CPROF_COMMON_QUERY_COMPARE_PAIRS_H
 
-#include "cli/output/columns.h"
+#include "common/query/columns.h"
 #include "common/query/figures.h"
 
 enum side { BEFORE, AFTER, SIDES };
-enum { KEY_COLUMNS = COLUMN_STACK + 1 };
 
 struct pair {
     const char *keys[KEY_COLUMNS]; /* by enum column_id; NULL where a row has none */
@@ -26,11 +25,5 @@ struct list pairs_match(struct report *const reports[SIDES], enum matching match
 
 /* A figure of one side. Errors leave out retries, which depend on timing. */
 uint64_t pair_figure(const struct pair *pair, enum side side, enum column_id id);
-
-/* The same, for people; after a ~ if it is an estimate. */
-struct figure pair_figure_text(const struct pair *pair, enum side side, enum column_id id);
-
-/* The keys after the function's name, with `between` before each. */
-void pair_add_keys(struct text *text, const struct pair *pair, const char *between);
 
 #endif

@@ -1,4 +1,4 @@
-#include "cli/output/compare/diff.h"
+#include "common/query/compare/diff.h"
 
 _Static_assert(COLUMN_IDS <= 64, "a bit for each column");
 

@@ -1,13 +1,10 @@
-#include "cli/output/compare/pairs.h"
+#include "common/query/compare/pairs.h"
 
 #include <string.h>
 
-#include "common/screen/screen.h"
-
 bool pairs_use_key(enum matching matching, enum column_id id)
 {
-    return matching == WITHIN_A_RUN ||
-           (id != COLUMN_PID && id != COLUMN_TID && id != COLUMN_HOST && id != COLUMN_SOURCE);
+    return matching == WITHIN_A_RUN || !(columns[id].traits & VARIES_BY_RUN);
 }
 
 /* "libz.so.1+0x3f10" becomes "libz.so.1", and "0x55d0 (first used in f)" "(first used in f)". */
@@ -35,7 +32,7 @@ static const char *key_of(struct names *names, struct report *report, const stru
         return NULL;
     if (id == COLUMN_PID && row->key.namesakes)
         return names_format(names, "%s (%lu)", text, row->key.namesakes + 1);
-    if (matching == ACROSS_RUNS && (id == COLUMN_SITE || id == COLUMN_LOCK || id == COLUMN_STACK))
+    if (matching == ACROSS_RUNS && columns[id].traits & HAS_ADDRESSES)
         return without_addresses(names, text);
     return names_string(names, text);
 }
@@ -62,28 +59,7 @@ struct list pairs_match(struct report *const reports[SIDES], enum matching match
 
 uint64_t pair_figure(const struct pair *pair, enum side side, enum column_id id)
 {
-    static struct report outside_any_job;
     const struct row *row = &pair->rows[side];
-    uint64_t number = column_cell(&outside_any_job, row, id).number;
+    uint64_t number = column_figure(row, id);
     return id == COLUMN_ERRORS ? number - row->counts.retries : number;
-}
-
-struct figure pair_figure_text(const struct pair *pair, enum side side, enum column_id id)
-{
-    uint64_t number = pair_figure(pair, side, id);
-    if (columns[id].unit == UNIT_NS)
-        return screen_time(&pair->rows[side].counts, number);
-    return columns[id].unit == UNIT_BYTES ? figure_bytes(number) : figure_count(number);
-}
-
-void pair_add_keys(struct text *text, const struct pair *pair, const char *between)
-{
-    for (enum column_id id = COLUMN_NAME + 1; (int)id < KEY_COLUMNS; id++) {
-        if (!pair->keys[id])
-            continue;
-        text_add(text, between);
-        if (columns[id].unit == UNIT_ID)
-            text_format(text, "%s ", columns[id].name);
-        text_add(text, pair->keys[id]);
-    }
 }

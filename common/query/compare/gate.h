@@ -1,8 +1,8 @@
 /* The limits of --fail-on. */
-#ifndef CPROF_CLI_OUTPUT_COMPARE_GATE_H
-#define CPROF_CLI_OUTPUT_COMPARE_GATE_H
+#ifndef CPROF_COMMON_QUERY_COMPARE_GATE_H
+#define CPROF_COMMON_QUERY_COMPARE_GATE_H
 
-#include "cli/output/compare/noise.h"
+#include "common/query/compare/noise.h"
 
 /* How much one figure of any row may grow. */
 struct gate {
@@ -21,9 +21,6 @@ struct gates {
 
 /* The figures that can be compared, up to COLUMN_IDS. */
 extern const enum column_id gate_figures[];
-
-/* Adds the gates of a list such as "calls:+10%, p99:+2ms". False after printing an error. */
-bool gates_parse(struct gates *gates, const char *list);
 
 bool gate_trips(const struct gate *gate, const struct noise *noise, const struct pair *pair);
 

@@ -1,8 +1,8 @@
 /* Tells a change in time from what differs between any two runs. docs/diff.md gives the rules. */
-#ifndef CPROF_CLI_OUTPUT_COMPARE_NOISE_H
-#define CPROF_CLI_OUTPUT_COMPARE_NOISE_H
+#ifndef CPROF_COMMON_QUERY_COMPARE_NOISE_H
+#define CPROF_COMMON_QUERY_COMPARE_NOISE_H
 
-#include "cli/output/compare/pairs.h"
+#include "common/query/compare/pairs.h"
 
 /* What is known of the conditions of each run. */
 struct noise {

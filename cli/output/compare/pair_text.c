@@ -1,0 +1,23 @@
+#include "cli/output/compare/pair_text.h"
+
+#include "common/screen/screen.h"
+
+struct figure pair_figure_text(const struct pair *pair, enum side side, enum column_id id)
+{
+    uint64_t number = pair_figure(pair, side, id);
+    if (columns[id].unit == UNIT_NS)
+        return screen_time(&pair->rows[side].counts, number);
+    return columns[id].unit == UNIT_BYTES ? figure_bytes(number) : figure_count(number);
+}
+
+void pair_add_keys(struct text *text, const struct pair *pair, const char *between)
+{
+    for (enum column_id id = COLUMN_NAME + 1; (int)id < KEY_COLUMNS; id++) {
+        if (!pair->keys[id])
+            continue;
+        text_add(text, between);
+        if (columns[id].unit == UNIT_ID)
+            text_format(text, "%s ", columns[id].name);
+        text_add(text, pair->keys[id]);
+    }
+}

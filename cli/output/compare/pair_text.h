@@ -1,0 +1,13 @@
+/* A pair of rows in words, for the tables of `diff` and `top`. */
+#ifndef CPROF_CLI_OUTPUT_COMPARE_PAIR_TEXT_H
+#define CPROF_CLI_OUTPUT_COMPARE_PAIR_TEXT_H
+
+#include "common/query/compare/pairs.h"
+
+/* A figure of one side, for people; after a ~ if it is an estimate. */
+struct figure pair_figure_text(const struct pair *pair, enum side side, enum column_id id);
+
+/* The keys after the function's name, with `between` before each. */
+void pair_add_keys(struct text *text, const struct pair *pair, const char *between);
+
+#endif

@@ -1,0 +1,67 @@
+/* Calls, and the threads that make them: what every dimension is a fact about. */
+#ifndef CPROF_COMMON_QUERY_CALL_H
+#define CPROF_COMMON_QUERY_CALL_H
+
+#include "common/query/names.h"
+
+enum life { LIFE_RUNNING, LIFE_EXITED, LIFE_KILLED };
+
+/* Calls of @memory that no other of them made. */
+struct allocator_use {
+    uint64_t calls, bytes;
+};
+
+struct thread {
+    const char *name, *program, *host;
+    int32_t pid, tid, rank;
+    uint32_t namesakes; /* how many earlier processes in its profile had the same pid */
+    uint32_t index;
+    uint64_t count;                 /* above 1 if it stands for many short threads */
+    uint64_t start_ns, lifetime_ns; /* the life leaves out the pauses */
+    uint64_t paused_ns;
+    uint64_t calls, work_ns, idle_ns; /* self times in functions, open calls included */
+    uint64_t annotated_ns;            /* and in annotations */
+    struct allocator_use allocator;
+    enum life life;
+    bool end_is_guess; /* it was killed at a moment that nobody saw, so it lived at least so long */
+    bool replaced;     /* it lives on in the program that an exec started */
+    uint64_t serial;   /* distinct within the report */
+    struct thread_group *group;
+    void *user; /* for the caller */
+};
+
+/* One thread, or in a crowded run the like threads of a program: a section of the first screen. */
+struct thread_group {
+    const char *program, *name; /* "main" for a process's first thread */
+    int32_t pid, tid;           /* 0 in a crowded run */
+    uint64_t namesakes;         /* likewise */
+    uint64_t threads, lifetime_ns, calls, work_ns, idle_ns, annotated_ns;
+    struct allocator_use allocator;
+    uint64_t replaced; /* counted as threads only if there are no others */
+    int32_t first_pid, first_tid;
+    bool end_is_guess; /* of any of them */
+    struct list rows;  /* its part of report.overview, longest first */
+};
+
+static inline uint64_t thread_group_busy_ns(const struct thread_group *group)
+{
+    return group->lifetime_ns > group->idle_ns ? group->lifetime_ns - group->idle_ns : 0;
+}
+
+/* Who made a call, from where and on what. */
+struct call {
+    struct thread *thread;
+    const struct function *function;
+    const struct path *path;
+    const char *library;       /* that defines the function; may be NULL */
+    struct place *site;        /* may be NULL; see names_resolve() */
+    const struct stack *stack; /* may be NULL; likewise */
+    const char *file;          /* may be NULL */
+    struct lock *lock;         /* may be NULL; see names_lock() */
+    enum recursion recursion;
+    uint16_t error;
+    bool idle;
+    void *user; /* for the receiver of events */
+};
+
+#endif

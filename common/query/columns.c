@@ -1,0 +1,147 @@
+#include "common/query/columns.h"
+
+#include <string.h>
+
+#include "common/query/figures.h"
+
+#define UNIT_OF_TEXT UNIT_TEXT
+#define UNIT_OF_ID UNIT_ID
+#define UNIT_OF_RANK UNIT_ID
+#define UNIT_OF_ERROR UNIT_TEXT
+#define UNIT_OF_FUNCTION UNIT_TEXT
+#define UNIT_OF_LOCK UNIT_TEXT
+#define UNIT_OF_STACK UNIT_STACK
+#define UNIT_OF_PATH UNIT_STACK
+
+/* A key's title is its name. */
+#define KEY_TITLE(name, slot)                                                                      \
+    ((slot) == SLOT_NONE ? NULL : (slot) == SLOT_NAME ? "function" : (name))
+
+const struct column columns[COLUMN_IDS] = {
+#define KEY(id, field, type, name, by, slot, frame, traits, value)                                 \
+    {name, KEY_TITLE(name, slot), UNIT_OF_##type, by, slot, frame, (traits) | IS_KEY},
+#include "common/query/dimensions.def"
+#define FIGURE(id, name, title, unit, by, slot, traits, value)                                     \
+    {name, title, unit, by, slot, 0, traits},
+#define FACT(id, name, value) {name, NULL, UNIT_TEXT, .slot = SLOT_NONE},
+#include "common/query/columns.def"
+};
+
+bool column_is_present(const struct report *report, enum column_id id)
+{
+    if (columns[id].traits & OVER_RANKS)
+        return report->straggler && !(report->request.by & (BY_RANK | BY_PROCESS | BY_THREAD));
+    return !columns[id].by || columns[id].by & report->request.by;
+}
+
+static const char *stack_text(struct names *names, const struct stack *stack)
+{
+    TEXT_LOCAL(text, 1 << 16);
+    for (size_t i = 0; i < stack->depth; i++)
+        text_format(&text, "%s%s", i ? " < " : "", names_resolve(names, stack->places[i])->name);
+    return names_text(names, text.bytes, text.size);
+}
+
+static const char *path_text(struct names *names, const struct path *path)
+{
+    TEXT_LOCAL(text, 1 << 16);
+    for (; path && !text.cut; path = path->parent)
+        text_format(&text, "%s%s", path->function->name, path->parent ? " < " : "");
+    return names_text(names, text.bytes, text.size);
+}
+
+static struct cell text_cell(const char *text)
+{
+    return (struct cell){.is_null = !text, .text = text};
+}
+
+static struct cell id_cell(int64_t id)
+{
+    return (struct cell){.is_null = id < 0, .number = id < 0 ? 0 : (uint64_t)id};
+}
+
+#define CELL_OF_TEXT(text) text_cell(text)
+#define CELL_OF_ID(id) id_cell((id) ?: -1)
+#define CELL_OF_RANK(rank) id_cell(rank)
+#define CELL_OF_ERROR(error) text_cell((error) ? names_string(names, ERROR_NAME(error)) : NULL)
+#define CELL_OF_FUNCTION(function) text_cell((function) ? (function)->name : NULL)
+#define CELL_OF_LOCK(lock) text_cell((lock) ? names_lock(names, lock) : NULL)
+#define CELL_OF_STACK(stack) text_cell((stack) ? stack_text(names, stack) : NULL)
+#define CELL_OF_PATH(path) text_cell((path) ? path_text(names, path) : NULL)
+
+uint64_t column_figure(const struct row *row, enum column_id id)
+{
+    switch (id) {
+#define FIGURE(id, name, title, unit, by, slot, traits, value)                                     \
+    case COLUMN_##id:                                                                              \
+        return (uint64_t)(value);
+#define FACT(...)
+#include "common/query/columns.def"
+    default:
+        return 0;
+    }
+}
+
+struct cell column_cell(struct report *report, const struct row *row, enum column_id id)
+{
+    struct names *names = &report->names;
+    switch (id) {
+#define KEY(id, field, type, ...)                                                                  \
+    case COLUMN_##id:                                                                              \
+        return CELL_OF_##type(row->key.field);
+#include "common/query/dimensions.def"
+#define FIGURE(...)
+#define FACT(id, name, value)                                                                      \
+    case COLUMN_##id:                                                                              \
+        return text_cell(value);
+#include "common/query/columns.def"
+    default:
+        return columns[id].unit == UNIT_ID ? id_cell((int64_t)column_figure(row, id))
+                                           : (struct cell){.number = column_figure(row, id)};
+    }
+}
+
+const char *column_text(struct report *report, const struct row *row, enum column_id id)
+{
+    struct cell cell = column_cell(report, row, id);
+    return cell.is_null ? NULL : cell.text ?: names_format(&report->names, "%lu", cell.number);
+}
+
+bool columns_lack_subject(const struct report *report, const struct row *row)
+{
+    bool asked = false, has = false;
+#define KEY(id, field, type, name, dimensions, slot, frame, traits, value)                         \
+    asked |= (IS_SUBJECT & (traits)) && report->request.by & (dimensions);                         \
+    has |= (IS_SUBJECT & (traits)) && row->key.field;
+#include "common/query/dimensions.def"
+    return asked && !has;
+}
+
+struct keyed_row {
+    struct row *row;
+    struct cell cell;
+};
+
+static bool precedes(const void *a, const void *b, const void *context)
+{
+    const struct column *column = context;
+    const struct cell *left = &((const struct keyed_row *)a)->cell;
+    const struct cell *right = &((const struct keyed_row *)b)->cell;
+    if (left->is_null || right->is_null)
+        return !left->is_null;
+    if (left->text)
+        return strverscmp(left->text, right->text) < 0;
+    return column->traits & IS_KEY ? left->number < right->number : left->number > right->number;
+}
+
+void columns_sort(struct report *report, enum column_id id)
+{
+    struct list *rows = &report->table.rows.entries, keyed = {0};
+    LIST_EACH (struct row, row, rows) {
+        struct keyed_row *item = list_add_new(&keyed, report->pool, sizeof *item);
+        *item = (struct keyed_row){row, column_cell(report, row, id)};
+    }
+    list_sort(&keyed, report->pool, precedes, &columns[id]);
+    for (size_t i = 0; i < keyed.count; i++)
+        rows->items[i] = ((struct keyed_row *)keyed.items[i])->row;
+}

@@ -1,0 +1,75 @@
+/* A row's columns as data, for every format: the keys of dimensions.def, then columns.def. */
+#ifndef CPROF_COMMON_QUERY_COLUMNS_H
+#define CPROF_COMMON_QUERY_COLUMNS_H
+
+#include "common/query/report.h"
+
+enum unit { UNIT_TEXT, UNIT_STACK, UNIT_ID, UNIT_COUNT, UNIT_BYTES, UNIT_NS, UNIT_FLAG };
+
+static inline bool unit_is_text(enum unit unit)
+{
+    return unit == UNIT_TEXT || unit == UNIT_STACK;
+}
+
+enum column_id {
+#define KEY(id, ...) COLUMN_##id,
+#include "common/query/dimensions.def"
+#define FIGURE(id, ...) COLUMN_##id,
+#define FACT FIGURE
+#include "common/query/columns.def"
+    COLUMN_IDS
+};
+
+/* The keys come first, so this many ids can index an array of them. */
+enum {
+#define KEY(id, ...) KEY_INDEX_##id,
+#include "common/query/dimensions.def"
+    KEY_COLUMNS
+};
+
+/* A table's parts from left to right: figures, then names, which vary in width. */
+enum slot { SLOT_CALLS, SLOT_TIMES, SLOT_AMOUNTS, SLOT_WHO, SLOT_NAME, SLOT_WHAT, SLOT_NONE };
+
+enum column_trait {
+    IS_KEY = 1 << 0,        /* tells rows apart; set for all of dimensions.def */
+    IS_SUBJECT = 1 << 1,    /* only some calls have one, and who asks for it wants those */
+    VARIES_BY_RUN = 1 << 2, /* so rows of different runs are matched without it */
+    HAS_ADDRESSES = 1 << 3, /* which are left out when such rows are matched */
+    IS_PERCENTILE = 1 << 4,
+    OVER_RANKS = 1 << 5, /* present where a row merges several ranks */
+};
+
+struct column {
+    const char *name;  /* in JSON and CSV */
+    const char *title; /* in a table; NULL with SLOT_NONE */
+    enum unit unit;
+    unsigned by; /* it is present with any of these dimensions; 0 for always */
+    enum slot slot;
+    int frame;       /* see dimensions.def */
+    unsigned traits; /* enum column_trait */
+};
+
+extern const struct column columns[COLUMN_IDS];
+
+struct cell {
+    bool is_null;
+    const char *text; /* for a unit that is text; lasts as long as the report */
+    uint64_t number;
+};
+
+bool column_is_present(const struct report *report, enum column_id id);
+struct cell column_cell(struct report *report, const struct row *row, enum column_id id);
+
+/* The number in a column that is no key. */
+uint64_t column_figure(const struct row *row, enum column_id id);
+
+/* A cell of any unit as plain text, which lasts as long as the report; NULL for null. */
+const char *column_text(struct report *report, const struct row *row, enum column_id id);
+
+/* Whether the request asks for keys with IS_SUBJECT, and the row has none of them. */
+bool columns_lack_subject(const struct report *report, const struct row *row);
+
+/* Orders the report's rows: figures from the largest, keys from the smallest. */
+void columns_sort(struct report *report, enum column_id id);
+
+#endif

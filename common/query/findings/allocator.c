@@ -1,0 +1,28 @@
+#include "common/query/findings/allocator.h"
+
+#include "common/query/findings/finding.h"
+
+enum { ALLOCATOR_CALLS = 1000000, HEAVY_NS = 250 * FINDING_MS };
+
+static void find_allocator(struct report *report, const struct thread_group *group)
+{
+    struct counts sum = {0};
+    LIST_EACH (const struct row, row, &group->rows) {
+        if (function_is_in(row->key.function, "@memory"))
+            counts_add(&sum, &row->counts);
+    }
+    if (group->allocator.calls < ALLOCATOR_CALLS || sum.self_ns < HEAVY_NS ||
+        sum.self_ns < thread_group_busy_ns(group) / 2)
+        return;
+    FINDING_SENTENCE(text);
+    finding_add_spent(&text, report, group, sum.self_ns);
+    text_format(&text, "the allocator (%s calls for %s%s)", COUNT(group->allocator.calls),
+                BYTES(group->allocator.bytes), sum.estimated ? "; time estimated" : "");
+    finding_add(report, sum.self_ns, &text);
+}
+
+void allocator_find(struct report *report)
+{
+    LIST_EACH (const struct thread_group, group, &report->groups.entries)
+        find_allocator(report, group);
+}

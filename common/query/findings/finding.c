@@ -1,0 +1,42 @@
+#include "common/query/findings/finding.h"
+
+void finding_add(struct report *report, uint64_t weight, const struct text *sentence)
+{
+    struct finding *finding = list_add_new(&report->findings, report->pool, sizeof *finding);
+    if (finding)
+        *finding = (struct finding){NULL, names_string(&report->names, sentence->bytes), weight};
+}
+
+uint64_t finding_returned_ns(uint64_t ns, const struct counts *counts)
+{
+    return ns > counts->open_ns ? ns - counts->open_ns : 0;
+}
+
+const struct row *finding_heaviest_file(const struct table *parts, const struct row *whole)
+{
+    LIST_EACH (const struct row, row, &parts->rows.entries) {
+        if (row->key.function == whole->key.function && row->key.file &&
+            (!whole->key.group || row->key.group == whole->key.group) &&
+            row->key.error == whole->key.error)
+            return row;
+    }
+    return NULL;
+}
+
+void finding_add_spent(struct text *text, const struct report *report,
+                       const struct thread_group *group, uint64_t ns)
+{
+    bool mostly_idle = group->idle_ns > group->lifetime_ns / 2;
+    phrase_group(text, report, group);
+    text_format(text, " spent %s of %s %stime in ",
+                SHARE(ns, mostly_idle ? thread_group_busy_ns(group) : group->lifetime_ns),
+                group->threads > 1 ? "their" : "its", mostly_idle ? "working " : "");
+}
+
+struct counts finding_all_counts(const struct report *report)
+{
+    struct counts all = {0};
+    LIST_EACH (const struct row, row, &report->overview.rows.entries)
+        counts_add(&all, &row->counts);
+    return all;
+}

@@ -1,0 +1,55 @@
+#include "common/query/findings/slow_call.h"
+
+#include "common/query/findings/finding.h"
+
+enum {
+    SYNC_NS = 5 * FINDING_MS,
+    SYNC_CALLS = 50,
+    LONG_SYNC_NS = 100 * FINDING_MS,
+    HEAVY_NS = 250 * FINDING_MS,
+    SLOW_MEAN_NS = FINDING_MS,
+};
+
+static bool is_sync(const struct function *function)
+{
+    return function->flags & OP_ON_FILE
+               ? strstr(function->symbol, "sync") != NULL
+               : !strcmp(function->symbol, "sync") || !strcmp(function->symbol, "msync");
+}
+
+/* A server is judged by the time in which it had work, however long it stood idle. */
+static bool is_slow(const struct row *row)
+{
+    const struct counts *counts = &row->counts;
+    const struct function *function = row->key.function;
+    uint64_t ns = finding_returned_ns(counts->self_ns, counts);
+    if (row->key.idle || ns < thread_group_busy_ns(row->key.group) / (is_sync(function) ? 10 : 2))
+        return false;
+    if (is_sync(function))
+        return ns >= (counts->calls >= SYNC_CALLS ? SYNC_NS : LONG_SYNC_NS);
+    return (function->flags & OP_ON_FILE || function_is_in(function, "@net")) && ns >= HEAVY_NS &&
+           mean_of(ns, counts->calls) >= SLOW_MEAN_NS;
+}
+
+static void find_slow_call(struct report *report, const struct row *row)
+{
+    if (!is_slow(row))
+        return;
+    const struct row *part = finding_heaviest_file(&report->subjects, row);
+    if (part && part->counts.self_ns >= row->counts.self_ns - row->counts.self_ns / 5)
+        row = part;
+    FINDING_SENTENCE(text);
+    finding_add_spent(&text, report, row->key.group, row->counts.self_ns);
+    text_add(&text, row->key.function->name);
+    if (part)
+        text_format(&text, "%s %s", row == part ? " on" : ", most of all on", part->key.file);
+    text_format(&text, " (%s call%s, max %s)", COUNT(row->counts.calls), plural(row->counts.calls),
+                DURATION(row->counts.max_ns));
+    finding_add(report, row->counts.self_ns, &text);
+}
+
+void slow_call_find(struct report *report)
+{
+    LIST_EACH (const struct row, row, &report->overview.rows.entries)
+        find_slow_call(report, row);
+}

@@ -1,0 +1,43 @@
+# The traced process needs these for its first screen.
+common_sources += files(
+  'decode.c',
+  'dimensions.c',
+  'events.c',
+  'figures.c',
+  'findings/allocator.c',
+  'findings/contended_lock.c',
+  'findings/deadlock.c',
+  'findings/error_storm.c',
+  'findings/finding.c',
+  'findings/findings.c',
+  'findings/slow_call.c',
+  'findings/small_io.c',
+  'findings/stuck.c',
+  'gaps.c',
+  'lineage.c',
+  'names.c',
+  'pauses.c',
+  'phrase.c',
+  'pool.c',
+  'ranks.c',
+  'reader.c',
+  'report.c',
+  'rows.c',
+  'salvage.c',
+  'slowest.c',
+  'survey.c',
+  'symbol_table.c',
+  'table.c',
+  'tally.c',
+  'unfinished.c',
+)
+
+# Only the command needs these.
+command_query_sources = files(
+  'columns.c',
+  'compare/diff.c',
+  'compare/gate.c',
+  'compare/interval.c',
+  'compare/noise.c',
+  'compare/pairs.c',
+)

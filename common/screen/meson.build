@@ -1,0 +1,7 @@
+common_sources += files(
+  'annotations.c',
+  'grid.c',
+  'ranks.c',
+  'screen.c',
+  'sections.c',
+)
