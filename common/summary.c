@@ -1,5 +1,6 @@
 #include "common/summary.h"
 
+#include "common/query/read/engine.h"
 #include "common/query/reader.h"
 #include "common/query/report.h"
 #include "common/query/symbol_table.h"
@@ -20,7 +21,7 @@ void summary_print(const struct summary_request *request, struct text *out)
     struct report report;
     report_start(&report, &pool, &(struct report_request){.want = WANT_OVERVIEW | WANT_SLOWEST});
     report.names.resolver = symbol_table_resolve;
-    report_add(&report, &reader, request->path);
-    report_finish(&report);
+    engine_add(&report, &reader, request->path);
+    engine_finish(&report);
     summary_print_report(&report, &(struct summary_style){.ranks_word = request->ranks_word}, out);
 }

@@ -13,6 +13,7 @@
 #include "cli/model/symbols.h"
 #include "cli/term/message.h"
 #include "cli/term/progress.h"
+#include "common/query/read/engine.h"
 #include "common/store_live.h"
 #include "common/store_path.h"
 
@@ -103,7 +104,7 @@ static void add_file(struct model *model, const char *path)
         report->damaged = true;
         report_gap(report, GAP_NAME_DAMAGED, path, file.problem, 1);
     } else if (is_new_run(model, file.reader.header)) {
-        report_add(report, &file.reader, path);
+        engine_add(report, &file.reader, path);
         if (file.reader.header->is_behind)
             report_gap(report, "unwritten-counts", path,
                        "its latest counts are in the shared memory of the machine or container "
@@ -163,7 +164,7 @@ static bool load(struct model *model, const struct model_request *request)
     }
     if (paths.count > 1)
         progress_end();
-    report_finish(report);
+    engine_finish(report);
     if (paths.count > 1 || (request->path_count && paths.items[0] != request->paths[0]))
         name_missing_ranks(report);
     if (!request->quiet || !report->profiles)
@@ -193,8 +194,8 @@ struct report *model_load_mapped(const struct profile_header *header, size_t map
     struct symbols *symbols = symbols_create(SYMBOLS_QUICK);
     struct model *model = start(request, symbols);
     model->own_symbols = symbols;
-    report_add(&model->report, &reader, path);
-    report_finish(&model->report);
+    engine_add(&model->report, &reader, path);
+    engine_finish(&model->report);
     heap_pool_free(&scratch);
     return &model->report;
 }

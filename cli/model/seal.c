@@ -13,6 +13,7 @@
 #include "cli/model/symbols.h"
 #include "cli/term/message.h"
 #include "common/nanoseconds.h"
+#include "common/query/read/engine.h"
 #include "common/query/reader.h"
 #include "common/store_live.h"
 #include "common/store_staging.h"
@@ -146,7 +147,7 @@ static bool seal_mapped(int fd, const struct profile_header *header, size_t size
     if (whole) {
         struct report report;
         report_start(&report, &pool, &(struct report_request){0});
-        report_add(&report, &reader, "");
+        engine_add(&report, &reader, "");
         whole = !report.damaged;
         if (whole)
             append_symbols(fd, header, &report, reader.size);

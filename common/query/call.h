@@ -64,4 +64,10 @@ struct call {
     void *user; /* for the receiver of events */
 };
 
+/* Whether a call that takes so long is a wait for something to do. */
+bool call_is_idle(const struct call *call, uint64_t duration_ns);
+
+/* Whether this is an MPI call that no other made. */
+bool call_enters_mpi(const struct call *call);
+
 #endif

@@ -134,15 +134,7 @@ struct report {
     bool damaged;         /* a gap says how */
 };
 
-struct reader;
-
 void report_start(struct report *report, struct pool *pool, const struct report_request *request);
-
-/* Nothing that the reader's pool holds is needed afterwards. */
-void report_add(struct report *report, struct reader *reader, const char *path);
-
-/* Sorts, names and draws the findings. */
-void report_finish(struct report *report);
 
 /* Adds a gap, or `count` to one with the same kind and subject. Copies the strings. */
 void report_gap(struct report *report, const char *kind, const char *subject, const char *detail,

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/query/read/engine.h"
 #include "common/query/reader.h"
 #include "common/query/report.h"
 #include "common/summary.h"
@@ -51,8 +52,8 @@ static void read_profile(const void *profile, size_t size)
     struct report report;
     report_start(&report, &pool,
                  &(struct report_request){~0U, ~0U, .many = size % 2, .on_event = take_event});
-    report_add(&report, &reader, "input");
-    report_finish(&report);
+    engine_add(&report, &reader, "input");
+    engine_finish(&report);
     TEXT_LOCAL(out, 4096);
     out.drain = check_output;
     summary_print_report(&report, &(struct summary_style){.top = size % 3 * 50}, &out);

@@ -1,10 +1,11 @@
-/* Walks the lists of processes, threads and records once, so that later passes need not trust them.
- */
+#include "common/query/read/processes.h"
+
 #include <sys/wait.h>
 
 #include "common/identity.h"
 #include "common/pause.h"
-#include "common/query/scan.h"
+#include "common/query/read/lineage.h"
+#include "common/query/read/salvage.h"
 
 static void raise_to(uint64_t *value, uint64_t least)
 {
@@ -181,7 +182,7 @@ static bool has_lower_rank(const void *a, const void *b, const void *context)
     return ((const struct process *)a)->rank < ((const struct process *)b)->rank;
 }
 
-void survey_profile(struct scan *scan)
+void processes_find(struct scan *scan)
 {
     struct reader *reader = scan->reader;
     const struct profile_process *entry;

@@ -1,18 +1,17 @@
-/* Reads the counts out of records and hands them to the report's tables. */
+#include "common/query/read/calls.h"
+
 #include <errno.h>
 #include <string.h>
 
 #include "common/histogram.h"
+#include "common/query/read/decode.h"
+#include "common/query/read/gaps.h"
+#include "common/query/read/open_frames.h"
 #include "common/query/rows.h"
-#include "common/query/scan.h"
 #include "common/waiting.h"
 
 /* Reads wait for a peer if their mean says so, or if the longest is this many times enough. */
 enum { LONG_WAIT_FACTOR = 1000 };
-
-/* A killed process's end is seen a little late. That delay is no part of a call that never blocks,
- * which is taken to have hung only after this long. */
-enum { HUNG_NS = 100000000 };
 
 /* How many levels may lie between a call and one that reports its bytes again. */
 enum { DEEPEST_RELAY = 8 };
@@ -20,36 +19,14 @@ enum { DEEPEST_RELAY = 8 };
 /* Counting a call without timing it costs about this fraction of the whole probe. */
 enum { UNTIMED_PROBE_DIVISOR = 6 };
 
-struct tally {
+/* A lane, while its records are read. */
+struct lane_reading {
     struct scan *scan;
     struct lane *lane;
     struct bin *bins; /* the histogram of the record in hand */
     size_t bin_count, bin_capacity;
-    struct map open; /* struct open_frames */
+    struct open_frames open;
 };
-
-/* The calls of one record that have not returned. */
-struct open_frames {
-    profile_ref record;
-    struct list spans; /* struct open_span */
-};
-
-struct open_span {
-    bool timed;
-    uint64_t total_ns, self_ns;
-};
-
-static bool starts_with(const char *string, const char *prefix)
-{
-    return strncmp(string, prefix, strlen(prefix)) == 0;
-}
-
-bool call_is_idle(const struct call *call, uint64_t duration_ns)
-{
-    const char *file = call->file;
-    return call->idle || (call->function->flags & OP_READS && duration_ns >= WAITING_LEAST_NS &&
-                          file && waiting_is_for_peer(file) && strcmp(file, FOLDED_FILES) != 0);
-}
 
 /* Whether `outer` does its job by handing the same bytes to `inner`: new to malloc, or fwrite to
  * write. A signal handler's write inside another write has bytes of its own. */
@@ -77,47 +54,34 @@ static bool is_retry(const struct call *call)
            (waits && (call->error == EBUSY || call->error == ETIMEDOUT));
 }
 
-/* Fortran's bindings have names in lower case, and call the profiling interface. */
-static bool is_mpi(const struct path *path)
+static void keep_bin(struct lane_reading *reading, size_t bucket, uint64_t count)
 {
-    const char *name = path ? path->function->symbol : "";
-    name += *name == 'P' || *name == 'p';
-    return starts_with(name, "MPI_") || starts_with(name, "mpi_");
-}
-
-bool call_enters_mpi(const struct call *call)
-{
-    return is_mpi(call->path) && !is_mpi(call->path->parent);
-}
-
-static void keep_bin(struct tally *tally, size_t bucket, uint64_t count)
-{
-    if (!count || bucket >= HISTOGRAM_BUCKETS || !tally->scan->report->request.want)
+    if (!count || bucket >= HISTOGRAM_BUCKETS || !reading->scan->report->request.want)
         return;
-    if (tally->bin_count == tally->bin_capacity) {
-        size_t capacity = 4 * tally->bin_capacity + RECORD_INLINE_DURATIONS;
-        struct bin *bins = pool_take(tally->scan->scratch, capacity * sizeof *bins);
+    if (reading->bin_count == reading->bin_capacity) {
+        size_t capacity = 4 * reading->bin_capacity + RECORD_INLINE_DURATIONS;
+        struct bin *bins = pool_take(reading->scan->scratch, capacity * sizeof *bins);
         if (!bins)
             return;
-        if (tally->bin_count)
-            memcpy(bins, tally->bins, tally->bin_count * sizeof *bins);
-        tally->bins = bins;
-        tally->bin_capacity = capacity;
+        if (reading->bin_count)
+            memcpy(bins, reading->bins, reading->bin_count * sizeof *bins);
+        reading->bins = bins;
+        reading->bin_capacity = capacity;
     }
-    tally->bins[tally->bin_count++] =
-        (struct bin){reader_ns(tally->scan->reader, histogram_middle((unsigned)bucket)), count};
+    reading->bins[reading->bin_count++] =
+        (struct bin){reader_ns(reading->scan->reader, histogram_middle((unsigned)bucket)), count};
 }
 
 /* Fills the bins, and returns the number of timed calls. */
-static uint64_t read_histogram(struct tally *tally, const struct profile_record *record)
+static uint64_t read_histogram(struct lane_reading *reading, const struct profile_record *record)
 {
-    struct reader *reader = tally->scan->reader;
+    struct reader *reader = reading->scan->reader;
     uint64_t timed = 0;
-    tally->bin_count = 0;
+    reading->bin_count = 0;
     for (size_t i = 0; i < RECORD_INLINE_DURATIONS; i++) {
         size_t stored = record->inline_buckets[i];
         timed += stored != 0;
-        keep_bin(tally, stored - 1, 1);
+        keep_bin(reading, stored - 1, 1);
     }
     const struct profile_histogram *block;
     for (profile_ref ref = reader_follow(&record->histograms);
@@ -129,22 +93,22 @@ static uint64_t read_histogram(struct tally *tally, const struct profile_record 
             for (unsigned i = 0; i < buckets; i++) {
                 struct histogram_entry entry = histogram_entry(block, i);
                 timed += entry.count;
-                keep_bin(tally, entry.bucket, entry.count);
+                keep_bin(reading, entry.bucket, entry.count);
             }
     }
     return timed;
 }
 
-static struct counts counts_of(struct tally *tally, const struct node *node,
+static struct counts counts_of(struct lane_reading *reading, const struct node *node,
                                const struct call *call, const struct profile_record *record,
                                uint64_t calls)
 {
-    const struct reader *reader = tally->scan->reader;
+    const struct reader *reader = reading->scan->reader;
     struct counts counts = {
         .calls = calls,
         .errors = call->error ? calls : 0,
         .retries = is_retry(call) ? calls : 0,
-        .timed = read_histogram(tally, record),
+        .timed = read_histogram(reading, record),
         .total_ns = reader_ns(reader, record->total_ticks),
         .self_ns = reader_ns(reader, record_self_ticks(record)),
         .estimated = record->flags & RECORD_ESTIMATED,
@@ -171,9 +135,10 @@ static struct counts counts_of(struct tally *tally, const struct node *node,
     return counts;
 }
 
-static void add_to_thread(struct tally *tally, const struct call *call, const struct counts *counts)
+static void add_to_thread(struct lane_reading *reading, const struct call *call,
+                          const struct counts *counts)
 {
-    const struct reader *reader = tally->scan->reader;
+    const struct reader *reader = reading->scan->reader;
     const struct function *function = call->function;
     struct thread *thread = call->thread;
     thread->calls += counts->calls;
@@ -190,56 +155,56 @@ static void add_to_thread(struct tally *tally, const struct call *call, const st
     /* The kernel counts a copy between two files as both read and written. */
     bool copies = function->flags & OP_READS && function->flags & OP_WRITES;
     if (function->flags & OP_KERNEL_IO || function_is_in(function, "@stdio"))
-        tally->lane->traced_io_bytes += counts->bytes * (copies ? 2 : 1);
+        reading->lane->traced_io_bytes += counts->bytes * (copies ? 2 : 1);
     if (call_enters_mpi(call))
-        tally->lane->process->mpi_ns += counts->total_ns;
+        reading->lane->process->mpi_ns += counts->total_ns;
     uint64_t probes =
         counts->timed && !counts->estimated ? counts->calls : counts->calls / UNTIMED_PROBE_DIVISOR;
-    tally->scan->report->overhead_ns += reader_ns(reader, probes * reader->header->probe_ticks);
+    reading->scan->report->overhead_ns += reader_ns(reader, probes * reader->header->probe_ticks);
 }
 
 /* Adds the calls that stayed with a record, or those of its variant. Returns how many were timed.
  */
-static uint64_t add_part(struct tally *tally, const struct profile_record *record,
+static uint64_t add_part(struct lane_reading *reading, const struct profile_record *record,
                          const struct profile_record *variant, uint64_t calls)
 {
     struct call call;
-    const struct node *node = decode_call(tally->scan, tally->lane, record, variant, &call);
+    const struct node *node = decode_call(reading->scan, reading->lane, record, variant, &call);
     if (!node)
         return calls;
     const struct profile_record *part = variant ? variant : record;
-    struct counts counts = counts_of(tally, node, &call, part, calls);
+    struct counts counts = counts_of(reading, node, &call, part, calls);
     if (!calls && !counts.total_ns && !counts.bytes && !counts.hold_ns)
         return counts.timed;
     uint64_t mean_ns = counts.timed ? counts.total_ns / counts.timed : 0;
     call.idle =
         call_is_idle(&call, mean_ns) || call_is_idle(&call, counts.max_ns / LONG_WAIT_FACTOR);
-    rows_add(tally->scan->report, &call, &counts, tally->bins, tally->bin_count);
-    add_to_thread(tally, &call, &counts);
-    gaps_add_folded(tally->scan, &call, record->flags, calls);
+    rows_add(reading->scan->report, &call, &counts, reading->bins, reading->bin_count);
+    add_to_thread(reading, &call, &counts);
+    gaps_add_folded(reading->scan, &call, record->flags, calls);
     return counts.timed;
 }
 
-static void note_untimed(struct tally *tally, const struct profile_record *record, uint64_t untimed)
+static void note_untimed(struct lane_reading *reading, const struct profile_record *record,
+                         uint64_t untimed)
 {
-    profile_ref ref = scan_ref(tally->scan, record);
-    const struct open_frames *open = map_find(&tally->open, &ref, sizeof ref);
+    struct list open = open_frames_of(&reading->open, scan_ref(reading->scan, record));
     /* A thread that is running or was killed may be between the count and the frame. */
-    bool in_between = !(tally->lane->entry->flags & THREAD_ENDED) &&
-                      (tally->lane->process->life != LIFE_EXITED ||
-                       tally->lane->entry->tid != tally->lane->process->entry->pid);
-    uint64_t explained = (open ? open->spans.count : 0) + in_between;
+    bool in_between = !(reading->lane->entry->flags & THREAD_ENDED) &&
+                      (reading->lane->process->life != LIFE_EXITED ||
+                       reading->lane->entry->tid != reading->lane->process->entry->pid);
+    uint64_t explained = open.count + in_between;
     struct call call;
-    if (untimed > explained && decode_call(tally->scan, tally->lane, record, NULL, &call))
-        gaps_add_untimed(tally->scan, &call, untimed - (open ? open->spans.count : 0));
+    if (untimed > explained && decode_call(reading->scan, reading->lane, record, NULL, &call))
+        gaps_add_untimed(reading->scan, &call, untimed - open.count);
 }
 
 /* Adds a call that has not returned, with its time so far. */
-static void add_open_call(struct tally *tally, const struct profile_record *record,
+static void add_open_call(struct lane_reading *reading, const struct profile_record *record,
                           const struct open_span *span, uint64_t calls)
 {
     struct call call;
-    const struct node *node = decode_call(tally->scan, tally->lane, record, NULL, &call);
+    const struct node *node = decode_call(reading->scan, reading->lane, record, NULL, &call);
     if (!node)
         return;
     uint64_t ns = span->total_ns;
@@ -250,105 +215,57 @@ static void add_open_call(struct tally *tally, const struct profile_record *reco
         counts.contended = calls;
         counts.wait_ns = ns;
     }
-    call.idle = call_is_idle(&call, tally->lane->process->end_is_guess ? UINT64_MAX : ns);
-    add_to_thread(tally, &call, &counts);
-    if (tally->scan->report->request.want & WANT_RETURNED_ONLY)
+    call.idle = call_is_idle(&call, reading->lane->process->end_is_guess ? UINT64_MAX : ns);
+    add_to_thread(reading, &call, &counts);
+    if (reading->scan->report->request.want & WANT_RETURNED_ONLY)
         counts = (struct counts){.calls = calls};
-    rows_add(tally->scan->report, &call, &counts, &(struct bin){ns, 1}, counts.timed);
-    gaps_add_folded(tally->scan, &call, record->flags, calls);
+    rows_add(reading->scan->report, &call, &counts, &(struct bin){ns, 1}, counts.timed);
+    gaps_add_folded(reading->scan, &call, record->flags, calls);
 }
 
 /* Returns how many of the record's `calls` it has added. A call that a child inherits from fork
  * has a frame, but was counted by the parent. */
-static uint64_t add_open_calls(struct tally *tally, const struct profile_record *record,
+static uint64_t add_open_calls(struct lane_reading *reading, const struct profile_record *record,
                                uint64_t calls)
 {
-    profile_ref ref = scan_ref(tally->scan, record);
-    const struct open_frames *open = map_find(&tally->open, &ref, sizeof ref);
+    struct list open = open_frames_of(&reading->open, scan_ref(reading->scan, record));
     uint64_t added = 0;
-    if (!open)
-        return 0;
-    LIST_EACH (const struct open_span, span, &open->spans) {
+    LIST_EACH (const struct open_span, span, &open) {
         if (!span->timed)
             continue;
-        add_open_call(tally, record, span, added < calls);
+        add_open_call(reading, record, span, added < calls);
         added += added < calls;
     }
     return added;
 }
 
-static void add_record(struct tally *tally, const struct profile_record *record)
+static void add_record(struct lane_reading *reading, const struct profile_record *record)
 {
     /* Read before the histograms, so that calls made meanwhile never look untimed. */
     uint64_t calls = __atomic_load_n(&record->calls, __ATOMIC_ACQUIRE), left = calls, timed = 0;
     const struct profile_record *variant;
     for (profile_ref ref = reader_follow(&record->variants);
-         (variant = READER_VISIT(tally->scan->reader, struct profile_record, ref));
+         (variant = READER_VISIT(reading->scan->reader, struct profile_record, ref));
          ref = variant->next) {
         uint64_t moved = variant->calls < left ? variant->calls : left;
         left -= moved;
-        timed += add_part(tally, record, variant, moved);
+        timed += add_part(reading, record, variant, moved);
     }
-    left -= add_open_calls(tally, record, left);
-    timed += add_part(tally, record, NULL, left);
+    left -= add_open_calls(reading, record, left);
+    timed += add_part(reading, record, NULL, left);
     if (calls > timed && !(record->flags & RECORD_ESTIMATED))
-        note_untimed(tally, record, calls - timed);
+        note_untimed(reading, record, calls - timed);
 }
 
-/* A live thread may have left the frame since it was copied, and then its record has the time. */
-static bool is_still_open(struct scan *scan, const struct lane *lane, size_t depth)
+void calls_add_lane(struct scan *scan, struct lane *lane)
 {
-    const struct profile_frame *copy = lane->frames.items[depth];
-    const struct profile_frame *live =
-        reader_at(scan->reader, reader_follow(&lane->entry->frames), (depth + 2) * sizeof *live);
-    return live && live[depth + 1].record == copy->record &&
-           live[depth + 1].start_ticks == copy->start_ticks;
-}
-
-/* `inner_ns` is the time of the open calls inside this one. */
-static struct open_span measure_frame(struct scan *scan, const struct lane *lane, size_t depth,
-                                      uint64_t inner_ns)
-{
-    const struct profile_frame *frame = lane->frames.items[depth];
-    const struct profile_record *record =
-        READER_AT(scan->reader, struct profile_record, frame->record);
-    const struct node *node = record ? decode_node(scan, record->node) : NULL;
-    uint64_t start_ns = reader_moment(scan->reader, frame->start_ticks);
-    uint64_t ns = lane->process->end_ns > start_ns ? lane->process->end_ns - start_ns : 0;
-    if (!node || !frame->start_ticks || lane->entry->flags & THREAD_ENDED ||
-        ns < (node->flags & OP_NEVER_BLOCKS ? HUNG_NS : 1) || !is_still_open(scan, lane, depth))
-        return (struct open_span){0};
-    if (frame->child_ticks > 0)
-        inner_ns += reader_ns(scan->reader, (uint64_t)frame->child_ticks);
-    return (struct open_span){true, ns, ns > inner_ns ? ns - inner_ns : 0};
-}
-
-static void find_open_frames(struct tally *tally)
-{
-    struct scan *scan = tally->scan;
-    uint64_t inner_ns = 0;
-    for (size_t depth = tally->lane->frames.count; depth--;) {
-        const struct profile_frame *frame = tally->lane->frames.items[depth];
-        struct open_frames *open = map_get(&tally->open, scan->scratch, &frame->record,
-                                           sizeof frame->record, sizeof *open);
-        struct open_span *span =
-            open ? list_add_new(&open->spans, scan->scratch, sizeof *span) : NULL;
-        if (!span)
-            return;
-        *span = measure_frame(scan, tally->lane, depth, inner_ns);
-        inner_ns = span->timed ? span->total_ns : inner_ns;
-    }
-}
-
-void tally_lane(struct scan *scan, struct lane *lane)
-{
-    struct tally tally = {.scan = scan, .lane = lane};
-    find_open_frames(&tally);
+    struct lane_reading reading = {
+        .scan = scan, .lane = lane, .open = open_frames_measure(scan, lane)};
     LIST_EACH (const struct profile_record, record, &lane->records)
-        add_record(&tally, record);
+        add_record(&reading, record);
 }
 
-void tally_spills(struct scan *scan)
+void calls_add_spills(struct scan *scan)
 {
     struct thread nobody = {.rank = -1};
     const struct profile_op *op;

@@ -1,6 +1,7 @@
-/* How much of a thread's life, and of a run, passed with recording paused. */
+#include "common/query/read/pauses.h"
+
 #include "common/pause.h"
-#include "common/query/scan.h"
+#include "common/query/read/decode.h"
 
 /* The recorder does the same for each call as it ends. */
 static uint64_t pause_in_open_call(struct scan *scan, const struct lane *lane)

@@ -1,7 +1,9 @@
-/* What each thread is inside, which thread it waits for, and the cycles among those. */
+#include "common/query/read/unfinished.h"
+
 #include <string.h>
 
-#include "common/query/scan.h"
+#include "common/query/read/decode.h"
+#include "common/query/read/gaps.h"
 
 /* Running threads are read at slightly different times, which can look like a cycle. One that has
  * lasted this long is real. */

@@ -1,6 +1,4 @@
-/* Lists lead from the youngest object to the oldest, so cutting off a profile's end loses their
- * heads. The records that remain can still be told by their shape. */
-#include "common/query/scan.h"
+#include "common/query/read/salvage.h"
 
 enum { RECORD_ALIGNMENT = 64, RECORD_FLAGS = RECORD_VARIANT - 1 };
 

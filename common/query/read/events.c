@@ -1,5 +1,7 @@
-/* Streams a thread's timeline, and notes what its ring has overwritten. */
-#include "common/query/scan.h"
+#include "common/query/read/events.h"
+
+#include "common/query/read/decode.h"
+#include "common/query/read/gaps.h"
 
 enum { EVENTS_PER_RELEASE = 1 << 16 };
 
@@ -103,7 +105,7 @@ static void find_pieces(struct scan *scan, const struct lane *lane, struct list 
     list_sort(pieces, scan->scratch, is_earlier, NULL);
 }
 
-void events_add_lane(struct scan *scan, const struct lane *lane)
+void events_add_lane(struct scan *scan, struct lane *lane)
 {
     struct list pieces = {0};
     find_pieces(scan, lane, &pieces);

@@ -1,5 +1,6 @@
-/* Each rank's time in and outside MPI, and the one that the others wait for. */
-#include "common/query/scan.h"
+#include "common/query/read/ranks.h"
+
+#include "common/query/read/decode.h"
 
 void ranks_add_process(struct scan *scan, const struct process *process, bool last)
 {

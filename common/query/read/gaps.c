@@ -1,10 +1,11 @@
-/* The gaps that the run recorded, and those that follow from its counts. */
+#include "common/query/read/gaps.h"
+
 #include <string.h>
 
 #include "common/identity.h"
 #include "common/pattern.h"
 #include "common/query/figures.h"
-#include "common/query/scan.h"
+#include "common/query/read/decode.h"
 
 /* A program that was launched this recently may still be loading. */
 enum { JOINING_NS = 1000000000 };
@@ -28,20 +29,6 @@ const char *gaps_kind_name(uint32_t kind)
         [GAP_FOLDED_DETAIL] = "folded-detail",         [GAP_MISUSE] = "misuse",
     };
     return kind < GAP_KINDS ? names[kind] : "unknown";
-}
-
-void report_gap(struct report *report, const char *kind, const char *subject, const char *detail,
-                uint64_t count)
-{
-    struct names *names = &report->names;
-    struct gap key = {names_string(names, kind), .subject = names_string(names, subject ?: "")};
-    struct gap *gap =
-        map_get(&report->gaps, report->pool, &key, offsetof(struct gap, detail), sizeof key);
-    if (!gap)
-        return;
-    gap->count += count;
-    if (!gap->detail)
-        gap->detail = names_string(names, detail);
 }
 
 void gaps_add_untimed(struct scan *scan, const struct call *call, uint64_t calls)
@@ -181,19 +168,8 @@ static void add_damage(struct scan *scan, const char *path)
     report_gap(scan->report, GAP_NAME_DAMAGED, path, detail.bytes, 1);
 }
 
-static void add_unknown_sections(struct scan *scan)
-{
-    const struct profile_section *section;
-    for (profile_ref ref = reader_follow(&scan->reader->header->sections);
-         (section = READER_VISIT(scan->reader, struct profile_section, ref)); ref = section->next)
-        report_gap(scan->report, "unknown-section",
-                   names_format(scan->names, "%.*s", (int)sizeof section->name, section->name),
-                   "written by a newer cprof, and left out; upgrade to read it", 1);
-}
-
 void gaps_add_profile(struct scan *scan, const char *path)
 {
-    add_unknown_sections(scan);
     add_recorded(scan);
     add_launches(scan);
     add_unseen_io(scan);

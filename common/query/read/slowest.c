@@ -1,5 +1,6 @@
-/* The slowest calls and frames of all, from those that each thread and process kept. */
-#include "common/query/scan.h"
+#include "common/query/read/slowest.h"
+
+#include "common/query/read/decode.h"
 
 enum { SLOW_WAITS = SLOW_CALLS - SLOW_WORK_CALLS };
 
@@ -55,7 +56,7 @@ static void add_call(struct scan *scan, const struct lane *lane, struct profile_
     slow->call.thread = &slow->thread;
 }
 
-void slowest_add_lane(struct scan *scan, const struct lane *lane)
+void slowest_add_lane(struct scan *scan, struct lane *lane)
 {
     for (size_t i = 0; i < SLOW_CALLS; i++) {
         if (lane->entry->slowest[i].ticks)
@@ -74,7 +75,7 @@ static void add_part(struct scan *scan, struct slow_frame *frame, struct profile
                                 reader_ns(scan->reader, part.self_ticks)};
 }
 
-void slowest_add_frames(struct scan *scan, const struct process *process)
+void slowest_add_frames(struct scan *scan, struct process *process)
 {
     const struct profile_slow_frame *entries = reader_at(
         scan->reader, reader_follow(&process->entry->slow_frames), SLOW_FRAMES * sizeof *entries);

@@ -1,8 +1,8 @@
-/* Turns a profile's refs into the report's objects, each once. */
+#include "common/query/read/decode.h"
+
 #include <string.h>
 
 #include "common/pattern.h"
-#include "common/query/scan.h"
 #include "common/text.h"
 
 enum meaning { AS_TEXT, AS_OP, AS_NODE, AS_MODULE, AS_CODE, AS_DATA, AS_STACK };

@@ -1,11 +1,9 @@
-/* Works out which entries, launches and fates belong to one process. They name it by pid, so they
- * are replayed in the order in which they were written, and each goes to the process that had its
- * pid at that point. This costs the traced program nothing across an exec. */
+#include "common/query/read/lineage.h"
+
 #include <signal.h>
 #include <sys/wait.h>
 
 #include "common/identity.h"
-#include "common/query/scan.h"
 
 enum { ANY_NAMESPACE = 1 }; /* no inode has this number */
 

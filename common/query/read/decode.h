@@ -1,0 +1,21 @@
+/* Turns a profile's refs into the report's objects, each once. */
+#ifndef CPROF_COMMON_QUERY_READ_DECODE_H
+#define CPROF_COMMON_QUERY_READ_DECODE_H
+
+#include "common/query/read/scan.h"
+
+/* Each returns NULL for 0 and for damage. */
+const char *decode_text(struct scan *scan, profile_ref ref);
+
+/* As if at the top of the tree. */
+const struct node *decode_op(struct scan *scan, profile_ref ref);
+
+const struct node *decode_node(struct scan *scan, profile_ref ref);
+struct place *decode_place(struct scan *scan, profile_ref ref, bool is_data);
+
+/* Describes the calls of a record, or of its variant if that is not NULL. */
+const struct node *decode_call(struct scan *scan, const struct lane *lane,
+                               const struct profile_record *record,
+                               const struct profile_record *variant, struct call *call);
+
+#endif

@@ -1,0 +1,16 @@
+/* The gaps that the run recorded, and those that follow from its counts. */
+#ifndef CPROF_COMMON_QUERY_READ_GAPS_H
+#define CPROF_COMMON_QUERY_READ_GAPS_H
+
+#include "common/query/read/scan.h"
+
+const char *gaps_kind_name(uint32_t kind);
+void gaps_add_untimed(struct scan *scan, const struct call *call, uint64_t calls);
+void gaps_add_folded(struct scan *scan, const struct call *call, unsigned record_flags,
+                     uint64_t calls);
+void gaps_add_profile(struct scan *scan, const char *path);
+
+/* The gravest first. */
+void gaps_sort(struct report *report);
+
+#endif

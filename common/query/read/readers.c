@@ -1,0 +1,74 @@
+#include "common/query/read/readers.h"
+
+#include "common/query/read/calls.h"
+#include "common/query/read/events.h"
+#include "common/query/read/slowest.h"
+#include "common/query/read/unfinished.h"
+
+/* A reader has the functions that it needs. Those for lanes run first, lane by lane. */
+static const struct data_reader {
+    const char *section; /* the profile_section that announces the data; NULL if all have it */
+    unsigned want;       /* it runs if the request wants any of these; 0 for always */
+    void (*add_lane)(struct scan *scan, struct lane *lane);
+    void (*add_process)(struct scan *scan, struct process *process);
+    void (*add_profile)(struct scan *scan);
+} readers[] = {
+    {.add_lane = calls_add_lane, .add_profile = calls_add_spills},
+    {.add_lane = events_add_lane},
+    {.want = WANT_SLOWEST, .add_lane = slowest_add_lane, .add_process = slowest_add_frames},
+    {.add_process = unfinished_add_process},
+};
+
+enum { READERS = sizeof readers / sizeof *readers };
+
+static bool applies(const struct scan *scan, const struct data_reader *reader)
+{
+    return (!reader->want || reader->want & scan->report->request.want) &&
+           (!reader->section || scan_section(scan, reader->section));
+}
+
+static bool is_known(const char *name)
+{
+    for (size_t i = 0; i < READERS; i++) {
+        if (readers[i].section && !strcmp(readers[i].section, name))
+            return true;
+    }
+    return false;
+}
+
+void readers_find_sections(struct scan *scan)
+{
+    const struct profile_section *section;
+    for (profile_ref ref = reader_follow(&scan->reader->header->sections);
+         (section = READER_VISIT(scan->reader, struct profile_section, ref)); ref = section->next) {
+        const char *name =
+            names_format(scan->names, "%.*s", (int)sizeof section->name, section->name);
+        if (is_known(name))
+            list_add(&scan->sections, scan->scratch, section);
+        else
+            report_gap(scan->report, "unknown-section", name,
+                       "written by a newer cprof, and left out; upgrade to read it", 1);
+    }
+}
+
+void readers_add_process(struct scan *scan, struct process *process)
+{
+    LIST_EACH (struct lane, lane, &process->lanes) {
+        for (size_t i = 0; i < READERS; i++) {
+            if (readers[i].add_lane && applies(scan, &readers[i]))
+                readers[i].add_lane(scan, lane);
+        }
+    }
+    for (size_t i = 0; i < READERS; i++) {
+        if (readers[i].add_process && applies(scan, &readers[i]))
+            readers[i].add_process(scan, process);
+    }
+}
+
+void readers_add_profile(struct scan *scan)
+{
+    for (size_t i = 0; i < READERS; i++) {
+        if (readers[i].add_profile && applies(scan, &readers[i]))
+            readers[i].add_profile(scan);
+    }
+}

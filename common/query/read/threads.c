@@ -1,0 +1,154 @@
+#include "common/query/read/threads.h"
+
+#include "common/query/read/decode.h"
+#include "common/query/read/pauses.h"
+
+/* With more threads than this, like ones share a group. */
+enum { CROWD = 6 };
+
+bool threads_are_crowded(const struct scan *scan)
+{
+    size_t lanes = 0;
+    LIST_EACH (const struct process, process, &scan->processes)
+        lanes += process->lanes.count;
+    return scan->report->request.many || lanes > CROWD;
+}
+
+/* "worker-12" and "worker-7" are alike. */
+static size_t stem_size(const char *name)
+{
+    size_t size = strlen(name);
+    while (size && strchr("0123456789", name[size - 1]))
+        size--;
+    while (size && strchr(" -_#:./", name[size - 1]))
+        size--;
+    return size ? size : strlen(name);
+}
+
+static struct thread_group *group_of(struct scan *scan, const struct thread *thread, bool crowded)
+{
+    struct thread_group key = {thread->program, thread->name, .pid = thread->pid,
+                               .tid = thread->tid, .namesakes = crowded ? 0 : thread->namesakes};
+    if (thread->tid == thread->pid && thread->tid)
+        key.name = "main";
+    else if (crowded)
+        key.name = names_text(scan->names, thread->name, stem_size(thread->name));
+    if (crowded)
+        key.pid = key.tid = 0;
+    return map_get(&scan->report->groups, scan->report->pool, &key,
+                   offsetof(struct thread_group, threads), sizeof key);
+}
+
+static void date_thread(struct scan *scan, const struct lane *lane, struct thread *thread)
+{
+    const struct profile_thread *entry = lane->entry;
+    bool ended = entry->flags & THREAD_ENDED && entry->end_ticks;
+    uint64_t start_ns = reader_moment(scan->reader, entry->start_ticks);
+    uint64_t end_ns = ended ? reader_moment(scan->reader, entry->end_ticks) : lane->process->end_ns;
+    thread->start_ns = scan->reader->header->start_realtime_ns + start_ns;
+    thread->lifetime_ns =
+        (end_ns > start_ns ? end_ns - start_ns : 0) + reader_ns(scan->reader, entry->merged_ticks);
+    thread->paused_ns = pauses_of_lane(scan, lane, ended);
+    if (thread->paused_ns > thread->lifetime_ns)
+        thread->paused_ns = thread->lifetime_ns;
+    thread->lifetime_ns -= thread->paused_ns;
+    thread->life = ended ? LIFE_EXITED : lane->process->life;
+    thread->end_is_guess = !ended && lane->process->end_is_guess;
+}
+
+static struct thread *add_thread(struct scan *scan, const struct lane *lane, bool crowded)
+{
+    struct report *report = scan->report;
+    const struct profile_thread *entry = lane->entry;
+    struct thread *thread = report->request.want & WANT_THREADS
+                                ? list_add_new(&report->threads, report->pool, sizeof *thread)
+                                : pool_take(scan->scratch, sizeof *thread);
+    if (!thread)
+        return NULL;
+    *thread = (struct thread){
+        .name = names_text(scan->names, entry->name, strnlen(entry->name, sizeof entry->name)),
+        .program = decode_text(scan, lane->process->entry->program),
+        .host = decode_text(scan, scan->reader->header->host),
+        .pid = lane->process->entry->pid,
+        .tid = entry->tid,
+        .namesakes = lane->process->lineage->namesakes,
+        .rank = lane->process->rank,
+        .index = entry->index,
+        .count = entry->merged + 1UL,
+    };
+    if (!thread->name[0] && thread->program)
+        thread->name = thread->program;
+    thread->serial = ++report->last_serial;
+    thread->replaced = thread->tid == thread->pid && process_is_replaced(lane->process);
+    report->thread_count += thread->replaced ? 0 : thread->count;
+    date_thread(scan, lane, thread);
+    if (report->request.want & WANT_OVERVIEW)
+        thread->group = group_of(scan, thread, crowded);
+    return thread;
+}
+
+struct owner {
+    int64_t tid;
+    struct thread *thread;
+};
+
+void threads_find(struct scan *scan, struct process *process, bool crowded, struct list *threads)
+{
+    struct map owners = {0};
+    LIST_EACH (struct lane, lane, &process->lanes) {
+        int64_t tid = lane->entry->tid;
+        struct owner *owner = map_get(&owners, scan->scratch, &tid, sizeof tid, sizeof *owner);
+        if (!owner)
+            continue;
+        if (!owner->thread || !(lane->entry->flags & THREAD_INTERRUPTS)) {
+            owner->thread = add_thread(scan, lane, crowded);
+            if (owner->thread)
+                list_add(threads, scan->scratch, owner->thread);
+        }
+        lane->thread = owner->thread;
+    }
+}
+
+void threads_add_to_group(struct report *report, struct thread *thread)
+{
+    /* One call may have spanned several pauses, and only the latest is known. */
+    if (thread->paused_ns && thread->lifetime_ns < thread->work_ns + thread->idle_ns)
+        thread->lifetime_ns = thread->work_ns + thread->idle_ns;
+    if (thread->lifetime_ns > thread->idle_ns)
+        report->busy_ns += thread->lifetime_ns - thread->idle_ns;
+    struct thread_group *group = thread->group;
+    if (!group)
+        return;
+    if (!group->threads) {
+        group->first_pid = thread->pid;
+        group->first_tid = thread->tid;
+    }
+    *(thread->replaced ? &group->replaced : &group->threads) += thread->count;
+    group->lifetime_ns += thread->lifetime_ns;
+    group->end_is_guess |= thread->end_is_guess;
+    group->calls += thread->calls;
+    group->work_ns += thread->work_ns;
+    group->idle_ns += thread->idle_ns;
+    group->allocator.calls += thread->allocator.calls;
+    group->allocator.bytes += thread->allocator.bytes;
+    group->annotated_ns += thread->annotated_ns;
+}
+
+/* A thread that computes between calls is as busy as one that works inside them. */
+static bool is_busier(const void *a, const void *b, const void *context)
+{
+    (void)context;
+    const struct thread_group *left = a, *right = b;
+    if (thread_group_busy_ns(left) != thread_group_busy_ns(right))
+        return thread_group_busy_ns(left) > thread_group_busy_ns(right);
+    return left->calls > right->calls;
+}
+
+void threads_finish_groups(struct report *report)
+{
+    LIST_EACH (const struct row, row, &report->overview.rows.entries)
+        list_add(&row->key.group->rows, report->pool, row);
+    LIST_EACH (struct thread_group, group, &report->groups.entries)
+        group->threads = group->threads ?: group->replaced;
+    list_sort(&report->groups.entries, report->pool, is_busier, NULL);
+}
