@@ -4,6 +4,7 @@
 #include "common/query/reader.h"
 #include "common/query/report.h"
 #include "common/query/symbol_table.h"
+#include "common/screen/first_screen.h"
 
 static void *grow(struct pool *pool, size_t size)
 {
@@ -23,5 +24,5 @@ void summary_print(const struct summary_request *request, struct text *out)
     report.names.resolver = symbol_table_resolve;
     engine_add(&report, &reader, request->path);
     engine_finish(&report);
-    summary_print_report(&report, &(struct summary_style){.ranks_word = request->ranks_word}, out);
+    first_screen_print(&report, &(struct summary_style){.ranks_word = request->ranks_word}, out);
 }

@@ -19,17 +19,4 @@ struct summary_request {
 /* Async-signal-safe, given such an `allocate`. Needs 256 KiB of stack at most. */
 void summary_print(const struct summary_request *request, struct text *out);
 
-struct summary_style {
-    size_t top; /* the length of each list, or 0 for as much as fits a screen */
-    bool colour;
-    const char *ranks_word; /* a shell word for the job's profiles; NULL for their folder */
-};
-
-struct report;
-
-/* The same screen for a finished report with WANT_OVERVIEW and WANT_SLOWEST. `style` may be NULL.
- */
-void summary_print_report(struct report *report, const struct summary_style *style,
-                          struct text *out);
-
 #endif

@@ -14,6 +14,7 @@
 #include "cli/term/colour.h"
 #include "cli/term/message.h"
 #include "common/quantity.h"
+#include "common/screen/first_screen.h"
 
 enum { OPTION_BY, OPTION_ONLY, OPTION_SORT, OPTION_TOP, OPTION_TREE, OPTION_FORMAT };
 
@@ -136,7 +137,7 @@ static void print(struct report *report, const struct question *question)
     else if (question->wants_rows)
         table_print(report, &style, out);
     else
-        summary_print_report(report, &style, out);
+        first_screen_print(report, &style, out);
     query_flush(out);
     if (question->format == FORMAT_CSV)
         query_mention_gaps(report);

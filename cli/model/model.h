@@ -34,7 +34,7 @@ bool model_is_live(const char *path);
 void model_seal(const char *path, uint64_t run_id);
 
 /* The report for a profile that the caller has mapped, as `cprof run` does; `path` is "" without a
- * file. Set header->end_monotonic_ns first. Print it with summary_print_report(). */
+ * file. Set header->end_monotonic_ns first. Print it with first_screen_print(). */
 struct report *model_load_mapped(const struct profile_header *header, size_t mapped_bytes,
                                  const char *path, const struct report_request *request);
 

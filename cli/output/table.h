@@ -3,7 +3,7 @@
 #define CPROF_CLI_OUTPUT_TABLE_H
 
 #include "common/query/report.h"
-#include "common/summary.h"
+#include "common/screen/style.h"
 
 /* Prints the rows in their order, indented if they are by path, then the gaps. style->top
  * limits the rows, if it is not 0. */

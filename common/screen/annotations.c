@@ -1,7 +1,7 @@
-/* Scopes across threads, and frames. */
+#include "common/screen/annotations.h"
+
 #include "common/query/figures.h"
 #include "common/screen/grid.h"
-#include "common/screen/screen.h"
 
 enum { SHOWN_SCOPES = 6, SHOWN_FRAMES = 3, SHOWN_PARTS = 3, PART_ROOM = 40 };
 

@@ -1,7 +1,10 @@
 common_sources += files(
   'annotations.c',
+  'calls.c',
+  'first_screen.c',
   'grid.c',
   'ranks.c',
+  'run.c',
   'screen.c',
-  'sections.c',
+  'threads.c',
 )

@@ -1,8 +1,8 @@
-/* How a job's time varies over its ranks. */
+#include "common/screen/ranks.h"
+
 #include "common/query/figures.h"
 #include "common/query/phrase.h"
 #include "common/screen/grid.h"
-#include "common/screen/screen.h"
 
 enum { SHOWN_FUNCTIONS = 5 };
 

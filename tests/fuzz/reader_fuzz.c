@@ -5,6 +5,7 @@
 #include "common/query/read/engine.h"
 #include "common/query/reader.h"
 #include "common/query/report.h"
+#include "common/screen/first_screen.h"
 #include "common/summary.h"
 
 /* Memory may grow with the input, but no faster. */
@@ -56,7 +57,7 @@ static void read_profile(const void *profile, size_t size)
     engine_finish(&report);
     TEXT_LOCAL(out, 4096);
     out.drain = check_output;
-    summary_print_report(&report, &(struct summary_style){.top = size % 3 * 50}, &out);
+    first_screen_print(&report, &(struct summary_style){.top = size % 3 * 50}, &out);
     check_output(&out);
 }
 

@@ -25,10 +25,10 @@
 #include "cli/term/message.h"
 #include "common/identity.h"
 #include "common/outlets.h"
+#include "common/screen/first_screen.h"
 #include "common/store.h"
 #include "common/store_file.h"
 #include "common/store_path.h"
-#include "common/summary.h"
 
 struct run {
     struct settings settings;
@@ -170,7 +170,7 @@ static void print_table(const struct run *run)
         &(struct store_names){.environment = environ, .program = run->words[0], .rank = run->rank});
     struct summary_style style = {.colour = colour_wanted(STDOUT_FILENO),
                                   .ranks_word = ranks.bytes};
-    summary_print_report(report, &style, &table);
+    first_screen_print(report, &style, &table);
     drain_table(&table);
     model_free(report);
 }

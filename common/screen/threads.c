@@ -1,10 +1,10 @@
-/* A section for each busy thread: its scopes, its working calls, then its idle waits. */
+#include "common/screen/threads.h"
+
 #include <string.h>
 
 #include "common/query/figures.h"
 #include "common/query/phrase.h"
 #include "common/screen/grid.h"
-#include "common/screen/screen.h"
 
 enum { SECTIONS = 4, SCREEN_ROWS = 16, SECTION_ROWS = 14, SHOWN_WAITS = 3 };
 enum { NAME_ROOM = 44, SUBJECT_ROOM = 36 };

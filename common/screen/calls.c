@@ -1,0 +1,90 @@
+#include "common/screen/calls.h"
+
+#include "common/query/phrase.h"
+#include "common/screen/grid.h"
+
+enum { SHOWN_THREADS = 6, SHOWN_SLOWEST = 3, SHOWN_CALLERS = 6, NAME_ROOM = 48 };
+
+/* A call shorter than this is not worth a line of its own. */
+enum { NOTABLE_NS = 1000000 };
+
+static void print_open_call(const struct screen *screen, const struct open_call *open)
+{
+    TEXT_LOCAL(line, 2048);
+    phrase_open_call(&line, &screen->report->names, open);
+    const struct path *path = open->call.path->parent;
+    for (size_t i = 0; path && i < SHOWN_CALLERS; i++, path = path->parent) {
+        text_add(&line, i ? " < " : "; inside ");
+        grid_add_head(&line, path->function->name, NAME_ROOM);
+    }
+    const struct thread *thread = open->call.thread;
+    TEXT_LOCAL(rank, 24);
+    if (screen->report->straggler && thread->rank >= 0)
+        text_format(&rank, "rank %d, ", thread->rank);
+    grid_line(screen->out, "  %s (%stid %d): %s", thread->name, rank.bytes, thread->tid,
+              line.bytes);
+}
+
+/* Threads that want something come before those that wait for work. */
+void screen_unfinished(const struct screen *screen)
+{
+    const struct list *calls = &screen->report->unfinished;
+    size_t most = screen_most_or_usual(screen, SHOWN_THREADS), count = 0;
+    for (int idle = 0; idle < 2; idle++) {
+        LIST_EACH (const struct open_call, open, calls) {
+            if (!open->innermost || open->call.idle != idle)
+                continue;
+            if (!count++)
+                screen_heading(screen, "Unfinished calls");
+            if (count <= most)
+                print_open_call(screen, open);
+        }
+    }
+    if (count > most)
+        grid_line(screen->out, "  and %s more threads (--top N shows more)", COUNT(count - most));
+}
+
+static void print_stack(const struct screen *screen, const struct stack *stack)
+{
+    TEXT_LOCAL(line, 1024);
+    for (size_t i = 0; i < stack->depth && i < SHOWN_CALLERS; i++) {
+        text_add(&line, i ? " < " : "");
+        TEXT_LOCAL(name, 4 * NAME_ROOM);
+        phrase_site(&name, names_resolve(&screen->report->names, stack->places[i])->name);
+        grid_add_head(&line, name.bytes, NAME_ROOM);
+    }
+    grid_line(screen->out, "%10s%s%s", "", line.bytes,
+              stack->depth > SHOWN_CALLERS ? " < ..." : "");
+}
+
+static bool repeats_a_slower_call(const struct report *report, const struct slow_call *slow)
+{
+    LIST_EACH (const struct slow_call, other, &report->slowest) {
+        const struct call *a = &other->call, *b = &slow->call;
+        if (a->function == b->function && a->site == b->site && a->file == b->file &&
+            a->lock == b->lock && a->stack == b->stack)
+            return other != slow;
+    }
+    return false;
+}
+
+void screen_slowest(const struct screen *screen)
+{
+    struct report *report = screen->report;
+    size_t most = screen_most(screen, SHOWN_SLOWEST), count = 0;
+    LIST_EACH (const struct slow_call, slow, &report->slowest) {
+        if (count == most || (slow->duration_ns < NOTABLE_NS && !screen->style.top))
+            return;
+        if (!screen->style.top && repeats_a_slower_call(report, slow))
+            continue;
+        if (!count++)
+            screen_heading(screen, "Slowest calls");
+        TEXT_LOCAL(line, 2048);
+        phrase_call(&line, &report->names, &slow->call);
+        if (report->thread_count > 1)
+            text_format(&line, ", in %s (tid %d)", slow->thread.name, slow->thread.tid);
+        grid_line(screen->out, "  %6s  %s", DURATION(slow->duration_ns), line.bytes);
+        if (slow->call.stack)
+            print_stack(screen, slow->call.stack);
+    }
+}

@@ -1,0 +1,10 @@
+/* Single calls: those that have not returned, and the slowest. */
+#ifndef CPROF_COMMON_SCREEN_CALLS_H
+#define CPROF_COMMON_SCREEN_CALLS_H
+
+#include "common/screen/screen.h"
+
+void screen_unfinished(const struct screen *screen);
+void screen_slowest(const struct screen *screen);
+
+#endif

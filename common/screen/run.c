@@ -1,0 +1,93 @@
+#include "common/screen/run.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/kernel.h"
+#include "common/screen/grid.h"
+
+void screen_title(const struct screen *screen)
+{
+    const struct report *report = screen->report;
+    if (!report->program && !report->calls) {
+        screen_line(screen, "1", "cprof: no process was traced");
+        return;
+    }
+    TEXT_LOCAL(line, 512);
+    text_format(&line, "cprof: %.200s", report->program ?: "?");
+    if (report->profiles > 1)
+        text_format(&line, " (%s profiles)", COUNT(report->profiles));
+    else if (report->rank >= 0)
+        text_format(&line, " (rank %d, pid %d)", report->rank, report->pid);
+    else if (report->pid)
+        text_format(&line, " (pid %d)", report->pid);
+    if (report->life == LIFE_KILLED)
+        text_add(&line,
+                 report->end_is_guess ? " was killed, last seen active at" : " was killed after");
+    else
+        text_add(&line, report->life == LIFE_RUNNING ? " has been running for" : " ran for");
+    text_format(&line, " %s", DURATION(report->elapsed_ns));
+    if (report->paused_ns)
+        text_format(&line, ", %s of it paused", DURATION(report->paused_ns));
+    text_format(&line, ": %s call%s", COUNT(report->calls), plural(report->calls));
+    bool threaded = report->thread_count > report->process_count;
+    if (threaded)
+        text_format(&line, " in %s threads", COUNT(report->thread_count));
+    if (report->process_count > 1)
+        text_format(&line, " %s %s processes", threaded ? "of" : "in",
+                    COUNT(report->process_count));
+    screen_line(screen, "1", line.bytes);
+}
+
+void screen_findings(const struct screen *screen)
+{
+    if (screen->report->findings.count)
+        screen_heading(screen, "Findings");
+    LIST_EACH (const struct finding, finding, &screen->report->findings) {
+        text_add(screen->out, "  * ");
+        screen_line(screen, "33", finding->text);
+    }
+}
+
+static void add_shell_word(struct text *text, const char *word, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        text_format(text, "%s%c", strchr(" !\"#$&'()*;<>?[\\]^`{|}~", word[i]) ? "\\" : "",
+                    word[i]);
+}
+
+static void print_merge_hint(const struct screen *screen)
+{
+    const char *path = screen->report->path;
+    TEXT_LOCAL(folder, 4096);
+    add_shell_word(&folder, path, (size_t)(text_basename(path) - path));
+    grid_line(screen->out, "This is one rank. To merge them all: cprof report %s",
+              screen->style.ranks_word
+                  ?: folder.size ? folder.bytes
+                                 : ".");
+}
+
+void screen_footer(const struct screen *screen)
+{
+    const struct report *report = screen->report;
+    bool is_named = report->profiles == 1 && report->path[0];
+    bool has_file = is_named && KERNEL(faccessat, AT_FDCWD, report->path, F_OK) != -ENOENT;
+    text_add(screen->out, "\n");
+    if (report->calls) {
+        screen_timing_note(screen);
+        grid_line(screen->out, "Estimated overhead: %s (%s of the working time)",
+                  DURATION(report->overhead_ns), SHARE(report->overhead_ns, report->busy_ns));
+    }
+    bool is_rank = has_file && report->rank >= 0 && report->rank_count != 1;
+    if (report->calls && has_file && !is_rank)
+        grid_line(screen->out,
+                  "More: cprof report PROFILE --by file (or site, error, lock, thread), or --tree");
+    if (is_named && !has_file)
+        grid_line(screen->out, "Profile: no longer at %s (deleted or moved)", report->path);
+    else if (report->profiles == 1)
+        grid_line(screen->out, "Profile: %s", has_file ? report->path : "not saved");
+    if (is_rank)
+        print_merge_hint(screen);
+}
