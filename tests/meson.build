@@ -4,6 +4,7 @@ unit_tests = [
   'query',
   'settings',
   'store',
+  'sums',
 ]
 
 foreach name : unit_tests

@@ -7,7 +7,7 @@
 
 #include "cli/cmd/command.h"
 #include "cli/cmd/query.h"
-#include "cli/cmd/top_watch.h"
+#include "cli/cmd/top_screen.h"
 #include "cli/model/symbols.h"
 #include "cli/output/column_options.h"
 #include "cli/term/colour.h"
@@ -130,7 +130,7 @@ int cmd_top(int argc, char **argv)
         return EXIT_FAILURE;
     int status = !watch_read(watch) ? EXIT_FAILURE
                  : order.batch      ? print_frames(watch, order.frames)
-                                    : watch_on_screen(watch);
+                                    : top_screen_run(watch);
     watch_end(watch);
     symbols_destroy(watch->request.symbols);
     return status;

@@ -7,7 +7,7 @@
 #include <unistd.h>
 #include <wchar.h>
 
-#include "cli/cmd/top_watch.h"
+#include "cli/cmd/top_screen.h"
 #include "cli/term/colour.h"
 #include "cli/term/message.h"
 
@@ -222,7 +222,7 @@ static void take_turn(struct console *console)
         obey(console, key);
 }
 
-int watch_on_screen(struct watch *watch)
+int top_screen_run(struct watch *watch)
 {
     setlocale(LC_CTYPE, "");
     SCREEN *screen = newterm(NULL, stdout, stdin);

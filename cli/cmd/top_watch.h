@@ -23,7 +23,4 @@ bool watch_read(struct watch *watch);
 
 void watch_end(struct watch *watch);
 
-/* top_screen.c: runs the full-screen view until the user quits. Returns the exit status. */
-int watch_on_screen(struct watch *watch);
-
 #endif

@@ -28,11 +28,6 @@ char *model_newest(void);
 /* Whether some process still writes to this profile. */
 bool model_is_live(const char *path);
 
-/* For `cprof run`, once the command has ended and the caller has unmapped the profile: stores the
- * symbols that can be resolved in a small part of the run's time, then trims the file. Does nothing
- * while a writer lives, or if the file at `path` is not that of `run_id`. */
-void model_seal(const char *path, uint64_t run_id);
-
 /* The report for a profile that the caller has mapped, as `cprof run` does; `path` is "" without a
  * file. Set header->end_monotonic_ns first. Print it with first_screen_print(). */
 struct report *model_load_mapped(const struct profile_header *header, size_t mapped_bytes,

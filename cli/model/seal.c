@@ -1,4 +1,5 @@
-/* What is done to a profile once its run is over: symbols are stored in it, and it is compacted. */
+#include "cli/model/seal.h"
+
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -9,7 +10,6 @@
 
 #include "cli/model/compact.h"
 #include "cli/model/heap_pool.h"
-#include "cli/model/model.h"
 #include "cli/model/symbols.h"
 #include "cli/term/message.h"
 #include "common/nanoseconds.h"
@@ -62,7 +62,7 @@ static struct list resolve_places(struct report *report)
     uint64_t deadline = nanoseconds_now(CLOCK_MONOTONIC) +
                         (budget < GREATEST_BUDGET_NS ? budget : GREATEST_BUDGET_NS);
     struct symbols *symbols =
-        symbols_create(report->elapsed_ns >= LONG_RUN_NS ? SYMBOLS_FULL : SYMBOLS_QUICK);
+        symbols_create(report->elapsed_ns >= LONG_RUN_NS ? SYMBOLS_LOCAL : SYMBOLS_QUICK);
     symbols_attach(symbols, report);
     struct list *places = &report->names.places.entries, named = {0};
     list_sort(places, report->pool, is_more_urgent, NULL);
@@ -177,7 +177,7 @@ static void seal_finished(int fd, const char *path)
     munmap(mapping, size);
 }
 
-void model_seal(const char *path, uint64_t run_id)
+void seal_profile(const char *path, uint64_t run_id)
 {
     int fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)

@@ -21,6 +21,7 @@
 #include "cli/cmd/run/target.h"
 #include "cli/model/folder.h"
 #include "cli/model/model.h"
+#include "cli/model/seal.h"
 #include "cli/term/colour.h"
 #include "cli/term/message.h"
 #include "common/identity.h"
@@ -212,7 +213,7 @@ static void conclude(struct run *run, int status)
     munmap(header, run->store.mapped_bytes);
     checkpoint_end(&run->checkpoint);
     if (run->has_file)
-        model_seal(run->store.path, run_id);
+        seal_profile(run->store.path, run_id);
 }
 
 static int supervise(struct run *run)
