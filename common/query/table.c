@@ -29,7 +29,7 @@ void counts_add(struct counts *sum, const struct counts *part)
     sum->estimated |= part->estimated;
 }
 
-struct row *table_find(const struct table *table, const struct row_key *key)
+struct row *table_lookup(const struct table *table, const struct row_key *key)
 {
     struct row_key own;
     dimensions_narrow(&own, table->by, key);

@@ -70,7 +70,7 @@ static inline struct rank_spread row_spread(const struct row *row)
 void counts_add(struct counts *sum, const struct counts *part);
 
 /* The row that calls with this key belong to, or NULL. The key may be finer than the table. */
-struct row *table_find(const struct table *table, const struct row_key *key);
+struct row *table_lookup(const struct table *table, const struct row_key *key);
 
 /* Adds calls, whose key is likewise, and returns their row. */
 struct row *table_add(struct table *table, struct pool *pool, const struct row_key *key,

@@ -176,7 +176,7 @@ static void check_regrouping_equals_asking(struct workload *work)
     const struct table *asked = &ask(work, coarse, CALLS)->table;
     CHECK(regrouped.rows.entries.count == asked->rows.entries.count);
     LIST_EACH (const struct row, row, &asked->rows.entries) {
-        const struct row *same = table_find(&regrouped, &row->key);
+        const struct row *same = table_lookup(&regrouped, &row->key);
         CHECK(same && same->counts.calls == row->counts.calls);
         CHECK(same->counts.self_ns == row->counts.self_ns &&
               same->counts.bytes == row->counts.bytes);

@@ -11,7 +11,7 @@ enum { STORM_CALLS = 500, CHEAP_STORM_CALLS = 10000, STORM_CALLS_PER_THREAD = 50
 static void find_error_storm(struct report *report, const struct row *row,
                              const struct table *files)
 {
-    const struct row *all = table_find(&report->functions, &row->key);
+    const struct row *all = table_lookup(&report->functions, &row->key);
     uint64_t failed = row->counts.errors - row->counts.retries, calls = all ? all->counts.calls : 0;
     if (!all || failed < STORM_CALLS * report->profiles || failed < calls / 4 ||
         failed < STORM_CALLS_PER_THREAD * all->threads || row->key.error == ENODATA)
