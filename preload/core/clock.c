@@ -96,7 +96,8 @@ void clock_follow_namespace(void)
 {
     if (runtime_store.header->clock != PROFILE_CLOCK_MONOTONIC)
         return;
-    libc_clock_gettime = libc_clock_gettime ?: find_libc_clock();
+    if (!libc_clock_gettime)
+        libc_clock_gettime = find_libc_clock();
     offset_ns = identity_clock_offset_ns(runtime_store.header);
 }
 

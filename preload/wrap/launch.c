@@ -8,6 +8,7 @@
 #include "common/image.h"
 #include "common/kernel.h"
 #include "common/settings.h"
+#include "preload/core/bare.h"
 #include "preload/core/environment.h"
 #include "preload/core/inheritance.h"
 #include "preload/core/lane.h"
@@ -196,8 +197,21 @@ static int decide(struct launch *launch)
     return launch->call->obstacle || !inheritance_is_whole(launch->environment);
 }
 
+/* Examining the program takes thread-local variables, so the library stays out of it. The child is
+ * a gap already. */
+static long call_from_bare_child(struct wrap_call *call, void *real, long number)
+{
+    int index = environment_index(call);
+    struct launch launch = {call, real, number,
+                            .environment = index < 0 ? environ : (char **)call->arguments[index]};
+    return launch.environment && call->row->effect != DOES_SHELL ? call_with_copy(&launch, false)
+                                                                 : make_call(&launch, NULL);
+}
+
 long launch_call(struct wrap_call *call, void *real, long number)
 {
+    if (bare_is_caller())
+        return call_from_bare_child(call, real, number);
     runtime_publish();
     inheritance_start();
     readable_doubt();

@@ -1,6 +1,8 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #include "tests/hazards/hazard.h"
@@ -13,7 +15,10 @@ static int call_without_errors(void *argument)
     (void)argument;
     int failed = chdir("/") || access(".", F_OK) || pthread_spin_lock(&lock) ||
                  pthread_spin_unlock(&lock) || syscall(SYS_chdir, ".") || kill(getpid(), 0);
-    _exit(failed ? 1 : 7);
+    void *page = mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (!failed && !munmap(page, 1) && !close(dup(0)) && !prctl(PR_SET_NAME, "bare"))
+        execve("/bin/sh", (char *[]){"sh", "-c", "exit 7", NULL}, environ);
+    _exit(1);
 }
 
 static int call_much(void *argument)
