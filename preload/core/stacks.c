@@ -77,6 +77,12 @@ static profile_ref intern_stack(const uintptr_t *codes, size_t depth, uint64_t s
     return stack->depth ? intern_object(INTERN_STACK, stack, size, size, STORE_DETAIL) : 0;
 }
 
+/* A rotation takes fewer instructions than hash_word()'s fold, and this runs for each frame. */
+INLINE uint64_t hash_frame(uint64_t hash, uintptr_t code)
+{
+    return ((hash << 32 | hash >> 32) ^ code) * 0x9e3779b97f4a7c15U;
+}
+
 static NOINLINE profile_ref find_stack(struct stack_walker *walker)
 {
     struct unwind_walk *walk = &walker->walk;
@@ -89,7 +95,7 @@ static NOINLINE profile_ref find_stack(struct stack_walker *walker)
             continue;
         }
         /* A site is named by the byte before it, as a return address is. */
-        hash = hash_word(hash, walker->codes[depth] = walk->code + walk->interrupted);
+        hash = hash_frame(hash, walker->codes[depth] = walk->code + walk->interrupted);
         if (++depth == MOST_FRAMES)
             break;
     }
