@@ -36,7 +36,7 @@ uint64_t cursor_unsigned(struct cursor *cursor, unsigned size)
 
 static int64_t extend_sign(uint64_t value, unsigned bits)
 {
-    return bits < 64 ? (int64_t)(value << (64 - bits)) >> (64 - bits) : (int64_t)value;
+    return bits && bits < 64 ? (int64_t)(value << (64 - bits)) >> (64 - bits) : (int64_t)value;
 }
 
 int64_t cursor_signed(struct cursor *cursor, unsigned size)
