@@ -113,7 +113,7 @@ static bool waited_for_peer(const struct lane *lane, struct profile_slow_call ca
     const struct profile_record *record = lane_at(lane, call.record);
     const struct profile_text *file = lane_at(lane, record->subject);
     return record->subject && clock_to_ns(call.ticks) >= WAITING_LEAST_NS &&
-           waiting_is_for_peer(file->bytes);
+           (record->flags & RECORD_ON_FIFO || waiting_is_for_peer(file->bytes));
 }
 
 static void note_if_slow(struct lane *lane, const struct profile_op *op,

@@ -10,6 +10,7 @@
 #include "preload/sys/side_stack.h"
 #include "preload/wrap/choice.h"
 #include "preload/wrap/describe.h"
+#include "preload/wrap/descriptors.h"
 #include "preload/wrap/effects.h"
 #include "preload/wrap/launch.h"
 #include "preload/wrap/locks.h"
@@ -37,7 +38,7 @@ INLINE void prepare(struct wrap_call *call, enum catalog_id symbol, uintptr_t si
     call->verdict = PROBE_IGNORED;
     call->subject_index = catalog_subject(call->row);
     call->file = 0;
-    call->subject_is_late = false;
+    call->subject_is_late = call->reads_fifo = false;
     call->ready = LIKELY(gate.fast) || runtime_ready();
     call->selected = call->ready && (gate.modes[symbol] == GATE_FAST || choice_selects(symbol));
     if (UNLIKELY(!call->ready) && call->next && runtime_is_untraced() &&
@@ -92,6 +93,8 @@ INLINE void begin(struct wrap_call *call)
         probe_log_unrecorded(&call->probe, lane_locals.guard ? REASON_GUARDED
                                            : call->selected  ? REASON_PAUSED
                                                              : REASON_NOT_SELECTED);
+    if (UNLIKELY(call->reads_fifo))
+        subject_mark_fifo(call);
     /* Only errno tells a failure from the end of a folder. */
     if (UNLIKELY(call->row->result == RETURNS_ENTRY)) {
         call->error = errno;
@@ -163,6 +166,8 @@ static void end_with_effects(struct wrap_call *call)
     uint64_t end_ticks = record_end(call);
     if (effect >= DOES_OPEN && effect < DOES_FORK) {
         file_effects_after(call, succeeded);
+        if (succeeded && end_ticks && (effect == DOES_OPEN || effect == DOES_OPEN_STREAM))
+            subject_note_open(call, end_ticks);
     } else if (effect == DOES_UNLOCK && succeeded) {
         holds_release(call->arguments[0],
                       call->verdict == PROBE_OPEN ? call->token.start_ticks : 0);
@@ -187,6 +192,8 @@ INLINE long end(struct wrap_call *call, long value)
         end_acquisition(call);
     else
         end_with_effects(call);
+    if (call->probe.op == CATALOG_fstat && !call->result.outcome)
+        descriptors_note_status((int)call->arguments[0], (const struct stat *)call->arguments[1]);
     return value;
 }
 

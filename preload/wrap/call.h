@@ -17,7 +17,8 @@ struct wrap_call {
     struct probe_token token;
     enum probe_verdict verdict;
     bool ready, selected;
-    bool subject_is_late;              /* it is read once the call has shown that it can be */
+    bool subject_is_late; /* it is read once the call has shown that it can be */
+    bool reads_fifo;
     int subject_index;                 /* among the arguments, or -1 */
     const struct catalog_row *row;     /* the base name's */
     void *next;                        /* the real function, or NULL */

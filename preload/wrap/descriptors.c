@@ -112,10 +112,10 @@ void descriptors_note_status(int descriptor, const struct stat *status)
         learn_identity(descriptor, identity_of(status));
 }
 
-bool descriptors_is_fifo(int descriptor, bool may_ask)
+bool descriptors_is_fifo(int descriptor)
 {
     struct entry known = load(descriptor);
-    if (!known.identity && may_ask && name_has_prefix(known.name, "/"))
+    if (!known.identity && name_has_prefix(known.name, "/"))
         learn_identity(descriptor, known.identity = ask_identity(descriptor));
     return known.identity & IDENTITY_FIFO && name_has_prefix(known.name, "/");
 }

@@ -27,8 +27,8 @@ void descriptors_set(int descriptor, file_name name);
 /* Learns from the program's own fstat what would otherwise take one of ours. */
 void descriptors_note_status(int descriptor, const struct stat *status);
 
-/* Whether a descriptor that has a name is a FIFO. The kernel is asked once, if `may_ask`. */
-bool descriptors_is_fifo(int descriptor, bool may_ask);
+/* Whether a descriptor that has a name is a FIFO. The kernel is asked once at most. */
+bool descriptors_is_fifo(int descriptor);
 
 void descriptors_forget_range(unsigned first, unsigned last);
 

@@ -9,6 +9,8 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include "common/waiting.h"
+#include "preload/core/clock.h"
 #include "preload/core/gate.h"
 #include "preload/core/readable.h"
 #include "preload/sys/compiler.h"
@@ -170,7 +172,24 @@ void subject_find(struct wrap_call *call)
             !allowance_take();
         if (kind != ARG_PATH || !call->subject_is_late)
             call->probe.subject = name_ref(subject_file(call));
+        if (call->row->flags & OP_READS && call->row->group != GROUP_NET)
+            call->reads_fifo = descriptors_is_fifo(subject_descriptor(call));
     }
+}
+
+void subject_mark_fifo(const struct wrap_call *call)
+{
+    if (call->verdict == PROBE_OPEN && call->token.record->subject)
+        __atomic_fetch_or(&call->token.record->flags, RECORD_ON_FIFO, __ATOMIC_RELAXED);
+}
+
+void subject_note_open(const struct wrap_call *call, uint64_t end_ticks)
+{
+    if (clock_to_ns(end_ticks - call->token.start_ticks) >= WAITING_LEAST_NS &&
+        descriptors_is_fifo(call->row->effect == DOES_OPEN
+                                ? (int)call->value
+                                : subject_stream_descriptor((const FILE *)call->value)))
+        subject_mark_fifo(call);
 }
 
 /* Other failures can come before the kernel has looked at the pointer. */

@@ -15,6 +15,11 @@ void subject_find(struct wrap_call *call);
 bool subject_may_change(const struct wrap_call *call);
 void subject_find_late(struct wrap_call *call);
 
+/* A FIFO has a path as a file does, but a call on it waits for a peer. The first tells the record
+ * of a call that has begun; the second finds out whether an open that succeeded had waited so. */
+void subject_mark_fifo(const struct wrap_call *call);
+void subject_note_open(const struct wrap_call *call, uint64_t end_ticks);
+
 /* The name of the call's file, which a call that is not recorded has not looked up yet. */
 file_name subject_file(struct wrap_call *call);
 
