@@ -1,9 +1,11 @@
 # Each name is tests/unit/NAME_test.c: a program that exits with 0 when all its checks hold.
 unit_tests = [
   'pattern',
+  'pattern_list',
   'query',
   'settings',
   'store',
+  'store_claim',
   'sums',
 ]
 
