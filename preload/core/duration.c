@@ -196,6 +196,19 @@ void record_add_frame(struct lane *lane, struct profile_frame *frame, struct pro
     clock_refine(frame->start_ticks + ticks);
 }
 
+/* `operator new` adds its bytes as it begins, before anyone knows that it will keep a stack. */
+static void move_asked_bytes(const struct lane *lane, struct profile_record *record,
+                             struct profile_record *variant)
+{
+    const struct profile_node *node = lane_at(lane, record->node);
+    const struct profile_op *op = lane_at(lane, node->op);
+    if (!(op->flags & OP_LENDS_SITE) || op->op_class == OP_CATALOG)
+        return;
+    uint64_t bytes = lane->asked_bytes < record->amount ? lane->asked_bytes : record->amount;
+    record->amount -= bytes;
+    variant->amount += bytes;
+}
+
 struct profile_record *record_for_result(struct lane *lane, struct profile_frame *frame,
                                          uint32_t outcome, uint64_t end_ticks)
 {
@@ -215,6 +228,8 @@ struct profile_record *record_for_result(struct lane *lane, struct profile_frame
     if (!variant || variant == record)
         return record;
     variant->calls++;
+    if (stack)
+        move_asked_bytes(lane, record, variant);
     return variant;
 }
 

@@ -74,7 +74,8 @@ INLINE bool fast_enter(const struct probe_call call, struct probe_token *token)
         return false;
     }
     struct profile_record *record = lane_trusted(lane, ref);
-    record->amount += call.amount;
+    if (call.amount)
+        record->amount += lane->asked_bytes = call.amount;
     struct profile_frame *frame =
         frame_push(lane, record, ref, frame_position(top, call.position, call.extent));
     bool untimed = !(call.may_block && lane->countdown_step) && frame_skips_clock(lane, record);

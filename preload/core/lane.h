@@ -37,6 +37,7 @@ struct lane {
     struct profile_frame *frames;
     uint32_t frame_capacity;
     uint32_t indexed, records, records_with_subject;
+    uint64_t asked_bytes;   /* of the latest call whose bytes were known as it began */
     uint64_t slow_floor[2]; /* the least among the slowest working, and other, calls */
     uint64_t event_bytes;
     uint64_t pause_kept_ns; /* the end of the last call that spanned a pause */

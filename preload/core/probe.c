@@ -127,7 +127,8 @@ static enum probe_verdict open_frame(struct lane *lane, const struct probe_call 
     if (UNLIKELY(!ref))
         return spill(call);
     struct profile_record *record = token->record = lane_at(lane, ref);
-    record->amount += call->amount;
+    if (call->amount)
+        record->amount += lane->asked_bytes = call->amount;
     lane->top[1].start_ticks = 0;
     struct profile_frame *frame =
         frame_push(lane, record, ref, frame_position(lane->top, call->position, call->extent));

@@ -38,6 +38,21 @@ def test_a_hung_call_has_its_time_in_every_dimension(cprof, workload):
     assert stacks["read"] >= 100e6 and stacks["pthread_mutex_lock"] >= 100e6
 
 
+@pytest.mark.not_emulated("needs libunwind")
+def test_bytes_are_exported_once_on_the_stack_that_asked(cprof, workload):
+    run = cprof.preload([workload, "allocate"], stacks="0")
+    asked = {stack.split(";main;")[1]: size
+             for stack, size in folded(cprof, run.profile, "--value", "bytes").items()
+             if ";main;" in stack}
+    assert asked == {"small;operator new(unsigned long)": 30,
+                     "large;operator new[](unsigned long)": 5000, "large;reallocarray": 35000}
+    calls = folded(cprof, run.profile, "--value", "calls")
+    assert [count for stack, count in calls.items()
+            if stack.endswith(";main;small;operator new(unsigned long);malloc")] == [3]
+    inner = folded(cprof, run.profile, "--value", "bytes", "--only", "malloc")
+    assert sum(size for stack, size in inner.items() if ";main;" in stack) == 5030
+
+
 def test_idle_reads_leave_the_slowest_work_its_place(cprof, workload):
     slowest = cprof.preload([workload, "idle"], only="read,access").report()["slowest"]
     assert "access" in [call["name"] for call in slowest if not call["idle"]]
