@@ -6,7 +6,7 @@
 
 #include "common/kernel.h"
 #include "preload/core/lane.h"
-#include "preload/unwind/walk.h"
+#include "preload/unwind/memory.h"
 
 enum { PAGE = 4096 };
 
@@ -14,7 +14,6 @@ uint32_t readable_epoch;
 
 void readable_forget(void)
 {
-    rule_forget_unloadable();
     unwind_memory_changed();
     __atomic_fetch_add(&readable_epoch, 1, __ATOMIC_RELAXED);
 }

@@ -8,6 +8,8 @@
 #include "preload/core/readable.h"
 #include "preload/core/runtime.h"
 #include "preload/sys/side_stack.h"
+#include "preload/unwind/rule.h"
+#include "preload/unwind/unloading.h"
 #include "preload/wrap/choice.h"
 #include "preload/wrap/describe.h"
 #include "preload/wrap/descriptors.h"
@@ -55,6 +57,8 @@ void wrap_prepare(struct wrap_call *call, enum catalog_id symbol, uintptr_t site
 static void effects_before(struct wrap_call *call)
 {
     enum catalog_effect effect = call->row->effect;
+    if (UNLIKELY(effect == DOES_DLCLOSE))
+        unloading_begin();
     if (effect >= DOES_REAP) {
         fate_effects_before(call);
     } else if (effect >= DOES_JUMP) {
@@ -156,6 +160,10 @@ static void end_with_effects(struct wrap_call *call)
 {
     enum catalog_effect effect = call->row->effect;
     bool succeeded = !call->result.outcome;
+    if (UNLIKELY(effect == DOES_DLCLOSE)) {
+        rule_forget_unloadable();
+        unloading_end();
+    }
     /* These come first, as a forked child must not end its parent's call. */
     if (effect >= DOES_REAP)
         fate_effects_after(call, succeeded);
