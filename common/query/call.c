@@ -10,6 +10,8 @@ static bool starts_with(const char *string, const char *prefix)
 bool call_is_idle(const struct call *call, uint64_t duration_ns)
 {
     const char *file = call->file;
+    if (call->on_fifo && duration_ns >= WAITING_LEAST_NS)
+        return true;
     return call->idle || (call->function->flags & OP_READS && duration_ns >= WAITING_LEAST_NS &&
                           file && waiting_is_for_peer(file) && strcmp(file, FOLDED_FILES) != 0);
 }

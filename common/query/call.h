@@ -61,7 +61,8 @@ struct call {
     enum recursion recursion;
     uint16_t error;
     bool idle;
-    void *user; /* for the receiver of events */
+    bool on_fifo; /* see RECORD_ON_FIFO */
+    void *user;   /* for the receiver of events */
 };
 
 /* Whether a call that takes so long is a wait for something to do. */

@@ -100,3 +100,15 @@ def test_renamed_functions_keep_the_name_that_was_written(cprof, build, tmp_path
     assert {row["name"]: row["calls"] for row in run.report()["rows"]} == written
     assert run.report()["gaps"] == []
     assert cprof.report(run.profile, "--only", "__isoc99_sscanf").calls() == 1
+
+
+@PACES
+def test_a_wait_on_a_fifo_is_idle(cprof, app, tmp_path, pace):
+    report = cprof.preload([app, "fifo", *pace]).report(by="file")
+    row = report.row("read")
+    assert (row["file"], row["bytes"]) == (f"{tmp_path}/fifo", 3)
+    # A reader that was kept off the processor finds the bytes there already.
+    waits = [call for call in report["slowest"]
+             if call["name"] == "read" and call["duration_ns"] > 1e6]
+    assert bool(waits) == (row["max_ns"] > 1e6)
+    assert all(call["idle"] for call in waits)

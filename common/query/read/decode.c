@@ -284,6 +284,7 @@ static void decode_subject(struct scan *scan, struct process *process, uint32_t 
                            const struct profile_record *record, struct call *call)
 {
     bool folded = record->flags & (RECORD_FOLDED | RECORD_COARSE | RECORD_UNROOTED);
+    call->on_fifo = record->flags & RECORD_ON_FIFO;
     if (op_flags & OP_ON_LOCK && (folded || record->subject))
         call->lock = lock_of(scan, process, folded ? 0 : record->subject);
     else if (op_flags & OP_ON_FILE)
