@@ -88,6 +88,7 @@ struct profile_header {
     uint32_t first_pid_namespace; /* that of first_pid */
     int32_t highest_pid;          /* of any entry so far: a higher one is no reused pid */
     profile_ref fates;
+    uint32_t default_name; /* a hash of the file's name, if cprof chose its path; else 0 */
 };
 
 /* The root of a kind of data that not every reader knows. */

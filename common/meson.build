@@ -18,7 +18,9 @@ common_sources = files(
   'store_file.c',
   'store_live.c',
   'store_path.c',
+  'store_room.c',
   'store_staging.c',
+  'store_tidy.c',
   'summary.c',
   'text.c',
 )

@@ -17,7 +17,9 @@
 #include "common/store_file.h"
 #include "common/store_live.h"
 #include "common/store_path.h"
+#include "common/store_room.h"
 #include "common/store_staging.h"
+#include "common/store_tidy.h"
 
 enum {
     FIRST_COMMIT_BYTES = 32 << 10,
@@ -169,6 +171,9 @@ static long map_staged(struct store *store, uint64_t run_id, uint64_t bytes)
 static long map_draft(struct store *store, long fd, uint64_t bytes, struct profile_header *start,
                       struct text *problem)
 {
+    bytes = pages_within(bytes, store_room_share(store_room_of((int)fd), 0));
+    if (bytes < LEAST_CAPACITY_BYTES)
+        return store_file_blame(problem, store->path, -ENOSPC);
     struct stat status;
     start->placement = store_disk_placement_of(fd);
     if (start->placement != PLACED_IN_FILE && !KERNEL(fstat, fd, &status))
@@ -213,11 +218,18 @@ static long create_file(struct store *store, const struct settings *settings, co
     if (result)
         return result;
     struct profile_header start = new_header(names->pid);
+    /* One rank of a job is enough, and a late one would remove the profiles of the first. */
+    if (!*output && names->rank.rank <= 0)
+        store_tidy(draft.folder);
+    start.default_name = *output ? 0 : store_tidy_mark(text_basename(store->path));
     result = map_draft(store, draft.fd, bytes, &start, problem);
     if (!result) {
         fill_header(store, &start, settings, names);
         result = publish(store, &draft, &path, problem);
     }
+    /* Another container may have had the same pid, and so the first name. */
+    if (!result && !*output)
+        store->header->default_name = store_tidy_mark(text_basename(store->path));
     store_file_close(&draft);
     return result;
 }

@@ -5,6 +5,7 @@
 #include <linux/mman.h>
 
 #include "common/kernel.h"
+#include "common/store_room.h"
 
 enum {
     LEAST_RESERVE_BYTES = 8 << 10,
@@ -74,7 +75,8 @@ static uint64_t commit_ahead(struct store *store, uint64_t used)
     wanted = (wanted + reserve / 8 + STORE_PAGE_BYTES - 1) & -(uint64_t)STORE_PAGE_BYTES;
     if (wanted > store->mapped_bytes)
         wanted = store->mapped_bytes;
-    if (!populate(store, committed & -(uint64_t)STORE_PAGE_BYTES, wanted)) {
+    if (!store_room_allows(store->path, committed, wanted) ||
+        !populate(store, committed & -(uint64_t)STORE_PAGE_BYTES, wanted)) {
         __atomic_store_n(&store->commit_pause, CLAIMS_BETWEEN_RETRIES, __ATOMIC_RELAXED);
         return committed;
     }

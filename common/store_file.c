@@ -130,6 +130,15 @@ static enum occupant vacate(long folder, const char *name)
     return occupant;
 }
 
+void store_file_remove_finished(int folder, const char *name)
+{
+    long fd;
+    if (examine(folder, name, &fd) == FINISHED_PROFILE)
+        KERNEL(unlinkat, folder, name, 0);
+    if (fd >= 0)
+        KERNEL(close, fd);
+}
+
 static void explain(struct text *problem, const char *path, enum occupant occupant)
 {
     if (occupant == LIVE_PROFILE)

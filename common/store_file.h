@@ -32,6 +32,9 @@ int store_file_publish(struct store_draft *draft, struct text *path, struct text
 /* Closes the draft, and removes it unless it was published. */
 void store_file_close(struct store_draft *draft);
 
+/* Removes a profile, unless it may have a writer. */
+void store_file_remove_finished(int folder, const char *name);
+
 /* Whether a name in a folder, or AT_FDCWD, leads to a profile. If so, its header is read. */
 bool store_file_peek(int folder, const char *name, struct profile_header *header);
 

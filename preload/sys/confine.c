@@ -51,6 +51,7 @@ static const uint16_t our_calls[] = {
 
     SYS_nanosleep,
     SYS_getdents64,
+    SYS_statfs,
     /* Only to begin a run, or to copy a staged profile. */
     SYS_fchmod,
     SYS_fstatfs,
