@@ -21,7 +21,13 @@
 
 enum { SPARE_BYTES = 1 << 20, MOST_LOCKED_BYTES = 32 << 20, SHARE_OF_LIMIT = 16 };
 
-enum confinement { CONFINES_NOTHING, CONFINES_CLOCK, CONFINES_SOME, CONFINES_ALL };
+enum confinement {
+    CONFINES_NOTHING,
+    CONFINES_CLOCK,
+    CONFINES_SOME,  /* the system calls that a filter forbids */
+    CONFINES_CALLS, /* every system call */
+    CONFINES_ALL,   /* those, and the clock */
+};
 
 static enum confinement confinement_of(const struct wrap_call *call)
 {
@@ -29,6 +35,9 @@ static enum confinement confinement_of(const struct wrap_call *call)
     bool prctl = call->row->effect == DOES_PRCTL;
     if (prctl && what == PR_SET_TSC && how == PR_TSC_SIGSEGV)
         return CONFINES_CLOCK;
+    /* The program's SIGSYS handler would get our system calls, and take them for its own. */
+    if (prctl && what == PR_SET_SYSCALL_USER_DISPATCH && how != PR_SYS_DISPATCH_OFF)
+        return CONFINES_CALLS;
     if (prctl ? what == PR_SET_SECCOMP && how == SECCOMP_MODE_STRICT
               : what == SECCOMP_SET_MODE_STRICT)
         return CONFINES_ALL;
@@ -58,7 +67,7 @@ static void before_confinement(struct wrap_call *call)
         clock_allow(false);
     readable_doubt();
     /* libseccomp tries flags with no filter at all. */
-    if (confinement == CONFINES_ALL ||
+    if (confinement == CONFINES_ALL || confinement == CONFINES_CALLS ||
         (confinement == CONFINES_SOME && readable_bytes(filter, sizeof *filter) &&
          readable_bytes(filter->filter, filter->len * sizeof *filter->filter))) {
         stock_up();
