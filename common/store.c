@@ -316,12 +316,18 @@ static long regrow(struct profile_header *header, long fd, uint64_t file_bytes)
     return KERNEL(ftruncate, fd, header->capacity_bytes);
 }
 
+/* A memfd never has a name. Other files have no seals, or on tmpfs are sealed against them. */
+static bool is_memfd(long fd)
+{
+    return !KERNEL(fcntl, fd, F_GET_SEALS);
+}
+
 /* Locks a file of the run. -EAGAIN if another has taken its place meanwhile. */
 static long enter(long fd, uint64_t run_id, struct profile_header *header, uint64_t *file_bytes)
 {
     struct stat status;
     hold(fd);
-    if (KERNEL(fstat, fd, &status) || !status.st_nlink)
+    if (KERNEL(fstat, fd, &status) || (!status.st_nlink && !is_memfd(fd)))
         return -EAGAIN;
     *file_bytes = (uint64_t)status.st_size;
     bool is_ours = store_read_header(fd, header) && header->version == PROFILE_VERSION &&

@@ -71,7 +71,7 @@ static int open_table(struct run *run)
 /* Anonymous memory does not outlast an exec, but a memfd of ours can be opened by name. */
 static int share_memory(struct store *store)
 {
-    int fd = memfd_create("cprof", MFD_CLOEXEC);
+    int fd = memfd_create("cprof", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (fd < 0)
         return -errno;
     snprintf(store->path, sizeof store->path, "/proc/%d/fd/%d", getpid(), fd);
