@@ -2,7 +2,7 @@
  * mostly unused goes last, and the small variables share the page that the loader writes anyway. */
 SECTIONS { .stub_code : { *(.stub_code) } } INSERT AFTER .eh_frame;
 SECTIONS {
-    .store (NOLOAD) : { *(.bss.runtime_store) }
+    .store (NOLOAD) : { *(.bss.mapping_store) }
     .sparse (NOLOAD) : {
         *(.bss.gate)
         *(.bss.op_definitions .bss.catalog_states)

@@ -2,22 +2,23 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "preload/core/inheritance.h"
-#include "preload/core/lane.h"
-#include "preload/core/runtime.h"
-#include "preload/core/stacks.h"
 #include "preload/hook/hook.h"
-#include "preload/wrap/next.h"
+#include "preload/record/stacks.h"
+#include "preload/runtime/ending.h"
+#include "preload/runtime/inheritance.h"
+#include "preload/runtime/runtime.h"
+#include "preload/thread/lane.h"
+#include "preload/wrap/call/next.h"
 
 static void on_program_exit(int status, void *unused)
 {
     (void)unused;
-    runtime_finish(status);
+    ending_finish(status);
 }
 
 static void on_quick_exit(void)
 {
-    runtime_finish(0);
+    ending_finish(0);
 }
 
 __attribute__((constructor)) static void on_load(void)

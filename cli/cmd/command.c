@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "cli/term/message.h"
-#include "common/text.h"
+#include "common/base/text.h"
 
 enum { MOST_OPTIONS = 32, LONG_ONLY = 256, FLAG_COLUMNS = 20 };
 

@@ -13,7 +13,7 @@
 #include "cli/output/compare/gate_option.h"
 #include "cli/term/colour.h"
 #include "cli/term/message.h"
-#include "common/quantity.h"
+#include "common/base/quantity.h"
 
 enum { OPTION_FAIL_ON, OPTION_BY, OPTION_ONLY, OPTION_TOP, OPTION_FORMAT };
 

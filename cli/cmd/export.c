@@ -17,7 +17,7 @@
 #include "cli/output/export/pprof.h"
 #include "cli/term/message.h"
 #include "cli/term/progress.h"
-#include "common/quantity.h"
+#include "common/base/quantity.h"
 
 enum { OPTION_FORMAT, OPTION_OUTPUT, OPTION_ONLY, OPTION_BY, OPTION_VALUE };
 

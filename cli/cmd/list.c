@@ -6,9 +6,9 @@
 #include "cli/cmd/command.h"
 #include "cli/cmd/list_program.h"
 #include "cli/term/message.h"
-#include "common/catalog.h"
-#include "common/pattern.h"
-#include "common/settings.h"
+#include "common/format/catalog.h"
+#include "common/settings/pattern.h"
+#include "common/settings/settings.h"
 
 static const struct command_option options[] = {
     {"program", 'p', "PATH",

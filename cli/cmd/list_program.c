@@ -7,10 +7,10 @@
 #include "cli/cmd/run/target.h"
 #include "cli/model/linkage.h"
 #include "cli/term/message.h"
-#include "common/catalog.h"
-#include "common/demangle.h"
-#include "common/function_rule.h"
-#include "common/nearest.h"
+#include "common/base/demangle.h"
+#include "common/format/catalog.h"
+#include "common/format/function_rule.h"
+#include "common/settings/nearest.h"
 
 enum { NAME_BYTES = 4096 };
 

@@ -13,9 +13,9 @@
 #include "cli/model/model.h"
 #include "cli/model/profile_file.h"
 #include "cli/term/message.h"
-#include "common/identity.h"
-#include "common/pause.h"
-#include "common/store_staging.h"
+#include "common/format/identity.h"
+#include "common/format/pause.h"
+#include "common/store/staging.h"
 
 #define ABOUT_TARGET                                                                               \
     "It applies to every process that writes to the profile, and to those that start\n"            \

@@ -4,10 +4,10 @@
 
 #include "cli/model/symbols.h"
 #include "cli/term/message.h"
-#include "common/pattern.h"
-#include "common/quantity.h"
+#include "common/base/quantity.h"
 #include "common/query/phrase.h"
-#include "common/settings.h"
+#include "common/settings/pattern.h"
+#include "common/settings/settings.h"
 
 bool query_parse_only(const char *value, struct report_request *request)
 {

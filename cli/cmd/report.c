@@ -13,7 +13,7 @@
 #include "cli/output/tree.h"
 #include "cli/term/colour.h"
 #include "cli/term/message.h"
-#include "common/quantity.h"
+#include "common/base/quantity.h"
 #include "common/screen/first_screen.h"
 
 enum { OPTION_BY, OPTION_ONLY, OPTION_SORT, OPTION_TOP, OPTION_TREE, OPTION_FORMAT };

@@ -12,7 +12,7 @@
 #include "cli/output/column_options.h"
 #include "cli/term/colour.h"
 #include "cli/term/message.h"
-#include "common/quantity.h"
+#include "common/base/quantity.h"
 
 enum { OPTION_INTERVAL, OPTION_BY, OPTION_ONLY, OPTION_SORT, OPTION_BATCH, OPTION_COUNT };
 

@@ -2,7 +2,7 @@
 
 #include <time.h>
 
-#include "common/nanoseconds.h"
+#include "common/base/nanoseconds.h"
 #include "common/query/compare/interval.h"
 
 /* However large the profile, reading takes at most one part in this many of a core. */

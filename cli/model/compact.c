@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/store_staging.h"
+#include "common/store/staging.h"
 
 static bool maps_file(const char *maps_path, const char *name)
 {

@@ -11,8 +11,8 @@
 #include "cli/model/heap_pool.h"
 #include "cli/model/launches.h"
 #include "cli/term/message.h"
-#include "common/store_file.h"
-#include "common/store_path.h"
+#include "common/store/file.h"
+#include "common/store/path.h"
 
 /* Hidden, so that a merge of the folder leaves it out. */
 static const char outside_link[] = ".outside";

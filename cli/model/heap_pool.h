@@ -2,7 +2,7 @@
 #ifndef CPROF_CLI_MODEL_HEAP_POOL_H
 #define CPROF_CLI_MODEL_HEAP_POOL_H
 
-#include "common/query/pool.h"
+#include "common/base/pool.h"
 
 struct pool heap_pool(void);
 void heap_pool_free(struct pool *pool);

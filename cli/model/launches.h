@@ -2,7 +2,7 @@
 #ifndef CPROF_CLI_MODEL_LAUNCHES_H
 #define CPROF_CLI_MODEL_LAUNCHES_H
 
-#include "common/query/pool.h"
+#include "common/base/pool.h"
 
 struct rank_run {
     int64_t rank;

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "cli/term/message.h"
-#include "common/function_rule.h"
+#include "common/format/function_rule.h"
 
 /* Arrays grow as streams in memory. */
 struct reading {

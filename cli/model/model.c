@@ -14,8 +14,8 @@
 #include "cli/term/message.h"
 #include "cli/term/progress.h"
 #include "common/query/read/engine.h"
-#include "common/store_live.h"
-#include "common/store_path.h"
+#include "common/store/live.h"
+#include "common/store/path.h"
 
 struct model {
     struct report report; /* first, so that a report leads back here */

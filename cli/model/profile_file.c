@@ -11,10 +11,10 @@
 
 #include "cli/model/compact.h"
 #include "cli/model/heap_pool.h"
-#include "common/identity.h"
-#include "common/nanoseconds.h"
-#include "common/store_live.h"
-#include "common/store_staging.h"
+#include "common/base/nanoseconds.h"
+#include "common/format/identity.h"
+#include "common/store/live.h"
+#include "common/store/staging.h"
 
 int profile_file_open_counts(const char *path, int access)
 {

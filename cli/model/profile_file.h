@@ -2,7 +2,7 @@
 #ifndef CPROF_CLI_MODEL_PROFILE_FILE_H
 #define CPROF_CLI_MODEL_PROFILE_FILE_H
 
-#include "common/query/reader.h"
+#include "common/store/reader.h"
 
 struct profile_file {
     struct reader reader;

@@ -12,11 +12,11 @@
 #include "cli/model/heap_pool.h"
 #include "cli/model/symbols.h"
 #include "cli/term/message.h"
-#include "common/nanoseconds.h"
+#include "common/base/nanoseconds.h"
 #include "common/query/read/engine.h"
-#include "common/query/reader.h"
-#include "common/store_live.h"
-#include "common/store_staging.h"
+#include "common/store/live.h"
+#include "common/store/reader.h"
+#include "common/store/staging.h"
 
 /* Resolving may take this long, or this fraction of the run, up to a limit. */
 enum { LEAST_BUDGET_NS = 10000000, BUDGET_DIVISOR = 20, GREATEST_BUDGET_NS = 2000000000 };

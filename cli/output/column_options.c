@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "cli/term/message.h"
-#include "common/pattern.h"
-#include "common/quantity.h"
+#include "common/base/quantity.h"
+#include "common/settings/pattern.h"
 
 /* The function is no dimension, since every row has it, but users ask for it. */
 static const struct {

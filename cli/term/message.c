@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "cli/term/progress.h"
-#include "common/text.h"
+#include "common/base/text.h"
 
 void message(const char *format, ...)
 {

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "cli/term/colour.h"
-#include "common/nanoseconds.h"
+#include "common/base/nanoseconds.h"
 
 #define WIPE_LINE "\r\033[K"
 enum { QUIET_MS = 1000, REDRAW_MS = 100 };

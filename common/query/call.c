@@ -1,6 +1,6 @@
 #include "common/query/call.h"
 
-#include "common/waiting.h"
+#include "common/format/waiting.h"
 
 static bool starts_with(const char *string, const char *prefix)
 {

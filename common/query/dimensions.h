@@ -18,7 +18,7 @@ enum dimension {
 #define KEY_TYPE_TEXT const char *
 #define KEY_TYPE_ID int32_t
 #define KEY_TYPE_RANK int32_t
-#define KEY_TYPE_ERROR uint16_t /* enum outcome without its flag; see text_outcome() */
+#define KEY_TYPE_ERROR uint16_t /* enum outcome without its flag; see outcome_name() */
 #define KEY_TYPE_FUNCTION const struct function *
 #define KEY_TYPE_LOCK struct lock *
 #define KEY_TYPE_STACK const struct stack *

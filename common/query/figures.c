@@ -1,6 +1,7 @@
 #include "common/query/figures.h"
 
-#include "common/text.h"
+#include "common/base/text.h"
+#include "common/format/outcome.h"
 
 static struct text writer(struct figure *figure)
 {
@@ -69,6 +70,6 @@ struct figure figure_error(uint32_t outcome)
 {
     struct figure figure;
     struct text text = writer(&figure);
-    text_outcome(&text, outcome);
+    outcome_name(&text, outcome);
     return figure;
 }

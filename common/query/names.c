@@ -3,8 +3,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "common/demangle.h"
-#include "common/nanoseconds.h"
+#include "common/base/demangle.h"
+#include "common/base/nanoseconds.h"
 
 enum { LONGEST_NAME = 4096 };
 

@@ -6,10 +6,10 @@
 
 #include <string.h>
 
-#include "common/demangle.h"
-#include "common/format.h"
-#include "common/query/pool.h"
-#include "common/text.h"
+#include "common/base/demangle.h"
+#include "common/base/pool.h"
+#include "common/base/text.h"
+#include "common/format/format.h"
 
 /* A function or an annotation. */
 struct function {

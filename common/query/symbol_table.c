@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "common/kernel.h"
+#include "common/base/kernel.h"
 
 enum { SYMBOLS_AT_ONCE = 512, LONGEST_SYMBOL = 1024 };
 

@@ -8,7 +8,7 @@
 #ifndef CPROF_COMMON_SCREEN_GRID_H
 #define CPROF_COMMON_SCREEN_GRID_H
 
-#include "common/text.h"
+#include "common/base/text.h"
 
 enum { GRID_COLUMNS = 40 };
 

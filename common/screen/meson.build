@@ -6,5 +6,6 @@ common_sources += files(
   'ranks.c',
   'run.c',
   'screen.c',
+  'summary.c',
   'threads.c',
 )

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/kernel.h"
+#include "common/base/kernel.h"
 #include "common/screen/grid.h"
 
 void screen_title(const struct screen *screen)

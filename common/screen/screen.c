@@ -2,10 +2,10 @@
 
 #include <string.h>
 
+#include "common/base/text.h"
 #include "common/query/figures.h"
 #include "common/query/phrase.h"
 #include "common/screen/grid.h"
-#include "common/text.h"
 
 size_t screen_most(const struct screen *screen, size_t usual)
 {

@@ -5,8 +5,8 @@
 
 #include "preload/annotate/name.h"
 #include "preload/annotate/segments.h"
-#include "preload/core/gate.h"
-#include "preload/core/probe.h"
+#include "preload/record/probe_call.h"
+#include "preload/thread/readable.h"
 
 /* One level of a stack of open annotations. Levels are kept for good, so that a push or a pop is
  * one store and a signal handler may make its own in between. */

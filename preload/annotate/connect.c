@@ -7,7 +7,8 @@
 #include "preload/annotate/sample.h"
 #include "preload/annotate/scope.h"
 #include "preload/annotate/task.h"
-#include "preload/core/runtime.h"
+#include "preload/record/pausing.h"
+#include "preload/runtime/runtime.h"
 
 static cprof_domain *domain_create(const char *text)
 {
@@ -64,7 +65,7 @@ static size_t thread_index(void)
 static void set_paused(int paused, int strict)
 {
     if (runtime_ready())
-        gate_pause(paused, strict);
+        pausing_set(paused, strict);
 }
 
 static void set_enabled(int enabled)

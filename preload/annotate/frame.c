@@ -4,8 +4,9 @@
 #include "preload/annotate/misuse.h"
 #include "preload/annotate/range.h"
 #include "preload/annotate/sample_log.h"
-#include "preload/core/clock.h"
-#include "preload/core/runtime.h"
+#include "preload/profile/clock.h"
+#include "preload/profile/gate.h"
+#include "preload/profile/mapping.h"
 
 void frame_open(struct annotator *self, struct range *range, const struct name *name,
                 struct origin origin)
@@ -61,7 +62,7 @@ void frame_close(struct annotator *self, uintptr_t position)
     uint64_t end_ticks = range_pop(&self->frames, position) ?: clock_now();
     span->end_ticks = end_ticks > span->start_ticks ? end_ticks : span->start_ticks;
     uint64_t ticks = span->end_ticks - span->start_ticks;
-    uint64_t overhead = frame_parts_own_calls(&self->baseline) * runtime_store.header->probe_ticks;
+    uint64_t overhead = frame_parts_own_calls(&self->baseline) * mapping_store.header->probe_ticks;
     span->overhead_ticks = overhead < ticks ? overhead : ticks;
     self->open_frame = 0;
     frame_publish(self);

@@ -4,8 +4,9 @@
 
 #include <string.h>
 
-#include "preload/core/lane.h"
-#include "preload/core/runtime.h"
+#include "preload/profile/mapping.h"
+#include "preload/runtime/runtime.h"
+#include "preload/thread/lane.h"
 
 /* A frame's own thread keeps the other places, since its time is the frame's. */
 enum { OTHER_THREADS_PARTS = 3 };
@@ -29,7 +30,7 @@ struct comparison {
 static void *follow(const profile_ref *link)
 {
     profile_ref ref = __atomic_load_n(link, __ATOMIC_ACQUIRE);
-    return ref ? runtime_at(ref) : NULL;
+    return ref ? mapping_at(ref) : NULL;
 }
 
 #define FOR_EACH(type, element, head)                                                              \
@@ -37,7 +38,7 @@ static void *follow(const profile_ref *link)
 
 static struct record_totals entry_of(const struct profile_record *record)
 {
-    struct record_totals entry = {runtime_ref(record), record->calls,
+    struct record_totals entry = {mapping_ref(record), record->calls,
                                   (int64_t)record->total_ticks - record->child_ticks};
     FOR_EACH(profile_record, variant, &record->variants)
     entry.self_ticks += (int64_t)variant->total_ticks - variant->child_ticks;
@@ -62,7 +63,7 @@ static uint64_t note_thread(struct frame_baseline *baseline, const struct profil
 
 void frame_parts_begin(struct frame_baseline *baseline, bool all_threads)
 {
-    const struct lane *lane = lane_own();
+    const struct lane *lane = runtime_lane();
     baseline->count = 0;
     baseline->all_threads = all_threads;
     if (!(baseline->whole = lane))
@@ -76,7 +77,7 @@ void frame_parts_begin(struct frame_baseline *baseline, bool all_threads)
 
 uint64_t frame_parts_own_calls(const struct frame_baseline *baseline)
 {
-    const struct lane *lane = lane_own();
+    const struct lane *lane = runtime_lane();
     if (!lane)
         return 0;
     uint64_t calls = 0;
@@ -118,7 +119,7 @@ static void offer_part(struct comparison *comparison, struct profile_frame_part 
 
 static bool is_idle(profile_ref node)
 {
-    const struct profile_op *op = runtime_at(((const struct profile_node *)runtime_at(node))->op);
+    const struct profile_op *op = mapping_at(((const struct profile_node *)mapping_at(node))->op);
     return op->flags & OP_IDLE;
 }
 
@@ -149,7 +150,7 @@ static void compare_thread(struct comparison *comparison, const struct profile_t
             continue;
         struct profile_frame_part *sum = sum_of(comparison->baseline, slots, record->node);
         if (sum)
-            *sum = (struct profile_frame_part){record->node, runtime_ref(thread),
+            *sum = (struct profile_frame_part){record->node, mapping_ref(thread),
                                                sum->calls + gain.calls,
                                                sum->self_ticks + (uint64_t)gain.self_ticks};
     }
@@ -188,7 +189,7 @@ static struct profile_slow_frame *slow_frames(struct profile_process *process)
     profile_ref none = 0;
     if (!__atomic_load_n(&process->slow_frames, __ATOMIC_RELAXED)) {
         size_t size = SLOW_FRAMES * sizeof(struct profile_slow_frame);
-        profile_ref made = store_claim(&runtime_store, size, PROFILE_REF_UNIT, STORE_DETAIL);
+        profile_ref made = store_claim(&mapping_store, size, PROFILE_REF_UNIT, STORE_DETAIL);
         /* Pairs with the acquire in follow(). A thread that loses leaves its space unused. */
         __atomic_compare_exchange_n(&process->slow_frames, &none, made, false, __ATOMIC_RELEASE,
                                     __ATOMIC_RELAXED);
@@ -224,7 +225,7 @@ static struct profile_slow_frame *claim_place(struct profile_slow_frame *kept, u
 
 void frame_parts_keep_if_slow(struct frame_baseline *baseline, const struct frame_span *frame)
 {
-    const struct lane *lane = lane_own();
+    const struct lane *lane = runtime_lane();
     struct profile_slow_frame *kept = lane ? slow_frames(lane->process) : NULL;
     struct profile_slow_frame slow = {.ticks = frame->end_ticks - frame->start_ticks};
     if (!kept || !(kept = claim_place(kept, slow.ticks)))

@@ -4,8 +4,13 @@
 #include "preload/annotate/misuse.h"
 #include "preload/annotate/range.h"
 #include "preload/annotate/span.h"
-#include "preload/core/runtime.h"
+#include "preload/profile/gate.h"
+#include "preload/record/probe_call.h"
+#include "preload/runtime/ending.h"
+#include "preload/runtime/runtime.h"
+#include "preload/runtime/thread_exit.h"
 #include "preload/sys/arena.h"
+#include "preload/thread/lane.h"
 
 /* How many annotators a new thread examines in search of a free one. */
 enum { MOST_SEARCHED = 64 };
@@ -68,8 +73,8 @@ struct annotator_set *annotator_set_get(void)
                                      __ATOMIC_ACQUIRE))
         return set;
     if (!set) {
-        lane_at_end(close_thread);
-        runtime_at_finish(close_process);
+        thread_exit_observe(close_thread);
+        ending_at_process_end(close_process);
     }
     return made;
 }
@@ -148,7 +153,7 @@ static void inherit(struct annotator *self, const struct annotator *parent)
 struct annotator *annotator_make(void)
 {
     struct annotator_set *set = annotator_set_get();
-    struct lane *lane = set ? lane_own() : NULL;
+    struct lane *lane = set ? runtime_lane() : NULL;
     if (!lane)
         return NULL;
     struct annotator *self;

@@ -4,6 +4,7 @@
 #define CPROF_PRELOAD_ANNOTATE_LIFETIME_H
 
 #include "preload/annotate/annotator.h"
+#include "preload/profile/gate.h"
 
 extern HIDDEN THREAD_LOCAL struct annotator *annotator_own;
 

@@ -2,8 +2,9 @@
 
 #include <string.h>
 
-#include "preload/core/gap.h"
-#include "preload/core/runtime.h"
+#include "preload/profile/gap.h"
+#include "preload/runtime/runtime.h"
+#include "preload/thread/readable.h"
 
 const struct name *lookup_builtins[BUILTIN_KINDS];
 

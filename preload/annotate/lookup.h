@@ -6,7 +6,7 @@
 #include "include/cprof.h"
 #include "preload/annotate/lifetime.h"
 #include "preload/annotate/misuse.h"
-#include "preload/core/readable.h"
+#include "preload/thread/readable.h"
 
 const struct name *lookup_text_slowly(enum name_role role, const struct name *kind,
                                       const char *text, const char *caller);

@@ -1,8 +1,8 @@
 #include "preload/annotate/misuse.h"
 
-#include "preload/core/gap.h"
-#include "preload/core/log.h"
-#include "preload/core/runtime.h"
+#include "preload/profile/gap.h"
+#include "preload/profile/log.h"
+#include "preload/runtime/runtime.h"
 #include "preload/sys/side_stack.h"
 
 static void note(const char *what, const struct name *name, const char *reason)

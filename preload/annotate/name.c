@@ -3,9 +3,9 @@
 
 #include <string.h>
 
-#include "preload/core/gap.h"
-#include "preload/core/op.h"
-#include "preload/core/runtime.h"
+#include "preload/profile/gap.h"
+#include "preload/profile/op.h"
+#include "preload/runtime/runtime.h"
 #include "preload/sys/arena.h"
 #include "preload/sys/hash.h"
 

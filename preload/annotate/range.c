@@ -1,5 +1,9 @@
 #include "preload/annotate/range.h"
 
+#include "preload/profile/site.h"
+#include "preload/record/probe.h"
+#include "preload/record/probe_call.h"
+#include "preload/runtime/runtime.h"
 #include "preload/sys/arena.h"
 
 bool range_disabled;
@@ -16,7 +20,8 @@ struct probe_token range_open_slowly(uint32_t op, enum probe_extent extent, uint
                               .may_block = timed,
                               .source = source ? &place : NULL};
     struct probe_token token;
-    return probe_enter(&call, &token) == PROBE_OPEN ? token : (struct probe_token){0};
+    return runtime_ready() && probe_enter(&call, &token) == PROBE_OPEN ? token
+                                                                       : (struct probe_token){0};
 }
 
 struct range *range_grow(struct range_stack *stack)

@@ -4,7 +4,11 @@
 
 #include "include/cprof.h"
 #include "preload/annotate/annotator.h"
-#include "preload/core/fast.h"
+#include "preload/profile/gate.h"
+#include "preload/record/fast.h"
+#include "preload/record/probe.h"
+#include "preload/record/probe_call.h"
+#include "preload/runtime/runtime.h"
 
 /* Where the program called us. */
 struct origin {
@@ -59,7 +63,7 @@ INLINE uint64_t range_close(struct probe_token token, uintptr_t position)
     uint64_t end_ticks = 0;
     if (UNLIKELY(!token.record) || LIKELY(fast_end(token, position, &end_ticks)))
         return end_ticks;
-    return probe_end(token, position);
+    return runtime_ready() ? probe_end(token, position) : 0;
 }
 
 /* Adds a level to a stack, or returns NULL when memory is out. */

@@ -1,5 +1,7 @@
 #include "preload/annotate/sample_log.h"
 
+#include "preload/profile/clock.h"
+
 struct sample_log *sample_log_turn(struct annotator *self, uint64_t frame)
 {
     struct sample_log *log = &self->logs[self->log == self->logs];

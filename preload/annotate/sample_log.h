@@ -5,7 +5,7 @@
 
 #include "include/cprof.h"
 #include "preload/annotate/range.h"
-#include "preload/core/clock.h"
+#include "preload/profile/clock.h"
 
 /* Starts the other log, for this frame. */
 struct sample_log *sample_log_turn(struct annotator *self, uint64_t frame);

@@ -2,6 +2,7 @@
 
 #include "preload/annotate/lookup.h"
 #include "preload/annotate/range.h"
+#include "preload/record/probe_call.h"
 
 static NOINLINE struct cprof_scope_ begin_slowly(struct cprof_site_ *site, const char *text,
                                                  uintptr_t frame, uintptr_t return_address)

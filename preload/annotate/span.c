@@ -1,10 +1,12 @@
 #include "preload/annotate/span.h"
 
 #include "preload/annotate/misuse.h"
-#include "preload/core/clock.h"
-#include "preload/core/gap.h"
-#include "preload/core/op.h"
-#include "preload/core/runtime.h"
+#include "preload/profile/clock.h"
+#include "preload/profile/gap.h"
+#include "preload/profile/gate.h"
+#include "preload/record/probe.h"
+#include "preload/record/probe_call.h"
+#include "preload/runtime/runtime.h"
 
 /* Open ranges are kept in tables of growing size: the segments of one array. A range takes the
  * first table in which the slot for its id is free, so memory follows the number that are open. */
@@ -33,7 +35,8 @@ static void count_span(const struct name *name, uintptr_t site, uintptr_t positi
 {
     struct probe_call call = {
         .op = name->id, .extent = EXTENT_FLOATING, .site = site, .position = position};
-    probe_span(&call, start_ticks, start_ticks ? clock_now() : 0);
+    if (runtime_ready())
+        probe_span(&call, start_ticks, start_ticks ? clock_now() : 0);
 }
 
 void span_mark(const struct name *name, struct origin origin)

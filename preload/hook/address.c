@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "common/function_rule.h"
-#include "common/kernel.h"
+#include "common/base/kernel.h"
+#include "common/format/function_rule.h"
 #include "preload/hook/selection.h"
 #include "preload/sys/arena.h"
 

@@ -1,16 +1,21 @@
 #include "preload/hook/call.h"
 
-#include "common/catalog.h"
-#include "common/function_rule.h"
-#include "preload/core/clock.h"
-#include "preload/core/fast.h"
-#include "preload/core/gap.h"
-#include "preload/core/op.h"
-#include "preload/core/runtime.h"
+#include "common/format/catalog.h"
+#include "common/format/function_rule.h"
 #include "preload/hook/loader.h"
 #include "preload/hook/modules/module.h"
 #include "preload/hook/return_stub.h"
 #include "preload/hook/thunk.h"
+#include "preload/profile/clock.h"
+#include "preload/profile/gap.h"
+#include "preload/profile/gate.h"
+#include "preload/profile/op.h"
+#include "preload/record/fast.h"
+#include "preload/record/lanes.h"
+#include "preload/record/probe.h"
+#include "preload/record/probe_call.h"
+#include "preload/runtime/runtime.h"
+#include "preload/thread/lane.h"
 
 enum { HOT_CALLS = 256 };
 
@@ -164,7 +169,8 @@ ARCH_KEEPS_REGISTERS void stub_enter_slowly(void)
 void call_end(uintptr_t position)
 {
     uint64_t end_ticks;
-    while (probe_leave(&(struct probe_result){.position = position}, &end_ticks)) {
+    while (runtime_ready() &&
+           probe_leave(&(struct probe_result){.position = position}, &end_ticks)) {
     }
 }
 

@@ -2,13 +2,13 @@
 
 #include <string.h>
 
-#include "common/catalog.h"
-#include "common/function_rule.h"
-#include "preload/core/gap.h"
-#include "preload/core/log.h"
-#include "preload/core/op.h"
-#include "preload/core/runtime.h"
+#include "common/format/catalog.h"
+#include "common/format/function_rule.h"
 #include "preload/hook/selection.h"
+#include "preload/profile/gap.h"
+#include "preload/profile/log.h"
+#include "preload/profile/mapping.h"
+#include "preload/profile/op.h"
 #include "preload/sys/hash.h"
 
 enum { NAMED_GAPS_PER_MODULE = 100, HEADROOM_PER_HOOK_BYTES = 160, HEADROOM_LIMIT_BYTES = 1 << 20 };
@@ -130,6 +130,6 @@ void function_keep_headroom(void)
 {
     uint64_t bytes = (uint64_t)thunk_static_used() * HEADROOM_PER_HOOK_BYTES;
     if (selection.wide && bytes)
-        store_keep_headroom(&runtime_store,
+        store_keep_headroom(&mapping_store,
                             bytes < HEADROOM_LIMIT_BYTES ? bytes : HEADROOM_LIMIT_BYTES);
 }

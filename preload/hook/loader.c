@@ -2,15 +2,15 @@
 
 #include <dlfcn.h>
 
-#include "common/catalog.h"
-#include "common/function_rule.h"
-#include "preload/core/gap.h"
-#include "preload/core/lane.h"
-#include "preload/core/open_guard.h"
+#include "common/format/catalog.h"
+#include "common/format/function_rule.h"
 #include "preload/hook/address.h"
 #include "preload/hook/hook.h"
 #include "preload/hook/selection.h"
 #include "preload/hook/start.h"
+#include "preload/profile/gap.h"
+#include "preload/thread/lane.h"
+#include "preload/thread/open_guard.h"
 
 enum { REAL_DLOPEN, REAL_DLMOPEN, REAL_DLSYM, REAL_DLVSYM, REAL_DLADDR, REAL_DLADDR1, REAL_COUNT };
 

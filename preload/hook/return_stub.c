@@ -1,6 +1,6 @@
 #include "preload/hook/return_stub.h"
 
-#include "preload/core/gap.h"
+#include "preload/profile/gap.h"
 
 static uint32_t used;
 

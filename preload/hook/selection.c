@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "common/catalog.h"
+#include "common/format/catalog.h"
 #include "preload/arch/arch.h"
-#include "preload/core/gap.h"
-#include "preload/core/runtime.h"
+#include "preload/profile/gap.h"
+#include "preload/profile/run_settings.h"
 #include "preload/sys/arena.h"
 #include "preload/sys/signals.h"
 
@@ -93,7 +93,7 @@ static void read_list(const char *list, bool chooses)
 
 void selection_start(void)
 {
-    const struct settings *settings = &runtime_settings;
+    const struct settings *settings = &run_settings;
     size_t most =
         (strlen(settings->trace) + strlen(settings->only) + strlen(settings->skip) + 3) / 2;
     if (*settings->trace || *settings->only || *settings->skip)
@@ -107,8 +107,8 @@ void selection_start(void)
 
 static bool is_named(const struct pattern_subject *subject)
 {
-    return pattern_list_matches(runtime_settings.trace, subject) ||
-           pattern_list_matches(runtime_settings.only, subject);
+    return pattern_list_matches(run_settings.trace, subject) ||
+           pattern_list_matches(run_settings.only, subject);
 }
 
 bool selection_may_include(const char *name)
@@ -122,11 +122,11 @@ bool selection_includes(const char *name, const char *library, const char *group
 {
     struct pattern_subject subject = {.name = name, .library = library, .group = group};
     /* Demangling is the slow part, and under '*' it would change nothing. */
-    if (!selection.unmatched_count && !*runtime_settings.skip &&
-        settings_select(&runtime_settings, &subject))
+    if (!selection.unmatched_count && !*run_settings.skip &&
+        settings_select(&run_settings, &subject))
         return true;
     if (selection.demangles)
         subject.demangled = selection_demangle(name, DEMANGLE_FULL);
     close_matched(&subject);
-    return settings_select(&runtime_settings, &subject);
+    return settings_select(&run_settings, &subject);
 }

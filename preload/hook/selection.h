@@ -5,8 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "common/demangle.h"
-#include "common/pattern.h"
+#include "common/base/demangle.h"
+#include "common/settings/pattern.h"
 #include "preload/sys/compiler.h"
 
 struct unmatched_pattern {

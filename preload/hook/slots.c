@@ -2,14 +2,14 @@
 
 #include <string.h>
 
-#include "common/catalog.h"
-#include "common/function_rule.h"
-#include "preload/core/gap.h"
-#include "preload/core/site.h"
+#include "common/format/catalog.h"
+#include "common/format/function_rule.h"
 #include "preload/hook/address.h"
 #include "preload/hook/function.h"
 #include "preload/hook/modules/patch.h"
 #include "preload/hook/selection.h"
+#include "preload/profile/gap.h"
+#include "preload/profile/site.h"
 
 static void **slot_of(const struct module *module, const ElfW(Rela) * relocation)
 {

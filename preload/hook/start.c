@@ -1,14 +1,15 @@
 #include "preload/hook/start.h"
 
-#include "common/catalog.h"
-#include "preload/core/gap.h"
-#include "preload/core/runtime.h"
+#include "common/format/catalog.h"
 #include "preload/hook/hook.h"
 #include "preload/hook/modules/scope.h"
 #include "preload/hook/selection.h"
 #include "preload/hook/slots.h"
 #include "preload/hook/unmatched.h"
 #include "preload/hook/visit.h"
+#include "preload/profile/gap.h"
+#include "preload/runtime/ending.h"
+#include "preload/runtime/runtime.h"
 
 struct job {
     bool in_time;
@@ -114,7 +115,7 @@ static void start(void *in_time)
     check_for_go();
     unmatched_note();
     if (selection.wide)
-        runtime_at_finish(finish);
+        ending_at_process_end(finish);
     /* Pairs with the acquire in start_is_done(). */
     __atomic_store_n(&started, true, __ATOMIC_RELEASE);
 }

@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include "common/kernel.h"
+#include "common/base/kernel.h"
 #include "preload/sys/arena.h"
 
 enum { BLOCK_THUNKS = 4096 };

@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-#include "common/catalog.h"
-#include "common/nearest.h"
-#include "preload/core/gap.h"
+#include "common/format/catalog.h"
+#include "common/settings/nearest.h"
 #include "preload/hook/modules/module.h"
 #include "preload/hook/selection.h"
+#include "preload/profile/gap.h"
 
 struct search {
     struct pattern pattern;

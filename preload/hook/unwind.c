@@ -2,10 +2,14 @@
 #include <dlfcn.h>
 #include <unwind.h>
 
-#include "common/catalog.h"
-#include "preload/core/fast.h"
+#include "common/format/catalog.h"
 #include "preload/hook/call.h"
+#include "preload/profile/gate.h"
+#include "preload/record/frames.h"
+#include "preload/record/lanes.h"
+#include "preload/record/record.h"
 #include "preload/sys/elf.h"
+#include "preload/thread/lane.h"
 
 void *stub_resume;
 

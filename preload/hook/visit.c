@@ -4,15 +4,15 @@
 #include <errno.h>
 #include <sys/auxv.h>
 
-#include "preload/core/lane.h"
-#include "preload/core/site.h"
 #include "preload/hook/address.h"
 #include "preload/hook/modules/fork_fence.h"
 #include "preload/hook/modules/patch.h"
 #include "preload/hook/modules/scope.h"
 #include "preload/hook/thunk.h"
+#include "preload/record/record.h"
 #include "preload/sys/arena.h"
 #include "preload/sys/signals.h"
+#include "preload/thread/lane.h"
 
 static struct module *unused;
 static const struct link_map *last_at_startup;
@@ -108,7 +108,7 @@ static void forget_unloaded(void)
         }
     }
     scope_reset();
-    site_modules_changed();
+    record_modules_changed();
 }
 
 /* dl_iterate_phdr holds the loader's recursive lock on its list while it runs this. */

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "common/kernel.h"
+#include "common/base/kernel.h"
 
 enum { FIRST_BYTES = 256 << 10, CHUNK_BYTES = 1 << 20, CHUNK_HEADER = 64 };
 

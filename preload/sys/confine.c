@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <string.h>
 
-#include "common/kernel.h"
+#include "common/base/kernel.h"
 #include "preload/arch/arch.h"
 #include "preload/sys/arena.h"
 

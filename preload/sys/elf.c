@@ -3,7 +3,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 #include "preload/arch/arch.h"
 
 enum { VERSION_HIDDEN = 0x8000 };

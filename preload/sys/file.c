@@ -5,7 +5,7 @@
 #include <poll.h>
 #include <time.h>
 
-#include "common/kernel.h"
+#include "common/base/kernel.h"
 #include "preload/sys/signals.h"
 
 long file_read(const char *path, char *buffer, size_t capacity)

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 
 /* Reads the start of a file as a string. Returns its size or -errno. */
 long file_read(const char *path, char *buffer, size_t capacity);

@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <stdint.h>
 
-#include "common/kernel.h"
+#include "common/base/kernel.h"
 
 #define SIGNALS_ALL UINT64_MAX
 #define SIGNAL_BIT(number) ((uint64_t)1 << ((number)-1))

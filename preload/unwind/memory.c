@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <sys/auxv.h>
 
-#include "common/kernel.h"
+#include "common/base/kernel.h"
 
 /* A stack pointer further than this below what is known is taken to be on another stack. */
 enum { MOST_NEW_BYTES = 8 << 20, LAST_BYTES = sizeof(uintptr_t) - 1 };

@@ -1,6 +1,6 @@
 #include "preload/unwind/unloading.h"
 
-#include "common/kernel.h"
+#include "common/base/kernel.h"
 #include "preload/sys/compiler.h"
 
 /* A reader may never finish, if a debugger has stopped it or a handler jumped out. */

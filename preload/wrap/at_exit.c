@@ -1,9 +1,10 @@
 /* Notices that the program's exit handlers have begun to run. */
 #include <sys/auxv.h>
 
-#include "preload/core/runtime.h"
-#include "preload/wrap/effects.h"
-#include "preload/wrap/next.h"
+#include "preload/profile/site.h"
+#include "preload/runtime/ending.h"
+#include "preload/wrap/call/next.h"
+#include "preload/wrap/effects/file_effects.h"
 
 typedef void exit_handler(void *argument, int status);
 
@@ -20,7 +21,7 @@ EXPORT int wrap_cxa_atexit(exit_handler *handler, void *argument,
 int wrap_cxa_atexit(exit_handler *handler, void *argument, void *module)
 {
     int (*next)(exit_handler *, void *, void *) = next_of(CATALOG___cxa_atexit);
-    if (!argument && runtime_is_reporter() &&
+    if (!argument && ending_is_reporter() &&
         site_module((uintptr_t)handler) == site_module(getauxval(AT_ENTRY)))
         return next(run_exit_handler, handler, module);
     return next(handler, argument, module);

@@ -1,10 +1,10 @@
 #include "preload/wrap/choice.h"
 
-#include "common/pattern.h"
-#include "preload/core/gate.h"
-#include "preload/core/process.h"
-#include "preload/core/runtime.h"
-#include "preload/wrap/next.h"
+#include "common/settings/pattern.h"
+#include "preload/profile/gate.h"
+#include "preload/profile/process.h"
+#include "preload/profile/run_settings.h"
+#include "preload/wrap/call/next.h"
 
 enum choice { UNDECIDED, SELECTED, LEFT_OUT };
 
@@ -17,7 +17,7 @@ static bool function_is_selected(enum catalog_id base)
         struct pattern_subject subject = {.name = row->name,
                                           .library = next_library(base),
                                           .group = catalog_group_name(row->group)};
-        bool selected = subject.group && settings_select(&runtime_settings, &subject);
+        bool selected = subject.group && settings_select(&run_settings, &subject);
         choices[base] = selected ? SELECTED : LEFT_OUT;
     }
     return choices[base] == SELECTED;
@@ -33,9 +33,7 @@ static bool locks_are_tracked(void)
 
 static bool needs_bookkeeping(const struct catalog_row *row)
 {
-    if (row->effect == DOES_UNLOCK || row->effect == DOES_CONDITION_WAIT)
-        return locks_are_tracked();
-    return row->effect > DOES_CONDITION_WAIT;
+    return catalog_acts(row, ALWAYS_LEARNT) || (catalog_acts(row, ON_HOLDS) && locks_are_tracked());
 }
 
 static enum gate_mode mode_for(const struct catalog_row *row, bool selected)

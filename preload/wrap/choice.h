@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "common/catalog.h"
+#include "common/format/catalog.h"
 
 /* Whether the settings select the symbol's function. Also sets the symbol's mode in the gate. The
  * runtime must be ready. */

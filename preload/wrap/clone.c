@@ -3,15 +3,19 @@
 
 #include <sched.h>
 
-#include "preload/core/bare.h"
-#include "preload/core/gap.h"
-#include "preload/core/lane.h"
-#include "preload/core/lease.h"
-#include "preload/core/process.h"
-#include "preload/core/runtime.h"
-#include "preload/wrap/call.h"
+#include "preload/profile/gap.h"
+#include "preload/profile/process.h"
+#include "preload/record/lanes.h"
+#include "preload/record/probe.h"
+#include "preload/runtime/ending.h"
+#include "preload/runtime/runtime.h"
+#include "preload/thread/bare_child.h"
+#include "preload/thread/descriptor_turns.h"
+#include "preload/thread/lane.h"
+#include "preload/wrap/call/call.h"
+#include "preload/wrap/call/next.h"
 #include "preload/wrap/choice.h"
-#include "preload/wrap/next.h"
+#include "preload/wrap/general.h"
 
 /* What must outlast a vfork child, which overwrites the stack. A child can vfork again, though
  * nothing promises that it works. */
@@ -26,7 +30,7 @@ static THREAD_LOCAL unsigned vfork_depth;
 static void become_borrower(void)
 {
     if (runtime_ready())
-        lane_borrow(process_borrowing_child());
+        lane_borrow(process_borrowing_child(lane_process()));
 }
 
 /* The two halves of vfork() in preload/arch. Returns the real function. */
@@ -38,8 +42,8 @@ void *wrap_vfork_begin(uintptr_t return_address, uintptr_t position)
     }
     struct wrap_call call = {0};
     wrap_prepare(&call, CATALOG_vfork, arch_code_address((void *)return_address), position);
-    lane_own();
-    lease_exclude(position);
+    runtime_lane();
+    descriptor_call_begin(position);
     wrap_begin(&call);
     vforks[vfork_depth++ % MOST_NESTED_VFORKS] =
         (struct vfork){return_address, position, lane_locals.own, call.verdict};
@@ -60,8 +64,8 @@ struct vfork_return wrap_vfork_end(int result)
         become_borrower();
     } else {
         vfork_depth--;
-        lease_allow(saved.position);
-        lane_restore(saved.own);
+        descriptor_call_end(saved.position);
+        lane_use(saved.own);
         struct wrap_call call = {0};
         wrap_prepare(&call, CATALOG_vfork, 0, saved.position);
         call.verdict = saved.verdict;
@@ -84,14 +88,14 @@ static int run_child(void *context)
     else
         runtime_forked();
     int status = start.function(start.argument);
-    runtime_finish(status & 0xff);
+    ending_finish(status & 0xff);
     return status;
 }
 
 /* Parent and child will run side by side on one set of thread-local variables. */
 static void share_lane(void)
 {
-    struct lane *lane = lane_own();
+    struct lane *lane = runtime_lane();
     if (!lane)
         return;
     __atomic_fetch_or(&lane->detour, LANE_SHARED, __ATOMIC_RELAXED);
@@ -147,15 +151,15 @@ int wrap_clone(long function, long stack, int flags, long argument, long parent_
         return call_clone(function, stack, flags, argument, parent_tid, tls, child_tid);
     struct start start = {(int (*)(void *))function, (void *)argument, flags};
     bool side_by_side = flags & CLONE_VM && !(flags & CLONE_VFORK);
-    struct lane *own = lane_own() ? lane_locals.own : NULL;
-    lease_exclude(ARCH_CALL_POSITION());
+    struct lane *own = runtime_lane() ? lane_locals.own : NULL;
+    descriptor_call_begin(ARCH_CALL_POSITION());
     WRAP_BEGIN(call, clone, function, stack, flags, argument);
     bool follows = function && own && !side_by_side && !is_bare;
     int result = call_clone(follows ? (long)run_child : function, stack, flags,
                             follows ? (long)&start : argument, parent_tid, tls, child_tid);
-    lease_allow(ARCH_CALL_POSITION());
+    descriptor_call_end(ARCH_CALL_POSITION());
     if (follows)
-        lane_restore(own);
+        lane_use(own);
     if (is_bare && (!side_by_side || result < 0))
         bare_forget((uintptr_t)tls);
     return (int)wrap_end(&call, result);

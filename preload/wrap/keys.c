@@ -2,9 +2,9 @@
 #include <errno.h>
 #include <pthread.h>
 
-#include "preload/core/end_key.h"
-#include "preload/core/runtime.h"
-#include "preload/wrap/next.h"
+#include "preload/runtime/runtime.h"
+#include "preload/thread/end_key.h"
+#include "preload/wrap/call/next.h"
 
 EXPORT int wrap_key_create(pthread_key_t *key,
                            void (*destructor)(void *)) __asm__("pthread_key_create");

@@ -5,22 +5,25 @@
 #include <sys/single_threaded.h>
 #include <unistd.h>
 
-#include "common/image.h"
-#include "common/kernel.h"
-#include "common/settings.h"
-#include "preload/core/bare.h"
-#include "preload/core/environment.h"
-#include "preload/core/inheritance.h"
-#include "preload/core/lane.h"
-#include "preload/core/lease.h"
-#include "preload/core/readable.h"
-#include "preload/core/runtime.h"
+#include "common/base/image.h"
+#include "common/base/kernel.h"
+#include "common/settings/settings.h"
+#include "preload/profile/mapping.h"
+#include "preload/runtime/inheritance.h"
+#include "preload/runtime/runtime.h"
 #include "preload/sys/arena.h"
 #include "preload/sys/confine.h"
+#include "preload/sys/environment.h"
 #include "preload/sys/side_stack.h"
-#include "preload/wrap/next.h"
-#include "preload/wrap/record_locks.h"
-#include "preload/wrap/spawn.h"
+#include "preload/thread/bare_child.h"
+#include "preload/thread/descriptor_turns.h"
+#include "preload/thread/lane.h"
+#include "preload/thread/readable.h"
+#include "preload/wrap/call/call.h"
+#include "preload/wrap/call/next.h"
+#include "preload/wrap/effects/spawn.h"
+#include "preload/wrap/general.h"
+#include "preload/wrap/names/record_locks.h"
 
 /* A larger copy of the environment is mapped: the caller may be on a small signal stack. */
 enum { MOST_STACK_BYTES = 256 };
@@ -120,7 +123,7 @@ static void find_obstacle(struct launch *launch)
 {
     const char *ticket = settings_variable(launch->environment, ENVIRONMENT_JOIN);
     const struct lane *lane = lane_locals.own;
-    if (!confine_lets_join(runtime_store.is_staged) ||
+    if (!confine_lets_join(mapping_store.is_staged) ||
         (ticket && environment_is_withdrawn(ticket))) {
         launch->call->obstacle =
             "it runs under a seccomp filter that forbids a system call of cprof's";
@@ -129,7 +132,7 @@ static void find_obstacle(struct launch *launch)
     } else {
         /* A vfork child has descriptors of its own. Others look even if their turn never comes. */
         if (!__libc_single_threaded && !(lane && lane->borrowed))
-            lease_run(examine, launch);
+            descriptor_turn_run(examine, launch);
         if (!launch->examined)
             examine(launch);
     }
@@ -229,3 +232,30 @@ long launch_call(struct wrap_call *call, void *real, long number)
         environ = inheritance_copy(room, environ, !call->obstacle);
     return make_call(&launch, NULL);
 }
+
+long launch_general(WORDS, enum catalog_id symbol, void *next, uintptr_t site, uintptr_t position)
+{
+    struct wrap_call call = {.arguments = {a, b, c, d, e, f}};
+    wrap_prepare(&call, symbol, site, position);
+    void *real = next ? next : call.next;
+    return real ? launch_call(&call, real, LAUNCH_BY_FUNCTION) : wrap_unsupported(&call);
+}
+
+/* Programs look for these with dlsym or a weak reference, and must not find ours where glibc has
+ * none. A version that is not the default is seen only by those that were linked against it. */
+#if __GLIBC_PREREQ(2, 39)
+#define PIDFD_VERSION "@@GLIBC_2.39"
+#else
+#define PIDFD_VERSION "@GLIBC_2.39"
+#endif
+
+#define PIDFD_SPAWN(name)                                                                          \
+    __asm__(".symver wrap_new_" #name ", " #name PIDFD_VERSION);                                   \
+    EXPORT long wrap_new_##name(WORDS)                                                             \
+    {                                                                                              \
+        return launch_general(a, b, c, d, e, f, CATALOG_##name, NULL, WRAP_SITE(),                 \
+                              ARCH_CALL_POSITION());                                               \
+    }
+
+PIDFD_SPAWN(pidfd_spawn)
+PIDFD_SPAWN(pidfd_spawnp)

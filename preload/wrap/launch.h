@@ -4,18 +4,15 @@
 #ifndef CPROF_PRELOAD_WRAP_LAUNCH_H
 #define CPROF_PRELOAD_WRAP_LAUNCH_H
 
-#include "preload/wrap/call.h"
-
-INLINE bool launch_starts_program(const struct catalog_row *row)
-{
-    return row->effect == DOES_EXEC || row->effect == DOES_EXEC_ENV || row->effect == DOES_SPAWN ||
-           row->effect == DOES_SHELL;
-}
+#include "preload/wrap/call/call.h"
 
 enum { LAUNCH_BY_FUNCTION = -1 };
 
 /* Begins, makes and ends a prepared call, whose `obstacle` it sets first. `number` is
  * LAUNCH_BY_FUNCTION, or the system call's when `real` is syscall(). */
 long launch_call(struct wrap_call *call, void *real, long number);
+
+/* As wrap_general(), for a function that starts a program. */
+long launch_general(WORDS, enum catalog_id symbol, void *next, uintptr_t site, uintptr_t position);
 
 #endif

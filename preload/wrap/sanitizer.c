@@ -6,7 +6,7 @@
 #include <link.h>
 #include <string.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 #include "preload/sys/compiler.h"
 #include "preload/sys/elf.h"
 

@@ -4,15 +4,15 @@
 #include <string.h>
 #include <sys/syscall.h>
 
-#include "preload/core/bare.h"
-#include "preload/core/gate.h"
-#include "preload/core/readable.h"
-#include "preload/core/runtime.h"
-#include "preload/wrap/call.h"
+#include "preload/profile/gate.h"
+#include "preload/thread/bare_child.h"
+#include "preload/thread/readable.h"
+#include "preload/wrap/call/call.h"
+#include "preload/wrap/call/next.h"
 #include "preload/wrap/clone.h"
+#include "preload/wrap/effects/mapping_calls.h"
+#include "preload/wrap/general.h"
 #include "preload/wrap/launch.h"
-#include "preload/wrap/next.h"
-#include "preload/wrap/shield.h"
 
 typedef long syscall_function(long number, WORDS);
 
@@ -72,9 +72,9 @@ static NOINLINE long syscall_with_effect(long number, WORDS)
     struct wrap_call call = {.arguments = {a, b, c, d, e, f}};
     wrap_prepare(&call, function_with_effect(number), 0, ARCH_CALL_POSITION());
     call.selected = false;
-    if (launch_starts_program(call.row))
+    if (catalog_acts(call.row, STARTS_PROGRAM))
         return launch_call(&call, next_of(CATALOG_syscall), number);
-    wrap_function *around = call.row->effect == DOES_UNMAP ? shield_check(&call) : NULL;
+    wrap_function *around = call.row->effect == DOES_UNMAP ? mapping_calls_divert(&call) : NULL;
     wrap_begin(&call);
     if (around)
         return wrap_end(&call, around(a, b, c, d, e, f));

@@ -1,11 +1,14 @@
 /* Wrappers for functions whose arguments do not fit in six registers, and for the scanf family. */
 #include <stdarg.h>
 
-#include "preload/wrap/call.h"
-#include "preload/wrap/next.h"
-#include "preload/wrap/result.h"
-#include "preload/wrap/stream_mark.h"
-#include "preload/wrap/subject.h"
+#include "preload/record/probe.h"
+#include "preload/wrap/call/call.h"
+#include "preload/wrap/call/next.h"
+#include "preload/wrap/call/result.h"
+#include "preload/wrap/call/stream_mark.h"
+#include "preload/wrap/call/subject.h"
+#include "preload/wrap/general.h"
+#include "preload/wrap/launch.h"
 
 /* The arguments up to the format, then the rest as a list. */
 #define PRINTER(name, real, type, parameters, ...)                                                 \
@@ -113,8 +116,8 @@ static int exec_list(enum catalog_id symbol, enum catalog_id real, const char *p
     for (size_t i = 1; i <= count; i++)
         arguments[i] = va_arg(*rest, const char *);
     long environment = real == CATALOG_execve ? va_arg(*rest, long) : 0;
-    return (int)wrap_general((long)path, (long)arguments, environment, 0, 0, 0, symbol,
-                             next_of(real), site, position);
+    return (int)launch_general((long)path, (long)arguments, environment, 0, 0, 0, symbol,
+                               next_of(real), site, position);
 }
 
 #define EXEC_LIST(name, real)                                                                      \

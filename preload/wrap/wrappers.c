@@ -1,18 +1,25 @@
 /* The exported wrappers, one for each row of the catalog. */
-#include "preload/core/fast.h"
-#include "preload/core/runtime.h"
-#include "preload/wrap/allowance.h"
-#include "preload/wrap/call.h"
-#include "preload/wrap/descriptors.h"
-#include "preload/wrap/locks.h"
-#include "preload/wrap/next.h"
-#include "preload/wrap/result.h"
+#include "preload/profile/gate.h"
+#include "preload/profile/mapping.h"
+#include "preload/profile/op.h"
+#include "preload/record/fast.h"
+#include "preload/record/probe_call.h"
+#include "preload/thread/lane.h"
+#include "preload/wrap/call/call.h"
+#include "preload/wrap/call/locks.h"
+#include "preload/wrap/call/next.h"
+#include "preload/wrap/call/result.h"
+#include "preload/wrap/general.h"
+#include "preload/wrap/launch.h"
+#include "preload/wrap/names/descriptors.h"
+#include "preload/wrap/names/name.h"
+#include "preload/wrap/names/recheck_budget.h"
 
 /* A second copy of the rows, which exists only while compiling: every use of it is a constant. */
 static const struct catalog_row rows[] = {
 #define CALL(...) CATALOG_ROW(__VA_ARGS__),
 #define ALIAS(...) CATALOG_ALIAS(__VA_ARGS__),
-#include "common/catalog.def"
+#include "common/format/catalog.def"
 };
 
 typedef long short_function(long a, long b, long c);
@@ -28,8 +35,7 @@ INLINE bool is_plain_io(enum catalog_id symbol)
 {
     const struct catalog_row *row = row_of(symbol);
     bool descriptor_first = row->arguments[0] == ARG_FD && rows[symbol].extra != 0;
-    return descriptor_first && !row->effect && row->base != CATALOG_sendto &&
-           row->base != CATALOG_sendmsg &&
+    return descriptor_first && !row->effect && !catalog_names_peer(row) &&
            (row->result == RETURNS_BYTES || row->result == RETURNS_INT ||
             row->result == RETURNS_LONG);
 }
@@ -47,12 +53,12 @@ INLINE bool enter_inline(const struct catalog_row *row, long first, uintptr_t si
 {
     struct probe_call call = {.op = row->base, .site = site, .position = position};
     if (row->arguments[0] == ARG_FD) {
-        if (UNLIKELY(!allowance_refuses()))
+        if (UNLIKELY(!recheck_budget_refuses()))
             return false;
         call.subject = name_ref(descriptors_peek((int)first));
         return LIKELY(call.subject > PROBE_FOLDED) && fast_enter(call, token);
     }
-    if (row->arguments[0] < ARG_MUTEX)
+    if (catalog_subject_kind(row->arguments[0]) != OP_ON_LOCK)
         return fast_enter(call, token);
     call.subject = (uint64_t)first;
     if (row->flags & OP_ACQUIRES && UNLIKELY(lock_state_before(row, first) != LOCK_FREE))
@@ -83,7 +89,7 @@ INLINE long call_inline(enum catalog_id symbol, WORDS, uintptr_t site, uintptr_t
                  !fast_leave(position, bytes, &end_ticks)))
         return wrap_resume(a, b, c, value, symbol, token, position);
     if (acquires)
-        holds_add((struct profile_hold){(uint64_t)a, end_ticks, runtime_ref(token.record),
+        holds_add((struct profile_hold){(uint64_t)a, end_ticks, mapping_ref(token.record),
                                         holds_weight(token.record)});
     else if (row->effect == DOES_UNLOCK)
         holds_release((uint64_t)a, token.start_ticks);
@@ -104,8 +110,13 @@ INLINE long call_short(enum catalog_id symbol, long a, long b, long c, uintptr_t
 /* About a call that is not recorded. */
 INLINE bool has_nothing_to_learn(const struct catalog_row *row)
 {
-    return row->effect < DOES_UNLOCK ||
-           (row->effect <= DOES_CONDITION_WAIT && !holds_count(lane_locals.own));
+    return !catalog_acts(row, ALWAYS_LEARNT) &&
+           !(catalog_acts(row, ON_HOLDS) && holds_count(lane_locals.own));
+}
+
+INLINE __typeof__(wrap_general) *general_path(enum catalog_id symbol)
+{
+    return catalog_acts(row_of(symbol), STARTS_PROGRAM) ? launch_general : wrap_general;
 }
 
 typedef long short_path(long a, long b, long c, uintptr_t site, uintptr_t position);
@@ -124,7 +135,7 @@ INLINE long dispatch(enum catalog_id symbol, short_path *recorded, WORDS, uintpt
         return call_inline(symbol, a, b, c, d, e, f, WRAP_SITE(), position);
     if (mode == GATE_SKIP || (mode == GATE_FAST && !records && has_nothing_to_learn(row)))
         return ((wrap_function *)op_definitions[symbol])(a, b, c, d, e, f);
-    return wrap_general(a, b, c, d, e, f, symbol, NULL, WRAP_SITE(), position);
+    return general_path(symbol)(a, b, c, d, e, f, symbol, NULL, WRAP_SITE(), position);
 }
 
 #define WRAPPER(name)                                                                              \
@@ -142,13 +153,14 @@ INLINE long dispatch(enum catalog_id symbol, short_path *recorded, WORDS, uintpt
 #define ALIAS(name, ...) WRAPPER(name)
 #define OWN_CALL(...)
 #define OWN_ALIAS(...)
-#include "common/catalog.def"
+#include "common/format/catalog.def"
 
 #define OLD(name, version)                                                                         \
     __asm__(".symver wrap_old_" #name ", " #name "@" version);                                     \
     EXPORT long wrap_old_##name(WORDS)                                                             \
     {                                                                                              \
-        return wrap_general(a, b, c, d, e, f, CATALOG_##name, next_of_old(CATALOG_##name),         \
-                            WRAP_SITE(), ARCH_CALL_POSITION());                                    \
+        return general_path(CATALOG_##name)(a, b, c, d, e, f, CATALOG_##name,                      \
+                                            next_of_old(CATALOG_##name), WRAP_SITE(),              \
+                                            ARCH_CALL_POSITION());                                 \
     }
 #include "old_versions.def"

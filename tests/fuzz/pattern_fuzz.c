@@ -1,9 +1,9 @@
 /* The input is a pattern list, a newline and a function's name. */
-#include "common/pattern.h"
+#include "common/settings/pattern.h"
 
 #include <string.h>
 
-#include "common/settings.h"
+#include "common/settings/settings.h"
 #include "tests/unit/check.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "common/query/read/engine.h"
-#include "common/query/reader.h"
 #include "common/query/report.h"
 #include "common/screen/first_screen.h"
-#include "common/summary.h"
+#include "common/screen/summary.h"
+#include "common/store/reader.h"
 
 /* Memory may grow with the input, but no faster. */
 enum { BASE_BYTES = 1 << 20, BYTES_PER_BYTE = 400, MOST_BLOCKS = 1 << 16 };

@@ -1,10 +1,10 @@
 /* The input is an environment, a variable to a line. */
-#include "common/settings.h"
+#include "common/settings/settings.h"
 
 #include <limits.h>
 #include <string.h>
 
-#include "common/store_path.h"
+#include "common/store/path.h"
 #include "tests/unit/check.h"
 
 enum { MOST_VARIABLES = 16 };

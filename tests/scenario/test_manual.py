@@ -5,7 +5,7 @@ import shlex
 import pytest
 from harness import ROOT
 
-SETTINGS = re.findall(r'^SETTING\((\w+), +"([a-z-]+)"', (ROOT / "common/settings.def").read_text(),
+SETTINGS = re.findall(r'^SETTING\((\w+), +"([a-z-]+)"', (ROOT / "common/settings/settings.def").read_text(),
                       re.MULTILINE)
 
 

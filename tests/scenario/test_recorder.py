@@ -101,7 +101,7 @@ def test_an_untrusted_counter_gives_way_to_the_kernels_clock(cprof, app, tmp_pat
 
 
 def test_next_definitions_are_those_of_dlsym(cprof, build):
-    sources = ["preload/wrap/next.c", "preload/sys/elf.c", "common/catalog.c"]
+    sources = ["preload/wrap/call/next.c", "preload/sys/elf.c", "common/format/catalog.c"]
     app = build.program("recorder/next.c", f"-I{ROOT}/preload/arch/{target_machine()}",
                         *(ROOT / source for source in sources))
     assert int(cprof.native([app]).stdout) > 300

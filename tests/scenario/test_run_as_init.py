@@ -49,7 +49,7 @@ def test_signals_still_pass_after_the_command_signals_everyone(cprof, name):
                  read line; kill -{name} -1; echo; while :; do sleep 0.02; done"""
     run = as_init(cprof, "sh", "-c", script, wait=False)
     [init] = wait_until(lambda: children(run.pid), "cprof")
-    wait_until(lambda: len(children(init)) == 2, "the command and the witness")
+    wait_until(lambda: len(children(init)) == 2, "the command and the watcher")
     run.write_line()
     run.read_line()
     os.kill(init, signal.SIGTERM)

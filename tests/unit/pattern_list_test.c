@@ -1,8 +1,8 @@
 /* What holds for any list of patterns, however it is typed. */
 #include <string.h>
 
-#include "common/pattern.h"
-#include "common/settings.h"
+#include "common/settings/pattern.h"
+#include "common/settings/settings.h"
 #include "tests/unit/check.h"
 #include "tests/unit/random.h"
 

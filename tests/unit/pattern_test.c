@@ -1,9 +1,9 @@
-#include "common/pattern.h"
+#include "common/settings/pattern.h"
 
 #include <fnmatch.h>
 #include <string.h>
 
-#include "common/settings.h"
+#include "common/settings/settings.h"
 #include "tests/unit/check.h"
 
 static const struct pattern_subject pread_call = {"pread", NULL, "libc.so.6", "@file"};

@@ -1,8 +1,8 @@
 /* The containers, the group-by engine and the figures, against plain arithmetic. */
 #include <string.h>
 
-#include "common/demangle.h"
-#include "common/histogram.h"
+#include "common/base/demangle.h"
+#include "common/format/histogram.h"
 #include "common/query/figures.h"
 #include "common/query/phrase.h"
 #include "tests/unit/check.h"

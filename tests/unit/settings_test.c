@@ -1,9 +1,9 @@
-#include "common/settings.h"
+#include "common/settings/settings.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-#include "common/rank.h"
+#include "common/settings/rank.h"
 #include "tests/unit/check.h"
 
 #define ENVIRONMENT(...) ((char *[]){__VA_ARGS__, NULL})

@@ -1,4 +1,4 @@
-#include "common/store.h"
+#include "common/store/store.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 /* Properties of the query's sums and of histograms, on seeded random calls. The expected values
  * come from plain loops over the same calls. */
-#include "common/histogram.h"
+#include "common/format/histogram.h"
 #include "common/query/compare/interval.h"
 #include "common/query/rows.h"
 #include "tests/unit/check.h"

@@ -8,7 +8,7 @@
 #include <sys/time.h>
 #include <unwind.h>
 
-#include "common/kernel.h"
+#include "common/base/kernel.h"
 #include "preload/unwind/unloading.h"
 #include "preload/unwind/walk.h"
 

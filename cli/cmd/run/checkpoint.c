@@ -7,9 +7,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "common/nanoseconds.h"
-#include "common/store_live.h"
-#include "common/store_staging.h"
+#include "common/base/nanoseconds.h"
+#include "common/store/live.h"
+#include "common/store/staging.h"
 
 /* However large the profile or slow the disk, writing takes at most this part of the time. */
 enum { REST_FACTOR = 100, FIRST_REST_NS = 500000000, LEAST_REST_NS = 2000000000 };

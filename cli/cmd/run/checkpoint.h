@@ -1,9 +1,9 @@
-/* Copies a staged run's counts to its profile every few seconds (common/store_staging.h), for
+/* Copies a staged run's counts to its profile every few seconds (common/store/staging.h), for
  * readers on other machines, and for the day that this one's memory is lost. */
 #ifndef CPROF_CLI_CMD_RUN_CHECKPOINT_H
 #define CPROF_CLI_CMD_RUN_CHECKPOINT_H
 
-#include "common/store.h"
+#include "common/store/store.h"
 
 /* All zeros for a run that is not staged. */
 struct checkpoint {

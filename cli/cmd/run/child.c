@@ -10,8 +10,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "cli/cmd/run/group_watcher.h"
 #include "cli/cmd/run/target.h"
-#include "cli/cmd/run/witness.h"
 
 enum { CHANNEL = STDIN_FILENO, SIGNAL_STATUS_BASE = 128 };
 
@@ -76,22 +76,22 @@ static void suffer(int number)
 }
 
 /* A shell learns that its job has stopped from us alone. */
-static void stop_too(const struct witness *witness, int number)
+static void stop_too(const struct group_watcher *watcher, int number)
 {
     sigset_t pending;
     sigpending(&pending);
     if (sigismember(&pending, SIGCONT))
         return;
-    witness_watch(witness, true);
+    group_watcher_watch(watcher, true);
     suffer(number);
-    witness_watch(witness, false);
+    group_watcher_watch(watcher, false);
 }
 
-static void pass_on(pid_t child, const struct witness *witness, const siginfo_t *info)
+static void pass_on(pid_t child, const struct group_watcher *watcher, const siginfo_t *info)
 {
-    bool to_group = witness_saw(witness, info);
+    bool to_group = group_watcher_saw(watcher, info);
     bool by_process = info->si_code <= 0;
-    if (by_process && (info->si_pid == witness->pid || info->si_pid == getpid()))
+    if (by_process && (info->si_pid == watcher->pid || info->si_pid == getpid()))
         return;
     /* The command meant its parent; but alone, it would have been pid 1 itself. */
     if (by_process && info->si_pid == child && getpid() != 1)
@@ -112,13 +112,13 @@ static bool has_executed(void)
 }
 
 /* Collects every process that has ended. Returns whether the child has ended or stopped. */
-static bool reap(pid_t child, struct witness *witness, int *status)
+static bool reap(pid_t child, struct group_watcher *watcher, int *status)
 {
     for (pid_t pid; (pid = waitpid(-1, status, WNOHANG)) > 0;) {
         if (pid == child)
             return true;
-        if (pid == witness->pid)
-            witness->pid = -1;
+        if (pid == watcher->pid)
+            watcher->pid = -1;
     }
     return waitpid(child, status, WNOHANG | WUNTRACED) > 0;
 }
@@ -135,7 +135,7 @@ static void empty_namespace(void)
 int child_wait(pid_t child, struct child_chore chore, int *exec_error)
 {
     static const struct timespec chore_interval = {.tv_nsec = 100000000};
-    struct witness witness = witness_start(child);
+    struct group_watcher watcher = group_watcher_start(child);
     sigset_t all;
     sigfillset(&all);
     int status = 0;
@@ -146,14 +146,14 @@ int child_wait(pid_t child, struct child_chore chore, int *exec_error)
         if (number < 0)
             continue;
         if (info.si_signo != SIGCHLD || info.si_code <= 0)
-            pass_on(child, &witness, &info);
-        if (info.si_signo != SIGCHLD || !reap(child, &witness, &status))
+            pass_on(child, &watcher, &info);
+        if (info.si_signo != SIGCHLD || !reap(child, &watcher, &status))
             continue;
         if (!WIFSTOPPED(status))
             break;
-        stop_too(&witness, WSTOPSIG(status));
+        stop_too(&watcher, WSTOPSIG(status));
     }
-    witness_end(&witness);
+    group_watcher_end(&watcher);
     if (getpid() == 1)
         empty_namespace();
     if (recv(CHANNEL, exec_error, sizeof *exec_error, MSG_DONTWAIT) != sizeof *exec_error)

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "common/outlets.h"
+#include "common/store/outlets.h"
 
 /* Forks a process that waits for child_release(), so that the profile can be named after it.
  * Returns its pid, or -1 and errno.

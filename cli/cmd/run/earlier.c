@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/store_file.h"
-#include "common/store_path.h"
+#include "common/store/file.h"
+#include "common/store/path.h"
 
 /* 0 for anything but a profile. */
 static uint64_t run_at(const char *path)

@@ -10,9 +10,9 @@
 #include <unistd.h>
 
 #include "cli/term/message.h"
-#include "common/image.h"
-#include "common/store_file.h"
-#include "common/store_path.h"
+#include "common/base/image.h"
+#include "common/store/file.h"
+#include "common/store/path.h"
 
 /* The library's folder as seen from the command's: in the build tree, then once installed. */
 static const char *const places[] = {"../preload", CPROF_BINDIR_TO_LIBDIR, "."};

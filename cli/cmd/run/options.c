@@ -13,14 +13,14 @@ enum { OPTION_QUIET = SETTING_COUNT, MOST_VERBOSE = 3 };
 static const struct command_option options[] = {
 #define SETTING(name, flag, letter, value, help, accepted)                                         \
     {flag, letter, sizeof value > 1 ? value : NULL, help},
-#include "common/settings.def"
+#include "common/settings/settings.def"
     {"quiet", 'q', NULL, "log nothing, not even problems"},
     {0},
 };
 
 static const char *const variables[] = {
 #define SETTING(name, ...) "CPROF_" #name,
-#include "common/settings.def"
+#include "common/settings/settings.def"
 };
 
 static const struct command_syntax syntax = {

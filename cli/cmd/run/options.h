@@ -2,7 +2,7 @@
 #ifndef CPROF_CLI_CMD_RUN_OPTIONS_H
 #define CPROF_CLI_CMD_RUN_OPTIONS_H
 
-#include "common/settings.h"
+#include "common/settings/settings.h"
 
 /* Puts the flags into the environment, fills `settings` from it and returns the command's words.
  * Exits with EXIT_USAGE on a bad flag or variable. */

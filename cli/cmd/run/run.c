@@ -24,12 +24,12 @@
 #include "cli/model/seal.h"
 #include "cli/term/colour.h"
 #include "cli/term/message.h"
-#include "common/identity.h"
-#include "common/outlets.h"
+#include "common/format/identity.h"
 #include "common/screen/first_screen.h"
-#include "common/store.h"
-#include "common/store_file.h"
-#include "common/store_path.h"
+#include "common/store/file.h"
+#include "common/store/outlets.h"
+#include "common/store/path.h"
+#include "common/store/store.h"
 
 struct run {
     struct settings settings;

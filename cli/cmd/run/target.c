@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "cli/term/message.h"
-#include "common/image.h"
+#include "common/base/image.h"
 
 #define UNTRACED ", so it runs untraced"
 

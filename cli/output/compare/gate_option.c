@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "cli/term/message.h"
-#include "common/quantity.h"
+#include "common/base/quantity.h"
 
 #define SPACES " \t\n"
 

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "cli/term/message.h"
-#include "common/store_file.h"
+#include "common/store/file.h"
 
 static const char *given_path;
 static char final_path[PATH_MAX];

@@ -1,6 +1,6 @@
 #include "cli/output/export/nesting.h"
 
-#include "common/format.h"
+#include "common/format/format.h"
 
 /* Starts and durations are each rounded to a nanosecond. */
 enum { ROUNDING_NS = 2 };

@@ -3,8 +3,8 @@
 #include "cli/output/export/nesting.h"
 #include "cli/output/json.h"
 #include "cli/term/progress.h"
+#include "common/base/text.h"
 #include "common/query/figures.h"
-#include "common/text.h"
 
 enum {
     MOST_LANES = 256,       /* tracks of one thread */

@@ -2,7 +2,7 @@
 
 #include "common/query/findings/finding.h"
 
-enum { ALLOCATOR_CALLS = 1000000, HEAVY_NS = 250 * FINDING_MS };
+enum { ALLOCATOR_CALLS = 1000000, WEIGHT_NS = 250 * FINDING_MS };
 
 static void find_allocator(struct report *report, const struct thread_group *group)
 {
@@ -11,7 +11,7 @@ static void find_allocator(struct report *report, const struct thread_group *gro
         if (function_is_in(row->key.function, "@memory"))
             counts_add(&sum, &row->counts);
     }
-    if (group->allocator.calls < ALLOCATOR_CALLS || sum.self_ns < HEAVY_NS ||
+    if (group->allocator.calls < ALLOCATOR_CALLS || sum.self_ns < WEIGHT_NS ||
         sum.self_ns < thread_group_busy_ns(group) / 2)
         return;
     FINDING_SENTENCE(text);

@@ -6,7 +6,7 @@ enum {
     SYNC_NS = 5 * FINDING_MS,
     SYNC_CALLS = 50,
     LONG_SYNC_NS = 100 * FINDING_MS,
-    HEAVY_NS = 250 * FINDING_MS,
+    WEIGHT_NS = 250 * FINDING_MS,
     SLOW_MEAN_NS = FINDING_MS,
 };
 
@@ -27,7 +27,7 @@ static bool is_slow(const struct row *row)
         return false;
     if (is_sync(function))
         return ns >= (counts->calls >= SYNC_CALLS ? SYNC_NS : LONG_SYNC_NS);
-    return (function->flags & OP_ON_FILE || function_is_in(function, "@net")) && ns >= HEAVY_NS &&
+    return (function->flags & OP_ON_FILE || function_is_in(function, "@net")) && ns >= WEIGHT_NS &&
            mean_of(ns, counts->calls) >= SLOW_MEAN_NS;
 }
 

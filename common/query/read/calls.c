@@ -3,12 +3,12 @@
 #include <errno.h>
 #include <string.h>
 
-#include "common/histogram.h"
+#include "common/format/histogram.h"
+#include "common/format/waiting.h"
 #include "common/query/read/decode.h"
 #include "common/query/read/gaps.h"
 #include "common/query/read/open_frames.h"
 #include "common/query/rows.h"
-#include "common/waiting.h"
 
 /* Reads wait for a peer if their mean says so, or if the longest is this many times enough. */
 enum { LONG_WAIT_FACTOR = 1000 };

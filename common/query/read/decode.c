@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "common/pattern.h"
-#include "common/text.h"
+#include "common/base/text.h"
+#include "common/settings/pattern.h"
 
 enum meaning { AS_TEXT, AS_OP, AS_NODE, AS_MODULE, AS_CODE, AS_DATA, AS_STACK };
 

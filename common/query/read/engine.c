@@ -8,7 +8,7 @@
 #include "common/query/read/ranks.h"
 #include "common/query/read/readers.h"
 #include "common/query/read/threads.h"
-#include "common/rank.h"
+#include "common/settings/rank.h"
 
 static void add_process(struct scan *scan, struct process *process, bool crowded)
 {

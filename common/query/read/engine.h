@@ -2,8 +2,8 @@
 #ifndef CPROF_COMMON_QUERY_READ_ENGINE_H
 #define CPROF_COMMON_QUERY_READ_ENGINE_H
 
-#include "common/query/reader.h"
 #include "common/query/report.h"
+#include "common/store/reader.h"
 
 /* Adds a profile to a report that report_start() began. Nothing that the reader's pool holds is
  * needed afterwards. */

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "common/identity.h"
-#include "common/pattern.h"
+#include "common/format/identity.h"
 #include "common/query/figures.h"
 #include "common/query/read/decode.h"
+#include "common/settings/pattern.h"
 
 /* A program that was launched this recently may still be loading. */
 enum { JOINING_NS = 1000000000 };

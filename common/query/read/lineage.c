@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-#include "common/identity.h"
+#include "common/format/identity.h"
 
 enum { ANY_NAMESPACE = 1 }; /* no inode has this number */
 

@@ -1,6 +1,6 @@
 #include "common/query/read/pauses.h"
 
-#include "common/pause.h"
+#include "common/format/pause.h"
 #include "common/query/read/decode.h"
 
 /* The recorder does the same for each call as it ends. */

@@ -2,8 +2,8 @@
 
 #include <sys/wait.h>
 
-#include "common/identity.h"
-#include "common/pause.h"
+#include "common/format/identity.h"
+#include "common/format/pause.h"
 #include "common/query/read/lineage.h"
 #include "common/query/read/salvage.h"
 

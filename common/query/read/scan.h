@@ -2,8 +2,8 @@
 #ifndef CPROF_COMMON_QUERY_READ_SCAN_H
 #define CPROF_COMMON_QUERY_READ_SCAN_H
 
-#include "common/query/reader.h"
 #include "common/query/report.h"
+#include "common/store/reader.h"
 
 struct scan {
     struct report *report;

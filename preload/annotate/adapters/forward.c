@@ -1,6 +1,7 @@
 #include "preload/annotate/adapters/forward.h"
 
-#include "preload/core/runtime.h"
+#include "preload/profile/site.h"
+#include "preload/runtime/runtime.h"
 #include "preload/sys/elf.h"
 
 struct search {

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "preload/arch/arch.h"
-#include "preload/core/site.h"
+#include "preload/profile/site.h"
 
 /* What the last search found. All zeros to begin with. */
 struct forward {

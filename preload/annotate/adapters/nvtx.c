@@ -7,8 +7,8 @@
 #include "preload/annotate/lookup.h"
 #include "preload/annotate/span.h"
 #include "preload/annotate/task.h"
-#include "preload/core/gap.h"
-#include "preload/core/runtime.h"
+#include "preload/profile/gap.h"
+#include "preload/runtime/runtime.h"
 
 enum { NVTX_CALLBACKS_TABLE = 1, NVTX_MODULE_CORE = 1, NVTX_MODULE_DOMAINS = 5 };
 

@@ -3,8 +3,8 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "preload/core/readable.h"
 #include "preload/sys/arena.h"
+#include "preload/thread/readable.h"
 
 /* The numbers and layouts are those of nvToolsExtPayload.h. */
 enum { HAS_NAME = 1 << 1, HAS_ENTRIES = 1 << 4, HAS_COUNT = 1 << 5 };

@@ -3,7 +3,8 @@
 #include "preload/annotate/adapters/forward.h"
 #include "preload/annotate/lookup.h"
 #include "preload/annotate/task.h"
-#include "preload/core/runtime.h"
+#include "preload/record/pausing.h"
+#include "preload/runtime/runtime.h"
 
 static struct name_key alias_key(const void *const *handle)
 {
@@ -73,10 +74,10 @@ static bool control(bool (*real)(void), bool paused, bool strict)
 {
     bool traced = runtime_ready();
     if (traced && paused)
-        gate_pause(true, strict);
+        pausing_set(true, strict);
     bool done = real ? real() : traced;
     if (traced && !paused)
-        gate_pause(false, strict);
+        pausing_set(false, strict);
     return done;
 }
 

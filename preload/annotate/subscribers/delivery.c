@@ -3,12 +3,13 @@
 #include <errno.h>
 #include <pthread.h>
 
-#include "common/nanoseconds.h"
+#include "common/base/nanoseconds.h"
 #include "preload/arch/arch.h"
-#include "preload/core/gap.h"
-#include "preload/core/gate.h"
-#include "preload/core/open_guard.h"
+#include "preload/profile/gap.h"
+#include "preload/profile/gate.h"
 #include "preload/sys/arena.h"
+#include "preload/thread/lane.h"
+#include "preload/thread/open_guard.h"
 
 /* A callback may be waiting for a lock that the program holds, so we do not wait for it for ever.
  */

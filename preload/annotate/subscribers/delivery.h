@@ -7,7 +7,7 @@
 
 #include "include/cprof_tool.h"
 #include "preload/annotate/name.h"
-#include "preload/core/lane.h"
+#include "preload/thread/lane.h"
 
 struct subscriber {
     bool taken;

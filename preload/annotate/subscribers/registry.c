@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "common/catalog.h"
+#include "common/format/catalog.h"
 #include "preload/annotate/name.h"
 #include "preload/annotate/segments.h"
-#include "preload/core/op.h"
+#include "preload/profile/op.h"
 
 static struct segments entries;
 

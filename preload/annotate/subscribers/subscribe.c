@@ -1,13 +1,16 @@
 /* Subscriptions, and the observer that feeds them. */
 #include <string.h>
 
-#include "common/catalog.h"
+#include "common/format/catalog.h"
 #include "preload/annotate/subscribers/delivery.h"
 #include "preload/annotate/subscribers/registry.h"
-#include "preload/core/clock.h"
-#include "preload/core/probe.h"
-#include "preload/core/runtime.h"
+#include "preload/profile/clock.h"
+#include "preload/profile/mapping.h"
+#include "preload/record/probe.h"
+#include "preload/runtime/ending.h"
+#include "preload/runtime/runtime.h"
 #include "preload/sys/arena.h"
+#include "preload/thread/lane.h"
 
 static struct subscriber *subscribers; /* CPROF_MAX_SUBSCRIPTIONS of them */
 static uint32_t active_slots;          /* a bit for each */
@@ -15,7 +18,7 @@ static uint32_t subscription_count, changes;
 
 static uint64_t run_ns(uint64_t ticks)
 {
-    return ticks ? clock_to_ns(ticks - runtime_store.header->start_ticks) : 0;
+    return ticks ? clock_to_ns(ticks - mapping_store.header->start_ticks) : 0;
 }
 
 static cprof_event event_of(const struct probe_event *seen, cprof_kind kind, int tid)
@@ -105,7 +108,7 @@ static cprof_status visit(cprof_subscription id, struct delivery_state **state,
         return CPROF_BAD_SUBSCRIPTION;
     if (lane_locals.guard)
         return CPROF_IN_CALLBACK;
-    struct lane *lane = lane_own();
+    struct lane *lane = runtime_lane();
     cprof_status status = lane ? delivery_begin_visit(lane, state) : CPROF_UNTRACED;
     *found = &all[id % CPROF_MAX_SUBSCRIPTIONS];
     if (status != CPROF_OK || __atomic_load_n(&(*found)->id, __ATOMIC_SEQ_CST) == id)
@@ -137,7 +140,7 @@ static struct subscriber *take_slot(void)
     static bool flushes_at_finish;
     struct subscriber *all = arena_once(&subscribers, CPROF_MAX_SUBSCRIPTIONS * sizeof *all);
     if (all && !__atomic_exchange_n(&flushes_at_finish, true, __ATOMIC_RELAXED))
-        runtime_at_finish(flush_all);
+        ending_at_process_end(flush_all);
     for (unsigned slot = 0; all && slot < CPROF_MAX_SUBSCRIPTIONS; slot++)
         /* Pairs with the release in cprof_unsubscribe(). */
         if (!__atomic_exchange_n(&all[slot].taken, true, __ATOMIC_ACQUIRE))

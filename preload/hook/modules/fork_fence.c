@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <sys/single_threaded.h>
 
-#include "common/nanoseconds.h"
+#include "common/base/nanoseconds.h"
 
 /* Either side may hold a lock of the program's that the other needs, so neither waits for ever. */
 enum { PAUSE_NS = 50000, MOST_PAUSES = 10000 };

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <sys/auxv.h>
 
-#include "common/text.h"
-#include "preload/core/environment.h"
+#include "common/base/text.h"
+#include "preload/sys/environment.h"
 
 struct module *modules, *module_self;
 

@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "common/kernel.h"
+#include "common/base/kernel.h"
 
 /* Pages that are writable for now. */
 struct window {

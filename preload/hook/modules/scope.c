@@ -1,5 +1,5 @@
 #include "preload/hook/modules/scope.h"
-#include "common/text.h"
+#include "common/base/text.h"
 
 #include <string.h>
 

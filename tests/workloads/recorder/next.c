@@ -2,7 +2,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
-#include "preload/wrap/next.h"
+#include "preload/wrap/call/next.h"
 
 void *op_definitions[CATALOG_COUNT];
 

@@ -1,0 +1,18 @@
+/* System calls that sandboxes often forbid, and that the start of a run can do without. A seccomp
+ * filter that was there before us cannot be read, so under any filter these take a plainer way.
+ * Async-signal-safe. */
+#ifndef CPROF_COMMON_BASE_SANDBOX_H
+#define CPROF_COMMON_BASE_SANDBOX_H
+
+#include <sys/utsname.h>
+
+/* The host's name, which lies in `system`, or "". */
+const char *sandbox_host_name(struct utsname *system);
+
+/* Gives a new file the mode 0600, if the umask has taken from that. */
+void sandbox_own_file(long fd);
+
+/* Renames a file within a folder. Returns 0 or -errno: -EEXIST if the new name is taken. */
+long sandbox_rename_to_vacant(long folder, const char *from, const char *to);
+
+#endif

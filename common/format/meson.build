@@ -1,0 +1,6 @@
+common_sources += files(
+  'catalog.c',
+  'function_rule.c',
+  'identity.c',
+  'outcome.c',
+)

@@ -1,0 +1,6 @@
+common_sources += files(
+  'nearest.c',
+  'pattern.c',
+  'rank.c',
+  'settings.c',
+)

@@ -1,0 +1,13 @@
+common_sources += files(
+  'claim.c',
+  'disk.c',
+  'file.c',
+  'live.c',
+  'outlets.c',
+  'path.c',
+  'reader.c',
+  'room.c',
+  'staging.c',
+  'store.c',
+  'tidy.c',
+)

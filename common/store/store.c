@@ -1,0 +1,435 @@
+#include "common/store/store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "common/base/kernel.h"
+#include "common/base/nanoseconds.h"
+#include "common/base/sandbox.h"
+#include "common/format/identity.h"
+#include "common/store/disk.h"
+#include "common/store/file.h"
+#include "common/store/live.h"
+#include "common/store/path.h"
+#include "common/store/room.h"
+#include "common/store/staging.h"
+#include "common/store/tidy.h"
+
+enum {
+    FIRST_COMMIT_BYTES = 32 << 10,
+    LEAST_CAPACITY_BYTES = FIRST_COMMIT_BYTES,
+    JOIN_ATTEMPTS = 4,
+    RUN_ID_DIGITS = 16,
+};
+
+static uint64_t limit_of(int resource)
+{
+    struct rlimit limit;
+    return KERNEL(prlimit64, 0, resource, NULL, &limit) ? RLIM_INFINITY : limit.rlim_cur;
+}
+
+/* The whole pages within both sizes. */
+static uint64_t pages_within(uint64_t a, uint64_t b)
+{
+    return (a < b ? a : b) & -(uint64_t)STORE_PAGE_BYTES;
+}
+
+uint64_t store_address_share(void)
+{
+    enum { SHARE = 256, SHARE_OF_SMALL_LIMIT = 16, USEFUL_BYTES = 1 << 20 };
+    uint64_t limit = limit_of(RLIMIT_AS);
+    return limit / SHARE > USEFUL_BYTES ? pages_within(limit, limit / SHARE)
+                                        : pages_within(USEFUL_BYTES, limit / SHARE_OF_SMALL_LIMIT);
+}
+
+static void advise(const struct store *store)
+{
+    /* Reading ahead would fill the page cache with the file's holes. */
+    KERNEL(madvise, store->header, store->mapped_bytes, MADV_RANDOM);
+    /* The kernel dumps a shared mapping whole once its file has no name. */
+    KERNEL(madvise, store->header, store->mapped_bytes, MADV_DONTDUMP);
+}
+
+/* Maps as much of `bytes` as there is room for, of a file or, without one, of memory. */
+static long map(struct store *store, long fd, uint64_t bytes)
+{
+    long address = -ENOMEM;
+    int flags = MAP_SHARED | (fd < 0 ? MAP_ANONYMOUS | MAP_NORESERVE : 0);
+    bytes = pages_within(bytes, store_address_share());
+    /* EAGAIN is the limit on locked memory, after mlockall(MCL_FUTURE). */
+    for (; bytes >= LEAST_CAPACITY_BYTES && (address == -ENOMEM || address == -EAGAIN);
+         bytes = pages_within(bytes, bytes / 4)) {
+        address = KERNEL(mmap, NULL, bytes, PROT_READ | PROT_WRITE, flags, fd, 0);
+        store->mapped_bytes = bytes;
+    }
+    if (kernel_failed(address))
+        return address;
+    store->header = (struct profile_header *)address;
+    store->commit_pause = 0;
+    advise(store);
+    return 0;
+}
+
+static void unmap(struct store *store)
+{
+    KERNEL(munmap, store->header, store->mapped_bytes);
+    store->header = NULL;
+}
+
+/* The mapping keeps the lock once the descriptor is closed: see common/store/live.c. */
+static void hold(long fd)
+{
+    while (KERNEL(flock, fd, LOCK_SH) == -EINTR) {
+    }
+}
+
+/* One write gets these pages in a third of the time that populating them takes. */
+static long commit_first(long fd)
+{
+    static char zeros[FIRST_COMMIT_BYTES];
+    long written = KERNEL(write, fd, zeros, sizeof zeros);
+    if (written < 0)
+        return written;
+    return written == FIRST_COMMIT_BYTES ? 0 : -ENOSPC;
+}
+
+static long map_new(struct store *store, long fd, uint64_t bytes)
+{
+    long result = map(store, fd, bytes);
+    if (result || fd < 0)
+        return result;
+    hold(fd);
+    result = KERNEL(ftruncate, fd, store->mapped_bytes);
+    if (!result)
+        result = commit_first(fd);
+    if (result)
+        unmap(store);
+    return result;
+}
+
+profile_ref store_first_text(struct store *store, const char *string)
+{
+    size_t size = strlen(string);
+    profile_ref ref = store_claim(store, sizeof(struct profile_text) + size + 1, PROFILE_REF_UNIT,
+                                  STORE_ESSENTIAL);
+    struct profile_text *text = store_at(store, ref);
+    text->size = (uint32_t)size;
+    memcpy(text->bytes, string, size);
+    return ref;
+}
+
+/* The fields that are needed before there is a mapping. */
+static struct profile_header new_header(int pid)
+{
+    uint64_t now_ns = nanoseconds_from_kernel(CLOCK_REALTIME);
+    return (struct profile_header){.start_realtime_ns = now_ns,
+                                   .run_id = now_ns * 0x9e3779b97f4a7c15U + (uint64_t)pid,
+                                   .creator_pid = pid};
+}
+
+static void fill_header(struct store *store, const struct profile_header *start,
+                        const struct settings *settings, const struct store_names *names)
+{
+    struct profile_header *header = store->header;
+    *header = *start;
+    store->run_id = start->run_id;
+    store->is_staged = start->placement == PLACED_IN_MEMORY;
+    header->version = PROFILE_VERSION;
+    identity_describe_host(header);
+    header->sizes = PROFILE_SIZES;
+    header->capacity_bytes = store->mapped_bytes;
+    header->used_bytes = sizeof *header;
+    header->committed_bytes = FIRST_COMMIT_BYTES;
+    header->paused = settings->paused;
+    header->timing = settings->timing;
+    header->rank = names->rank.rank;
+    header->rank_count = names->rank.count;
+    header->host = store_first_text(store, names->host);
+    header->job = *names->rank.job ? store_first_text(store, names->rank.job) : 0;
+    memcpy(header->magic, PROFILE_MAGIC, sizeof header->magic);
+}
+
+static long map_staged(struct store *store, uint64_t run_id, uint64_t bytes)
+{
+    long staging = staging_create(run_id, &bytes);
+    if (staging < 0)
+        return staging;
+    long result = bytes < LEAST_CAPACITY_BYTES ? -ENOSPC : map_new(store, staging, bytes);
+    KERNEL(close, staging);
+    if (result)
+        staging_remove(run_id);
+    return result;
+}
+
+/* Maps the draft, or a staging file for it, and notes which in `start`. */
+static long map_draft(struct store *store, long fd, uint64_t bytes, struct profile_header *start,
+                      struct text *problem)
+{
+    bytes = pages_within(bytes, store_room_share(store_room_of((int)fd), 0));
+    if (bytes < LEAST_CAPACITY_BYTES)
+        return store_file_blame(problem, store->path, -ENOSPC);
+    struct stat status;
+    start->placement = store_disk_placement_of(fd);
+    if (start->placement != PLACED_IN_FILE && !KERNEL(fstat, fd, &status))
+        start->file_inode = status.st_ino;
+    bool staged = start->placement == PLACED_IN_MEMORY;
+    long result = staged ? map_staged(store, start->run_id, bytes) : map_new(store, fd, bytes);
+    if (result)
+        store_file_blame(problem, staged ? STAGING_FOLDER : store->path, result);
+    if (result && staged)
+        text_format(problem, ", which the file system of %.200s calls for", store->path);
+    return result;
+}
+
+static long publish(struct store *store, struct store_draft *draft, struct text *path,
+                    struct text *problem)
+{
+    long result =
+        store->is_staged ? staging_checkpoint(draft->fd, store->header, store->mapped_bytes) : 0;
+    if (result)
+        store_file_blame(problem, store->path, result);
+    else
+        result = store_file_publish(draft, path, problem);
+    if (result && store->is_staged)
+        staging_remove(store->header->run_id);
+    if (result)
+        unmap(store);
+    return result;
+}
+
+static long create_file(struct store *store, const struct settings *settings, const char *output,
+                        const struct store_names *names, struct text *problem)
+{
+    struct text path = {.bytes = store->path, .capacity = sizeof store->path};
+    store_path(&path, output, names);
+    uint64_t bytes = pages_within(settings->max_size_bytes, limit_of(RLIMIT_FSIZE));
+    if (bytes < LEAST_CAPACITY_BYTES) {
+        text_format(problem, "cannot write %s: the file size limit is too low", store->path);
+        return -EFBIG;
+    }
+    struct store_draft draft = {.pid = names->pid};
+    long result = store_file_draft(&draft, &path, !*output, problem);
+    if (result)
+        return result;
+    struct profile_header start = new_header(names->pid);
+    /* One rank of a job is enough, and a late one would remove the profiles of the first. */
+    if (!*output && names->rank.rank <= 0)
+        store_tidy(draft.folder);
+    start.default_name = *output ? 0 : store_tidy_mark(text_basename(store->path));
+    result = map_draft(store, draft.fd, bytes, &start, problem);
+    if (!result) {
+        fill_header(store, &start, settings, names);
+        result = publish(store, &draft, &path, problem);
+    }
+    /* Another container may have had the same pid, and so the first name. */
+    if (!result && !*output)
+        store->header->default_name = store_tidy_mark(text_basename(store->path));
+    store_file_close(&draft);
+    return result;
+}
+
+static long place(struct store *store, const struct settings *settings,
+                  const struct store_names *names, struct text *problem)
+{
+    long result = -ENOENT;
+    if (strcmp(settings->output, "/dev/null") != 0) {
+        result = create_file(store, settings, settings->output, names, problem);
+        if (result && *settings->output) {
+            TEXT_LOCAL(unsaid, 8);
+            result = create_file(store, settings, "", names, &unsaid);
+        }
+    }
+    if (!result) {
+        if (problem->size)
+            text_format(problem, "; the profile is %s", store->path);
+        return 0;
+    }
+    store->path[0] = '\0';
+    text_add(problem, problem->size ? "; no profile is kept" : "");
+    result = map_new(store, -1, settings->max_size_bytes);
+    struct profile_header start = new_header(names->pid);
+    if (!result)
+        fill_header(store, &start, settings, names);
+    return result;
+}
+
+int store_create(struct store *store, const struct settings *settings, char *const *environment,
+                 const char *program, int pid, struct text *problem)
+{
+    struct utsname system;
+    struct store_names names = {.environment = environment, .program = program, .pid = pid};
+    names.host = sandbox_host_name(&system);
+    rank_find(&names.rank, environment);
+    return (int)place(store, settings, &names, problem);
+}
+
+int store_move(struct store *store, int fd)
+{
+    struct profile_header *from = store->header;
+    uint64_t from_bytes = store->mapped_bytes;
+    uint64_t bytes = pages_within(from_bytes, limit_of(RLIMIT_FSIZE));
+    long result = bytes < LEAST_CAPACITY_BYTES ? -EFBIG : map_new(store, fd, bytes);
+    if (result) {
+        store->header = from;
+        store->mapped_bytes = from_bytes;
+        return (int)result;
+    }
+    memcpy(store->header, from, from->used_bytes);
+    store->header->capacity_bytes = store->mapped_bytes;
+    KERNEL(munmap, from, from_bytes);
+    return 0;
+}
+
+void store_ticket(const struct store *store, struct text *ticket)
+{
+    text_format(ticket, "%0*llx:%s", RUN_ID_DIGITS, (unsigned long long)store->header->run_id,
+                store->path);
+}
+
+/* The path in a ticket, or NULL. */
+static const char *read_ticket(const char *ticket, uint64_t *run_id)
+{
+    *run_id = 0;
+    for (int i = 0; i < RUN_ID_DIGITS; i++, ticket++) {
+        bool letter = *ticket >= 'a' && *ticket <= 'f';
+        if (!letter && (*ticket < '0' || *ticket > '9'))
+            return NULL;
+        *run_id = *run_id << 4 | (uint64_t)(letter ? *ticket - 'a' + 10 : *ticket - '0');
+    }
+    return *ticket == ':' && strnlen(ticket + 1, PATH_MAX) < PATH_MAX ? ticket + 1 : NULL;
+}
+
+/* Gives a compacted file its capacity back. Others may be doing the same, and one that finds the
+ * file whole trusts committed_bytes, so that is lowered first. */
+static long regrow(struct profile_header *header, long fd, uint64_t file_bytes)
+{
+    if (limit_of(RLIMIT_FSIZE) < header->capacity_bytes)
+        return -EFBIG;
+    __atomic_store_n(&header->committed_bytes, pages_within(file_bytes, header->committed_bytes),
+                     __ATOMIC_RELAXED);
+    return KERNEL(ftruncate, fd, header->capacity_bytes);
+}
+
+/* A memfd never has a name. Other files have no seals, or on tmpfs are sealed against them. */
+static bool is_memfd(long fd)
+{
+    return !KERNEL(fcntl, fd, F_GET_SEALS);
+}
+
+/* Locks a file of the run. -EAGAIN if another has taken its place meanwhile. */
+static long enter(long fd, uint64_t run_id, struct profile_header *header, uint64_t *file_bytes)
+{
+    struct stat status;
+    hold(fd);
+    if (KERNEL(fstat, fd, &status) || (!status.st_nlink && !is_memfd(fd)))
+        return -EAGAIN;
+    *file_bytes = (uint64_t)status.st_size;
+    bool is_ours = store_read_header(fd, header) && header->version == PROFILE_VERSION &&
+                   header->run_id == run_id &&
+                   !memcmp(&header->sizes, &PROFILE_SIZES, sizeof header->sizes);
+    return is_ours ? 0 : -ESTALE;
+}
+
+static long map_entered(struct store *store, long fd, const struct profile_header *header,
+                        uint64_t file_bytes)
+{
+    long result = map(store, fd, header->capacity_bytes);
+    if (result)
+        return result;
+    if (header->used_bytes > store->mapped_bytes)
+        result = -ENOMEM;
+    else if (file_bytes < header->capacity_bytes)
+        result = regrow(store->header, fd, file_bytes);
+    if (result)
+        unmap(store);
+    return result;
+}
+
+static long join_staged(struct store *store, long fd, uint64_t run_id)
+{
+    long staging = staging_open(fd, O_RDWR);
+    if (staging == -ENOENT && !staging_restore(fd))
+        staging = staging_open(fd, O_RDWR);
+    if (staging < 0)
+        return staging;
+    struct profile_header header;
+    uint64_t file_bytes;
+    long result = enter(staging, run_id, &header, &file_bytes);
+    if (!result)
+        result = map_entered(store, staging, &header, file_bytes);
+    KERNEL(close, staging);
+    return result;
+}
+
+static long open_profile(const char *path)
+{
+    return KERNEL(openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+}
+
+static long join_file(struct store *store, const char *path, uint64_t run_id)
+{
+    long fd = open_profile(path);
+    if (fd < 0)
+        return fd;
+    struct profile_header header;
+    uint64_t file_bytes;
+    long result = enter(fd, run_id, &header, &file_bytes);
+    store->is_staged = !result && header.placement == PLACED_IN_MEMORY;
+    if (!result)
+        result = store->is_staged ? join_staged(store, fd, run_id)
+                                  : map_entered(store, fd, &header, file_bytes);
+    KERNEL(close, fd);
+    return result;
+}
+
+int store_join(struct store *store, const char *ticket)
+{
+    uint64_t run_id;
+    const char *path = read_ticket(ticket, &run_id);
+    if (!path)
+        return -EINVAL;
+    long result = -EAGAIN;
+    for (int attempt = 0; result == -EAGAIN && attempt < JOIN_ATTEMPTS; attempt++)
+        result = join_file(store, path, run_id);
+    store->run_id = run_id;
+    if (!result)
+        memcpy(store->path, path, strlen(path) + 1);
+    return (int)result;
+}
+
+/* Maps the same pages again through a descriptor that holds no lock. */
+static long drop_lock(const struct store *store, long fd)
+{
+    long staging = staging_open(fd, O_RDWR);
+    if (staging < 0)
+        return staging;
+    long address = KERNEL(mmap, store->header, store->mapped_bytes, PROT_READ | PROT_WRITE,
+                          MAP_SHARED | MAP_FIXED, staging, 0);
+    KERNEL(close, staging);
+    if (kernel_failed(address))
+        return address;
+    advise(store);
+    return 0;
+}
+
+int store_leave(struct store *store)
+{
+    if (!store->is_staged)
+        return 0;
+    long fd = open_profile(store->path);
+    if (fd < 0)
+        return (int)fd;
+    struct profile_header header;
+    bool is_ours = store_read_header(fd, &header) && header.run_id == store->run_id;
+    long result = is_ours ? drop_lock(store, fd) : -ESTALE;
+    if (!result)
+        result = store_write_out_if_last(fd);
+    KERNEL(close, fd);
+    return (int)result;
+}

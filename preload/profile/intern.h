@@ -1,0 +1,32 @@
+/* Objects that the whole process tree shares, found by their contents. Lock-free and
+ * async-signal-safe. Each function returns 0 when the profile is full. */
+#ifndef CPROF_PRELOAD_PROFILE_INTERN_H
+#define CPROF_PRELOAD_PROFILE_INTERN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "common/store/store.h"
+
+enum intern_kind {
+    INTERN_TEXT,
+    INTERN_MODULE,
+    INTERN_SITE,
+    INTERN_STACK,
+    INTERN_OP,
+    INTERN_NODE,
+    INTERN_ALIKE,
+    INTERN_GAP,
+    INTERN_LISTENER,
+};
+
+/* The object that starts with these `key_size` bytes. A new one is `size` bytes, the rest zero;
+ * with a `size` of 0 none is made. */
+profile_ref intern_object(enum intern_kind kind, const void *key, size_t key_size, size_t size,
+                          enum store_need need);
+
+profile_ref intern_text(const char *bytes, size_t size, enum store_need need);
+profile_ref intern_find_text(const char *bytes, size_t size);
+profile_ref intern_string(const char *string, enum store_need need);
+
+#endif

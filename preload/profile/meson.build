@@ -1,0 +1,15 @@
+recorder_sources += files(
+  'clock.c',
+  'gap.c',
+  'gate.c',
+  'intern.c',
+  'log.c',
+  'mapping.c',
+  'name_weights.c',
+  'node.c',
+  'op.c',
+  'process.c',
+  'run_settings.c',
+  'site.c',
+  'stderr.c',
+)

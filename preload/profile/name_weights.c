@@ -1,0 +1,35 @@
+/* Each slot runs a majority vote among the subjects that hash to it. */
+#include "preload/profile/name_weights.h"
+
+#include "preload/sys/arena.h"
+
+enum { SLOTS = 4096, FIRST_BAR = 4, KEPT_PER_DOUBLING = 512, MOST_DOUBLINGS = 28 };
+
+struct slot {
+    uint32_t hash, weight;
+};
+
+static struct slot *slots;
+static uint32_t kept;
+
+bool name_weights_add(uint32_t hash, uint64_t weight)
+{
+    if (!slots && !arena_once(&slots, SLOTS * sizeof *slots))
+        return false;
+    struct slot *slot = &slots[hash % SLOTS];
+    if (slot->hash != hash && slot->weight > weight) {
+        /* Decay in proportion, so that what was heavy once does not hold its slot for ever. */
+        slot->weight -= (uint32_t)weight + (slot->weight - (uint32_t)weight) / 8;
+        return false;
+    }
+    if (slot->hash == hash)
+        weight += slot->weight;
+    *slot = (struct slot){hash, weight < WEIGHT_CERTAIN ? (uint32_t)weight : WEIGHT_CERTAIN};
+    uint32_t doublings = kept / KEPT_PER_DOUBLING;
+    return doublings < MOST_DOUBLINGS && slot->weight >= (uint32_t)FIRST_BAR << doublings;
+}
+
+void name_weights_count_kept(void)
+{
+    __atomic_fetch_add(&kept, 1, __ATOMIC_RELAXED);
+}

@@ -1,0 +1,4 @@
+#include "preload/profile/run_settings.h"
+
+struct settings run_settings;
+struct outlets run_outlets = {.log = "", .report = ""};

@@ -1,0 +1,146 @@
+/* The recorder's inline path: a known record, a stack in order and nothing to log. Each function
+ * that can decline does so before it has changed anything, and preload/record/probe.h takes over.
+ */
+#ifndef CPROF_PRELOAD_RECORD_FAST_H
+#define CPROF_PRELOAD_RECORD_FAST_H
+
+#include "common/format/histogram.h"
+#include "preload/arch/arch.h"
+#include "preload/profile/gate.h"
+#include "preload/profile/mapping.h"
+#include "preload/record/duration.h"
+#include "preload/record/frames.h"
+#include "preload/record/probe_call.h"
+#include "preload/record/record.h"
+#include "preload/thread/lane.h"
+
+/* Counts a call and opens its frame. Returns the frame, whose start is still to be set. */
+INLINE struct profile_frame *frame_push(struct lane *lane, struct profile_record *record,
+                                        profile_ref ref, uintptr_t stack_pointer)
+{
+    struct profile_frame *frame = lane->top + 1;
+    record->calls++;
+    frame->stack_pointer = stack_pointer;
+    frame->child_ticks = 0;
+    frame->context = record->context;
+    frame->record = ref;
+    SIGNAL_FENCE();
+    lane->top = frame;
+    return frame;
+}
+
+/* Whether this call goes untimed. */
+INLINE bool frame_skips_clock(const struct lane *lane, struct profile_record *record)
+{
+    if (LIKELY(!record->countdown))
+        return false;
+    /* A store of the byte alone would stall the load of the stub beside it. */
+    record->countdown_word -= lane->countdown_step;
+    return true;
+}
+
+INLINE struct lane *fast_acquire(uintptr_t position)
+{
+    struct lane *lane = lane_locals.fast;
+    if (UNLIKELY(__atomic_load_n(&lane->busy, __ATOMIC_RELAXED)))
+        return NULL;
+    __atomic_store_n(&lane->busy, position, __ATOMIC_RELAXED);
+    SIGNAL_FENCE();
+    /* Read once busy, so that whoever sets a detour and then finds the lane idle has been seen. */
+    if (UNLIKELY(__atomic_load_n(&lane->detour, __ATOMIC_RELAXED))) {
+        lane_release(lane);
+        return NULL;
+    }
+    if (!lane)
+        __builtin_unreachable();
+    return lane;
+}
+
+/* Begins a call, or returns false. The caller has seen gate.fast (or GATE_FAST) and no pause. Only
+ * the fields of `call` up to hasty are read; constants among them fold away. */
+INLINE bool fast_enter(const struct probe_call call, struct probe_token *token)
+{
+    struct lane *lane = fast_acquire(call.position);
+    if (UNLIKELY(!lane))
+        return false;
+    struct profile_frame *top = lane->top;
+    bool in_order = LIKELY(top->stack_pointer > call.position) ||
+                    (top->stack_pointer == call.position && arch_is_stub(call.site) &&
+                     top[-1].stack_pointer != call.position);
+    profile_ref ref = 0;
+    if (LIKELY(in_order && top < lane->last))
+        ref = record_search(lane, call.site, record_place(top->context, call.op), call.subject,
+                            call.hasty);
+    if (UNLIKELY(!ref)) {
+        lane_release(lane);
+        return false;
+    }
+    struct profile_record *record = lane_trusted(lane, ref);
+    if (call.amount)
+        record->amount += lane->asked_bytes = call.amount;
+    struct profile_frame *frame =
+        frame_push(lane, record, ref, frame_position(top, call.position, call.extent));
+    bool untimed = !(call.may_block && lane->countdown_step) && frame_skips_clock(lane, record);
+    token->start_ticks = 0;
+    if (LIKELY(!untimed)) {
+        duration_prefetch(lane, record);
+        token->start_ticks = arch_ticks();
+    }
+    frame->start_ticks = token->start_ticks;
+    token->record = record;
+    lane_release(lane);
+    return true;
+}
+
+/* Closes the top frame, whose call succeeded. It is timed if `start` is not 0. */
+INLINE void fast_finish(struct lane *lane, struct profile_frame *frame,
+                        struct profile_record *record, uint64_t start, uint64_t end,
+                        uint64_t amount)
+{
+    if (LIKELY(start) && UNLIKELY(!duration_add_inline(lane, frame, record, start, end - start)))
+        record = duration_add_success(lane, frame, end);
+    record->amount += amount;
+    frame->record = 0;
+    lane->top = frame - 1;
+}
+
+/* The same, now. Returns the time, or 0 if the call was not timed. */
+INLINE uint64_t fast_close(struct lane *lane, struct profile_frame *frame, uint64_t amount)
+{
+    uint64_t start = frame->start_ticks;
+    struct profile_record *record = lane_at(lane, SHARED(frame->record));
+    uint64_t end = LIKELY(start) ? arch_ticks() : 0;
+    fast_finish(lane, frame, record, start, end, amount);
+    return end;
+}
+
+/* Ends the call made at `position`, which succeeded, or returns false. The caller has seen
+ * gate.fast (or GATE_FAST) since the call returned. */
+INLINE bool fast_leave(uintptr_t position, uint64_t amount, uint64_t *end_ticks)
+{
+    struct lane *lane = fast_acquire(position);
+    if (UNLIKELY(!lane))
+        return false;
+    bool found = lane->top->stack_pointer == position && lane->top != lane->frames;
+    if (LIKELY(found))
+        *end_ticks = fast_close(lane, lane->top, amount);
+    lane_release(lane);
+    return found;
+}
+
+/* Ends an annotation that is the innermost frame, or returns false. */
+INLINE bool fast_end(struct probe_token token, uintptr_t position, uint64_t *end_ticks)
+{
+    struct lane *lane = LIKELY(gate.fast) ? fast_acquire(position) : NULL;
+    if (UNLIKELY(!lane))
+        return false;
+    struct profile_frame *top = lane->top;
+    bool found = lane_trusted(lane, top->record) == token.record &&
+                 top->start_ticks == token.start_ticks && top != lane->frames;
+    if (LIKELY(found))
+        *end_ticks = fast_close(lane, top, 0);
+    lane_release(lane);
+    return found;
+}
+
+#endif

@@ -1,0 +1,230 @@
+#include "preload/record/lanes.h"
+
+#include <errno.h>
+#include <pthread.h>
+
+#include "common/base/kernel.h"
+#include "preload/profile/gap.h"
+#include "preload/profile/gate.h"
+#include "preload/profile/mapping.h"
+#include "preload/profile/process.h"
+#include "preload/profile/run_settings.h"
+#include "preload/record/record.h"
+#include "preload/record/timeline.h"
+#include "preload/sys/arena.h"
+#include "preload/sys/side_stack.h"
+#include "preload/sys/signals.h"
+#include "preload/thread/descriptor_turns.h"
+#include "preload/thread/end_key.h"
+#include "preload/thread/lane.h"
+#include "preload/thread/thread.h"
+
+enum {
+    MOST_NESTED_LANES = 8,
+    LANES_TRIED_FOR_REUSE = 4,
+    /* Past this many in a process, a thread that follows an ended one shares its entry, unless that
+     * one left locks held. */
+    MOST_THREAD_ENTRIES = 10000,
+};
+
+static struct lane closed_for_child = {.busy = 1, .detour = LANE_SHARED, .borrowed = true};
+
+static struct lane *sweep; /* where the search for a lane to reuse goes on */
+static uint32_t thread_count;
+
+/* Takes a lane's stack and locks away from its thread's entry, and empties them. */
+static void unbind(struct lane *lane)
+{
+    if (!lane->thread)
+        return;
+    thread_gone(lane->thread);
+    lane->thread->frames = 0;
+    if (lane->hold_count) {
+        /* It ended with locks held, which may be why another thread hangs: the list stays its own.
+         */
+        lane->holds = NULL;
+        lane->hold_capacity = 0;
+    } else {
+        lane->thread->holds = 0;
+    }
+    for (; lane->top > lane->frames; lane->top--)
+        lane->top->record = 0;
+    lane->busy = 0;
+}
+
+/* Gives a lane to the calling thread, with a new entry, or with its old one if that is merged. */
+static bool bind(struct lane *lane, struct profile_process *process, int tid,
+                 const struct lane *outer)
+{
+    unbind(lane);
+    if (!process_is_listed(process) || (!lane->frames && !lane_grow_frames(lane)))
+        return false;
+    uint32_t index = outer            ? outer->thread->index
+                     : lane->borrowed ? 0
+                                      : __atomic_fetch_add(&thread_count, 1, __ATOMIC_RELAXED);
+    bool can_merge = lane->thread && lane->process == process;
+    struct profile_thread *thread = NULL;
+    if (!can_merge || index < MOST_THREAD_ENTRIES || lane->hold_count)
+        thread = thread_add(process, tid, index, outer ? outer->thread : NULL);
+    if (thread) {
+        lane->thread = thread;
+        lane->base = (char *)mapping_store.header;
+        lane->slow_floor[0] = lane->slow_floor[1] = 0;
+        if (!record_index_reset(lane))
+            return false;
+        timeline_start(lane);
+    } else if (can_merge) {
+        thread_merge(lane->thread, tid);
+    } else {
+        gap_note_full();
+        return false;
+    }
+    lane->process = process;
+    lane->tid = tid;
+    lane->thread->handle = pthread_self();
+    lane->detour &= ~(uint64_t)LANE_SHARED;
+    lane->countdown_step = run_settings.timing != TIMING_OFF;
+    lane->outer_ticks = mapping_store.header->probe_outer_ticks;
+    lane->random = (mapping_store.header->run_id + mapping_ref(lane->thread)) | 1;
+    lane->thread->hold_count = lane->hold_count = 0;
+    lane->thread->holds = lane->holds ? mapping_ref(lane->holds) : 0;
+    lane_publish_frames(lane);
+    return true;
+}
+
+static struct lane *lane_make(void)
+{
+    return arena_claim((sizeof(struct lane) + 63) & ~(size_t)63);
+}
+
+/* A thread makes calls after its last destructor, so only the kernel can say that it has gone. */
+static bool has_gone(int tid)
+{
+    return tid > 0 && KERNEL(tgkill, process_pid, tid, 0) == -ESRCH;
+}
+
+static struct lane *reuse(int tid)
+{
+    for (int tries = 0; tries < LANES_TRIED_FOR_REUSE; tries++) {
+        /* Both pair with the release in adopt(): a listed lane is whole. */
+        struct lane *lane = __atomic_load_n(&sweep, __ATOMIC_ACQUIRE);
+        if (!lane && !(lane = __atomic_load_n(&lane_list, __ATOMIC_ACQUIRE)))
+            break;
+        __atomic_store_n(&sweep, lane->next, __ATOMIC_RELEASE);
+        int old = __atomic_load_n(&lane->tid, __ATOMIC_RELAXED);
+        if (has_gone(old) && __atomic_compare_exchange_n(&lane->tid, &old, tid, false,
+                                                         __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+            return lane;
+    }
+    return NULL;
+}
+
+static struct lane *adopt(int tid)
+{
+    static struct lane *unbound; /* kept from a failure, so that failing again costs no memory */
+    struct lane *lane = reuse(tid);
+    if (lane)
+        return bind(lane, process_self, tid, NULL) ? lane : &lane_closed;
+    if (!(lane = __atomic_exchange_n(&unbound, NULL, __ATOMIC_ACQ_REL)) && !(lane = lane_make()))
+        return &lane_closed;
+    if (!bind(lane, process_self, tid, NULL)) {
+        lane->thread = NULL;
+        __atomic_store_n(&unbound, lane->frames ? NULL : lane, __ATOMIC_RELEASE);
+        return &lane_closed;
+    }
+    lane->next = __atomic_load_n(&lane_list, __ATOMIC_RELAXED);
+    while (!__atomic_compare_exchange_n(&lane_list, &lane->next, lane, true, __ATOMIC_RELEASE,
+                                        __ATOMIC_RELAXED)) {
+    }
+    return lane;
+}
+
+static void make_own(int tid)
+{
+    /* Where signals could not be blocked, a handler's calls go to the spill meanwhile. */
+    lane_use(&lane_closed);
+    lane_use(adopt(tid < 0 ? 0 : tid));
+    /* Its creator may have named the thread before there was a lane to find. */
+    if (lane_locals.own->thread)
+        thread_read_name(lane_locals.own->thread);
+    end_key_watch();
+}
+
+struct lane *lane_own(void)
+{
+    if (UNLIKELY(!gate.ready))
+        return NULL;
+    if (UNLIKELY(!lane_locals.own)) {
+        uint64_t mask = signals_block(SIGNALS_ALL);
+        if (!lane_locals.own)
+            ON_SIDE_STACK_BLOCKED(make_own, (int)KERNEL(gettid));
+        signals_restore(mask);
+    }
+    return lane_locals.own->thread ? lane_locals.own : NULL;
+}
+
+static struct lane *bind_inner(struct lane *outer)
+{
+    if (!outer->inner && !(outer->inner = lane_make()))
+        return NULL;
+    outer->inner->borrowed = outer->borrowed;
+    return bind(outer->inner, outer->process, outer->tid, outer) ? outer->inner : NULL;
+}
+
+static struct lane *inner_lane(struct lane *outer)
+{
+    struct lane *inner = outer->inner;
+    if (inner && inner->tid == outer->tid && inner->process == outer->process)
+        return inner;
+    return ON_SIDE_STACK(bind_inner, outer);
+}
+
+struct lane *lane_acquire(uintptr_t position)
+{
+    struct lane *lane = lane_own();
+    if (!lane || lane->detour & LANE_SHARED)
+        return NULL;
+    /* A probe that is over but still busy was abandoned by a jump that we did not see. */
+    for (int depth = 1; UNLIKELY(lane->busy) && !lane_is_over(lane->busy, position); depth++)
+        if (depth == MOST_NESTED_LANES || !(lane = inner_lane(lane)))
+            return NULL;
+    __atomic_store_n(&lane->busy, position, __ATOMIC_RELAXED);
+    SIGNAL_FENCE();
+    if (UNLIKELY(lane->detour) &&
+        __atomic_fetch_and(&lane->detour, LANE_SHARED, __ATOMIC_SEQ_CST) & LANE_STALE)
+        ON_SIDE_STACK(record_index_prune, lane);
+    return lane;
+}
+
+void lane_borrow(struct profile_process *process)
+{
+    struct lane *parent = lane_own(), *child = NULL;
+    lane_use(&closed_for_child);
+    if (parent && process &&
+        (child = parent->child = parent->child ? parent->child : lane_make())) {
+        child->borrowed = true;
+        if (bind(child, process, process->pid, NULL))
+            lane_use(child);
+    }
+}
+
+void lane_forget_all(void)
+{
+    descriptor_turns_forget();
+    lane_list = sweep = NULL;
+    thread_count = 0;
+    lane_use(NULL);
+}
+
+static void end_with_process(struct lane *lane, void *unused)
+{
+    (void)unused;
+    if (lane != lane_locals.own && !(lane->thread->flags & THREAD_ENDED) && has_gone(lane->tid))
+        thread_gone(lane->thread);
+    thread_end(lane->thread);
+}
+
+void lane_end_all(void)
+{
+    lane_for_each(end_with_process, NULL);
+}

@@ -1,0 +1,28 @@
+/* Giving lanes to threads, to the handlers that interrupt them and to vfork children, and taking
+ * them back. Async-signal-safe. */
+#ifndef CPROF_PRELOAD_RECORD_LANES_H
+#define CPROF_PRELOAD_RECORD_LANES_H
+
+#include <stdint.h>
+
+#include "preload/thread/lane.h"
+
+/* The calling thread's lane, made if need be. NULL when out of room, and until the runtime
+ * is ready. */
+struct lane *lane_own(void);
+
+/* Marks the lane that a probe at `position` may use as busy, and returns it, or NULL if there is
+ * none. Hand it back with lane_release(). */
+struct lane *lane_acquire(uintptr_t position);
+
+/* Makes the calling thread, a vfork child on its parent's memory, count as a process of its own.
+ * The parent later takes its own lane back with lane_use(). */
+void lane_borrow(struct profile_process *process);
+
+/* Starts with no lanes: at the start, and in a forked child. */
+void lane_forget_all(void);
+
+/* Notes the end of every thread, as the process ends. */
+void lane_end_all(void);
+
+#endif

@@ -1,0 +1,13 @@
+/* Ending a call whose subject was not known when it began. Async-signal-safe. */
+#ifndef CPROF_PRELOAD_RECORD_LATE_SUBJECT_H
+#define CPROF_PRELOAD_RECORD_LATE_SUBJECT_H
+
+#include "preload/record/probe_call.h"
+
+/* Moves the open call to the record for call->subject, and ends it at `end_ticks`, a reading from
+ * before the subject was worked out; 0 if the call is not timed. False if it is still for
+ * probe_leave() to end. */
+bool late_subject_leave(const struct probe_call *call, const struct probe_result *result,
+                        uint64_t end_ticks, struct probe_token *token);
+
+#endif

@@ -1,0 +1,50 @@
+/* What a door tells the recorder about one call. */
+#ifndef CPROF_PRELOAD_RECORD_PROBE_CALL_H
+#define CPROF_PRELOAD_RECORD_PROBE_CALL_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/base/text.h"
+#include "common/format/format.h"
+#include "preload/profile/site.h"
+
+/* The subject of calls on files or locks that have no name of their own. */
+enum { PROBE_FOLDED = 1 };
+
+/* How a frame's life is tied to the machine stack. */
+enum probe_extent {
+    EXTENT_CALL,     /* over once a call is made at or above its position */
+    EXTENT_SCOPE,    /* over once a call is made above its position */
+    EXTENT_FLOATING, /* over only when it is ended */
+};
+
+struct probe_call {
+    uint32_t op;
+    enum probe_extent extent;
+    uintptr_t site;     /* the return address; a stub's for a tail call */
+    uintptr_t position; /* ARCH_CALL_POSITION() in the function that the program called */
+    uint64_t subject;   /* a lock's address, a text's ref, PROBE_FOLDED or 0 */
+    uint64_t amount;    /* bytes, when they are known beforehand */
+    bool may_block;     /* time it even if its site is sampled */
+    bool hasty;         /* the inline path may decline rather than search for the record */
+    const struct site_source *source; /* or NULL */
+    /* Writes "name(arguments)" for the log; without it the log shows "name(…)". */
+    void (*describe)(const struct probe_call *call, struct text *out);
+};
+
+struct probe_result {
+    uintptr_t position;
+    uint64_t amount;
+    uint32_t outcome; /* enum outcome */
+    /* Writes "name(arguments) = result" for the log; may be NULL. */
+    void (*describe)(const struct probe_result *result, struct text *out);
+};
+
+/* An open call or annotation, for those who end it themselves. */
+struct probe_token {
+    struct profile_record *record;
+    uint64_t start_ticks;
+};
+
+#endif

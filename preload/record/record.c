@@ -1,0 +1,383 @@
+/* Finding and making records. preload/record/duration.c adds times to them. */
+#include "preload/record/record.h"
+
+#include <string.h>
+
+#include "preload/arch/arch.h"
+#include "preload/profile/gap.h"
+#include "preload/profile/mapping.h"
+#include "preload/profile/name_weights.h"
+#include "preload/profile/node.h"
+#include "preload/profile/op.h"
+#include "preload/profile/site.h"
+#include "preload/record/probe_call.h"
+#include "preload/sys/arena.h"
+#include "preload/sys/side_stack.h"
+#include "preload/thread/lane.h"
+
+enum {
+    FIRST_SLOTS = 128,
+    SLOTS_PER_RECORD = 8, /* a second probe is a mispredicted branch */
+    MOST_RECORDS = 1 << 18,
+    MOST_COARSE_RECORDS = 1 << 14,
+};
+
+/* Stands where an op would in a variant's key. */
+#define VARIANT_OP UINT32_MAX
+
+static void index_insert(const struct lane *lane, profile_ref *index, uint32_t mask,
+                         profile_ref ref)
+{
+    const struct profile_record *record = lane_at(lane, ref);
+    uint32_t slot = record_hash(record->key_site, record->key_place, record->key_object);
+    while (index[slot & mask])
+        slot++;
+    index[slot & mask] = ref;
+}
+
+static bool index_make_room(struct lane *lane)
+{
+    uint32_t slots = lane->index_mask + 1;
+    if (lane->indexed < slots / SLOTS_PER_RECORD)
+        return true;
+    profile_ref *index = arena_claim(2UL * slots * sizeof *index);
+    if (!index)
+        return lane->indexed < slots / 2;
+    for (uint32_t slot = 0; slot < slots; slot++)
+        if (lane->index[slot])
+            index_insert(lane, index, 2 * slots - 1, lane->index[slot]);
+    lane->index = index;
+    SIGNAL_FENCE();
+    lane->index_mask = 2 * slots - 1;
+    return true;
+}
+
+static void index_clear(struct lane *lane)
+{
+    memset(lane->index, 0, (lane->index_mask + 1UL) * sizeof *lane->index);
+    lane->indexed = 0;
+}
+
+bool record_index_reset(struct lane *lane)
+{
+    if (!lane->index) {
+        lane->index = arena_claim(FIRST_SLOTS * sizeof *lane->index);
+        lane->index_mask = FIRST_SLOTS - 1;
+    }
+    if (lane->indexed)
+        index_clear(lane);
+    lane->records = lane->records_with_subject = 0;
+    return lane->index;
+}
+
+/* Whether the address that a record was made for is still in the same place of the same module. */
+static bool still_there(const struct lane *lane, uintptr_t address, profile_ref site)
+{
+    const struct profile_site *old = lane_at(lane, site);
+    return !site || (old->module == site_module(address) &&
+                     (old->source || site == site_intern(address, NULL)));
+}
+
+static bool still_valid(const struct lane *lane, const struct profile_record *record)
+{
+    const struct profile_node *node = lane_at(lane, record->node);
+    const struct profile_node *parent = lane_at(lane, node->parent);
+    const struct profile_op *op = lane_at(lane, node->op);
+    bool borrows_site = node->parent && parent->lent_site;
+    return (borrows_site || still_there(lane, arch_real_site(record->key_site), record->site)) &&
+           (!(op->flags & OP_ON_LOCK) || still_there(lane, record->key_object, record->subject));
+}
+
+static void mark_stale(struct lane *lane, void *unused)
+{
+    (void)unused;
+    __atomic_fetch_or(&lane->detour, LANE_STALE, __ATOMIC_RELAXED);
+}
+
+void record_modules_changed(void)
+{
+    if (site_find_unloaded())
+        lane_for_each(mark_stale, NULL);
+}
+
+void record_index_prune(struct lane *lane)
+{
+    lane->pruned_at_reloads = __atomic_load_n(&site_reloads, __ATOMIC_RELAXED);
+    index_clear(lane);
+    for (profile_ref ref = lane->thread->records; ref;) {
+        const struct profile_record *record = lane_at(lane, ref);
+        /* A record that is left out comes back if its module is loaded at the same place again. */
+        if (record != (void *)mapping_decoy && still_valid(lane, record) &&
+            !record_find(lane, record->key_site, record->key_place, record->key_object) &&
+            index_make_room(lane)) {
+            index_insert(lane, lane->index, lane->index_mask, ref);
+            lane->indexed++;
+        }
+        ref = mapping_next(ref, &record->next);
+    }
+}
+
+/* Room for a record, to be filled in place, as the stack may be small; or NULL. */
+static struct profile_record *claim(struct lane *lane)
+{
+    profile_ref ref = 0;
+    if (index_make_room(lane))
+        ref = store_claim(&mapping_store, sizeof(struct profile_record), 64, STORE_DETAIL);
+    return ref ? lane_at(lane, ref) : NULL;
+}
+
+/* Puts a record that has been filled onto `list` and into the index. */
+static profile_ref add(struct lane *lane, struct profile_record *record, profile_ref *list)
+{
+    profile_ref ref = mapping_ref(record);
+    record->next = *list;
+    /* Pairs with a reader's acquire of the list: a listed record has its names. */
+    __atomic_store_n(list, ref, __ATOMIC_RELEASE);
+    lane->records++;
+    lane->indexed++;
+    index_insert(lane, lane->index, lane->index_mask, ref);
+    return ref;
+}
+
+static profile_ref make(struct lane *lane, profile_ref context, const struct probe_call *call,
+                        uint16_t flags)
+{
+    profile_ref op = op_ref(call->op);
+    if (!op)
+        return 0;
+    uint16_t op_flags = ((const struct profile_op *)lane_at(lane, op))->flags;
+    profile_ref site =
+        context > NODE_LOST ? ((const struct profile_node *)lane_at(lane, context))->lent_site : 0;
+    if (!site && call->site && !(site = site_intern(arch_real_site(call->site), call->source)))
+        return 0;
+    const struct profile_node *node = node_for(context, op, op_flags & OP_LENDS_SITE ? site : 0);
+    struct profile_record *record = node ? claim(lane) : NULL;
+    if (!record)
+        return 0;
+    *record = (struct profile_record){
+        .key_site = call->site,
+        .key_place = record_place(context, call->op),
+        .key_object = call->subject,
+        .context = flags & RECORD_UNROOTED ? NODE_LOST : node->context,
+        .countdown = !lane->countdown_step,
+        .min_ticks = UINT64_MAX,
+        .node = mapping_ref(node),
+        .site = site,
+        .flags = flags | (call->subject == PROBE_FOLDED ? RECORD_FOLDED : 0),
+    };
+    if (call->subject > PROBE_FOLDED) {
+        record->subject =
+            op_flags & OP_ON_LOCK ? site_intern(call->subject, NULL) : (profile_ref)call->subject;
+        lane->records_with_subject++;
+    }
+    return add(lane, record, &lane->thread->records);
+}
+
+static profile_ref find(const struct lane *lane, profile_ref context, const struct probe_call *call)
+{
+    return record_find(lane, call->site, record_place(context, call->op), call->subject);
+}
+
+static bool detail_is_affordable(const struct lane *lane)
+{
+    return lane->records < MOST_RECORDS && !mapping_is_nearly_full();
+}
+
+/* Without this, each reload of a module would make all its records anew. */
+static profile_ref find_reloaded(struct lane *lane, profile_ref context,
+                                 const struct probe_call *call)
+{
+    if (LIKELY(!__atomic_load_n(&site_unloads, __ATOMIC_RELAXED)) || !detail_is_affordable(lane) ||
+        (call->subject > PROBE_FOLDED && record_subjects_are_spent(lane)) ||
+        !(__atomic_load_n(&lane->detour, __ATOMIC_RELAXED) & LANE_STALE) ||
+        !ON_SIDE_STACK(site_module, arch_real_site(call->site)) ||
+        lane->pruned_at_reloads == __atomic_load_n(&site_reloads, __ATOMIC_RELAXED))
+        return 0;
+    ON_SIDE_STACK(record_index_prune, lane);
+    return find(lane, context, call);
+}
+
+/* Once the profile is full, every call comes here to fail, and must make no system call for it. */
+static profile_ref make_coarse(struct lane *lane, profile_ref context,
+                               const struct probe_call *call, uint16_t flags)
+{
+    if (lane->is_out_of_room)
+        return make(lane, context, call, flags);
+    profile_ref ref = ON_SIDE_STACK(make, lane, context, call, flags);
+    lane->is_out_of_room = !ref;
+    return ref;
+}
+
+static bool is_open(const struct lane *lane, uint32_t op)
+{
+    profile_ref ref = op_ref(op);
+    if (!ref)
+        return false;
+    uint64_t identity = node_identity(ref);
+    for (const struct profile_frame *frame = lane->top;
+         frame > lane->frames && lane->top - frame < NODE_LONGEST_CYCLE; frame--) {
+        const struct profile_record *record = lane_at(lane, frame->record);
+        const struct profile_node *node = lane_at(lane, record->node);
+        if (frame->record && node_identity(node->op) == identity)
+            return true;
+    }
+    return false;
+}
+
+/* Without a place in the tree, only the stack can tell a recursive call from an outermost one. */
+static NOINLINE profile_ref unrooted_record(struct lane *lane, uint32_t op)
+{
+    /* Marks the key alone: a subject of PROBE_FOLDED with no site is used for nothing else. */
+    struct probe_call call = {.op = op, .subject = PROBE_FOLDED};
+    profile_ref context = is_open(lane, op) ? NODE_LOST : 0;
+    return find(lane, context, &call)
+               ?: make_coarse(lane, context, &call, RECORD_COARSE | RECORD_UNROOTED);
+}
+
+static NOINLINE profile_ref coarse_record(struct lane *lane, profile_ref context, uint32_t op)
+{
+    struct probe_call call = {.op = op};
+    profile_ref ref = find(lane, context, &call);
+    if (!ref && lane->records < MOST_RECORDS + MOST_COARSE_RECORDS)
+        ref = make_coarse(lane, context, &call, RECORD_COARSE);
+    if (!ref)
+        ref = unrooted_record(lane, op);
+    if (!ref || mapping_is_nearly_full())
+        gap_note_full();
+    return ref;
+}
+
+/* A record that differs from an indexed one in its file alone needs no look-up of its site or node,
+ * and so no side stack. A program that walks a tree makes one for nearly every call. */
+static NOINLINE profile_ref make_sibling(struct lane *lane, profile_ref context,
+                                         const struct probe_call *call, profile_ref elder_ref)
+{
+    const struct profile_record *elder = lane_at(lane, elder_ref);
+    uint64_t place = record_place(context, call->op);
+    if (!elder_ref || record_find(lane, call->site, place, elder->key_object) != elder_ref)
+        return 0;
+    struct profile_record *record = claim(lane);
+    if (!record)
+        return 0;
+    *record = (struct profile_record){
+        .key_site = call->site,
+        .key_place = place,
+        .key_object = call->subject,
+        .context = elder->context,
+        .countdown = !lane->countdown_step,
+        .min_ticks = UINT64_MAX,
+        .node = elder->node,
+        .site = elder->site,
+        .subject = (profile_ref)call->subject,
+    };
+    lane->records_with_subject++;
+    return add(lane, record, &lane->thread->records);
+}
+
+static bool names_file(const struct probe_call *call)
+{
+    if (call->op >= CATALOG_COUNT || call->subject <= PROBE_FOLDED)
+        return false;
+    const struct catalog_row *row = &catalog_rows[call->op];
+    int index = catalog_subject(row);
+    return index >= 0 && catalog_subject_kind(row->arguments[index]) == OP_ON_FILE;
+}
+
+static profile_ref make_detailed(struct lane *lane, profile_ref context,
+                                 const struct probe_call *call)
+{
+    if (!detail_is_affordable(lane))
+        return 0;
+    if (!names_file(call))
+        return ON_SIDE_STACK(make, lane, context, call, 0);
+    uint32_t hash = record_hash(call->site, record_place(context, call->op), 0);
+    profile_ref *pair = lane->siblings[hash % LANE_SIBLING_PAIRS];
+    profile_ref ref =
+        make_sibling(lane, context, call, pair[0]) ?: make_sibling(lane, context, call, pair[1]);
+    if (ref)
+        return ref;
+    pair[1] = pair[0];
+    return pair[0] = ON_SIDE_STACK(make, lane, context, call, 0);
+}
+
+static NOINLINE profile_ref folded_record(struct lane *lane, profile_ref context,
+                                          const struct probe_call *call)
+{
+    struct probe_call folded = *call;
+    folded.subject = PROBE_FOLDED;
+    return find(lane, context, &folded) ?: make_detailed(lane, context, &folded);
+}
+
+/* Whether a subject is too light for a record of its own. */
+static bool is_folded(struct lane *lane, const struct probe_call *call)
+{
+    if (call->subject <= PROBE_FOLDED || !record_subjects_are_spent(lane))
+        return false;
+    lane->folded_hash = record_subject_hash(call->subject);
+    if (!name_weights_add(lane->folded_hash, call->may_block ? WEIGHT_CONTENDED : 1))
+        return true;
+    name_weights_count_kept();
+    return false;
+}
+
+profile_ref record_for(struct lane *lane, profile_ref context, const struct probe_call *call)
+{
+    if (UNLIKELY(context == NODE_LOST))
+        return unrooted_record(lane, call->op);
+    profile_ref ref = find(lane, context, call) ?: find_reloaded(lane, context, call);
+    if (!ref)
+        ref = is_folded(lane, call) ? folded_record(lane, context, call)
+                                    : make_detailed(lane, context, call);
+    return ref ? ref : coarse_record(lane, context, call->op);
+}
+
+static struct profile_record *listed_variant(const struct lane *lane,
+                                             const struct profile_record *record, uint32_t outcome)
+{
+    for (profile_ref ref = record->variants; ref;) {
+        struct profile_record *variant = lane_at(lane, ref);
+        if (variant->outcome == outcome && !variant->stack)
+            return variant;
+        ref = mapping_next(ref, &variant->next);
+    }
+    return NULL;
+}
+
+static NOINLINE profile_ref make_variant(struct lane *lane, struct profile_record *record,
+                                         uint32_t outcome, profile_ref stack)
+{
+    struct profile_record *variant = claim(lane);
+    if (!variant)
+        return 0;
+    *variant = (struct profile_record){
+        .key_site = stack,
+        .key_place = record_place(mapping_ref(record), VARIANT_OP),
+        .key_object = outcome,
+        .min_ticks = UINT64_MAX,
+        .node = record->node,
+        .site = record->site,
+        .stack = stack,
+        .outcome = outcome,
+        .flags = (record->flags & ~RECORD_UNBINNED) | RECORD_VARIANT,
+    };
+    return add(lane, variant, &record->variants);
+}
+
+struct profile_record *record_variant(struct lane *lane, struct profile_record *record,
+                                      uint32_t outcome, profile_ref stack)
+{
+    profile_ref ref =
+        record_find(lane, stack, record_place(mapping_ref(record), VARIANT_OP), outcome);
+    if (LIKELY(ref))
+        return lane_at(lane, ref);
+    if (stack && !detail_is_affordable(lane))
+        return outcome ? record_variant(lane, record, outcome, 0) : record;
+    /* Pruning the index drops variants from it. */
+    struct profile_record *listed = stack ? NULL : listed_variant(lane, record, outcome);
+    if (listed)
+        return listed;
+    ref = make_variant(lane, record, outcome, stack);
+    if (!ref)
+        gap_note_full();
+    return ref ? lane_at(lane, ref) : NULL;
+}

@@ -1,0 +1,8 @@
+recorder_sources += files(
+  'ending.c',
+  'exit_table.c',
+  'fork_copy.c',
+  'inheritance.c',
+  'runtime.c',
+  'thread_exit.c',
+)

@@ -1,0 +1,218 @@
+#include "preload/runtime/runtime.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+#include "common/base/kernel.h"
+#include "common/settings/rank.h"
+#include "common/store/staging.h"
+#include "preload/profile/clock.h"
+#include "preload/profile/gate.h"
+#include "preload/profile/log.h"
+#include "preload/profile/mapping.h"
+#include "preload/profile/process.h"
+#include "preload/profile/run_settings.h"
+#include "preload/record/calibrate.h"
+#include "preload/record/lanes.h"
+#include "preload/runtime/fork_copy.h"
+#include "preload/runtime/thread_exit.h"
+#include "preload/sys/arena.h"
+#include "preload/sys/environment.h"
+#include "preload/sys/side_stack.h"
+#include "preload/sys/signals.h"
+#include "preload/thread/bare_child.h"
+#include "preload/thread/end_key.h"
+#include "preload/thread/lane.h"
+#include "preload/unwind/unloading.h"
+
+enum { MESSAGE_BYTES = 1024, PROBLEMS_BYTES = 8192 };
+
+static enum { NOT_STARTED, TRACED, UNTRACED } state;
+static char *unpublished_ticket;
+
+/* Programs write their title over the environment. */
+static void keep_string(const char **string)
+{
+    const char *copy = **string ? arena_copy(*string, strlen(*string)) : "";
+    *string = copy ? copy : "";
+}
+
+/* What went wrong at the start, a line each, until there is a log to tell it to. */
+static struct text problems;
+
+static void note_problem(const char *line)
+{
+    if (!problems.bytes && (problems.bytes = arena_claim(PROBLEMS_BYTES)))
+        problems.capacity = PROBLEMS_BYTES;
+    if (problems.bytes && *line)
+        text_append(&problems, line, strlen(line) + 1);
+}
+
+static void log_problems(void)
+{
+    for (size_t at = 0; at < problems.size; at += strlen(problems.bytes + at) + 1)
+        log_line(LOG_PROBLEMS, "%s", problems.bytes + at);
+}
+
+/* Decides the outlets, and keeps the variable that tells them and the profile to later programs. */
+static void write_ticket(int pid, struct text *problem)
+{
+    size_t room = OUTLETS_BYTES + strlen(mapping_store.path) + 64;
+    char bytes[room];
+    struct text ticket = {.bytes = bytes, .capacity = room};
+    text_add(&ticket, ENVIRONMENT_JOIN "=");
+    outlets_decide(&ticket, &run_settings, pid, problem);
+    store_ticket(&mapping_store, &ticket);
+    outlets_read(&run_outlets, bytes + sizeof ENVIRONMENT_JOIN, arena_copy);
+    unpublished_ticket = arena_copy(bytes, ticket.size);
+}
+
+static bool create_profile(char *const *environment)
+{
+    TEXT_LOCAL(problem, MESSAGE_BYTES);
+    int pid = (int)KERNEL(getpid);
+    int error = store_create(&mapping_store, &run_settings, environment, environment_program(), pid,
+                             &problem);
+    if (error) {
+        mapping_store.header = NULL;
+        log_line(LOG_PROBLEMS, "running untraced: no memory for a profile: %s",
+                 strerrordesc_np(-error));
+        return false;
+    }
+    mapping_store.header->reporter_pid = pid;
+    write_ticket(pid, &problem);
+    note_problem(problem.bytes);
+    return true;
+}
+
+/* The launcher names the gap, and a child's stderr stays clean. */
+static bool join_profile(const char *ticket)
+{
+    const char *profile = outlets_read(&run_outlets, ticket, arena_copy);
+    int error = environment_is_withdrawn(ticket) ? 1 : store_join(&mapping_store, profile ?: "");
+    if (error)
+        mapping_store.header = NULL;
+    if (error < 0)
+        log_line(LOG_SETUP, "running untraced: cannot join %s: %s", ticket,
+                 strerrordesc_np(-error));
+    return !error;
+}
+
+static bool start(const char *ticket, char *const *environment)
+{
+    settings_parse(&run_settings, environment, note_problem);
+    if (ticket ? !join_profile(ticket) : !create_profile(environment))
+        return false;
+    bool opens_run = mapping_store.header->clock == PROFILE_CLOCK_UNSET;
+    clock_start();
+    if (opens_run)
+        calibrate_probe(mapping_store.header);
+    /* Later programs have the same settings, which the first has complained of. */
+    if (!ticket)
+        log_problems();
+    keep_string(&run_settings.trace);
+    keep_string(&run_settings.only);
+    keep_string(&run_settings.skip);
+    keep_string(&run_settings.output);
+    gate_set_detour(DETOUR_LOG, run_settings.verbose >= LOG_SETUP);
+    gate_set_detour(DETOUR_STACKS, !run_settings.stacks_ns && run_settings.timing != TIMING_ALL);
+    struct rank rank;
+    rank_find(&rank, environment);
+    process_start(environment_program(), rank.rank);
+    KERNEL(madvise, &gate, sizeof gate, MADV_WIPEONFORK);
+    log_line(LOG_SETUP, "tracing %s into %s", environment_program(),
+             mapping_store.path[0] ? mapping_store.path : "memory");
+    return true;
+}
+
+static void open_gate(bool is_first)
+{
+    if (is_first) {
+        char *const *environment = environment_current();
+        const char *ticket = settings_variable(environment, ENVIRONMENT_JOIN);
+        bool traced = start(ticket && ticket[0] ? ticket : NULL, environment);
+        __atomic_store_n(&state, traced ? TRACED : UNTRACED, __ATOMIC_RELAXED);
+        if (!traced)
+            return;
+    } else {
+        unloading_forked();
+        fork_copy_enter();
+        process_forked();
+    }
+    end_key_take(thread_exit_note);
+    lane_forget_all();
+    gate.paused = &process_self->paused;
+    /* Pairs with the acquire in runtime_ready(): the settings and the profile are there. */
+    __atomic_store_n(&gate.ready, 1, __ATOMIC_RELEASE);
+    __atomic_store_n(&gate.fast, !gate_detours, __ATOMIC_RELEASE);
+}
+
+bool runtime_ready(void)
+{
+    if (bare_is_caller())
+        return false;
+    /* The acquire pairs with the release in open_gate(). The state comes first because reading the
+     * gate before its first write would cost a second page fault. */
+    while (__atomic_load_n(&state, __ATOMIC_RELAXED) == NOT_STARTED ||
+           !__atomic_load_n(&gate.ready, __ATOMIC_ACQUIRE)) {
+        if (runtime_is_untraced() || (lane_locals.guard && gate.claimed))
+            return false;
+        uint64_t mask = signals_block(SIGNALS_ALL);
+        guard_raise();
+        if (__atomic_exchange_n(&gate.claimed, 1, __ATOMIC_ACQUIRE))
+            KERNEL(sched_yield);
+        else
+            ON_SIDE_STACK_BLOCKED(open_gate, state == NOT_STARTED);
+        guard_lower();
+        signals_restore(mask);
+    }
+    return true;
+}
+
+bool runtime_is_untraced(void)
+{
+    return __atomic_load_n(&state, __ATOMIC_RELAXED) == UNTRACED;
+}
+
+void runtime_publish(void)
+{
+    if (unpublished_ticket && environment_add(unpublished_ticket))
+        unpublished_ticket = NULL;
+}
+
+void runtime_forked(void)
+{
+    if (gate.ready && KERNEL(getpid) != process_pid)
+        memset(&gate, 0, offsetof(struct gate, descriptor_turn) + sizeof gate.descriptor_turn);
+    runtime_ready();
+}
+
+bool runtime_owns_memory(void)
+{
+    long pid = KERNEL(getpid);
+    return lane_process() == process_self && (pid < 0 || pid == process_pid);
+}
+
+void runtime_shrink(uint64_t bytes)
+{
+    enum { SPARE_BYTES = 256 << 10, LARGEST_PAGE = 64 << 10 };
+    uint64_t used = __atomic_load_n(&mapping_store.header->used_bytes, __ATOMIC_RELAXED);
+    uint64_t mapped = mapping_store.mapped_bytes;
+    if (used > mapped || used < mapping_store.claimed_bytes)
+        return;
+    bytes = ((bytes > used ? bytes : used) + SPARE_BYTES) & ~(uint64_t)(LARGEST_PAGE - 1);
+    if (bytes >= mapped || !runtime_owns_memory())
+        return;
+    __atomic_store_n(&mapping_store.mapped_bytes, bytes, __ATOMIC_SEQ_CST);
+    KERNEL(munmap, (char *)mapping_store.header + bytes, mapped - bytes);
+}
+
+void runtime_stop(void)
+{
+    static const uint32_t always_paused = 1;
+    __atomic_store_n(&state, UNTRACED, __ATOMIC_SEQ_CST);
+    /* Another thread may have seen the gate open, and be about to follow this pointer. */
+    gate.paused = &always_paused;
+    gate.fast = gate.ready = 0;
+    memset(gate.modes, GATE_UNSET, sizeof gate.modes);
+}

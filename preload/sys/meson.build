@@ -1,0 +1,8 @@
+recorder_sources += files(
+  'arena.c',
+  'confine.c',
+  'elf.c',
+  'environment.c',
+  'file.c',
+  'side_stack.c',
+)

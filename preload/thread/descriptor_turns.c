@@ -1,0 +1,80 @@
+#include "preload/thread/descriptor_turns.h"
+
+#include "common/base/nanoseconds.h"
+#include "preload/profile/gate.h"
+#include "preload/sys/signals.h"
+#include "preload/thread/lane.h"
+
+/* The state is in the gate, so that a forked child starts afresh. */
+enum { FEW_PAUSES = 2, MOST_PAUSES = 200, PAUSE_NS = 10000 };
+
+/* Where the thread's outermost bracket began, or 0. */
+static THREAD_LOCAL uintptr_t bracket;
+
+void descriptor_call_begin(uintptr_t position)
+{
+    /* Sequentially consistent with descriptor_turn_run(): one of the two sees the other. */
+    if (!bracket)
+        __atomic_fetch_add(&gate.descriptor_calls, 1, __ATOMIC_SEQ_CST);
+    if (!bracket || lane_is_over(bracket, position))
+        bracket = position;
+    while (UNLIKELY(__atomic_load_n(&gate.descriptor_turn, __ATOMIC_SEQ_CST)))
+        nanoseconds_sleep(PAUSE_NS);
+}
+
+void descriptor_call_end(uintptr_t position)
+{
+    if (!bracket || !lane_is_over(bracket, position))
+        return;
+    bracket = 0;
+    SIGNAL_FENCE();
+    __atomic_fetch_sub(&gate.descriptor_calls, 1, __ATOMIC_RELEASE);
+}
+
+void descriptor_turns_forget(void)
+{
+    bracket = 0;
+}
+
+static bool take(void)
+{
+    for (int pauses = 0; pauses < MOST_PAUSES; pauses++) {
+        uint32_t free = 0;
+        if (__atomic_compare_exchange_n(&gate.descriptor_turn, &free, 1, false, __ATOMIC_SEQ_CST,
+                                        __ATOMIC_RELAXED))
+            return true;
+        nanoseconds_sleep(PAUSE_NS);
+    }
+    return false;
+}
+
+/* With the turn taken no new call begins, so only one that is blocked outlasts this. The program
+ * is made to wait for such a call once, and not each time. */
+static bool calls_end(void)
+{
+    static bool is_blocked;
+    int own = bracket != 0; /* a handler has interrupted it, so it takes no descriptor meanwhile */
+    for (int pauses = 0; __atomic_load_n(&gate.descriptor_calls, __ATOMIC_SEQ_CST) > own;
+         pauses++) {
+        if (pauses == (is_blocked ? FEW_PAUSES : MOST_PAUSES)) {
+            is_blocked = true;
+            return false;
+        }
+        nanoseconds_sleep(PAUSE_NS);
+    }
+    is_blocked = false;
+    return true;
+}
+
+bool descriptor_turn_run(void (*function)(void *), void *argument)
+{
+    /* A handler that opened a file here would wait for its own thread. */
+    uint64_t mask = signals_block(SIGNALS_ALL);
+    bool taken = mask != SIGNALS_ALL && take(), runs = taken && calls_end();
+    if (runs)
+        function(argument);
+    if (taken)
+        __atomic_store_n(&gate.descriptor_turn, 0, __ATOMIC_RELEASE);
+    signals_restore(mask);
+    return runs;
+}

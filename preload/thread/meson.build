@@ -1,0 +1,9 @@
+recorder_sources += files(
+  'bare_child.c',
+  'descriptor_turns.c',
+  'end_key.c',
+  'lane.c',
+  'open_guard.c',
+  'readable.c',
+  'thread.c',
+)

@@ -1,0 +1,24 @@
+/* A thread's entry in the profile. Async-signal-safe. */
+#ifndef CPROF_PRELOAD_THREAD_THREAD_H
+#define CPROF_PRELOAD_THREAD_THREAD_H
+
+#include "common/format/format.h"
+
+/* Enters the calling thread under `process`; with `outer`, as that entry's interrupts. NULL when
+ * the profile is full. */
+struct profile_thread *thread_add(struct profile_process *process, int tid, uint32_t index,
+                                  const struct profile_thread *outer);
+
+/* Makes the entry of a thread that has gone stand for the calling thread as well. */
+void thread_merge(struct profile_thread *thread, int tid);
+
+/* Notes the end of a thread of this process, which has not gone yet. */
+void thread_end(struct profile_thread *thread);
+
+/* Notes that a thread went at some unknown time, unless its end is known. */
+void thread_gone(struct profile_thread *thread);
+
+/* Reads the calling thread's name again. */
+void thread_read_name(struct profile_thread *thread);
+
+#endif

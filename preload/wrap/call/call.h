@@ -1,0 +1,47 @@
+/* One call through a catalog wrapper. Arguments and results travel as machine words: no function
+ * in the catalog takes or returns anything but integers and pointers. */
+#ifndef CPROF_PRELOAD_WRAP_CALL_CALL_H
+#define CPROF_PRELOAD_WRAP_CALL_CALL_H
+
+#include "common/format/catalog.h"
+#include "preload/arch/arch.h"
+#include "preload/record/probe.h"
+#include "preload/record/probe_call.h"
+#include "preload/wrap/names/name.h"
+
+#define WORDS long a, long b, long c, long d, long e, long f
+typedef long wrap_function(WORDS);
+
+struct wrap_call {
+    struct probe_call probe;
+    struct probe_result result;
+    struct probe_token token;
+    enum probe_verdict verdict;
+    bool ready, selected;
+    bool subject_is_late; /* it is read once the call has shown that it can be */
+    bool reads_fifo;
+    int subject_index;                 /* among the arguments, or -1 */
+    const struct catalog_row *row;     /* the base name's */
+    void *next;                        /* the real function, or NULL */
+    long arguments[CATALOG_ARGUMENTS]; /* as the base name takes them */
+    long value;
+    file_name file; /* the subject, once that has been looked up */
+    union {         /* what an effect carries from before the call to after it */
+        int descriptor;
+        int error;
+        int lock_state;
+        uint64_t begun_ticks;
+        uint64_t confinement;
+        struct profile_hold hold;
+        struct {
+            struct profile_launch *launch;
+            const char *obstacle; /* why the new program will not load the library, or NULL */
+            int child_pid;
+        };
+    };
+};
+
+/* Where the program called the current wrapper. */
+#define WRAP_SITE() arch_code_address(__builtin_return_address(0))
+
+#endif

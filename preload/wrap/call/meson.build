@@ -1,0 +1,7 @@
+wrap_sources += files(
+  'describe.c',
+  'locks.c',
+  'next.c',
+  'result.c',
+  'subject.c',
+)

@@ -1,0 +1,37 @@
+/* What a call is about: a file, a socket or a lock. Async-signal-safe. */
+#ifndef CPROF_PRELOAD_WRAP_CALL_SUBJECT_H
+#define CPROF_PRELOAD_WRAP_CALL_SUBJECT_H
+
+#include <stdio.h>
+
+#include "preload/wrap/call/call.h"
+#include "preload/wrap/names/name.h"
+
+/* Sets call->probe.subject and call->file. A path or an address is safe to read only once the
+ * kernel has read it, and asking for that takes a system call. So a busy thread sets
+ * call->subject_is_late instead, where the call itself can be left to show it. */
+void subject_find(struct wrap_call *call);
+
+/* For such a call, once its result is decoded: whether the next has anything to find. */
+bool subject_may_change(const struct wrap_call *call);
+void subject_find_late(struct wrap_call *call);
+
+/* A FIFO has a path as a file does, but a call on it waits for a peer. The first tells the record
+ * of a call that has begun; the second finds out whether an open that succeeded had waited so. */
+void subject_mark_fifo(const struct wrap_call *call);
+void subject_note_open(const struct wrap_call *call, uint64_t end_ticks);
+
+/* The name of the call's file, which a call that is not recorded has not looked up yet. */
+file_name subject_file(struct wrap_call *call);
+
+/* The call's stream, or NULL. */
+FILE *subject_stream(const struct wrap_call *call);
+
+/* The descriptor behind the call's ARG_FD, stream or folder, or -1. */
+int subject_descriptor(const struct wrap_call *call);
+
+/* The descriptor of a FILE or a DIR, which may be NULL; -1 if it has none. */
+int subject_stream_descriptor(const FILE *stream);
+int subject_folder_descriptor(void *folder);
+
+#endif

@@ -1,0 +1,170 @@
+#include "preload/wrap/effects/file_effects.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <unistd.h>
+
+#include "preload/profile/stderr.h"
+#include "preload/runtime/ending.h"
+#include "preload/thread/descriptor_turns.h"
+#include "preload/wrap/call/call.h"
+#include "preload/wrap/call/subject.h"
+#include "preload/wrap/names/absolute.h"
+#include "preload/wrap/names/descriptors.h"
+#include "preload/wrap/names/name.h"
+#include "preload/wrap/names/paths.h"
+#include "preload/wrap/names/record_locks.h"
+#include "preload/wrap/names/sockets.h"
+
+static bool exiting;
+
+void file_effects_note_exit(void)
+{
+    exiting = true;
+}
+
+/* Until it exits, the program owns every descriptor, and a copy would keep its reader's pipe open.
+ * A program that calls fclose(stderr) before then, as xz does, has nothing more to say there. */
+static void before_losing(int descriptor, const struct wrap_call *call)
+{
+    if (LIKELY(descriptor != STDERR_FILENO) || !ending_is_reporter())
+        return;
+    if (exiting)
+        stderr_keep();
+    else if (call->probe.op == CATALOG_fclose)
+        ending_report_early();
+    else
+        stderr_remember();
+}
+
+static bool changes_descriptors(const struct wrap_call *call)
+{
+    /* fcntl can also wait for a file lock, for as long as it likes. */
+    if (call->row->effect == DOES_FCNTL)
+        return call->probe.op != CATALOG_lockf &&
+               ((int)call->arguments[1] == F_DUPFD || (int)call->arguments[1] == F_DUPFD_CLOEXEC);
+    return catalog_acts(call->row, CHANGES_DESCRIPTORS);
+}
+
+void file_effects_before(struct wrap_call *call)
+{
+    switch (call->row->effect) {
+    case DOES_CLOSE:
+    case DOES_REOPEN:
+        call->descriptor = call->row->effect == DOES_CLOSE
+                               ? subject_descriptor(call)
+                               : subject_stream_descriptor((FILE *)call->arguments[2]);
+        before_losing(call->descriptor, call);
+        /* Forgotten on both sides of the call: another thread may get the number at once. */
+        descriptors_set(call->descriptor, 0);
+        break;
+    case DOES_DUP:
+        if (call->row->arguments[1] == ARG_END || call->arguments[1] == call->arguments[0])
+            break;
+        before_losing((int)call->arguments[1], call);
+        descriptors_set((int)call->arguments[1], 0);
+        break;
+    default:
+        break;
+    }
+    if (changes_descriptors(call))
+        descriptor_call_begin(call->probe.position);
+}
+
+static void note_opened(const struct wrap_call *call, int descriptor)
+{
+    const long *path = &call->arguments[call->subject_index];
+    bool unnamed = call->row->arguments[call->subject_index + 1] == ARG_OFLAGS &&
+                   (path[1] & O_TMPFILE) == O_TMPFILE;
+    bool literal = call->file && path[0] && !unnamed && paths_is_literal((const char *)path[0]);
+    descriptors_set(descriptor, literal ? call->file : 0);
+}
+
+static void note_pair(const int *ends, file_name name)
+{
+    descriptors_set(ends[0], name);
+    descriptors_set(ends[1], name);
+}
+
+/* The kernel may have chosen the port, so it is asked; but it does not know a path's folder. */
+static void note_bound(int descriptor, file_name name)
+{
+    descriptors_set(descriptor, name_has_prefix(name, "unix:/") ? name : 0);
+}
+
+static void note_success(struct wrap_call *call)
+{
+    const long *arguments = call->arguments;
+    int made = (int)call->value, first = (int)arguments[0];
+    switch (call->row->effect) {
+    case DOES_OPEN:
+        note_opened(call, made);
+        break;
+    case DOES_OPEN_STREAM:
+    case DOES_REOPEN:
+        note_opened(call, subject_stream_descriptor((FILE *)call->value));
+        break;
+    case DOES_OPEN_FOLDER:
+        note_opened(call, subject_folder_descriptor((void *)call->value));
+        break;
+    case DOES_NEW_FD:
+        descriptors_set(made, 0);
+        break;
+    case DOES_SOCKET:
+        descriptors_set(made, sockets_name_new(first, (int)arguments[1], false));
+        break;
+    case DOES_SOCKET_PAIR:
+        note_pair((int *)arguments[3], sockets_name_new(first, (int)arguments[1], true));
+        break;
+    case DOES_PIPE:
+        note_pair((int *)arguments[0], name_of_text("pipe", 4, true));
+        break;
+    case DOES_RENAME:
+        descriptors_forget_path(subject_file(call));
+        break;
+    case DOES_CLOSE_RANGE:
+        descriptors_forget_range(
+            first < 0 && call->probe.op == CATALOG_closefrom ? 0 : (unsigned)first,
+            call->probe.op == CATALOG_closefrom ? UINT_MAX : (unsigned)arguments[1]);
+        break;
+    case DOES_FCNTL:
+        if (call->probe.op == CATALOG_lockf || (int)arguments[1] == F_SETLK ||
+            (int)arguments[1] == F_SETLKW)
+            record_locks_note(first);
+        /* fall through */
+    case DOES_DUP:
+        if (changes_descriptors(call))
+            descriptors_copy(first, made);
+        break;
+    case DOES_ACCEPT:
+        descriptors_set(made, subject_file(call));
+        break;
+    case DOES_CONNECT:
+        descriptors_set(first, subject_file(call));
+        break;
+    case DOES_LISTEN:
+        sockets_note_listener(first);
+        note_bound(first, descriptors_peek(first));
+        break;
+    case DOES_BIND:
+        note_bound(first, subject_file(call));
+        break;
+    case DOES_CHDIR:
+        absolute_forget_working_folder();
+        break;
+    default:
+        break;
+    }
+}
+
+void file_effects_after(struct wrap_call *call, bool succeeded)
+{
+    if (changes_descriptors(call))
+        descriptor_call_end(call->probe.position);
+    if (call->row->effect == DOES_CLOSE || call->row->effect == DOES_REOPEN)
+        descriptors_set(call->descriptor, 0);
+    if (succeeded ||
+        (call->row->effect == DOES_CONNECT && (errno == EINPROGRESS || errno == EINTR)))
+        note_success(call);
+}

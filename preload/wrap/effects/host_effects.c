@@ -1,0 +1,175 @@
+#include "preload/wrap/effects/host_effects.h"
+
+#include <linux/seccomp.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#include "common/base/kernel.h"
+#include "preload/profile/clock.h"
+#include "preload/profile/gap.h"
+#include "preload/profile/mapping.h"
+#include "preload/record/lanes.h"
+#include "preload/record/probe.h"
+#include "preload/record/record.h"
+#include "preload/runtime/runtime.h"
+#include "preload/sys/arena.h"
+#include "preload/sys/confine.h"
+#include "preload/sys/environment.h"
+#include "preload/thread/lane.h"
+#include "preload/thread/readable.h"
+#include "preload/thread/thread.h"
+#include "preload/wrap/call/call.h"
+#include "preload/wrap/names/absolute.h"
+#include "preload/wrap/names/descriptors.h"
+
+enum { SPARE_BYTES = 1 << 20, MOST_LOCKED_BYTES = 32 << 20, SHARE_OF_LIMIT = 16 };
+
+enum confinement {
+    CONFINES_NOTHING,
+    CONFINES_CLOCK,
+    CONFINES_SOME,  /* the system calls that a filter forbids */
+    CONFINES_CALLS, /* every system call */
+    CONFINES_ALL,   /* those, and the clock */
+};
+
+static enum confinement confinement_of(const struct wrap_call *call)
+{
+    int what = (int)call->arguments[0], how = (int)call->arguments[1];
+    bool prctl = call->row->effect == DOES_PRCTL;
+    if (prctl && what == PR_SET_TSC && how == PR_TSC_SIGSEGV)
+        return CONFINES_CLOCK;
+    /* The program's SIGSYS handler would get our system calls, and take them for its own. */
+    if (prctl && what == PR_SET_SYSCALL_USER_DISPATCH && how != PR_SYS_DISPATCH_OFF)
+        return CONFINES_CALLS;
+    if (prctl ? what == PR_SET_SECCOMP && how == SECCOMP_MODE_STRICT
+              : what == SECCOMP_SET_MODE_STRICT)
+        return CONFINES_ALL;
+    if (prctl ? what == PR_SET_SECCOMP && how == SECCOMP_MODE_FILTER
+              : what == SECCOMP_SET_MODE_FILTER)
+        return CONFINES_SOME;
+    return CONFINES_NOTHING;
+}
+
+/* Does now what may no longer be allowed. */
+static void stock_up(void)
+{
+    lane_own();
+    for (int descriptor = 0; descriptor < 3; descriptor++)
+        descriptors_name(descriptor);
+    absolute_keep_working_folder();
+    store_keep_headroom(&mapping_store, SPARE_BYTES);
+    arena_reserve(SPARE_BYTES);
+}
+
+static void before_confinement(struct wrap_call *call)
+{
+    enum confinement confinement = confinement_of(call);
+    const struct sock_fprog *filter = (const struct sock_fprog *)call->arguments[2];
+    call->confinement = confine_state();
+    if (confinement == CONFINES_CLOCK || confinement == CONFINES_ALL)
+        clock_allow(false);
+    readable_doubt();
+    /* libseccomp tries flags with no filter at all. */
+    if (confinement == CONFINES_ALL || confinement == CONFINES_CALLS ||
+        (confinement == CONFINES_SOME && readable_bytes(filter, sizeof *filter) &&
+         readable_bytes(filter->filter, filter->len * sizeof *filter->filter))) {
+        stock_up();
+        confine_apply(confinement == CONFINES_SOME ? filter : NULL);
+    }
+}
+
+static void after_confinement(const struct wrap_call *call, bool succeeded)
+{
+    enum confinement confinement = confinement_of(call);
+    bool stops_clock = confinement == CONFINES_CLOCK || confinement == CONFINES_ALL;
+    if (confinement == CONFINES_NOTHING)
+        return;
+    if (!succeeded) {
+        confine_restore(call->confinement);
+        if (stops_clock)
+            clock_allow(true);
+        return;
+    }
+    if (stops_clock)
+        gap_note(GAP_UNTIMED_CALLS, "time-stamp counter",
+                 "a process turned its counter off: its later calls are counted, not timed");
+    /* For an exec that goes around the wrappers. */
+    if (!confine_lets_join(mapping_store.is_staged))
+        environment_withdraw();
+}
+
+static uint64_t share_of_locked_limit(void)
+{
+    struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
+    KERNEL(prlimit64, 0, RLIMIT_MEMLOCK, NULL, &limit);
+    return limit.rlim_cur / SHARE_OF_LIMIT;
+}
+
+void host_effects_before(struct wrap_call *call)
+{
+    switch (call->row->effect) {
+    case DOES_JUMP:
+        probe_unwind(arch_jump_position((const void *)call->arguments[0]));
+        break;
+    case DOES_JOIN:
+        if (lane_own())
+            lane_own()->thread->joins = (uint64_t)call->arguments[0];
+        break;
+    case DOES_PRCTL:
+    case DOES_SECCOMP:
+        before_confinement(call);
+        break;
+    case DOES_LOCK_MEMORY: {
+        /* It would lock, and so read in, all of the profile that is only reserved. */
+        uint64_t share = share_of_locked_limit();
+        runtime_shrink(share < MOST_LOCKED_BYTES && KERNEL(geteuid) ? share : MOST_LOCKED_BYTES);
+        break;
+    }
+    default:
+        break;
+    }
+}
+
+static void rename_thread(struct lane *lane, void *context)
+{
+    const struct wrap_call *call = context;
+    const char *name = (const char *)call->arguments[1];
+    struct profile_thread *thread = lane->thread;
+    if (thread->handle != (uint64_t)call->arguments[0] || thread->flags & THREAD_ENDED)
+        return;
+    memset(thread->name, 0, sizeof thread->name);
+    memcpy(thread->name, name, strnlen(name, sizeof thread->name - 1));
+}
+
+static void note_signal_stack(const stack_t *stack)
+{
+    if (!stack)
+        return;
+    lane_locals.signal_stack = (uintptr_t)stack->ss_sp;
+    lane_locals.signal_stack_bytes = stack->ss_flags & SS_DISABLE ? 0 : stack->ss_size;
+}
+
+void host_effects_after(struct wrap_call *call, bool succeeded)
+{
+    enum catalog_effect effect = call->row->effect;
+    if (effect == DOES_PRCTL || effect == DOES_SECCOMP)
+        after_confinement(call, succeeded);
+    if (!succeeded)
+        return;
+    if (effect == DOES_PRCTL && (int)call->arguments[0] == PR_SET_NAME && lane_own())
+        thread_read_name(lane_own()->thread);
+    else if (effect == DOES_NAME_THREAD)
+        lane_for_each(rename_thread, call);
+    else if (effect == DOES_ALTSTACK)
+        note_signal_stack((const stack_t *)call->arguments[0]);
+    else if (effect == DOES_SET_LIMIT)
+        runtime_shrink(store_address_share());
+    else if (effect == DOES_DLCLOSE)
+        record_modules_changed();
+    bool only_maps = call->probe.op == CATALOG_mmap && !(call->arguments[3] & MAP_FIXED);
+    if ((effect == DOES_UNMAP && !only_maps) || effect == DOES_DLCLOSE)
+        readable_forget();
+}

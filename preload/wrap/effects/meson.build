@@ -1,0 +1,8 @@
+wrap_sources += files(
+  'fate_effects.c',
+  'file_effects.c',
+  'host_effects.c',
+  'mapping_calls.c',
+  'process_effects.c',
+  'spawn.c',
+)

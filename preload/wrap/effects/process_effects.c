@@ -1,0 +1,140 @@
+#include "preload/wrap/effects/process_effects.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "common/base/kernel.h"
+#include "preload/profile/clock.h"
+#include "preload/profile/gap.h"
+#include "preload/profile/intern.h"
+#include "preload/profile/mapping.h"
+#include "preload/profile/process.h"
+#include "preload/record/probe.h"
+#include "preload/record/probe_call.h"
+#include "preload/runtime/ending.h"
+#include "preload/runtime/fork_copy.h"
+#include "preload/runtime/runtime.h"
+#include "preload/thread/descriptor_turns.h"
+#include "preload/thread/lane.h"
+#include "preload/thread/readable.h"
+#include "preload/wrap/call/call.h"
+#include "preload/wrap/call/subject.h"
+#include "preload/wrap/effects/spawn.h"
+#include "preload/wrap/names/absolute.h"
+#include "preload/wrap/names/descriptors.h"
+#include "preload/wrap/names/name.h"
+
+static profile_ref program_of(struct wrap_call *call)
+{
+    if (name_ref(subject_file(call)) > PROBE_FOLDED)
+        return name_ref(call->file);
+    const char *name = (const char *)call->arguments[call->subject_index];
+    long size = readable_string(name, PATH_MAX);
+    return size > 0 ? intern_text(name, (size_t)size, STORE_DETAIL) : 0;
+}
+
+static struct profile_launch *add_launch(profile_ref path, int pid, const char *obstacle)
+{
+    profile_ref ref =
+        store_claim(&mapping_store, sizeof(struct profile_launch), PROFILE_REF_UNIT, STORE_DETAIL);
+    if (!ref) {
+        gap_note_full();
+        return NULL;
+    }
+    struct profile_launch *launch = mapping_at(ref);
+    *launch = (struct profile_launch){.pid = pid,
+                                      .state = obstacle ? LAUNCH_LEFT_OUT : LAUNCH_STARTED,
+                                      .path = path,
+                                      .ticks = clock_now(),
+                                      .pid_namespace = lane_process()->pid_namespace};
+    if (obstacle)
+        launch->obstacle = intern_string(obstacle, STORE_DETAIL);
+    store_push(&mapping_store.header->launches, &launch->next, ref);
+    return launch;
+}
+
+/* libc does not say which pid system() and popen() start, so try what their shell will. */
+static void before_shell(const struct wrap_call *call)
+{
+    if (call->obstacle || KERNEL(faccessat, AT_FDCWD, mapping_store.path, R_OK | W_OK))
+        gap_note(GAP_UNTRACED_PROCESS, "/bin/sh",
+                 call->obstacle ?: "started by system or popen, and could not open the profile");
+}
+
+void process_effects_before(struct wrap_call *call)
+{
+    runtime_publish();
+    switch (call->row->effect) {
+    case DOES_DAEMON:
+        ending_hand_over();
+        /* fall through */
+    case DOES_FORK:
+    case DOES_DETACH:
+        descriptor_call_begin(call->probe.position);
+        fork_copy_take();
+        break;
+    case DOES_EXEC:
+    case DOES_EXEC_ENV:
+        call->launch = add_launch(program_of(call), lane_process()->pid, call->obstacle);
+        process_set_state(lane_process(), PROCESS_REPLACED, 0);
+        break;
+    case DOES_SPAWN:
+        call->launch = add_launch(program_of(call), 0, call->obstacle);
+        if (!call->arguments[0])
+            call->arguments[0] = (long)&call->child_pid;
+        break;
+    case DOES_SHELL:
+        before_shell(call);
+        break;
+    case DOES_EXIT:
+        ending_finish((int)call->arguments[0] & 0xff);
+        break;
+    default:
+        break;
+    }
+}
+
+static void after_fork(struct wrap_call *call)
+{
+    if ((int)call->value == 0 && call->probe.op != CATALOG_login_tty) {
+        runtime_forked();
+        call->verdict = PROBE_IGNORED; /* the call was the parent's */
+    } else {
+        descriptor_call_end(call->probe.position);
+    }
+    fork_copy_drop();
+    if (call->row->effect != DOES_FORK) {
+        descriptors_forget_range(STDIN_FILENO, STDERR_FILENO);
+        absolute_forget_working_folder();
+    }
+}
+
+static void note_spawned(struct profile_launch *launch, int pid)
+{
+    launch->ticks = clock_now();
+    SIGNAL_FENCE();
+    launch->pid = pid;
+}
+
+void process_effects_after(struct wrap_call *call, bool succeeded)
+{
+    switch (call->row->effect) {
+    case DOES_FORK:
+    case DOES_DETACH:
+    case DOES_DAEMON:
+        after_fork(call);
+        break;
+    case DOES_EXEC:
+    case DOES_EXEC_ENV:
+        process_set_state(lane_process(), PROCESS_RUNNING, 0);
+        /* fall through */
+    case DOES_SPAWN:
+        if (call->launch && succeeded)
+            note_spawned(call->launch, spawn_child(call));
+        else if (call->launch)
+            call->launch->state = LAUNCH_FAILED;
+        break;
+    default:
+        break;
+    }
+}

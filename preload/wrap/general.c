@@ -1,0 +1,266 @@
+#include "preload/wrap/general.h"
+
+#include <errno.h>
+
+#include "preload/profile/clock.h"
+#include "preload/profile/gate.h"
+#include "preload/profile/log.h"
+#include "preload/profile/mapping.h"
+#include "preload/profile/op.h"
+#include "preload/profile/run_settings.h"
+#include "preload/record/fast.h"
+#include "preload/record/lanes.h"
+#include "preload/record/late_subject.h"
+#include "preload/record/probe.h"
+#include "preload/record/probe_call.h"
+#include "preload/runtime/runtime.h"
+#include "preload/sys/side_stack.h"
+#include "preload/thread/lane.h"
+#include "preload/thread/readable.h"
+#include "preload/unwind/rule.h"
+#include "preload/unwind/unloading.h"
+#include "preload/wrap/call/call.h"
+#include "preload/wrap/call/describe.h"
+#include "preload/wrap/call/locks.h"
+#include "preload/wrap/call/next.h"
+#include "preload/wrap/call/result.h"
+#include "preload/wrap/call/subject.h"
+#include "preload/wrap/choice.h"
+#include "preload/wrap/effects/fate_effects.h"
+#include "preload/wrap/effects/file_effects.h"
+#include "preload/wrap/effects/host_effects.h"
+#include "preload/wrap/effects/mapping_calls.h"
+#include "preload/wrap/effects/process_effects.h"
+#include "preload/wrap/names/descriptors.h"
+
+INLINE bool acquires(const struct catalog_row *row)
+{
+    return row->flags & OP_ACQUIRES;
+}
+
+INLINE void prepare(struct wrap_call *call, enum catalog_id symbol, uintptr_t site,
+                    uintptr_t position)
+{
+    const struct catalog_row *alias = &catalog_rows[symbol];
+    for (int i = alias->extra; i < CATALOG_ARGUMENTS - 1; i++)
+        call->arguments[i] = call->arguments[i + 1];
+    call->row = &catalog_rows[alias->base];
+    call->next = next_of(symbol);
+    call->probe = (struct probe_call){
+        .op = alias->base, .site = site, .position = position, .describe = describe_call};
+    call->result = (struct probe_result){.position = position, .describe = describe_result};
+    call->verdict = PROBE_IGNORED;
+    call->subject_index = catalog_subject(call->row);
+    call->file = 0;
+    call->subject_is_late = call->reads_fifo = false;
+    call->ready = LIKELY(gate.fast) || runtime_ready();
+    call->selected = call->ready && (gate.modes[symbol] == GATE_FAST || choice_selects(symbol));
+    if (UNLIKELY(!call->ready) && call->next && runtime_is_untraced() &&
+        !catalog_acts(call->row, STARTS_PROGRAM))
+        gate_set_mode(symbol, GATE_SKIP);
+}
+
+void wrap_prepare(struct wrap_call *call, enum catalog_id symbol, uintptr_t site,
+                  uintptr_t position)
+{
+    prepare(call, symbol, site, position);
+}
+
+static void effects_before(struct wrap_call *call)
+{
+    enum catalog_effect effect = call->row->effect;
+    if (UNLIKELY(effect == DOES_DLCLOSE))
+        unloading_begin();
+    if (catalog_acts(call->row, ON_FATE)) {
+        fate_effects_before(call);
+    } else if (catalog_acts(call->row, ON_HOST)) {
+        host_effects_before(call);
+    } else if (catalog_acts(call->row, ON_PROCESS)) {
+        readable_doubt();
+        process_effects_before(call);
+    } else if (catalog_acts(call->row, ON_FILES)) {
+        file_effects_before(call);
+    } else if (effect == DOES_CONDITION_WAIT) {
+        const struct profile_hold *hold = holds_release(call->arguments[1], 0);
+        call->hold = hold ? *hold : (struct profile_hold){0};
+    }
+}
+
+INLINE void begin(struct wrap_call *call)
+{
+    if (UNLIKELY(!call->ready))
+        return;
+    bool records = call->selected && !lane_locals.guard && !gate_paused();
+    if (LIKELY(records) && (LIKELY(lane_locals.own) || lane_own()))
+        subject_find(call);
+    if (acquires(call->row)) {
+        call->lock_state = lock_state_before(call->row, call->arguments[0]);
+        call->probe.may_block = call->lock_state == LOCK_TAKEN && call->row->effect != DOES_TRYLOCK;
+    } else if (call->row->effect) {
+        effects_before(call);
+    }
+    if (LIKELY(records))
+        call->verdict = LIKELY(gate.fast) && fast_enter(call->probe, &call->token)
+                            ? PROBE_OPEN
+                            : probe_enter(&call->probe, &call->token);
+    else if (call->selected && lane_locals.guard && call->probe.site) /* for the log and a gap */
+        call->verdict = probe_enter(&call->probe, &call->token);
+    else if (gate_detours & DETOUR_LOG && call->row->group != GROUP_NONE && call->probe.site)
+        probe_log_unrecorded(&call->probe, lane_locals.guard ? REASON_GUARDED
+                                           : call->selected  ? REASON_PAUSED
+                                                             : REASON_NOT_SELECTED);
+    if (UNLIKELY(call->reads_fifo))
+        subject_mark_fifo(call);
+    /* Only errno tells a failure from the end of a folder. */
+    if (UNLIKELY(call->row->result == RETURNS_ENTRY)) {
+        call->error = errno;
+        errno = 0;
+    }
+}
+
+void wrap_begin(struct wrap_call *call)
+{
+    begin(call);
+}
+
+/* False if the call is still to be ended. Naming its subject is no part of its duration. */
+static NOINLINE bool end_with_late_subject(struct wrap_call *call)
+{
+    if (call->verdict != PROBE_OPEN || !subject_may_change(call))
+        return false;
+    uint64_t end_ticks = call->token.start_ticks && gate.fast ? arch_ticks() : 0;
+    subject_find_late(call);
+    return late_subject_leave(&call->probe, &call->result, end_ticks, &call->token);
+}
+
+/* Returns the time at which the call ended, or 0. */
+INLINE uint64_t record_end(struct wrap_call *call)
+{
+    uint64_t end_ticks = 0;
+    const struct probe_result *result = &call->result;
+    if (call->verdict == PROBE_IGNORED || (call->subject_is_late && end_with_late_subject(call)) ||
+        (call->verdict == PROBE_OPEN &&
+         ((LIKELY(!result->outcome && gate.fast) &&
+           fast_leave(result->position, result->amount, &end_ticks)) ||
+          probe_leave(result, &end_ticks))))
+        return end_ticks;
+    bool failed = result->outcome & ~(uint32_t)OUTCOME_CONTENDED;
+    if (failed || result->amount)
+        op_spill(call->probe.op, 0, failed, result->amount);
+    call->verdict = PROBE_SPILLED;
+    return 0;
+}
+
+static void end_acquisition(struct wrap_call *call)
+{
+    bool acquired = !call->result.outcome || call->result.outcome == EOWNERDEAD;
+    bool contended = call->probe.may_block || (acquired && call->lock_state == LOCK_FREE &&
+                                               lock_had_to_queue(call->row, call->arguments[0]));
+    if (contended && (acquired || call->result.outcome == ETIMEDOUT))
+        call->result.outcome |= OUTCOME_CONTENDED;
+    uint64_t end_ticks = record_end(call);
+    if (!acquired || call->verdict != PROBE_OPEN)
+        return;
+    /* Taking a recursive mutex again adds nothing to the time that it is held. */
+    bool again = call->lock_state == LOCK_OURS;
+    uint32_t weight = contended ? 1 : holds_weight(call->token.record);
+    holds_add((struct profile_hold){(uint64_t)call->arguments[0], again ? 0 : end_ticks,
+                                    mapping_ref(call->token.record), again ? 0 : weight});
+}
+
+static void end_with_effects(struct wrap_call *call)
+{
+    enum catalog_effect effect = call->row->effect;
+    bool succeeded = !call->result.outcome;
+    if (UNLIKELY(effect == DOES_DLCLOSE)) {
+        rule_forget_unloadable();
+        unloading_end();
+    }
+    /* These come first, as a forked child must not end its parent's call. */
+    if (catalog_acts(call->row, ON_FATE))
+        fate_effects_after(call, succeeded);
+    else if (catalog_acts(call->row, ON_HOST))
+        host_effects_after(call, succeeded);
+    else if (catalog_acts(call->row, ON_PROCESS))
+        process_effects_after(call, succeeded);
+    uint64_t end_ticks = record_end(call);
+    if (catalog_acts(call->row, ON_FILES)) {
+        file_effects_after(call, succeeded);
+        if (succeeded && end_ticks && (effect == DOES_OPEN || effect == DOES_OPEN_STREAM))
+            subject_note_open(call, end_ticks);
+    } else if (effect == DOES_UNLOCK && succeeded) {
+        holds_release(call->arguments[0],
+                      call->verdict == PROBE_OPEN ? call->token.start_ticks : 0);
+    } else if (effect == DOES_CONDITION_WAIT && call->hold.address) {
+        if (call->hold.start_ticks)
+            call->hold.start_ticks = end_ticks ? end_ticks : clock_now();
+        holds_add(call->hold);
+    }
+}
+
+INLINE long end(struct wrap_call *call, long value)
+{
+    if (UNLIKELY(!call->ready || (!gate.ready && !runtime_ready())))
+        return value;
+    call->value = value;
+    result_decode(call);
+    if (UNLIKELY(call->row->result == RETURNS_ENTRY) && !errno)
+        errno = call->error;
+    if (!call->row->effect)
+        record_end(call);
+    else if (acquires(call->row))
+        end_acquisition(call);
+    else
+        end_with_effects(call);
+    if (call->probe.op == CATALOG_fstat && !call->result.outcome)
+        descriptors_note_status((int)call->arguments[0], (const struct stat *)call->arguments[1]);
+    return value;
+}
+
+long wrap_end(struct wrap_call *call, long value)
+{
+    return end(call, value);
+}
+
+static void log_unsupported(const struct wrap_call *call)
+{
+    TEXT_LOCAL(line, LOG_LINE_BYTES);
+    describe_call(&call->probe, &line);
+    log_line(LOG_PROBLEMS, "%s ignored: no next definition", line.bytes);
+}
+
+NOINLINE long wrap_unsupported(const struct wrap_call *call)
+{
+    enum { REASON_UNDEFINED = REASON_NOT_SELECTED + 1 };
+    if (op_first_time(call->probe.op, REASON_UNDEFINED) || run_settings.verbose >= LOG_UNRECORDED)
+        ON_SIDE_STACK(log_unsupported, call);
+    return result_unsupported(call->row->result);
+}
+
+long wrap_general(WORDS, enum catalog_id symbol, void *next, uintptr_t site, uintptr_t position)
+{
+    struct wrap_call call;
+    call.arguments[0] = a;
+    call.arguments[1] = b;
+    call.arguments[2] = c;
+    call.arguments[3] = d;
+    call.arguments[4] = e;
+    call.arguments[5] = f;
+    prepare(&call, symbol, site, position);
+    wrap_function *real = next ? next : call.next;
+    if (UNLIKELY(!real))
+        return wrap_unsupported(&call);
+    if (UNLIKELY(call.row->effect == DOES_UNMAP))
+        real = mapping_calls_divert(&call) ?: real;
+    begin(&call);
+    return end(&call, real(a, b, c, d, e, f));
+}
+
+long wrap_resume(long a, long b, long c, long value, enum catalog_id symbol,
+                 struct probe_token token, uintptr_t position)
+{
+    struct wrap_call call = {.arguments = {a, b, c}, .token = token, .lock_state = LOCK_FREE};
+    wrap_prepare(&call, symbol, 0, position);
+    call.verdict = PROBE_OPEN;
+    return wrap_end(&call, value);
+}

@@ -1,0 +1,16 @@
+wrap_sources = files(
+  'at_exit.c',
+  'choice.c',
+  'clone.c',
+  'general.c',
+  'keys.c',
+  'launch.c',
+  'no_heap.c',
+  'sanitizer.c',
+  'syscall.c',
+  'variadic.c',
+  'wrappers.c',
+)
+subdir('call')
+subdir('effects')
+subdir('names')

@@ -1,0 +1,70 @@
+#include "preload/wrap/names/descriptor_lookup.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+
+#include "common/base/kernel.h"
+#include "common/base/text.h"
+#include "preload/profile/mapping.h"
+#include "preload/wrap/names/name.h"
+#include "preload/wrap/names/sockets.h"
+
+/* Returns the size of the string that it puts in `path`, or 0 if there is no answer. */
+static size_t read_link(int descriptor, char path[PATH_MAX])
+{
+    static const char deleted[] = " (deleted)";
+    TEXT_LOCAL(link, 40);
+    text_format(&link, "/proc/thread-self/fd/%d", descriptor);
+    long size = KERNEL(readlinkat, AT_FDCWD, link.bytes, path, PATH_MAX);
+    if (size <= 0 || size >= PATH_MAX)
+        return 0;
+    long kept = size - (long)strlen(deleted);
+    if (kept > 0 && !memcmp(path + kept, deleted, strlen(deleted)))
+        size = kept;
+    if (!strncmp(path, "pipe:[", 6))
+        size = 4;
+    path[size] = '\0';
+    return (size_t)size;
+}
+
+file_name descriptor_lookup(int descriptor, const struct stat *status, bool heavy)
+{
+    static dev_t pipe_device;
+    if (S_ISSOCK(status->st_mode))
+        return sockets_name(descriptor, heavy);
+    /* All unnamed pipes are on one device, so procfs is asked about the first alone. */
+    bool is_pipe = S_ISFIFO(status->st_mode) && status->st_dev == pipe_device;
+    char path[PATH_MAX];
+    size_t size = is_pipe ? 0 : read_link(descriptor, path);
+    if (S_ISFIFO(status->st_mode) && (!size || path[0] != '/')) {
+        pipe_device = status->st_dev;
+        return name_of_text("pipe", 4, true);
+    }
+    if (size)
+        return name_of_text(path, size, heavy);
+    TEXT_LOCAL(number, 16);
+    text_format(&number, "fd:%d", descriptor);
+    return name_of_text(number.bytes, number.size, heavy);
+}
+
+bool descriptor_lookup_fits(int descriptor, const struct stat *status, file_name name)
+{
+    struct mapped_text text = name_text(name);
+    if (!text.size || name_has_prefix(name, "fd:"))
+        return true;
+    bool is_absolute = text.bytes[0] == '/';
+    bool has_scheme = !is_absolute && memchr(text.bytes, ':', text.size);
+    if (S_ISSOCK(status->st_mode))
+        return has_scheme && !name_has_prefix(name, "anon_inode:");
+    char path[PATH_MAX];
+    size_t size = read_link(descriptor, path);
+    if (!size || (size == text.size && !memcmp(path, text.bytes, size)))
+        return true;
+    if (path[0] != '/' || has_scheme || name_has_prefix(name, "pipe"))
+        return false;
+    /* The kernel's path has links followed. A file that has gone from ours tells nothing. */
+    struct stat named;
+    return !is_absolute || KERNEL(newfstatat, AT_FDCWD, text.bytes, &named, 0) ||
+           (named.st_ino == status->st_ino && named.st_dev == status->st_dev);
+}

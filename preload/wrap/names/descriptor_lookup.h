@@ -1,0 +1,16 @@
+/* What the kernel says of a descriptor. Async-signal-safe, but too deep for a small stack. */
+#ifndef CPROF_PRELOAD_WRAP_NAMES_DESCRIPTOR_LOOKUP_H
+#define CPROF_PRELOAD_WRAP_NAMES_DESCRIPTOR_LOOKUP_H
+
+#include <sys/stat.h>
+
+#include "preload/wrap/names/name.h"
+
+/* `status` is the descriptor's, or all zero if that is unknown. `heavy` is as for name_of_text().
+ */
+file_name descriptor_lookup(int descriptor, const struct stat *status, bool heavy);
+
+/* False if `name` is surely not that of the descriptor, whose status this is. */
+bool descriptor_lookup_fits(int descriptor, const struct stat *status, file_name name);
+
+#endif

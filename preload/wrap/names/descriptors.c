@@ -1,0 +1,214 @@
+#include "preload/wrap/names/descriptors.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "common/base/kernel.h"
+#include "preload/profile/gap.h"
+#include "preload/profile/mapping.h"
+#include "preload/record/probe_call.h"
+#include "preload/sys/arena.h"
+#include "preload/sys/hash.h"
+#include "preload/sys/side_stack.h"
+#include "preload/thread/lane.h"
+#include "preload/wrap/names/descriptor_lookup.h"
+#include "preload/wrap/names/name.h"
+#include "preload/wrap/names/recheck_budget.h"
+
+enum { FIRST_ENTRIES = 32, CHUNK_ENTRIES = 1024, CHUNKS = 4096 };
+
+/* An identity is a hash of a file's device and inode, with these as its low bits; 0 if unknown. */
+enum { IDENTITY_KNOWN = 1, IDENTITY_FIFO = 2, IDENTITY_BITS = 2 };
+
+struct entry {
+    file_name name;
+    uint64_t identity;
+};
+
+static struct entry first_entries[FIRST_ENTRIES], **chunks;
+static unsigned end; /* no descriptor from here up has ever had a name */
+
+/* A vfork child has descriptors of its own, but its parent's memory. */
+static bool table_is_ours(void)
+{
+    return !lane_locals.own || !lane_locals.own->borrowed;
+}
+
+INLINE struct entry *entry_for(int descriptor, bool make)
+{
+    unsigned index = (unsigned)descriptor;
+    if (UNLIKELY(!table_is_ours()))
+        return NULL;
+    if (LIKELY(index < FIRST_ENTRIES))
+        return &first_entries[index];
+    if (index >= CHUNKS * CHUNK_ENTRIES)
+        return NULL;
+    struct entry **all =
+        make ? arena_once(&chunks, CHUNKS * sizeof(struct entry *)) : arena_peek(&chunks);
+    if (!all)
+        return NULL;
+    struct entry **slot = &all[index / CHUNK_ENTRIES];
+    struct entry *chunk = make ? arena_once(slot, CHUNK_ENTRIES * sizeof *chunk) : arena_peek(slot);
+    return chunk ? &chunk[index % CHUNK_ENTRIES] : NULL;
+}
+
+static struct entry load(int descriptor)
+{
+    const struct entry *entry = entry_for(descriptor, false);
+    if (!entry)
+        return (struct entry){0};
+    return (struct entry){__atomic_load_n(&entry->name, __ATOMIC_RELAXED),
+                          __atomic_load_n(&entry->identity, __ATOMIC_RELAXED)};
+}
+
+static void store(int descriptor, struct entry value)
+{
+    struct entry *entry = entry_for(descriptor, value.name != 0);
+    if (!entry)
+        return;
+    __atomic_store_n(&entry->identity, value.identity, __ATOMIC_RELAXED);
+    __atomic_store_n(&entry->name, value.name, __ATOMIC_RELAXED);
+    unsigned seen = __atomic_load_n(&end, __ATOMIC_RELAXED);
+    while (descriptor >= (int)seen &&
+           !__atomic_compare_exchange_n(&end, &seen, descriptor + 1, true, __ATOMIC_RELAXED,
+                                        __ATOMIC_RELAXED)) {
+    }
+}
+
+static uint64_t identity_of(const struct stat *status)
+{
+    return hash_word(hash_word(0, status->st_dev), status->st_ino) << IDENTITY_BITS |
+           (S_ISFIFO(status->st_mode) ? IDENTITY_FIFO : 0) | IDENTITY_KNOWN;
+}
+
+static NOINLINE uint64_t ask_identity(int descriptor)
+{
+    struct stat status;
+    return KERNEL(fstat, descriptor, &status) ? 0 : identity_of(&status);
+}
+
+static void learn_identity(int descriptor, uint64_t identity)
+{
+    struct entry *entry = entry_for(descriptor, false);
+    if (entry)
+        __atomic_store_n(&entry->identity, identity, __ATOMIC_RELAXED);
+}
+
+file_name descriptors_peek(int descriptor)
+{
+    const struct entry *entry = entry_for(descriptor, false);
+    return entry ? __atomic_load_n(&entry->name, __ATOMIC_RELAXED) : 0;
+}
+
+void descriptors_set(int descriptor, file_name name)
+{
+    bool asks = name && recheck_budget_take();
+    store(descriptor, (struct entry){name, asks ? ask_identity(descriptor) : 0});
+}
+
+void descriptors_note_status(int descriptor, const struct stat *status)
+{
+    struct entry known = load(descriptor);
+    if (known.name && !known.identity)
+        learn_identity(descriptor, identity_of(status));
+}
+
+bool descriptors_is_fifo(int descriptor)
+{
+    struct entry known = load(descriptor);
+    if (!known.identity && name_has_prefix(known.name, "/"))
+        learn_identity(descriptor, known.identity = ask_identity(descriptor));
+    return known.identity & IDENTITY_FIFO && name_has_prefix(known.name, "/");
+}
+
+void descriptors_forget_range(unsigned first, unsigned last)
+{
+    for (unsigned descriptor = first; descriptor <= last && descriptor < end; descriptor++)
+        descriptors_set((int)descriptor, 0);
+}
+
+void descriptors_copy(int from, int to)
+{
+    /* A socket's name can change through either descriptor, so the copy's is looked up afresh. */
+    struct entry known = load(from);
+    bool lasts = name_has_prefix(known.name, "/") || name_has_prefix(known.name, "unix:/");
+    store(to, lasts ? known : (struct entry){0});
+}
+
+void descriptors_forget_path(file_name path)
+{
+    struct mapped_text folder = name_text(path);
+    for (int descriptor = 0; descriptor < (int)end; descriptor++) {
+        file_name name = descriptors_peek(descriptor);
+        struct mapped_text text = name_text(name);
+        if (name == path ||
+            (folder.size && text.size > folder.size && text.bytes[folder.size] == '/' &&
+             !memcmp(text.bytes, folder.bytes, folder.size)))
+            descriptors_set(descriptor, 0);
+    }
+}
+
+static file_name ask_kernel(int descriptor, bool heavy)
+{
+    struct stat status = {0};
+    long failure = KERNEL(fstat, descriptor, &status);
+    file_name name = failure == -EBADF ? 0 : descriptor_lookup(descriptor, &status, heavy);
+    store(descriptor, (struct entry){name, failure ? 0 : identity_of(&status)});
+    return name;
+}
+
+file_name descriptors_resolve(int descriptor, bool heavy)
+{
+    return descriptor >= 0 ? ON_SIDE_STACK(ask_kernel, descriptor, heavy) : 0;
+}
+
+/* Returns the name, or 0 if the descriptor has become another file. */
+static file_name check_closely(int descriptor, file_name name, uint64_t identity)
+{
+    struct stat status;
+    long failure = KERNEL(fstat, descriptor, &status);
+    if (failure && failure != -EBADF)
+        return name;
+    if (!failure && (!identity || identity == identity_of(&status)) &&
+        descriptor_lookup_fits(descriptor, &status, name)) {
+        learn_identity(descriptor, identity_of(&status));
+        return name;
+    }
+    /* Another thread may have replaced it meanwhile, in plain sight. */
+    struct entry now = load(descriptor);
+    if (now.name != name || now.identity != identity)
+        return now.name;
+    if (!failure && recheck_budget_has_run_out() && name_ref(name) > PROBE_FOLDED)
+        gap_note(GAP_UNTRACED_CALLS, "descriptors replaced unseen",
+                 "by libc, io_uring or an inline system call: some calls may be listed under the "
+                 "file that had the number before");
+    recheck_budget_renew();
+    descriptors_set(descriptor, 0);
+    return 0;
+}
+
+static NOINLINE file_name check(int descriptor)
+{
+    struct entry known = load(descriptor);
+    /* Event descriptors of all kinds share one inode. */
+    if (!known.name || (known.identity && !name_has_prefix(known.name, "anon_inode:") &&
+                        known.identity == ask_identity(descriptor)))
+        return known.name;
+    return ON_SIDE_STACK(check_closely, descriptor, known.name, known.identity);
+}
+
+file_name descriptors_known(int descriptor)
+{
+    file_name name = descriptors_peek(descriptor);
+    return name && UNLIKELY(recheck_budget_take()) ? check(descriptor) : name;
+}
+
+file_name descriptors_name(int descriptor)
+{
+    file_name name = descriptors_known(descriptor);
+    if (LIKELY(name_ref(name) > PROBE_FOLDED))
+        return name;
+    if (name && (mapping_is_nearly_full() || !name_is_earned(name_hash(name))))
+        return name;
+    return descriptors_resolve(descriptor, name != 0);
+}

@@ -1,0 +1,66 @@
+#include "preload/wrap/names/name.h"
+
+#include <string.h>
+
+#include "preload/profile/intern.h"
+#include "preload/profile/mapping.h"
+#include "preload/profile/name_weights.h"
+#include "preload/record/lanes.h"
+#include "preload/record/probe_call.h"
+#include "preload/record/record.h"
+#include "preload/sys/hash.h"
+#include "preload/thread/lane.h"
+
+enum { MOST_NAMES = 32768 };
+
+struct mapped_text name_text(file_name name)
+{
+    return mapping_text(name_ref(name) > PROBE_FOLDED ? name_ref(name) : 0, SIZE_MAX);
+}
+
+bool name_has_prefix(file_name name, const char *prefix)
+{
+    /* A prefix is short, so this stays within what any ref may be read for. */
+    return name_ref(name) > PROBE_FOLDED &&
+           !strncmp(((const struct profile_text *)mapping_at(name_ref(name)))->bytes, prefix,
+                    strlen(prefix));
+}
+
+file_name name_folded(uint32_t hash)
+{
+    return (uint64_t)hash << 32 | PROBE_FOLDED;
+}
+
+bool name_is_earned(uint32_t hash)
+{
+    struct lane *lane = lane_own();
+    if (lane)
+        lane->folded_hash = hash;
+    return name_weights_add(hash, 1);
+}
+
+static bool budget_is_spent(void)
+{
+    const struct lane *lane = lane_own();
+    return mapping_store.header->object_names >= MOST_NAMES || !lane ||
+           record_subjects_are_spent(lane);
+}
+
+file_name name_of_text(const char *bytes, size_t size, bool heavy)
+{
+    profile_ref ref = intern_find_text(bytes, size);
+    if (ref)
+        return ref;
+    uint32_t hash = hash_bytes(0, bytes, size);
+    bool spent = budget_is_spent();
+    if ((spent && !heavy && !name_is_earned(hash)) || mapping_is_nearly_full() ||
+        !(ref = intern_text(bytes, size, STORE_DETAIL)))
+        return name_folded(hash);
+    __atomic_fetch_add(&mapping_store.header->object_names, 1, __ATOMIC_RELAXED);
+    if (spent) {
+        /* It need not prove itself a second time to get a record. */
+        name_weights_add(record_subject_hash(ref), WEIGHT_CERTAIN);
+        name_weights_count_kept();
+    }
+    return ref;
+}

@@ -1,0 +1,38 @@
+/* Names for files and sockets, within a budget. Async-signal-safe. */
+#ifndef CPROF_PRELOAD_WRAP_NAMES_NAME_H
+#define CPROF_PRELOAD_WRAP_NAMES_NAME_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "preload/profile/mapping.h"
+
+/* 0 for nothing known. Otherwise the low half is a text's ref; or it is PROBE_FOLDED, and the high
+ * half is a hash by which the name's weight is kept. */
+typedef uint64_t file_name;
+
+static inline profile_ref name_ref(file_name name)
+{
+    return (profile_ref)name;
+}
+
+static inline uint32_t name_hash(file_name name)
+{
+    return (uint32_t)(name >> 32);
+}
+
+/* Empty for a name that has no text. */
+struct mapped_text name_text(file_name name);
+
+bool name_has_prefix(file_name name, const char *prefix);
+
+/* The name for this text. `heavy` gives it one even when the budget is spent. */
+file_name name_of_text(const char *bytes, size_t size, bool heavy);
+
+/* Adds a call to the weight of an unnamed thing, and says whether it now deserves a name. */
+bool name_is_earned(uint32_t hash);
+
+file_name name_folded(uint32_t hash);
+
+#endif
