@@ -123,7 +123,10 @@ int list_program(const char *program, char **lists, int count)
     static struct linkage linkage;
     static struct target target;
     /* A library can be listed too, and need not be executable. */
-    if (!linkage_read(target_find(&target, program) ? program : target.image, &linkage))
+    bool found = !target_find(&target, program);
+    if (found)
+        target_examine(&target, "/proc/self/exe"); /* which has the library's processor and libc */
+    if (!linkage_read(found ? target.image : program, &linkage))
         return EXIT_FAILURE;
     char *patterns;
     size_t bytes;

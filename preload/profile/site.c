@@ -164,13 +164,25 @@ static void locate(void *context)
     module->bias = module->map->l_addr;
 }
 
+static struct module *named_module(uintptr_t address)
+{
+    /* Pairs with the release in module_at(): a listed module is whole. */
+    struct module *module = __atomic_load_n(&modules, __ATOMIC_ACQUIRE);
+    while (module && (address - module->start >= module->end - module->start || module->unloaded))
+        module = module->next;
+    return module;
+}
+
+bool site_is_named(uintptr_t address)
+{
+    return named_module(address);
+}
+
 static const struct module *module_at(uintptr_t address, bool just_loaded)
 {
-    /* Pairs with the release below: a listed module is whole. */
-    struct module *module = __atomic_load_n(&modules, __ATOMIC_ACQUIRE);
-    for (; module; module = module->next)
-        if (address - module->start < module->end - module->start && !module->unloaded)
-            return module;
+    struct module *module = named_module(address);
+    if (module)
+        return module;
     struct module found = {.start = address, .just_loaded = just_loaded};
     arch_call_saving_vectors(locate, &found);
     if (!found.map || !(module = arena_claim(sizeof *module)))

@@ -22,6 +22,9 @@ profile_ref site_intern(uintptr_t address, const struct site_source *source);
 /* The profile_module that holds an address, or 0. */
 profile_ref site_module(uintptr_t address);
 
+/* Whether that module has its entry already. Unlike naming it, this takes little stack. */
+bool site_is_named(uintptr_t address);
+
 /* Call for a module that has just been loaded: a relative path must be resolved before the
  * program changes its working folder. */
 void site_module_loaded(const struct link_map *map);

@@ -55,14 +55,6 @@ void frames_abandon(struct lane *lane, const struct profile_frame *floor, uintpt
             frames_close(lane, frame, lane_at(lane, frame->record), end_ticks);
 }
 
-void frames_finish(struct lane *lane, struct profile_frame *frame,
-                   const struct probe_result *result, uint64_t end_ticks)
-{
-    struct profile_record *record = duration_choose_record(lane, frame, result->outcome, end_ticks);
-    record->amount += result->amount;
-    frames_close(lane, frame, record, end_ticks);
-}
-
 struct profile_frame *frames_find(const struct lane *lane, uintptr_t position)
 {
     for (struct profile_frame *frame = lane->top; frame > lane->frames; frame--)

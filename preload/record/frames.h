@@ -2,6 +2,7 @@
 #ifndef CPROF_PRELOAD_RECORD_FRAMES_H
 #define CPROF_PRELOAD_RECORD_FRAMES_H
 
+#include "preload/record/duration.h"
 #include "preload/record/probe_call.h"
 #include "preload/thread/lane.h"
 
@@ -27,8 +28,13 @@ void frames_abandon(struct lane *lane, const struct profile_frame *floor, uintpt
                     uint64_t end_ticks);
 
 /* Ends a frame with its call's outcome and bytes, which go to its record or to a variant. */
-void frames_finish(struct lane *lane, struct profile_frame *frame,
-                   const struct probe_result *result, uint64_t end_ticks);
+INLINE void frames_finish(struct lane *lane, struct profile_frame *frame,
+                          const struct probe_result *result, uint64_t end_ticks)
+{
+    struct profile_record *record = duration_choose_record(lane, frame, result->outcome, end_ticks);
+    record->amount += result->amount;
+    frames_close(lane, frame, record, end_ticks);
+}
 
 /* The innermost open frame of a call made at `position`, or NULL. */
 struct profile_frame *frames_find(const struct lane *lane, uintptr_t position);

@@ -187,10 +187,10 @@ static bool detail_is_affordable(const struct lane *lane)
 static profile_ref find_reloaded(struct lane *lane, profile_ref context,
                                  const struct probe_call *call)
 {
+    uintptr_t address = arch_real_site(call->site);
     if (LIKELY(!__atomic_load_n(&site_unloads, __ATOMIC_RELAXED)) || !detail_is_affordable(lane) ||
         (call->subject > PROBE_FOLDED && record_subjects_are_spent(lane)) ||
-        !(__atomic_load_n(&lane->detour, __ATOMIC_RELAXED) & LANE_STALE) ||
-        !ON_SIDE_STACK(site_module, arch_real_site(call->site)) ||
+        !(site_is_named(address) || ON_SIDE_STACK(site_module, address)) ||
         lane->pruned_at_reloads == __atomic_load_n(&site_reloads, __ATOMIC_RELAXED))
         return 0;
     ON_SIDE_STACK(record_index_prune, lane);

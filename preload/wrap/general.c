@@ -17,8 +17,6 @@
 #include "preload/sys/side_stack.h"
 #include "preload/thread/lane.h"
 #include "preload/thread/readable.h"
-#include "preload/unwind/rule.h"
-#include "preload/unwind/unloading.h"
 #include "preload/wrap/call/call.h"
 #include "preload/wrap/call/describe.h"
 #include "preload/wrap/call/locks.h"
@@ -69,8 +67,6 @@ void wrap_prepare(struct wrap_call *call, enum catalog_id symbol, uintptr_t site
 static void effects_before(struct wrap_call *call)
 {
     enum catalog_effect effect = call->row->effect;
-    if (UNLIKELY(effect == DOES_DLCLOSE))
-        unloading_begin();
     if (catalog_acts(call->row, ON_FATE)) {
         fate_effects_before(call);
     } else if (catalog_acts(call->row, ON_HOST)) {
@@ -172,10 +168,6 @@ static void end_with_effects(struct wrap_call *call)
 {
     enum catalog_effect effect = call->row->effect;
     bool succeeded = !call->result.outcome;
-    if (UNLIKELY(effect == DOES_DLCLOSE)) {
-        rule_forget_unloadable();
-        unloading_end();
-    }
     /* These come first, as a forked child must not end its parent's call. */
     if (catalog_acts(call->row, ON_FATE))
         fate_effects_after(call, succeeded);

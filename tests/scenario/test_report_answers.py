@@ -97,8 +97,9 @@ def test_lock_that_was_handed_on_belongs_to_its_last_taker(cprof, answers):
 def test_uncollected_child_is_not_running(cprof, answers):
     run = cprof.preload([answers, "zombie"], wait=False)
     child = int(run.read_line())
-    [call] = [call for call in run.report()["unfinished"] if call["pid"] == child]
-    assert call["name"] == "pause" and call["at_least"]
+    [call], [later] = ([call for call in run.report()["unfinished"] if call["pid"] == child]
+                       for _ in range(2))
+    assert call["name"] == "pause" and later == call, "its parent's wait has dated its end"
 
 
 @pytest.mark.parametrize("flags", [[], ["-no-pie"], ["-Wl,--build-id=none"]])

@@ -21,6 +21,8 @@
 #include "preload/thread/lane.h"
 #include "preload/thread/readable.h"
 #include "preload/thread/thread.h"
+#include "preload/unwind/rule.h"
+#include "preload/unwind/unloading.h"
 #include "preload/wrap/call/call.h"
 #include "preload/wrap/names/absolute.h"
 #include "preload/wrap/names/descriptors.h"
@@ -114,6 +116,9 @@ void host_effects_before(struct wrap_call *call)
     case DOES_JUMP:
         probe_unwind(arch_jump_position((const void *)call->arguments[0]));
         break;
+    case DOES_DLCLOSE:
+        unloading_begin();
+        break;
     case DOES_JOIN:
         if (lane_own())
             lane_own()->thread->joins = (uint64_t)call->arguments[0];
@@ -157,6 +162,10 @@ void host_effects_after(struct wrap_call *call, bool succeeded)
     enum catalog_effect effect = call->row->effect;
     if (effect == DOES_PRCTL || effect == DOES_SECCOMP)
         after_confinement(call, succeeded);
+    if (effect == DOES_DLCLOSE) {
+        rule_forget_unloadable();
+        unloading_end();
+    }
     if (!succeeded)
         return;
     if (effect == DOES_PRCTL && (int)call->arguments[0] == PR_SET_NAME && lane_own())
