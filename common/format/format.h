@@ -31,6 +31,9 @@ enum profile_placement {
     PLACED_IN_MEMORY, /* in a staging file, from which this one is written */
 };
 
+/* What is known of the seccomp filters that the run's processes are under, if they are. */
+enum profile_filters { FILTERS_UNKNOWN, FILTERS_ALLOW_SAMPLES, FILTERS_FORBID_SAMPLES };
+
 /* How long the writer's structs were. A reader takes the fields beyond that as 0. */
 struct profile_sizes {
     uint16_t header, process, thread, launch;
@@ -90,6 +93,7 @@ struct profile_header {
     uint32_t first_pid_namespace; /* that of first_pid */
     int32_t highest_pid;          /* of any entry so far: a higher one is no reused pid */
     profile_ref fates;
+    uint32_t filters;      /* enum profile_filters; for writers alone */
     uint32_t default_name; /* a hash of the file's name, if cprof chose its path; else 0 */
 };
 
@@ -315,6 +319,7 @@ enum thread_flag {
     /* Holds calls of signal handlers that landed inside cprof; part of the thread with its tid. */
     THREAD_INTERRUPTS = 1 << 1,
     THREAD_HAS_IO = 1 << 2,
+    THREAD_HAS_TOTALS = 1 << 3, /* cpu_ns and the fields after it are known */
 };
 
 /* A thread keeps its slowest working calls, then its slowest idle waits and annotations. */
@@ -338,8 +343,48 @@ struct profile_thread {
     profile_ref holds;
     uint32_t hold_count;
     profile_ref events;
-    uint32_t cpu_wait_us; /* runnable but not running, by the kernel's count; 0 if unknown */
+    uint32_t cpu_wait_us; /* format 1's runnable_ns */
     struct profile_slow_call slowest[SLOW_CALLS];
+
+    /* The kernel's totals from start_ticks to totals_ticks: for this program alone, without pauses,
+     * and summed over merged threads. */
+    uint64_t cpu_ns;
+    uint64_t runnable_ns; /* waiting for a CPU, throttled time included */
+    uint64_t major_faults;
+    uint64_t totals_ticks;
+    uint64_t earlier_cpu_ns; /* before start_ticks: loading this program, and earlier programs */
+    profile_ref cpu_samples; /* with the section PROFILE_SECTION_CPU */
+    uint32_t preempted_us[SLOW_WORK_CALLS]; /* how much of each of `slowest` was runnable */
+};
+
+/* Its data is one word: roughly how many bytes the samples and their frames have taken. */
+#define PROFILE_SECTION_CPU "cpu"
+
+enum cpu_frame_kind {
+    CPU_FRAME_NATIVE,
+    CPU_FRAME_OWN, /* cprof's code, and whatever that ran for itself; always innermost */
+    CPU_FRAME_CUT, /* stands for callers that are not known; always outermost, and has no site */
+};
+
+/* A frame of a sampled stack, shared by all threads. A caller is older than its callees. As with a
+ * return address, each of the two sites lies one byte past the code that it names. */
+struct profile_cpu_frame {
+    profile_ref caller;   /* 0 for the outermost */
+    profile_ref site;     /* the instruction that was running, or the call */
+    profile_ref function; /* a site: the function's start by the unwind table; 0 without one */
+    uint32_t kind;        /* enum cpu_frame_kind */
+};
+
+/* One thread's samples with one stack, in one call or annotation. */
+struct profile_cpu_samples {
+    profile_ref thread; /* for the writer alone */
+    profile_ref frame;  /* the innermost; 0 if there was no room for it */
+    profile_ref record; /* the innermost open call or annotation, whose time includes this; or 0 */
+    uint32_t interval;  /* 0: at any time in the run */
+    profile_ref next;   /* in the thread's cpu_samples */
+    uint32_t reserved;
+    uint64_t count;
+    uint64_t cpu_ns; /* each sample adds the thread's CPU time since the one before */
 };
 
 enum { SLOW_FRAMES = 5, SLOW_FRAME_PARTS = 8 };
@@ -380,6 +425,10 @@ struct profile_process {
     int32_t outer_pid;      /* its pid to a parent in another namespace */
     uint64_t born_ticks;    /* the process is no older; set where its pid may have been reused */
     uint32_t forked;        /* it is a new process for certain, and no exec began it */
+    /* While it ran, a limit held its cgroup back this long, summed over CPUs. The figures are the
+     * cgroup's, so those of processes that ran together overlap. */
+    profile_ref cgroup; /* text: the limited cgroup's path; 0 if there is none */
+    uint64_t throttled_ns, throttled_periods;
 };
 
 enum launch_state {

@@ -17,6 +17,7 @@ static const struct data_reader {
     {.add_lane = events_add_lane},
     {.want = WANT_SLOWEST, .add_lane = slowest_add_lane, .add_process = slowest_add_frames},
     {.add_process = unfinished_add_process},
+    {.section = PROFILE_SECTION_CPU},
 };
 
 enum { READERS = sizeof readers / sizeof *readers };
