@@ -15,9 +15,9 @@ from .rig import Command, Rig, Way, size_on_disk
 from .table import BYTES
 
 MAKEFILE = """
-VPATH = {root}/common
+VPATH = {root}/common/store
 CFLAGS = -O1 -D_GNU_SOURCE -I{root}
-common.a: $(patsubst {root}/common/%.c,%.o,$(wildcard {root}/common/*.c))
+common.a: $(patsubst {root}/common/store/%.c,%.o,$(wildcard {root}/common/store/*.c))
 \tar rc $@ $^
 """
 REDIS_REQUESTS = 20_000
@@ -55,7 +55,7 @@ def programs(rig: Rig) -> None:
     compare_sizes(rig, "that import")
 
     (rig.folder / "Makefile").write_text(MAKEFILE.format(root=ROOT))
-    compare(rig, ["make", "-B", "-j2"], {"make -j2 of common/": (rig.cprof(), 1.05)}, "uftrace")
+    compare(rig, ["make", "-B", "-j2"], {"make -j2 of common/store": (rig.cprof(), 1.05)}, "uftrace")
     compare_sizes(rig, "that build")
 
     (rig.folder / "small.cc").write_text("#include <map>\nstd::map<int, int> squares{{2, 4}};\n")
