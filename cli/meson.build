@@ -43,6 +43,7 @@ cli_sources = files(
   'term/message.c',
   'term/progress.c',
 )
+subdir('model/debug')
 subdir('output/export')
 
 cli_dependencies = [

@@ -28,7 +28,14 @@ enum { LEAST_BUDGET_NS = 10000000, BUDGET_DIVISOR = 20, GREATEST_BUDGET_NS = 200
 struct appendix {
     struct pool *pool;
     uint64_t start, size;
-    struct map texts; /* struct stored_text */
+    struct map texts;  /* struct stored_text */
+    struct map frames; /* struct stored_frame */
+};
+
+struct stored_frame {
+    const struct source_frame *frame;
+    uint64_t offset;
+    struct profile_source_frame entry;
 };
 
 struct stored_text {
@@ -90,7 +97,24 @@ static profile_ref place_text(struct appendix *appendix, const char *string)
     return (profile_ref)((appendix->start + text->offset) / PROFILE_REF_UNIT);
 }
 
-/* The table of symbols, then its texts. */
+static profile_ref place_frames(struct appendix *appendix, const struct source_frame *frame)
+{
+    if (!frame)
+        return 0;
+    struct stored_frame *stored =
+        map_get(&appendix->frames, appendix->pool, &frame, sizeof(void *), sizeof *stored);
+    if (!stored->offset) {
+        stored->entry.outer = place_frames(appendix, frame->outer);
+        stored->entry.name = place_text(appendix, frame->name);
+        stored->entry.file = place_text(appendix, frame->file);
+        stored->entry.line = (uint32_t)frame->line;
+        stored->offset = appendix->size;
+        appendix->size += aligned(sizeof stored->entry);
+    }
+    return (profile_ref)((appendix->start + stored->offset) / PROFILE_REF_UNIT);
+}
+
+/* The table of symbols, then its texts and frames. */
 static char *lay_out(struct appendix *appendix, const struct list *places)
 {
     struct profile_symbols *table;
@@ -98,9 +122,11 @@ static char *lay_out(struct appendix *appendix, const struct list *places)
     table = pool_take(appendix->pool, table_size);
     appendix->size = aligned(table_size);
     LIST_EACH (const struct place, place, places) {
-        profile_ref name = place_text(appendix, place->name);
-        table->entries[table->count++] =
-            (struct profile_symbol){place->ref, name, place_text(appendix, place->source)};
+        struct profile_symbol *entry = &table->entries[table->count++];
+        entry->site = place->ref;
+        entry->name = place_text(appendix, place->name);
+        entry->source = place_text(appendix, place->source);
+        entry->frames = place->frames->outer ? place_frames(appendix, place->frames) : 0;
     }
     char *bytes = memcpy(pool_take(appendix->pool, appendix->size), table, table_size);
     LIST_EACH (const struct stored_text, stored, &appendix->texts.entries) {
@@ -108,6 +134,8 @@ static char *lay_out(struct appendix *appendix, const struct list *places)
         text->size = (uint32_t)strlen(stored->string);
         memcpy(text->bytes, stored->string, text->size);
     }
+    LIST_EACH (const struct stored_frame, stored, &appendix->frames.entries)
+        memcpy(bytes + stored->offset, &stored->entry, sizeof stored->entry);
     return bytes;
 }
 

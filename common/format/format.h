@@ -140,7 +140,15 @@ struct profile_symbols {
     struct profile_symbol {
         profile_ref site;         /* ascending */
         profile_ref name, source; /* texts */
+        /* Format 1 ends here. */
+        profile_ref frames; /* the innermost profile_source_frame; 0 if nothing is inlined there */
     } entries[];
+};
+
+struct profile_source_frame {
+    profile_ref outer;      /* the frame that it was inlined into, at a lower offset; or 0 */
+    profile_ref name, file; /* texts */
+    uint32_t line;
 };
 
 enum op_class { OP_CATALOG, OP_FUNCTION, OP_SCOPE, OP_TASK, OP_SAMPLE, OP_FRAME, OP_MARK };

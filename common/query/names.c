@@ -50,14 +50,47 @@ const char *names_demangled(struct names *names, const char *symbol, enum demang
     return names_string(names, demangle(symbol, form, &name) ? name.bytes : symbol);
 }
 
+static const char *short_name(struct names *names, const char *symbol, const char *ends)
+{
+    size_t size = strcspn(symbol, ends) ?: strlen(symbol);
+    return names_demangled(names, names_text(names, symbol, size), DEMANGLE_SHORT);
+}
+
 /* Compilers add .cold, .isra.0, .constprop.1 and the like to a function's pieces and copies. */
+const char *names_of_function(struct names *names, const char *symbol)
+{
+    return short_name(names, symbol, strncmp(symbol, "_ZN", 3) ? "@." : "@");
+}
+
 void names_set_symbol(struct names *names, struct place *place, const char *symbol, uint64_t offset)
 {
-    size_t size = strcspn(symbol, place->is_data || !strncmp(symbol, "_ZN", 3) ? "@" : "@.");
     place->name =
-        names_demangled(names, names_text(names, symbol, size ?: strlen(symbol)), DEMANGLE_SHORT);
+        place->is_data ? short_name(names, symbol, "@") : names_of_function(names, symbol);
     if (place->is_data && offset)
         place->name = names_format(names, "%s+0x%lx", place->name, offset);
+}
+
+const struct source_frame *names_frame(struct names *names, const struct source_frame *frame)
+{
+    return map_get(&names->frames, names->pool, frame, sizeof *frame, sizeof *frame);
+}
+
+const char *names_frame_source(struct names *names, const struct source_frame *frame)
+{
+    return frame->file ? names_format(names, "%s:%lu", frame->file, frame->line) : NULL;
+}
+
+/* For a place where nothing is known to be inlined. */
+static const struct source_frame *only_frame(struct names *names, const struct place *place)
+{
+    struct source_frame frame = {.name = place->name};
+    const char *colon = place->source ? strrchr(place->source, ':') : NULL;
+    if (colon) {
+        frame.file = names_text(names, place->source, (size_t)(colon - place->source));
+        for (const char *digit = colon + 1; *digit >= '0' && *digit <= '9'; digit++)
+            frame.line = frame.line * 10 + (uint64_t)(*digit - '0');
+    }
+    return names_frame(names, &frame);
 }
 
 const struct place *names_resolve(struct names *names, struct place *place)
@@ -74,6 +107,8 @@ const struct place *names_resolve(struct names *names, struct place *place)
         place->name = names_format(names, "%s+0x%lx", place->module->name, place->address);
     if (!place->name)
         place->name = names_format(names, "0x%lx", place->address);
+    if (!place->frames || !place->frames->outer)
+        place->frames = only_frame(names, place);
     return place;
 }
 

@@ -67,6 +67,14 @@ struct stat;
 /* Whether a file has the size and time of a module that has no build id. */
 bool module_has_status(const struct module *module, const struct stat *status);
 
+/* A function, and the line of it that is running. Made by names_frame(). */
+struct source_frame {
+    const struct source_frame *outer; /* the function that it was inlined into, or NULL */
+    const char *name;                 /* qualified and demangled, without parameters */
+    const char *file;                 /* NULL if unknown, and `line` is then 0 */
+    uint64_t line;
+};
+
 /* An address in code or data. Call names_resolve() before reading `name` or `source`. */
 struct place {
     struct module *module;  /* NULL for generated code or the heap */
@@ -75,6 +83,9 @@ struct place {
     uint64_t is_data;
     const char *name;   /* the function or variable, else module+0xOFFSET */
     const char *source; /* file:line, or NULL */
+    /* The innermost function here, and through `outer` those that it was inlined into. A resolved
+     * place has at least one, unless memory has run out. */
+    const struct source_frame *frames;
     bool resolved, has_symbol;
     profile_ref ref; /* its site in the last profile that had it */
 };
@@ -98,7 +109,7 @@ struct names {
     /* Optional. Sets the place's name and source, through names_text(), where it knows them. */
     void (*resolver)(struct names *names, struct place *place);
     void *resolver_context;
-    struct map texts, functions, paths, modules, places, stacks, locks;
+    struct map texts, functions, paths, modules, places, frames, stacks, locks;
 };
 
 /* The one copy of a string. "?" when memory has run out. */
@@ -109,6 +120,15 @@ const char *names_format(struct names *names, const char *format, ...)
 
 /* Likewise for a C++ or Rust symbol's readable form, or for the symbol itself. */
 const char *names_demangled(struct names *names, const char *symbol, enum demangle_form form);
+
+/* The short name of the function with this symbol, or with a piece or a copy that has it. */
+const char *names_of_function(struct names *names, const char *symbol);
+
+/* The one copy of a frame whose members are such copies. NULL when memory has run out. */
+const struct source_frame *names_frame(struct names *names, const struct source_frame *frame);
+
+/* "file:line", or NULL. */
+const char *names_frame_source(struct names *names, const struct source_frame *frame);
 
 /* For a resolver: names a place after the symbol that starts `offset` bytes before it. */
 void names_set_symbol(struct names *names, struct place *place, const char *symbol,

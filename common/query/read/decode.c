@@ -174,20 +174,46 @@ const struct node *decode_node(struct scan *scan, profile_ref ref)
     return node;
 }
 
+static const struct source_frame *stored_frames(struct scan *scan, profile_ref ref)
+{
+    struct list chain = {0};
+    const struct profile_source_frame *entry;
+    while (chain.count < DEEPEST_STACK &&
+           (entry = READER_AT(scan->reader, struct profile_source_frame, ref)) &&
+           list_add(&chain, scan->scratch, entry))
+        ref = entry->outer < ref ? entry->outer : 0;
+    const struct source_frame *outer = NULL;
+    while (chain.count) {
+        entry = chain.items[--chain.count];
+        struct source_frame frame = {outer, decode_text(scan, entry->name) ?: "?",
+                                     decode_text(scan, entry->file), entry->line};
+        outer = names_frame(scan->names, &frame);
+    }
+    return outer;
+}
+
 static void use_stored_symbol(struct scan *scan, profile_ref site, struct place *place)
 {
+    struct profile_symbol entry = {0};
+    size_t size =
+        scan->reader->header->version > 1 ? sizeof entry : offsetof(struct profile_symbol, frames);
     profile_ref ref = reader_follow(&scan->reader->header->symbols);
     const struct profile_symbols *symbols = READER_AT(scan->reader, struct profile_symbols, ref);
     uint64_t low = 0, high = symbols ? symbols->count : 0;
-    if (!high || !reader_at(scan->reader, ref, sizeof *symbols + high * sizeof *symbols->entries))
+    if (!high || !reader_at(scan->reader, ref, sizeof *symbols + high * size))
         return;
-    while (high - low > 1) {
+    while (low < high && entry.site != site) {
         uint64_t middle = (low + high) / 2;
-        *(symbols->entries[middle].site <= site ? &low : &high) = middle;
+        memcpy(&entry, (const char *)symbols->entries + middle * size, size);
+        if (entry.site < site)
+            low = middle + 1;
+        else
+            high = middle;
     }
-    if (symbols->entries[low].site == site) {
-        place->name = decode_text(scan, symbols->entries[low].name);
-        place->source = decode_text(scan, symbols->entries[low].source);
+    if (entry.site == site) {
+        place->name = decode_text(scan, entry.name);
+        place->source = decode_text(scan, entry.source);
+        place->frames = stored_frames(scan, entry.frames);
     }
 }
 

@@ -1,0 +1,23 @@
+/* From an address to its line and the inlined calls that lead there, by a module's DWARF. */
+#ifndef CPROF_CLI_MODEL_DEBUG_INLINES_H
+#define CPROF_CLI_MODEL_DEBUG_INLINES_H
+
+#include "cli/model/debug/outline.h"
+#include "common/query/names.h"
+
+struct inlines {
+    struct outlines outlines;
+    struct list units;     /* extents of code, owned by the unit's Dwarf_Die */
+    bool lacks_split_unit; /* a .dwo or .dwp file was needed and could not be read */
+};
+
+/* `dwarf` may be NULL. It and `pool` must outlive `inlines`. */
+void inlines_start(struct inlines *inlines, struct pool *pool, Dwarf *dwarf);
+
+/* The frames at an address of the DWARF, or NULL if it says nothing of it. The outermost is called
+ * `function` where that is not NULL; with no name from the DWARF either, it is the only frame and
+ * has none. */
+const struct source_frame *inlines_at(struct inlines *inlines, struct names *names,
+                                      uint64_t address, const char *function);
+
+#endif

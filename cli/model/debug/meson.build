@@ -1,0 +1,5 @@
+cli_sources += files(
+  'extents.c',
+  'inlines.c',
+  'outline.c',
+)
