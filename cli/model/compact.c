@@ -12,6 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/store/room.h"
 #include "common/store/staging.h"
 
 static bool maps_file(const char *maps_path, const char *name)
@@ -28,8 +29,7 @@ static bool maps_file(const char *maps_path, const char *name)
     return found;
 }
 
-/* A child of fork writes to the profile before it is listed there, and only a lock would tell of
- * it. The folders and the inode that the kernel shows may be those of an overlay's upper layer. */
+/* The folders and the inode that the kernel shows may be those of an overlay's upper layer. */
 static bool is_mapped_anywhere(const char *path)
 {
     char name[NAME_MAX + 3];
@@ -41,6 +41,14 @@ static bool is_mapped_anywhere(const char *path)
         mapped = maps_file(processes.gl_pathv[i], name);
     globfree(&processes);
     return mapped;
+}
+
+bool compact_has_unlisted_writer(const struct profile_header *header, const char *path)
+{
+    if (header->placement != PLACED_IN_LAYER)
+        return false;
+    char real[PATH_MAX];
+    return !realpath(path, real) || is_mapped_anywhere(real);
 }
 
 static bool copy_start(int to, int from, const struct stat *status, uint64_t size)
@@ -90,10 +98,11 @@ void compact_profile(int fd, const char *path)
     struct stat status;
     if (!store_read_header(fd, &header) || fstat(fd, &status) || status.st_nlink != 1 ||
         header.used_bytes >= (uint64_t)status.st_size ||
-        (uint64_t)status.st_size < header.capacity_bytes)
+        (uint64_t)status.st_size < header.capacity_bytes ||
+        header.used_bytes > store_room_share(store_room_of(fd), 0))
         return;
     char *real = realpath(path, NULL);
-    if (real && (header.placement != PLACED_IN_LAYER || !is_mapped_anywhere(real)))
+    if (real && !compact_has_unlisted_writer(&header, real))
         replace_by_copy(fd, &status, real, header.used_bytes);
     free(real);
 }

@@ -6,6 +6,7 @@
 
 #include "common/base/kernel.h"
 #include "common/store/room.h"
+#include "common/store/staging.h"
 
 enum {
     LEAST_RESERVE_BYTES = 8 << 10,
@@ -53,9 +54,15 @@ static uint64_t reserve_bytes(uint64_t used)
     return share < MOST_RESERVE_BYTES ? share : MOST_RESERVE_BYTES;
 }
 
-/* Tries to keep the reserve and the headroom committed beyond `used`. Returns how far this process
- * may write. */
-static uint64_t commit_ahead(struct store *store, uint64_t used)
+static bool has_room(const struct store *store, uint64_t from, uint64_t to)
+{
+    return store_room_allows(store->path, from, to) &&
+           (!store->is_staged || store_room_allows(STAGING_FOLDER, from, to));
+}
+
+/* Tries to commit a claim from `start` to `used`, and the reserve and the headroom beyond it.
+ * Returns how far this process may write. */
+static uint64_t commit_ahead(struct store *store, uint64_t start, uint64_t used)
 {
     struct profile_header *header = store->header;
     uint64_t committed = __atomic_load_n(&header->committed_bytes, __ATOMIC_RELAXED);
@@ -75,8 +82,10 @@ static uint64_t commit_ahead(struct store *store, uint64_t used)
     wanted = (wanted + reserve / 8 + STORE_PAGE_BYTES - 1) & -(uint64_t)STORE_PAGE_BYTES;
     if (wanted > store->mapped_bytes)
         wanted = store->mapped_bytes;
-    if (!store_room_allows(store->path, committed, wanted) ||
-        !populate(store, committed & -(uint64_t)STORE_PAGE_BYTES, wanted)) {
+    /* What lies below the claim is committed already, or else the header is forged. */
+    uint64_t first_page = (start > committed ? start : committed) & -(uint64_t)STORE_PAGE_BYTES;
+    if (first_page > wanted || !has_room(store, committed, wanted) ||
+        !populate(store, first_page, wanted)) {
         __atomic_store_n(&store->commit_pause, CLAIMS_BETWEEN_RETRIES, __ATOMIC_RELAXED);
         return committed;
     }
@@ -94,7 +103,7 @@ profile_ref store_claim(struct store *store, size_t size, size_t align, enum sto
         start = (used + align - 1) & -(uint64_t)align;
         end = (start + size + PROFILE_REF_UNIT - 1) & -(uint64_t)PROFILE_REF_UNIT;
         uint64_t needed = end + (need == STORE_ESSENTIAL ? STORE_TAIL_BYTES : reserve_bytes(end));
-        if (needed > store->mapped_bytes || needed > commit_ahead(store, end))
+        if (needed > store->mapped_bytes || needed > commit_ahead(store, used, end))
             return 0;
     } while (!__atomic_compare_exchange_n(used_bytes, &used, end, true, __ATOMIC_RELAXED,
                                           __ATOMIC_RELAXED));
@@ -106,5 +115,6 @@ void store_keep_headroom(struct store *store, uint64_t bytes)
 {
     raise_to(&store->header->headroom_bytes, bytes);
     __atomic_store_n(&store->commit_pause, 0, __ATOMIC_RELAXED);
-    commit_ahead(store, __atomic_load_n(&store->header->used_bytes, __ATOMIC_RELAXED));
+    uint64_t used = __atomic_load_n(&store->header->used_bytes, __ATOMIC_RELAXED);
+    commit_ahead(store, used, used);
 }

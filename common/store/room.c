@@ -28,7 +28,7 @@ struct store_room store_room_of(int fd)
     return room_from(KERNEL(fstatfs, fd, &status), &status);
 }
 
-uint64_t store_room_share(struct store_room room, uint64_t own_bytes)
+uint64_t store_room_most(struct store_room room, uint64_t own_bytes)
 {
     if (room.free_bytes == UINT64_MAX)
         return UINT64_MAX;
@@ -36,9 +36,15 @@ uint64_t store_room_share(struct store_room room, uint64_t own_bytes)
     if (untouched > MOST_UNTOUCHED_BYTES)
         untouched = MOST_UNTOUCHED_BYTES;
     uint64_t without = room.free_bytes + own_bytes;
-    if (without <= untouched)
-        return 0;
-    return without / SHARE < without - untouched ? without / SHARE : without - untouched;
+    return without > untouched ? without - untouched : 0;
+}
+
+uint64_t store_room_share(struct store_room room, uint64_t own_bytes)
+{
+    if (room.free_bytes == UINT64_MAX)
+        return UINT64_MAX;
+    uint64_t share = (room.free_bytes + own_bytes) / SHARE, most = store_room_most(room, own_bytes);
+    return share < most ? share : most;
 }
 
 bool store_room_allows(const char *path, uint64_t from_bytes, uint64_t to_bytes)

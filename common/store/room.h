@@ -15,6 +15,9 @@ struct store_room store_room_of(int fd);
 /* The size that profiles may have, when they now take `own_bytes` of that file system. */
 uint64_t store_room_share(struct store_room room, uint64_t own_bytes);
 
+/* The same for counts that would otherwise be lost: all but the file system's last space. */
+uint64_t store_room_most(struct store_room room, uint64_t own_bytes);
+
 /* Whether the profile at a path may grow. Small steps are allowed without asking the kernel, and so
  * are all steps once the path leads nowhere: the capacity was the share at the start. */
 bool store_room_allows(const char *path, uint64_t from_bytes, uint64_t to_bytes);

@@ -11,9 +11,9 @@
 #include "common/base/sandbox.h"
 #include "common/base/text.h"
 #include "common/store/disk.h"
+#include "common/store/room.h"
 
-/* The program may need shared memory too, so a run takes at most this part of what is free. */
-enum { FREE_MEMORY_SHARE = 4, NAME_BYTES = 64, COPY_BYTES = 1 << 30, COPY_ROUNDS = 8 };
+enum { NAME_BYTES = 64, COPY_BYTES = 1 << 30, COPY_ROUNDS = 8, LATE_CLAIM_BYTES = 1 << 20 };
 
 static void add_name(struct text *name, uint64_t run_id)
 {
@@ -49,14 +49,13 @@ long staging_create(uint64_t run_id, uint64_t *capacity_bytes)
     long fd = create(name.bytes);
     if (fd < 0)
         return fd;
-    struct statfs disk;
-    if (KERNEL(fstatfs, fd, &disk) || store_disk_placement(&disk) != PLACED_IN_FILE) {
+    if (store_disk_placement_of(fd) != PLACED_IN_FILE) {
         KERNEL(close, fd);
         staging_remove(run_id);
         return -ENOTSUP;
     }
-    uint64_t share = disk.f_bavail * (uint64_t)disk.f_bsize / FREE_MEMORY_SHARE;
-    if (disk.f_blocks && share < *capacity_bytes)
+    uint64_t share = store_room_share(store_room_of((int)fd), 0);
+    if (share < *capacity_bytes)
         *capacity_bytes = share;
     return fd;
 }
@@ -122,31 +121,60 @@ static bool may_grow_to(uint64_t bytes)
     return !KERNEL(prlimit64, 0, RLIMIT_FSIZE, NULL, &limit) && bytes <= limit.rlim_cur;
 }
 
-/* Writers may go on meanwhile, so this copies until the file holds all that it refers to. The
- * header goes last: a full disk or a kill leaves the file marked as it was. */
-static long write_profile(long fd, const struct profile_header *from, uint64_t mapped_bytes,
-                          bool is_behind)
+/* Returns 0 if the file may have that size, or -errno. */
+static long check_size(long fd, uint64_t bytes)
 {
+    struct stat status = {0};
+    if (!may_grow_to(bytes))
+        return -EFBIG;
+    KERNEL(fstat, fd, &status);
+    uint64_t own_bytes = (uint64_t)status.st_size;
+    bool fits = bytes <= own_bytes || bytes <= store_room_most(store_room_of((int)fd), own_bytes);
+    return fits ? 0 : -ENOSPC;
+}
+
+static uint64_t used_within(const struct profile_header *profile, uint64_t mapped_bytes)
+{
+    uint64_t used = __atomic_load_n(&profile->used_bytes, __ATOMIC_RELAXED);
+    return used < mapped_bytes ? used : mapped_bytes;
+}
+
+/* Changes whenever a count does. */
+static uint64_t fingerprint(const struct profile_header *profile, uint64_t mapped_bytes)
+{
+    const uint64_t *words = (const uint64_t *)profile;
+    uint64_t sum = 0, count = used_within(profile, mapped_bytes) / sizeof *words;
+    for (uint64_t i = 0; i < count; i++)
+        sum = sum * 0x100000001b3U + __atomic_load_n(&words[i], __ATOMIC_RELAXED);
+    return sum;
+}
+
+/* Writers may go on meanwhile, so this copies until the file holds all that it refers to. The
+ * header goes last: a full disk or a kill leaves the file marked as it was. Even the last copy is
+ * behind if the other threads of the exiting process have counted during it. */
+static long write_profile(long fd, const struct profile_header *from, uint64_t mapped_bytes,
+                          bool is_last)
+{
+    uint64_t before = is_last ? fingerprint(from, mapped_bytes) : 0;
     struct profile_header header = *from;
-    header.is_behind = is_behind;
     header.used_bytes = sizeof header;
     long result = may_grow_to(sizeof header) ? 0 : -EFBIG;
     for (int round = 0; !result && round < COPY_ROUNDS; round++) {
-        uint64_t used = __atomic_load_n(&from->used_bytes, __ATOMIC_RELAXED);
-        used = used < mapped_bytes ? used : mapped_bytes;
+        uint64_t used = used_within(from, mapped_bytes);
         if (used <= header.used_bytes)
             break;
-        result = may_grow_to(used) ? write_range(fd, from, header.used_bytes, used) : -EFBIG;
+        result = check_size(fd, used) ?: write_range(fd, from, header.used_bytes, used);
         header.used_bytes = used;
     }
     result = result ? result : flush(fd);
+    header.is_behind = !is_last || fingerprint(from, mapped_bytes) != before;
     result = result ? result : write_range(fd, &header, 0, sizeof header);
     return result ? result : flush(fd);
 }
 
 long staging_checkpoint(long profile, const struct profile_header *staged, uint64_t mapped_bytes)
 {
-    return write_profile(profile, staged, mapped_bytes, true);
+    return write_profile(profile, staged, mapped_bytes, false);
 }
 
 static long copy_profile(long to, long from, uint64_t *run_id)
@@ -156,11 +184,14 @@ static long copy_profile(long to, long from, uint64_t *run_id)
     if (!store_read_header(from, &header) || header.sizes.header < sizeof header ||
         KERNEL(fstat, from, &status) || header.used_bytes > (uint64_t)status.st_size)
         return -ESTALE;
-    long address = KERNEL(mmap, NULL, header.used_bytes, PROT_READ, MAP_SHARED, from, 0);
+    /* A thread may yet claim a little, and the copy must hold whatever it refers to. */
+    uint64_t bytes = header.used_bytes + LATE_CLAIM_BYTES;
+    bytes = bytes < (uint64_t)status.st_size ? bytes : (uint64_t)status.st_size;
+    long address = KERNEL(mmap, NULL, bytes, PROT_READ, MAP_SHARED, from, 0);
     if (kernel_failed(address))
         return address;
-    long result = write_profile(to, (struct profile_header *)address, header.used_bytes, false);
-    KERNEL(munmap, address, header.used_bytes);
+    long result = write_profile(to, (struct profile_header *)address, bytes, true);
+    KERNEL(munmap, address, bytes);
     *run_id = header.run_id;
     return result;
 }

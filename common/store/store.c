@@ -288,7 +288,7 @@ int store_move(struct store *store, int fd)
 
 void store_ticket(const struct store *store, struct text *ticket)
 {
-    text_format(ticket, "%0*llx:%s", RUN_ID_DIGITS, (unsigned long long)store->header->run_id,
+    text_format(ticket, "%0*llx:%s", RUN_ID_DIGITS, (unsigned long long)store->run_id,
                 store->path);
 }
 
@@ -307,13 +307,14 @@ static const char *read_ticket(const char *ticket, uint64_t *run_id)
 
 /* Gives a compacted file its capacity back. Others may be doing the same, and one that finds the
  * file whole trusts committed_bytes, so that is lowered first. */
-static long regrow(struct profile_header *header, long fd, uint64_t file_bytes)
+static long regrow(struct profile_header *header, long fd, uint64_t file_bytes,
+                   uint64_t capacity_bytes)
 {
-    if (limit_of(RLIMIT_FSIZE) < header->capacity_bytes)
+    if (limit_of(RLIMIT_FSIZE) < capacity_bytes)
         return -EFBIG;
     __atomic_store_n(&header->committed_bytes, pages_within(file_bytes, header->committed_bytes),
                      __ATOMIC_RELAXED);
-    return KERNEL(ftruncate, fd, header->capacity_bytes);
+    return KERNEL(ftruncate, fd, capacity_bytes);
 }
 
 /* A memfd never has a name. Other files have no seals, or on tmpfs are sealed against them. */
@@ -345,7 +346,7 @@ static long map_entered(struct store *store, long fd, const struct profile_heade
     if (header->used_bytes > store->mapped_bytes)
         result = -ENOMEM;
     else if (file_bytes < header->capacity_bytes)
-        result = regrow(store->header, fd, file_bytes);
+        result = regrow(store->header, fd, file_bytes, header->capacity_bytes);
     if (result)
         unmap(store);
     return result;
@@ -430,6 +431,8 @@ int store_leave(struct store *store)
     long result = is_ours ? drop_lock(store, fd) : -ESTALE;
     if (!result)
         result = store_write_out_if_last(fd);
+    else if (result == -ENOENT) /* systemd empties a user's shared memory when they log out */
+        result = header.is_behind ? staging_checkpoint(fd, store->header, store->mapped_bytes) : 0;
     KERNEL(close, fd);
     return (int)result;
 }

@@ -43,7 +43,8 @@ int store_join(struct store *store, const char *ticket);
 uint64_t store_address_share(void);
 
 /* Says that the caller is about to end. If it is the last writer of a staged profile, it writes the
- * file. The mapping stays usable. Returns 0 or -errno. */
+ * file; so does every writer once the staging file has lost its name. The mapping stays usable.
+ * Returns 0 or -errno. */
 int store_leave(struct store *store);
 
 /* Moves a profile that store_create() has just left in memory into an empty file. */

@@ -1,5 +1,6 @@
 """A profile on each kind of file system: the program is not harmed, and no count is lost."""
 import json
+import mmap
 import os
 import shutil
 import signal
@@ -165,3 +166,37 @@ def test_counts_that_nobody_reads_are_freed_after_a_week(disk, app):
     os.utime(orphan, (found.st_atime, found.st_mtime - 8 * 24 * 3600))
     disk.trace("run", "true")
     assert disk.staged() == []
+
+
+@pytest.mark.parametrize("disk", ["btrfs"], indirect=True)
+@pytest.mark.parametrize("start", ["run", "preload"])
+def test_counts_survive_the_emptying_of_shared_memory(disk, app, start):
+    run = disk.trace(start, app, wait=False)
+    calls(run, 10)
+    disk.staged()[0].unlink()
+    calls(run, 5)
+    assert "cannot write" not in run.finish().stderr
+    assert state_and_calls(disk.report()) == ("exited", 15)
+
+
+@pytest.mark.parametrize("disk", ["btrfs"], indirect=True)
+def test_calls_made_while_the_profile_is_written_are_a_gap(cprof, disk, build):
+    # Holding up the write lets the other thread run, however busy the machine is.
+    disk.native("strace", "-o", "/dev/null", "-e", "inject=pwrite64:delay_exit=100000", "-E",
+                f"LD_PRELOAD={cprof.library}", build.program("busy_at_exit.c", "-pthread"),
+                output=disk.path)
+    report = Report(json.loads(
+        disk.native(cprof.path, "report", "-f", "json", disk.path, check=False).stdout))
+    assert [gap["kind"] for gap in report["gaps"]] == ["unwritten-counts"]
+    assert report.calls("access") > 0 and disk.staged() == []
+
+
+@pytest.mark.parametrize("disk", ["overlayfs"], indirect=True)
+def test_no_names_are_appended_under_a_writer_that_is_not_listed_yet(disk, app):
+    run = disk.trace("run", app, wait=False)
+    calls(run, 10)
+    with disk.file.open("r+b") as file:
+        mapping = mmap.mmap(file.fileno(), SMALL)
+    with mapping:
+        assert run.finish().status == 0
+        assert mapping.find(b"\4\0\0\0main\0") < 0

@@ -54,6 +54,19 @@ def test_most_of_the_free_space_stays_free(cprof, build, small, free, when):
 
 
 @pytest.mark.needs_root
+def test_no_compact_copy_is_made_in_the_last_space(cprof, build, small):
+    profile = small.path / "p.cprof"
+    trace_on(small, cprof, [build.program("churn.c")], input="paths 1500\n", output=profile)
+    before = small.outside(profile).stat()
+    leave_free(small, before.st_blocks * 512 + 64 * KB)
+    cprof.native([*small.enter, cprof.path, "report", profile])
+    assert small.outside(profile).stat().st_ino == before.st_ino
+    small.outside(small.path / "filler").unlink()
+    cprof.native([*small.enter, cprof.path, "report", profile])
+    assert small.outside(profile).stat().st_size < before.st_size
+
+
+@pytest.mark.needs_root
 def test_many_profiles_leave_the_last_space(cprof, small):
     leave_free(small, MB)
     for _ in range(25):

@@ -111,6 +111,16 @@ static void test_a_damaged_header_yields_no_claim_outside(uint64_t random)
     CHECK(!munmap(store.header, CAPACITY_BYTES));
 }
 
+static void test_a_forged_size_commits_only_the_claim(void)
+{
+    struct store store;
+    create(&store);
+    store.header->used_bytes = CAPACITY_BYTES / 2;
+    store_claim(&store, 8, 8, STORE_ESSENTIAL);
+    unsigned char resident;
+    CHECK(!mincore((char *)store.header + CAPACITY_BYTES / 4, 1, &resident) && !(resident & 1));
+}
+
 static void test_a_refused_claim_takes_nothing(void)
 {
     struct store store;
@@ -122,6 +132,7 @@ static void test_a_refused_claim_takes_nothing(void)
 int main(void)
 {
     test_a_refused_claim_takes_nothing();
+    test_a_forged_size_commits_only_the_claim();
     for (uint64_t seed = 1; seed <= SEEDS; seed++) {
         test_writers_share_the_space(seed);
         test_a_damaged_header_yields_no_claim_outside(seed);

@@ -195,7 +195,7 @@ static void withdraw(struct run *run)
 {
     if (!run->has_file)
         return;
-    earlier_restore(&run->earlier, run->store.path, run->store.header->run_id);
+    earlier_restore(&run->earlier, run->store.path, run->store.run_id);
     checkpoint_end(&run->checkpoint);
     if (*run->earlier_outside)
         note_outside(run->earlier_outside, NULL);
@@ -209,11 +209,11 @@ static void conclude(struct run *run, int status)
     header->end_monotonic_ns = identity_now_ns(header);
     if (run->prints_table)
         print_table(run);
-    uint64_t run_id = header->run_id;
+    store_leave(&run->store);
     munmap(header, run->store.mapped_bytes);
     checkpoint_end(&run->checkpoint);
     if (run->has_file)
-        seal_profile(run->store.path, run_id);
+        seal_profile(run->store.path, run->store.run_id);
 }
 
 static int supervise(struct run *run)
