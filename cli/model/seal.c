@@ -16,6 +16,7 @@
 #include "common/query/read/engine.h"
 #include "common/store/live.h"
 #include "common/store/reader.h"
+#include "common/store/room.h"
 #include "common/store/staging.h"
 
 /* Resolving may take this long, or this fraction of the run, up to a limit. */
@@ -159,6 +160,7 @@ static void append_symbols(int fd, const struct profile_header *header, struct r
     const char *bytes = lay_out(&appendix, &places);
     uint64_t end = appendix.start + appendix.size;
     if (!places.count || end > header->capacity_bytes || !may_grow_to(end) ||
+        end > store_room_share(store_room_of(fd), used) ||
         pwrite(fd, bytes, appendix.size, (off_t)appendix.start) != (ssize_t)appendix.size)
         return;
     profile_ref symbols = (profile_ref)(appendix.start / PROFILE_REF_UNIT);
@@ -184,16 +186,26 @@ static bool seal_mapped(int fd, const struct profile_header *header, size_t size
     return whole;
 }
 
+static void explain_behind(int fd, const char *path)
+{
+    int staging = (int)staging_open(fd, O_RDONLY);
+    if (staging < 0)
+        return;
+    close(staging);
+    message("cannot write %s: its counts stay in " STAGING_FOLDER
+            " until 'cprof report' finds room for them",
+            path);
+}
+
 static void seal_finished(int fd, const char *path)
 {
     struct stat status;
     struct profile_header header;
-    if (fstat(fd, &status) || !store_read_header(fd, &header))
+    if (fstat(fd, &status) || !store_read_header(fd, &header) ||
+        compact_has_unlisted_writer(&header, path))
         return;
     if (header.is_behind) {
-        message("cannot write %s: its counts stay in " STAGING_FOLDER
-                " until 'cprof report' finds room for them",
-                path);
+        explain_behind(fd, path);
         return;
     }
     size_t size = (size_t)status.st_size;

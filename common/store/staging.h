@@ -25,7 +25,8 @@ long staging_checkpoint(long profile, const struct profile_header *staged, uint6
 long staging_open(long profile, int access);
 
 /* Writes a staging file that no other process writes to its profile, and removes it. Where that
- * fails, it stays. If it changes meanwhile, the profile is marked as behind. Returns 0 or -errno. */
+ * fails, it stays. If it changes meanwhile, the profile is marked as behind. Returns 0 or -errno.
+ */
 long staging_write_out(long profile, long staging);
 
 /* Undoes staging_write_out(), for a process that joins after all others have ended. */

@@ -288,8 +288,7 @@ int store_move(struct store *store, int fd)
 
 void store_ticket(const struct store *store, struct text *ticket)
 {
-    text_format(ticket, "%0*llx:%s", RUN_ID_DIGITS, (unsigned long long)store->run_id,
-                store->path);
+    text_format(ticket, "%0*llx:%s", RUN_ID_DIGITS, (unsigned long long)store->run_id, store->path);
 }
 
 /* The path in a ticket, or NULL. */
