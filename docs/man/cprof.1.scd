@@ -62,6 +62,9 @@ patterns.
 *--timeline* _size_
 	Keep each thread's latest events in a ring of this size, such as 16M.
 
+*--tool* _library_
+	Also load this subscriber, written with cprof_tool.h. It may be repeated.
+
 *-v*, *--verbose*
 	Log set-up. Twice, also every unrecorded call; three times, every call.
 
@@ -187,6 +190,9 @@ if the command was not found, 126 if it could not be run, and 125 if cprof
 itself could not start it.
 
 # ENVIRONMENT
+
+*COLUMNS*
+	The width that tables must fit. The default is the terminal's.
 
 *NO_COLOR*
 	Turns colour off.

@@ -24,7 +24,7 @@ def test_every_setting_is_documented(cprof):
     assert table == dict(SETTINGS)
     page = (ROOT / "docs/man/libcprof-preload.7.scd").read_text()
     assert set(re.findall(r"^\*CPROF_(\w+)\*$", page, re.MULTILINE)) == {*table, "JOIN"}
-    assert flags(cprof, "run") == {f"--{flag}" for flag in table.values()} | {"--quiet"}
+    assert flags(cprof, "run") == {f"--{flag}" for flag in table.values()} | {"--quiet", "--tool"}
 
 
 def test_the_man_page_has_every_command_and_flag(cprof):

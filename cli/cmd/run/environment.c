@@ -31,11 +31,25 @@ static void prepend(const char *name, const char *value)
         environment_set(name, "%s", value);
 }
 
+static char *tools; /* each after a colon */
+
+void environment_add_tool(const char *path)
+{
+    char *earlier = tools;
+    if (asprintf(&tools, "%s:%s", earlier ?: "", path) < 0) {
+        message("out of memory");
+        exit(EXIT_CANNOT_START);
+    }
+    free(earlier);
+}
+
 void environment_preload(const char *library, struct target *target)
 {
     target_examine(target, library);
     if (target->foreign)
         return;
+    if (tools)
+        prepend("LD_PRELOAD", tools + 1);
     prepend("LD_PRELOAD", library);
     if (!getenv("NVTX_INJECTION64_PATH"))
         environment_set("NVTX_INJECTION64_PATH", "%s", library);

@@ -8,6 +8,9 @@
 void environment_set(const char *name, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* Has environment_preload() put a subscriber after the library. */
+void environment_add_tool(const char *path);
+
 /* Examines the target, and has the loader and NVTX load the library into it where that can work. */
 void environment_preload(const char *library, struct target *target);
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <gelf.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -47,7 +48,7 @@ static char *link_to(char *library)
         link.size = 0;
         store_default_folder(&link, NULL);
     }
-    const char *folder = dirname(library);
+    const char *name = text_basename(library), *folder = dirname(library);
     text_format(&link, "/lib-%08x", store_path_hash(folder));
     int fd = store_file_folder(link.bytes, true, &problem);
     if (fd >= 0) {
@@ -59,16 +60,49 @@ static char *link_to(char *library)
         message("LD_PRELOAD cannot hold the path %s, and a link failed: %s", folder, problem.bytes);
         return NULL;
     }
-    text_add(&link, "/" IMAGE_LIBRARY_NAME);
+    text_format(&link, "/%s", name);
     return strdup(link.bytes);
 }
 
-char *library_find(void)
+/* Frees `library`, unless it returns it. */
+static char *made_loadable(char *library)
 {
-    char *library = search();
     if (!library || !strpbrk(library, IMAGE_PRELOAD_SPECIALS))
         return library;
     char *link = link_to(library);
     free(library);
     return link;
+}
+
+char *library_find(void)
+{
+    return made_loadable(search());
+}
+
+/* The loader would only warn, and run the command without the tool. */
+static const char *tool_problem(const char *path)
+{
+    if (strpbrk(text_basename(path), IMAGE_PRELOAD_SPECIALS))
+        return "LD_PRELOAD cannot hold a space, a colon or a $; rename the file";
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return strerror(errno);
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+    GElf_Ehdr header;
+    bool is_shared = gelf_getehdr(elf, &header) && header.e_type == ET_DYN;
+    elf_end(elf);
+    close(fd);
+    return is_shared ? NULL : "not a shared library; build it with -shared -fPIC";
+}
+
+char *library_find_tool(const char *path)
+{
+    char *tool = realpath(path, NULL);
+    const char *problem = tool ? tool_problem(tool) : strerror(errno);
+    if (!problem)
+        return made_loadable(tool);
+    message("--tool %s: %s", path, problem);
+    free(tool);
+    return NULL;
 }

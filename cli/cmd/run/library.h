@@ -5,4 +5,7 @@
 /* An absolute path that LD_PRELOAD can hold, to be freed; NULL after printing an error. */
 char *library_find(void);
 
+/* Likewise for the file that --tool names. */
+char *library_find_tool(const char *path);
+
 #endif

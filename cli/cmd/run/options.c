@@ -6,15 +6,17 @@
 
 #include "cli/cmd/command.h"
 #include "cli/cmd/run/environment.h"
+#include "cli/cmd/run/library.h"
 #include "cli/term/message.h"
 
-enum { OPTION_QUIET = SETTING_COUNT, MOST_VERBOSE = 3 };
+enum { OPTION_QUIET = SETTING_COUNT, OPTION_TOOL, OPTIONS, MOST_VERBOSE = 3 };
 
 static const struct command_option options[] = {
 #define SETTING(name, flag, letter, value, help, accepted)                                         \
     {flag, letter, sizeof value > 1 ? value : NULL, help},
 #include "common/settings/settings.def"
     {"quiet", 'q', NULL, "log nothing, not even problems"},
+    {"tool", 0, "LIB", "also load this subscriber; may be repeated"},
     {0},
 };
 
@@ -30,7 +32,8 @@ static const struct command_syntax syntax = {
         "its streams, signals and exit status.\n\n"
         "PATTERNS are separated by commas or spaces: groups (@memory, @file, @stdio, @net, @lock,\n"
         "@wait, @process), globs on function names ('sqlite3_*') and libraries ('lib:libz.so*').\n"
-        "The default set is every group but @stdio. Each option is also a variable: --max-size is\n"
+        "The default set is every group but @stdio. Each setting is also a variable: --max-size "
+        "is\n"
         "CPROF_MAX_SIZE.\n",
     .options = options,
     .options_first = true,
@@ -56,12 +59,23 @@ static void set_value(enum setting_id id, const char *value, bool repeated)
         environment_set(variables[id], "%s", value);
 }
 
+static void add_tool(const char *path)
+{
+    char *tool = library_find_tool(path);
+    if (!tool)
+        exit(EXIT_USAGE);
+    environment_add_tool(tool);
+    free(tool);
+}
+
 char **options_apply(int argc, char **argv, struct settings *settings)
 {
-    int seen[SETTING_COUNT + 1] = {0};
+    int seen[OPTIONS] = {0};
     for (int id; (id = command_next_option(&syntax, argc, argv)) >= 0; seen[id]++) {
         if (id == OPTION_QUIET)
             set_value(SETTING_VERBOSE, "-1", false);
+        else if (id == OPTION_TOOL)
+            add_tool(optarg);
         else if (id == SETTING_VERBOSE)
             environment_set(variables[id], "%d",
                             seen[id] < MOST_VERBOSE ? seen[id] + 1 : MOST_VERBOSE);
