@@ -1,5 +1,6 @@
 # Each name is tests/unit/NAME_test.c: a program that exits with 0 when all its checks hold.
 unit_tests = [
+  'fit',
   'pattern',
   'pattern_list',
   'query',

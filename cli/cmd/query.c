@@ -1,11 +1,14 @@
 #include "cli/cmd/query.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 #include "cli/model/symbols.h"
+#include "cli/term/colour.h"
 #include "cli/term/message.h"
 #include "common/base/quantity.h"
 #include "common/query/phrase.h"
+#include "common/screen/grid.h"
 #include "common/settings/pattern.h"
 #include "common/settings/settings.h"
 
@@ -54,6 +57,7 @@ struct text *query_stdout(void)
     static char bytes[1 << 16];
     static struct text out;
     out = (struct text){.bytes = bytes, .capacity = sizeof bytes, .drain = query_flush};
+    grid_set_screen_width(colour_terminal_width(STDOUT_FILENO));
     return &out;
 }
 

@@ -10,6 +10,7 @@
 #include "cli/cmd/top_screen.h"
 #include "cli/term/colour.h"
 #include "cli/term/message.h"
+#include "common/screen/grid.h"
 
 enum { ESCAPE = 27, ESCAPE_WAIT_MS = 50, TITLE_COLOUR = 1, MOST_WAIT_MS = 60000 };
 
@@ -97,6 +98,7 @@ static size_t lines_left(int y)
 
 static void draw(struct console *console)
 {
+    grid_set_screen_width((size_t)COLS);
     static char bytes[1 << 20];
     struct text text = {.bytes = bytes, .capacity = sizeof bytes};
     const struct top_view *view = &console->watch->view;

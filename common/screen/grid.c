@@ -2,37 +2,70 @@
 
 #include <string.h>
 
-/* A longer value pushes its own row out of line rather than every other row apart. */
+#include "common/screen/fit.h"
+
+/* Without a screen, a longer value pushes its own row out of line rather than every other row
+ * apart. */
 enum { WIDEST_COLUMN = 56, GUTTER = 2, LONGEST_LINE = 8192 };
 
-static const char ellipsis[] = "...";
+/* On a narrow screen, names shrink to the first before figures go, and then to the second. */
+enum { READABLE_NAME = 24, NARROWEST_NAME = 8 };
 
-static bool continues_character(char byte)
+static size_t screen_width;
+
+void grid_set_screen_width(size_t cells)
 {
-    return (byte & 0xc0) == 0x80;
+    screen_width = cells;
 }
 
-/* East Asian scripts and emoji take two cells. */
-static size_t width_of(const struct text *text)
+/* The table's width, if no name takes more than `name_room`. */
+static size_t width_with(const struct grid *grid, size_t name_room)
 {
-    size_t width = 0;
-    for (size_t i = 0; i < text->size; i++) {
-        unsigned char byte = text->bytes[i];
-        width +=
-            !continues_character((char)byte) + ((byte >= 0xe3 && byte <= 0xed) || byte == 0xf0);
+    size_t width = grid->indent;
+    for (size_t i = 0; i < GRID_COLUMNS; i++) {
+        bool shrinks = grid->hows[i] & GRID_LEFT && grid->widths[i] > name_room;
+        width += grid->filled[i] ? (shrinks ? name_room : grid->widths[i]) + GUTTER : 0;
     }
-    return width;
+    return width > GUTTER ? width - GUTTER : 0;
+}
+
+static void drop_columns(struct grid *grid, enum grid_cell kind)
+{
+    for (size_t i = 0; i < GRID_COLUMNS && width_with(grid, READABLE_NAME) > screen_width; i++)
+        grid->filled[i] &= !(grid->hows[i] & kind);
+}
+
+static void settle_widths(struct grid *grid)
+{
+    size_t name_room = screen_width ?: WIDEST_COLUMN;
+    if (screen_width) {
+        drop_columns(grid, GRID_SPARE);
+        drop_columns(grid, GRID_MINOR);
+        while (name_room > NARROWEST_NAME && width_with(grid, name_room) > screen_width)
+            name_room--;
+    }
+    for (size_t i = 0; i < GRID_COLUMNS; i++) {
+        if (grid->hows[i] & GRID_LEFT && grid->widths[i] > name_room)
+            grid->widths[i] = name_room < NARROWEST_NAME ? NARROWEST_NAME : name_room;
+    }
 }
 
 bool grid_pass(struct grid *grid)
 {
     grid->owed_spaces = grid->indent;
+    if (grid->pass == 1)
+        settle_widths(grid);
     return ++grid->pass <= 2;
 }
 
 static void print_cell(struct grid *grid, unsigned how, const struct text *shown, size_t room)
 {
-    size_t width = width_of(shown), padding = room > width ? room - width : 0;
+    TEXT_LOCAL(fitted, LONGEST_LINE);
+    if (screen_width && how & GRID_LEFT) {
+        fit_any(&fitted, shown->bytes, room);
+        shown = &fitted;
+    }
+    size_t width = fit_width(shown->bytes), padding = room > width ? room - width : 0;
     grid->owed_spaces += how & GRID_LEFT ? 0 : padding;
     if (shown->size) {
         text_format(grid->out, "%*s%s", (int)grid->owed_spaces, "", shown->bytes);
@@ -53,10 +86,11 @@ void grid_cell(struct grid *grid, unsigned how, const char *value)
         print_cell(grid, how, &shown, grid->widths[column]);
         return;
     }
-    size_t width = width_of(&shown);
+    size_t width = fit_width(shown.bytes);
+    grid->hows[column] |= width || how & GRID_TITLE ? how : 0;
     grid->filled[column] |= width && !(how & GRID_TITLE);
     if (width > grid->widths[column])
-        grid->widths[column] = width < WIDEST_COLUMN ? width : WIDEST_COLUMN;
+        grid->widths[column] = width;
 }
 
 void grid_end_row(struct grid *grid)
@@ -80,26 +114,10 @@ void grid_line(struct text *out, const char *format, ...)
 
 void grid_add_tail(struct text *text, const char *string, size_t room)
 {
-    size_t size = strlen(string);
-    if (size > room) {
-        text_add(text, ellipsis);
-        string += size - (room - strlen(ellipsis));
-        const char *folder = strchr(string, '/');
-        for (string = folder ? folder : string; continues_character(*string);)
-            string++;
-    }
-    text_add(text, string);
+    fit_ends(text, string, room);
 }
 
 void grid_add_head(struct text *text, const char *string, size_t room)
 {
-    size_t size = strlen(string);
-    if (size <= room) {
-        text_add(text, string);
-        return;
-    }
-    for (size = room - strlen(ellipsis); size && continues_character(string[size]);)
-        size--;
-    text_append(text, string, size);
-    text_add(text, ellipsis);
+    fit_start(text, string, room);
 }

@@ -4,7 +4,8 @@
  *
  *     for (struct grid grid = {.out = out}; grid_pass(&grid);) { titles and rows }
  *
- * A column with a title but no values is left out. */
+ * A column with a title but no values is left out. Where the screen's width is known, the cells
+ * with GRID_LEFT are shortened to fit it. */
 #ifndef CPROF_COMMON_SCREEN_GRID_H
 #define CPROF_COMMON_SCREEN_GRID_H
 
@@ -18,10 +19,20 @@ struct grid {
     unsigned pass, column;
     size_t owed_spaces;
     uint16_t widths[GRID_COLUMNS];
+    uint8_t hows[GRID_COLUMNS];
     bool filled[GRID_COLUMNS];
 };
 
-enum grid_cell { GRID_RIGHT = 0, GRID_LEFT = 1 << 0, GRID_TITLE = 1 << 1 };
+enum grid_cell {
+    GRID_RIGHT = 0,
+    GRID_LEFT = 1 << 0,
+    GRID_TITLE = 1 << 1,
+    GRID_SPARE = 1 << 2, /* its column is left out where names would become too short */
+    GRID_MINOR = 1 << 3, /* likewise, once the spare ones are gone */
+};
+
+/* For all later grids. The default is 0: output goes to a file or a pipe, and stays whole. */
+void grid_set_screen_width(size_t cells);
 
 bool grid_pass(struct grid *grid);
 
@@ -37,7 +48,7 @@ void grid_end_row(struct grid *grid);
 /* Escapes the formatted text, and ends the line. */
 void grid_line(struct text *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* Adds at most `room` bytes of a string, keeping its end or its start. */
+/* Adds at most `room` cells of a string, keeping both its ends or its start. */
 void grid_add_tail(struct text *text, const char *string, size_t room);
 void grid_add_head(struct text *text, const char *string, size_t room);
 

@@ -125,7 +125,12 @@ static void print_titles(struct grid *grid, enum column_id sort)
         text_format(&title, "%s%s", *id == sort ? "*" : "", top_column_title(*id));
         TEXT_LOCAL(wide, 32);
         text_format(&wide, "%*s", *id == COLUMN_CALLS ? 9 : 6, title.bytes);
-        grid_cell(grid, *id == COLUMN_NAME ? GRID_LEFT : GRID_RIGHT, wide.bytes);
+        bool is_spare = (*id == COLUMN_P50 || *id == COLUMN_MAX) && *id != sort;
+        grid_cell(grid,
+                  *id == COLUMN_NAME ? GRID_LEFT
+                  : is_spare         ? GRID_SPARE
+                                     : GRID_RIGHT,
+                  wide.bytes);
     }
     grid_end_row(grid);
 }
