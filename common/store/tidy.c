@@ -25,7 +25,7 @@ enum {
 };
 
 /* The contents of a hidden file. Runs race for it, which at worst moves a sweep a little. */
-struct tally {
+struct schedule {
     uint64_t runs_left;
     uint64_t least_free_bytes;
 };
@@ -134,18 +134,20 @@ static uint64_t sweep_in_scratch(int folder, struct store_room room)
 
 void store_tidy(int folder)
 {
-    long fd = KERNEL(openat, folder, ".tally", O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
-    struct tally tally = {0};
-    KERNEL(pread64, fd, &tally, sizeof tally, 0);
+    long fd =
+        KERNEL(openat, folder, ".next-sweep", O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+    struct schedule schedule = {0};
+    KERNEL(pread64, fd, &schedule, sizeof schedule, 0);
     struct store_room room = store_room_of(folder);
-    if (tally.runs_left - 1 < RUNS_BETWEEN_SWEEPS && room.free_bytes >= tally.least_free_bytes) {
-        tally.runs_left--;
+    if (schedule.runs_left - 1 < RUNS_BETWEEN_SWEEPS &&
+        room.free_bytes >= schedule.least_free_bytes) {
+        schedule.runs_left--;
     } else {
         /* Written first, so that the runs that start meanwhile do not sweep too. */
-        tally = (struct tally){.runs_left = RUNS_BETWEEN_SWEEPS};
-        KERNEL(pwrite64, fd, &tally, sizeof tally, 0);
-        tally.least_free_bytes = sweep_in_scratch(folder, room);
+        schedule = (struct schedule){.runs_left = RUNS_BETWEEN_SWEEPS};
+        KERNEL(pwrite64, fd, &schedule, sizeof schedule, 0);
+        schedule.least_free_bytes = sweep_in_scratch(folder, room);
     }
-    KERNEL(pwrite64, fd, &tally, sizeof tally, 0);
+    KERNEL(pwrite64, fd, &schedule, sizeof schedule, 0);
     KERNEL(close, fd);
 }

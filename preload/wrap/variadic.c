@@ -1,6 +1,7 @@
 /* Wrappers for functions whose arguments do not fit in six registers, and for the scanf family. */
 #include <stdarg.h>
 
+#include "preload/profile/gap.h"
 #include "preload/record/probe.h"
 #include "preload/wrap/call/call.h"
 #include "preload/wrap/call/next.h"
@@ -54,6 +55,9 @@ static int scan(struct wrap_call *call, enum catalog_id real, va_list rest)
                       ? ((after_two *)next)(call->arguments[0], call->arguments[1], rest)
                       : ((after_one *)next)(call->arguments[0], rest);
     call->result.amount = stream_bytes_since(stream, mark, matched > 0);
+    if (UNLIKELY(stream_is_unbuffered(stream)))
+        gap_note(GAP_UNTRACED_CALLS, "bytes of the scanf family",
+                 "on an unbuffered stream its calls are counted, but its bytes read low");
     return (int)wrap_end(call, matched);
 }
 

@@ -99,3 +99,11 @@ def test_an_end_that_nobody_saw_is_marked(cprof, app):
     [call] = run.report()["unfinished"]
     assert call["at_least"] and call["duration_ns"] < NAP_NS
     assert "): at least " in run.stderr
+
+
+def test_every_command_marks_the_end_of_a_run_that_nobody_saw(cprof, build):
+    run = cprof.preload([build.program("lingering.c")], wait=False)
+    run.write_line("1")
+    run.read_line()
+    run.kill()
+    assert "calls in at least " in cprof.cli("diff", run.profile, run.profile).stdout

@@ -84,6 +84,13 @@ def test_formatted_input_counts_its_bytes(cprof, build, tmp_path):
     assert report.calls("getline") == report.calls("wprintf") == 1
 
 
+def test_formatted_input_without_a_buffer_is_a_gap(cprof, build, tmp_path):
+    (tmp_path / "numbers").write_text("12345\n")
+    run = cprof.preload(["stdbuf", "-i0", build.program("recorder/scan.c", "-O2"), "numbers"],
+                        trace="@stdio", input="67890\n")
+    assert "bytes of the scanf family" in run.report().gaps("untraced-calls")
+
+
 def test_io_that_could_not_be_looked_for_is_a_gap(cprof, app):
     report = cprof.preload([app, "blocked"]).report()
     assert report.gaps("untraced-calls") == (

@@ -94,8 +94,9 @@ static void print_run(const struct diff *diff, enum side side, struct text *out)
     const struct report *report = diff->reports[side];
     static const char *const lives[] = {
         [LIFE_RUNNING] = ", still running", [LIFE_EXITED] = "", [LIFE_KILLED] = ", killed"};
-    grid_line(out, "%s: %s, %s calls in %s%s (%s%s)", diff_side_name(side),
-              report->program ?: "no program", COUNT(report->calls), DURATION(report->elapsed_ns),
+    grid_line(out, "%s: %s, %s calls in %s%s%s (%s%s)", diff_side_name(side),
+              report->program ?: "no program", COUNT(report->calls),
+              report->end_is_guess ? "at least " : "", DURATION(report->elapsed_ns),
               lives[report->life], report->path, report->profiles > 1 ? " and others" : "");
     const struct list *gaps = &report->gaps.entries;
     for (size_t i = 0; i < gaps->count && i < SHOWN_GAPS; i++) {

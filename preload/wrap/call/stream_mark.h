@@ -29,6 +29,12 @@ static inline struct stream_mark stream_mark(const FILE *stream)
     return mark;
 }
 
+/* glibc gives such a stream a buffer of one byte. */
+static inline bool stream_is_unbuffered(const FILE *stream)
+{
+    return stream && stream->_mode <= 0 && stream->_IO_buf_end - stream->_IO_buf_base == 1;
+}
+
 static inline uint64_t stream_distance(const char *from, const char *to)
 {
     return from && to > from && to - from < INT32_MAX ? (uint64_t)(to - from) : 0;
