@@ -14,9 +14,10 @@
 #include "cli/term/colour.h"
 #include "cli/term/message.h"
 #include "common/base/quantity.h"
+#include "common/query/kinds.h"
 #include "common/screen/first_screen.h"
 
-enum { OPTION_BY, OPTION_ONLY, OPTION_SORT, OPTION_TOP, OPTION_TREE, OPTION_FORMAT };
+enum { OPTION_CPU, OPTION_BY, OPTION_ONLY, OPTION_SORT, OPTION_TOP, OPTION_TREE, OPTION_FORMAT };
 
 static const struct command_syntax syntax = {
     .usage = "[OPTIONS] [PROFILE...]",
@@ -28,6 +29,7 @@ static const struct command_syntax syntax = {
         "library, site, parent, file, error, lock, stack.\n",
     .options =
         (const struct command_option[]){
+            [OPTION_CPU] = {"cpu", 0, NULL, "rows of CPU time by function, instead of calls"},
             [OPTION_BY] = {"by", 'b', "DIM,...", "split the rows by these dimensions"},
             [OPTION_ONLY] = {"only", 0, "PATTERNS", "keep the functions that match"},
             [OPTION_SORT] = {"sort", 's', "COLUMN",
@@ -67,6 +69,9 @@ static bool take_option(struct question *question, int option)
 {
     question->wants_rows |= option != OPTION_TOP && option != OPTION_FORMAT;
     switch (option) {
+    case OPTION_CPU:
+        question->request.kind = ROWS_CPU;
+        return true;
     case OPTION_BY:
         return columns_parse_dimensions(optarg, &question->request.by);
     case OPTION_ONLY:
@@ -83,6 +88,13 @@ static bool take_option(struct question *question, int option)
     }
 }
 
+static enum column_id usual_sort(const struct report_request *request)
+{
+    if (request->by & BY_LOCK && column_is_of(COLUMN_WAIT, request->kind))
+        return COLUMN_WAIT;
+    return request->by & BY_PATH ? kinds[request->kind].tree_sort : kinds[request->kind].sort;
+}
+
 static bool parse(struct question *question, int argc, char **argv)
 {
     for (int option; (option = command_next_option(&syntax, argc, argv)) >= 0;) {
@@ -90,8 +102,13 @@ static bool parse(struct question *question, int argc, char **argv)
             return false;
     }
     if (question->sort == COLUMN_IDS)
-        question->sort = question->request.by & BY_LOCK ? COLUMN_WAIT : COLUMN_TOTAL;
+        question->sort = usual_sort(&question->request);
     const struct column *sort = &columns[question->sort];
+    if (!column_is_of(question->sort, question->request.kind)) {
+        message("cannot sort by %s: rows of %s have no such column", sort->name,
+                kinds[question->request.kind].noun);
+        return false;
+    }
     if (sort->by && !(sort->by & question->request.by)) {
         message("cannot sort by %s: --by does not ask for that column", sort->name);
         return false;
@@ -100,6 +117,8 @@ static bool parse(struct question *question, int argc, char **argv)
     question->request.want = question->wants_rows ? WANT_ROWS : 0;
     if (!question->wants_rows || question->format == FORMAT_JSON)
         question->request.want |= WANT_OVERVIEW | WANT_SLOWEST;
+    if (question->format == FORMAT_JSON)
+        question->request.want |= WANT_THREADS;
     return true;
 }
 

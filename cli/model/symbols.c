@@ -106,6 +106,8 @@ static void name_code(struct index *index, struct names *names, struct place *pl
     const struct extent *symbol = extents_find(&index->symbols, address);
     if (symbol)
         names_set_symbol(names, place, symbol->owner, 0);
+    if (place->is_entry)
+        return;
     const struct source_frame *frame =
         inlines_at(&index->inlines, names, address - index->binary.bias, place->name);
     if (!frame)

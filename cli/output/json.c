@@ -227,6 +227,30 @@ static void add_ranks(struct json_object *array, const struct report *report)
     }
 }
 
+static void put_known(struct json_object *object, const char *key, bool is_known, uint64_t number)
+{
+    put(object, key, is_known ? json_object_new_uint64(number) : NULL);
+}
+
+static void add_threads(struct json_object *array, const struct report *report)
+{
+    LIST_EACH (const struct thread, thread, &report->threads) {
+        struct json_object *object = add_object(array);
+        put_id(object, "pid", thread->pid);
+        put_id(object, "tid", thread->tid);
+        put_text(object, "thread", thread->name);
+        put_text(object, "program", thread->program);
+        put_id(object, "rank", thread->rank);
+        put_number(object, "count", thread->count);
+        put_number(object, "life_ns", thread->lifetime_ns);
+        put_known(object, "cpu_ns", thread->has_totals, thread->cpu_ns);
+        put_known(object, "runnable_ns", thread->has_totals || thread->runnable_ns,
+                  thread->runnable_ns);
+        put_known(object, "major_faults", thread->has_totals, thread->major_faults);
+        put_number(object, "calls", thread->calls);
+    }
+}
+
 static void add_gaps(struct json_object *array, const struct report *report)
 {
     LIST_EACH (const struct gap, gap, &report->gaps.entries) {
@@ -252,6 +276,7 @@ static struct json_object *run_object(const struct report *report)
     put_number(object, "start_ns", report->start_ns);
     put_number(object, "elapsed_ns", report->elapsed_ns);
     put_flag(object, "at_least", report->end_is_guess);
+    put_known(object, "cpu_ns", report->has_totals, report->cpu_ns);
     put_number(object, "paused_ns", report->paused_ns);
     put_number(object, "overhead_ns", report->overhead_ns);
     put_number(object, "profiles", report->profiles);
@@ -266,6 +291,7 @@ struct json_object *json_report_details(struct report *report)
 {
     struct json_object *object = json_object_new_object();
     put(object, "run", run_object(report));
+    add_threads(put_array(object, "threads"), report);
     add_findings(put_array(object, "findings"), report);
     add_slowest(put_array(object, "slowest"), report);
     add_unfinished(put_array(object, "unfinished"), report);

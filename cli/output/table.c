@@ -1,6 +1,6 @@
 #include "cli/output/table.h"
 
-#include "common/query/columns.h"
+#include "common/query/kinds.h"
 #include "common/query/phrase.h"
 #include "common/screen/grid.h"
 #include "common/screen/screen.h"
@@ -68,15 +68,28 @@ static void print_site(struct grid *grid, const char *site)
     grid_cell(grid, GRID_LEFT, name.bytes);
 }
 
+/* Calls are a share of their thread's life. Code is one of the run's CPU time: in a tree with what
+ * it calls, else without. */
+static struct figure share_of(const struct report *report, const struct row *row)
+{
+    const struct counts *counts = &row->counts;
+    if (report->request.kind == ROWS_CPU)
+        return figure_share(row->key.path ? counts->total_ns : counts->self_ns, report->cpu_ns);
+    bool has_share = report->request.by & BY_THREAD && counts->timed;
+    return has_share ? figure_share(counts->total_ns, row->lifetime_ns) : (struct figure){""};
+}
+
 static void print_row(struct grid *grid, const struct layout *layout, const struct row *row)
 {
-    bool has_share = layout->report->request.by & BY_THREAD && row->counts.timed;
-    grid_cell(grid, GRID_RIGHT, has_share ? SHARE(row->counts.total_ns, row->lifetime_ns) : NULL);
+    grid_cell(grid, GRID_RIGHT, share_of(layout->report, row).text);
     for (size_t i = 0; i < layout->count; i++) {
         enum column_id id = layout->ids[i];
         struct cell cell = column_cell(layout->report, row, id);
         if (id == COLUMN_NAME)
             print_name(grid, layout, row);
+        else if (id == COLUMN_SITE && layout->report->request.kind == ROWS_CPU &&
+                 row->key.function && row->key.site == row->key.function->name)
+            grid_cell(grid, GRID_LEFT, NULL);
         else if (id == COLUMN_SITE && row->key.site)
             print_site(grid, row->key.site);
         else if (cell.is_null || cell.text)
@@ -106,13 +119,18 @@ void table_print(struct report *report, const struct summary_style *style, struc
     struct screen screen = {report, *style, .out = out};
     size_t count = report->table.rows.entries.count;
     size_t shown = style->top && style->top < count ? style->top : count;
+    const struct kind *kind = kind_of(report);
     if (count)
         print_rows(report, shown, out);
-    else
-        grid_line(out, "No calls %s", report->calls ? "match the question" : "were recorded");
+    if (!kind_recorded(report))
+        grid_line(out, "No %s were recorded%s%s", kind->noun, kind->remedy ? ": " : "",
+                  kind->remedy ?: "");
+    else if (!count)
+        grid_line(out, "No %s match the question", kind->noun);
     if (shown < count)
         grid_line(out, "and %s more row%s (--top N shows more)", COUNT(count - shown),
                   plural(count - shown));
-    screen_timing_note(&screen);
+    if (report->request.kind == ROWS_CALLS)
+        screen_timing_note(&screen);
     screen_gaps(&screen, SHOWN_GAPS);
 }

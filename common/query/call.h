@@ -22,6 +22,10 @@ struct thread {
     uint64_t calls, work_ns, idle_ns; /* self times in functions, open calls included */
     uint64_t annotated_ns;            /* and in annotations */
     struct allocator_use allocator;
+    /* By the kernel's count. Without `has_totals`, at most runnable_ns is known. */
+    uint64_t cpu_ns, runnable_ns, major_faults;
+    uint64_t loading_ns; /* the part of its life and of cpu_ns that came before cprof was loaded */
+    bool has_totals;
     enum life life;
     bool end_is_guess; /* it was killed at a moment that nobody saw, so it lived at least so long */
     bool replaced;     /* it lives on in the program that an exec started */

@@ -19,16 +19,18 @@
 
 const struct column columns[COLUMN_IDS] = {
 #define KEY(id, field, type, name, by, slot, frame, traits, value)                                 \
-    {name, KEY_TITLE(name, slot), UNIT_OF_##type, by, slot, frame, (traits) | IS_KEY},
+    {name, KEY_TITLE(name, slot), UNIT_OF_##type, by, slot, frame, (traits) | IS_KEY, OF_ALL},
 #include "common/query/dimensions.def"
-#define FIGURE(id, name, title, unit, by, slot, traits, value)                                     \
-    {name, title, unit, by, slot, 0, traits},
-#define FACT(id, name, value) {name, NULL, UNIT_TEXT, .slot = SLOT_NONE},
+#define FIGURE(id, kinds, name, title, unit, by, slot, traits, value)                              \
+    {name, title, unit, by, slot, 0, traits, kinds},
+#define FACT(id, kinds, name, value) {name, NULL, UNIT_TEXT, .slot = SLOT_NONE, .of = (kinds)},
 #include "common/query/columns.def"
 };
 
 bool column_is_present(const struct report *report, enum column_id id)
 {
+    if (!column_is_of(id, report->request.kind))
+        return false;
     if (columns[id].traits & OVER_RANKS)
         return report->straggler && !(report->request.by & (BY_RANK | BY_PROCESS | BY_THREAD));
     return !columns[id].by || columns[id].by & report->request.by;
@@ -72,7 +74,7 @@ static struct cell id_cell(int64_t id)
 uint64_t column_figure(const struct row *row, enum column_id id)
 {
     switch (id) {
-#define FIGURE(id, name, title, unit, by, slot, traits, value)                                     \
+#define FIGURE(id, kinds, name, title, unit, by, slot, traits, value)                              \
     case COLUMN_##id:                                                                              \
         return (uint64_t)(value);
 #define FACT(...)
@@ -91,7 +93,7 @@ struct cell column_cell(struct report *report, const struct row *row, enum colum
         return CELL_OF_##type(row->key.field);
 #include "common/query/dimensions.def"
 #define FIGURE(...)
-#define FACT(id, name, value)                                                                      \
+#define FACT(id, kinds, name, value)                                                               \
     case COLUMN_##id:                                                                              \
         return text_cell(value);
 #include "common/query/columns.def"

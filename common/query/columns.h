@@ -39,6 +39,12 @@ enum column_trait {
     OVER_RANKS = 1 << 5, /* present where a row merges several ranks */
 };
 
+enum column_kinds {
+    OF_CALLS = 1 << ROWS_CALLS,
+    OF_CPU = 1 << ROWS_CPU,
+    OF_ALL = (1 << ROW_KINDS) - 1
+};
+
 struct column {
     const char *name;  /* in JSON and CSV */
     const char *title; /* in a table; NULL with SLOT_NONE */
@@ -47,9 +53,15 @@ struct column {
     enum slot slot;
     int frame;       /* see dimensions.def */
     unsigned traits; /* enum column_trait */
+    unsigned of;     /* enum column_kinds: the kinds of rows that have it */
 };
 
 extern const struct column columns[COLUMN_IDS];
+
+static inline bool column_is_of(enum column_id id, enum row_kind kind)
+{
+    return columns[id].of >> kind & 1;
+}
 
 struct cell {
     bool is_null;

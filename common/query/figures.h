@@ -25,6 +25,13 @@ static inline const char *plural(uint64_t count)
     return count == 1 ? "" : "s";
 }
 
+/* `amount` times part / whole, and at most `amount`. */
+static inline uint64_t part_of(uint64_t amount, uint64_t part, uint64_t whole)
+{
+    return part >= whole ? (part ? amount : 0)
+                         : (uint64_t)((unsigned __int128)amount * part / whole);
+}
+
 static inline uint64_t mean_of(uint64_t total, uint64_t count)
 {
     return count ? total / count : 0;

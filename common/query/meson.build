@@ -15,6 +15,8 @@ common_sources += files(
   'names.c',
   'phrase.c',
   'read/calls.c',
+  'read/cpu/code.c',
+  'read/cpu/samples.c',
   'read/decode.c',
   'read/engine.c',
   'read/events.c',
@@ -43,4 +45,5 @@ command_query_sources = files(
   'compare/interval.c',
   'compare/noise.c',
   'compare/pairs.c',
+  'kinds.c',
 )

@@ -98,13 +98,15 @@ const struct place *names_resolve(struct names *names, struct place *place)
     if (place->resolved)
         return place;
     place->resolved = true;
-    if (names->resolver && place->module && !(place->name && (place->source || place->is_data)))
+    bool is_complete = place->name && (place->source || place->is_data || place->is_entry);
+    if (names->resolver && place->module && !is_complete)
         names->resolver(names, place);
     if (place->annotation)
         place->source = place->annotation;
     place->has_symbol = place->name;
     if (!place->name && place->module)
-        place->name = names_format(names, "%s+0x%lx", place->module->name, place->address);
+        place->name =
+            names_format(names, "%s+0x%lx", place->module->name, place->address - place->is_entry);
     if (!place->name)
         place->name = names_format(names, "0x%lx", place->address);
     if (!place->frames || !place->frames->outer)

@@ -80,7 +80,8 @@ struct place {
     struct module *module;  /* NULL for generated code or the heap */
     uint64_t address;       /* as in the ELF file; a return address, unless is_data */
     const char *annotation; /* the file:line that an annotation gave, or NULL */
-    uint64_t is_data;
+    uint32_t is_data;
+    uint32_t is_entry;  /* it stands for the whole function that starts one byte before it */
     const char *name;   /* the function or variable, else module+0xOFFSET */
     const char *source; /* file:line, or NULL */
     /* The innermost function here, and through `outer` those that it was inlined into. A resolved

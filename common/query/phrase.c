@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/query/code_frame.h"
 #include "common/query/figures.h"
 
 enum { CALL_NAME_ROOM = 56 };
@@ -55,6 +56,19 @@ void phrase_site(struct text *text, const char *name)
         add_without_templates(text, name);
     else
         text_add(text, name);
+}
+
+/* Code with neither a symbol nor an unwind table has no known bounds, so it is taken together. */
+const char *phrase_code_name(struct names *names, struct place *function)
+{
+    bool is_bounded = names_resolve(names, function)->has_symbol || function->is_entry;
+    if (!is_bounded && function->address)
+        return function->module ? names_format(names, "(code in %s)", function->module->name)
+                                : names_string(names, CODE_GENERATED);
+    const struct source_frame *frame = function->frames;
+    while (frame && frame->outer)
+        frame = frame->outer;
+    return frame ? frame->name : function->name;
 }
 
 static void add_place(struct text *text, const char *lead, struct names *names, struct place *place)

@@ -14,6 +14,9 @@ void phrase_function(struct text *text, struct names *names, const struct functi
 /* A calling function's name. A long one loses its template arguments. */
 void phrase_site(struct text *text, const char *name);
 
+/* The name of the function that a struct code_frame is in, whatever is inlined there. */
+const char *phrase_code_name(struct names *names, struct place *function);
+
 /* "fdatasync on /data/log from flush_log", and its error if it failed. */
 void phrase_call(struct text *text, struct names *names, const struct call *call);
 

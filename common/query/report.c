@@ -17,6 +17,8 @@ void report_start(struct report *report, struct pool *pool, const struct report_
                      .limit = request->many ? MERGED_EVIDENCE_ROWS : 0},
         .rank = -1,
     };
+    if (request->kind == ROWS_CPU)
+        report->table.by = report->request.by |= BY_CODE;
 }
 
 void report_gap(struct report *report, const char *kind, const char *subject, const char *detail,

@@ -83,6 +83,13 @@ enum report_want {
     WANT_RETURNED_ONLY = 1 << 4, /* rows leave out the time of calls that are still open */
 };
 
+/* What the rows of report.table are; see kinds.h. The other tables always hold calls. */
+enum row_kind {
+    ROWS_CALLS, /* and annotations */
+    ROWS_CPU,   /* sampled functions, each as a call made by the one before it on the stack */
+    ROW_KINDS,
+};
+
 struct report_request {
     unsigned want;    /* enum report_want */
     unsigned by;      /* enum dimension */
@@ -91,6 +98,7 @@ struct report_request {
     /* Optional. Events come thread by thread, each thread's in the order in which they ended. */
     report_on_event *on_event;
     void *event_context;
+    enum row_kind kind;
 };
 
 enum { REPORT_SLOWEST = 10, REPORT_FINDINGS = 5 };
@@ -113,9 +121,10 @@ struct report {
     struct list deadlocks;  /* struct deadlock */
     struct list findings;   /* struct finding, weightiest first */
     struct list slow_frames;
-    struct map gaps;                   /* struct gap */
-    struct map ranks;                  /* struct rank_time, ascending */
-    const struct rank_time *straggler; /* the rank that the others wait for, or NULL */
+    struct map code_functions, stand_ins; /* for read/cpu/code.c */
+    struct map gaps;                      /* struct gap */
+    struct map ranks;                     /* struct rank_time, ascending */
+    const struct rank_time *straggler;    /* the rank that the others wait for, or NULL */
 
     const char *program, *host, *job, *path; /* of the first profile; path is "" without a file */
     int32_t pid, exit_status;
@@ -127,11 +136,13 @@ struct report {
     uint64_t start_ns, elapsed_ns;   /* the earliest start and the longest run */
     uint64_t recorded_ns, paused_ns; /* of the process that recorded for longest */
     uint64_t busy_ns;                /* the lifetimes of all threads, less their idle waits */
+    uint64_t cpu_ns, samples;        /* of all threads; the first is known only with `has_totals` */
     uint64_t cpu_wait_ns; /* how long threads were runnable but not running, where known */
     uint64_t overhead_ns; /* what tracing added to the threads' time, estimated */
-    bool end_is_guess;    /* it was killed at a moment that nobody saw */
-    bool estimated;       /* some row is */
-    bool damaged;         /* a gap says how */
+    bool has_totals;
+    bool end_is_guess; /* it was killed at a moment that nobody saw */
+    bool estimated;    /* some row is */
+    bool damaged;      /* a gap says how */
 };
 
 void report_start(struct report *report, struct pool *pool, const struct report_request *request);

@@ -32,7 +32,7 @@ void rows_add(struct report *report, const struct call *call, const struct count
 {
     struct batch batch = {call, counts, bins, bin_count};
     unsigned want = report->request.want;
-    if (want & WANT_ROWS && call->function->selected)
+    if (want & WANT_ROWS && report->request.kind == ROWS_CALLS && call->function->selected)
         add_to_table(report, &report->table, &batch, true);
     if (want & WANT_OVERVIEW && call->thread->group) {
         add_to_table(report, &report->overview, &batch, true);
@@ -42,4 +42,10 @@ void rows_add(struct report *report, const struct call *call, const struct count
         add_to_table(report, &report->functions, &batch, call->function->op_class == OP_FRAME);
     report->calls += counts->calls;
     report->estimated |= counts->estimated;
+}
+
+void rows_add_sampled(struct report *report, const struct call *call, const struct counts *counts)
+{
+    if (call->function->selected)
+        add_to_table(report, &report->table, &(struct batch){call, .counts = counts}, false);
 }

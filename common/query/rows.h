@@ -10,4 +10,7 @@
 void rows_add(struct report *report, const struct call *call, const struct counts *counts,
               const struct bin *bins, size_t bin_count);
 
+/* Likewise for the other kinds of rows, which go to report.table alone. */
+void rows_add_sampled(struct report *report, const struct call *call, const struct counts *counts);
+
 #endif

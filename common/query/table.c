@@ -26,6 +26,7 @@ void counts_add(struct counts *sum, const struct counts *part)
     sum->hold_ns += part->hold_ns;
     sum->open_ns += part->open_ns;
     sum->nested_bytes += part->nested_bytes;
+    sum->samples += part->samples;
     sum->estimated |= part->estimated;
 }
 
@@ -64,6 +65,9 @@ struct row *table_add(struct table *table, struct pool *pool, const struct row_k
     struct row *row = get_row(table, pool, key);
     if (!row)
         return NULL;
+    if (counts->sample_serial && counts->sample_serial == row->last_sample)
+        return row;
+    row->last_sample = counts->sample_serial;
     struct counts part = *counts;
     if (recursion == RECURSION_EDGE && table->by & BY_PATH)
         part.total_ns = part.self_ns;

@@ -14,7 +14,11 @@ struct counts {
     uint64_t contended, wait_ns, hold_ns;
     uint64_t open_ns;      /* the part of self_ns that is of calls which have not returned */
     uint64_t nested_bytes; /* those of `bytes` that an enclosing call reports too */
-    bool estimated;        /* some times were scaled up from samples */
+    /* In CPU rows, `calls` is how many samples had the code on their stack, and this how many
+     * found it running. */
+    uint64_t samples;
+    uint64_t sample_serial; /* if not 0: a row takes only the first counts that come with it */
+    bool estimated;         /* some times were scaled up from samples */
 };
 
 /* `count` calls took about `ns`. */
@@ -33,7 +37,7 @@ struct row {
     struct row_key key;
     struct counts counts;
     uint64_t threads, lifetime_ns; /* of the threads that made these calls */
-    uint64_t last_thread;
+    uint64_t last_thread, last_sample;
     struct bin *bins; /* the histogram, ascending; one duration always lands in the same bin */
     uint32_t bin_count, bin_capacity;
     struct row_ranks {

@@ -5,7 +5,7 @@
 #include "common/base/text.h"
 #include "common/settings/pattern.h"
 
-enum meaning { AS_TEXT, AS_OP, AS_NODE, AS_MODULE, AS_CODE, AS_DATA, AS_STACK };
+enum meaning { AS_TEXT, AS_OP, AS_NODE, AS_MODULE, AS_CODE, AS_ENTRY, AS_DATA, AS_STACK };
 
 /* Deeper stacks keep their innermost frames. */
 enum { DEEPEST_STACK = 512 };
@@ -78,7 +78,12 @@ static void *make_module(struct scan *scan, profile_ref ref)
                    sizeof key);
 }
 
-static bool is_selected(struct scan *scan, const struct function *function, const char *library)
+struct module *decode_module(struct scan *scan, profile_ref ref)
+{
+    return once(scan, ref, AS_MODULE, make_module);
+}
+
+bool decode_is_selected(struct scan *scan, const struct function *function, const char *library)
 {
     const char *only = scan->report->request.only;
     struct pattern_subject subject = {
@@ -112,12 +117,12 @@ static struct function *function_of(struct scan *scan, const struct profile_op *
     if (!function->library)
         function->library = library;
     function->flags |= op->flags;
-    function->selected = function->selected || is_selected(scan, function, library);
+    function->selected = function->selected || decode_is_selected(scan, function, library);
     return function;
 }
 
-static const struct path *path_of(struct names *names, const struct path *parent,
-                                  const struct function *function)
+const struct path *decode_path(struct names *names, const struct path *parent,
+                               const struct function *function)
 {
     struct path key = {parent, function, parent ? parent->depth + 1 : 0};
     return function ? map_get(&names->paths, names->pool, &key, sizeof key, sizeof key) : NULL;
@@ -129,10 +134,10 @@ static void *make_op(struct scan *scan, profile_ref ref)
     struct node *node = op ? pool_take(scan->scratch, sizeof *node) : NULL;
     if (!node)
         return NULL;
-    const struct module *module = once(scan, op->library, AS_MODULE, make_module);
+    const struct module *module = decode_module(scan, op->library);
     node->library = module ? module->name : NULL;
     node->flags = op->flags;
-    node->path = path_of(scan->names, NULL, function_of(scan, op, node->library));
+    node->path = decode_path(scan->names, NULL, function_of(scan, op, node->library));
     return node->path ? node : NULL;
 }
 
@@ -151,7 +156,7 @@ static struct node *make_node(struct scan *scan, profile_ref ref, const struct n
     *node = *op;
     node->recursion = entry->recursion;
     if (parent)
-        node->path = path_of(scan->names, parent->path, op->path->function);
+        node->path = decode_path(scan->names, parent->path, op->path->function);
     return node->path ? node : NULL;
 }
 
@@ -217,7 +222,7 @@ static void use_stored_symbol(struct scan *scan, profile_ref site, struct place 
     }
 }
 
-static struct place *make_place(struct scan *scan, profile_ref ref, bool is_data)
+static struct place *make_place(struct scan *scan, profile_ref ref, enum meaning meaning)
 {
     const struct profile_site *site = READER_AT(scan->reader, struct profile_site, ref);
     if (!site)
@@ -225,10 +230,11 @@ static struct place *make_place(struct scan *scan, profile_ref ref, bool is_data
     struct names *names = scan->names;
     const char *file = decode_text(scan, site->source);
     struct place key = {
-        .module = once(scan, site->module, AS_MODULE, make_module),
+        .module = decode_module(scan, site->module),
         .address = site->address,
         .annotation = file ? names_format(names, "%s:%u", file, site->line) : NULL,
-        .is_data = is_data,
+        .is_data = meaning == AS_DATA,
+        .is_entry = meaning == AS_ENTRY,
     };
     struct place *place =
         map_get(&names->places, names->pool, &key, offsetof(struct place, name), sizeof key);
@@ -241,12 +247,22 @@ static struct place *make_place(struct scan *scan, profile_ref ref, bool is_data
 
 static void *make_code(struct scan *scan, profile_ref ref)
 {
-    return make_place(scan, ref, false);
+    return make_place(scan, ref, AS_CODE);
 }
 
 static void *make_data(struct scan *scan, profile_ref ref)
 {
-    return make_place(scan, ref, true);
+    return make_place(scan, ref, AS_DATA);
+}
+
+static void *make_entry(struct scan *scan, profile_ref ref)
+{
+    return make_place(scan, ref, AS_ENTRY);
+}
+
+struct place *decode_entry(struct scan *scan, profile_ref ref)
+{
+    return once(scan, ref, AS_ENTRY, make_entry);
 }
 
 struct place *decode_place(struct scan *scan, profile_ref ref, bool is_data)

@@ -12,6 +12,17 @@ const struct node *decode_op(struct scan *scan, profile_ref ref);
 
 const struct node *decode_node(struct scan *scan, profile_ref ref);
 struct place *decode_place(struct scan *scan, profile_ref ref, bool is_data);
+struct module *decode_module(struct scan *scan, profile_ref ref);
+
+/* The site that stands for a function; see place.is_entry. */
+struct place *decode_entry(struct scan *scan, profile_ref ref);
+
+/* The one copy of a place in the tree. NULL without a function. */
+const struct path *decode_path(struct names *names, const struct path *parent,
+                               const struct function *function);
+
+/* Whether the request's patterns keep a function of that library. */
+bool decode_is_selected(struct scan *scan, const struct function *function, const char *library);
 
 /* Describes the calls of a record, or of its variant if that is not NULL. */
 const struct node *decode_call(struct scan *scan, const struct lane *lane,

@@ -1,6 +1,7 @@
 #include "common/query/read/readers.h"
 
 #include "common/query/read/calls.h"
+#include "common/query/read/cpu/samples.h"
 #include "common/query/read/events.h"
 #include "common/query/read/slowest.h"
 #include "common/query/read/unfinished.h"
@@ -14,6 +15,7 @@ static const struct data_reader {
     void (*add_profile)(struct scan *scan);
 } readers[] = {
     {.add_lane = calls_add_lane, .add_profile = calls_add_spills},
+    {.add_lane = samples_add_lane},
     {.add_lane = events_add_lane},
     {.want = WANT_SLOWEST, .add_lane = slowest_add_lane, .add_process = slowest_add_frames},
     {.add_process = unfinished_add_process},

@@ -14,7 +14,9 @@ struct scan {
     struct list lineages;  /* struct lineage, oldest first */
     struct list sections;  /* struct profile_section */
     const struct process *first;
-    struct map decoded; /* what refs have turned out to be */
+    struct map decoded;       /* what refs have turned out to be */
+    struct map code_frames;   /* for cpu/code.c, */
+    struct stack *code_stack; /* as is this room for one stack */
 };
 
 /* One process of the kernel's, through all the programs that it ran, traced or not. */
@@ -26,6 +28,7 @@ struct lineage {
     const struct profile_fate *killed, *reaped; /* may be NULL */
     uint64_t seen_ticks;                        /* it existed by then */
     uint64_t recorded_ns, paused_ns;
+    uint64_t main_cpu_ns; /* what its main thread had used by the end of the programs read so far */
 };
 
 /* One program in one process. Moments here are nanoseconds since the profile's start. */

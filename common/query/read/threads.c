@@ -39,6 +39,12 @@ static struct thread_group *group_of(struct scan *scan, const struct thread *thr
                    offsetof(struct thread_group, threads), sizeof key);
 }
 
+/* Low enough that many may be added. */
+static uint64_t sane_ns(uint64_t ns)
+{
+    return ns >> 56 ? 0 : ns;
+}
+
 static void date_thread(struct scan *scan, const struct lane *lane, struct thread *thread)
 {
     const struct profile_thread *entry = lane->entry;
@@ -54,6 +60,35 @@ static void date_thread(struct scan *scan, const struct lane *lane, struct threa
     thread->lifetime_ns -= thread->paused_ns;
     thread->life = ended ? LIFE_EXITED : lane->process->life;
     thread->end_is_guess = !ended && lane->process->end_is_guess;
+}
+
+/* What the kernel had counted before cprof was loaded, and no earlier program of the process has.
+ * That of the first program is from before the run. */
+static uint64_t take_loading_ns(const struct scan *scan, const struct lane *lane, uint64_t cpu_ns)
+{
+    const struct process *process = lane->process;
+    uint64_t earlier_ns = sane_ns(lane->entry->earlier_cpu_ns);
+    uint64_t counted_ns = process->lineage->main_cpu_ns;
+    process->lineage->main_cpu_ns = earlier_ns + cpu_ns;
+    bool is_whole = process != scan->first && !process->entry->pause_start_ns;
+    return is_whole && earlier_ns > counted_ns ? earlier_ns - counted_ns : 0;
+}
+
+static void take_totals(struct scan *scan, const struct lane *lane, struct thread *thread)
+{
+    const struct profile_thread *entry = lane->entry;
+    thread->has_totals = entry->flags & THREAD_HAS_TOTALS;
+    thread->runnable_ns = sane_ns(entry->runnable_ns) ?: entry->cpu_wait_us * 1000UL;
+    if (!thread->has_totals)
+        return;
+    thread->cpu_ns = sane_ns(entry->cpu_ns);
+    thread->major_faults = entry->major_faults;
+    if (thread->tid == thread->pid)
+        thread->loading_ns = take_loading_ns(scan, lane, thread->cpu_ns);
+    thread->cpu_ns += thread->loading_ns;
+    thread->lifetime_ns += thread->loading_ns;
+    scan->report->cpu_ns += thread->cpu_ns;
+    scan->report->has_totals = true;
 }
 
 static struct thread *add_thread(struct scan *scan, const struct lane *lane, bool crowded)
@@ -82,6 +117,7 @@ static struct thread *add_thread(struct scan *scan, const struct lane *lane, boo
     thread->replaced = thread->tid == thread->pid && process_is_replaced(lane->process);
     report->thread_count += thread->replaced ? 0 : thread->count;
     date_thread(scan, lane, thread);
+    take_totals(scan, lane, thread);
     if (report->request.want & WANT_OVERVIEW)
         thread->group = group_of(scan, thread, crowded);
     return thread;

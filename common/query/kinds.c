@@ -1,0 +1,31 @@
+#include "common/query/kinds.h"
+
+#define LIST(...) ((const enum column_id[]){__VA_ARGS__, COLUMN_IDS})
+
+const struct kind kinds[ROW_KINDS] = {
+    [ROWS_CALLS] =
+        {
+            .noun = "calls",
+            .count = COLUMN_CALLS,
+            .sort = COLUMN_TOTAL,
+            .tree_sort = COLUMN_TOTAL,
+            .compared = LIST(COLUMN_CALLS, COLUMN_ERRORS, COLUMN_BYTES, COLUMN_TOTAL, COLUMN_SELF,
+                             COLUMN_MEAN, COLUMN_P50, COLUMN_P90, COLUMN_P99, COLUMN_MAX),
+            .changes = LIST(COLUMN_CALLS, COLUMN_TOTAL, COLUMN_P50, COLUMN_P99, COLUMN_ERRORS,
+                            COLUMN_BYTES),
+            .watched = LIST(COLUMN_CALLS, COLUMN_TOTAL, COLUMN_SELF, COLUMN_P50, COLUMN_P99,
+                            COLUMN_MAX, COLUMN_ERRORS, COLUMN_BYTES, COLUMN_NAME),
+        },
+    [ROWS_CPU] =
+        {
+            .option = "--cpu",
+            .noun = "CPU samples",
+            .remedy = "the run was too short or had --cpu off, unless a gap says otherwise",
+            .count = COLUMN_SAMPLES,
+            .sort = COLUMN_SELF,
+            .tree_sort = COLUMN_TOTAL,
+            .compared = LIST(COLUMN_SELF, COLUMN_TOTAL),
+            .changes = LIST(COLUMN_SELF, COLUMN_TOTAL),
+            .watched = LIST(COLUMN_SELF, COLUMN_TOTAL, COLUMN_NAME),
+        },
+};

@@ -1,0 +1,32 @@
+/* What differs between the kinds of rows, for the commands and their formats. A kind's figures are
+ * marked in columns.def, and its reader is listed in read/readers.c. */
+#ifndef CPROF_COMMON_QUERY_KINDS_H
+#define CPROF_COMMON_QUERY_KINDS_H
+
+#include "common/query/columns.h"
+
+struct kind {
+    const char *option;   /* that asks for it; NULL for the usual kind */
+    const char *noun;     /* "calls" */
+    const char *remedy;   /* what to say of a profile that has none; may be NULL */
+    enum column_id count; /* how many there were */
+    enum column_id sort, tree_sort;
+    /* Lists up to COLUMN_IDS: the figures that `diff` judges, those that its table shows, and the
+     * columns of `top`. */
+    const enum column_id *compared, *changes, *watched;
+};
+
+extern const struct kind kinds[ROW_KINDS];
+
+static inline const struct kind *kind_of(const struct report *report)
+{
+    return &kinds[report->request.kind];
+}
+
+/* How many calls or samples the profiles hold, whatever the question keeps of them. */
+static inline uint64_t kind_recorded(const struct report *report)
+{
+    return report->request.kind == ROWS_CPU ? report->samples : report->calls;
+}
+
+#endif
