@@ -99,7 +99,7 @@ INLINE file_name build(const struct absolute_request *request, char *bytes, size
             out[joined++] = '/';
         out += joined;
     }
-    return name_of_text(bytes, (size_t)(out - bytes), request->heavy);
+    return name_of_text(bytes, (size_t)(out - bytes), request->earned);
 }
 
 /* The lane's room, unlike a side stack, costs no system call. A handler may find it taken. */
@@ -136,7 +136,7 @@ file_name absolute_name(const struct absolute_request *request)
 void absolute_keep_working_folder(void)
 {
     file_name name =
-        absolute_name(&(struct absolute_request){.path = ".", .length = 1, .heavy = true});
+        absolute_name(&(struct absolute_request){.path = ".", .length = 1, .earned = true});
     if (name_has_prefix(name, "/"))
         __atomic_store_n(&kept_folder, name_ref(name), __ATOMIC_RELAXED);
 }

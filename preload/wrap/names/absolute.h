@@ -10,7 +10,7 @@ struct absolute_request {
     const char *scheme; /* a few bytes that go before the path, or NULL */
     profile_ref folder; /* what a relative path starts from, or 0 for the working folder */
     uint16_t length;    /* PATH_MAX at most */
-    bool heavy;         /* as for name_of_text() */
+    bool earned;        /* as for name_of_text() */
 };
 
 /* Whether a path is absolute already, with nothing to resolve. */

@@ -28,11 +28,11 @@ static size_t read_link(int descriptor, char path[PATH_MAX])
     return (size_t)size;
 }
 
-file_name descriptor_lookup(int descriptor, const struct stat *status, bool heavy)
+file_name descriptor_lookup(int descriptor, const struct stat *status, bool earned)
 {
     static dev_t pipe_device;
     if (S_ISSOCK(status->st_mode))
-        return sockets_name(descriptor, heavy);
+        return sockets_name(descriptor, earned);
     /* All unnamed pipes are on one device, so procfs is asked about the first alone. */
     bool is_pipe = S_ISFIFO(status->st_mode) && status->st_dev == pipe_device;
     char path[PATH_MAX];
@@ -42,10 +42,10 @@ file_name descriptor_lookup(int descriptor, const struct stat *status, bool heav
         return name_of_text("pipe", 4, true);
     }
     if (size)
-        return name_of_text(path, size, heavy);
+        return name_of_text(path, size, earned);
     TEXT_LOCAL(number, 16);
     text_format(&number, "fd:%d", descriptor);
-    return name_of_text(number.bytes, number.size, heavy);
+    return name_of_text(number.bytes, number.size, earned);
 }
 
 bool descriptor_lookup_fits(int descriptor, const struct stat *status, file_name name)

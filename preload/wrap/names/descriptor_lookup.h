@@ -6,9 +6,9 @@
 
 #include "preload/wrap/names/name.h"
 
-/* `status` is the descriptor's, or all zero if that is unknown. `heavy` is as for name_of_text().
+/* `status` is the descriptor's, or all zero if that is unknown. `earned` is as for name_of_text().
  */
-file_name descriptor_lookup(int descriptor, const struct stat *status, bool heavy);
+file_name descriptor_lookup(int descriptor, const struct stat *status, bool earned);
 
 /* False if `name` is surely not that of the descriptor, whose status this is. */
 bool descriptor_lookup_fits(int descriptor, const struct stat *status, file_name name);

@@ -148,18 +148,18 @@ void descriptors_forget_path(file_name path)
     }
 }
 
-static file_name ask_kernel(int descriptor, bool heavy)
+static file_name ask_kernel(int descriptor, bool earned)
 {
     struct stat status = {0};
     long failure = KERNEL(fstat, descriptor, &status);
-    file_name name = failure == -EBADF ? 0 : descriptor_lookup(descriptor, &status, heavy);
+    file_name name = failure == -EBADF ? 0 : descriptor_lookup(descriptor, &status, earned);
     store(descriptor, (struct entry){name, failure ? 0 : identity_of(&status)});
     return name;
 }
 
-file_name descriptors_resolve(int descriptor, bool heavy)
+file_name descriptors_resolve(int descriptor, bool earned)
 {
-    return descriptor >= 0 ? ON_SIDE_STACK(ask_kernel, descriptor, heavy) : 0;
+    return descriptor >= 0 ? ON_SIDE_STACK(ask_kernel, descriptor, earned) : 0;
 }
 
 /* Returns the name, or 0 if the descriptor has become another file. */

@@ -18,8 +18,8 @@ file_name descriptors_known(int descriptor);
 /* The same with no check, for a caller that recheck_budget_refuses() one. */
 file_name descriptors_peek(int descriptor);
 
-/* Asks the kernel. `heavy` is as for name_of_text(). */
-file_name descriptors_resolve(int descriptor, bool heavy);
+/* Asks the kernel. `earned` is as for name_of_text(). */
+file_name descriptors_resolve(int descriptor, bool earned);
 
 /* Names a descriptor that has just been made or connected. A name of 0 forgets it. */
 void descriptors_set(int descriptor, file_name name);

@@ -46,14 +46,14 @@ static bool budget_is_spent(void)
            record_subjects_are_spent(lane);
 }
 
-file_name name_of_text(const char *bytes, size_t size, bool heavy)
+file_name name_of_text(const char *bytes, size_t size, bool earned)
 {
     profile_ref ref = intern_find_text(bytes, size);
     if (ref)
         return ref;
     uint32_t hash = hash_bytes(0, bytes, size);
     bool spent = budget_is_spent();
-    if ((spent && !heavy && !name_is_earned(hash)) || mapping_is_nearly_full() ||
+    if ((spent && !earned && !name_is_earned(hash)) || mapping_is_nearly_full() ||
         !(ref = intern_text(bytes, size, STORE_DETAIL)))
         return name_folded(hash);
     __atomic_fetch_add(&mapping_store.header->object_names, 1, __ATOMIC_RELAXED);

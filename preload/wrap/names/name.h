@@ -27,8 +27,8 @@ struct mapped_text name_text(file_name name);
 
 bool name_has_prefix(file_name name, const char *prefix);
 
-/* The name for this text. `heavy` gives it one even when the budget is spent. */
-file_name name_of_text(const char *bytes, size_t size, bool heavy);
+/* The name for this text. `earned` gives it one even when the budget is spent. */
+file_name name_of_text(const char *bytes, size_t size, bool earned);
 
 /* Adds a call to the weight of an unnamed thing, and says whether it now deserves a name. */
 bool name_is_earned(uint32_t hash);

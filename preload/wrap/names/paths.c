@@ -20,12 +20,12 @@ static NOINLINE file_name resolve(int folder, const char *path, size_t length)
     file_name base = descriptors_known(folder) ?: descriptors_resolve(folder, false);
     if (name_ref(base) == PROBE_FOLDED) {
         uint32_t hash = hash_bytes(base, path, request.length);
-        if (mapping_is_nearly_full() || !(request.heavy = name_is_earned(hash)))
+        if (mapping_is_nearly_full() || !(request.earned = name_is_earned(hash)))
             return name_folded(hash);
         base = descriptors_resolve(folder, true);
     }
     if (name_ref(base) <= PROBE_FOLDED)
-        return name_of_text(path, request.length, request.heavy);
+        return name_of_text(path, request.length, request.earned);
     request.folder = name_ref(base);
     return absolute_name(&request);
 }

@@ -109,7 +109,8 @@ static int type_of(int descriptor)
     return type;
 }
 
-static file_name name_at(int type, const struct address *address, const char *otherwise, bool heavy)
+static file_name name_at(int type, const struct address *address, const char *otherwise,
+                         bool earned)
 {
     TEXT_LOCAL(name, NAME_BYTES);
     add_scheme(&name, address->any.sa_family, type);
@@ -118,7 +119,7 @@ static file_name name_at(int type, const struct address *address, const char *ot
             return 0;
         text_add(&name, otherwise);
     }
-    return name_of_text(name.bytes, name.size, heavy);
+    return name_of_text(name.bytes, name.size, earned);
 }
 
 /* The length of a Unix socket's path, or 0 if the address has none. */
@@ -130,15 +131,15 @@ static size_t path_length(const struct address *address)
                : 0;
 }
 
-static file_name name_at_path(const struct address *address, bool heavy)
+static file_name name_at_path(const struct address *address, bool earned)
 {
     return absolute_name(&(struct absolute_request){address->un.sun_path, "unix:", 0,
-                                                    (uint16_t)path_length(address), heavy});
+                                                    (uint16_t)path_length(address), earned});
 }
 
 /* The kernel keeps a path as it was bound, perhaps by a process in another folder. */
 static file_name name_as_bound(int type, const struct address *address, const char *otherwise,
-                               bool heavy)
+                               bool earned)
 {
     size_t length = path_length(address);
     const char *path = address->un.sun_path;
@@ -146,7 +147,7 @@ static file_name name_as_bound(int type, const struct address *address, const ch
     bool is_here = length && length < sizeof address->un.sun_path &&
                    (*path == '/' ||
                     (!KERNEL(newfstatat, AT_FDCWD, path, &status, 0) && S_ISSOCK(status.st_mode)));
-    return is_here ? name_at_path(address, heavy) : name_at(type, address, otherwise, heavy);
+    return is_here ? name_at_path(address, earned) : name_at(type, address, otherwise, earned);
 }
 
 static bool ask(long call, int descriptor, struct address *address)
@@ -168,18 +169,18 @@ static struct listener *listener_at(const struct address *address, size_t size)
     return ref ? mapping_at(ref) : NULL;
 }
 
-file_name sockets_name(int descriptor, bool heavy)
+file_name sockets_name(int descriptor, bool earned)
 {
     struct address local, peer;
     ask(SYS_getsockname, descriptor, &local);
     int type = type_of(descriptor);
     if (!ask(SYS_getpeername, descriptor, &peer))
-        return name_as_bound(type, &local, "unconnected", heavy);
+        return name_as_bound(type, &local, "unconnected", earned);
     const struct listener *listener = type == SOCK_STREAM ? listener_at(&local, 0) : NULL;
     if (listener && listener->name)
         return listener->name;
     bool peer_is_unnamed = peer.any.sa_family == AF_UNIX && peer.size <= sizeof(sa_family_t);
-    return name_as_bound(type, peer_is_unnamed ? &local : &peer, "pair", heavy);
+    return name_as_bound(type, peer_is_unnamed ? &local : &peer, "pair", earned);
 }
 
 file_name sockets_name_new(int domain, int type, bool pair)

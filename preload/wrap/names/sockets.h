@@ -5,8 +5,8 @@
 
 #include "preload/wrap/names/name.h"
 
-/* Asks the kernel. `heavy` is as for name_of_text(). */
-file_name sockets_name(int descriptor, bool heavy);
+/* Asks the kernel. `earned` is as for name_of_text(). */
+file_name sockets_name(int descriptor, bool earned);
 
 /* The name of a socket that socket() or socketpair() has just made. */
 file_name sockets_name_new(int domain, int type, bool pair);
