@@ -37,6 +37,7 @@ cli_sources = files(
   'output/json.c',
   'output/table.c',
   'output/tree.c',
+  'output/where_option.c',
   'cmd/list_program.c',
   'model/linkage.c',
   'term/colour.c',

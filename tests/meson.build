@@ -4,6 +4,7 @@ unit_tests = [
   'pattern',
   'pattern_list',
   'query',
+  'roll_up',
   'settings',
   'store',
   'store_claim',

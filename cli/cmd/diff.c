@@ -7,7 +7,6 @@
 #include "cli/cmd/command.h"
 #include "cli/cmd/query.h"
 #include "cli/model/model.h"
-#include "cli/output/column_options.h"
 #include "cli/output/compare/diff_json.h"
 #include "cli/output/compare/diff_table.h"
 #include "cli/output/compare/gate_option.h"
@@ -15,7 +14,7 @@
 #include "cli/term/message.h"
 #include "common/base/quantity.h"
 
-enum { OPTION_FAIL_ON, OPTION_BY, OPTION_ONLY, OPTION_TOP, OPTION_FORMAT };
+enum { OPTION_FAIL_ON = QUERY_OPTIONS, OPTION_TOP, OPTION_FORMAT };
 
 /* As with diff(1), so that a CI job can tell a regression from a comparison that failed. */
 enum { EXIT_REGRESSION = 1, EXIT_TROUBLE = EXIT_USAGE };
@@ -28,9 +27,8 @@ static const struct command_syntax syntax = {
              "p90, p99 or max may grow. The exit status is 1 past a limit, and 2 on trouble.\n",
     .options =
         (const struct command_option[]){
+            QUERY_OPTION_LIST,
             [OPTION_FAIL_ON] = {"fail-on", 0, "LIMITS", "such as calls:+10%,errors:+0,p99:+25%"},
-            [OPTION_BY] = {"by", 'b', "DIM,...", "split the rows by these dimensions"},
-            [OPTION_ONLY] = {"only", 0, "PATTERNS", "keep the functions that match"},
             [OPTION_TOP] = {"top", 'n', "N", "show the N largest changes (default: 30)"},
             [OPTION_FORMAT] = {"format", 'f', "FORMAT", "table (the default) or json"},
             {0},
@@ -46,13 +44,11 @@ struct question {
 
 static bool take_option(struct question *question, int option)
 {
+    if (option < QUERY_OPTIONS)
+        return query_take_option(option, optarg, &question->request);
     switch (option) {
     case OPTION_FAIL_ON:
         return gates_parse(&question->gates, optarg);
-    case OPTION_BY:
-        return columns_parse_dimensions(optarg, &question->request.by);
-    case OPTION_ONLY:
-        return query_parse_only(optarg, &question->request);
     case OPTION_TOP:
         return query_parse_top(optarg, &question->top);
     default:
@@ -69,7 +65,7 @@ static bool can_judge(const struct gates *gates, const struct report *report)
 {
     if (gates->count && !report->table.rows.entries.count) {
         message("%s has no calls%s, so --fail-on has nothing to compare", report->path,
-                report->calls ? " that match --only" : "");
+                report->calls ? " that match --only, --skip and --where" : "");
         return false;
     }
     for (size_t i = 0; i < gates->count; i++) {

@@ -7,7 +7,6 @@
 #include "cli/cmd/command.h"
 #include "cli/cmd/query.h"
 #include "cli/model/symbols.h"
-#include "cli/output/column_options.h"
 #include "cli/output/export/chrome.h"
 #include "cli/output/export/destination.h"
 #include "cli/output/export/export.h"
@@ -19,7 +18,7 @@
 #include "cli/term/progress.h"
 #include "common/base/quantity.h"
 
-enum { OPTION_FORMAT, OPTION_OUTPUT, OPTION_ONLY, OPTION_BY, OPTION_VALUE };
+enum { OPTION_FORMAT = QUERY_OPTIONS, OPTION_OUTPUT, OPTION_VALUE };
 
 static const struct command_syntax syntax = {
     .usage = "[OPTIONS] [PROFILE...]",
@@ -28,11 +27,10 @@ static const struct command_syntax syntax = {
              "and chrome hold the timeline, which 'cprof run --timeline SIZE' records.\n",
     .options =
         (const struct command_option[]){
+            QUERY_OPTION_LIST,
             [OPTION_FORMAT] = {"format", 'f', "FORMAT",
                                "html, pprof, folded, perfetto or chrome (default: by FILE's end)"},
             [OPTION_OUTPUT] = {"output", 'o', "FILE", "where to write (default: standard output)"},
-            [OPTION_ONLY] = {"only", 0, "PATTERNS", "keep the functions that match"},
-            [OPTION_BY] = {"by", 'b', "DIM,...", "pprof and folded: split by these dimensions"},
             [OPTION_VALUE] = {"value", 0, "MEASURE",
                               "pprof and folded: time (the default), calls or bytes"},
             {0},
@@ -115,17 +113,15 @@ static bool parse_measure(const char *value, enum measure *measure)
 
 static bool take_option(struct order *order, int option)
 {
+    order->has_by |= option == OPTION_BY || option == OPTION_PER;
+    if (option < QUERY_OPTIONS)
+        return query_take_option(option, optarg, &order->job.source.report);
     switch (option) {
     case OPTION_FORMAT:
         return parse_format(optarg, order);
     case OPTION_OUTPUT:
         order->path = optarg;
         return true;
-    case OPTION_ONLY:
-        return query_parse_only(optarg, &order->job.source.report);
-    case OPTION_BY:
-        order->has_by = true;
-        return columns_parse_dimensions(optarg, &order->job.by);
     default:
         order->has_value = true;
         return parse_measure(optarg, &order->job.measure);
@@ -142,15 +138,17 @@ static bool parse(struct order *order, int argc, char **argv)
         return false;
     const struct format *format = order->format;
     if ((order->has_by || order->has_value) && !(format->traits & IS_TREE)) {
-        message("--by and --value are for pprof and folded, not for %s", format->name);
+        message("--by, --per and --value are for pprof and folded, not for %s", format->name);
         return false;
     }
     if (format->traits & IS_BINARY && !strcmp(order->path, "-") && isatty(STDOUT_FILENO)) {
         message("%s is a binary format; give -o FILE", format->name);
         return false;
     }
-    if (!order->has_by)
-        order->job.by = format->default_by;
+    struct report_request *request = &order->job.source.report;
+    order->job.by = order->has_by ? request->by : format->default_by;
+    order->job.by |= request->rolls_up ? 0 : BY_PATH;
+    request->by = 0;
     return true;
 }
 

@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include "cli/model/symbols.h"
+#include "cli/output/column_options.h"
+#include "cli/output/where_option.h"
 #include "cli/term/colour.h"
 #include "cli/term/message.h"
 #include "common/base/quantity.h"
@@ -12,25 +14,47 @@
 #include "common/settings/pattern.h"
 #include "common/settings/settings.h"
 
-bool query_parse_only(const char *value, struct report_request *request)
+/* All the values of one option, as a pattern list. */
+struct patterns {
+    char bytes[1 << 17];
+    struct text text;
+};
+
+static bool add_patterns(struct patterns *patterns, const char *flag, const char *value,
+                         const char **result)
 {
-    static char bytes[1 << 17];
-    static struct text only;
     struct settings scratch;
     TEXT_LOCAL(complaint, 256);
-    if (!settings_set(&scratch, SETTING_ONLY, value, "--only", &complaint)) {
+    if (!settings_set(&scratch, SETTING_ONLY, value, flag, &complaint)) {
         message("%s", complaint.bytes);
         return false;
     }
-    only.bytes = bytes;
-    only.capacity = sizeof bytes;
-    text_format(&only, "%s,", value);
-    const char *list = bytes;
+    patterns->text.bytes = patterns->bytes;
+    patterns->text.capacity = sizeof patterns->bytes;
+    text_format(&patterns->text, "%s,", value);
+    const char *list = patterns->bytes;
     if (pattern_next(&list, &(struct pattern){0}))
-        request->only = bytes;
-    if (only.cut)
-        message("--only takes at most %zu bytes of patterns", sizeof bytes - 1);
-    return !only.cut;
+        *result = patterns->bytes;
+    if (patterns->text.cut)
+        message("%s takes at most %zu bytes of patterns", flag, sizeof patterns->bytes - 1);
+    return !patterns->text.cut;
+}
+
+bool query_take_option(int option, char *value, struct report_request *request)
+{
+    static struct patterns only, skip;
+    switch (option) {
+    case OPTION_BY:
+        return columns_parse_dimensions(value, &request->by);
+    case OPTION_PER:
+        return columns_parse_roll_up(value, request);
+    case OPTION_WHERE:
+        return where_parse(value, request);
+    case OPTION_ONLY:
+        return add_patterns(&only, "--only", value, &request->only);
+    default:
+        return add_patterns(&skip, "--skip", value, &request->skip);
+    }
 }
 
 bool query_parse_top(const char *value, uint64_t *top)

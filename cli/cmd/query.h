@@ -4,8 +4,20 @@
 
 #include "cli/model/model.h"
 
-/* Adds a value of --only to those before it. */
-bool query_parse_only(const char *value, struct report_request *request);
+/* The options that choose and group calls. They come first in each command's list. */
+enum { OPTION_BY, OPTION_PER, OPTION_WHERE, OPTION_ONLY, OPTION_SKIP, QUERY_OPTIONS };
+
+/* clang-format off */
+#define QUERY_OPTION_LIST                                                                          \
+    [OPTION_BY] = {"by", 'b', "DIM,...", "split each function's row by these dimensions"},         \
+    [OPTION_PER] = {"per", 0, "DIM,...", "one row for each of these, all functions together"},     \
+    [OPTION_WHERE] = {"where", 'w', "KEY=GLOB", "keep the calls that match; also != and >10ms"},   \
+    [OPTION_ONLY] = {"only", 0, "PATTERNS", "keep the functions that match"},                      \
+    [OPTION_SKIP] = {"skip", 0, "PATTERNS", "leave out the functions that match"}
+/* clang-format on */
+
+/* Adds the value of one of them to those before it. */
+bool query_take_option(int option, char *value, struct report_request *request);
 
 bool query_parse_top(const char *value, uint64_t *top);
 

@@ -15,9 +15,10 @@
 #include "cli/term/message.h"
 #include "common/base/quantity.h"
 #include "common/query/kinds.h"
+#include "common/query/where.h"
 #include "common/screen/first_screen.h"
 
-enum { OPTION_CPU, OPTION_BY, OPTION_ONLY, OPTION_SORT, OPTION_TOP, OPTION_TREE, OPTION_FORMAT };
+enum { OPTION_CPU = QUERY_OPTIONS, OPTION_SORT, OPTION_TOP, OPTION_TREE, OPTION_FORMAT };
 
 static const struct command_syntax syntax = {
     .usage = "[OPTIONS] [PROFILE...]",
@@ -26,12 +27,12 @@ static const struct command_syntax syntax = {
         "merged; none means the newest. Without options it prints the first screen: findings,\n"
         "unfinished calls and each busy thread.\n\n"
         "Rows are per function, and each dimension splits them further: process, thread, rank,\n"
-        "library, site, parent, file, error, lock, stack.\n",
+        "library, site, parent, file, error, lock, stack, folder, program, module. --per leaves\n"
+        "the function out. --where takes any key of the JSON; '--where help' lists them.\n",
     .options =
         (const struct command_option[]){
+            QUERY_OPTION_LIST,
             [OPTION_CPU] = {"cpu", 0, NULL, "rows of CPU time by function, instead of calls"},
-            [OPTION_BY] = {"by", 'b', "DIM,...", "split the rows by these dimensions"},
-            [OPTION_ONLY] = {"only", 0, "PATTERNS", "keep the functions that match"},
             [OPTION_SORT] = {"sort", 's', "COLUMN",
                              "total (the default), self, calls, p99, name, ..."},
             [OPTION_TOP] = {"top", 'n', "N", "keep the first N rows; in a tree, of each level"},
@@ -68,14 +69,12 @@ static bool parse_format(const char *value, enum format *format)
 static bool take_option(struct question *question, int option)
 {
     question->wants_rows |= option != OPTION_TOP && option != OPTION_FORMAT;
+    if (option < QUERY_OPTIONS)
+        return query_take_option(option, optarg, &question->request);
     switch (option) {
     case OPTION_CPU:
         question->request.kind = ROWS_CPU;
         return true;
-    case OPTION_BY:
-        return columns_parse_dimensions(optarg, &question->request.by);
-    case OPTION_ONLY:
-        return query_parse_only(optarg, &question->request);
     case OPTION_SORT:
         return columns_parse_name(optarg, &question->sort);
     case OPTION_TOP:
@@ -100,6 +99,16 @@ static bool parse(struct question *question, int argc, char **argv)
     for (int option; (option = command_next_option(&syntax, argc, argv)) >= 0;) {
         if (!take_option(question, option))
             return false;
+    }
+    if (question->request.rolls_up && question->request.by & BY_PATH) {
+        message("--tree shows functions, which --per leaves out; use --by with it");
+        return false;
+    }
+    const char *missing = where_missing_figure(&question->request);
+    if (missing) {
+        message("cannot use %s in --where: rows of %s have no such column", missing,
+                kinds[question->request.kind].noun);
+        return false;
     }
     if (question->sort == COLUMN_IDS)
         question->sort = usual_sort(&question->request);
@@ -154,7 +163,7 @@ static void print(struct report *report, const struct question *question)
     else if (question->format == FORMAT_CSV)
         csv_print(report, out);
     else if (question->wants_rows)
-        table_print(report, &style, out);
+        table_print(report, &style, question->sort, out);
     else
         first_screen_print(report, &style, out);
     query_flush(out);

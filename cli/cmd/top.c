@@ -14,7 +14,7 @@
 #include "cli/term/message.h"
 #include "common/base/quantity.h"
 
-enum { OPTION_INTERVAL, OPTION_BY, OPTION_ONLY, OPTION_SORT, OPTION_BATCH, OPTION_COUNT };
+enum { OPTION_INTERVAL = QUERY_OPTIONS, OPTION_SORT, OPTION_BATCH, OPTION_COUNT };
 
 #define SECOND_NS UINT64_C(1000000000)
 
@@ -27,9 +27,8 @@ static const struct command_syntax syntax = {
              "a shows the whole run, the up and down arrows scroll, and q quits.\n",
     .options =
         (const struct command_option[]){
+            QUERY_OPTION_LIST,
             [OPTION_INTERVAL] = {"interval", 'd', "DURATION", "between readings (default: 1s)"},
-            [OPTION_BY] = {"by", 'b', "DIM,...", "split the rows by these dimensions"},
-            [OPTION_ONLY] = {"only", 0, "PATTERNS", "keep the functions that match"},
             [OPTION_SORT] = {"sort", 's', "COLUMN", "total (the default), self, calls, p99, ..."},
             [OPTION_BATCH] = {"batch", 0, NULL, "print plain frames, as without a terminal"},
             [OPTION_COUNT] = {"count", 'c', "N", "print N plain frames, then stop"},
@@ -59,27 +58,29 @@ static bool parse_sort(const char *value, enum column_id *sort)
 {
     for (const enum column_id *id = top_columns; id != top_columns + TOP_COLUMNS; id++) {
         *sort = *id;
-        if (quantity_is_word(value, columns[*id].name) ||
-            quantity_is_word(value, columns[*id].title) ||
-            quantity_is_word(value, top_column_title(*id)))
+        if (quantity_is_word(value, top_column_title(*id)))
             return true;
     }
-    message("unknown column '%s'; --sort takes calls, total, self, p50, p99, max, errors, bytes or "
-            "name",
-            value);
+    if (!columns_parse_name(value, sort))
+        return false;
+    for (const enum column_id *id = top_columns; id != top_columns + TOP_COLUMNS; id++) {
+        if (*id == *sort)
+            return true;
+    }
+    message("top does not show %s; --sort takes calls, total, self, p50, p99, max, errors, bytes "
+            "or name",
+            columns[*sort].name);
     return false;
 }
 
 static bool take_option(struct order *order, int option)
 {
     struct watch *watch = &order->watch;
+    if (option < QUERY_OPTIONS)
+        return query_take_option(option, optarg, &watch->request.report);
     switch (option) {
     case OPTION_INTERVAL:
         return parse_interval(optarg, &watch->period_ns);
-    case OPTION_BY:
-        return columns_parse_dimensions(optarg, &watch->request.report.by);
-    case OPTION_ONLY:
-        return query_parse_only(optarg, &watch->request.report);
     case OPTION_SORT:
         return parse_sort(optarg, &watch->view.sort);
     case OPTION_BATCH:

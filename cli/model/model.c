@@ -14,6 +14,7 @@
 #include "cli/term/message.h"
 #include "cli/term/progress.h"
 #include "common/query/read/engine.h"
+#include "common/query/where.h"
 #include "common/store/live.h"
 #include "common/store/path.h"
 
@@ -165,6 +166,7 @@ static bool load(struct model *model, const struct model_request *request)
     if (paths.count > 1)
         progress_end();
     engine_finish(report);
+    where_drop_rows(report);
     if (paths.count > 1 || (request->path_count && paths.items[0] != request->paths[0]))
         name_missing_ranks(report);
     if (!request->quiet || !report->profiles)

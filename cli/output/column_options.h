@@ -8,7 +8,14 @@
  * error. */
 bool columns_parse_dimensions(const char *list, unsigned *by);
 
-/* Finds a column by its name or title. False after printing an error. */
+/* Likewise for --per. */
+bool columns_parse_roll_up(const char *list, struct report_request *request);
+
+/* Finds a column by its name, its title or a word that people use for it. False after printing an
+ * error. */
 bool columns_parse_name(const char *name, enum column_id *id);
+
+/* Likewise for a key of --where: see struct condition. */
+bool columns_parse_key(const char *name, unsigned *key);
 
 #endif

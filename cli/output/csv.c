@@ -35,10 +35,12 @@ static void print_cell(struct text *out, enum unit unit, struct cell cell)
 /* The titles, when `row` is NULL. */
 static void print_row(struct report *report, const struct row *row, struct text *out)
 {
+    const char *separator = "";
     for (enum column_id id = 0; id < COLUMN_IDS; id++) {
         if (!column_is_present(report, id))
             continue;
-        text_add(out, id ? "," : "");
+        text_add(out, separator);
+        separator = ",";
         if (row)
             print_cell(out, columns[id].unit, column_cell(report, row, id));
         else

@@ -34,6 +34,18 @@ static unsigned alignment_of(enum column_id id)
     return unit_is_text(columns[id].unit) ? GRID_LEFT : GRID_RIGHT;
 }
 
+/* Which figures give way to the names on a narrow screen. */
+static unsigned rank_of(enum column_id id, enum column_id sort)
+{
+    static const unsigned char ranks[COLUMN_IDS] = {
+        [COLUMN_MEAN] = GRID_SPARE,      [COLUMN_P50] = GRID_SPARE,
+        [COLUMN_RETRIES] = GRID_SPARE,   [COLUMN_RANK_MIN] = GRID_SPARE,
+        [COLUMN_RANK_MEAN] = GRID_SPARE, [COLUMN_SELF] = GRID_MINOR,
+        [COLUMN_P99] = GRID_MINOR,       [COLUMN_MAX] = GRID_MINOR,
+        [COLUMN_CONTENDED] = GRID_MINOR};
+    return id == sort ? 0 : ranks[id];
+}
+
 static struct figure figure_of(const struct row *row, enum column_id id, uint64_t number)
 {
     struct figure figure = {""};
@@ -100,13 +112,14 @@ static void print_row(struct grid *grid, const struct layout *layout, const stru
     grid_end_row(grid);
 }
 
-static void print_rows(struct report *report, size_t count, struct text *out)
+static void print_rows(struct report *report, size_t count, enum column_id sort, struct text *out)
 {
     struct layout layout = lay_out(report);
     for (struct grid grid = {.out = out}; grid_pass(&grid);) {
         grid_cell(&grid, GRID_TITLE, "share");
         for (size_t i = 0; i < layout.count; i++)
-            grid_cell(&grid, GRID_TITLE | alignment_of(layout.ids[i]),
+            grid_cell(&grid,
+                      GRID_TITLE | alignment_of(layout.ids[i]) | rank_of(layout.ids[i], sort),
                       columns[layout.ids[i]].title);
         grid_end_row(&grid);
         for (size_t i = 0; i < count; i++)
@@ -114,14 +127,15 @@ static void print_rows(struct report *report, size_t count, struct text *out)
     }
 }
 
-void table_print(struct report *report, const struct summary_style *style, struct text *out)
+void table_print(struct report *report, const struct summary_style *style, enum column_id sort,
+                 struct text *out)
 {
     struct screen screen = {report, *style, .out = out};
     size_t count = report->table.rows.entries.count;
     size_t shown = style->top && style->top < count ? style->top : count;
     const struct kind *kind = kind_of(report);
     if (count)
-        print_rows(report, shown, out);
+        print_rows(report, shown, sort, out);
     if (!kind_recorded(report))
         grid_line(out, "No %s were recorded%s%s", kind->noun, kind->remedy ? ": " : "",
                   kind->remedy ?: "");

@@ -31,6 +31,9 @@ bool column_is_present(const struct report *report, enum column_id id)
 {
     if (!column_is_of(id, report->request.kind))
         return false;
+    bool is_of_function = id == COLUMN_NAME || id == COLUMN_CLASS || id == COLUMN_KIND;
+    if (is_of_function && report->request.rolls_up)
+        return false;
     if (columns[id].traits & OVER_RANKS)
         return report->straggler && !(report->request.by & (BY_RANK | BY_PROCESS | BY_THREAD));
     return !columns[id].by || columns[id].by & report->request.by;

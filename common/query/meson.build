@@ -45,5 +45,6 @@ command_query_sources = files(
   'compare/interval.c',
   'compare/noise.c',
   'compare/pairs.c',
+  'where.c',
   'kinds.c',
 )

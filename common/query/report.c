@@ -9,7 +9,10 @@ void report_start(struct report *report, struct pool *pool, const struct report_
         .request = *request,
         .pool = pool,
         .names = {.pool = pool},
-        .table = {.by = request->by, .ranks = true, .histograms = true},
+        .table = {.by = request->by,
+                  .rolls_up = request->rolls_up,
+                  .ranks = true,
+                  .histograms = true},
         .overview = {.by = BY_GROUP, .histograms = true},
         .functions = {.ranks = true, .histograms = true},
         .subjects = {.by = BY_GROUP | BY_FILE | BY_LOCK},
@@ -17,7 +20,7 @@ void report_start(struct report *report, struct pool *pool, const struct report_
                      .limit = request->many ? MERGED_EVIDENCE_ROWS : 0},
         .rank = -1,
     };
-    if (request->kind == ROWS_CPU)
+    if (request->kind == ROWS_CPU && !request->rolls_up)
         report->table.by = report->request.by |= BY_CODE;
 }
 

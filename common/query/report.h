@@ -90,11 +90,21 @@ enum row_kind {
     ROW_KINDS,
 };
 
+struct report;
+
+/* --where, which only the command has: see where.h. */
+struct call_filter {
+    bool (*keeps)(struct report *report, const struct call *call);
+};
+
 struct report_request {
     unsigned want;    /* enum report_want */
     unsigned by;      /* enum dimension */
     const char *only; /* a pattern list for rows, slowest calls and events; NULL for all */
-    bool many;        /* more than one profile will be added */
+    const char *skip; /* likewise for those to leave out; may be NULL */
+    const struct call_filter *filter; /* likewise; may be NULL */
+    bool rolls_up;                    /* report.table has all functions together: see rows.h */
+    bool many;                        /* more than one profile will be added */
     /* Optional. Events come thread by thread, each thread's in the order in which they ended. */
     report_on_event *on_event;
     void *event_context;
@@ -122,6 +132,7 @@ struct report {
     struct list findings;   /* struct finding, weightiest first */
     struct list slow_frames;
     struct map code_functions, stand_ins; /* for read/cpu/code.c */
+    struct map verdicts;                  /* for request.filter */
     struct map gaps;                      /* struct gap */
     struct map ranks;                     /* struct rank_time, ascending */
     const struct rank_time *straggler;    /* the rank that the others wait for, or NULL */

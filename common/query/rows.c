@@ -8,14 +8,65 @@ struct batch {
     size_t bin_count;
 };
 
+static const char all_name[] = "(all)";
+const struct function rows_all_functions = {all_name, OP_FUNCTION, all_name, .selected = true};
+
+struct call rows_enclosing_call(const struct call *inner, const struct path *path)
+{
+    struct call outer = *inner;
+    outer.path = path;
+    outer.function = path->function;
+    outer.library = path->function->library;
+    outer.file = path->function->flags & OP_ON_FILE ? inner->file : NULL;
+    outer.lock = path->function->flags & OP_ON_LOCK ? inner->lock : NULL;
+    return outer;
+}
+
+static void find_key(struct row_key *key, struct report *report, const struct table *table,
+                     const struct call *call)
+{
+    /* A row's spread over ranks needs the rank, whatever the rows are split by. */
+    dimensions_key_of(key, table->by | BY_RANK, &report->names, call);
+    if (table->rolls_up)
+        key->function = &rows_all_functions;
+}
+
+static bool is_inside_own_row(struct report *report, const struct table *table,
+                              const struct call *call, const struct row_key *key)
+{
+    for (const struct path *path = call->path->parent; path; path = path->parent) {
+        struct call outer = rows_enclosing_call(call, path);
+        struct row_key outer_key;
+        if (!rows_keep(report, &outer))
+            continue;
+        find_key(&outer_key, report, table, &outer);
+        if (!memcmp((const char *)key, (const char *)&outer_key, sizeof *key))
+            return true;
+    }
+    return false;
+}
+
+static struct row *add_counts(struct report *report, struct table *table, const struct batch *batch)
+{
+    struct row_key key;
+    find_key(&key, report, table, batch->call);
+    if (!table->rolls_up)
+        return table_add(table, report->pool, &key, batch->counts, batch->call->recursion);
+    struct counts counts = *batch->counts;
+    counts.bytes -= counts.nested_bytes;
+    counts.nested_bytes = 0;
+    /* The other kinds say by counts.sample_serial what belongs together. */
+    bool is_nested =
+        report->request.kind == ROWS_CALLS && is_inside_own_row(report, table, batch->call, &key);
+    return table_add(table, report->pool, &key, &counts,
+                     is_nested ? RECURSION_EDGE : RECURSION_NONE);
+}
+
 static void add_to_table(struct report *report, struct table *table, const struct batch *batch,
                          bool with_bins)
 {
     const struct thread *thread = batch->call->thread;
-    struct row_key key;
-    /* A row's spread over ranks needs the rank, whatever the rows are split by. */
-    dimensions_key_of(&key, table->by | BY_RANK, &report->names, batch->call);
-    struct row *row = table_add(table, report->pool, &key, batch->counts, batch->call->recursion);
+    struct row *row = add_counts(report, table, batch);
     if (!row)
         return;
     for (size_t i = 0; with_bins && i < batch->bin_count; i++)
@@ -32,7 +83,7 @@ void rows_add(struct report *report, const struct call *call, const struct count
 {
     struct batch batch = {call, counts, bins, bin_count};
     unsigned want = report->request.want;
-    if (want & WANT_ROWS && report->request.kind == ROWS_CALLS && call->function->selected)
+    if (want & WANT_ROWS && report->request.kind == ROWS_CALLS && rows_keep(report, call))
         add_to_table(report, &report->table, &batch, true);
     if (want & WANT_OVERVIEW && call->thread->group) {
         add_to_table(report, &report->overview, &batch, true);
@@ -46,6 +97,6 @@ void rows_add(struct report *report, const struct call *call, const struct count
 
 void rows_add_sampled(struct report *report, const struct call *call, const struct counts *counts)
 {
-    if (call->function->selected)
+    if (rows_keep(report, call))
         add_to_table(report, &report->table, &(struct batch){call, .counts = counts}, false);
 }

@@ -13,4 +13,19 @@ void rows_add(struct report *report, const struct call *call, const struct count
 /* Likewise for the other kinds of rows, which go to report.table alone. */
 void rows_add_sampled(struct report *report, const struct call *call, const struct counts *counts);
 
+/* Whether the request's patterns and conditions let a call into report.table. */
+static inline bool rows_keep(struct report *report, const struct call *call)
+{
+    const struct call_filter *filter = report->request.filter;
+    return call->function->selected && (!filter || filter->keeps(report, call));
+}
+
+/* The call at `path`, one of those that enclose `inner`. A profile keeps only its function, so it
+ * is taken to be like `inner` wherever it can be. That way nothing is ever counted twice. */
+struct call rows_enclosing_call(const struct call *inner, const struct path *path);
+
+/* The function of every row in a roll-up. There, a call adds nothing to the total if an enclosing
+ * call may be in the same row, and bytes that an enclosing call reports are left out. */
+extern const struct function rows_all_functions;
+
 #endif

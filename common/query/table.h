@@ -50,6 +50,7 @@ struct row {
 
 struct table {
     unsigned by;     /* enum dimension */
+    bool rolls_up;   /* whether all functions share a row; rows_add() sees to that */
     bool histograms; /* whether rows get bins */
     bool ranks;      /* whether rows get their spread over ranks */
     size_t limit;    /* if not 0: past this many rows, further files and locks go unnamed */

@@ -4,7 +4,7 @@ void branches_start(struct branches *branches, struct report *report)
 {
     *branches = (struct branches){.report = report};
     LIST_EACH (const struct row, row, &report->table.rows.entries) {
-        for (const struct path *path = row->key.path->parent;
+        for (const struct path *path = row->key.path ? row->key.path->parent : NULL;
              path && !map_find(&branches->callers, &path, sizeof path); path = path->parent)
             map_get(&branches->callers, report->pool, &path, sizeof path, sizeof path);
     }
@@ -25,6 +25,36 @@ static struct branch *descend(struct branches *branches, struct branch key)
 struct branch *branches_frame(struct branches *branches, struct branch *parent, const char *name)
 {
     return name ? descend(branches, (struct branch){parent, .name = name}) : parent;
+}
+
+struct branch *branches_key(struct branches *branches, struct branch *parent, const struct row *row,
+                            enum column_id id)
+{
+    const char *text = column_text(branches->report, row, id);
+    if (text && columns[id].unit == UNIT_ID)
+        text = names_format(&branches->report->names, "%s %s", columns[id].name, text);
+    return branches_frame(branches, parent, text);
+}
+
+static struct branch *add_stack(struct branches *branches, struct branch *parent,
+                                const struct stack *stack)
+{
+    for (size_t i = stack ? stack->depth : 0; i--;)
+        parent = branches_frame(branches, parent,
+                                names_resolve(&branches->report->names, stack->places[i])->name);
+    return parent;
+}
+
+static struct branch *add_roll_up(struct branches *branches, struct branch *parent,
+                                  const struct row *row)
+{
+    struct branch *branch = parent;
+    for (enum column_id id = COLUMN_NAME + 1; (int)id < KEY_COLUMNS; id++)
+        branch = id == COLUMN_STACK ? add_stack(branches, branch, row->key.stack)
+                                    : branches_key(branches, branch, row, id);
+    if (branch != parent)
+        return branch;
+    return branches_frame(branches, parent, names_string(&branches->report->names, "(none)"));
 }
 
 static struct branch *add_function(struct branches *branches, struct branch *parent,
@@ -64,13 +94,11 @@ static struct branch *add_lenders(struct branches *branches, struct branch *pare
 struct branch *branches_call(struct branches *branches, struct branch *parent,
                              const struct row *row)
 {
+    if (branches->report->request.rolls_up)
+        return add_roll_up(branches, parent, row);
     const struct row_key *key = &row->key;
     bool is_caller = map_find(&branches->callers, &key->path, sizeof key->path);
-    parent = add_ancestors(branches, parent, key);
-    for (size_t i = key->stack ? key->stack->depth : 0; i--;) {
-        const struct place *place = names_resolve(&branches->report->names, key->stack->places[i]);
-        parent = branches_frame(branches, parent, place->name);
-    }
+    parent = add_stack(branches, add_ancestors(branches, parent, key), key->stack);
     if (key->stack)
         parent = add_lenders(branches, parent, key->path);
     if (!key->stack && !is_caller && !function_is_annotation(key->function) &&

@@ -2,7 +2,7 @@
 #ifndef CPROF_CLI_OUTPUT_EXPORT_BRANCHES_H
 #define CPROF_CLI_OUTPUT_EXPORT_BRANCHES_H
 
-#include "common/query/report.h"
+#include "common/query/columns.h"
 
 /* One frame, under one chain of callers. */
 struct branch {
@@ -16,7 +16,7 @@ struct branch {
 };
 
 struct branches {
-    struct report *report; /* with BY_PATH */
+    struct report *report; /* with BY_PATH, or rolled up */
     struct branch root;
     struct map all, callers;
     struct list scratch;
@@ -27,9 +27,13 @@ void branches_start(struct branches *branches, struct report *report);
 /* Finds or adds a frame that is no traced call. Without a name it gives `parent` itself. */
 struct branch *branches_frame(struct branches *branches, struct branch *parent, const char *name);
 
+/* Likewise for one of a row's keys. */
+struct branch *branches_key(struct branches *branches, struct branch *parent, const struct row *row,
+                            enum column_id id);
+
 /* Finds or adds a row's frames below `parent`, and returns the innermost. They are the open
  * annotations and the full stack, if the row has one. Otherwise they are its path, with the call
- * site before a function that made no traced calls itself. */
+ * site before a function that made no traced calls itself. In a roll-up they are its keys. */
 struct branch *branches_call(struct branches *branches, struct branch *parent,
                              const struct row *row);
 

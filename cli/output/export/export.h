@@ -11,7 +11,7 @@ enum measure { MEASURE_TIME, MEASURE_CALLS, MEASURE_BYTES, MEASURES };
 struct export_job {
     struct model_request source;  /* the profiles and the patterns */
     const struct report *outline; /* the same, loaded without rows */
-    unsigned by;                  /* enum dimension: further frames or labels */
+    unsigned by;                  /* enum dimension: the path, and further frames or labels */
     enum measure measure;
     FILE *out; /* whoever opened it checks for write errors */
 };

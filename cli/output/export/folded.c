@@ -16,9 +16,14 @@ struct frame_keys {
 static struct frame_keys frame_keys_between(const struct report *report, int first, int last)
 {
     struct frame_keys keys = {0};
+    if (report->request.rolls_up) /* branches_call() then gives all of them */
+        return keys;
     for (int frame = first; frame <= last; frame++) {
         for (enum column_id id = 0; id < COLUMN_IDS; id++) {
-            if (columns[id].frame == frame && column_is_present(report, id))
+            /* With `site`, the module comes unasked, and the site's own frame says more. */
+            bool is_asked_module = id == COLUMN_MODULE && report->request.by & BY_MODULE;
+            if ((is_asked_module ? -1 : columns[id].frame) == frame &&
+                column_is_present(report, id))
                 keys.ids[keys.count++] = id;
         }
     }
@@ -28,13 +33,8 @@ static struct frame_keys frame_keys_between(const struct report *report, int fir
 static struct branch *add_keys(struct branches *branches, struct branch *branch,
                                const struct row *row, const struct frame_keys *keys)
 {
-    struct report *report = branches->report;
-    for (const enum column_id *id = keys->ids; id != keys->ids + keys->count; id++) {
-        const char *text = column_text(report, row, *id);
-        if (text && columns[*id].unit == UNIT_ID)
-            text = names_format(&report->names, "%s %s", columns[*id].name, text);
-        branch = branches_frame(branches, branch, text);
-    }
+    for (const enum column_id *id = keys->ids; id != keys->ids + keys->count; id++)
+        branch = branches_key(branches, branch, row, *id);
     return branch;
 }
 
@@ -94,7 +94,7 @@ static void write_gaps(FILE *out, const struct report *report)
 
 bool export_folded(const struct export_job *job)
 {
-    struct report *report = export_load(job, WANT_ROWS, job->by | BY_PATH);
+    struct report *report = export_load(job, WANT_ROWS, job->by);
     if (!report)
         return false;
     struct branches branches;

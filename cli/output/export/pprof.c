@@ -171,7 +171,7 @@ bool export_pprof(const struct export_job *job)
         message("out of memory");
         return false;
     }
-    struct report *report = writer.report = export_load(job, WANT_ROWS, job->by | BY_PATH);
+    struct report *report = writer.report = export_load(job, WANT_ROWS, job->by);
     if (report) {
         struct branches branches;
         branches_start(&branches, report);

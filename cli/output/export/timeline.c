@@ -5,6 +5,7 @@
 #include "cli/term/progress.h"
 #include "common/base/text.h"
 #include "common/query/figures.h"
+#include "common/query/rows.h"
 
 enum {
     MOST_LANES = 256,       /* tracks of one thread */
@@ -191,11 +192,11 @@ static void on_event(void *context, struct names *names, struct call *call, uint
         progress_update("exporting events", player->events, player->job->outline->events);
 }
 
-static void play_unfinished(struct player *player, const struct report *report)
+static void play_unfinished(struct player *player, struct report *report)
 {
     for (size_t i = report->unfinished.count; i--;) {
         const struct open_call *open = report->unfinished.items[i];
-        if (open->start_ns && open->call.function->selected)
+        if (open->start_ns && rows_keep(report, &open->call))
             play(player, &open->call, label_for(player, &open->call, true), "unfinished",
                  open->start_ns, open->duration_ns);
     }

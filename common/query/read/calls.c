@@ -37,11 +37,14 @@ static bool relays_bytes(const struct function *outer, const struct function *in
     return function_is_in(outer, "@stdio") && outer->flags & inner->flags & (OP_READS | OP_WRITES);
 }
 
-static bool repeats_bytes(const struct path *path)
+static bool repeats_bytes(struct report *report, const struct call *call)
 {
-    const struct path *outer = path->parent;
+    const struct path *outer = call->path->parent;
     for (int i = 0; outer && i < DEEPEST_RELAY; i++, outer = outer->parent) {
-        if (outer->function->selected && relays_bytes(outer->function, path->function))
+        if (!relays_bytes(outer->function, call->function))
+            continue;
+        struct call relay = rows_enclosing_call(call, outer);
+        if (rows_keep(report, &relay))
             return true;
     }
     return false;
@@ -126,7 +129,7 @@ static struct counts counts_of(struct lane_reading *reading, const struct node *
         counts.hold_ns = reader_ns(reader, record->amount);
     else
         counts.bytes = record->amount;
-    if (counts.bytes && repeats_bytes(call->path))
+    if (counts.bytes && repeats_bytes(reading->scan->report, call))
         counts.nested_bytes = counts.bytes;
     if (record->flags & RECORD_VARIANT && record->outcome & OUTCOME_CONTENDED) {
         counts.contended = calls;

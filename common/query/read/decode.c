@@ -85,14 +85,15 @@ struct module *decode_module(struct scan *scan, profile_ref ref)
 
 bool decode_is_selected(struct scan *scan, const struct function *function, const char *library)
 {
-    const char *only = scan->report->request.only;
+    const char *only = scan->report->request.only, *skip = scan->report->request.skip;
     struct pattern_subject subject = {
         .name = function->symbol,
         .demangled = function->name != function->symbol ? function->name : NULL,
         .library = library,
         .group = function->kind && function->kind[0] == '@' ? function->kind : NULL,
     };
-    return !only || pattern_list_matches(only, &subject);
+    return (!only || pattern_list_matches(only, &subject)) &&
+           !(skip && pattern_list_matches(skip, &subject));
 }
 
 static struct function *function_of(struct scan *scan, const struct profile_op *op,

@@ -2,6 +2,7 @@
 
 #include "common/query/read/decode.h"
 #include "common/query/read/gaps.h"
+#include "common/query/rows.h"
 
 enum { EVENTS_PER_RELEASE = 1 << 16 };
 
@@ -46,7 +47,7 @@ static void send_event(struct scan *scan, const struct lane *lane, const struct 
     if (source && !source->decoded) {
         source->decoded = true;
         source->wanted = decode_call(scan, lane, source->record, source->variant, &source->call) &&
-                         source->call.function->selected;
+                         rows_keep(scan->report, &source->call);
     }
     if (!source || !source->wanted)
         return;

@@ -1,6 +1,7 @@
 #include "common/query/read/slowest.h"
 
 #include "common/query/read/decode.h"
+#include "common/query/rows.h"
 
 enum { SLOW_WAITS = SLOW_CALLS - SLOW_WORK_CALLS };
 
@@ -44,9 +45,11 @@ static void add_call(struct scan *scan, const struct lane *lane, struct profile_
     const struct profile_record *variant =
         READER_AT(scan->reader, struct profile_record, entry.variant);
     struct call call;
-    if (!record || !decode_call(scan, lane, record, variant, &call) || !call.function->selected)
+    if (!record || !decode_call(scan, lane, record, variant, &call))
         return;
     call.idle = call_is_idle(&call, duration_ns);
+    if (!rows_keep(report, &call))
+        return;
     bool works = !call.idle && !function_is_annotation(call.function);
     struct slow_call *slow = enter(works ? &report->slowest : &report->slow_waits, report->pool,
                                    works ? REPORT_SLOWEST : SLOW_WAITS, sizeof *slow, duration_ns);
