@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "preload/hook/hook.h"
+#include "preload/record/lanes.h"
 #include "preload/record/stacks.h"
 #include "preload/runtime/ending.h"
 #include "preload/runtime/inheritance.h"
@@ -30,6 +31,7 @@ __attribute__((constructor)) static void on_load(void)
     inheritance_start();
     if (!traced)
         return;
+    lane_own();
     stacks_start();
     hook_start();
     guard_raise();

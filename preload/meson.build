@@ -1,8 +1,8 @@
 arch = 'arch' / host_machine.cpu_family()
 subdir(arch)
-arch_sources += files('arch/stub_tables.S')
+arch_sources += files('arch/stub_tables.S', arch / 'signals.S')
 recorder_sources = []
-foreach layer : ['sys', 'profile', 'unwind', 'thread', 'record', 'runtime', 'wrap']
+foreach layer : ['sys', 'profile', 'unwind', 'thread', 'record', 'cpu', 'runtime', 'wrap']
   subdir(layer)
 endforeach
 subdir('hook')

@@ -481,6 +481,7 @@ enum gap_kind {
     GAP_PROFILE_FULL,
     GAP_FOLDED_DETAIL,
     GAP_MISUSE,
+    GAP_UNSAMPLED_CPU,
     GAP_KINDS,
 };
 

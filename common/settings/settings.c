@@ -105,11 +105,14 @@ static bool set_depth(struct settings *settings, const char *value)
     return true;
 }
 
-static bool set_paused(struct settings *settings, const char *value)
+static bool set_switch(bool *is_on, const char *value)
 {
-    settings->paused = quantity_is_word(value, "1") || quantity_is_word(value, "yes") ||
-                       quantity_is_word(value, "on") || quantity_is_word(value, "true");
-    return settings->paused || is_off(value) || quantity_is_word(value, "0");
+    bool says_on = quantity_is_word(value, "1") || quantity_is_word(value, "yes") ||
+                   quantity_is_word(value, "on") || quantity_is_word(value, "true");
+    if (!says_on && !is_off(value) && !quantity_is_word(value, "0"))
+        return false;
+    *is_on = says_on;
+    return true;
 }
 
 static bool set_timing(struct settings *settings, const char *value)
@@ -170,7 +173,9 @@ static bool set(struct settings *settings, enum setting_id id, const char *value
     case SETTING_DEPTH:
         return set_depth(settings, value);
     case SETTING_PAUSED:
-        return set_paused(settings, value);
+        return set_switch(&settings->paused, value);
+    case SETTING_CPU:
+        return set_switch(&settings->cpu, value);
     case SETTING_TIMING:
         return set_timing(settings, value);
     case SETTING_STACKS:
@@ -218,7 +223,8 @@ void settings_parse(struct settings *settings, char *const *environment,
             if (!values[id])
                 values[id] = value_of(entry, rows[id].name);
     }
-    *settings = (struct settings){.depth = UINT32_MAX, .stacks_ns = SETTINGS_NO_STACKS};
+    *settings =
+        (struct settings){.cpu = true, .depth = UINT32_MAX, .stacks_ns = SETTINGS_NO_STACKS};
     settings->trace = settings->only = settings->skip = "";
     settings->output = settings->report = settings->log = "";
     for (int id = 0; id < SETTING_COUNT; id++)

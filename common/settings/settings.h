@@ -25,6 +25,7 @@ struct settings {
     const char *log;                 /* a path; "" for stderr */
     bool no_report;
     bool paused;
+    bool cpu;
     int verbose;
     uint32_t depth; /* UINT32_MAX for all */
     enum profile_timing timing;

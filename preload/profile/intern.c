@@ -107,3 +107,16 @@ profile_ref intern_string(const char *string, enum store_need need)
 {
     return intern_text(string, strlen(string), need);
 }
+
+struct profile_section *intern_section(const char *name, size_t data_bytes)
+{
+    struct profile_section key = {0};
+    memcpy(key.name, name, strnlen(name, sizeof key.name));
+    profile_ref ref = intern_object(INTERN_SECTION, key.name, sizeof key.name,
+                                    sizeof key + data_bytes, STORE_DETAIL);
+    struct profile_section *section = ref ? mapping_at(ref) : NULL;
+    if (section && !SHARED(section->listed) &&
+        !__atomic_exchange_n(&section->listed, 1, __ATOMIC_RELAXED))
+        store_push(&mapping_store.header->sections, &section->next, ref);
+    return section;
+}

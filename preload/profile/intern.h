@@ -18,6 +18,9 @@ enum intern_kind {
     INTERN_ALIKE,
     INTERN_GAP,
     INTERN_LISTENER,
+    INTERN_SECTION,
+    INTERN_CPU_FRAME,
+    INTERN_CPU_SAMPLES,
 };
 
 /* The object that starts with these `key_size` bytes. A new one is `size` bytes, the rest zero;
@@ -28,5 +31,8 @@ profile_ref intern_object(enum intern_kind kind, const void *key, size_t key_siz
 profile_ref intern_text(const char *bytes, size_t size, enum store_need need);
 profile_ref intern_find_text(const char *bytes, size_t size);
 profile_ref intern_string(const char *string, enum store_need need);
+
+/* The listed section of this name, with room for its data, or NULL. */
+struct profile_section *intern_section(const char *name, size_t data_bytes);
 
 #endif

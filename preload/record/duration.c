@@ -13,6 +13,7 @@
 #include "preload/record/sampled_timing.h"
 #include "preload/record/stacks.h"
 #include "preload/record/timeline.h"
+#include "preload/sys/side_stack.h"
 #include "preload/thread/lane.h"
 
 /* Most records see few calls, and a full block would be four fifths of their size. */
@@ -117,6 +118,17 @@ static bool waited_for_peer(const struct lane *lane, struct profile_slow_call ca
            (record->flags & RECORD_ON_FIFO || waiting_is_for_peer(file->bytes));
 }
 
+/* A call that was preempted only seems slow. */
+static uint32_t preempted_us(struct lane *lane, const struct profile_op *op,
+                             struct profile_slow_call call)
+{
+    enum { LEAST_NS = 200000 };
+    if (clock_to_ns(call.ticks) < LEAST_NS)
+        return 0;
+    return ON_SIDE_STACK(totals_preempted_us, &lane->totals, call.start_ticks, call.ticks,
+                         !(op->flags & OP_NEVER_BLOCKS));
+}
+
 static void note_if_slow(struct lane *lane, const struct profile_op *op,
                          struct profile_slow_call call)
 {
@@ -139,6 +151,8 @@ static void note_if_slow(struct lane *lane, const struct profile_op *op,
     least->start_ticks = call.start_ticks;
     least->record = call.record;
     least->variant = call.variant;
+    if (!other)
+        lane->thread->preempted_us[least - first] = preempted_us(lane, op, call);
     /* Pairs with a reader's acquire of the ticks: a used entry is whole. */
     __atomic_store_n(&least->ticks, call.ticks, __ATOMIC_RELEASE);
 }

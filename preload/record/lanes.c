@@ -31,6 +31,7 @@ static struct lane closed_for_child = {.busy = 1, .detour = LANE_SHARED, .borrow
 
 static struct lane *sweep; /* where the search for a lane to reuse goes on */
 static uint32_t thread_count;
+static lane_starter *starter;
 
 /* Takes a lane's stack and locks away from its thread's entry, and empties them. */
 static void unbind(struct lane *lane)
@@ -139,14 +140,27 @@ static struct lane *adopt(int tid)
     return lane;
 }
 
-static void make_own(int tid)
+void lane_observe_starts(lane_starter *callback)
+{
+    starter = callback;
+}
+
+static void start(struct lane *lane, uint64_t mask)
+{
+    /* Its creator may have named the thread before there was a lane to find. */
+    thread_read_name(lane->thread);
+    thread_start_totals(lane);
+    if (starter)
+        starter(lane, mask);
+}
+
+static void make_own(int tid, uint64_t mask)
 {
     /* Where signals could not be blocked, a handler's calls go to the spill meanwhile. */
     lane_use(&lane_closed);
     lane_use(adopt(tid < 0 ? 0 : tid));
-    /* Its creator may have named the thread before there was a lane to find. */
     if (lane_locals.own->thread)
-        thread_read_name(lane_locals.own->thread);
+        start(lane_locals.own, mask);
     end_key_watch();
 }
 
@@ -157,7 +171,7 @@ struct lane *lane_own(void)
     if (UNLIKELY(!lane_locals.own)) {
         uint64_t mask = signals_block(SIGNALS_ALL);
         if (!lane_locals.own)
-            ON_SIDE_STACK_BLOCKED(make_own, (int)KERNEL(gettid));
+            ON_SIDE_STACK_BLOCKED(make_own, (int)KERNEL(gettid), mask);
         signals_restore(mask);
     }
     return lane_locals.own->thread ? lane_locals.own : NULL;
@@ -221,7 +235,7 @@ static void end_with_process(struct lane *lane, void *unused)
     (void)unused;
     if (lane != lane_locals.own && !(lane->thread->flags & THREAD_ENDED) && has_gone(lane->tid))
         thread_gone(lane->thread);
-    thread_end(lane->thread);
+    thread_end(lane);
 }
 
 void lane_end_all(void)

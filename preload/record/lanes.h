@@ -11,6 +11,11 @@
  * is ready. */
 struct lane *lane_own(void);
 
+/* Runs `callback` on each thread that has just got its lane, with signals blocked. `mask` is the
+ * one that the program set. There is one callback. */
+typedef void lane_starter(struct lane *lane, uint64_t mask);
+void lane_observe_starts(lane_starter *callback);
+
 /* Marks the lane that a probe at `position` may use as busy, and returns it, or NULL if there is
  * none. Hand it back with lane_release(). */
 struct lane *lane_acquire(uintptr_t position);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/store/staging.h"
+#include "preload/cpu/sampler.h"
 #include "preload/profile/clock.h"
 #include "preload/profile/gate.h"
 #include "preload/profile/log.h"
@@ -58,6 +59,7 @@ static void end_process(int status)
     for (int i = 0; i < MOST_FINISHERS && finishers[i]; i++)
         finishers[i]();
     lane_end_all();
+    sampler_end_process();
     process_set_state(lane_process(), PROCESS_EXITED, status);
     if (!ending_is_reporter())
         return;
@@ -89,6 +91,7 @@ void ending_finish(int status)
 
 void ending_abandon(void)
 {
+    sampler_stop();
     end_process(0);
     process_set_state(lane_process(), PROCESS_REPLACED, 0);
     runtime_stop();

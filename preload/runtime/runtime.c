@@ -6,6 +6,7 @@
 #include "common/base/kernel.h"
 #include "common/settings/rank.h"
 #include "common/store/staging.h"
+#include "preload/cpu/sampler.h"
 #include "preload/profile/clock.h"
 #include "preload/profile/gate.h"
 #include "preload/profile/log.h"
@@ -119,6 +120,7 @@ static bool start(const char *ticket, char *const *environment)
     struct rank rank;
     rank_find(&rank, environment);
     process_start(environment_program(), rank.rank);
+    sampler_start(opens_run);
     KERNEL(madvise, &gate, sizeof gate, MADV_WIPEONFORK);
     log_line(LOG_SETUP, "tracing %s into %s", environment_program(),
              mapping_store.path[0] ? mapping_store.path : "memory");
@@ -138,6 +140,7 @@ static void open_gate(bool is_first)
         unloading_forked();
         fork_copy_enter();
         process_forked();
+        sampler_forked();
     }
     end_key_take(thread_exit_note);
     lane_forget_all();
@@ -184,7 +187,8 @@ void runtime_forked(void)
 {
     if (gate.ready && KERNEL(getpid) != process_pid)
         memset(&gate, 0, offsetof(struct gate, descriptor_turn) + sizeof gate.descriptor_turn);
-    runtime_ready();
+    if (runtime_ready())
+        lane_own();
 }
 
 bool runtime_owns_memory(void)

@@ -1,5 +1,6 @@
 #include "preload/runtime/thread_exit.h"
 
+#include "preload/cpu/sampler.h"
 #include "preload/record/frames.h"
 #include "preload/record/lanes.h"
 #include "preload/record/probe.h"
@@ -23,6 +24,7 @@ void thread_exit_note(void)
     /* Cancellation and pthread_exit leave calls open. */
     probe_unwind(UINTPTR_MAX - FRAME_KIND_MASK);
     thread_read_name(lane->thread);
-    thread_end(lane->thread);
+    thread_end(lane);
+    sampler_end_thread(NULL);
     thread_gone(lane->thread);
 }

@@ -65,11 +65,24 @@ static const uint16_t our_calls[] = {
 enum { OUR_CALLS = sizeof our_calls / sizeof *our_calls, STAGING_CALLS = 5, BEGINNING_CALLS = 2 };
 _Static_assert(OUR_CALLS <= 64, "each has a bit in a word");
 
+/* What only CPU samples and the kernel's totals need. A filter must plainly allow them all. */
+static const uint16_t extra_calls[] = {
+    SYS_getrusage,    SYS_rt_sigaction, SYS_rt_sigreturn,  SYS_sigaltstack,
+    SYS_timer_create, SYS_timer_delete, SYS_timer_settime,
+};
+enum { EXTRA_CALLS = sizeof extra_calls / sizeof *extra_calls };
+
 /* A bit for each of our_calls. */
 static uint64_t given_up;
+static bool lacks_extras;
 
 static bool allowed(long number)
 {
+    for (unsigned i = 0; i < EXTRA_CALLS; i++)
+        if (extra_calls[i] == number)
+            return confine_allows_extras();
+    if (!confine_state())
+        return true;
     for (unsigned i = 0; i < OUR_CALLS; i++)
         if (our_calls[i] == number)
             return !(given_up >> i & 1);
@@ -78,7 +91,7 @@ static bool allowed(long number)
 
 long kernel_call(long number, long a, long b, long c, long d, long e, long f)
 {
-    if (confine_state() && !allowed(number))
+    if ((confine_state() || !confine_allows_extras()) && !allowed(number))
         return -EPERM;
     return arch_syscall(number, a, b, c, d, e, f);
 }
@@ -92,6 +105,7 @@ struct accumulator {
 struct walk {
     struct accumulator *at;
     unsigned length;
+    bool may_fail; /* an error counts as harmless */
 };
 
 static void reach(const struct walk *walk, uint64_t target, struct accumulator with)
@@ -123,11 +137,11 @@ static void follow_jump(const struct walk *walk, unsigned here, const struct soc
         reach(walk, here + 1 + rule->jf, a);
 }
 
-static bool harmless(const struct sock_filter *rule)
+static bool harmless(const struct sock_filter *rule, bool may_fail)
 {
     uint32_t action = rule->k & SECCOMP_RET_ACTION_FULL;
     /* An errno of 0 would make a call that did nothing look as if it had worked. */
-    bool fails = action == SECCOMP_RET_ERRNO && rule->k & SECCOMP_RET_DATA;
+    bool fails = may_fail && action == SECCOMP_RET_ERRNO && rule->k & SECCOMP_RET_DATA;
     return BPF_RVAL(rule->code) == BPF_K &&
            (action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG || fails);
 }
@@ -144,7 +158,7 @@ static bool always_harmless(const struct sock_filter *rules, const struct walk *
         if (walk->at[here].state == UNREACHED)
             continue;
         if (BPF_CLASS(rule->code) == BPF_RET) {
-            if (!harmless(rule))
+            if (!harmless(rule, walk->may_fail))
                 return false;
         } else if (BPF_CLASS(rule->code) == BPF_JMP) {
             follow_jump(walk, here, rule);
@@ -159,11 +173,37 @@ static bool always_harmless(const struct sock_filter *rules, const struct walk *
     return true;
 }
 
+/* It has no accumulators if the filter cannot be judged. */
+static struct walk walk_for(const struct sock_fprog *filter, bool may_fail)
+{
+    if (!filter || !filter->len || filter->len > BPF_MAXINSNS)
+        return (struct walk){0};
+    return (struct walk){arena_claim(filter->len * sizeof(struct accumulator)), filter->len,
+                         may_fail};
+}
+
+bool confine_would_allow_extras(const struct sock_fprog *filter)
+{
+    struct walk walk = walk_for(filter, false);
+    bool allows = walk.at && always_harmless(filter->filter, &walk, SYS_clock_gettime);
+    for (unsigned i = 0; allows && i < EXTRA_CALLS; i++)
+        allows = always_harmless(filter->filter, &walk, extra_calls[i]);
+    return allows;
+}
+
+void confine_allow_extras(bool allows)
+{
+    __atomic_store_n(&lacks_extras, !allows, __ATOMIC_SEQ_CST);
+}
+
+bool confine_allows_extras(void)
+{
+    return !__atomic_load_n(&lacks_extras, __ATOMIC_RELAXED);
+}
+
 void confine_apply(const struct sock_fprog *filter)
 {
-    struct walk walk = {0};
-    if (filter && filter->len && filter->len <= BPF_MAXINSNS)
-        walk = (struct walk){arena_claim(filter->len * sizeof *walk.at), filter->len};
+    struct walk walk = walk_for(filter, true);
     uint64_t punished = 0;
     for (unsigned i = 0; i < OUR_CALLS; i++)
         if (!walk.at || !always_harmless(filter->filter, &walk, our_calls[i]))

@@ -15,6 +15,12 @@ void confine_apply(const struct sock_fprog *filter);
 uint64_t confine_state(void);
 void confine_restore(uint64_t state);
 
+/* The calls that only CPU samples and the kernel's totals need are given up together, and apart
+ * from the rest. Timers must be deleted before that. */
+bool confine_would_allow_extras(const struct sock_fprog *filter);
+void confine_allow_extras(bool allows);
+bool confine_allows_extras(void);
+
 /* Whether a program that inherits the filters could join the run unharmed. A filter outlasts exec,
  * and that program's cprof could not know of it. */
 bool confine_lets_join(bool staged);

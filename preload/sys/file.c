@@ -42,6 +42,15 @@ static long write_all(int descriptor, const char *bytes, size_t size)
     return 0;
 }
 
+uint64_t file_number_after(const char *text, const char *label)
+{
+    const char *at = strstr(text, label);
+    uint64_t number = 0;
+    for (at = at ? at + strlen(label) : ""; *at >= '0' && *at <= '9'; at++)
+        number = number * 10 + (uint64_t)(*at - '0');
+    return number;
+}
+
 long file_write(int descriptor, const char *bytes, size_t size)
 {
     uint64_t mask = signals_block(SIGNAL_BIT(SIGPIPE) | SIGNAL_BIT(SIGXFSZ) | SIGNAL_BIT(SIGTTOU));

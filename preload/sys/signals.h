@@ -1,4 +1,4 @@
-/* The calling thread's signal mask, in the kernel's form. */
+/* The calling thread's signal mask, and actions, in the kernel's form. */
 #ifndef CPROF_PRELOAD_SYS_SIGNALS_H
 #define CPROF_PRELOAD_SYS_SIGNALS_H
 
@@ -13,6 +13,15 @@
 #define SIGNALS_OF_FAULTS                                                                          \
     (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGFPE) |          \
      SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGSYS))
+
+/* What rt_sigaction takes. */
+struct kernel_action {
+    void *handler;
+    unsigned long flags;
+    void (*restorer)(void);
+    uint64_t mask;
+};
+#define KERNEL_SA_RESTORER 0x04000000UL
 
 /* Returns the earlier mask, or SIGNALS_ALL, which no real mask equals, if nothing was blocked. */
 static inline uint64_t signals_block(uint64_t signals)

@@ -78,3 +78,16 @@ bool descriptor_turn_run(void (*function)(void *), void *argument)
     signals_restore(mask);
     return runs;
 }
+
+bool descriptor_turn_try(void (*function)(void *), void *argument)
+{
+    uint32_t free = 0;
+    if (!__atomic_compare_exchange_n(&gate.descriptor_turn, &free, 1, false, __ATOMIC_SEQ_CST,
+                                     __ATOMIC_RELAXED))
+        return false;
+    bool runs = __atomic_load_n(&gate.descriptor_calls, __ATOMIC_SEQ_CST) <= (bracket != 0);
+    if (runs)
+        function(argument);
+    __atomic_store_n(&gate.descriptor_turn, 0, __ATOMIC_RELEASE);
+    return runs;
+}

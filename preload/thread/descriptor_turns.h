@@ -19,4 +19,7 @@ void descriptor_turns_forget(void);
  * run, and the result is false, if one of them stays blocked or signals cannot be. */
 bool descriptor_turn_run(void (*function)(void *), void *argument);
 
+/* The same for a caller that has blocked signals, and must not wait at all. */
+bool descriptor_turn_try(void (*function)(void *), void *argument);
+
 #endif

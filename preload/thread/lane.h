@@ -10,6 +10,7 @@
 
 #include "preload/profile/mapping.h"
 #include "preload/sys/compiler.h"
+#include "preload/thread/totals.h"
 
 enum lane_detour {
     LANE_STALE = 1 << 0,   /* a module was unloaded: the index may hold its sites */
@@ -53,6 +54,8 @@ struct lane {
     uint32_t folded_hash; /* of the latest subject that was too light to name */
     struct lane *inner, *child, *next;
     struct delivery_state *delivery; /* kept for subscribers, by preload/annotate */
+    struct sampled_thread *sampled;  /* kept by preload/cpu */
+    struct totals totals;            /* in a thread's own lane alone */
     int tid;
     bool is_out_of_room; /* not even a coarse record could be made */
     bool borrowed;       /* a vfork child's: the process-wide tables are its parent's */

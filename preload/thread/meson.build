@@ -6,4 +6,6 @@ recorder_sources += files(
   'open_guard.c',
   'readable.c',
   'thread.c',
+  'throttling.c',
+  'totals.c',
 )

@@ -1,21 +1,20 @@
 #include "preload/thread/thread.h"
 
-#include <string.h>
 #include <sys/prctl.h>
 #include <time.h>
 
 #include "common/base/kernel.h"
 #include "common/base/nanoseconds.h"
-#include "common/format/identity.h"
 #include "common/format/pause.h"
 #include "preload/profile/clock.h"
 #include "preload/profile/gap.h"
 #include "preload/profile/mapping.h"
+#include "preload/profile/process.h"
 #include "preload/sys/confine.h"
 #include "preload/sys/environment.h"
-#include "preload/sys/file.h"
 #include "preload/thread/descriptor_turns.h"
 #include "preload/thread/lane.h"
+#include "preload/thread/throttling.h"
 
 void thread_read_name(struct profile_thread *thread)
 {
@@ -70,45 +69,33 @@ void thread_merge(struct profile_thread *thread, int tid)
     thread->flags &= ~(uint32_t)(THREAD_ENDED | THREAD_HAS_IO);
 }
 
-static uint64_t number_after(const char *text, const char *label)
+void thread_start_totals(struct lane *lane)
 {
-    const char *at = strstr(text, label);
-    uint64_t number = 0;
-    for (at = at ? at + strlen(label) : ""; *at >= '0' && *at <= '9'; at++)
-        number = number * 10 + (uint64_t)(*at - '0');
-    return number;
+    bool follows_exec = lane->tid == process_pid && !process_self->forked;
+    if (totals_start(&lane->totals, lane->thread, lane->tid, follows_exec))
+        descriptor_turn_try(totals_read_earlier, &lane->totals);
 }
 
-static bool read_task_file(int tid, const char *name, char *bytes, size_t size)
+static void read_files_for_sample(void *totals)
 {
-    TEXT_LOCAL(path, 48);
-    if (lane_locals.own && lane_locals.own->tid == tid)
-        text_format(&path, "/proc/thread-self/%s", name);
-    else if (!identity_outer_pid()) /* else /proc knows the thread by another number */
-        text_format(&path, "/proc/self/task/%d/%s", tid, name);
-    else
+    clock_refine(clock_now());
+    throttling_watch();
+    totals_read_files(totals);
+}
+
+bool thread_refresh_totals(struct lane *lane)
+{
+    if (!totals_read(&lane->totals))
         return false;
-    return file_read(path.bytes, bytes, size) > 0;
+    if (totals_files_are_due(&lane->totals))
+        descriptor_turn_try(read_files_for_sample, &lane->totals);
+    return true;
 }
 
-static void read_totals(void *entry)
+static void read_files(struct lane *lane)
 {
-    struct profile_thread *thread = entry;
-    char totals[96];
-    if (!read_task_file(thread->tid, "io", totals, sizeof totals))
-        return;
-    thread->io_read_bytes = number_after(totals, "rchar: ");
-    thread->io_written_bytes = number_after(totals, "wchar: ");
-    thread->flags |= THREAD_HAS_IO;
-    if (!read_task_file(thread->tid, "schedstat", totals, sizeof totals))
-        return;
-    uint64_t wait_us = number_after(totals, " ") / 1000;
-    thread->cpu_wait_us = wait_us < UINT32_MAX ? (uint32_t)wait_us : UINT32_MAX;
-}
-
-static void check_io(struct profile_thread *thread)
-{
-    if (descriptor_turn_run(read_totals, thread) || confine_state())
+    if (descriptor_turn_run(totals_read_files, &lane->totals) || confine_state() ||
+        lane->thread->merged)
         return;
     TEXT_LOCAL(subject, 80);
     text_format(&subject, "any IO of %.40s around the wrappers", environment_program());
@@ -118,18 +105,31 @@ static void check_io(struct profile_thread *thread)
         "a descriptor");
 }
 
-void thread_end(struct profile_thread *thread)
+static void read_totals(struct lane *lane)
 {
     /* Reading procfs would be a large part of a shorter life, which cannot have done much IO. */
-    enum { LEAST_NS_FOR_IO = 2000000 };
+    enum { LEAST_NS_FOR_FILES = 2000000 };
+    totals_read(&lane->totals);
+    uint64_t now = clock_now(), start = lane->totals.start_ticks;
+    if (now > start && clock_to_ns(now - start) > LEAST_NS_FOR_FILES)
+        read_files(lane);
+}
+
+void thread_read_totals(struct lane *lane)
+{
+    if (!(lane->thread->flags & (THREAD_ENDED | THREAD_INTERRUPTS)))
+        read_totals(lane);
+}
+
+void thread_end(struct lane *lane)
+{
+    struct profile_thread *thread = lane->thread;
     if (thread->flags & (THREAD_ENDED | THREAD_INTERRUPTS))
         return;
+    read_totals(lane);
     thread->end_ticks = clock_now();
     if (thread->end_ticks)
         thread->end_paused_ns = pause_total_ns(lane_process(), clock_moment_ns(thread->end_ticks));
-    if (thread->end_ticks > thread->start_ticks && !thread->merged &&
-        clock_to_ns(thread->end_ticks - thread->start_ticks) > LEAST_NS_FOR_IO)
-        check_io(thread);
 }
 
 void thread_gone(struct profile_thread *thread)

@@ -7,7 +7,9 @@ wrap_sources = files(
   'launch.c',
   'no_heap.c',
   'sanitizer.c',
+  'signals.c',
   'syscall.c',
+  'threads.c',
   'variadic.c',
   'wrappers.c',
 )

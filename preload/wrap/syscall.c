@@ -13,6 +13,7 @@
 #include "preload/wrap/effects/mapping_calls.h"
 #include "preload/wrap/general.h"
 #include "preload/wrap/launch.h"
+#include "preload/wrap/signals.h"
 
 typedef long syscall_function(long number, WORDS);
 
@@ -74,7 +75,8 @@ static NOINLINE long syscall_with_effect(long number, WORDS)
     call.selected = false;
     if (catalog_acts(call.row, STARTS_PROGRAM))
         return launch_call(&call, next_of(CATALOG_syscall), number);
-    wrap_function *around = call.row->effect == DOES_UNMAP ? mapping_calls_divert(&call) : NULL;
+    wrap_function *around = call.row->effect == DOES_UNMAP ? mapping_calls_divert(&call)
+                                                           : signals_divert_syscall(number);
     wrap_begin(&call);
     if (around)
         return wrap_end(&call, around(a, b, c, d, e, f));
@@ -148,5 +150,8 @@ long wrap_syscall(long number, WORDS)
         return syscall_as_fork(number, a, b, c, d, e, f, ARCH_CALL_POSITION());
     if (UNLIKELY(function_with_effect(number) >= 0))
         return syscall_with_effect(number, a, b, c, d, e, f);
+    wrap_function *around = signals_divert_syscall(number);
+    if (UNLIKELY(around))
+        return around(a, b, c, d, e, f);
     return ((syscall_function *)next_of(CATALOG_syscall))(number, a, b, c, d, e, f);
 }

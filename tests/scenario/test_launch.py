@@ -169,10 +169,10 @@ def test_a_run_begins_under_an_earlier_filter(cprof, launcher, greeter, name):
 
 def test_the_list_of_system_calls_is_true():
     listing = ROOT / "preload/sys/confine.c"
-    made = set()
+    made = {"rt_sigreturn"}  # in assembly
     for source in [*ROOT.glob("preload/**/*.[ch]"), *ROOT.glob("common/**/*.[ch]")]:
-        # syscall.c names the program's calls, and kernel.h only explains the macro.
-        if source != listing and source.name not in ("syscall.c", "kernel.h"):
+        # The first two name the program's calls, and kernel.h only explains the macro.
+        if source != listing and source.name not in ("syscall.c", "signals.c", "kernel.h"):
             made.update(re.findall(r"\b(?:KERNEL\(\s*|SYS_)([a-z]\w*)", source.read_text()))
     # Two are made only where there is no filter, and glibc makes the third as any program starts.
     exempt = {"uname", "renameat2", "arch_prctl"}

@@ -17,7 +17,7 @@ static void add_process(struct scan *scan, struct process *process, bool crowded
     if (scan->scratch->exhausted || scan->report->pool->exhausted)
         return;
     LIST_EACH (const struct lane, lane, &process->lanes)
-        scan->report->cpu_wait_ns += lane->entry->cpu_wait_us * 1000UL;
+        scan->report->cpu_wait_ns += lane->entry->runnable_ns ?: lane->entry->cpu_wait_us * 1000UL;
     readers_add_process(scan, process);
     LIST_EACH (struct thread, thread, &threads)
         threads_add_to_group(scan->report, thread);

@@ -27,6 +27,7 @@ const char *gaps_kind_name(uint32_t kind)
         [GAP_UNTRACED_CALLS] = "untraced-calls",       [GAP_UNTIMED_CALLS] = "untimed-calls",
         [GAP_DROPPED_EVENTS] = "dropped-events",       [GAP_PROFILE_FULL] = "profile-full",
         [GAP_FOLDED_DETAIL] = "folded-detail",         [GAP_MISUSE] = "misuse",
+        [GAP_UNSAMPLED_CPU] = "unsampled-cpu",
     };
     return kind < GAP_KINDS ? names[kind] : "unknown";
 }

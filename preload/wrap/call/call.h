@@ -31,7 +31,10 @@ struct wrap_call {
         int error;
         int lock_state;
         uint64_t begun_ticks;
-        uint64_t confinement;
+        struct {
+            uint64_t confinement;
+            bool has_filter, gave_up_extras, stopped_sampler;
+        };
         struct profile_hold hold;
         struct {
             struct profile_launch *launch;

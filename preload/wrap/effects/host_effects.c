@@ -8,9 +8,12 @@
 #include <sys/resource.h>
 
 #include "common/base/kernel.h"
+#include "preload/cpu/conditions.h"
+#include "preload/cpu/sampler.h"
 #include "preload/profile/clock.h"
 #include "preload/profile/gap.h"
 #include "preload/profile/mapping.h"
+#include "preload/profile/process.h"
 #include "preload/record/lanes.h"
 #include "preload/record/probe.h"
 #include "preload/record/record.h"
@@ -66,11 +69,37 @@ static void stock_up(void)
     arena_reserve(SPARE_BYTES);
 }
 
+/* Even the return from a signal is a system call. A vfork child has no timers, and its parent is
+ * under no new filter. */
+static void shelter_sampler(struct wrap_call *call, const struct sock_fprog *filter)
+{
+    call->has_filter = filter;
+    if (!confine_allows_extras() || confine_would_allow_extras(filter))
+        return;
+    call->stopped_sampler = sampler_stop();
+    call->gave_up_extras = true;
+    confine_allow_extras(false);
+}
+
+static void settle_sampler(const struct wrap_call *call, bool succeeded)
+{
+    if (succeeded && call->has_filter)
+        conditions_note_filter(confine_allows_extras());
+    if (call->gave_up_extras && (!succeeded || lane_process() != process_self))
+        confine_allow_extras(true);
+    if (call->stopped_sampler && !succeeded)
+        sampler_resume();
+    else if (call->stopped_sampler)
+        sampler_note_gap(call->has_filter ? CONDITIONS_FILTER
+                                          : "the program gave up making system calls itself");
+}
+
 static void before_confinement(struct wrap_call *call)
 {
     enum confinement confinement = confinement_of(call);
     const struct sock_fprog *filter = (const struct sock_fprog *)call->arguments[2];
     call->confinement = confine_state();
+    call->has_filter = call->gave_up_extras = call->stopped_sampler = false;
     if (confinement == CONFINES_CLOCK || confinement == CONFINES_ALL)
         clock_allow(false);
     readable_doubt();
@@ -79,6 +108,7 @@ static void before_confinement(struct wrap_call *call)
         (confinement == CONFINES_SOME && readable_bytes(filter, sizeof *filter) &&
          readable_bytes(filter->filter, filter->len * sizeof *filter->filter))) {
         stock_up();
+        shelter_sampler(call, confinement == CONFINES_SOME ? filter : NULL);
         confine_apply(confinement == CONFINES_SOME ? filter : NULL);
     }
 }
@@ -89,8 +119,10 @@ static void after_confinement(const struct wrap_call *call, bool succeeded)
     bool stops_clock = confinement == CONFINES_CLOCK || confinement == CONFINES_ALL;
     if (confinement == CONFINES_NOTHING)
         return;
-    if (!succeeded) {
+    if (!succeeded)
         confine_restore(call->confinement);
+    settle_sampler(call, succeeded);
+    if (!succeeded) {
         if (stops_clock)
             clock_allow(true);
         return;
@@ -157,6 +189,13 @@ static void note_signal_stack(const stack_t *stack)
     lane_locals.signal_stack_bytes = stack->ss_flags & SS_DISABLE ? 0 : stack->ss_size;
 }
 
+static void follow_limits(void)
+{
+    runtime_shrink(store_address_share());
+    if (sampler_is_on() && !conditions_most_timers() && sampler_stop())
+        sampler_note_gap(CONDITIONS_FEW_SIGNALS);
+}
+
 void host_effects_after(struct wrap_call *call, bool succeeded)
 {
     enum catalog_effect effect = call->row->effect;
@@ -175,7 +214,7 @@ void host_effects_after(struct wrap_call *call, bool succeeded)
     else if (effect == DOES_ALTSTACK)
         note_signal_stack((const stack_t *)call->arguments[0]);
     else if (effect == DOES_SET_LIMIT)
-        runtime_shrink(store_address_share());
+        follow_limits();
     else if (effect == DOES_DLCLOSE)
         record_modules_changed();
     bool only_maps = call->probe.op == CATALOG_mmap && !(call->arguments[3] & MAP_FIXED);

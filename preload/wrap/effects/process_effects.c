@@ -14,9 +14,11 @@
 #include "preload/runtime/ending.h"
 #include "preload/runtime/fork_copy.h"
 #include "preload/runtime/runtime.h"
+#include "preload/sys/side_stack.h"
 #include "preload/thread/descriptor_turns.h"
 #include "preload/thread/lane.h"
 #include "preload/thread/readable.h"
+#include "preload/thread/thread.h"
 #include "preload/wrap/call/call.h"
 #include "preload/wrap/call/subject.h"
 #include "preload/wrap/effects/spawn.h"
@@ -61,6 +63,12 @@ static void before_shell(const struct wrap_call *call)
                  call->obstacle ?: "started by system or popen, and could not open the profile");
 }
 
+static void read_totals(struct lane *lane, void *unused)
+{
+    (void)unused;
+    thread_read_totals(lane);
+}
+
 void process_effects_before(struct wrap_call *call)
 {
     runtime_publish();
@@ -76,6 +84,8 @@ void process_effects_before(struct wrap_call *call)
     case DOES_EXEC:
     case DOES_EXEC_ENV:
         call->launch = add_launch(program_of(call), lane_process()->pid, call->obstacle);
+        if (lane_process() == process_self)
+            ON_SIDE_STACK(lane_for_each, read_totals, NULL);
         process_set_state(lane_process(), PROCESS_REPLACED, 0);
         break;
     case DOES_SPAWN:

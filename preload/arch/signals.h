@@ -1,0 +1,34 @@
+/* What each architecture provides for handling signals without libc.
+ *
+ * In signal_machine.h:
+ *   ARCH_RED_ZONE_BYTES      what a signal frame leaves free below the stack pointer
+ *   ARCH_SAMPLING_KERNEL     the first Linux that fires CPU timers only on the way to user code
+ *   arch_frame_registers     those that point into the frame as a handler starts, by DWARF number
+ *   void arch_shift_frame(ucontext_t *, intptr_t)   mends a frame's pointers to itself after a move
+ */
+#ifndef CPROF_PRELOAD_ARCH_SIGNALS_H
+#define CPROF_PRELOAD_ARCH_SIGNALS_H
+
+#define ARCH_RELAYS 64
+#define ARCH_RELAY_BYTES 16
+
+#ifndef __ASSEMBLER__
+#include <linux/version.h>
+
+#include "signal_machine.h"
+#include "unwind_machine.h"
+
+/* Each relay calls relay_place_frame(its stack pointer, its index), shifts arch_frame_registers as
+ * that says, and jumps to the handler. */
+extern __attribute__((visibility("hidden"))) const char arch_relays[];
+
+/* What a handler returns to. */
+void arch_return_from_signal(void);
+
+static inline uintptr_t arch_context_register(const ucontext_t *context, unsigned number)
+{
+    return *(const uintptr_t *)((const char *)context + arch_context_offset(number));
+}
+#endif
+
+#endif

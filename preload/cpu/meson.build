@@ -1,0 +1,8 @@
+recorder_sources += files(
+  'conditions.c',
+  'relay.c',
+  'sampler.c',
+  'samples.c',
+  'signal_stack.c',
+  'timer_signal.c',
+)
