@@ -81,10 +81,22 @@ it prints the first screen: findings, unfinished calls and each busy thread.
 
 *-b*, *--by* _dimension_,...
 	Split each function's row by process, thread, rank, library, site, parent,
-	file, error, lock or stack.
+	file, folder, error, lock, stack, program or module.
 
 *--only* _patterns_
 	Keep the functions that match.
+
+*--per* _dimension_,...
+	One row for each of these, with all functions together. Nested time and bytes
+	count once.
+
+*-w*, *--where* _key_=_glob_
+	Keep the calls whose JSON key matches, shown or not. *!=* keeps the others, and
+	numbers also take *>*, *>=*, *<* and *<=*, as in 'p99>10ms'. When repeated, all
+	must hold. *--where help* lists the keys.
+
+*--skip* _patterns_
+	Leave out the functions that match.
 
 *-s*, *--sort* _column_
 	Sort by total (the default), self, calls, p99, name or another column.
@@ -120,6 +132,15 @@ pauses, *t* lists every thread, *a* shows the whole run and *q* quits.
 *--only* _patterns_
 	Keep the functions that match.
 
+*--per* _dimension_,...
+	Roll up, as in *cprof report*.
+
+*-w*, *--where* _key_=_glob_
+	Keep the calls that match, as in *cprof report*.
+
+*--skip* _patterns_
+	Leave out the functions that match.
+
 *-s*, *--sort* _column_
 	Sort by calls, total, self, p50, p99, max, errors, bytes or name.
 
@@ -144,6 +165,15 @@ Write profiles in another viewer's format.
 *--only* _patterns_
 	Keep the functions that match.
 
+*--per* _dimension_,...
+	Roll up, as in *cprof report*.
+
+*-w*, *--where* _key_=_glob_
+	Keep the calls that match, as in *cprof report*.
+
+*--skip* _patterns_
+	Leave out the functions that match.
+
 *-b*, *--by* _dimension_,...
 	For pprof and folded: split the tree by these.
 
@@ -164,6 +194,15 @@ by name, and a time counts as changed only when noise cannot explain it.
 
 *--only* _patterns_
 	Keep the functions that match.
+
+*--per* _dimension_,...
+	Roll up, as in *cprof report*.
+
+*-w*, *--where* _key_=_glob_
+	Keep the calls that match, as in *cprof report*.
+
+*--skip* _patterns_
+	Leave out the functions that match.
 
 *-n*, *--top* _n_
 	Show this many of the largest changes. The default is 30.
