@@ -1,5 +1,6 @@
 #include "common/store/disk.h"
 
+#include <linux/fs.h>
 #include <linux/magic.h>
 
 #include "common/base/kernel.h"
@@ -32,4 +33,12 @@ enum profile_placement store_disk_placement_of(long fd)
 {
     struct statfs disk;
     return KERNEL(fstatfs, fd, &disk) ? PLACED_IN_MEMORY : store_disk_placement(&disk);
+}
+
+/* XFS has figures like ext4's, but an overlay passes on a request to share blocks. */
+enum profile_placement store_disk_placement_of_empty(long fd)
+{
+    enum profile_placement placement = store_disk_placement_of(fd);
+    bool shares_blocks = placement == PLACED_IN_LAYER && !KERNEL(ioctl, fd, FICLONE, fd);
+    return shares_blocks ? PLACED_IN_MEMORY : placement;
 }

@@ -12,4 +12,7 @@ enum profile_placement store_disk_placement(const struct statfs *disk);
 /* The same for the file system that a descriptor is on. */
 enum profile_placement store_disk_placement_of(long fd);
 
+/* The same for an empty file that is open for reading and writing, which can tell more. */
+enum profile_placement store_disk_placement_of_empty(long fd);
+
 #endif

@@ -175,7 +175,7 @@ static long map_draft(struct store *store, long fd, uint64_t bytes, struct profi
     if (bytes < LEAST_CAPACITY_BYTES)
         return store_file_blame(problem, store->path, -ENOSPC);
     struct stat status;
-    start->placement = store_disk_placement_of(fd);
+    start->placement = store_disk_placement_of_empty(fd);
     if (start->placement != PLACED_IN_FILE && !KERNEL(fstat, fd, &status))
         start->file_inode = status.st_ino;
     bool staged = start->placement == PLACED_IN_MEMORY;

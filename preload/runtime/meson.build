@@ -3,6 +3,7 @@ recorder_sources += files(
   'exit_table.c',
   'fork_copy.c',
   'inheritance.c',
+  'reserve.c',
   'runtime.c',
   'thread_exit.c',
 )

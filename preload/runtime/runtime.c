@@ -197,20 +197,6 @@ bool runtime_owns_memory(void)
     return lane_process() == process_self && (pid < 0 || pid == process_pid);
 }
 
-void runtime_shrink(uint64_t bytes)
-{
-    enum { SPARE_BYTES = 256 << 10, LARGEST_PAGE = 64 << 10 };
-    uint64_t used = __atomic_load_n(&mapping_store.header->used_bytes, __ATOMIC_RELAXED);
-    uint64_t mapped = mapping_store.mapped_bytes;
-    if (used > mapped || used < mapping_store.claimed_bytes)
-        return;
-    bytes = ((bytes > used ? bytes : used) + SPARE_BYTES) & ~(uint64_t)(LARGEST_PAGE - 1);
-    if (bytes >= mapped || !runtime_owns_memory())
-        return;
-    __atomic_store_n(&mapping_store.mapped_bytes, bytes, __ATOMIC_SEQ_CST);
-    KERNEL(munmap, (char *)mapping_store.header + bytes, mapped - bytes);
-}
-
 void runtime_stop(void)
 {
     static const uint32_t always_paused = 1;

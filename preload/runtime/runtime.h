@@ -23,9 +23,6 @@ void runtime_publish(void);
 /* Call in the child of a fork, where the gate's page may not have been wiped. */
 void runtime_forked(void);
 
-/* Gives back the address space of the profile beyond `bytes`, or beyond what is in use. */
-void runtime_shrink(uint64_t bytes);
-
 /* False in a child that runs on its parent's memory. */
 bool runtime_owns_memory(void);
 

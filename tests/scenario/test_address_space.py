@@ -27,3 +27,17 @@ def test_a_limit_set_before_the_start(cprof, start):
 def test_a_limit_set_after_the_start(cprof):
     run = cprof.run(["sh", "-c", "ulimit -v 4194304; cat /proc/$$/smaps; true"])
     assert profile_mapping(run)[0] < (4 << 30) / 200
+
+
+@pytest.mark.needs_root
+@pytest.mark.parametrize("capabilities", ["+ipc_lock"])
+def test_locking_all_memory_leaves_the_reserve_out(cprof, build, capabilities):
+    limit = 8 << 20
+    run = cprof.native(["prlimit", f"--memlock={limit}", "setpriv", f"--bounding-set={capabilities}",
+                        "env", f"LD_PRELOAD={cprof.library}", build.program("locks_memory.c")],
+                       output=cprof.folder / "p.cprof")
+    resident_kb = re.findall(r"p\.cprof\n.*?Rss: +(\d+)", run.stdout, re.DOTALL)
+    assert 0 < sum(map(int, resident_kb)) << 10 < limit / 8
+    report = cprof.report(cprof.folder / "p.cprof")
+    assert report.calls("access") == 3000
+    assert capabilities == "-ipc_lock" or report["gaps"] == []

@@ -14,12 +14,14 @@ pytestmark = [pytest.mark.needs_root, pytest.mark.not_emulated("it runs the syst
 
 SMALL = 1 << 20
 BTRFS = "truncate -s 32M image; mkfs.btrfs -q -M image >/dev/null; mount -o loop image "
+XFS = "truncate -s 300M image; mkfs.xfs -q -K image; mount -o loop image "
 KINDS = {
     "tmpfs": MOUNTS["tmpfs"],
     "overlayfs": MOUNTS["overlayfs"],
     "btrfs": BTRFS + "mount",
     "overlayfs-on-btrfs": MOUNTS["overlayfs"].replace("mount -t tmpfs tmpfs ", BTRFS),
 }
+RARE_KINDS = {"overlayfs-on-xfs": MOUNTS["overlayfs"].replace("mount -t tmpfs tmpfs ", XFS)}
 
 
 class Disk:
@@ -49,7 +51,7 @@ class Disk:
 
 @pytest.fixture(params=KINDS)
 def disk(request, cprof):
-    script = f"mount -t tmpfs tmpfs /dev/shm; {KINDS[request.param]}"
+    script = f"mount -t tmpfs tmpfs /dev/shm; {(KINDS | RARE_KINDS)[request.param]}"
     with mounted(request.param, script, cprof.folder / "place") as mount:
         yield Disk(cprof, mount)
 
@@ -200,3 +202,13 @@ def test_no_names_are_appended_under_a_writer_that_is_not_listed_yet(disk, app):
     with mapping:
         assert run.finish().status == 0
         assert mapping.find(b"\4\0\0\0main\0") < 0
+
+
+@pytest.mark.parametrize("disk, staged", [("overlayfs", 0), ("overlayfs-on-xfs", 1)],
+                         indirect=["disk"])
+def test_an_overlay_is_staged_if_a_copy_can_share_its_blocks(disk, app, staged):
+    run = disk.trace("preload", app, wait=False)
+    calls(run, 10)
+    assert len(disk.staged()) == staged
+    assert run.finish().status == 0
+    assert disk.staged() == [] and disk.report().calls("access") == 10

@@ -64,3 +64,10 @@ def test_a_killed_command_gives_the_status_that_a_container_has(cprof):
 def test_the_other_processes_end_with_the_command(cprof):
     run = as_init(cprof, "sh", "-c", "mkfifo ready; sh -c ': >ready; exec sleep 500' & : <ready")
     assert run.report()["run"]["state"] == "exited"
+
+
+def test_before_proc_is_mounted(cprof):
+    run = cprof.native(["unshare", "--mount", "--pid", "--fork", "sh", "-c",
+                        'mount -t tmpfs tmpfs /proc; exec "$0" run -- cat /dev/null', cprof.path],
+                       output=cprof.folder / "p.cprof")
+    assert run.report().calls("open") == 1

@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -20,8 +21,10 @@ static const char *const places[] = {"../preload", CPROF_BINDIR_TO_LIBDIR, "."};
 
 static char *search(void)
 {
-    char *self = realpath("/proc/self/exe", NULL), *found = NULL;
-    const char *folder = self ? dirname(self) : ".";
+    /* A container's first process may have to mount /proc itself. */
+    const char *started_as = (const char *)getauxval(AT_EXECFN);
+    char *self = realpath("/proc/self/exe", NULL) ?: realpath(started_as, NULL), *found = NULL;
+    const char *folder = self ? dirname(self) : CPROF_LIBDIR;
     for (size_t i = 0; !found && i < sizeof places / sizeof *places; i++) {
         TEXT_LOCAL(path, PATH_MAX);
         text_format(&path, "%s/%s/" IMAGE_LIBRARY_NAME, folder, places[i]);

@@ -5,7 +5,6 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 
 #include "common/base/kernel.h"
 #include "preload/cpu/conditions.h"
@@ -17,7 +16,7 @@
 #include "preload/record/lanes.h"
 #include "preload/record/probe.h"
 #include "preload/record/record.h"
-#include "preload/runtime/runtime.h"
+#include "preload/runtime/reserve.h"
 #include "preload/sys/arena.h"
 #include "preload/sys/confine.h"
 #include "preload/sys/environment.h"
@@ -30,7 +29,7 @@
 #include "preload/wrap/names/absolute.h"
 #include "preload/wrap/names/descriptors.h"
 
-enum { SPARE_BYTES = 1 << 20, MOST_LOCKED_BYTES = 32 << 20, SHARE_OF_LIMIT = 16 };
+enum { SPARE_BYTES = 1 << 20 };
 
 enum confinement {
     CONFINES_NOTHING,
@@ -135,13 +134,6 @@ static void after_confinement(const struct wrap_call *call, bool succeeded)
         environment_withdraw();
 }
 
-static uint64_t share_of_locked_limit(void)
-{
-    struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
-    KERNEL(prlimit64, 0, RLIMIT_MEMLOCK, NULL, &limit);
-    return limit.rlim_cur / SHARE_OF_LIMIT;
-}
-
 void host_effects_before(struct wrap_call *call)
 {
     switch (call->row->effect) {
@@ -159,12 +151,10 @@ void host_effects_before(struct wrap_call *call)
     case DOES_SECCOMP:
         before_confinement(call);
         break;
-    case DOES_LOCK_MEMORY: {
-        /* It would lock, and so read in, all of the profile that is only reserved. */
-        uint64_t share = share_of_locked_limit();
-        runtime_shrink(share < MOST_LOCKED_BYTES && KERNEL(geteuid) ? share : MOST_LOCKED_BYTES);
+    case DOES_LOCK_MEMORY:
+        if (call->arguments[0] & MCL_CURRENT)
+            reserve_hide();
         break;
-    }
     default:
         break;
     }
@@ -191,7 +181,7 @@ static void note_signal_stack(const stack_t *stack)
 
 static void follow_limits(void)
 {
-    runtime_shrink(store_address_share());
+    reserve_shrink(store_address_share());
     if (sampler_is_on() && !conditions_most_timers() && sampler_stop())
         sampler_note_gap(CONDITIONS_FEW_SIGNALS);
 }
@@ -204,7 +194,8 @@ void host_effects_after(struct wrap_call *call, bool succeeded)
     if (effect == DOES_DLCLOSE) {
         rule_forget_unloadable();
         unloading_end();
-    }
+    } else if (effect == DOES_LOCK_MEMORY)
+        reserve_show();
     if (!succeeded)
         return;
     if (effect == DOES_PRCTL && (int)call->arguments[0] == PR_SET_NAME && lane_own())

@@ -7,7 +7,7 @@
 #include "preload/profile/gap.h"
 #include "preload/profile/mapping.h"
 #include "preload/runtime/ending.h"
-#include "preload/runtime/runtime.h"
+#include "preload/runtime/reserve.h"
 #include "preload/wrap/call/call.h"
 #include "preload/wrap/call/next.h"
 
@@ -59,7 +59,7 @@ static void shrink_below(long address)
 {
     uintptr_t ours = (uintptr_t)mapping_store.header;
     if ((uintptr_t)address > ours)
-        runtime_shrink(((uintptr_t)address - ours) / 2);
+        reserve_shrink(((uintptr_t)address - ours) / 2);
 }
 
 /* The program is about to put memory of its own at `address`, or to move what is there. */

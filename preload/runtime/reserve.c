@@ -1,0 +1,87 @@
+#include "preload/runtime/reserve.h"
+
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include "common/base/kernel.h"
+#include "preload/profile/mapping.h"
+#include "preload/runtime/runtime.h"
+
+enum { SPARE_BYTES = 256 << 10, LARGEST_PAGE = 64 << 10, SHARE_OF_LOCKED_LIMIT = 16 };
+
+/* A range of offsets in the mapping. */
+struct range {
+    uint64_t start, end;
+};
+
+static THREAD_LOCAL struct range hidden;
+
+static char *start_of(struct range range)
+{
+    return (char *)mapping_store.header + range.start;
+}
+
+/* Stops this process from using the mapping beyond `bytes`, and returns the part that this frees,
+ * which ends at 0 if there is none. */
+static struct range vacate_beyond(uint64_t bytes)
+{
+    uint64_t used = SHARED(mapping_store.header->used_bytes), mapped = mapping_store.mapped_bytes;
+    if (used > mapped || used < mapping_store.claimed_bytes)
+        return (struct range){0};
+    bytes = ((bytes > used ? bytes : used) + SPARE_BYTES) & ~(uint64_t)(LARGEST_PAGE - 1);
+    bool vacated = bytes < mapped && runtime_owns_memory() &&
+                   __atomic_compare_exchange_n(&mapping_store.mapped_bytes, &mapped, bytes, false,
+                                               __ATOMIC_SEQ_CST, __ATOMIC_RELAXED);
+    return vacated ? (struct range){bytes, mapped} : (struct range){0};
+}
+
+static void unmap(struct range range)
+{
+    if (range.end)
+        KERNEL(munmap, start_of(range), range.end - range.start);
+}
+
+void reserve_shrink(uint64_t bytes)
+{
+    unmap(vacate_beyond(bytes));
+}
+
+/* Root is exempt only with a capability that containers drop, so the kernel is asked. */
+static bool is_held_to(uint64_t limit)
+{
+    uint64_t bytes = limit + LARGEST_PAGE;
+    long address = KERNEL(mmap, NULL, bytes, PROT_NONE,
+                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_LOCKED, -1, 0);
+    if (!kernel_failed(address))
+        KERNEL(munmap, address, bytes);
+    return kernel_failed(address);
+}
+
+void reserve_hide(void)
+{
+    struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
+    KERNEL(prlimit64, 0, RLIMIT_MEMLOCK, NULL, &limit);
+    /* The limit counts every mapping, but only pages that can be touched are read in. */
+    if (limit.rlim_cur != RLIM_INFINITY && is_held_to(limit.rlim_cur))
+        reserve_shrink(limit.rlim_cur / SHARE_OF_LOCKED_LIMIT);
+    struct range range = vacate_beyond(SPARE_BYTES);
+    if (range.end && !KERNEL(mprotect, start_of(range), range.end - range.start, PROT_NONE))
+        hidden = range;
+    else
+        unmap(range);
+}
+
+void reserve_show(void)
+{
+    struct range range = hidden;
+    if (!range.end)
+        return;
+    hidden = (struct range){0};
+    uint64_t bytes = range.end - range.start, mapped = range.start;
+    /* Another thread may have shrunk the mapping meanwhile. */
+    if (KERNEL(munlock, start_of(range), bytes) ||
+        KERNEL(mprotect, start_of(range), bytes, PROT_READ | PROT_WRITE) ||
+        !__atomic_compare_exchange_n(&mapping_store.mapped_bytes, &mapped, range.end, false,
+                                     __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))
+        unmap(range);
+}
