@@ -63,13 +63,19 @@ static bool take_option(struct question *question, int option)
 /* A gate that has nothing to judge must not pass. */
 static bool can_judge(const struct gates *gates, const struct report *report)
 {
-    if (gates->count && !report->table.rows.entries.count) {
-        message("%s has no calls%s, so --fail-on has nothing to compare", report->path,
-                report->calls ? " that match --only, --skip and --where" : "");
+    if (gates->count && !(report->table.rows.entries.count && kind_recorded(report))) {
+        message("%s has no %s%s, so --fail-on has nothing to compare", report->path,
+                kind_of(report)->noun,
+                kind_recorded(report) ? " that match --only, --skip and --where" : "");
         return false;
     }
     for (size_t i = 0; i < gates->count; i++) {
-        if (columns[gates->items[i].id].unit == UNIT_NS && report->timing == TIMING_OFF) {
+        if (!column_is_of(gates->items[i].id, report->request.kind)) {
+            message("rows of %s have no %s to compare", kind_of(report)->noun,
+                    gate_figure_name(gates->items[i].id).text);
+            return false;
+        }
+        if (columns[gates->items[i].id].unit == UNIT_NS && !kind_has_times(report)) {
             message("%s was recorded with --timing off, so it has no %s to compare", report->path,
                     gate_figure_name(gates->items[i].id).text);
             return false;

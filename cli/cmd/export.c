@@ -17,6 +17,7 @@
 #include "cli/term/message.h"
 #include "cli/term/progress.h"
 #include "common/base/quantity.h"
+#include "common/query/kinds.h"
 
 enum { OPTION_FORMAT = QUERY_OPTIONS, OPTION_OUTPUT, OPTION_VALUE };
 
@@ -32,7 +33,7 @@ static const struct command_syntax syntax = {
                                "html, pprof, folded, perfetto or chrome (default: by FILE's end)"},
             [OPTION_OUTPUT] = {"output", 'o', "FILE", "where to write (default: standard output)"},
             [OPTION_VALUE] = {"value", 0, "MEASURE",
-                              "pprof and folded: time (the default), calls or bytes"},
+                              "pprof and folded: time (default), calls, bytes or samples"},
             {0},
         },
 };
@@ -60,8 +61,8 @@ static const struct format {
 struct order {
     struct export_job job;
     const struct format *format;
-    const char *path;
-    bool has_by, has_value;
+    const char *path, *value;
+    bool has_by;
 };
 
 /* "html, pprof or folded" */
@@ -101,13 +102,17 @@ static const struct format *format_of_path(const char *path)
     return NULL;
 }
 
-static bool parse_measure(const char *value, enum measure *measure)
+/* Once the kind of rows is known. */
+static bool parse_measure(const char *value, struct export_job *job)
 {
-    for (*measure = 0; *measure < MEASURES; ++*measure) {
+    TEXT_LOCAL(known, 128);
+    for (const enum measure *measure = export_measures(job); *measure != MEASURES; measure++) {
+        job->measure = *measure;
         if (quantity_is_word(value, export_measure_name(*measure)))
             return true;
+        text_format(&known, "%s%s", known.size ? ", " : "", export_measure_name(*measure));
     }
-    message("unknown measure '%s'; --value takes time, calls or bytes", value);
+    message("unknown measure '%s'; --value takes one of %s", value, known.bytes);
     return false;
 }
 
@@ -123,8 +128,8 @@ static bool take_option(struct order *order, int option)
         order->path = optarg;
         return true;
     default:
-        order->has_value = true;
-        return parse_measure(optarg, &order->job.measure);
+        order->value = optarg;
+        return true;
     }
 }
 
@@ -134,11 +139,20 @@ static bool parse(struct order *order, int argc, char **argv)
         if (!take_option(order, option))
             return false;
     }
+    if (order->value && !parse_measure(order->value, &order->job))
+        return false;
     if (!order->format && !(order->format = format_of_path(order->path)))
         return false;
     const struct format *format = order->format;
-    if ((order->has_by || order->has_value) && !(format->traits & IS_TREE)) {
+    if ((order->has_by || order->value) && !(format->traits & IS_TREE)) {
         message("--by, --per and --value are for pprof and folded, not for %s", format->name);
+        return false;
+    }
+    const struct kind *kind = &kinds[order->job.source.report.kind];
+    if (format->traits & IS_TIMELINE && kind->option) {
+        message("%s holds the timeline of calls, and %s have no place in it; with %s, use pprof, "
+                "folded or html",
+                format->name, kind->noun, kind->option);
         return false;
     }
     if (format->traits & IS_BINARY && !strcmp(order->path, "-") && isatty(STDOUT_FILENO)) {
@@ -160,7 +174,7 @@ static bool write_export(struct order *order)
                 job->outline->path);
         return false;
     }
-    if (job->outline->timing == TIMING_OFF && !order->has_value)
+    if (!kind_has_times(job->outline) && !order->value)
         job->measure = MEASURE_CALLS;
     if (!(job->out = destination_open(order->path)))
         return false;

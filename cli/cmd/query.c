@@ -44,6 +44,9 @@ bool query_take_option(int option, char *value, struct report_request *request)
 {
     static struct patterns only, skip;
     switch (option) {
+    case OPTION_CPU:
+        request->kind = ROWS_CPU;
+        return true;
     case OPTION_BY:
         return columns_parse_dimensions(value, &request->by);
     case OPTION_PER:

@@ -18,7 +18,7 @@
 #include "common/query/where.h"
 #include "common/screen/first_screen.h"
 
-enum { OPTION_CPU = QUERY_OPTIONS, OPTION_SORT, OPTION_TOP, OPTION_TREE, OPTION_FORMAT };
+enum { OPTION_SORT = QUERY_OPTIONS, OPTION_TOP, OPTION_TREE, OPTION_FORMAT };
 
 static const struct command_syntax syntax = {
     .usage = "[OPTIONS] [PROFILE...]",
@@ -32,7 +32,6 @@ static const struct command_syntax syntax = {
     .options =
         (const struct command_option[]){
             QUERY_OPTION_LIST,
-            [OPTION_CPU] = {"cpu", 0, NULL, "rows of CPU time by function, instead of calls"},
             [OPTION_SORT] = {"sort", 's', "COLUMN",
                              "total (the default), self, calls, p99, name, ..."},
             [OPTION_TOP] = {"top", 'n', "N", "keep the first N rows; in a tree, of each level"},
@@ -72,9 +71,6 @@ static bool take_option(struct question *question, int option)
     if (option < QUERY_OPTIONS)
         return query_take_option(option, optarg, &question->request);
     switch (option) {
-    case OPTION_CPU:
-        question->request.kind = ROWS_CPU;
-        return true;
     case OPTION_SORT:
         return columns_parse_name(optarg, &question->sort);
     case OPTION_TOP:

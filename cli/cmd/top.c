@@ -38,6 +38,7 @@ static const struct command_syntax syntax = {
 
 struct order {
     struct watch watch;
+    const char *sort;
     bool batch;
     uint64_t frames;
 };
@@ -54,22 +55,27 @@ static bool parse_interval(const char *value, uint64_t *ns)
     return false;
 }
 
-static bool parse_sort(const char *value, enum column_id *sort)
+/* Once the kind of rows is known. */
+static bool parse_sort(const char *value, const struct kind *kind, enum column_id *sort)
 {
-    for (const enum column_id *id = top_columns; id != top_columns + TOP_COLUMNS; id++) {
+    *sort = kind->sort;
+    if (!value)
+        return true;
+    for (const enum column_id *id = kind->watched; *id != COLUMN_IDS; id++) {
         *sort = *id;
         if (quantity_is_word(value, top_column_title(*id)))
             return true;
     }
     if (!columns_parse_name(value, sort))
         return false;
-    for (const enum column_id *id = top_columns; id != top_columns + TOP_COLUMNS; id++) {
+    TEXT_LOCAL(known, 256);
+    for (const enum column_id *id = kind->watched; *id != COLUMN_IDS; id++) {
         if (*id == *sort)
             return true;
+        if (*id != COLUMN_NAME)
+            text_format(&known, "%s%s", known.size ? ", " : "", columns[*id].title);
     }
-    message("top does not show %s; --sort takes calls, total, self, p50, p99, max, errors, bytes "
-            "or name",
-            columns[*sort].name);
+    message("top does not show %s; --sort takes %s or name", columns[*sort].name, known.bytes);
     return false;
 }
 
@@ -82,7 +88,8 @@ static bool take_option(struct order *order, int option)
     case OPTION_INTERVAL:
         return parse_interval(optarg, &watch->period_ns);
     case OPTION_SORT:
-        return parse_sort(optarg, &watch->view.sort);
+        order->sort = optarg;
+        return true;
     case OPTION_BATCH:
         return order->batch = true;
     default:
@@ -118,7 +125,7 @@ int cmd_top(int argc, char **argv)
     struct order order = {
         .watch = {.request.report.want = WANT_ROWS | WANT_THREADS | WANT_RETURNED_ONLY,
                   .period_ns = SECOND_NS,
-                  .view = {.sort = COLUMN_TOTAL, .filter = ""}},
+                  .view = {.filter = ""}},
         .batch = !isatty(STDIN_FILENO) || !colour_terminal(STDOUT_FILENO),
         .frames = UINT64_MAX,
     };
@@ -127,6 +134,8 @@ int cmd_top(int argc, char **argv)
             return EXIT_USAGE;
     }
     struct watch *watch = &order.watch;
+    if (!parse_sort(order.sort, &kinds[watch->request.report.kind], &watch->view.sort))
+        return EXIT_USAGE;
     if (!query_fix_source(&watch->request, argc - optind, argv + optind))
         return EXIT_FAILURE;
     int status = !watch_read(watch) ? EXIT_FAILURE

@@ -144,10 +144,11 @@ static void type_filter(struct console *console, int key)
 
 static void step_sort(struct top_view *view, bool backwards)
 {
-    size_t at = 0;
-    while (top_columns[at] != view->sort)
-        at++;
-    view->sort = top_columns[(at + (backwards ? TOP_COLUMNS - 1 : 1)) % TOP_COLUMNS];
+    const enum column_id *ids = kind_of(view->report)->watched;
+    size_t at = 0, count = 1;
+    for (; ids[count] != COLUMN_IDS; count++)
+        at = ids[count] == view->sort ? count : at;
+    view->sort = ids[(at + (backwards ? count - 1 : 1)) % count];
 }
 
 static void step_grouping(struct console *console, bool backwards)

@@ -6,7 +6,6 @@ const struct kind kinds[ROW_KINDS] = {
     [ROWS_CALLS] =
         {
             .noun = "calls",
-            .count = COLUMN_CALLS,
             .sort = COLUMN_TOTAL,
             .tree_sort = COLUMN_TOTAL,
             .compared = LIST(COLUMN_CALLS, COLUMN_ERRORS, COLUMN_BYTES, COLUMN_TOTAL, COLUMN_SELF,
@@ -21,7 +20,6 @@ const struct kind kinds[ROW_KINDS] = {
             .option = "--cpu",
             .noun = "CPU samples",
             .remedy = "the run was too short or had --cpu off, unless a gap says otherwise",
-            .count = COLUMN_SAMPLES,
             .sort = COLUMN_SELF,
             .tree_sort = COLUMN_TOTAL,
             .compared = LIST(COLUMN_SELF, COLUMN_TOTAL),

@@ -6,10 +6,9 @@
 #include "common/query/columns.h"
 
 struct kind {
-    const char *option;   /* that asks for it; NULL for the usual kind */
-    const char *noun;     /* "calls" */
-    const char *remedy;   /* what to say of a profile that has none; may be NULL */
-    enum column_id count; /* how many there were */
+    const char *option; /* that asks for it; NULL for the usual kind */
+    const char *noun;   /* "calls" */
+    const char *remedy; /* what to say of a profile that has none; may be NULL */
     enum column_id sort, tree_sort;
     /* Lists up to COLUMN_IDS: the figures that `diff` judges, those that its table shows, and the
      * columns of `top`. */
@@ -27,6 +26,12 @@ static inline const struct kind *kind_of(const struct report *report)
 static inline uint64_t kind_recorded(const struct report *report)
 {
     return report->request.kind == ROWS_CPU ? report->samples : report->calls;
+}
+
+/* --timing off concerns calls alone. */
+static inline bool kind_has_times(const struct report *report)
+{
+    return report->request.kind != ROWS_CALLS || report->timing != TIMING_OFF;
 }
 
 #endif

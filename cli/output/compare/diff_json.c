@@ -24,12 +24,13 @@ static struct json_object *keys_json(const struct diff *diff, const struct pair 
     return object;
 }
 
-static struct json_object *side_json(const struct pair *pair, enum side side)
+static struct json_object *side_json(const struct kind *kind, const struct pair *pair,
+                                     enum side side)
 {
     if (!pair->rows[side].counts.calls)
         return NULL;
     struct json_object *object = json_object_new_object();
-    for (const enum column_id *id = gate_figures; *id != COLUMN_IDS; id++)
+    for (const enum column_id *id = kind->compared; *id != COLUMN_IDS; id++)
         json_object_object_add(object, columns[*id].name,
                                json_object_new_uint64(pair_figure(pair, side, *id)));
     json_object_object_add(object, "estimated",
@@ -39,10 +40,11 @@ static struct json_object *side_json(const struct pair *pair, enum side side)
 
 static struct json_object *row_json(const struct diff *diff, const struct change *change)
 {
+    const struct kind *kind = kind_of(diff->reports[AFTER]);
     struct json_object *row = keys_json(diff, change->pair), *changed = json_object_new_array();
     for (enum side side = 0; side < SIDES; side++)
-        json_object_object_add(row, diff_side_name(side), side_json(change->pair, side));
-    for (const enum column_id *id = gate_figures; *id != COLUMN_IDS; id++) {
+        json_object_object_add(row, diff_side_name(side), side_json(kind, change->pair, side));
+    for (const enum column_id *id = kind->compared; *id != COLUMN_IDS; id++) {
         if (change->figures >> *id & 1)
             json_object_array_add(changed, json_text(columns[*id].name));
     }

@@ -9,10 +9,6 @@
 
 enum { SHOWN_GAPS = 5, SHOWN_REGRESSIONS = 100 };
 
-static const enum column_id shown[] = {COLUMN_CALLS, COLUMN_TOTAL,  COLUMN_P50,
-                                       COLUMN_P99,   COLUMN_ERRORS, COLUMN_BYTES};
-enum { SHOWN = sizeof shown / sizeof *shown };
-
 static struct figure growth_of(const struct pair *pair, enum column_id id)
 {
     double before = (double)pair_figure(pair, BEFORE, id);
@@ -48,8 +44,9 @@ static void print_figure(struct grid *grid, const struct change *change, enum co
 
 static void print_rows(const struct diff *diff, size_t count, struct text *out)
 {
+    const enum column_id *shown = kind_of(diff->reports[AFTER])->changes;
     for (struct grid grid = {.out = out}; grid_pass(&grid);) {
-        for (size_t i = 0; i < SHOWN; i++) {
+        for (size_t i = 0; shown[i] != COLUMN_IDS; i++) {
             grid_cell(&grid, GRID_TITLE, columns[shown[i]].title);
             grid_cell(&grid, GRID_TITLE, "");
         }
@@ -57,7 +54,7 @@ static void print_rows(const struct diff *diff, size_t count, struct text *out)
         grid_end_row(&grid);
         for (size_t row = 0; row < count; row++) {
             const struct change *change = diff->changes.items[row];
-            for (size_t i = 0; i < SHOWN; i++)
+            for (size_t i = 0; shown[i] != COLUMN_IDS; i++)
                 print_figure(&grid, change, shown[i]);
             TEXT_LOCAL(name, 8192);
             text_add(&name, change->pair->keys[COLUMN_NAME]);
@@ -70,8 +67,9 @@ static void print_rows(const struct diff *diff, size_t count, struct text *out)
 
 static void print_changes(const struct diff *diff, size_t top, struct text *out)
 {
+    const enum column_id *shown = kind_of(diff->reports[AFTER])->changes;
     uint64_t visible = 0;
-    for (size_t i = 0; i < SHOWN; i++)
+    for (size_t i = 0; shown[i] != COLUMN_IDS; i++)
         visible |= (uint64_t)1 << shown[i];
     size_t changed = 0;
     LIST_EACH (const struct change, change, &diff->changes)
@@ -82,9 +80,11 @@ static void print_changes(const struct diff *diff, size_t top, struct text *out)
         grid_line(out, "%s more changed; --top shows them", COUNT(changed - top));
     size_t same = diff->changes.count - changed;
     if (same)
-        grid_line(out, "%s%s row%s with the same counts%s",
-                  changed ? "" : "No change: ", COUNT(same), plural(same),
-                  diff_has_times(diff) ? ", and times within noise" : "");
+        grid_line(
+            out, "%s%s row%s with %s", changed ? "" : "No change: ", COUNT(same), plural(same),
+            !column_is_of(COLUMN_CALLS, diff->reports[AFTER]->request.kind) ? "times within noise"
+            : diff_has_times(diff) ? "the same counts, and times within noise"
+                                   : "the same counts");
     if (diff->reports[BEFORE]->estimated || diff->reports[AFTER]->estimated)
         grid_line(out, "Times after a ~ are estimated from samples.");
 }

@@ -6,12 +6,13 @@
 
 #include "cli/term/message.h"
 #include "common/base/quantity.h"
+#include "common/query/kinds.h"
 
 #define SPACES " \t\n"
 
 static enum column_id find_figure(const char *name)
 {
-    const enum column_id *id = gate_figures;
+    const enum column_id *id = kinds[ROWS_CALLS].compared;
     while (*id != COLUMN_IDS && !quantity_is_word(name, gate_figure_name(*id).text) &&
            !quantity_is_word(name, columns[*id].name))
         id++;

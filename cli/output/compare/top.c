@@ -10,10 +10,6 @@
 
 enum { SHOWN_GAPS = 2, LINE_BYTES = 4096 };
 
-const enum column_id top_columns[] = {COLUMN_CALLS,  COLUMN_TOTAL, COLUMN_SELF,
-                                      COLUMN_P50,    COLUMN_P99,   COLUMN_MAX,
-                                      COLUMN_ERRORS, COLUMN_BYTES, COLUMN_NAME};
-
 const char *top_column_title(enum column_id id)
 {
     static const char *const titles[COLUMN_IDS] = {
@@ -34,19 +30,31 @@ static struct figure rate_text(double rate)
     return figure;
 }
 
+/* "1,200 calls/s" or "180% CPU" */
+static struct figure activity_of(const struct top_view *view)
+{
+    struct counts all = {0};
+    LIST_EACH (const struct pair, pair, &view->pairs)
+        counts_add(&all, &pair->rows[AFTER].counts);
+    struct figure figure;
+    if (view->report->request.kind == ROWS_CPU)
+        snprintf(figure.text, sizeof figure.text, "%.0f%% CPU",
+                 per_second(view, all.self_ns) / 1e7);
+    else
+        snprintf(figure.text, sizeof figure.text, "%.20s calls/s",
+                 rate_text(per_second(view, all.calls)).text);
+    return figure;
+}
+
 void top_print_summary(const struct top_view *view, struct text *out)
 {
     static const char *const lives[] = {[LIFE_RUNNING] = "running for",
                                         [LIFE_EXITED] = "ended after",
                                         [LIFE_KILLED] = "killed after"};
     const struct report *report = view->report;
-    uint64_t calls = 0;
-    LIST_EACH (const struct pair, pair, &view->pairs)
-        calls += pair->rows[AFTER].counts.calls;
-    grid_line(out, "%s (pid %d) %s %s: %s calls/s over %s%s%s", report->program ?: "no program",
+    grid_line(out, "%s (pid %d) %s %s: %s over %s%s%s", report->program ?: "no program",
               report->pid, lives[report->life], DURATION(report->elapsed_ns),
-              rate_text(per_second(view, calls)).text,
-              view->whole_run ? "the whole run" : "the last ",
+              activity_of(view).text, view->whole_run ? "the whole run" : "the last ",
               view->whole_run ? "" : DURATION(view->interval_ns),
               report->estimated ? "; ~ marks an estimate" : "");
     if (report->deadlocks.count)
@@ -118,9 +126,10 @@ static size_t choose_lines(const struct top_view *view, struct line *lines)
 }
 
 /* The titles are given as values, and wide, so that columns stay put from frame to frame. */
-static void print_titles(struct grid *grid, enum column_id sort)
+static void print_titles(struct grid *grid, const struct top_view *view)
 {
-    for (const enum column_id *id = top_columns; id != top_columns + TOP_COLUMNS; id++) {
+    enum column_id sort = view->sort;
+    for (const enum column_id *id = kind_of(view->report)->watched; *id != COLUMN_IDS; id++) {
         TEXT_LOCAL(title, 32);
         text_format(&title, "%s%s", *id == sort ? "*" : "", top_column_title(*id));
         TEXT_LOCAL(wide, 32);
@@ -140,9 +149,10 @@ size_t top_print_rows(const struct top_view *view, size_t first, size_t most, st
     struct line *lines = calloc(view->pairs.count + 1, sizeof *lines);
     size_t count = lines ? choose_lines(view, lines) : 0;
     for (struct grid grid = {.out = out}; grid_pass(&grid);) {
-        print_titles(&grid, view->sort);
+        print_titles(&grid, view);
         for (size_t i = first; i < count && i - first < most; i++) {
-            for (const enum column_id *id = top_columns; *id != COLUMN_NAME; id++)
+            for (const enum column_id *id = kind_of(view->report)->watched; *id != COLUMN_NAME;
+                 id++)
                 grid_cell(&grid, GRID_RIGHT, figure_of(view, lines[i].pair, *id).text);
             TEXT_LOCAL(name, LINE_BYTES);
             add_name(&name, lines[i].pair);

@@ -3,18 +3,16 @@
 #define CPROF_CLI_OUTPUT_COMPARE_TOP_H
 
 #include "common/query/compare/pairs.h"
+#include "common/query/kinds.h"
 
 struct top_view {
     struct report *report; /* the latest reading, with its threads */
     struct list pairs;     /* from interval_between() */
     uint64_t interval_ns;
     bool whole_run;
-    enum column_id sort; /* one of top_columns */
+    enum column_id sort; /* one that its kind watches */
     const char *filter;  /* keeps the lines that hold it, in any letter case */
 };
-
-enum { TOP_COLUMNS = 9 };
-extern const enum column_id top_columns[TOP_COLUMNS];
 
 const char *top_column_title(enum column_id id);
 

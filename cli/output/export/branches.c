@@ -91,12 +91,23 @@ static struct branch *add_lenders(struct branches *branches, struct branch *pare
     return parent;
 }
 
+/* A sampled function is the innermost frame of its own stack. */
+static struct branch *add_code(struct branches *branches, struct branch *parent,
+                               const struct row_key *key)
+{
+    if (!key->stack)
+        return add_function(branches, add_ancestors(branches, parent, key), key->function, false);
+    return add_stack(branches, parent, key->stack);
+}
+
 struct branch *branches_call(struct branches *branches, struct branch *parent,
                              const struct row *row)
 {
     if (branches->report->request.rolls_up)
         return add_roll_up(branches, parent, row);
     const struct row_key *key = &row->key;
+    if (branches->report->request.kind == ROWS_CPU)
+        return add_code(branches, parent, key);
     bool is_caller = map_find(&branches->callers, &key->path, sizeof key->path);
     parent = add_stack(branches, add_ancestors(branches, parent, key), key->stack);
     if (key->stack)

@@ -6,7 +6,7 @@
 
 #include "cli/model/model.h"
 
-enum measure { MEASURE_TIME, MEASURE_CALLS, MEASURE_BYTES, MEASURES };
+enum measure { MEASURE_TIME, MEASURE_CALLS, MEASURE_BYTES, MEASURE_SAMPLES, MEASURES };
 
 struct export_job {
     struct model_request source;  /* the profiles and the patterns */
@@ -27,7 +27,18 @@ static inline struct report *export_load(const struct export_job *job, unsigned 
 
 static inline const char *export_measure_name(enum measure measure)
 {
-    return (const char *[MEASURES]){"time", "calls", "bytes"}[measure];
+    return (const char *[MEASURES]){"time", "calls", "bytes", "samples"}[measure];
+}
+
+/* Those of the job's kind of rows, up to MEASURES. The count comes first: `pprof -mean` divides by
+ * a sample's first value. */
+static inline const enum measure *export_measures(const struct export_job *job)
+{
+    static const enum measure of_kind[ROW_KINDS][MEASURES + 1] = {
+        [ROWS_CALLS] = {MEASURE_CALLS, MEASURE_TIME, MEASURE_BYTES, MEASURES},
+        [ROWS_CPU] = {MEASURE_SAMPLES, MEASURE_TIME, MEASURES},
+    };
+    return of_kind[job->source.report.kind];
 }
 
 /* Time is self time, and bytes are those of the outermost call that reports them, so that the
@@ -35,7 +46,7 @@ static inline const char *export_measure_name(enum measure measure)
 static inline uint64_t export_amount(const struct counts *counts, enum measure measure)
 {
     const uint64_t amounts[MEASURES] = {counts->self_ns, counts->calls,
-                                        counts->bytes - counts->nested_bytes};
+                                        counts->bytes - counts->nested_bytes, counts->samples};
     return amounts[measure];
 }
 

@@ -26,6 +26,8 @@ static struct json_object *facts_of(const struct report *report)
     else
         add_fact(facts, report->life == LIFE_RUNNING ? "running for" : "ran for", "time",
                  report->elapsed_ns);
+    if (report->has_totals)
+        add_fact(facts, "CPU time", "time", report->cpu_ns);
     add_fact(facts, "calls", "count", report->calls);
     if (report->profiles > 1)
         add_fact(facts, "profiles", "count", report->profiles);
@@ -86,12 +88,13 @@ static void write_tree(FILE *out, struct report *report)
         const struct counts *counts = &branch->counts;
         fputs(i ? ",\n" : "", out);
         html_write_json(
-            out, HTML_ARRAY(json_object_new_uint64(branch->depth - 1), json_text(branch->name),
-                            json_text(branch->kind), json_object_new_uint64(counts->self_ns),
-                            json_object_new_uint64(counts->calls),
-                            json_object_new_uint64(export_amount(counts, MEASURE_BYTES)),
-                            json_object_new_int(branch->idle || branch->parent->idle),
-                            json_object_new_int(counts->estimated)));
+            out, HTML_ARRAY(
+                     json_object_new_uint64(branch->depth - 1), json_text(branch->name),
+                     json_text(branch->kind), json_object_new_uint64(counts->self_ns),
+                     json_object_new_uint64(report->request.kind == ROWS_CALLS ? counts->calls : 0),
+                     json_object_new_uint64(export_amount(counts, MEASURE_BYTES)),
+                     json_object_new_int(branch->idle || branch->parent->idle),
+                     json_object_new_int(counts->estimated)));
         progress_update("writing the call tree", i, ordered.count);
     }
     fputs("]", out);
@@ -114,9 +117,11 @@ static bool write_data(const struct export_job *job, struct report *report)
 
 bool export_html(const struct export_job *job)
 {
+    /* A sampled function's callers are in its path already. */
+    unsigned callers = job->source.report.kind == ROWS_CPU ? 0 : BY_SITE | BY_STACK;
     struct report *report =
         export_load(job, WANT_ROWS | WANT_OVERVIEW | WANT_SLOWEST | WANT_THREADS,
-                    BY_GROUP | BY_PATH | BY_SITE | BY_STACK | BY_FILE);
+                    BY_GROUP | BY_PATH | BY_FILE | callers);
     if (!report)
         return false;
     fprintf(job->out, "%s<style>\n%s</style>\n%s", page_head, page_style, page_body);

@@ -2,7 +2,7 @@
 
 #include "cli/output/export/html_json.h"
 #include "cli/term/progress.h"
-#include "common/query/columns.h"
+#include "common/query/kinds.h"
 #include "common/query/phrase.h"
 
 #define NUMBER json_object_new_uint64
@@ -75,13 +75,20 @@ static struct json_object *row_json(struct report *report, const struct row *row
     return cells;
 }
 
+static enum column_id sort_of(const struct report *report, const struct grouping *grouping)
+{
+    if (report->request.kind != ROWS_CALLS)
+        return kind_of(report)->sort;
+    return kind_has_times(report) ? grouping->sort : COLUMN_CALLS;
+}
+
 static void write_grouping(FILE *out, struct report *report, const struct grouping *grouping)
 {
     static const char *const types[] = {"text", "text", "id", "count", "bytes", "time", "id"};
     struct json_object *headings = json_object_new_array();
     size_t sort = 0, written = 0;
     for (enum column_id id = 0; id < COLUMN_IDS; id++) {
-        if (id == (report->timing == TIMING_OFF ? COLUMN_CALLS : grouping->sort))
+        if (id == sort_of(report, grouping))
             sort = json_object_array_length(headings);
         if (is_shown(report, id))
             json_object_array_add(headings, heading(columns[id].title, types[columns[id].unit]));
@@ -104,6 +111,7 @@ static void write_threads(FILE *out, const struct report *report)
                            heading("pid", "id"), heading("tid", "id"), heading("threads", "count"),
                            heading("calls", "count"), heading("lifetime", "time"),
                            heading("in calls", "time"), heading("idle", "time"),
+                           heading("on a CPU", "time"), heading("waiting for one", "time"),
                            heading("end", "text")),
                 7);
     LIST_EACH (const struct thread, thread, &report->threads) {
@@ -113,6 +121,8 @@ static void write_threads(FILE *out, const struct report *report)
                              NUMBER(thread->count), NUMBER(thread->calls),
                              NUMBER(thread->lifetime_ns), NUMBER(thread->work_ns),
                              NUMBER(thread->idle_ns),
+                             thread->has_totals ? NUMBER(thread->cpu_ns) : NULL,
+                             thread->has_totals ? NUMBER(thread->runnable_ns) : NULL,
                              json_text(thread->end_is_guess ? "not seen: it lived at least so long"
                                                             : NULL)),
                   report->estimated);

@@ -11,15 +11,14 @@
 
 enum { MAPPING_ID = 1, GZIP_WINDOW = 16 + MAX_WBITS, GZIP_MEMORY = 8 };
 
-/* The count comes first: `pprof -mean` divides by a sample's first value. */
-static const struct {
-    enum measure measure;
-    const char *unit;
-} sample_types[MEASURES] = {
-    {MEASURE_CALLS, "count"}, {MEASURE_TIME, "nanoseconds"}, {MEASURE_BYTES, "bytes"}};
+static const char *const units[MEASURES] = {[MEASURE_TIME] = "nanoseconds",
+                                            [MEASURE_CALLS] = "count",
+                                            [MEASURE_BYTES] = "bytes",
+                                            [MEASURE_SAMPLES] = "count"};
 
 struct writer {
     FILE *out;
+    const enum measure *measures;
     z_stream gzip;
     struct report *report;
     struct map strings, functions;
@@ -113,8 +112,8 @@ static void write_sample(struct writer *writer, const struct row *row, const str
     sample.label = label_list;
     for (; branch->parent; branch = branch->parent)
         sample.location_id[sample.n_location_id++] = location_id(writer, branch->name);
-    for (size_t i = 0; i < MEASURES; i++)
-        values[sample.n_value++] = (int64_t)export_amount(&row->counts, sample_types[i].measure);
+    for (size_t i = 0; writer->measures[i] != MEASURES; i++)
+        values[sample.n_value++] = (int64_t)export_amount(&row->counts, writer->measures[i]);
     for (enum column_id id = 0; id < COLUMN_IDS; id++) {
         bool is_label =
             columns[id].traits & IS_KEY && id != COLUMN_NAME && columns[id].unit != UNIT_STACK;
@@ -144,10 +143,10 @@ static void write_comments(struct writer *writer)
 static void write_header(struct writer *writer, enum measure first_shown)
 {
     string_index(writer, "");
-    for (size_t i = 0; i < MEASURES; i++) {
+    for (size_t i = 0; writer->measures[i] != MEASURES; i++) {
         Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
-        type.type = string_index(writer, export_measure_name(sample_types[i].measure));
-        type.unit = string_index(writer, sample_types[i].unit);
+        type.type = string_index(writer, export_measure_name(writer->measures[i]));
+        type.unit = string_index(writer, units[writer->measures[i]]);
         WRITE_ELEMENT(writer, sample_type, &type);
     }
     Pprof__Mapping mapping = PPROF__MAPPING__INIT;
@@ -165,7 +164,7 @@ static void write_header(struct writer *writer, enum measure first_shown)
 
 bool export_pprof(const struct export_job *job)
 {
-    struct writer writer = {.out = job->out};
+    struct writer writer = {job->out, .measures = export_measures(job)};
     if (deflateInit2(&writer.gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, GZIP_MEMORY,
                      Z_DEFAULT_STRATEGY) != Z_OK) {
         message("out of memory");

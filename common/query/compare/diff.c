@@ -21,11 +21,12 @@ static uint64_t size_of_change(const struct change *change, enum column_id id)
 
 static bool is_larger(const void *a, const void *b, const void *context)
 {
-    static const enum column_id order[] = {COLUMN_TOTAL, COLUMN_P99,    COLUMN_P50,
+    static const enum column_id usual[] = {COLUMN_TOTAL, COLUMN_P99,    COLUMN_P50,
                                            COLUMN_CALLS, COLUMN_ERRORS, COLUMN_BYTES};
-    (void)context;
-    for (size_t i = 0; i < sizeof order / sizeof *order; i++) {
-        uint64_t left = size_of_change(a, order[i]), right = size_of_change(b, order[i]);
+    const struct kind *kind = context;
+    for (size_t i = 0; i <= sizeof usual / sizeof *usual; i++) {
+        enum column_id id = i ? usual[i - 1] : kind->sort;
+        uint64_t left = size_of_change(a, id), right = size_of_change(b, id);
         if (left != right)
             return left > right;
     }
@@ -40,12 +41,13 @@ void diff_compare(struct diff *diff, const struct gates *gates)
     LIST_EACH (const struct pair, pair, &pairs) {
         struct change *change = list_add_new(&diff->changes, pool, sizeof *change);
         change->pair = pair;
-        for (const enum column_id *id = gate_figures; *id != COLUMN_IDS; id++) {
+        for (const enum column_id *id = kind_of(diff->reports[AFTER])->compared; *id != COLUMN_IDS;
+             id++) {
             if (columns[*id].unit != UNIT_NS || diff_has_times(diff))
                 change->figures |= (uint64_t)has_changed(&noise, pair, *id) << *id;
         }
     }
-    list_sort(&diff->changes, pool, is_larger, NULL);
+    list_sort(&diff->changes, pool, is_larger, kind_of(diff->reports[AFTER]));
     LIST_EACH (const struct change, change, &diff->changes) {
         for (const struct gate *gate = gates->items; gate != gates->items + gates->count; gate++) {
             if (gate_trips(gate, &noise, change->pair))

@@ -3,6 +3,7 @@
 #define CPROF_COMMON_QUERY_COMPARE_DIFF_H
 
 #include "common/query/compare/gate.h"
+#include "common/query/kinds.h"
 
 struct change {
     const struct pair *pair;
@@ -22,8 +23,7 @@ struct diff {
 
 static inline bool diff_has_times(const struct diff *diff)
 {
-    return diff->reports[BEFORE]->timing != TIMING_OFF &&
-           diff->reports[AFTER]->timing != TIMING_OFF;
+    return kind_has_times(diff->reports[BEFORE]) && kind_has_times(diff->reports[AFTER]);
 }
 
 static inline const char *diff_side_name(enum side side)

@@ -2,10 +2,6 @@
 
 #include <string.h>
 
-const enum column_id gate_figures[] = {COLUMN_CALLS, COLUMN_ERRORS, COLUMN_BYTES, COLUMN_TOTAL,
-                                       COLUMN_SELF,  COLUMN_MEAN,   COLUMN_P50,   COLUMN_P90,
-                                       COLUMN_P99,   COLUMN_MAX,    COLUMN_IDS};
-
 struct figure gate_figure_name(enum column_id id)
 {
     struct figure name = {""};

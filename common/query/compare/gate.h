@@ -19,9 +19,6 @@ struct gates {
     struct gate items[MOST_GATES];
 };
 
-/* The figures that can be compared, up to COLUMN_IDS. */
-extern const enum column_id gate_figures[];
-
 bool gate_trips(const struct gate *gate, const struct noise *noise, const struct pair *pair);
 
 /* "p99" for COLUMN_P99. */

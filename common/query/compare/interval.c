@@ -34,6 +34,7 @@ static void subtract(struct row *after, const struct row *before)
     settle(&counts->bytes, &old.bytes);
     settle(&counts->errors, &old.errors);
     settle(&counts->retries, &old.retries);
+    settle(&counts->samples, &old.samples);
     settle(&counts->timed, &old.timed);
     settle(&counts->nested_ns, &old.nested_ns);
     settle(&counts->total_ns, &old.total_ns);

@@ -12,6 +12,8 @@ enum {
     LEAST_CHANGE_NS = 2000000, /* over all of a row's calls */
     ENOUGH_CALLS = 20,         /* a row with fewer says little of the machine's speed */
     ENOUGH_ROWS = 3,
+    SHORTEST_TICK_NS = 1000000, /* of a kernel, which takes a CPU sample at each */
+    LONGEST_TICK_NS = 10000000,
 };
 static const double MOST_SLOWDOWN = 2, LONGER_RUN = 1.5, JITTER = 0.1, LEAST_SHARE = 0.02;
 
@@ -46,9 +48,17 @@ static double common_ratio(struct pool *pool, const struct list *pairs)
     return ratios.count < ENOUGH_ROWS ? 1 : *(double *)ratios.items[ratios.count / 2];
 }
 
+static double sample_ns(const struct report *report)
+{
+    return least(most(report->cpu_ns / most(report->samples, 1), SHORTEST_TICK_NS),
+                 LONGEST_TICK_NS);
+}
+
 struct noise noise_measure(struct report *const reports[SIDES], const struct list *pairs)
 {
     struct noise noise = {.pool = reports[AFTER]->pool};
+    if (reports[AFTER]->request.kind == ROWS_CPU)
+        noise.sample_ns = most(sample_ns(reports[BEFORE]), sample_ns(reports[AFTER]));
     double ratio = common_ratio(noise.pool, pairs);
     for (enum side side = 0; side < SIDES; side++) {
         noise.runs[side] =
@@ -233,10 +243,21 @@ static double whole_row_ratio(const struct pair *pair, const struct run_noise *r
     return usual_ns > 0 && change_ns >= LEAST_CHANGE_NS ? quickest_ns / usual_ns : 0;
 }
 
+/* A count of samples varies by its square root, and the processor's speed by JITTER. */
+static double least_sampled_ns(const struct noise *noise, double faster_ns, double slower_ns)
+{
+    double samples = (faster_ns + slower_ns) / noise->sample_ns;
+    double least_ns = slower_ns - 3 * square_root(samples + 1) * noise->sample_ns;
+    return least_ns > faster_ns * (1 + JITTER) ? least_ns : 0;
+}
+
 double noise_least_ns(const struct noise *noise, const struct pair *pair, enum side slower,
                       enum column_id id)
 {
     enum side faster = slower == AFTER ? BEFORE : AFTER;
+    if (noise->sample_ns)
+        return least_sampled_ns(noise, pair_figure(pair, faster, id),
+                                pair_figure(pair, slower, id));
     const struct row *base = &pair->rows[faster];
     const struct run_noise *run = &noise->runs[slower];
     if (!base->counts.timed && id != COLUMN_TOTAL && id != COLUMN_SELF)

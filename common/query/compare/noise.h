@@ -7,6 +7,7 @@
 /* What is known of the conditions of each run. */
 struct noise {
     struct pool *pool;
+    double sample_ns; /* for rows of CPU time, what one sample stands for; else 0 */
     struct run_noise {
         double elapsed_ns;
         double cpu_wait_ns;
