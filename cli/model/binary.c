@@ -9,8 +9,11 @@
 /* Compressed debug information is inflated whole, at about a millisecond for this much. */
 enum { QUICK_COMPRESSED_BYTES = 128 << 10 };
 
+/* ELFCOMPRESS_ZSTD, which older headers lack. */
+enum { COMPRESSED_WITH_ZSTD = 2 };
+
 struct sections {
-    bool has_symbols, has_dwarf;
+    bool has_symbols, has_dwarf, uses_zstd;
     uint64_t compressed_bytes;
 };
 
@@ -26,8 +29,24 @@ static struct sections sections_of(Elf *elf)
         sections.has_symbols |= header.sh_type == SHT_SYMTAB;
         sections.has_dwarf |= name && strstr(name, "debug_info");
         sections.compressed_bytes += header.sh_flags & SHF_COMPRESSED ? header.sh_size : 0;
+        GElf_Chdr packing;
+        sections.uses_zstd |= header.sh_flags & SHF_COMPRESSED && gelf_getchdr(section, &packing) &&
+                              packing.ch_type == COMPRESSED_WITH_ZSTD;
     }
     return sections;
+}
+
+static void add_sections(struct binary *binary, struct sections sections)
+{
+    binary->compressed_bytes += sections.compressed_bytes;
+    binary->has_dwarf |= sections.has_dwarf;
+    binary->uses_zstd |= sections.uses_zstd;
+}
+
+static bool has_servers(void)
+{
+    const char *servers = getenv("DEBUGINFOD_URLS");
+    return servers && *servers;
 }
 
 /* The standard search ends by loading an HTTP client and some thirty libraries, even with no server
@@ -43,35 +62,32 @@ static int follow_link(const char *path, const char *link, GElf_Word checksum, c
     return fd;
 }
 
-/* libdwfl calls this again for the DWARF that several files share, which libdw finds by itself. */
+/* libdwfl calls this again for the DWARF that several files share, as dwz leaves it. libdw finds
+ * that by itself, unless it is on a server. */
 static int find_debug_file(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr base,
                            const char *path, const char *link, GElf_Word checksum, char **found)
 {
     struct binary *binary = *user;
     if (!binary->wants_debug_file)
-        return -1;
+        return has_servers() ? dwfl_standard_find_debuginfo(module, user, name, base, path, link,
+                                                            checksum, found)
+                             : -1;
     binary->wants_debug_file = false;
-    const char *servers = getenv("DEBUGINFOD_URLS");
-    int fd = (servers && *servers ? dwfl_standard_find_debuginfo : dwfl_build_id_find_debuginfo)(
+    int fd = (has_servers() ? dwfl_standard_find_debuginfo : dwfl_build_id_find_debuginfo)(
         module, user, name, base, path, link, checksum, found);
     if (fd < 0 && link)
         fd = follow_link(path, link, checksum, found);
     Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ_MMAP, NULL);
-    binary->compressed_bytes += sections_of(elf).compressed_bytes;
+    add_sections(binary, sections_of(elf));
     elf_end(elf);
     return fd;
 }
 
 static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_debug_file};
 
-/* Returns whether `path` is a regular file. A profile can name anything, such as a FIFO. */
-static bool open_module(struct binary *binary, const char *path, struct stat *status)
+/* Takes over `fd`. */
+static void report_module(struct binary *binary, const char *path, int fd)
 {
-    int fd = stat(path, status) || !S_ISREG(status->st_mode)
-                 ? -1
-                 : open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (fd < 0)
-        return false;
     binary->session = dwfl_begin(&callbacks);
     binary->module = dwfl_report_elf(binary->session, path, path, fd, 0, true);
     void **user;
@@ -79,7 +95,17 @@ static bool open_module(struct binary *binary, const char *path, struct stat *st
         *user = binary;
     else
         close(fd);
-    return true;
+}
+
+/* Returns whether `path` is a regular file. A profile can name anything, such as a FIFO. */
+static bool open_module(struct binary *binary, const char *path, struct stat *status)
+{
+    int fd = stat(path, status) || !S_ISREG(status->st_mode)
+                 ? -1
+                 : open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd >= 0)
+        report_module(binary, path, fd);
+    return fd >= 0;
 }
 
 static Elf *elf_of(const struct binary *binary)
@@ -99,6 +125,21 @@ static bool is_unchanged(Elf *elf, const struct stat *status, const struct modul
     return size == (ssize_t)module->build_id_size && !memcmp(id, module->build_id, (size_t)size);
 }
 
+static void open_from_server(struct binary *binary, const struct module *module)
+{
+    static const Dwfl_Callbacks none;
+    Dwfl *search = dwfl_begin(&none);
+    Dwfl_Module *absent = dwfl_report_module(search, "", 0, 0);
+    char *found = NULL;
+    int fd = dwfl_module_report_build_id(absent, module->build_id, module->build_id_size, 0)
+                 ? -1
+                 : dwfl_standard_find_debuginfo(absent, NULL, "", 0, NULL, NULL, 0, &found);
+    if (fd >= 0)
+        report_module(binary, module->path, fd);
+    free(found);
+    dwfl_end(search);
+}
+
 /* The debug file has all the names, when the file that ran is gone. */
 static void open_by_build_id(struct binary *binary, const struct module *module)
 {
@@ -107,7 +148,8 @@ static void open_by_build_id(struct binary *binary, const struct module *module)
     for (size_t i = 0; i < module->build_id_size; i++)
         text_format(&path, i == 1 ? "/%02x" : "%02x", module->build_id[i]);
     text_add(&path, ".debug");
-    open_module(binary, path.bytes, &(struct stat){0});
+    if (!open_module(binary, path.bytes, &(struct stat){0}) && has_servers())
+        open_from_server(binary, module);
 }
 
 void binary_open(struct binary *binary, const struct module *module, bool quick)
@@ -124,13 +166,50 @@ void binary_open(struct binary *binary, const struct module *module, bool quick)
     if (!binary->module)
         return;
     struct sections own = sections_of(elf_of(binary));
-    binary->compressed_bytes = own.compressed_bytes;
+    add_sections(binary, own);
+    binary->is_quick = quick;
     /* For a file with no symbols, this finds the debug file and inflates none of it. For any other,
      * the debug file's size would be known only too late. */
     binary->wants_debug_file = !own.has_dwarf && !(quick && own.has_symbols);
     dwfl_module_getsymtab(binary->module);
-    if (!quick || binary->compressed_bytes <= QUICK_COMPRESSED_BYTES)
-        binary->dwarf = dwfl_module_getdwarf(binary->module, &binary->bias);
+}
+
+void binary_read_dwarf(struct binary *binary)
+{
+    if (!binary->module || (binary->is_quick && binary->compressed_bytes > QUICK_COMPRESSED_BYTES))
+        return;
+    binary->dwarf = dwfl_module_getdwarf(binary->module, &binary->bias);
+    binary->is_unreadable = binary->has_dwarf && !binary->dwarf;
+}
+
+bool binary_lacks_dwarf(const struct binary *binary)
+{
+    return binary->is_unreadable || !binary->has_dwarf;
+}
+
+static bool is_from_a_package(const char *path)
+{
+    if (!strncmp(path, "/usr/", strlen("/usr/")))
+        path += strlen("/usr");
+    return !strncmp(path, "/lib", strlen("/lib")) || !strncmp(path, "/bin/", strlen("/bin/")) ||
+           !strncmp(path, "/sbin/", strlen("/sbin/"));
+}
+
+const char *binary_remedy(const struct binary *binary, struct names *names)
+{
+    if (binary->is_unreadable)
+        return binary->uses_zstd ? "its debug information is packed with zstd, which needs "
+                                   "elfutils 0.189"
+                                 : "libdw cannot read its debug information";
+    const char *path = dwfl_module_info(binary->module, 0, 0, 0, 0, 0, 0, 0);
+    if (is_from_a_package(path))
+        return has_servers()
+                   ? "install its debug package; no server in DEBUGINFOD_URLS gave it"
+                   : "install its debug package, or set DEBUGINFOD_URLS for 'cprof report'";
+    GElf_Word checksum;
+    const char *link = dwelf_elf_gnu_debuglink(elf_of(binary), &checksum);
+    return link ? names_format(names, "put this build's %s beside it", link)
+                : "build it with -g, and do not strip it";
 }
 
 void binary_close(struct binary *binary)

@@ -3,16 +3,18 @@
 #include <gelf.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/model/binary.h"
 #include "cli/model/debug/extents.h"
 #include "cli/model/debug/inlines.h"
+#include "cli/model/debug/perf_map.h"
 #include "cli/model/heap_pool.h"
 
 struct index {
     struct module identity; /* the key, with a path of our own */
     struct binary binary;
-    bool opened;
+    bool opened, has_read_dwarf;
     struct list symbols; /* extents of functions and variables, owned by their names */
     struct inlines inlines;
 };
@@ -28,6 +30,7 @@ struct symbols {
 struct attachment {
     struct symbols *symbols;
     struct report *report;
+    struct perf_maps perf_maps;
 };
 
 struct symbols *symbols_create(enum symbols_effort effort)
@@ -35,6 +38,8 @@ struct symbols *symbols_create(enum symbols_effort effort)
     /* libdwfl has no other switch for the network. */
     if (effort != SYMBOLS_FULL)
         unsetenv("DEBUGINFOD_URLS");
+    else if (isatty(STDERR_FILENO))
+        setenv("DEBUGINFOD_PROGRESS", "1", 0);
     struct pool pool = heap_pool();
     struct symbols *symbols = pool_take(&pool, sizeof *symbols);
     *symbols = (struct symbols){pool, {.pool = &symbols->pool}, .effort = effort};
@@ -86,7 +91,6 @@ static struct index *index_of(struct symbols *symbols, const struct module *modu
     index->opened = true;
     binary_open(&index->binary, module, symbols->effort == SYMBOLS_QUICK);
     add_symbols(index, &symbols->pool);
-    inlines_start(&index->inlines, &symbols->pool, index->binary.dwarf);
     list_sort(&index->symbols, &symbols->pool, starts_lower, NULL);
     return index;
 }
@@ -99,6 +103,19 @@ static bool is_system_header(const char *file)
                     !strncmp(file, "/rustc/", strlen("/rustc/")));
 }
 
+/* Functions alone are named from symbols, so a module's DWARF may never be needed. */
+static const struct source_frame *frames_at(struct index *index, struct names *names,
+                                            uint64_t address, const char *function)
+{
+    const struct attachment *attachment = names->resolver_context;
+    if (!index->has_read_dwarf) {
+        index->has_read_dwarf = true;
+        binary_read_dwarf(&index->binary);
+        inlines_start(&index->inlines, &attachment->symbols->pool, index->binary.dwarf);
+    }
+    return inlines_at(&index->inlines, names, address - index->binary.bias, function);
+}
+
 /* A return address may already belong to the next line or function, so look just before it. */
 static void name_code(struct index *index, struct names *names, struct place *place)
 {
@@ -108,8 +125,7 @@ static void name_code(struct index *index, struct names *names, struct place *pl
         names_set_symbol(names, place, symbol->owner, 0);
     if (place->is_entry)
         return;
-    const struct source_frame *frame =
-        inlines_at(&index->inlines, names, address - index->binary.bias, place->name);
+    const struct source_frame *frame = frames_at(index, names, address, place->name);
     if (!frame)
         return;
     place->frames = frame;
@@ -126,9 +142,25 @@ static void name_data(struct index *index, struct names *names, struct place *pl
         names_set_symbol(names, place, symbol->owner, place->address - symbol->start);
 }
 
-static void resolve(struct names *names, struct place *place)
+/* A line is missed only where the question asks for lines. A file that has changed is a gap. */
+static void explain_missing(const struct attachment *attachment, struct names *names,
+                            const struct place *place)
 {
-    const struct attachment *attachment = names->resolver_context;
+    const struct index *index = place->module->symbols;
+    bool wants_line = attachment->report->request.by & (BY_SITE | BY_STACK) && !place->is_entry;
+    if (!index->binary.module || place->is_data)
+        return;
+    if (wants_line && index->inlines.lacks_split_unit)
+        names_note_missing(names, place->module->name,
+                           "inlined functions need its .dwo files, or its .dwp file and "
+                           "elfutils 0.191");
+    else if (binary_lacks_dwarf(&index->binary) && (!place->name || (wants_line && !place->source)))
+        names_note_missing(names, place->module->name, binary_remedy(&index->binary, names));
+}
+
+static void resolve_in_module(struct attachment *attachment, struct names *names,
+                              struct place *place)
+{
     struct module *module = place->module;
     if (!module->symbols) {
         const struct index *index = module->symbols = index_of(attachment->symbols, module);
@@ -141,12 +173,29 @@ static void resolve(struct names *names, struct place *place)
                 1);
     }
     (place->is_data ? name_data : name_code)(module->symbols, names, place);
+    explain_missing(attachment, names, place);
+}
+
+static void resolve(struct names *names, struct place *place)
+{
+    struct attachment *attachment = names->resolver_context;
+    if (place->module)
+        resolve_in_module(attachment, names, place);
+    else if (!place->name && !place->is_data && place->address)
+        perf_maps_resolve(&attachment->perf_maps, names, place);
+}
+
+static void add_process(struct names *names, const struct code_owner *process)
+{
+    struct attachment *attachment = names->resolver_context;
+    perf_maps_add_process(&attachment->perf_maps, names, process);
 }
 
 void symbols_attach(struct symbols *symbols, struct report *report)
 {
     struct attachment *attachment = pool_take(report->pool, sizeof *attachment);
-    *attachment = (struct attachment){symbols, report};
+    *attachment = (struct attachment){symbols, .report = report};
     report->names.resolver = resolve;
+    report->names.on_process = add_process;
     report->names.resolver_context = attachment;
 }

@@ -287,6 +287,15 @@ static struct json_object *run_object(const struct report *report)
     return object;
 }
 
+static void add_missing_names(struct json_object *array, const struct report *report)
+{
+    LIST_EACH (const struct missing_names, missing, &report->names.missing.entries) {
+        struct json_object *object = add_object(array);
+        put_text(object, "subject", missing->subject);
+        put_text(object, "remedy", missing->remedy);
+    }
+}
+
 struct json_object *json_report_details(struct report *report)
 {
     struct json_object *object = json_object_new_object();
@@ -301,6 +310,7 @@ struct json_object *json_report_details(struct report *report)
     put_id(object, "straggler", report->straggler ? report->straggler->rank : -1);
     /* Last, because naming the sites above can add a gap. */
     add_gaps(put_array(object, "gaps"), report);
+    add_missing_names(put_array(object, "missing_names"), report);
     return object;
 }
 

@@ -8,7 +8,7 @@
 /* Deeper rows give their depth as a number. */
 enum { DEEPEST_INDENT = 24 };
 
-enum { NAME_ROOM = 56, SHOWN_GAPS = 10 };
+enum { NAME_ROOM = 56, SHOWN_GAPS = 10, SHOWN_REMEDIES = 3 };
 
 /* The columns in the order in which they are shown. */
 struct layout {
@@ -147,4 +147,5 @@ void table_print(struct report *report, const struct summary_style *style, enum 
     if (report->request.kind == ROWS_CALLS)
         screen_timing_note(&screen);
     screen_gaps(&screen, SHOWN_GAPS);
+    screen_missing_names(&screen, SHOWN_REMEDIES);
 }

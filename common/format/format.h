@@ -427,8 +427,8 @@ struct profile_process {
     uint64_t start_ticks, end_ticks;
     int64_t pause_clock_ns; /* time spent paused; during a pause, that less the present moment */
     uint64_t pause_start_ns, pause_end_ns; /* the latest of each, by CLOCK_MONOTONIC_RAW */
-    uint32_t skips_io; /* it has called a function with OP_KERNEL_IO that was not selected */
-    uint32_t reserved;
+    uint32_t skips_io;      /* it has called a function with OP_KERNEL_IO that was not selected */
+    uint32_t uid;           /* effective, when its program started */
     uint32_t pid_namespace; /* its inode number */
     int32_t outer_pid;      /* its pid to a parent in another namespace */
     uint64_t born_ticks;    /* the process is no older; set where its pid may have been reused */

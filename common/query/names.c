@@ -80,17 +80,26 @@ const char *names_frame_source(struct names *names, const struct source_frame *f
     return frame->file ? names_format(names, "%s:%lu", frame->file, frame->line) : NULL;
 }
 
-/* For a place where nothing is known to be inlined. */
-static const struct source_frame *only_frame(struct names *names, const struct place *place)
+const struct source_frame *names_frame_at(struct names *names, const char *name, const char *source)
 {
-    struct source_frame frame = {.name = place->name};
-    const char *colon = place->source ? strrchr(place->source, ':') : NULL;
+    struct source_frame frame = {.name = name};
+    const char *colon = source ? strrchr(source, ':') : NULL;
     if (colon) {
-        frame.file = names_text(names, place->source, (size_t)(colon - place->source));
+        frame.file = names_text(names, source, (size_t)(colon - source));
         for (const char *digit = colon + 1; *digit >= '0' && *digit <= '9'; digit++)
             frame.line = frame.line * 10 + (uint64_t)(*digit - '0');
     }
     return names_frame(names, &frame);
+}
+
+void names_note_missing(struct names *names, const char *subject, const char *remedy)
+{
+    struct missing_names key = {names_string(names, subject),
+                                .remedy = names_string(names, remedy)};
+    struct missing_names *missing = map_get(&names->missing, names->pool, &key,
+                                            offsetof(struct missing_names, places), sizeof key);
+    if (missing)
+        missing->places++;
 }
 
 const struct place *names_resolve(struct names *names, struct place *place)
@@ -99,7 +108,7 @@ const struct place *names_resolve(struct names *names, struct place *place)
         return place;
     place->resolved = true;
     bool is_complete = place->name && (place->source || place->is_data || place->is_entry);
-    if (names->resolver && place->module && !is_complete)
+    if (names->resolver && !is_complete)
         names->resolver(names, place);
     if (place->annotation)
         place->source = place->annotation;
@@ -110,7 +119,7 @@ const struct place *names_resolve(struct names *names, struct place *place)
     if (!place->name)
         place->name = names_format(names, "0x%lx", place->address);
     if (!place->frames || !place->frames->outer)
-        place->frames = only_frame(names, place);
+        place->frames = names_frame_at(names, place->name, place->source);
     return place;
 }
 

@@ -105,11 +105,31 @@ struct lock {
 /* The `file` of calls whose own files were too light to name. */
 #define FOLDED_FILES "(other files)"
 
+/* A process, as far as that helps to name the code that it generated. */
+struct code_owner {
+    const char *program; /* may be NULL */
+    int32_t pid;         /* in its own namespace */
+    uint32_t pid_namespace, uid;
+    bool is_alive;
+    uint64_t boot;
+    uint64_t start_ns, end_ns; /* since 1970; the end is UINT64_MAX if unknown */
+};
+
+/* Why some places have no name or no line. */
+struct missing_names {
+    const char *subject; /* a module's name, or "generated code" */
+    const char *remedy;
+    uint64_t places;
+};
+
 struct names {
     struct pool *pool;
     /* Optional. Sets the place's name and source, through names_text(), where it knows them. */
     void (*resolver)(struct names *names, struct place *place);
+    /* Optional. Tells the resolver of each process before any of its places. */
+    void (*on_process)(struct names *names, const struct code_owner *process);
     void *resolver_context;
+    struct map missing; /* struct missing_names */
     struct map texts, functions, paths, modules, places, frames, stacks, locks;
 };
 
@@ -128,12 +148,19 @@ const char *names_of_function(struct names *names, const char *symbol);
 /* The one copy of a frame whose members are such copies. NULL when memory has run out. */
 const struct source_frame *names_frame(struct names *names, const struct source_frame *frame);
 
+/* The frame of a function that is not inlined, at a "file:line" that may be NULL. */
+const struct source_frame *names_frame_at(struct names *names, const char *name,
+                                          const char *source);
+
 /* "file:line", or NULL. */
 const char *names_frame_source(struct names *names, const struct source_frame *frame);
 
 /* For a resolver: names a place after the symbol that starts `offset` bytes before it. */
 void names_set_symbol(struct names *names, struct place *place, const char *symbol,
                       uint64_t offset);
+
+/* For a resolver: counts a place that it could not name in full. Copies the strings. */
+void names_note_missing(struct names *names, const char *subject, const char *remedy);
 
 /* Returns `place`, named. The first call for a module may read its debug information. */
 const struct place *names_resolve(struct names *names, struct place *place);

@@ -88,6 +88,8 @@ static void name_place(const struct elf *elf, struct names *names, struct place 
 
 void symbol_table_resolve(struct names *names, struct place *place)
 {
+    if (!place->module)
+        return;
     const char *path = place->module->path;
     struct stat status = {0};
     if (KERNEL(newfstatat, AT_FDCWD, path, &status, 0) || !S_ISREG(status.st_mode))

@@ -20,6 +20,7 @@ static void print_screen(const struct screen *screen)
     screen_ranks(screen);
     screen_slowest(screen);
     screen_gaps(screen, screen_most_or_usual(screen, SHOWN_GAPS));
+    screen_missing_names(screen, 1);
     if (screen->report->pool->exhausted)
         grid_line(screen->out, "Memory ran out, so this table is incomplete");
     screen_footer(screen);

@@ -63,6 +63,22 @@ void screen_gaps(const struct screen *screen, size_t most)
                   COUNT(gaps->count - most));
 }
 
+static bool is_missed_more(const void *a, const void *b, const void *context)
+{
+    (void)context;
+    return ((const struct missing_names *)a)->places > ((const struct missing_names *)b)->places;
+}
+
+void screen_missing_names(const struct screen *screen, size_t most)
+{
+    struct list *all = &screen->report->names.missing.entries;
+    list_sort(all, screen->report->pool, is_missed_more, NULL);
+    for (size_t i = 0; i < all->count && i < most; i++) {
+        const struct missing_names *missing = all->items[i];
+        grid_line(screen->out, "For names and lines in %s: %s", missing->subject, missing->remedy);
+    }
+}
+
 void screen_timing_note(const struct screen *screen)
 {
     if (screen->report->estimated)

@@ -30,6 +30,9 @@ void screen_heading(const struct screen *screen, const char *heading);
 /* The gravest `most` gaps, under their heading. */
 void screen_gaps(const struct screen *screen, size_t most);
 
+/* Says what would bring the names that the lines above lack. */
+void screen_missing_names(const struct screen *screen, size_t most);
+
 /* Says what the ~ before a time means, or that there are no times. */
 void screen_timing_note(const struct screen *screen);
 

@@ -1,5 +1,7 @@
 #include "preload/profile/process.h"
 
+#include <sys/auxv.h>
+
 #include "common/base/kernel.h"
 #include "common/format/identity.h"
 #include "common/format/pause.h"
@@ -104,6 +106,7 @@ void process_start(const char *program, int rank)
         .rank = rank,
         .program = intern_string(program, STORE_DETAIL),
         .start_ticks = clock_now(),
+        .uid = (uint32_t)getauxval(AT_EUID),
         .pid_namespace = identity_pid_namespace(),
     };
     /* A parent in another namespace shows as 0. */
@@ -129,6 +132,7 @@ static struct profile_process *add_child(const struct profile_process *parent, i
         .rank = process_self->rank,
         .program = process_self->program,
         .start_ticks = clock_now(),
+        .uid = process_self->uid,
         .pid_namespace = parent->pid_namespace,
         .forked = true,
     };

@@ -2,4 +2,6 @@ cli_sources += files(
   'extents.c',
   'inlines.c',
   'outline.c',
+  'perf_map.c',
+  'perf_map_file.c',
 )

@@ -4,6 +4,7 @@
 
 #include "common/format/identity.h"
 #include "common/format/pause.h"
+#include "common/query/read/decode.h"
 #include "common/query/read/lineage.h"
 #include "common/query/read/salvage.h"
 
@@ -182,6 +183,26 @@ static bool has_lower_rank(const void *a, const void *b, const void *context)
     return ((const struct process *)a)->rank < ((const struct process *)b)->rank;
 }
 
+static void tell_resolver(struct scan *scan, const struct process *process)
+{
+    const struct profile_header *header = scan->reader->header;
+    const struct profile_process *entry = process->entry;
+    bool is_alive = process->life == LIFE_RUNNING;
+    struct code_owner owner = {
+        .program = decode_text(scan, entry->program),
+        .pid = entry->pid,
+        .pid_namespace = entry->pid_namespace,
+        .uid = entry->uid,
+        .is_alive = is_alive,
+        .boot = header->boot,
+        .start_ns = header->start_realtime_ns + process->start_ns,
+        .end_ns = is_alive || process->end_is_guess ? UINT64_MAX
+                                                    : header->start_realtime_ns + process->end_ns,
+    };
+    if (scan->names->on_process && !process_is_replaced(process))
+        scan->names->on_process(scan->names, &owner);
+}
+
 void processes_find(struct scan *scan)
 {
     struct reader *reader = scan->reader;
@@ -201,6 +222,7 @@ void processes_find(struct scan *scan)
     LIST_EACH (struct process, process, &scan->processes) {
         process->life = life_of(scan, process);
         date_end(scan, process);
+        tell_resolver(scan, process);
     }
     list_sort(&scan->processes, scan->scratch, has_lower_rank, NULL);
 }
