@@ -31,6 +31,7 @@ common_sources += files(
   'read/slowest.c',
   'read/threads.c',
   'read/unfinished.c',
+  'recent_rows.c',
   'report.c',
   'rows.c',
   'symbol_table.c',

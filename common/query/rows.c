@@ -6,6 +6,7 @@ struct batch {
     const struct counts *counts;
     const struct bin *bins;
     size_t bin_count;
+    struct row_key key; /* as fine as the tables that it next goes to */
 };
 
 static const char all_name[] = "(all)";
@@ -22,13 +23,11 @@ struct call rows_enclosing_call(const struct call *inner, const struct path *pat
     return outer;
 }
 
-static void find_key(struct row_key *key, struct report *report, const struct table *table,
+/* A row's spread over ranks needs the rank, whatever the rows are split by. */
+static void find_key(struct row_key *key, struct report *report, unsigned by,
                      const struct call *call)
 {
-    /* A row's spread over ranks needs the rank, whatever the rows are split by. */
-    dimensions_key_of(key, table->by | BY_RANK, &report->names, call);
-    if (table->rolls_up)
-        key->function = &rows_all_functions;
+    dimensions_key_of(key, by | BY_RANK, &report->names, call);
 }
 
 static bool is_inside_own_row(struct report *report, const struct table *table,
@@ -39,7 +38,8 @@ static bool is_inside_own_row(struct report *report, const struct table *table,
         struct row_key outer_key;
         if (!rows_keep(report, &outer))
             continue;
-        find_key(&outer_key, report, table, &outer);
+        find_key(&outer_key, report, table->by, &outer);
+        outer_key.function = &rows_all_functions;
         if (!memcmp((const char *)key, (const char *)&outer_key, sizeof *key))
             return true;
     }
@@ -48,10 +48,11 @@ static bool is_inside_own_row(struct report *report, const struct table *table,
 
 static struct row *add_counts(struct report *report, struct table *table, const struct batch *batch)
 {
-    struct row_key key;
-    find_key(&key, report, table, batch->call);
     if (!table->rolls_up)
-        return table_add(table, report->pool, &key, batch->counts, batch->call->recursion);
+        return table_add(table, report->pool, &batch->key, batch->counts, batch->call->recursion);
+    struct row_key key;
+    memcpy(&key, &batch->key, sizeof key);
+    key.function = &rows_all_functions;
     struct counts counts = *batch->counts;
     counts.bytes -= counts.nested_bytes;
     counts.nested_bytes = 0;
@@ -78,25 +79,40 @@ static void add_to_table(struct report *report, struct table *table, const struc
     }
 }
 
+static void add_to_rows(struct report *report, struct batch *batch)
+{
+    if (!rows_keep(report, batch->call))
+        return;
+    find_key(&batch->key, report, report->table.by, batch->call);
+    add_to_table(report, &report->table, batch, true);
+}
+
+static void add_to_overview(struct report *report, struct batch *batch)
+{
+    const struct call *call = batch->call;
+    find_key(&batch->key, report, report->overview.by | report->evidence.by | report->functions.by,
+             call);
+    if (call->thread->group) {
+        add_to_table(report, &report->overview, batch, true);
+        add_to_table(report, &report->evidence, batch, false);
+    }
+    add_to_table(report, &report->functions, batch, call->function->op_class == OP_FRAME);
+}
+
 void rows_add(struct report *report, const struct call *call, const struct counts *counts,
               const struct bin *bins, size_t bin_count)
 {
-    struct batch batch = {call, counts, bins, bin_count};
+    struct batch batch = {call, counts, bins, .bin_count = bin_count};
     unsigned want = report->request.want;
-    if (want & WANT_ROWS && report->request.kind == ROWS_CALLS && rows_keep(report, call))
-        add_to_table(report, &report->table, &batch, true);
-    if (want & WANT_OVERVIEW && call->thread->group) {
-        add_to_table(report, &report->overview, &batch, true);
-        add_to_table(report, &report->evidence, &batch, false);
-    }
+    if (want & WANT_ROWS && report->request.kind == ROWS_CALLS)
+        add_to_rows(report, &batch);
     if (want & WANT_OVERVIEW)
-        add_to_table(report, &report->functions, &batch, call->function->op_class == OP_FRAME);
+        add_to_overview(report, &batch);
     report->calls += counts->calls;
     report->estimated |= counts->estimated;
 }
 
 void rows_add_sampled(struct report *report, const struct call *call, const struct counts *counts)
 {
-    if (rows_keep(report, call))
-        add_to_table(report, &report->table, &(struct batch){call, .counts = counts}, false);
+    add_to_rows(report, &(struct batch){call, .counts = counts});
 }

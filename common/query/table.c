@@ -3,9 +3,13 @@
 #include <string.h>
 
 #include "common/query/figures.h"
+#include "common/query/recent_rows.h"
 
 /* Rounding to this many bits adds under 0.8% to the profile's own 3.2%. */
 enum { BIN_BITS = 7 };
+
+/* Fewer additions do not repay the memory of a shortcut. */
+enum { MANY_ADDITIONS = 2048 };
 
 void counts_add(struct counts *sum, const struct counts *part)
 {
@@ -49,6 +53,18 @@ static struct row *get_row(struct table *table, struct pool *pool, const struct 
     return map_get(&table->rows, pool, &key, sizeof key, sizeof(struct row));
 }
 
+static struct row *get_recent_row(struct table *table, struct pool *pool, const struct row_key *key)
+{
+    if (++table->additions == MANY_ADDITIONS)
+        table->recent = recent_rows_create(pool, table->by);
+    if (!table->recent)
+        return get_row(table, pool, key);
+    struct row_key **place = recent_rows_place(table->recent, key);
+    if (!*place)
+        *place = (struct row_key *)get_row(table, pool, key);
+    return (struct row *)*place;
+}
+
 static void add_to_rank(struct table *table, struct pool *pool, struct row *row,
                         const struct counts *counts)
 {
@@ -62,7 +78,7 @@ static void add_to_rank(struct table *table, struct pool *pool, struct row *row,
 struct row *table_add(struct table *table, struct pool *pool, const struct row_key *key,
                       const struct counts *counts, enum recursion recursion)
 {
-    struct row *row = get_row(table, pool, key);
+    struct row *row = get_recent_row(table, pool, key);
     if (!row)
         return NULL;
     if (counts->sample_serial && counts->sample_serial == row->last_sample)

@@ -56,6 +56,8 @@ struct table {
     size_t limit;    /* if not 0: past this many rows, further files and locks go unnamed */
     struct map rows; /* rows.entries lists struct row */
     struct list pending;
+    size_t additions;
+    struct recent_rows *recent; /* NULL until there have been many additions */
 };
 
 /* The duration that `permille` thousandths of the timed calls did not exceed; 0 without any. */

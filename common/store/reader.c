@@ -111,6 +111,8 @@ const void *reader_visit(struct reader *reader, profile_ref ref, uint64_t size)
     if (reader_has_visited(reader, ref))
         return fault(reader);
     const void *object = reader_span(reader, ref, size);
+    if (object)
+        reader_step(reader);
     if (object && has_bit(reader, ref))
         reader->visited[ref / 8] |= 1U << ref % 8;
     return object;

@@ -16,7 +16,7 @@ struct reader {
     bool live;          /* some writer still has it mapped */
     uint64_t now_ns;    /* since the profile's start */
     int32_t ending_pid; /* a process to take as exited, whatever its entry says */
-    /* Optional: told of long stretches that will not be read again. */
+    /* Optional: told of long stretches that will not be read again soon. */
     void (*release)(const void *start, size_t size);
 
     const struct profile_header *header; /* a padded copy if the writer's was shorter */
@@ -25,7 +25,7 @@ struct reader {
     uint64_t missing_bytes; /* cut off its end */
     uint64_t faults;        /* references that led nowhere sound */
     bool expects_writer;    /* a program has just been launched, and may yet join */
-    uint64_t allowance;
+    uint64_t allowance, steps;
     uint8_t *visited;
 };
 
@@ -49,6 +49,15 @@ const void *reader_entry(struct reader *reader, profile_ref ref, size_t stored_s
 #define READER_ENTRY(reader, kind, ref)                                                            \
     ((const struct profile_##kind *)reader_entry(reader, ref, (reader)->sizes.kind,                \
                                                  sizeof(struct profile_##kind)))
+
+/* To be called for each object of a long walk, as reader_visit() does. Now and then it gives back
+ * the pages read so far, so that a large profile is never in memory whole. */
+static inline void reader_step(struct reader *reader)
+{
+    enum { STEPS_PER_RELEASE = 1 << 15 };
+    if (++reader->steps % STEPS_PER_RELEASE == 0 && reader->release)
+        reader->release(reader->bytes, reader->size);
+}
 
 bool reader_has_visited(const struct reader *reader, profile_ref ref);
 

@@ -246,6 +246,7 @@ static void add_record(struct lane_reading *reading, const struct profile_record
 {
     /* Read before the histograms, so that calls made meanwhile never look untimed. */
     uint64_t calls = __atomic_load_n(&record->calls, __ATOMIC_ACQUIRE), left = calls, timed = 0;
+    reader_step(reading->scan->reader);
     const struct profile_record *variant;
     for (profile_ref ref = reader_follow(&record->variants);
          (variant = READER_VISIT(reading->scan->reader, struct profile_record, ref));

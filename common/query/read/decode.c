@@ -21,10 +21,14 @@ typedef void *decoder(struct scan *scan, profile_ref ref);
 
 static struct decoded *slot_of(struct scan *scan, profile_ref ref, enum meaning meaning)
 {
+    if (!ref)
+        return NULL;
+    struct decoded **recent = &scan->recent[ref * 0x9e3779b9U >> (32 - SCAN_RECENT_BITS)];
+    if (*recent && (*recent)->ref == ref && (*recent)->meaning == meaning)
+        return *recent;
     struct decoded key = {.ref = ref, .meaning = meaning};
-    return ref ? map_get(&scan->decoded, scan->scratch, &key, offsetof(struct decoded, value),
-                         sizeof key)
-               : NULL;
+    return *recent = map_get(&scan->decoded, scan->scratch, &key, offsetof(struct decoded, value),
+                             sizeof key);
 }
 
 static void *once(struct scan *scan, profile_ref ref, enum meaning meaning, decoder *decode)
@@ -298,6 +302,7 @@ static void find_first_uses(struct scan *scan, struct process *process)
 {
     LIST_EACH (const struct lane, lane, &process->lanes) {
         LIST_EACH (const struct profile_record, record, &lane->records) {
+            reader_step(scan->reader);
             const struct node *node = record->subject ? decode_node(scan, record->node) : NULL;
             if (!node || !(node->flags & OP_ON_LOCK))
                 continue;

@@ -5,6 +5,8 @@
 #include "common/query/report.h"
 #include "common/store/reader.h"
 
+enum { SCAN_RECENT_BITS = 9 };
+
 struct scan {
     struct report *report;
     struct reader *reader;
@@ -14,9 +16,10 @@ struct scan {
     struct list lineages;  /* struct lineage, oldest first */
     struct list sections;  /* struct profile_section */
     const struct process *first;
-    struct map decoded;       /* what refs have turned out to be */
-    struct map code_frames;   /* for cpu/code.c, */
-    struct stack *code_stack; /* as is this room for one stack */
+    struct map decoded;                            /* what refs have turned out to be */
+    struct decoded *recent[1 << SCAN_RECENT_BITS]; /* a shortcut into that */
+    struct map code_frames;                        /* for cpu/code.c, */
+    struct stack *code_stack;                      /* as is this room for one stack */
 };
 
 /* One process of the kernel's, through all the programs that it ran, traced or not. */

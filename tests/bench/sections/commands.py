@@ -76,6 +76,23 @@ def on_timeline(rig: Rig) -> None:
         rig.table.figure("its memory", 1024 * figures["peak_kb"], 200 << 20, BYTES)
 
 
+def on_many_records(rig: Rig) -> None:
+    rig.tracer.native([rig.workload("many_records.c"), 100],
+                      env=dict(rig.cprof(report="none").variables))
+    assert rig.tracer.report(rig.profile).calls("access") == 1_000_000
+    for query in ("", "--by file --format json", "--per folder --where file=*1",
+                  "--by site,thread,file --top 10"):
+        command = [rig.tracer.path, "report", *query.split(), rig.profile]
+        rig.table.figure(f"report {query}".strip() + " on a million records",
+                         command_ns(rig, *command[1:]), at_most=1e9)
+        peak = 1024 * rig.whole(rig.native, command, key="peak_kb")
+        # The last makes a row of every record.
+        if "--top" in query:
+            rig.table.figure("its memory", peak, unit=BYTES)
+        else:
+            rig.table.figure("its memory", peak, 48 << 20, BYTES)
+
+
 def commands(rig: Rig) -> None:
     """Commands"""
     rig.table.figure("list --program python3 '*'",
@@ -83,3 +100,4 @@ def commands(rig: Rig) -> None:
     on_redis(rig)
     on_ranks(rig)
     on_timeline(rig)
+    on_many_records(rig)
