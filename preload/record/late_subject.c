@@ -34,7 +34,7 @@ bool late_subject_leave(const struct probe_call *call, const struct probe_result
     struct profile_frame *frame = frames_find(lane, call->position);
     if (LIKELY(frame))
         token->record = move(lane, frame, call);
-    bool ends = frame == lane->top && gate.fast;
+    bool ends = frame && frame == lane->top && gate.fast;
     if (LIKELY(ends && !result->outcome))
         fast_finish(lane, frame, token->record, end_ticks ? frame->start_ticks : 0, end_ticks,
                     result->amount);

@@ -39,7 +39,7 @@ def test_a_bad_value_starts_nothing(cprof, flags, variables, words):
 
 
 def test_flags_become_variables(cprof, build):
-    shim = build.library("libshim.c")
+    shim = build.library("libstack_relay.c")
     run = cprof.run(["env", "-0"], "-t", "a*", "--trace=b", "-vv", "--log", "log", "--depth", "4",
                     "--paused", depth="bad", env={"LD_PRELOAD": shim})
     seen = dict(entry.split("=", 1) for entry in run.stdout.split("\0") if entry)

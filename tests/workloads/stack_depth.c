@@ -1,6 +1,5 @@
 /* Makes one kind of call for the first time, in a new thread, on a painted stack, and prints how
  * many bytes of that were used. Usage: stack_depth KIND LIBRARY */
-#define _GNU_SOURCE
 #include <cprof.h>
 #include <dlfcn.h>
 #include <fcntl.h>

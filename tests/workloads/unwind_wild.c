@@ -1,6 +1,5 @@
 /* Walks made-up stacks, through the library of tests/unwind. None may fault.
  * Usage: unwind_wild garbage|vanished|damaged|unloaded LIBRARY */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdint.h>

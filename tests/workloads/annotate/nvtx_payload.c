@@ -1,4 +1,5 @@
 /* Begins and ends ranges through NVTX's payload extension. With an argument: one very long name. */
+#if __has_include(<nvtx3/nvToolsExt.h>)
 #include <nvtx3/nvToolsExt.h>
 #include <nvtx3/nvToolsExtCounters.h>
 #include <nvtx3/nvToolsExtPayload.h>
@@ -84,3 +85,4 @@ int main(int argc, char **argv)
            levels[2], levels[3]);
     return failed;
 }
+#endif

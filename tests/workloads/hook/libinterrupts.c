@@ -6,7 +6,7 @@ static int chosen(void)
     return 0;
 }
 
-static int (*resolve(void))(void)
+__attribute__((used)) static int (*resolve(void))(void)
 {
     raise(SIGUSR1);
     return chosen;
