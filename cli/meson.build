@@ -10,6 +10,7 @@ cli_sources = files(
   'cmd/run/child.c',
   'cmd/run/earlier.c',
   'cmd/run/environment.c',
+  'cmd/run/filters.c',
   'cmd/run/group_watcher.c',
   'cmd/run/library.c',
   'cmd/run/options.c',

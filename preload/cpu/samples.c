@@ -116,13 +116,25 @@ static profile_ref frame_of(profile_ref caller, uintptr_t code, enum cpu_frame_k
     return remember(hash, ref);
 }
 
+/* Another signal that came at the same tick, such as a profiler's own, has a handler that has not
+ * run yet. The time is that of the code which both have interrupted. */
+static bool start_walk(struct unwind_walk *walk, const ucontext_t *context)
+{
+    if (!unwind_from_signal(walk, context))
+        return false;
+    uintptr_t entry = walk->stack;
+    bool is_stacked = unwind_step(walk) && walk->rule->kind == UNWIND_SIGNAL &&
+                      walk->stack == entry + ARCH_CALL_BYTES && unwind_step(walk);
+    return is_stacked || unwind_from_signal(walk, context);
+}
+
 /* The wrappers between the program and libc are left out. While `is_probing`, what cprof has called
  * is left out too, unless a signal handler has interrupted it. */
 static void walk_stack(struct sampled_stack *stack, const ucontext_t *context, bool is_probing)
 {
     struct unwind_walk walk;
     stack->depth = stack->ends_in_own = stack->is_whole = 0;
-    if (!unwind_from_signal(&walk, context))
+    if (!start_walk(&walk, context))
         return;
     int steps = 0;
     do {

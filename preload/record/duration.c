@@ -119,8 +119,8 @@ static bool waited_for_peer(const struct lane *lane, struct profile_slow_call ca
 }
 
 /* A call that was preempted only seems slow. */
-static uint32_t preempted_us(struct lane *lane, const struct profile_op *op,
-                             struct profile_slow_call call)
+static NOINLINE uint32_t preempted_us(struct lane *lane, const struct profile_op *op,
+                                      struct profile_slow_call call)
 {
     enum { LEAST_NS = 200000 };
     if (clock_to_ns(call.ticks) < LEAST_NS)

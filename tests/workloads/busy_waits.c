@@ -1,5 +1,5 @@
-/* busy_waits ROUNDS: waits in every way, each time for something that a second thread soon provides,
- * and computes in between. Prints how many waits it made, and how many were cut short. */
+/* busy_waits ROUNDS: waits in every way, each time for something that a second thread soon
+ * provides, and computes in between. Prints how many waits it made, and how many were cut short. */
 #include <errno.h>
 #include <linux/futex.h>
 #include <linux/io_uring.h>
@@ -100,8 +100,9 @@ static bool by_ring(void)
 
 int main(int argc, char **argv)
 {
-    static bool (*const waits[])(void) = {exchange,  by_nanosleep, by_ppoll,     by_select, by_epoll,
-                                          by_signal, by_futex,     by_semaphore, by_zeros,  by_ring};
+    static bool (*const waits[])(void) = {exchange, by_nanosleep, by_ppoll, by_select,
+                                          by_epoll, by_signal,    by_futex, by_semaphore,
+                                          by_zeros, by_ring};
     pthread_t thread;
     prctl(PR_SET_TIMERSLACK, 1);
     sigemptyset(&no_signals);

@@ -16,6 +16,7 @@
 #include "cli/cmd/run/child.h"
 #include "cli/cmd/run/earlier.h"
 #include "cli/cmd/run/environment.h"
+#include "cli/cmd/run/filters.h"
 #include "cli/cmd/run/library.h"
 #include "cli/cmd/run/options.h"
 #include "cli/cmd/run/target.h"
@@ -136,6 +137,7 @@ static void create_profile(struct run *run, struct text *ticket)
     }
     if (run->has_file && *run->settings.output)
         note_outside(run->store.path, run->earlier_outside);
+    filters_try(run->store.header);
     record_launch(run);
     checkpoint_start(&run->checkpoint, &run->store);
     store_ticket(&run->store, ticket);
