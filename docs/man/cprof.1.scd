@@ -56,6 +56,9 @@ patterns.
 *--timing* _mode_
 	*all*, *sampled* (exact counts, estimated times for hot, short calls) or *off*.
 
+*--cpu* *on*|*off*
+	Sample where each thread spends its CPU time. The default is *on*.
+
 *--stacks* _duration_
 	Keep a full stack for slower calls, such as 1ms; with 0, for every call.
 

@@ -60,6 +60,10 @@ and the default applies.
 	*all* (the default) times every call. *sampled* keeps counts exact and
 	estimates the times of hot, short calls. *off* only counts.
 
+*CPROF_CPU*
+	*on* (the default) samples where each thread spends its CPU time. *off* sets no
+	timer and no signal handler.
+
 *CPROF_STACKS*
 	Keep a full stack for calls slower than this duration; with 0, for every call.
 

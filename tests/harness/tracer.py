@@ -111,6 +111,8 @@ class Tracer:
             # The guest's /lib is the emulator's, where the native reader finds nothing.
             report["gaps"] = [gap for gap in report["gaps"] if gap["kind"] != "changed-binary"
                               or not gap["subject"].startswith("/lib/")]
+            # Nor is anything sampled there.
+            report["gaps"] = [gap for gap in report["gaps"] if gap["kind"] != "unsampled-cpu"]
         return report
 
     def close(self):

@@ -64,7 +64,8 @@ def test_full_disk(cprof, build, churn, tmp_path, when):
         fill()
     kernel = [build.program("old_kernel.c")] if "old" in when else []
     run = cprof.native(["nsenter", "--mount", "--target", holder.pid, *kernel, "env",
-                        f"LD_PRELOAD={cprof.library}", churn], output=disk / "p.cprof", wait=False)
+                        f"LD_PRELOAD={cprof.library}", churn], output=disk / "p.cprof", wait=False,
+                       cpu="off" if kernel else None)
     order(run, "calls 5")
     if when == "at the start":
         assert_table_counts(run, 5)

@@ -3,10 +3,10 @@ import os
 import resource
 import subprocess
 from collections import Counter
-from pathlib import Path
 
 import pytest
 
+from harness import WORKLOADS
 from harness.tracer import EMULATOR
 
 sampled = pytest.mark.not_emulated("it takes no samples")
@@ -16,7 +16,8 @@ SLACK_NS = 21_000_000
 
 @pytest.fixture
 def places(build):
-    return build.program("cpu_places.c", "-O2", "-fomit-frame-pointer", "-Wl,-z,now")
+    return build.program("cpu_places.c", "-O2", "-fomit-frame-pointer",
+                         "-fno-optimize-sibling-calls", "-Wl,-z,now")
 
 
 @pytest.fixture
@@ -63,7 +64,7 @@ def test_threads_that_make_no_call_have_totals(cprof, places, cpu):
     run = cprof.preload([places, "threads"], cpu=cpu)
     _, *workers = sorted(thread["cpu_ns"] for thread in run.report()["threads"])
     assert workers == pytest.approx(sorted([taken(run)["second"], taken(run)["third"]]), rel=0.2)
-    assert bool(cprof.report("--cpu", run.profile).rows()) == (cpu == "on" and not EMULATOR)
+    assert bool(cprof.report("--cpu", run.profile).total("samples")) == (cpu == "on" and not EMULATOR)
 
 
 @sampled
@@ -102,7 +103,7 @@ def test_few_pending_signals_are_left_to_the_program(cprof, places):
     run = cprof.preload([places, "third"],
                         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_SIGPENDING, (8, 8)))
     report = cprof.report("--cpu", run.profile)
-    assert not report.rows() and "pending signals" in unsampled(report)[0]
+    assert not report.total("samples") and "pending signals" in unsampled(report)[0]
 
 
 def script(path, text):
@@ -141,9 +142,9 @@ def test_an_emulator_is_a_gap(cprof, places):
 
 
 @sampled
-def test_go_keeps_its_signal_stacks(cprof):
-    source = Path(__file__).parents[1] / "workloads" / "preempted.go"
-    cprof.native(["go", "build", "-o", "app", source], timeout=120)
+def test_go_keeps_its_signal_stacks(cprof, tmp_path):
+    cprof.native(["go", "build", "-o", "app", WORKLOADS / "preempted.go"], timeout=120,
+                 env={"GOCACHE": tmp_path / "cache", "CC": "gcc"})
     run = cprof.preload([cprof.folder / "app"])
     assert run.stdout == "recovered 4\n"
     assert cprof.report("--cpu", run.profile).row("spin")["self_ns"] > 0

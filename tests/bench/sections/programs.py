@@ -42,6 +42,12 @@ def compare(rig: Rig, command: Command, lines: Mapping[str, tuple[Way, float | N
         rig.table.less(times[work], name, times[name])
 
 
+def cost_of_samples(rig: Rig, work: str, command: Command) -> None:
+    times = rig.medians({cpu: rig.cprof(cpu=cpu) for cpu in ("on", "off")},
+                        lambda way: rig.whole(way, command))
+    rig.table.times(f"{work}, for CPU samples", times["on"], "--cpu off", times["off"], 1.01)
+
+
 def programs(rig: Rig) -> None:
     """Whole programs"""
     rows = rig.folder / "rows.csv"
@@ -53,6 +59,9 @@ def programs(rig: Rig) -> None:
         "sqlite3 import of 200,000 rows, -t 'sqlite3_*'": (rig.cprof(trace="sqlite3_*"), 1.9)},
         "uftrace")
     compare_sizes(rig, "that import")
+
+    cost_of_samples(rig, "xz", ["xz", "-1", "--force", "--keep", rows])
+    cost_of_samples(rig, "sqlite3 import", sqlite)
 
     (rig.folder / "Makefile").write_text(MAKEFILE.format(root=ROOT))
     compare(rig, ["make", "-B", "-j2"], {"make -j2 of common/store": (rig.cprof(), 1.05)}, "uftrace")

@@ -20,6 +20,7 @@ def startup(rig: Rig) -> None:
         "native": partial(rig.whole, rig.native, TRUE, 100),
         "first": partial(rig.whole, default, TRUE, 100),
         "further": partial(rig.ask, default, [rig.spawn, 100, *TRUE]),
+        "unsampled": partial(rig.ask, rig.cprof(output=None, cpu="off"), [rig.spawn, 100, *TRUE]),
         "run": partial(rig.whole, Way([rig.tracer.path, "run", "--"]), TRUE, 20),
         **{name: partial(rig.whole, way, TRUE) for name, way in uftrace.items()}})
     rig.table.times("/bin/true, table included", times["first"], "native", times["native"], 2)
@@ -27,6 +28,7 @@ def startup(rig: Rig) -> None:
         rig.table.less(times["first"], name, times[name])
     rig.table.times("each further /bin/true of a fork and exec storm", times["further"], "native",
                     times["native"], 1.25)
+    rig.table.times("the same, for CPU samples", times["further"], "--cpu off", times["unsampled"], 1.03)
     rig.table.times("cprof run /bin/true", times["run"], "native", times["native"])
 
     threads = [rig.workload("threads.c"), 2000, 1]
