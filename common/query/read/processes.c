@@ -36,6 +36,23 @@ static void copy_frames(struct scan *scan, struct lane *lane)
     }
 }
 
+/* A list leaves its shorter forms behind in the pool as it grows, so only one does. */
+static void find_records(struct scan *scan, struct lane *lane)
+{
+    struct list *found = &scan->found_records;
+    found->count = 0;
+    const struct profile_record *record;
+    for (profile_ref ref = reader_follow(&lane->entry->records);
+         (record = READER_VISIT(scan->reader, struct profile_record, ref)); ref = record->next)
+        list_add(found, scan->scratch, record);
+    void **items = pool_take(scan->scratch, found->count * sizeof *items);
+    if (!items)
+        return;
+    for (size_t i = 0; i < found->count; i++)
+        items[i] = found->items[found->count - 1 - i];
+    lane->records = (struct list){items, found->count, found->count};
+}
+
 static struct lane *add_lane(struct scan *scan, struct process *process,
                              const struct profile_thread *entry)
 {
@@ -43,11 +60,7 @@ static struct lane *add_lane(struct scan *scan, struct process *process,
     if (!lane)
         return NULL;
     *lane = (struct lane){.entry = entry, .process = process};
-    const struct profile_record *record;
-    for (profile_ref ref = reader_follow(&entry->records);
-         (record = READER_VISIT(scan->reader, struct profile_record, ref)); ref = record->next)
-        list_add(&lane->records, scan->scratch, record);
-    reverse(&lane->records);
+    find_records(scan, lane);
     copy_frames(scan, lane);
     return lane;
 }
@@ -95,8 +108,10 @@ static uint64_t last_sign_of_life(const struct scan *scan, const struct lane *la
 {
     const struct profile_thread *entry = lane->entry;
     uint64_t ticks = entry->start_ticks;
-    LIST_EACH (const struct profile_record, record, &lane->records)
+    LIST_EACH (const struct profile_record, record, &lane->records) {
+        reader_step(scan->reader);
         ticks += entry->merged ? 0 : record_self_ticks(record);
+    }
     raise_to(&ticks, entry->end_ticks);
     LIST_EACH (const struct profile_frame, frame, &lane->frames)
         raise_to(&ticks, frame->start_ticks);

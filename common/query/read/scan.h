@@ -12,9 +12,10 @@ struct scan {
     struct reader *reader;
     struct names *names;
     struct pool *scratch;
-    struct list processes; /* struct process, by rank, then oldest first */
-    struct list lineages;  /* struct lineage, oldest first */
-    struct list sections;  /* struct profile_section */
+    struct list processes;     /* struct process, by rank, then oldest first */
+    struct list lineages;      /* struct lineage, oldest first */
+    struct list sections;      /* struct profile_section */
+    struct list found_records; /* for processes.c */
     const struct process *first;
     struct map decoded;                            /* what refs have turned out to be */
     struct decoded *recent[1 << SCAN_RECENT_BITS]; /* a shortcut into that */
