@@ -13,6 +13,7 @@
 #include "cli/model/symbols.h"
 #include "cli/term/message.h"
 #include "cli/term/progress.h"
+#include "common/query/phrase.h"
 #include "common/query/read/engine.h"
 #include "common/query/where.h"
 #include "common/store/live.h"
@@ -151,6 +152,17 @@ static void print_damage(const struct report *report)
     }
 }
 
+static void name_source(struct report *report, const struct model_request *request)
+{
+    TEXT_LOCAL(words, 1 << 12);
+    for (size_t i = 0; i < request->path_count; i++) {
+        text_add(&words, i ? " " : "");
+        phrase_shell_path(&words, request->paths[i]);
+    }
+    if (words.size)
+        report->source = names_string(&report->names, words.cut ? "PROFILE..." : words.bytes);
+}
+
 static bool load(struct model *model, const struct model_request *request)
 {
     struct report *report = &model->report;
@@ -165,6 +177,7 @@ static bool load(struct model *model, const struct model_request *request)
     }
     if (paths.count > 1)
         progress_end();
+    name_source(report, request);
     engine_finish(report);
     where_drop_rows(report);
     if (paths.count > 1 || (request->path_count && paths.items[0] != request->paths[0]))

@@ -5,6 +5,7 @@
 
 #include "common/query/columns.h"
 #include "common/query/figures.h"
+#include "common/query/phrase.h"
 
 enum { SCHEMA = 1 };
 
@@ -151,6 +152,7 @@ static void add_slowest(struct json_object *array, struct report *report)
         const struct call *call = &slow->call;
         struct json_object *object =
             add_call(array, &report->names, call, slow->start_ns, slow->duration_ns);
+        put_number(object, "runnable_ns", slow->runnable_ns);
         put_text(object, "errno", call->error ? ERROR_NAME(call->error) : NULL);
         put(object, "stack", stack_array(&report->names, call->stack));
     }
@@ -192,6 +194,9 @@ static void add_findings(struct json_object *array, const struct report *report)
         struct json_object *object = add_object(array);
         put_text(object, "kind", finding->kind);
         put_text(object, "text", finding->text);
+        TEXT_LOCAL(command, 8192);
+        phrase_command(&command, report, finding->options);
+        put_text(object, "command", command.size ? command.bytes : NULL);
     }
 }
 

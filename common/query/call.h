@@ -25,7 +25,9 @@ struct thread {
     /* By the kernel's count. Without `has_totals`, at most runnable_ns is known. */
     uint64_t cpu_ns, runnable_ns, major_faults;
     uint64_t loading_ns; /* the part of its life and of cpu_ns that came before cprof was loaded */
+    uint64_t throttled_ns; /* the part of runnable_ns that a cgroup's limit explains */
     bool has_totals;
+    bool is_forked; /* its process is a copy of another, and runs no program of its own */
     enum life life;
     bool end_is_guess; /* it was killed at a moment that nobody saw, so it lived at least so long */
     bool replaced;     /* it lives on in the program that an exec started */
@@ -41,15 +43,27 @@ struct thread_group {
     uint64_t namesakes;         /* likewise */
     uint64_t threads, lifetime_ns, calls, work_ns, idle_ns, annotated_ns;
     struct allocator_use allocator;
+    uint64_t cpu_ns, runnable_ns, throttled_ns, major_faults;
+    bool has_totals;   /* of any of them */
     uint64_t replaced; /* counted as threads only if there are no others */
     int32_t first_pid, first_tid;
-    bool end_is_guess; /* of any of them */
-    struct list rows;  /* its part of report.overview, longest first */
+    bool end_is_guess;     /* of any of them */
+    struct list rows;      /* its part of report.overview, longest first */
+    struct list code;      /* struct code_use */
+    struct ledger *ledger; /* NULL only without memory */
 };
 
 static inline uint64_t thread_group_busy_ns(const struct thread_group *group)
 {
     return group->lifetime_ns > group->idle_ns ? group->lifetime_ns - group->idle_ns : 0;
+}
+
+/* Its working time, less what it slept through outside traced calls. */
+static inline uint64_t thread_group_active_ns(const struct thread_group *group)
+{
+    uint64_t busy_ns = thread_group_busy_ns(group);
+    uint64_t seen_ns = group->cpu_ns + group->runnable_ns + group->work_ns + group->annotated_ns;
+    return group->has_totals && seen_ns < busy_ns ? seen_ns : busy_ns;
 }
 
 /* Who made a call, from where and on what. */

@@ -25,6 +25,16 @@ static inline const char *plural(uint64_t count)
     return count == 1 ? "" : "s";
 }
 
+static inline uint64_t least_of(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline uint64_t excess_of(uint64_t a, uint64_t b)
+{
+    return a > b ? a - b : 0;
+}
+
 /* `amount` times part / whole, and at most `amount`. */
 static inline uint64_t part_of(uint64_t amount, uint64_t part, uint64_t whole)
 {

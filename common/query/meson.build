@@ -5,6 +5,7 @@ common_sources += files(
   'figures.c',
   'findings/allocator.c',
   'findings/contended_lock.c',
+  'findings/cpu.c',
   'findings/deadlock.c',
   'findings/error_storm.c',
   'findings/finding.c',
@@ -37,6 +38,8 @@ common_sources += files(
   'symbol_table.c',
   'table.c',
 )
+
+subdir('overview')
 
 # Only the command needs these.
 command_query_sources = files(

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "common/query/code_frame.h"
 #include "common/query/figures.h"
 
 enum { CALL_NAME_ROOM = 56 };
@@ -69,6 +68,81 @@ const char *phrase_code_name(struct names *names, struct place *function)
     while (frame && frame->outer)
         frame = frame->outer;
     return frame ? frame->name : function->name;
+}
+
+bool phrase_is_openmp(const struct module *module)
+{
+    return module && (strstr(module->name, "libgomp") || strstr(module->name, "libomp") ||
+                      strstr(module->name, "libiomp"));
+}
+
+/* What starts a program or a thread tells nothing of its code. */
+static const char *nearest_named_caller(struct names *names, const struct code_frame *frame)
+{
+    enum { MOST_CALLERS = 24 };
+    const struct module *home = frame->function->module;
+    for (int i = 0; i < MOST_CALLERS && (frame = frame->caller); i++) {
+        const struct module *module = frame->function->module;
+        if (module && module != home && !strcmp(module->name, "libc.so.6"))
+            break;
+        if (names_resolve(names, frame->function)->has_symbol)
+            return phrase_code_name(names, frame->function);
+    }
+    return NULL;
+}
+
+void phrase_code(struct text *text, struct report *report, const struct code_frame *frame)
+{
+    const struct place *function = frame->function;
+    const struct module *module = function->module;
+    phrase_site(text, phrase_code_name(&report->names, frame->function));
+    if (phrase_is_openmp(module)) {
+        text_add(text, " (OpenMP's spinning)");
+    } else if (!function->has_symbol) {
+        const char *caller = nearest_named_caller(&report->names, frame);
+        text_add(text, caller ? " under " : "");
+        phrase_site(text, caller ?: "");
+    } else if (module && strstr(module->name, ".so") && text->size < CALL_NAME_ROOM / 2) {
+        text_format(text, " in %s", module->name);
+    }
+}
+
+void phrase_shell_word(struct text *text, const char *word)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:@%=";
+    TEXT_LOCAL(escaped, 8192);
+    text_escaped(&escaped, word, strlen(word));
+    bool has_controls = strcmp(escaped.bytes, word) != 0;
+    const char *quote = *word && !word[strspn(word, plain)] ? "" : "'";
+    text_format(text, "%s%s", has_controls ? "$" : "", quote);
+    for (; *word; word++) {
+        if (has_controls && !strchr(plain, *word))
+            text_format(text, "\\x%02x", (unsigned char)*word);
+        else if (*word == '\'')
+            text_add(text, "'\\''");
+        else
+            text_append(text, word, 1);
+    }
+    text_add(text, quote);
+}
+
+void phrase_shell_path(struct text *text, const char *path)
+{
+    text_add(text, path[0] == '-' ? "./" : "");
+    phrase_shell_word(text, path);
+}
+
+void phrase_command(struct text *text, const struct report *report, const char *options)
+{
+    if (!report->source && !(report->path && report->path[0]))
+        return;
+    text_add(text, "cprof report ");
+    if (report->source)
+        text_add(text, report->source);
+    else
+        phrase_shell_path(text, report->path);
+    text_format(text, " %s", options);
 }
 
 static void add_place(struct text *text, const char *lead, struct names *names, struct place *place)

@@ -2,6 +2,7 @@
 #ifndef CPROF_COMMON_QUERY_PHRASE_H
 #define CPROF_COMMON_QUERY_PHRASE_H
 
+#include "common/query/code_frame.h"
 #include "common/query/report.h"
 
 /* "main", "nginx main (pid 412)", "worker (16 threads)": as much as tells it from the others. */
@@ -16,6 +17,20 @@ void phrase_site(struct text *text, const char *name);
 
 /* The name of the function that a struct code_frame is in, whatever is inlined there. */
 const char *phrase_code_name(struct names *names, struct place *function);
+
+/* "deflate in libz.so.1", or for a function with no name "libz.so.1+0x5a20 under deflate". */
+void phrase_code(struct text *text, struct report *report, const struct code_frame *frame);
+
+bool phrase_is_openmp(const struct module *module);
+
+/* A word as a shell must be given it. Unlike the other phrases, it is safe for a terminal. */
+void phrase_shell_word(struct text *text, const char *word);
+
+/* The same for a profile or a folder of them. */
+void phrase_shell_path(struct text *text, const char *path);
+
+/* "cprof report app.cprof --by lock", likewise. Nothing, if the profile has no file. */
+void phrase_command(struct text *text, const struct report *report, const char *options);
 
 /* "fdatasync on /data/log from flush_log", and its error if it failed. */
 void phrase_call(struct text *text, struct names *names, const struct call *call);

@@ -12,6 +12,7 @@ struct slow_call {
     uint64_t duration_ns, start_ns;
     struct call call;
     struct thread thread; /* call.thread points here */
+    uint64_t runnable_ns; /* the part of it that is known to have been a wait for a CPU */
 };
 
 /* A call or annotation that a running or killed thread is inside. */
@@ -42,6 +43,7 @@ struct finding {
     const char *kind; /* from the table in findings/findings.c */
     const char *text; /* one sentence, with its evidence */
     uint64_t weight;
+    const char *options; /* for the `cprof report` that shows more, as shell words */
 };
 
 struct slow_frame {
@@ -133,11 +135,14 @@ struct report {
     struct list slow_frames;
     struct map code_functions, stand_ins; /* for read/cpu/code.c */
     struct map verdicts;                  /* for request.filter */
+    struct map code_uses, crews, beneath; /* for the modules of overview/ */
     struct map gaps;                      /* struct gap */
     struct map ranks;                     /* struct rank_time, ascending */
     const struct rank_time *straggler;    /* the rank that the others wait for, or NULL */
 
     const char *program, *host, *job, *path; /* of the first profile; path is "" without a file */
+    const char *source; /* the profiles as shell words, if `path` does not name them all */
+    const char *cgroup; /* one that was throttled, or NULL */
     int32_t pid, exit_status;
     int32_t rank, rank_count; /* -1 and 0 outside a job */
     enum life life;           /* running if any writer lives, else that of the first process */

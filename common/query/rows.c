@@ -1,5 +1,7 @@
 #include "common/query/rows.h"
 
+#include "common/query/overview/beneath.h"
+
 /* Like calls, on their way into several tables. */
 struct batch {
     const struct call *call;
@@ -108,6 +110,8 @@ void rows_add(struct report *report, const struct call *call, const struct count
         add_to_rows(report, &batch);
     if (want & WANT_OVERVIEW)
         add_to_overview(report, &batch);
+    if (want & WANT_OVERVIEW)
+        beneath_add(report, call, counts);
     report->calls += counts->calls;
     report->estimated |= counts->estimated;
 }

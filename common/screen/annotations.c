@@ -34,7 +34,7 @@ void screen_scope_averages(const struct screen *screen)
     if (!any)
         return;
     screen_heading(screen, "Scopes, on average per thread");
-    for (struct grid grid = {screen->out, .indent = 2}; grid_pass(&grid);) {
+    for (struct grid grid = screen_grid(screen); grid_pass(&grid);) {
         for (size_t i = 0; i < sizeof titles / sizeof *titles; i++)
             grid_cell(&grid, GRID_TITLE, titles[i]);
         grid_cell(&grid, GRID_TITLE | GRID_LEFT, "scope");
@@ -69,8 +69,8 @@ static void print_slow_frame(const struct screen *screen, const struct slow_fram
         text_add(&line, i ? ", " : ": ");
         add_part(&line, &frame->parts[i]);
     }
-    grid_line(screen->out, "  frame %lu took %s%s", frame->number, DURATION(frame->duration_ns),
-              line.bytes);
+    screen_text(screen, NULL, "  frame %lu took %s%s", frame->number, DURATION(frame->duration_ns),
+                line.bytes);
 }
 
 void screen_frames(const struct screen *screen)

@@ -21,8 +21,8 @@ static void print_open_call(const struct screen *screen, const struct open_call 
     TEXT_LOCAL(rank, 24);
     if (screen->report->straggler && thread->rank >= 0)
         text_format(&rank, "rank %d, ", thread->rank);
-    grid_line(screen->out, "  %s (%stid %d): %s", thread->name, rank.bytes, thread->tid,
-              line.bytes);
+    screen_text(screen, NULL, "  %s (%stid %d): %s", thread->name, rank.bytes, thread->tid,
+                line.bytes);
 }
 
 /* Threads that want something come before those that wait for work. */
@@ -41,7 +41,8 @@ void screen_unfinished(const struct screen *screen)
         }
     }
     if (count > most)
-        grid_line(screen->out, "  and %s more threads (--top N shows more)", COUNT(count - most));
+        screen_text(screen, NULL, "  and %s more threads (--top N shows more)",
+                    COUNT(count - most));
 }
 
 static void print_stack(const struct screen *screen, const struct stack *stack)
@@ -53,8 +54,8 @@ static void print_stack(const struct screen *screen, const struct stack *stack)
         phrase_site(&name, names_resolve(&screen->report->names, stack->places[i])->name);
         grid_add_head(&line, name.bytes, NAME_ROOM);
     }
-    grid_line(screen->out, "%10s%s%s", "", line.bytes,
-              stack->depth > SHOWN_CALLERS ? " < ..." : "");
+    screen_text(screen, NULL, "%10s%s%s", "", line.bytes,
+                stack->depth > SHOWN_CALLERS ? " < ..." : "");
 }
 
 static bool repeats_a_slower_call(const struct report *report, const struct slow_call *slow)
@@ -68,12 +69,30 @@ static bool repeats_a_slower_call(const struct report *report, const struct slow
     return false;
 }
 
+/* A call that never sleeps is left out if it was preempted, or without the kernel's totals may have
+ * been: the little that it took itself cannot be told. */
+static uint64_t own_ns(const struct slow_call *slow)
+{
+    const struct thread *thread = &slow->thread;
+    bool is_suspect =
+        slow->call.function->flags & OP_NEVER_BLOCKS &&
+        (thread->has_totals ? slow->runnable_ns : thread->runnable_ns) >= slow->duration_ns / 4;
+    return is_suspect ? 0 : slow->duration_ns - slow->runnable_ns;
+}
+
+static bool is_slower(const void *a, const void *b, const void *context)
+{
+    (void)context;
+    return own_ns(a) > own_ns(b);
+}
+
 void screen_slowest(const struct screen *screen)
 {
     struct report *report = screen->report;
     size_t most = screen_most(screen, SHOWN_SLOWEST), count = 0;
+    list_sort(&report->slowest, report->pool, is_slower, NULL);
     LIST_EACH (const struct slow_call, slow, &report->slowest) {
-        if (count == most || (slow->duration_ns < NOTABLE_NS && !screen->style.top))
+        if (count == most || (own_ns(slow) < NOTABLE_NS && !screen->style.top))
             return;
         if (!screen->style.top && repeats_a_slower_call(report, slow))
             continue;
@@ -83,7 +102,11 @@ void screen_slowest(const struct screen *screen)
         phrase_call(&line, &report->names, &slow->call);
         if (report->thread_count > 1)
             text_format(&line, ", in %s (tid %d)", slow->thread.name, slow->thread.tid);
-        grid_line(screen->out, "  %6s  %s", DURATION(slow->duration_ns), line.bytes);
+        uint64_t ns = own_ns(slow) ?: slow->duration_ns;
+        if (slow->runnable_ns >= slow->duration_ns / 10)
+            text_format(&line, "; preempted for %s%s", DURATION(slow->runnable_ns),
+                        own_ns(slow) ? " more" : "");
+        screen_text(screen, NULL, "  %6s  %s", DURATION(ns), line.bytes);
         if (slow->call.stack)
             print_stack(screen, slow->call.stack);
     }

@@ -2,25 +2,41 @@
 
 #include "common/screen/annotations.h"
 #include "common/screen/calls.h"
-#include "common/screen/grid.h"
+#include "common/screen/leads.h"
 #include "common/screen/ranks.h"
 #include "common/screen/run.h"
 #include "common/screen/threads.h"
 
-enum { SHOWN_GAPS = 5, SCREEN_LINES = 60, DRAFT_BYTES = 16 << 10 };
+enum { SHOWN_GAPS = 5, SCREEN_LINES = 40, SCREEN_COLUMNS = 100, DRAFT_BYTES = 16 << 10 };
+
+/* Once each list is down to one row, a further squeeze drops the parts that say least. */
+enum { MOST_DROPS = 5, TIGHTEST = SCREEN_EIGHTHS + MOST_DROPS };
+
+static void print_gaps(const struct screen *screen)
+{
+    screen_gaps(screen, screen_most_or_usual(screen, SHOWN_GAPS));
+}
+
+static void print_remedy(const struct screen *screen)
+{
+    screen_missing_names(screen, 1);
+}
 
 static void print_screen(const struct screen *screen)
 {
-    screen_title(screen);
-    screen_findings(screen);
-    screen_unfinished(screen);
-    screen_threads(screen);
-    screen_scope_averages(screen);
-    screen_frames(screen);
-    screen_ranks(screen);
-    screen_slowest(screen);
-    screen_gaps(screen, screen_most_or_usual(screen, SHOWN_GAPS));
-    screen_missing_names(screen, 1);
+    const struct {
+        void (*print)(const struct screen *screen);
+        unsigned drop; /* its turn to be dropped; 0 for never */
+    } parts[] = {
+        {screen_title, 0},          {screen_findings, 0}, {screen_unfinished, 0},
+        {screen_cast, 5},           {screen_beneath, 4},  {screen_threads, 0},
+        {screen_scope_averages, 2}, {screen_frames, 3},   {screen_ranks, 0},
+        {screen_slowest, 1},        {print_gaps, 0},      {print_remedy, 1},
+    };
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
+        if (!parts[i].drop || screen->squeeze < SCREEN_EIGHTHS + parts[i].drop)
+            parts[i].print(screen);
+    }
     if (screen->report->pool->exhausted)
         grid_line(screen->out, "Memory ran out, so this table is incomplete");
     screen_footer(screen);
@@ -45,7 +61,8 @@ static bool print_if_it_fits(struct screen screen)
 void first_screen_print(struct report *report, const struct summary_style *style, struct text *out)
 {
     struct screen screen = {report, style ? *style : (struct summary_style){0}, .out = out};
-    for (; !screen.style.top && screen.squeeze < SCREEN_QUARTERS - 1; screen.squeeze++) {
+    screen.width = screen.style.top ? 0 : SCREEN_COLUMNS;
+    for (; !screen.style.top && screen.squeeze < TIGHTEST; screen.squeeze++) {
         if (print_if_it_fits(screen))
             return;
     }

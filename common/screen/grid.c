@@ -31,17 +31,21 @@ static size_t width_with(const struct grid *grid, size_t name_room)
 
 static void drop_columns(struct grid *grid, enum grid_cell kind)
 {
-    for (size_t i = 0; i < GRID_COLUMNS && width_with(grid, READABLE_NAME) > screen_width; i++)
+    for (size_t i = 0;
+         i < GRID_COLUMNS && width_with(grid, grid->readable_name ?: READABLE_NAME) > grid->width;
+         i++)
         grid->filled[i] &= !(grid->hows[i] & kind);
 }
 
 static void settle_widths(struct grid *grid)
 {
-    size_t name_room = screen_width ?: WIDEST_COLUMN;
-    if (screen_width) {
+    if (screen_width && (!grid->width || screen_width < grid->width))
+        grid->width = screen_width;
+    size_t name_room = grid->width ?: WIDEST_COLUMN;
+    if (grid->width) {
         drop_columns(grid, GRID_SPARE);
         drop_columns(grid, GRID_MINOR);
-        while (name_room > NARROWEST_NAME && width_with(grid, name_room) > screen_width)
+        while (name_room > NARROWEST_NAME && width_with(grid, name_room) > grid->width)
             name_room--;
     }
     for (size_t i = 0; i < GRID_COLUMNS; i++) {
@@ -61,7 +65,7 @@ bool grid_pass(struct grid *grid)
 static void print_cell(struct grid *grid, unsigned how, const struct text *shown, size_t room)
 {
     TEXT_LOCAL(fitted, LONGEST_LINE);
-    if (screen_width && how & GRID_LEFT) {
+    if (grid->width && how & GRID_LEFT) {
         fit_any(&fitted, shown->bytes, room);
         shown = &fitted;
     }

@@ -16,6 +16,8 @@ enum { GRID_COLUMNS = 40 };
 struct grid {
     struct text *out;
     unsigned indent;
+    size_t width;         /* if not 0, it is no wider than this on any screen */
+    size_t readable_name; /* if not 0, how much room its names get before figures go */
     unsigned pass, column;
     size_t owed_spaces;
     uint16_t widths[GRID_COLUMNS];

@@ -4,9 +4,12 @@ common_sources += files(
   'first_screen.c',
   'fit.c',
   'grid.c',
+  'labels.c',
+  'leads.c',
   'ranks.c',
   'run.c',
   'screen.c',
   'summary.c',
   'threads.c',
+  'wrap.c',
 )

@@ -27,7 +27,7 @@ void screen_ranks(const struct screen *screen)
     TEXT_LOCAL(heading, 64);
     text_format(&heading, "Time per rank, over %s ranks", COUNT(report->ranks.entries.count));
     screen_heading(screen, heading.bytes);
-    for (struct grid grid = {screen->out, .indent = 2}; grid_pass(&grid);) {
+    for (struct grid grid = screen_grid(screen); grid_pass(&grid);) {
         for (size_t i = 0; i < sizeof titles / sizeof *titles; i++)
             grid_cell(&grid, GRID_TITLE, titles[i]);
         grid_cell(&grid, GRID_TITLE | GRID_LEFT, "function");
@@ -44,5 +44,5 @@ void screen_ranks(const struct screen *screen)
     }
     TEXT_LOCAL(line, 512);
     phrase_straggler(&line, report);
-    grid_line(screen->out, "  %s", line.bytes);
+    screen_text(screen, NULL, "  %s", line.bytes);
 }

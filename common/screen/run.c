@@ -6,13 +6,13 @@
 #include <unistd.h>
 
 #include "common/base/kernel.h"
-#include "common/screen/grid.h"
+#include "common/query/phrase.h"
 
 void screen_title(const struct screen *screen)
 {
     const struct report *report = screen->report;
     if (!report->program && !report->calls) {
-        screen_line(screen, "1", "cprof: no process was traced");
+        screen_text(screen, "1", "cprof: no process was traced");
         return;
     }
     TEXT_LOCAL(line, 512);
@@ -31,23 +31,39 @@ void screen_title(const struct screen *screen)
     text_format(&line, " %s", DURATION(report->elapsed_ns));
     if (report->paused_ns)
         text_format(&line, ", %s of it paused", DURATION(report->paused_ns));
-    text_format(&line, ": %s call%s", COUNT(report->calls), plural(report->calls));
+    text_add(&line, ":");
+    if (report->has_totals && !report->end_is_guess)
+        text_format(&line, " %s of CPU,", DURATION(report->cpu_ns));
+    text_format(&line, " %s call%s", COUNT(report->calls), plural(report->calls));
     bool threaded = report->thread_count > report->process_count;
     if (threaded)
         text_format(&line, " in %s threads", COUNT(report->thread_count));
     if (report->process_count > 1)
         text_format(&line, " %s %s processes", threaded ? "of" : "in",
                     COUNT(report->process_count));
-    screen_line(screen, "1", line.bytes);
+    screen_text(screen, "1", "%s", line.bytes);
 }
 
+static bool is_gone(const struct report *report)
+{
+    return report->profiles == 1 && report->path[0] &&
+           KERNEL(faccessat, AT_FDCWD, report->path, F_OK) == -ENOENT;
+}
+
+/* A command is never wrapped, so that it can be pasted. */
 void screen_findings(const struct screen *screen)
 {
-    if (screen->report->findings.count)
+    const struct list *findings = &screen->report->findings;
+    if (findings->count)
         screen_heading(screen, "Findings");
-    LIST_EACH (const struct finding, finding, &screen->report->findings) {
-        text_add(screen->out, "  * ");
-        screen_line(screen, "33", finding->text);
+    for (size_t i = 0; i < findings->count && i < screen_most_or_usual(screen, REPORT_FINDINGS);
+         i++) {
+        const struct finding *finding = findings->items[i];
+        screen_text(screen, "33", "  * %s", finding->text);
+        TEXT_LOCAL(command, 8192);
+        phrase_command(&command, screen->report, finding->options);
+        if (command.size && !is_gone(screen->report))
+            text_format(screen->out, "    %s\n", command.bytes);
     }
 }
 
@@ -73,8 +89,8 @@ void screen_footer(const struct screen *screen)
 {
     const struct report *report = screen->report;
     bool is_named = report->profiles == 1 && report->path[0];
-    bool has_file = is_named && KERNEL(faccessat, AT_FDCWD, report->path, F_OK) != -ENOENT;
-    text_add(screen->out, "\n");
+    bool has_file = is_named && !is_gone(report);
+    screen_space(screen);
     if (report->calls) {
         screen_timing_note(screen);
         grid_line(screen->out, "Estimated overhead: %s (%s of the working time)",
@@ -83,7 +99,8 @@ void screen_footer(const struct screen *screen)
     bool is_rank = has_file && report->rank >= 0 && report->rank_count != 1;
     if (report->calls && has_file && !is_rank)
         grid_line(screen->out,
-                  "More: cprof report PROFILE --by file (or site, error, lock, thread), or --tree");
+                  "More: cprof report PROFILE --by file (or site, error, lock, thread), %s--tree",
+                  report->samples ? "--cpu or " : "or ");
     if (is_named && !has_file)
         grid_line(screen->out, "Profile: no longer at %s (deleted or moved)", report->path);
     else if (report->profiles == 1)

@@ -5,13 +5,15 @@
 #include "common/base/text.h"
 #include "common/query/figures.h"
 #include "common/query/phrase.h"
-#include "common/screen/grid.h"
+#include "common/screen/wrap.h"
+
+/* From this squeeze on, there are no blank lines, and a sentence gets two lines at most. */
+enum { TIGHT = 4, TIGHT_LINES = 2, USUAL_LINES = 4, LONGEST_TEXT = 4096 };
 
 size_t screen_most(const struct screen *screen, size_t usual)
 {
-    return screen->style.top
-               ?: (usual * (SCREEN_QUARTERS - screen->squeeze) + SCREEN_QUARTERS - 1) /
-                      SCREEN_QUARTERS;
+    size_t eighths = screen->squeeze < SCREEN_EIGHTHS ? SCREEN_EIGHTHS - screen->squeeze : 0;
+    return screen->style.top ?: (usual * eighths + SCREEN_EIGHTHS - 1) / SCREEN_EIGHTHS ?: 1;
 }
 
 size_t screen_most_or_usual(const struct screen *screen, size_t usual)
@@ -21,22 +23,38 @@ size_t screen_most_or_usual(const struct screen *screen, size_t usual)
 
 static void add_colour(const struct screen *screen, const char *code)
 {
-    if (screen->style.colour)
+    if (screen->style.colour && code)
         text_format(screen->out, "\033[%sm", code);
 }
 
-void screen_line(const struct screen *screen, const char *code, const char *line)
+void screen_text(const struct screen *screen, const char *code, const char *format, ...)
 {
+    TEXT_LOCAL(line, LONGEST_TEXT);
+    TEXT_LOCAL(escaped, LONGEST_TEXT);
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(&line, format, arguments);
+    va_end(arguments);
+    text_escaped(&escaped, line.bytes, line.size);
     add_colour(screen, code);
-    text_escaped(screen->out, line, strlen(line));
-    add_colour(screen, "0");
+    if (screen->width)
+        wrap_line(screen->out, escaped.bytes, screen->width,
+                  screen->squeeze < TIGHT ? USUAL_LINES : TIGHT_LINES);
+    else
+        text_add(screen->out, escaped.bytes);
+    add_colour(screen, code ? "0" : NULL);
     text_add(screen->out, "\n");
+}
+
+void screen_space(const struct screen *screen)
+{
+    text_add(screen->out, screen->squeeze < TIGHT ? "\n" : "");
 }
 
 void screen_heading(const struct screen *screen, const char *heading)
 {
-    text_add(screen->out, "\n");
-    screen_line(screen, "1", heading);
+    screen_space(screen);
+    screen_text(screen, "1", "%s", heading);
 }
 
 struct figure screen_time(const struct counts *counts, uint64_t ns)
@@ -56,11 +74,11 @@ void screen_gaps(const struct screen *screen, size_t most)
     for (size_t i = 0; i < gaps->count && i < most; i++) {
         TEXT_LOCAL(line, 2048);
         phrase_gap(&line, gaps->items[i]);
-        grid_line(screen->out, "  %s", line.bytes);
+        screen_text(screen, NULL, "  %s", line.bytes);
     }
     if (gaps->count > most)
-        grid_line(screen->out, "  and %s more (cprof report --format json lists all)",
-                  COUNT(gaps->count - most));
+        screen_text(screen, NULL, "  and %s more (cprof report --format json lists all)",
+                    COUNT(gaps->count - most));
 }
 
 static bool is_missed_more(const void *a, const void *b, const void *context)
@@ -75,14 +93,15 @@ void screen_missing_names(const struct screen *screen, size_t most)
     list_sort(all, screen->report->pool, is_missed_more, NULL);
     for (size_t i = 0; i < all->count && i < most; i++) {
         const struct missing_names *missing = all->items[i];
-        grid_line(screen->out, "For names and lines in %s: %s", missing->subject, missing->remedy);
+        screen_text(screen, NULL, "For names and lines in %s: %s", missing->subject,
+                    missing->remedy);
     }
 }
 
 void screen_timing_note(const struct screen *screen)
 {
     if (screen->report->estimated)
-        grid_line(screen->out, "~ marks times estimated from samples; counts are exact");
+        screen_text(screen, NULL, "~ marks times estimated from samples; counts are exact");
     if (screen->report->timing == TIMING_OFF)
-        grid_line(screen->out, "Timing was off: calls were only counted");
+        screen_text(screen, NULL, "Timing was off: calls were only counted");
 }

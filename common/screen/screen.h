@@ -4,15 +4,17 @@
 
 #include "common/query/figures.h"
 #include "common/query/report.h"
+#include "common/screen/grid.h"
 #include "common/screen/style.h"
 
-enum { SCREEN_QUARTERS = 4 };
+enum { SCREEN_EIGHTHS = 8 };
 
 struct screen {
     struct report *report;
     struct summary_style style;
     struct text *out;
-    unsigned squeeze; /* how many quarters of their usual length the lists give up, to fit */
+    unsigned squeeze; /* how many eighths of their usual length the lists give up, to fit */
+    size_t width;     /* 0 for lines of any length */
 };
 
 /* How long a list may be: as --top says, else its part of `usual`. */
@@ -21,11 +23,21 @@ size_t screen_most(const struct screen *screen, size_t usual);
 /* The same, for a list that a small --top must not shorten. */
 size_t screen_most_or_usual(const struct screen *screen, size_t usual);
 
-/* One line, in the colour of an SGR code where that is wanted. */
-void screen_line(const struct screen *screen, const char *code, const char *line);
+/* A line, escaped and wrapped. It is in the colour of an SGR code, if that is given and wanted. */
+void screen_text(const struct screen *screen, const char *code, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 
-/* A blank line, then a line that stands out. */
+/* A blank line, unless room is short. */
+void screen_space(const struct screen *screen);
+
+/* Likewise, then a line that stands out. */
 void screen_heading(const struct screen *screen, const char *heading);
+
+/* For a table under a heading. */
+static inline struct grid screen_grid(const struct screen *screen)
+{
+    return (struct grid){screen->out, .indent = 2, .width = screen->width};
+}
 
 /* The gravest `most` gaps, under their heading. */
 void screen_gaps(const struct screen *screen, size_t most);

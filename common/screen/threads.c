@@ -3,20 +3,33 @@
 #include <string.h>
 
 #include "common/query/figures.h"
+#include "common/query/overview/beneath.h"
 #include "common/query/phrase.h"
 #include "common/screen/grid.h"
+#include "common/screen/labels.h"
 
-enum { SECTIONS = 4, SCREEN_ROWS = 16, SECTION_ROWS = 14, SHOWN_WAITS = 3 };
-enum { NAME_ROOM = 44, SUBJECT_ROOM = 36 };
+enum { SECTIONS = 4, SCREEN_ROWS = 20, SECTION_ROWS = 14, LABEL_ROOM = 50 };
 
 /* A thread with less than this fraction of the busiest one's time and calls gets no section. */
 enum { QUIET_DIVISOR = 100 };
 
+/* Fractions of a thread's working time. Less is worth no line, unless it is of calls; and more gets
+ * the functions of a module that do not fit a line of their own. */
+enum { SLIGHT_DIVISOR = 200, MODULE_DIVISOR = 20 };
+
 struct sections {
     const struct screen *screen;
-    const struct thread_group *busiest, *titled;
-    size_t count, most_sections;
-    bool nested; /* some row's self time is not its total */
+    const struct thread_group *busiest;
+    size_t count;
+    uint64_t active_ns; /* of their groups */
+    bool nested;        /* some row's self time is not its total */
+};
+
+/* A row of a section: a line of the ledger, or the sum of those that are left out. */
+struct entry {
+    const struct module *module; /* of the code that it sums; the key */
+    const struct ledger_line *line;
+    uint64_t ns, lines, calls;
 };
 
 static bool has_annotations(const struct thread_group *group)
@@ -30,254 +43,195 @@ static bool has_annotations(const struct thread_group *group)
 
 static bool is_busy(const struct sections *sections, const struct thread_group *group)
 {
-    return group->calls && (sections->screen->style.top || has_annotations(group) ||
-                            thread_group_busy_ns(group) >=
-                                thread_group_busy_ns(sections->busiest) / QUIET_DIVISOR ||
-                            group->calls >= sections->busiest->calls / 10);
-}
-
-static bool is_part_of(const struct row *part, const struct row *whole)
-{
-    return part->key.group == whole->key.group && part->key.function == whole->key.function &&
-           part->key.idle == whole->key.idle;
-}
-
-/* The calls on the file or lock that took most of a row's time, or NULL. Only a lock that was
- * waited for is news. */
-static const struct row *main_part(const struct report *report, const struct row *whole)
-{
-    if (!(whole->key.function->flags & (OP_ON_FILE | OP_ON_LOCK)))
-        return NULL;
-    LIST_EACH (const struct row, row, &report->subjects.rows.entries) {
-        if (!is_part_of(row, whole))
-            continue;
-        bool is_minor = row->counts.total_ns < whole->counts.total_ns / 2 ||
-                        (!row->counts.total_ns && row->counts.calls < whole->counts.calls / 2);
-        return !is_minor && (row->key.file || (row->key.lock && row->counts.contended)) ? row
-                                                                                        : NULL;
-    }
-    return NULL;
-}
-
-static void add_subject(struct text *text, struct report *report, const struct row *part,
-                        bool is_all)
-{
-    const struct row_key *key = &part->key;
-    if (key->file && !strcmp(key->file, FOLDED_FILES)) {
-        text_add(text, " on many files");
-        return;
-    }
-    text_add(text, is_all ? " on " : " mostly on ");
-    if (key->file)
-        grid_add_tail(text, key->file, SUBJECT_ROOM);
-    else
-        grid_add_head(text, names_lock(&report->names, key->lock), 2 * SUBJECT_ROOM);
-}
-
-static const struct row *most_failed(const struct table *table)
-{
-    const struct row *most = NULL;
-    LIST_EACH (const struct row, row, &table->rows.entries) {
-        if (!most || row->counts.errors > most->counts.errors)
-            most = row;
-    }
-    return most;
-}
-
-/* Groups the failed calls of a row: all of them, or those with `error` if that is not 0. */
-static struct table failures_by(unsigned by, const struct report *report, const struct row *whole,
-                                uint16_t error)
-{
-    struct table table = {.by = by};
-    LIST_EACH (const struct row, row, &report->evidence.rows.entries) {
-        if (is_part_of(row, whole) && row->counts.errors > row->counts.retries &&
-            (!error || row->key.error == error))
-            table_add(&table, report->pool, &row->key, &row->counts, false);
-    }
-    return table;
-}
-
-/* `named` is the subject that the label already names, or NULL. An error stands beside it only if
- * it happened there alone. Otherwise it gets a subject of its own. */
-static void add_commonest_error(struct text *text, struct report *report, const struct row *whole,
-                                const struct row *named)
-{
-    struct table errors = failures_by(BY_ERROR, report, whole, 0);
-    const struct row *error = most_failed(&errors);
-    if (!error)
-        return;
-    struct table subjects = failures_by(BY_FILE | BY_LOCK, report, whole, error->key.error);
-    const struct row *worst = most_failed(&subjects);
-    const char *others = errors.rows.entries.count > 1 ? ", ..." : "";
-    bool is_all = subjects.rows.entries.count == 1;
-    if (!named || !worst ||
-        (is_all && worst->key.file == named->key.file && worst->key.lock == named->key.lock)) {
-        text_format(text, " (%s%s)", ERROR_NAME(error->key.error), others);
-        return;
-    }
-    text_format(text, "; %s", ERROR_NAME(error->key.error));
-    if (worst->counts.errors > error->counts.errors / 2 && (worst->key.file || worst->key.lock))
-        add_subject(text, report, worst, is_all);
-    else
-        text_add(text, is_all ? " elsewhere" : " on several");
-    text_add(text, others);
-}
-
-static void add_label(struct text *text, struct report *report, const struct row *row)
-{
-    const struct function *function = row->key.function;
-    TEXT_LOCAL(name, 4 * NAME_ROOM);
-    phrase_function(&name, &report->names, function, NAME_ROOM);
-    grid_add_head(text, name.bytes, 2 * NAME_ROOM);
-    if (function_is_annotation(function) &&
-        strcmp(function->name, function_class_name(function)) != 0)
-        text_format(text, " [%s]", function_class_name(function));
-    const struct row *part = main_part(report, row);
-    if (part)
-        add_subject(text, report, part, part->counts.calls == row->counts.calls);
-    if (!row->key.idle && row->counts.errors > row->counts.retries)
-        add_commonest_error(text, report, row, part);
+    const struct thread_group *busiest = sections->busiest;
+    if (!group->ledger || !(group->calls || group->cpu_ns))
+        return false;
+    return sections->screen->style.top || has_annotations(group) ||
+           thread_group_active_ns(group) >= thread_group_active_ns(busiest) / QUIET_DIVISOR ||
+           (group->calls && group->calls >= busiest->calls / 10 &&
+            (busiest->calls >= QUIET_DIVISOR || group->idle_ns < group->lifetime_ns / 2));
 }
 
 static void print_titles(struct grid *grid)
 {
-    static const char titles[][8] = {"share", "calls", "total",  "self",  "mean",
+    static const char titles[][8] = {"share", "calls", "time",   "total", "mean",
                                      "p99",   "max",   "errors", "again", "bytes"};
     for (size_t i = 0; i < sizeof titles / sizeof *titles; i++)
         grid_cell(grid, GRID_TITLE, titles[i]);
-    grid_cell(grid, GRID_TITLE | GRID_LEFT, "function");
+    grid_cell(grid, GRID_TITLE | GRID_LEFT, "what");
     grid_end_row(grid);
 }
 
-static void print_row(const struct sections *sections, struct grid *grid, const struct row *row)
+/* A duration includes any wait for a CPU, so it is left out where that could pass for the call. */
+static struct figure duration_of(const struct row *row, uint64_t ns)
+{
+    enum { TIME_SLICE_NS = 500000 };
+    bool sleeps = row->key.idle || (row->key.function->flags & (OP_ON_FILE | OP_ON_LOCK) &&
+                                    row->queued_ns <= row->counts.self_ns / 2);
+    uint64_t queued_ns =
+        row->key.function->flags & OP_NEVER_BLOCKS ? row->key.group->runnable_ns : row->queued_ns;
+    bool is_suspect = ns >= TIME_SLICE_NS && queued_ns >= ns / 4 && !sleeps;
+    return is_suspect ? (struct figure){""} : screen_time(&row->counts, ns);
+}
+
+static void print_figures(const struct sections *sections, struct grid *grid, const struct row *row)
 {
     const struct counts *counts = &row->counts;
     uint64_t failures = counts->errors - counts->retries;
-    bool timed = counts->timed || counts->total_ns;
-    grid_cell(grid, GRID_RIGHT,
-              timed ? SHARE(counts->total_ns, row->key.group->lifetime_ns) : NULL);
-    grid_cell(grid, GRID_RIGHT, COUNT(counts->calls));
-    grid_cell(grid, GRID_RIGHT, screen_time(counts, counts->total_ns).text);
-    grid_cell(grid, GRID_RIGHT,
-              sections->nested ? screen_time(counts, counts->self_ns).text : NULL);
-    grid_cell(grid, GRID_RIGHT, screen_time(counts, counts_mean_ns(counts)).text);
-    grid_cell(grid, GRID_RIGHT, screen_time(counts, row_percentile(row, 990)).text);
-    grid_cell(grid, GRID_RIGHT, screen_time(counts, counts->max_ns).text);
+    uint64_t mean_ns = part_of(counts_mean_ns(counts), excess_of(counts->total_ns, row->queued_ns),
+                               counts->total_ns);
+    bool is_nested = sections->nested && counts->total_ns > counts->self_ns + counts->self_ns / 50;
+    bool is_call = row->key.function;
+    grid_cell(grid, GRID_RIGHT, is_nested ? screen_time(counts, counts->total_ns).text : NULL);
+    grid_cell(grid, GRID_MINOR, screen_time(counts, mean_ns).text);
+    grid_cell(grid, GRID_SPARE, is_call ? duration_of(row, row_percentile(row, 990)).text : NULL);
+    grid_cell(grid, GRID_RIGHT, is_call ? duration_of(row, counts->max_ns).text : NULL);
     grid_cell(grid, GRID_RIGHT, failures ? COUNT(failures) : NULL);
-    grid_cell(grid, GRID_RIGHT, counts->retries ? COUNT(counts->retries) : NULL);
+    grid_cell(grid, GRID_SPARE, counts->retries ? COUNT(counts->retries) : NULL);
     grid_cell(grid, GRID_RIGHT, counts->bytes ? BYTES(counts->bytes) : NULL);
-    TEXT_LOCAL(label, 512);
-    if (grid_is_printing(grid))
-        add_label(&label, sections->screen->report, row);
-    grid_cell(grid, GRID_LEFT, label.size ? label.bytes : "?");
-    grid_end_row(grid);
 }
 
-static void add_share(struct text *line, uint64_t part, uint64_t whole, const char *what)
+static void print_entry(const struct sections *sections, struct grid *grid,
+                        const struct thread_group *group, const struct entry *entry)
 {
-    if (part > whole / 1000)
-        text_format(line, ", %s %s", SHARE(part, whole), what);
+    static const struct row none;
+    const struct row *row = entry->line && entry->line->row ? entry->line->row : &none;
+    bool timed = entry->ns || row->counts.timed;
+    grid_cell(grid, GRID_RIGHT, timed ? SHARE(entry->ns, group->lifetime_ns) : NULL);
+    grid_cell(grid, GRID_RIGHT, entry->calls ? COUNT(entry->calls) : NULL);
+    grid_cell(
+        grid, GRID_RIGHT,
+        screen_time(&(struct counts){.timed = timed, .estimated = row->counts.estimated}, entry->ns)
+            .text);
+    print_figures(sections, grid, row);
+    TEXT_LOCAL(label, 1024);
+    if (entry->line)
+        label_line(&label, sections->screen->report, group, entry->line);
+    else if (entry->module)
+        text_format(&label, "CPU: %s other function%s in %s", COUNT(entry->lines),
+                    plural(entry->lines), entry->module->name);
+    else
+        text_format(&label, "and %s more", COUNT(entry->lines));
+    grid_cell(grid, GRID_LEFT, label.bytes);
+    grid_end_row(grid);
 }
 
 static void print_heading(const struct screen *screen, const struct thread_group *group)
 {
+    static const char whats[LEDGER_KINDS][20] = {
+        [LEDGER_CODE] = "computing", [LEDGER_ANNOTATED] = "in annotated code",
+        [LEDGER_CALL] = "in calls",  [LEDGER_WAIT] = "waiting",
+        [LEDGER_QUEUE] = "runnable", [LEDGER_THROTTLED] = "throttled",
+        [LEDGER_OWN] = "in cprof",   [LEDGER_ELSEWHERE] = "elsewhere",
+    };
     TEXT_LOCAL(line, 512);
     phrase_group(&line, screen->report, group);
     text_format(&line, ": %s%s%s", group->end_is_guess ? "at least " : "",
                 DURATION(group->lifetime_ns), group->threads > 1 ? " in all" : "");
-    uint64_t whole = group->lifetime_ns, calls_ns = group->work_ns + group->idle_ns;
-    uint64_t own_ns = whole > calls_ns ? whole - calls_ns : 0;
-    /* A range that is started and stopped by its id has no children, whatever it spans. */
-    uint64_t annotated_ns = group->annotated_ns < own_ns ? group->annotated_ns : own_ns;
-    add_share(&line, annotated_ns, whole, "in annotated code");
-    add_share(&line, group->work_ns, whole, "in calls");
-    add_share(&line, group->idle_ns, whole, "waiting");
-    if (screen->report->timing != TIMING_OFF)
-        add_share(&line, own_ns - annotated_ns, whole, "elsewhere");
+    for (enum ledger_kind kind = 0; kind < LEDGER_KINDS; kind++) {
+        uint64_t ns = group->ledger->ns[kind];
+        if (ns > group->lifetime_ns / 500 &&
+            (group->has_totals || screen->report->timing != TIMING_OFF))
+            text_format(&line, ", %s %s", SHARE(ns, group->lifetime_ns), whats[kind]);
+    }
     screen_heading(screen, line.bytes);
 }
 
-static void print_waits(const struct screen *screen, const struct thread_group *group)
-{
-    TEXT_LOCAL(line, 1024);
-    size_t count = 0;
-    LIST_EACH (const struct row, row, &group->rows) {
-        const struct counts *counts = &row->counts;
-        if (!row->key.idle || (++count > SHOWN_WAITS && !screen->style.top))
-            continue;
-        text_add(&line, count > 1 ? ", " : "");
-        add_label(&line, screen->report, row);
-        if (counts->timed)
-            text_format(&line, " %s", screen_time(counts, counts->total_ns).text);
-        text_format(&line, " (%s call%s)", COUNT(counts->calls), plural(counts->calls));
-    }
-    if (count > SHOWN_WAITS && !screen->style.top)
-        text_format(&line, " and %zu more", count - SHOWN_WAITS);
-    if (count)
-        grid_line(screen->out, "  waiting: %s", line.bytes);
-}
-
-struct remainder {
-    uint64_t rows, calls, self_ns;
-};
-
-/* Returns the number of rows shown. */
-static size_t print_rows(const struct sections *sections, struct grid *grid,
-                         const struct thread_group *group, bool annotations, size_t most,
-                         struct remainder *rest)
-{
-    size_t count = 0;
-    LIST_EACH (const struct row, row, &group->rows) {
-        if (row->key.idle || function_is_annotation(row->key.function) != annotations)
-            continue;
-        if (count < most) {
-            print_row(sections, grid, row);
-            count++;
-            continue;
-        }
-        rest->rows++;
-        rest->calls += row->counts.calls;
-        rest->self_ns += row->counts.self_ns;
-    }
-    return count;
-}
-
-static bool has_work(const struct thread_group *group)
-{
-    LIST_EACH (const struct row, row, &group->rows) {
-        if (!row->key.idle)
-            return true;
-    }
-    return false;
-}
-
-/* The busiest thread gets a double share of the screen. */
+/* Half of the rows are shared evenly, and half by how busy each thread was. */
 static size_t rows_for(const struct sections *sections, const struct thread_group *group)
 {
-    size_t rows = screen_most(sections->screen, SCREEN_ROWS) *
-                  (group == sections->busiest ? 2 : 1) / (sections->count + 1);
-    return sections->screen->style.top ?: rows < SECTION_ROWS ? rows : SECTION_ROWS;
+    size_t all = screen_most(sections->screen, SCREEN_ROWS);
+    size_t rows = (all / sections->count +
+                   part_of(all, thread_group_active_ns(group), sections->active_ns) + 1) /
+                  2;
+    return sections->screen->style.top ?: least_of(rows, SECTION_ROWS) ?: 1;
+}
+
+/* What the user marked or chose is worth showing for the time of all that is inside it. */
+static uint64_t worth_of(const struct ledger_line *line)
+{
+    const struct function *function = line->row ? line->row->key.function : NULL;
+    bool is_users = function && (function_is_annotation(function) || function_is_chosen(function));
+    return is_users ? line->row->counts.total_ns : line->ns;
+}
+
+static bool is_worth_more(const void *a, const void *b, const void *context)
+{
+    (void)context;
+    return worth_of(a) > worth_of(b);
+}
+
+static void add_to_entry(struct entry *sum, const struct entry *part)
+{
+    sum->ns += part->ns;
+    sum->lines += part->lines;
+    sum->calls += part->calls;
+}
+
+static bool is_longer(const void *a, const void *b, const void *context)
+{
+    (void)context;
+    return ((const struct entry *)a)->ns > ((const struct entry *)b)->ns;
+}
+
+/* A single sample is mostly chance. */
+static bool is_slight(const struct ledger_line *line, uint64_t busy_ns)
+{
+    return line->ns <
+           busy_ns / (line->code && line->code->samples == 1 ? MODULE_DIVISOR : SLIGHT_DIVISOR);
+}
+
+/* Lists the entries to show, longest first, and sums what they leave out in *rest. */
+static struct list choose_entries(const struct sections *sections, const struct thread_group *group,
+                                  struct entry *rest)
+{
+    struct pool *pool = sections->screen->report->pool;
+    struct list shown = {0}, lines = {0};
+    struct map modules = {0};
+    uint64_t busy_ns = ledger_working_ns(group->ledger);
+    /* However long the code runs, some calls are shown. */
+    size_t most = rows_for(sections, group),
+           code_left = most - least_of(most / 4, group->rows.count);
+    LIST_EACH (const struct ledger_line, line, &group->ledger->lines)
+        list_add(&lines, pool, line);
+    list_sort(&lines, pool, is_worth_more, NULL);
+    LIST_EACH (const struct ledger_line, line, &lines) {
+        struct entry entry = {NULL, line, line->ns, 1, line->row ? line->row->counts.calls : 0},
+                     *to;
+        const struct module *module =
+            !line->row && line->code ? line->code->function->module : NULL;
+        bool fits = shown.count < most && (line->row || (code_left && !is_slight(line, busy_ns)));
+        code_left -= fits && !line->row;
+        if (fits && (to = list_add_new(&shown, pool, sizeof *to)))
+            *to = entry;
+        else if (module && (to = map_get(&modules, pool, &module, sizeof(void *), sizeof *to)))
+            add_to_entry(to, &entry);
+        else
+            add_to_entry(rest, &entry);
+    }
+    list_sort(&modules.entries, pool, is_longer, NULL);
+    LIST_EACH (const struct entry, sum, &modules.entries) {
+        if (sum->ns < busy_ns / MODULE_DIVISOR || shown.count > most + most / 4 ||
+            !list_add(&shown, pool, sum))
+            add_to_entry(rest, sum);
+    }
+    list_sort(&shown, pool, is_longer, NULL);
+    return shown;
 }
 
 static void print_section(const struct sections *sections, struct grid *grid,
                           const struct thread_group *group)
 {
-    const struct screen *screen = sections->screen;
     if (grid_is_printing(grid))
-        print_heading(screen, group);
-    if (group == sections->titled)
+        print_heading(sections->screen, group);
+    if (group == sections->busiest)
         print_titles(grid);
-    struct remainder rest = {0};
-    size_t most = rows_for(sections, group);
-    size_t scopes = print_rows(sections, grid, group, true, most + 1, &rest);
-    print_rows(sections, grid, group, false, screen->style.top ? most : most - scopes / 2, &rest);
-    if (!grid_is_printing(grid))
-        return;
-    if (rest.rows)
-        grid_line(screen->out, "  and %s more: %s call%s%s%s", COUNT(rest.rows), COUNT(rest.calls),
-                  plural(rest.calls), rest.self_ns ? ", " : "",
-                  rest.self_ns ? SHARE(rest.self_ns, group->lifetime_ns) : "");
-    print_waits(screen, group);
+    struct entry rest = {0};
+    struct list shown = choose_entries(sections, group, &rest);
+    LIST_EACH (const struct entry, entry, &shown)
+        print_entry(sections, grid, group, entry);
+    if (rest.calls || rest.ns >= group->lifetime_ns / 1000 + 1)
+        print_entry(sections, grid, group, &rest);
 }
 
 struct name_list {
@@ -305,45 +259,47 @@ static void print_quiet(const struct sections *sections)
     TEXT_LOCAL(names, 256);
     struct name_list listed = {0};
     size_t busy = 0;
-    uint64_t threads = 0, calls = 0;
+    uint64_t threads = 0, calls = 0, cpu_ns = 0;
     LIST_EACH (const struct thread_group, group, &screen->report->groups.entries) {
-        if (!group->calls || (is_busy(sections, group) && ++busy <= sections->count))
+        if (is_busy(sections, group) && ++busy <= sections->count)
             continue;
         threads += group->threads;
         calls += group->calls;
+        cpu_ns += group->cpu_ns;
         bool by_program = !strcmp(group->name, "main") && screen->report->process_count > 1;
         list_once(&listed, &names, by_program ? group->program ?: "?" : group->name);
     }
-    if (!threads)
+    if (!threads || !(sections->count || calls))
         return;
-    text_add(screen->out, "\n");
-    grid_line(screen->out, "%s quieter thread%s (%s) made %s call%s", COUNT(threads),
-              plural(threads), names.bytes, COUNT(calls), plural(calls));
+    screen_space(screen);
+    screen_text(screen, NULL, "%s quieter thread%s (%s) made %s call%s%s%s", COUNT(threads),
+                plural(threads), names.bytes, COUNT(calls), plural(calls),
+                cpu_ns ? ", on a CPU for " : "", cpu_ns ? DURATION(cpu_ns) : "");
 }
 
 static void plan(struct sections *sections)
 {
     const struct report *report = sections->screen->report;
+    size_t most = screen_most_or_usual(sections->screen, SECTIONS);
     LIST_EACH (const struct thread_group, group, &report->groups.entries) {
-        if (!sections->busiest && group->calls)
+        if (!sections->busiest && (group->calls || group->cpu_ns))
             sections->busiest = group;
-        if (!is_busy(sections, group) || sections->count == sections->most_sections)
+        if (!is_busy(sections, group) || sections->count == most)
             continue;
         sections->count++;
-        if (!sections->titled && has_work(group))
-            sections->titled = group;
-        LIST_EACH (const struct row, row, &group->rows) {
-            uint64_t total = row->counts.total_ns, self = row->counts.self_ns;
-            sections->nested |= (total > self ? total - self : 0) > group->lifetime_ns / 50;
-        }
+        sections->active_ns += thread_group_active_ns(group);
+        LIST_EACH (const struct row, row, &group->rows)
+            sections->nested |=
+                excess_of(row->counts.total_ns, row->counts.self_ns) > group->lifetime_ns / 50;
     }
 }
 
 void screen_threads(const struct screen *screen)
 {
-    struct sections sections = {screen, .most_sections = screen_most_or_usual(screen, SECTIONS)};
+    struct sections sections = {.screen = screen};
     plan(&sections);
-    for (struct grid grid = {screen->out, .indent = 2}; grid_pass(&grid);) {
+    struct grid grid = screen_grid(screen);
+    for (grid.readable_name = LABEL_ROOM; grid_pass(&grid);) {
         size_t shown = 0;
         LIST_EACH (const struct thread_group, group, &screen->report->groups.entries) {
             if (is_busy(&sections, group) && shown++ < sections.count)

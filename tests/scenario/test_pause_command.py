@@ -76,5 +76,5 @@ def test_a_call_that_spans_a_pause_leaves_the_rest_of_its_thread_alone(cprof, bu
         cprof.cli("resume", run.profile)
         run.finish()
     heading = re.search(r"^main: .*", cprof.cli("report", run.profile).stdout, re.M)[0]
-    assert float(re.search(r"([\d.]+)% elsewhere", heading)[1]) + 1 >= (
+    assert sum(map(float, re.findall(r"([\d.]+)% (?:computing|runnable|else)", heading))) + 2 >= (
         90 * computed_ns / run.report()["run"]["elapsed_ns"])

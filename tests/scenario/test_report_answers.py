@@ -8,6 +8,7 @@ import pytest
 from harness.compiler import WORKLOADS
 from harness.process import wait_until
 from harness.recorded import recorded
+from harness.screen import unwrapped
 
 
 @pytest.fixture
@@ -30,7 +31,7 @@ def test_healthy_program_has_no_findings_and_no_gaps(cprof, answers):
     assert report["findings"] == report["gaps"] == report["unfinished"] == []
     assert report["deadlocks"] == [] and report["run"]["exit_status"] == 0
     assert "Findings" not in run.stderr
-    assert re.search(r"waiting: usleep \S+ \(20 calls\)", run.stderr)
+    assert re.search(r"% +20 .* waiting: usleep\n", run.stderr)
     assert re.search(r" 20 .* 81\.9kB +write on \S*data\n", run.stderr)
     assert f"Profile: {run.profile}\n" in run.stderr and "Estimated overhead" in run.stderr
 
@@ -52,7 +53,7 @@ def test_deadlock_live_and_after_sigkill(cprof, answers):
                          (holder["ledger"], "accounts", holder["accounts"], "transfer")}
         assert [call["name"] for call in report["unfinished"] if call["idle"]] == ["pthread_join"]
         assert report["gaps"] == []
-        screen = cprof.cli("report", run.profile).stdout
+        screen = unwrapped(cprof.cli("report", run.profile).stdout)
         assert re.search(r"deadlock: .*waits for (ledger.*accounts|accounts.*ledger)", screen)
 
 
@@ -69,7 +70,7 @@ def test_deadlock_through_a_join(cprof, answers):
     [cycle] = wait_until(lambda: run.report()["deadlocks"], "the deadlock")
     assert dict(zip(cycle["tids"], cycle["locks"])) == {run.pid: None, teller: "ledger"}
     run.kill()
-    screen = cprof.cli("report", run.profile).stdout
+    screen = unwrapped(cprof.cli("report", run.profile).stdout)
     assert f"(tid {run.pid}) waits for tid {teller} to end" in screen
     assert re.search(rf"pthread_join .*, waiting for teller-0 \(tid {teller}\)", screen)
 
@@ -78,7 +79,7 @@ def test_deadlock_through_a_join_outlasts_an_exit(cprof, answers):
     run = cprof.preload([answers, "abandon_join"], wait=False)
     teller = run.read_line()
     live = wait_until(lambda: run.report()["deadlocks"], "the deadlock")
-    assert f"waits for tid {teller} to end" in run.finish().stderr
+    assert f"waits for tid {teller} to end" in unwrapped(run.finish().stderr)
     assert run.report()["deadlocks"] == live and len(live[0]["tids"]) == 2
 
 
@@ -126,8 +127,10 @@ def test_first_screen_fits_with_every_part_filled(cprof, build):
                     check=False)
     for part in "deadlock:", "Unfinished calls", "Scopes, on average", "Frames: 3", "Gaps":
         assert part in run.stderr
-    assert len(run.stderr.splitlines()) <= 60
-    assert len(cprof.cli("report", "--top", "8", run.profile).stdout.splitlines()) > 60
+    assert len(run.stderr.splitlines()) <= 40
+    assert max(len(line) for line in run.stderr.splitlines()
+               if str(run.profile) not in line) <= 100
+    assert len(cprof.cli("report", "--top", "8", run.profile).stdout.splitlines()) > 40
 
 
 def test_locks(cprof, answers):
@@ -166,7 +169,7 @@ def test_one_byte_writes(cprof, answers, tmp_path):
 def test_io_around_the_wrappers(cprof, answers, case):
     run = cprof.preload([answers, case, "fifo"])
     assert run.report().gaps("untraced-calls") == ["IO of answers"]
-    assert re.search(r"4\.[23]MB of \S+ went around the wrappers", run.stderr)
+    assert re.search(r"4\.[23]MB of \S+ went around the wrappers", unwrapped(run.stderr))
 
 
 @pytest.mark.parametrize("setting", [{"skip": "write"}, {"only": "open"}, {"paused": 1}])

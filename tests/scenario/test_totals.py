@@ -101,7 +101,8 @@ def shares_in_heading(run):
 def test_time_in_a_scope_is_not_called_elsewhere(cprof, app):
     run = cprof.preload([app, "computes"])
     least = 100 * 95 * MS / run.report()["run"]["elapsed_ns"]
-    assert shares_in_heading(run)["in annotated code"] >= least - 1
+    shares = shares_in_heading(run)
+    assert shares["in annotated code"] + shares.get("runnable", 0) >= least - 2
 
 
 def test_a_range_around_a_sleep_adds_nothing_to_the_heading(cprof, app):

@@ -8,11 +8,13 @@ static void find_allocator(struct report *report, const struct thread_group *gro
 {
     struct counts sum = {0};
     LIST_EACH (const struct row, row, &group->rows) {
-        if (function_is_in(row->key.function, "@memory"))
-            counts_add(&sum, &row->counts);
+        if (!function_is_in(row->key.function, "@memory"))
+            continue;
+        counts_add(&sum, &row->counts);
+        sum.self_ns -= row->queued_ns;
     }
     if (group->allocator.calls < ALLOCATOR_CALLS || sum.self_ns < WEIGHT_NS ||
-        sum.self_ns < thread_group_busy_ns(group) / 2)
+        sum.self_ns < finding_working_ns(group) / 2)
         return;
     FINDING_SENTENCE(text);
     finding_add_spent(&text, report, group, sum.self_ns);

@@ -28,6 +28,7 @@ static void find_error_storm(struct report *report, const struct row *row,
         text_format(&text, ", %s %s", part->counts.calls == failed ? "all on" : "such as on",
                     part->key.file);
     finding_add(report, row->counts.total_ns, &text);
+    finding_ask(report, "--by error,file --sort errors", row->key.function->name);
 }
 
 void error_storm_find(struct report *report)

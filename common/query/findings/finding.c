@@ -1,10 +1,30 @@
 #include "common/query/findings/finding.h"
 
+#include "common/query/overview/ledger_line.h"
+
 void finding_add(struct report *report, uint64_t weight, const struct text *sentence)
 {
     struct finding *finding = list_add_new(&report->findings, report->pool, sizeof *finding);
     if (finding)
-        *finding = (struct finding){NULL, names_string(&report->names, sentence->bytes), weight};
+        *finding =
+            (struct finding){NULL, names_string(&report->names, sentence->bytes), .weight = weight};
+}
+
+void finding_ask(struct report *report, const char *options, const char *function)
+{
+    enum { LONGEST_PATTERN = 48 };
+    const struct list *findings = &report->findings;
+    if (!findings->count)
+        return;
+    TEXT_LOCAL(words, 256);
+    text_add(&words, options);
+    /* Other names would have to be escaped as patterns too, and the line grows long. */
+    if (strlen(function) <= LONGEST_PATTERN && !strpbrk(function, " ,\\*?[<(@{")) {
+        text_add(&words, " --only ");
+        phrase_shell_word(&words, function);
+    }
+    ((struct finding *)findings->items[findings->count - 1])->options =
+        names_string(&report->names, words.bytes);
 }
 
 uint64_t finding_returned_ns(uint64_t ns, const struct counts *counts)
@@ -21,6 +41,11 @@ const struct row *finding_heaviest_file(const struct table *parts, const struct 
             return row;
     }
     return NULL;
+}
+
+uint64_t finding_working_ns(const struct thread_group *group)
+{
+    return group->ledger ? ledger_working_ns(group->ledger) : thread_group_busy_ns(group);
 }
 
 void finding_add_spent(struct text *text, const struct report *report,

@@ -17,11 +17,17 @@ enum { FINDING_MS = 1000000 };
 /* The rule that is being applied gives the finding its kind. */
 void finding_add(struct report *report, uint64_t weight, const struct text *sentence);
 
+/* Gives the latest finding a narrower command than its rule's: these options, for one function. */
+void finding_ask(struct report *report, const char *options, const char *function);
+
 /* `ns` less the time of calls that have not returned, which are a finding of their own. */
 uint64_t finding_returned_ns(uint64_t ns, const struct counts *counts);
 
 /* The row of `parts` for the file on which the calls of `whole` took longest, or NULL. */
 const struct row *finding_heaviest_file(const struct table *parts, const struct row *whole);
+
+/* Its life less its idle waits and its time on the run queue. */
+uint64_t finding_working_ns(const struct thread_group *group);
 
 /* "main spent 73% of its time in " */
 void finding_add_spent(struct text *text, const struct report *report,

@@ -2,6 +2,7 @@
 
 #include "common/query/findings/allocator.h"
 #include "common/query/findings/contended_lock.h"
+#include "common/query/findings/cpu.h"
 #include "common/query/findings/deadlock.h"
 #include "common/query/findings/error_storm.h"
 #include "common/query/findings/slow_call.h"
@@ -15,11 +16,19 @@ enum { SAME_KIND = 3 };
 static const struct rule {
     const char *kind; /* as JSON gives it */
     void (*find)(struct report *report);
+    const char *options; /* of the command that shows more, unless the finding has its own */
 } rules[] = {
-    {"deadlock", deadlock_find},       {"stuck", stuck_find},
-    {"slow-call", slow_call_find},     {"allocator", allocator_find},
-    {"small-io", small_io_find},       {"contended-lock", contended_lock_find},
-    {"error-storm", error_storm_find},
+    {"deadlock", deadlock_find, "--top 20"},
+    {"stuck", stuck_find, "--top 20"},
+    {"slow-call", slow_call_find, "--by file,site"},
+    {"allocator", allocator_find, "--by site --only @memory"},
+    {"small-io", small_io_find, "--by file,site --sort calls"},
+    {"contended-lock", contended_lock_find, "--by lock,site"},
+    {"error-storm", error_storm_find, "--by error,file --sort errors"},
+    {"hot-code", cpu_find_hot_code, "--cpu --tree --top 3"},
+    {"cpu-wait", cpu_find_queueing, "--cpu --per thread"},
+    {"throttled", cpu_find_throttling, "--cpu --per thread"},
+    {"major-faults", cpu_find_major_faults, "--cpu --by site"},
 };
 
 static bool weighs_more(const void *a, const void *b, const void *context)
@@ -48,8 +57,11 @@ void findings_draw(struct report *report)
     for (const struct rule *rule = rules; rule != rules + sizeof rules / sizeof *rules; rule++) {
         size_t first = report->findings.count;
         rule->find(report);
-        for (size_t i = first; i < report->findings.count; i++)
-            ((struct finding *)report->findings.items[i])->kind = rule->kind;
+        for (size_t i = first; i < report->findings.count; i++) {
+            struct finding *finding = report->findings.items[i];
+            finding->kind = rule->kind;
+            finding->options = finding->options ?: rule->options;
+        }
     }
     keep_weightiest(report);
 }

@@ -22,8 +22,8 @@ static bool is_slow(const struct row *row)
 {
     const struct counts *counts = &row->counts;
     const struct function *function = row->key.function;
-    uint64_t ns = finding_returned_ns(counts->self_ns, counts);
-    if (row->key.idle || ns < thread_group_busy_ns(row->key.group) / (is_sync(function) ? 10 : 2))
+    uint64_t ns = finding_returned_ns(excess_of(counts->self_ns, row->queued_ns), counts);
+    if (row->key.idle || ns < finding_working_ns(row->key.group) / (is_sync(function) ? 10 : 2))
         return false;
     if (is_sync(function))
         return ns >= (counts->calls >= SYNC_CALLS ? SYNC_NS : LONG_SYNC_NS);
@@ -35,17 +35,20 @@ static void find_slow_call(struct report *report, const struct row *row)
 {
     if (!is_slow(row))
         return;
+    uint64_t queued_ns = row->queued_ns, whole_ns = row->counts.self_ns;
     const struct row *part = finding_heaviest_file(&report->subjects, row);
     if (part && part->counts.self_ns >= row->counts.self_ns - row->counts.self_ns / 5)
         row = part;
+    uint64_t ns = part_of(row->counts.self_ns, excess_of(whole_ns, queued_ns), whole_ns);
     FINDING_SENTENCE(text);
-    finding_add_spent(&text, report, row->key.group, row->counts.self_ns);
+    finding_add_spent(&text, report, row->key.group, ns);
     text_add(&text, row->key.function->name);
     if (part)
         text_format(&text, "%s %s", row == part ? " on" : ", most of all on", part->key.file);
     text_format(&text, " (%s call%s, max %s)", COUNT(row->counts.calls), plural(row->counts.calls),
                 DURATION(row->counts.max_ns));
-    finding_add(report, row->counts.self_ns, &text);
+    finding_add(report, ns, &text);
+    finding_ask(report, "--by file,site", row->key.function->name);
 }
 
 void slow_call_find(struct report *report)

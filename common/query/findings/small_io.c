@@ -21,6 +21,7 @@ static void find_small_io(struct report *report, const struct row *row)
                 function->name, bytes % calls ? "about " : "", each, plural(each), file,
                 DURATION(row->counts.total_ns));
     finding_add(report, row->counts.total_ns, &text);
+    finding_ask(report, "--by file,site --sort calls", function->name);
 }
 
 void small_io_find(struct report *report)

@@ -1,5 +1,6 @@
 #include "common/query/read/slowest.h"
 
+#include "common/query/figures.h"
 #include "common/query/read/decode.h"
 #include "common/query/rows.h"
 
@@ -33,8 +34,9 @@ static void *enter(struct list *ranking, struct pool *pool, size_t length, size_
     return ranking->items[at] = item;
 }
 
-static void add_call(struct scan *scan, const struct lane *lane, struct profile_slow_call entry)
+static void add_call(struct scan *scan, const struct lane *lane, size_t index)
 {
+    struct profile_slow_call entry = lane->entry->slowest[index];
     struct report *report = scan->report;
     uint64_t duration_ns = reader_ns(scan->reader, entry.ticks);
     if (!would_rank(&report->slowest, REPORT_SLOWEST, duration_ns) &&
@@ -55,15 +57,35 @@ static void add_call(struct scan *scan, const struct lane *lane, struct profile_
                                    works ? REPORT_SLOWEST : SLOW_WAITS, sizeof *slow, duration_ns);
     if (!slow)
         return;
-    *slow = (struct slow_call){duration_ns, scan_date(scan, entry.start_ticks), call, *call.thread};
+    uint64_t runnable_ns = index < SLOW_WORK_CALLS ? lane->entry->preempted_us[index] * 1000UL : 0;
+    *slow = (struct slow_call){duration_ns, scan_date(scan, entry.start_ticks), call, *call.thread,
+                               least_of(runnable_ns, duration_ns)};
     slow->call.thread = &slow->thread;
+}
+
+static void note_preemption(struct scan *scan, const struct lane *lane, size_t index)
+{
+    struct profile_slow_call entry = lane->entry->slowest[index];
+    const struct profile_record *record =
+        READER_AT(scan->reader, struct profile_record, entry.record);
+    struct call call;
+    if (!record || !decode_call(scan, lane, record, NULL, &call))
+        return;
+    struct row_key key;
+    dimensions_key_of(&key, BY_GROUP, scan->names, &call);
+    struct row *row = table_lookup(&scan->report->overview, &key);
+    /* In a call that makes others, it may have fallen in any of them. */
+    if (row && !record->child_ticks)
+        row->preempted_ns += lane->entry->preempted_us[index] * 1000UL;
 }
 
 void slowest_add_lane(struct scan *scan, struct lane *lane)
 {
     for (size_t i = 0; i < SLOW_CALLS; i++) {
         if (lane->entry->slowest[i].ticks)
-            add_call(scan, lane, lane->entry->slowest[i]);
+            add_call(scan, lane, i);
+        if (i < SLOW_WORK_CALLS && lane->entry->preempted_us[i])
+            note_preemption(scan, lane, i);
     }
 }
 

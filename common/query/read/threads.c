@@ -1,5 +1,8 @@
 #include "common/query/read/threads.h"
 
+#include "common/query/figures.h"
+#include "common/query/overview/crews.h"
+#include "common/query/overview/ledger.h"
 #include "common/query/read/decode.h"
 #include "common/query/read/pauses.h"
 
@@ -113,6 +116,7 @@ static struct thread *add_thread(struct scan *scan, const struct lane *lane, boo
     };
     if (!thread->name[0] && thread->program)
         thread->name = thread->program;
+    thread->is_forked = lane->process->entry->forked;
     thread->serial = ++report->last_serial;
     thread->replaced = thread->tid == thread->pid && process_is_replaced(lane->process);
     report->thread_count += thread->replaced ? 0 : thread->count;
@@ -127,6 +131,19 @@ struct owner {
     int64_t tid;
     struct thread *thread;
 };
+
+/* The kernel counts throttling for a whole cgroup, and as runnable time for each thread. */
+static void share_throttling(struct scan *scan, const struct process *process, struct list *threads)
+{
+    uint64_t throttled_ns = sane_ns(process->entry->throttled_ns), runnable_ns = 0;
+    if (!throttled_ns)
+        return;
+    scan->report->cgroup = decode_text(scan, process->entry->cgroup);
+    LIST_EACH (const struct thread, thread, threads)
+        runnable_ns += thread->runnable_ns;
+    LIST_EACH (struct thread, thread, threads)
+        thread->throttled_ns = part_of(thread->runnable_ns, throttled_ns, runnable_ns);
+}
 
 void threads_find(struct scan *scan, struct process *process, bool crowded, struct list *threads)
 {
@@ -143,6 +160,7 @@ void threads_find(struct scan *scan, struct process *process, bool crowded, stru
         }
         lane->thread = owner->thread;
     }
+    share_throttling(scan, process, threads);
 }
 
 void threads_add_to_group(struct report *report, struct thread *thread)
@@ -168,6 +186,12 @@ void threads_add_to_group(struct report *report, struct thread *thread)
     group->allocator.calls += thread->allocator.calls;
     group->allocator.bytes += thread->allocator.bytes;
     group->annotated_ns += thread->annotated_ns;
+    group->cpu_ns += thread->cpu_ns;
+    group->runnable_ns += thread->runnable_ns;
+    group->throttled_ns += thread->throttled_ns;
+    group->major_faults += thread->major_faults;
+    group->has_totals |= thread->has_totals;
+    crews_add(report, thread, names_text(&report->names, thread->name, stem_size(thread->name)));
 }
 
 /* A thread that computes between calls is as busy as one that works inside them. */
@@ -175,8 +199,8 @@ static bool is_busier(const void *a, const void *b, const void *context)
 {
     (void)context;
     const struct thread_group *left = a, *right = b;
-    if (thread_group_busy_ns(left) != thread_group_busy_ns(right))
-        return thread_group_busy_ns(left) > thread_group_busy_ns(right);
+    if (thread_group_active_ns(left) != thread_group_active_ns(right))
+        return thread_group_active_ns(left) > thread_group_active_ns(right);
     return left->calls > right->calls;
 }
 
@@ -184,7 +208,9 @@ void threads_finish_groups(struct report *report)
 {
     LIST_EACH (const struct row, row, &report->overview.rows.entries)
         list_add(&row->key.group->rows, report->pool, row);
-    LIST_EACH (struct thread_group, group, &report->groups.entries)
+    LIST_EACH (struct thread_group, group, &report->groups.entries) {
         group->threads = group->threads ?: group->replaced;
+        ledger_settle(report, group);
+    }
     list_sort(&report->groups.entries, report->pool, is_busier, NULL);
 }

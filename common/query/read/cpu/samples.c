@@ -1,6 +1,7 @@
 #include "common/query/read/cpu/samples.h"
 
 #include "common/query/figures.h"
+#include "common/query/overview/ledger.h"
 #include "common/query/read/cpu/code.h"
 #include "common/query/read/decode.h"
 #include "common/query/rows.h"
@@ -34,6 +35,8 @@ static void add_time(struct scan *scan, struct code_frame *frame, const struct c
     if (!frame || !ns)
         return;
     report->samples += samples;
+    if (inside->thread->group)
+        ledger_add_code(report, frame, inside, samples, ns);
     if (report->request.want & WANT_ROWS && report->request.kind == ROWS_CPU)
         add_rows(scan, frame,
                  (struct call){inside->thread, .file = inside->file, .lock = inside->lock},

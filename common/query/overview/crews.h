@@ -1,0 +1,24 @@
+/* Crews: the threads or processes of one program that have one name but for a number, and so are
+ * taken to share a job. */
+#ifndef CPROF_COMMON_QUERY_OVERVIEW_CREWS_H
+#define CPROF_COMMON_QUERY_OVERVIEW_CREWS_H
+
+#include "common/query/report.h"
+
+struct crew_range {
+    uint64_t least, most, sum;
+};
+
+struct crew {
+    const char *program, *name;
+    uint64_t workers;
+    struct crew_range busy_ns; /* CPU time where that is known, else working time */
+    struct crew_range calls;
+    int32_t busiest_tid;
+    bool has_threads; /* and not processes alone */
+};
+
+/* Once all of a thread's calls have been added. `stem` is its name without the number. */
+void crews_add(struct report *report, const struct thread *thread, const char *stem);
+
+#endif

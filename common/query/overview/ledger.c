@@ -1,0 +1,225 @@
+#include "common/query/overview/ledger.h"
+
+#include "common/query/figures.h"
+#include "common/query/overview/queueing.h"
+#include "common/query/phrase.h"
+
+/* Naming code may cost a pass over a symbol table, so only this many of a group's addresses that
+ * lack an unwind table are gathered into their functions. */
+enum { MOST_GATHERED = 64 };
+
+enum { LONGEST_TICK_NS = 10000000 };
+
+struct books {
+    struct report *report;
+    struct thread_group *group;
+    struct ledger *ledger;
+    struct list code;        /* struct code_use, outside calls, longest first */
+    uint64_t code_ns;        /* their sum */
+    uint64_t own_ns;         /* all of cprof's code */
+    uint64_t own_outside_ns; /* the part that no call's duration covers, estimated */
+    uint64_t samples[2];     /* of code outside calls, and of the rest */
+    uint64_t sampled_ns;
+};
+
+/* What ran inside the calls of one function. */
+struct inner_code {
+    const struct function *function;
+    uint64_t ns, self_ns;
+    const struct code_use *heaviest;
+};
+
+void ledger_add_code(struct report *report, const struct code_frame *frame,
+                     const struct call *inside, uint64_t samples, uint64_t ns)
+{
+    struct code_use key = {inside->thread->group, inside->function, .function = frame->function};
+    /* Calls that were only counted have no time to hold the sample. */
+    if (report->timing == TIMING_OFF)
+        key.inside = NULL;
+    struct code_use *use =
+        map_get(&report->code_uses, report->pool, &key, offsetof(struct code_use, ns), sizeof key);
+    if (!use || (!use->frame && !list_add(&key.group->code, report->pool, use)))
+        return;
+    use->ns += ns;
+    use->samples += samples;
+    if (ns >= use->frame_ns) {
+        use->frame = frame;
+        use->frame_ns = ns;
+    }
+}
+
+static struct ledger_line *add_line(struct books *books, struct ledger_line line)
+{
+    struct ledger_line *kept =
+        line.ns || line.row ? list_add_new(&books->ledger->lines, books->report->pool, sizeof line)
+                            : NULL;
+    if (kept)
+        *kept = line;
+    return kept;
+}
+
+static bool is_heavier(const void *a, const void *b, const void *context)
+{
+    (void)context;
+    return ((const struct code_use *)a)->ns > ((const struct code_use *)b)->ns;
+}
+
+static void gather_by_name(struct books *books)
+{
+    struct named {
+        const char *name;
+        const struct module *module;
+        struct code_use *use;
+    };
+    struct map known = {0};
+    size_t gathered = 0, kept = 0;
+    LIST_EACH (struct code_use, use, &books->code) {
+        struct named key = {.module = use->function->module}, *named = NULL;
+        if (!use->function->is_entry && (!key.module || gathered++ < MOST_GATHERED)) {
+            key.name = phrase_code_name(&books->report->names, use->function);
+            named =
+                map_get(&known, books->report->pool, &key, offsetof(struct named, use), sizeof key);
+        }
+        if (named && named->use) {
+            named->use->ns += use->ns;
+            named->use->samples += use->samples;
+            continue;
+        }
+        if (named)
+            named->use = use;
+        books->code.items[kept++] = use;
+    }
+    books->code.count = kept;
+}
+
+static struct inner_code *inner_of(struct books *books, struct map *inner,
+                                   const struct function *function)
+{
+    return map_get(inner, books->report->pool, &function, sizeof(void *),
+                   sizeof(struct inner_code));
+}
+
+/* About half of a probe lies between its two readings of the clock. */
+static void sort_samples(struct books *books, struct map *inner)
+{
+    struct pool *pool = books->report->pool;
+    list_sort(&books->group->code, pool, is_heavier, NULL);
+    LIST_EACH (struct code_use, use, &books->group->code) {
+        bool is_own = use->frame && use->frame->is_own;
+        uint64_t inside_ns = !use->inside ? 0 : is_own ? use->ns / 2 : use->ns;
+        struct inner_code *code = use->inside ? inner_of(books, inner, use->inside) : NULL;
+        books->samples[is_own || use->inside] += use->samples;
+        books->sampled_ns += use->samples ? use->ns : 0;
+        if (code) {
+            code->ns += inside_ns;
+            code->heaviest = code->heaviest ?: is_own ? NULL : use;
+        }
+        if (is_own) {
+            books->own_ns += use->ns;
+            books->own_outside_ns += use->ns - inside_ns;
+        } else if (!use->inside && list_add(&books->code, pool, use)) {
+            books->code_ns += use->ns;
+        }
+    }
+    gather_by_name(books);
+}
+
+/* Returns the time of the lines. A range that is started and stopped by its id has no children,
+ * whatever it spans, so annotations get no more than the calls leave. */
+static uint64_t add_rows(struct books *books, struct map *inner)
+{
+    const struct thread_group *group = books->group;
+    uint64_t timed_ns = group->work_ns + group->idle_ns, sum_ns = 0;
+    uint64_t left_ns = excess_of(group->lifetime_ns, timed_ns);
+    LIST_EACH (const struct row, row, &group->rows) {
+        struct inner_code *code = map_find(inner, &row->key.function, sizeof(void *));
+        if (code)
+            code->self_ns += row->counts.self_ns;
+    }
+    LIST_EACH (struct row, row, &group->rows) {
+        const struct inner_code *code = map_find(inner, &row->key.function, sizeof(void *));
+        struct ledger_line line = {row->key.idle ? LEDGER_WAIT : LEDGER_CALL, .row = row};
+        bool is_annotation = function_is_annotation(row->key.function);
+        line.kind = is_annotation ? LEDGER_ANNOTATED : line.kind;
+        line.ns = part_of(row->counts.self_ns, is_annotation ? left_ns : group->lifetime_ns,
+                          is_annotation ? group->annotated_ns : timed_ns);
+        line.code = code ? code->heaviest : NULL;
+        line.cpu_ns = code ? least_of(part_of(code->ns, line.ns, code->self_ns), line.ns) : 0;
+        sum_ns += add_line(books, line) ? line.ns : 0;
+    }
+    return sum_ns;
+}
+
+/* By how much chance may have put too few samples between the calls: three standard errors. */
+static uint64_t sampling_error_ns(const struct books *books)
+{
+    uint64_t count = least_of(books->samples[0], books->samples[1]) + 1, root = 1;
+    while (root * root < count && root < UINT16_MAX)
+        root++;
+    uint64_t tick_ns = mean_of(books->sampled_ns, books->samples[0] + books->samples[1]);
+    return 3 * root * least_of(tick_ns, LONGEST_TICK_NS);
+}
+
+static uint64_t take(uint64_t *left_ns, uint64_t wanted_ns)
+{
+    uint64_t ns = least_of(*left_ns, wanted_ns);
+    *left_ns -= ns;
+    return ns;
+}
+
+static void add_code(struct books *books, uint64_t ns)
+{
+    uint64_t seen_ns = 0, given_ns = 0;
+    LIST_EACH (const struct code_use, use, &books->code) {
+        seen_ns += use->ns;
+        uint64_t due_ns = part_of(ns, seen_ns, books->code_ns);
+        add_line(books, (struct ledger_line){LEDGER_CODE, due_ns - given_ns, .code = use});
+        given_ns = due_ns;
+    }
+    add_line(books, (struct ledger_line){LEDGER_CODE, .ns = ns - given_ns});
+}
+
+/* Divides the time between calls, the surest claims first. Returns how much of it was queueing. */
+static uint64_t divide_rest(struct books *books, uint64_t left_ns)
+{
+    const struct thread_group *group = books->group;
+    /* A thread is preempted wherever it runs. Without samples, that is all there is to go by. */
+    uint64_t fair_ns = part_of(group->runnable_ns, left_ns, thread_group_busy_ns(group));
+    uint64_t queued_ns = books->sampled_ns ? 0 : take(&left_ns, fair_ns);
+    uint64_t code_ns = take(&left_ns, books->code_ns);
+    uint64_t own_ns = take(&left_ns, books->own_outside_ns);
+    if (group->has_totals)
+        queued_ns += take(&left_ns, group->runnable_ns - queued_ns);
+    own_ns += take(&left_ns, books->own_ns - own_ns);
+    code_ns += take(&left_ns,
+                    least_of(sampling_error_ns(books), excess_of(group->cpu_ns, code_ns + own_ns)));
+    add_code(books, code_ns);
+    add_line(books, (struct ledger_line){LEDGER_OWN, .ns = own_ns});
+    add_line(books, (struct ledger_line){LEDGER_ELSEWHERE, .ns = left_ns});
+    return queued_ns;
+}
+
+static bool is_longer(const void *a, const void *b, const void *context)
+{
+    (void)context;
+    return ((const struct ledger_line *)a)->ns > ((const struct ledger_line *)b)->ns;
+}
+
+void ledger_settle(struct report *report, struct thread_group *group)
+{
+    struct books books = {report, group, .ledger = pool_take(report->pool, sizeof(struct ledger))};
+    struct ledger *ledger = group->ledger = books.ledger;
+    if (!ledger)
+        return;
+    struct map inner = {0};
+    sort_samples(&books, &inner);
+    uint64_t rows_ns = add_rows(&books, &inner);
+    uint64_t queued_ns = divide_rest(&books, excess_of(group->lifetime_ns, rows_ns));
+    queued_ns += queueing_take_from_calls(group, group->runnable_ns - queued_ns);
+    uint64_t throttled_ns = least_of(group->throttled_ns, queued_ns);
+    add_line(&books, (struct ledger_line){LEDGER_THROTTLED, .ns = throttled_ns});
+    add_line(&books, (struct ledger_line){LEDGER_QUEUE, .ns = queued_ns - throttled_ns});
+    list_sort(&ledger->lines, report->pool, is_longer, NULL);
+    LIST_EACH (const struct ledger_line, line, &ledger->lines)
+        ledger->ns[line->kind] += line->ns;
+}

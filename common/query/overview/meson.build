@@ -1,0 +1,6 @@
+common_sources += files(
+  'beneath.c',
+  'crews.c',
+  'ledger.c',
+  'queueing.c',
+)

@@ -1,0 +1,175 @@
+#include "common/screen/labels.h"
+
+#include "common/query/figures.h"
+#include "common/query/overview/beneath.h"
+#include "common/query/phrase.h"
+#include "common/screen/grid.h"
+
+enum { NAME_ROOM = 44, SUBJECT_ROOM = 36 };
+
+static bool is_part_of(const struct row *part, const struct row *whole)
+{
+    return part->key.group == whole->key.group && part->key.function == whole->key.function &&
+           part->key.idle == whole->key.idle;
+}
+
+/* The calls on the file or lock that took most of a row's time, or NULL. Only a lock that was
+ * waited for is news. */
+static const struct row *main_part(const struct report *report, const struct row *whole)
+{
+    if (!(whole->key.function->flags & (OP_ON_FILE | OP_ON_LOCK)))
+        return NULL;
+    LIST_EACH (const struct row, row, &report->subjects.rows.entries) {
+        if (!is_part_of(row, whole))
+            continue;
+        bool is_minor = row->counts.total_ns < whole->counts.total_ns / 2 ||
+                        (!row->counts.total_ns && row->counts.calls < whole->counts.calls / 2);
+        return !is_minor && (row->key.file || (row->key.lock && row->counts.contended)) ? row
+                                                                                        : NULL;
+    }
+    return NULL;
+}
+
+static void add_subject(struct text *text, struct report *report, const struct row *part,
+                        bool is_all)
+{
+    const struct row_key *key = &part->key;
+    if (key->file && !strcmp(key->file, FOLDED_FILES)) {
+        text_add(text, " on many files");
+        return;
+    }
+    text_add(text, is_all ? " on " : " mostly on ");
+    if (key->file)
+        grid_add_tail(text, key->file, SUBJECT_ROOM);
+    else
+        grid_add_head(text, names_lock(&report->names, key->lock), 2 * SUBJECT_ROOM);
+}
+
+static const struct row *most_failed(const struct table *table)
+{
+    const struct row *most = NULL;
+    LIST_EACH (const struct row, row, &table->rows.entries) {
+        if (!most || row->counts.errors > most->counts.errors)
+            most = row;
+    }
+    return most;
+}
+
+/* Groups the failed calls of a row: all of them, or those with `error` if that is not 0. */
+static struct table failures_by(unsigned by, const struct report *report, const struct row *whole,
+                                uint16_t error)
+{
+    struct table table = {.by = by};
+    LIST_EACH (const struct row, row, &report->evidence.rows.entries) {
+        if (is_part_of(row, whole) && row->counts.errors > row->counts.retries &&
+            (!error || row->key.error == error))
+            table_add(&table, report->pool, &row->key, &row->counts, false);
+    }
+    return table;
+}
+
+/* `named` is the subject that the label already names, or NULL. An error stands beside it only if
+ * it happened there alone. Otherwise it gets a subject of its own. */
+static void add_commonest_error(struct text *text, struct report *report, const struct row *whole,
+                                const struct row *named)
+{
+    struct table errors = failures_by(BY_ERROR, report, whole, 0);
+    const struct row *error = most_failed(&errors);
+    if (!error)
+        return;
+    struct table subjects = failures_by(BY_FILE | BY_LOCK, report, whole, error->key.error);
+    const struct row *worst = most_failed(&subjects);
+    const char *others = errors.rows.entries.count > 1 ? ", ..." : "";
+    bool is_all = subjects.rows.entries.count == 1;
+    if (!named || !worst ||
+        (is_all && worst->key.file == named->key.file && worst->key.lock == named->key.lock)) {
+        text_format(text, " (%s%s)", ERROR_NAME(error->key.error), others);
+        return;
+    }
+    text_format(text, "; %s", ERROR_NAME(error->key.error));
+    if (worst->counts.errors > error->counts.errors / 2 && (worst->key.file || worst->key.lock))
+        add_subject(text, report, worst, is_all);
+    else
+        text_add(text, is_all ? " elsewhere" : " on several");
+    text_add(text, others);
+}
+
+static void add_call(struct text *text, struct report *report, const struct row *row)
+{
+    const struct function *function = row->key.function;
+    TEXT_LOCAL(name, 4 * NAME_ROOM);
+    phrase_function(&name, &report->names, function, NAME_ROOM);
+    grid_add_head(text, name.bytes, 2 * NAME_ROOM);
+    if (function_is_annotation(function) &&
+        strcmp(function->name, function_class_name(function)) != 0)
+        text_format(text, " [%s]", function_class_name(function));
+    const struct row *part = main_part(report, row);
+    if (part)
+        add_subject(text, report, part, part->counts.calls == row->counts.calls);
+    if (!row->key.idle && row->counts.errors > row->counts.retries)
+        add_commonest_error(text, report, row, part);
+}
+
+/* A scope or a chosen call holds the time of the code inside it, which has no line of its own. */
+static void add_inner_code(struct text *text, struct report *report, const struct ledger_line *line)
+{
+    const struct function *function = line->row->key.function;
+    const struct code_use *code = line->code;
+    if (!code || !code->frame || code->ns < line->ns / 3 ||
+        !(function_is_chosen(function) || function_is_annotation(function)))
+        return;
+    const char *name = phrase_code_name(&report->names, code->function);
+    if (strncmp(name, function->name, strlen(name)) == 0)
+        return;
+    text_format(text, ", %s in ",
+                SHARE(code->ns, line->ns > line->cpu_ns ? line->ns : line->cpu_ns));
+    phrase_site(text, name);
+}
+
+/* Its threads sleep by system calls of its own, which nothing can wrap. */
+static bool uses_openmp(const struct thread_group *group)
+{
+    LIST_EACH (const struct code_use, use, &group->code) {
+        for (const struct code_frame *frame = use->frame; frame; frame = frame->caller) {
+            if (phrase_is_openmp(frame->function->module))
+                return true;
+        }
+    }
+    return false;
+}
+
+static void add_elsewhere(struct text *text, const struct thread_group *group)
+{
+    if (!group->has_totals)
+        text_add(text, "elsewhere: its own code, and untraced calls");
+    else if (uses_openmp(group))
+        text_add(text, "asleep in no traced call, as at OpenMP's barriers");
+    else if (group->major_faults)
+        text_format(text, "asleep in no traced call; %s major fault%s", COUNT(group->major_faults),
+                    plural(group->major_faults));
+    else
+        text_add(text, "asleep in no traced call, or stopped");
+}
+
+void label_line(struct text *text, struct report *report, const struct thread_group *group,
+                const struct ledger_line *line)
+{
+    static const char starts[LEDGER_KINDS][48] = {
+        [LEDGER_CODE] = "CPU: ",
+        [LEDGER_WAIT] = "waiting: ",
+        [LEDGER_QUEUE] = "waiting for a CPU (preempted, or just woken)",
+        [LEDGER_THROTTLED] = "throttled by its cgroup's CPU limit",
+        [LEDGER_OWN] = "cprof's own code",
+    };
+    text_add(text, starts[line->kind]);
+    if (line->row) {
+        add_call(text, report, line->row);
+        add_inner_code(text, report, line);
+    } else if (line->code && line->code->frame) {
+        phrase_code(text, report, line->code->frame);
+    } else if (line->kind == LEDGER_CODE) {
+        text_add(text, CODE_UNSAMPLED);
+    } else if (line->kind == LEDGER_ELSEWHERE) {
+        add_elsewhere(text, group);
+    }
+}

@@ -1,0 +1,10 @@
+/* What a line of a ledger is called. The result holds users' raw bytes. */
+#ifndef CPROF_COMMON_SCREEN_LABELS_H
+#define CPROF_COMMON_SCREEN_LABELS_H
+
+#include "common/query/overview/ledger_line.h"
+
+void label_line(struct text *text, struct report *report, const struct thread_group *group,
+                const struct ledger_line *line);
+
+#endif
