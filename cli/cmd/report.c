@@ -108,6 +108,10 @@ static bool parse(struct question *question, int argc, char **argv)
     }
     if (question->sort == COLUMN_IDS)
         question->sort = usual_sort(&question->request);
+    /* A function has no CPU time of its own but its self time. */
+    if (question->sort == COLUMN_CPU &&
+        (!question->request.rolls_up || question->request.kind != ROWS_CALLS))
+        question->sort = COLUMN_SELF;
     const struct column *sort = &columns[question->sort];
     if (!column_is_of(question->sort, question->request.kind)) {
         message("cannot sort by %s: rows of %s have no such column", sort->name,
@@ -119,12 +123,19 @@ static bool parse(struct question *question, int argc, char **argv)
         return false;
     }
     question->wants_rows |= question->format != FORMAT_TABLE;
+    question->request.unsorted = true;
     question->request.want = question->wants_rows ? WANT_ROWS : 0;
     if (!question->wants_rows || question->format == FORMAT_JSON)
         question->request.want |= WANT_OVERVIEW | WANT_SLOWEST;
     if (question->format == FORMAT_JSON)
         question->request.want |= WANT_THREADS;
     return true;
+}
+
+static size_t terminal_rows(const struct question *question)
+{
+    bool is_flat = question->format == FORMAT_TABLE && !(question->request.by & BY_PATH);
+    return is_flat && !question->top && isatty(STDOUT_FILENO) ? TERMINAL_ROWS : 0;
 }
 
 static void arrange_rows(struct report *report, const struct question *question)
@@ -139,7 +150,8 @@ static void arrange_rows(struct report *report, const struct question *question)
         }
         rows->count = kept;
     }
-    columns_sort(report, question->sort);
+    size_t first = question->request.by & BY_PATH ? 0 : question->top ?: terminal_rows(question);
+    columns_sort(report, question->sort, first);
     if (question->request.by & BY_PATH)
         tree_arrange(report, question->top);
     else if (question->top && question->top < rows->count)
@@ -151,9 +163,7 @@ static void print(struct report *report, const struct question *question)
     struct summary_style style = {question->top, .colour = colour_wanted(STDOUT_FILENO)};
     struct text *out = query_stdout();
     if (question->wants_rows)
-        style.top = !style.top && !(question->request.by & BY_PATH) && isatty(STDOUT_FILENO)
-                        ? TERMINAL_ROWS
-                        : 0;
+        style.top = terminal_rows(question);
     if (question->format == FORMAT_JSON)
         json_print(report, out);
     else if (question->format == FORMAT_CSV)

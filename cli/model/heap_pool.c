@@ -1,24 +1,54 @@
 #include "cli/model/heap_pool.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "cli/term/message.h"
 
+/* A pool past this size spends much of its time on page faults, so it goes on in huge pages. */
+enum { LARGE_POOL_BYTES = 32 << 20, SLAB_BYTES = 16 << 20 };
+
 struct block {
     struct block *next;
+    size_t pool_bytes;       /* of this block and those after it */
+    size_t slab_bytes, used; /* if it is a slab, which is mapped and serves many requests */
     char bytes[];
 };
 
-static void *grow(struct pool *pool, size_t size)
+static struct block *map_slab(size_t size)
 {
-    struct block *block = calloc(1, sizeof *block + size);
+    struct block *slab =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (slab == MAP_FAILED)
+        return NULL;
+    madvise(slab, size, MADV_HUGEPAGE);
+    slab->slab_bytes = size;
+    return slab;
+}
+
+static struct block *add_block(struct pool *pool, size_t size)
+{
+    struct block *next = pool->context;
+    size_t pool_bytes = next ? next->pool_bytes : 0;
+    struct block *block = pool_bytes < LARGE_POOL_BYTES
+                              ? calloc(1, size)
+                              : map_slab(size > SLAB_BYTES ? size : SLAB_BYTES);
     if (!block) {
         message("out of memory");
         exit(EXIT_FAILURE);
     }
-    block->next = pool->context;
-    pool->context = block;
-    return block->bytes;
+    block->next = next;
+    block->pool_bytes = pool_bytes + size;
+    return pool->context = block;
+}
+
+static void *grow(struct pool *pool, size_t size)
+{
+    struct block *block = pool->context;
+    if (!block || sizeof *block + block->used + size > block->slab_bytes)
+        block = add_block(pool, sizeof *block + size);
+    block->used += size;
+    return block->bytes + block->used - size;
 }
 
 struct pool heap_pool(void)
@@ -30,7 +60,10 @@ void heap_pool_free(struct pool *pool)
 {
     for (struct block *block = pool->context, *next; block; block = next) {
         next = block->next;
-        free(block);
+        if (block->slab_bytes)
+            munmap(block, block->slab_bytes);
+        else
+            free(block);
     }
     *pool = heap_pool();
 }

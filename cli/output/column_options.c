@@ -25,7 +25,7 @@ static const struct synonym {
     enum column_id sorts, keys;
 } synonyms[] = {
     {"time duration elapsed wall inclusive cumulative", COLUMN_TOTAL, COLUMN_TOTAL},
-    {"cpu own exclusive", COLUMN_SELF, COLUMN_SELF},
+    {"own exclusive", COLUMN_SELF, COLUMN_SELF},
     {"count call frequency", COLUMN_CALLS, COLUMN_CALLS},
     {"error", COLUMN_ERRORS, COLUMN_ERRNO},
     {"failures failed fails", COLUMN_ERRORS, COLUMN_ERRORS},

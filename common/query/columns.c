@@ -34,6 +34,9 @@ bool column_is_present(const struct report *report, enum column_id id)
     bool is_of_function = id == COLUMN_NAME || id == COLUMN_CLASS || id == COLUMN_KIND;
     if (is_of_function && report->request.rolls_up)
         return false;
+    if (id == COLUMN_CPU)
+        return report->request.rolls_up && report->has_totals &&
+               !(report->request.by & ~(BY_PROCESS | BY_PROGRAM | BY_THREAD | BY_RANK));
     if (columns[id].traits & OVER_RANKS)
         return report->straggler && !(report->request.by & (BY_RANK | BY_PROCESS | BY_THREAD));
     return !columns[id].by || columns[id].by & report->request.by;
@@ -122,31 +125,71 @@ bool columns_lack_subject(const struct report *report, const struct row *row)
     return asked && !has;
 }
 
+/* A row with what orders it, so that sorting need not visit the rows. */
 struct keyed_row {
     struct row *row;
     struct cell cell;
+    uint64_t total_ns, calls; /* these break ties */
 };
 
 static bool precedes(const void *a, const void *b, const void *context)
 {
     const struct column *column = context;
-    const struct cell *left = &((const struct keyed_row *)a)->cell;
-    const struct cell *right = &((const struct keyed_row *)b)->cell;
-    if (left->is_null || right->is_null)
-        return !left->is_null;
-    if (left->text)
-        return strverscmp(left->text, right->text) < 0;
-    return column->traits & IS_KEY ? left->number < right->number : left->number > right->number;
+    const struct keyed_row *left = a, *right = b;
+    if (left->cell.is_null != right->cell.is_null)
+        return right->cell.is_null;
+    int order = left->cell.text ? strverscmp(left->cell.text, right->cell.text) : 0;
+    if (order)
+        return order < 0;
+    if (left->cell.number != right->cell.number)
+        return (left->cell.number < right->cell.number) == !!(column->traits & IS_KEY);
+    if (left->total_ns != right->total_ns)
+        return left->total_ns > right->total_ns;
+    return left->calls > right->calls;
 }
 
-void columns_sort(struct report *report, enum column_id id)
+/* The leading rows so far. They are sorted only when there are twice as many as are wanted. */
+struct leaders {
+    struct list keyed, spare;
+    const struct keyed_row *last; /* of the wanted ones, as of the latest sorting */
+    size_t losers;                /* which are at the start of the report's rows */
+};
+
+static void thin_out(struct leaders *leaders, struct report *report, enum column_id id,
+                     size_t wanted)
 {
-    struct list *rows = &report->table.rows.entries, keyed = {0};
-    LIST_EACH (struct row, row, rows) {
-        struct keyed_row *item = list_add_new(&keyed, report->pool, sizeof *item);
-        *item = (struct keyed_row){row, column_cell(report, row, id)};
+    list_sort(&leaders->keyed, report->pool, precedes, &columns[id]);
+    while (leaders->keyed.count > wanted) {
+        struct keyed_row *loser = leaders->keyed.items[--leaders->keyed.count];
+        report->table.rows.entries.items[leaders->losers++] = loser->row;
+        list_add(&leaders->spare, report->pool, loser);
     }
-    list_sort(&keyed, report->pool, precedes, &columns[id]);
-    for (size_t i = 0; i < keyed.count; i++)
-        rows->items[i] = ((struct keyed_row *)keyed.items[i])->row;
+    leaders->last = leaders->keyed.items[wanted - 1];
+}
+
+void columns_sort(struct report *report, enum column_id id, size_t first)
+{
+    struct list *rows = &report->table.rows.entries;
+    size_t wanted = first && first < rows->count ? first : rows->count;
+    if (!wanted)
+        return;
+    struct leaders leaders = {0};
+    LIST_EACH (struct row, row, rows) {
+        struct keyed_row keyed = {row, column_cell(report, row, id), row->counts.total_ns,
+                                  row->counts.calls};
+        if (leaders.last && !precedes(&keyed, leaders.last, &columns[id])) {
+            rows->items[leaders.losers++] = row;
+            continue;
+        }
+        struct keyed_row *item = leaders.spare.count ? leaders.spare.items[--leaders.spare.count]
+                                                     : pool_take(report->pool, sizeof *item);
+        *item = keyed;
+        list_add(&leaders.keyed, report->pool, item);
+        if (leaders.keyed.count == 2 * wanted)
+            thin_out(&leaders, report, id, wanted);
+    }
+    thin_out(&leaders, report, id, wanted);
+    memmove(rows->items + wanted, rows->items, leaders.losers * sizeof *rows->items);
+    for (size_t i = 0; i < wanted; i++)
+        rows->items[i] = ((struct keyed_row *)leaders.keyed.items[i])->row;
 }

@@ -81,7 +81,8 @@ const char *column_text(struct report *report, const struct row *row, enum colum
 /* Whether the request asks for keys with IS_SUBJECT, and the row has none of them. */
 bool columns_lack_subject(const struct report *report, const struct row *row);
 
-/* Orders the report's rows: figures from the largest, keys from the smallest. */
-void columns_sort(struct report *report, enum column_id id);
+/* Orders the report's rows: figures from the largest, keys from the smallest. If `first` is not 0,
+ * only so many are in order, and the others follow in any. */
+void columns_sort(struct report *report, enum column_id id, size_t first);
 
 #endif

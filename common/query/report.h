@@ -106,6 +106,7 @@ struct report_request {
     const char *skip; /* likewise for those to leave out; may be NULL */
     const struct call_filter *filter; /* likewise; may be NULL */
     bool rolls_up;                    /* report.table has all functions together: see rows.h */
+    bool unsorted;                    /* the caller orders report.table itself */
     bool many;                        /* more than one profile will be added */
     /* Optional. Events come thread by thread, each thread's in the order in which they ended. */
     report_on_event *on_event;

@@ -78,6 +78,7 @@ static void add_to_table(struct report *report, struct table *table, const struc
         row->last_thread = thread->serial;
         row->threads += thread->count;
         row->lifetime_ns += thread->lifetime_ns;
+        row->cpu_ns += thread->cpu_ns;
     }
 }
 

@@ -209,7 +209,8 @@ void table_finish(struct table *table, struct pool *pool, size_t rank_count)
         if (row->ranks)
             finish_spread(&row->ranks->total_ns, row->ranks->seen, rank_count);
     }
-    list_sort(&table->rows.entries, pool, takes_longer, NULL);
+    if (!table->unsorted)
+        list_sort(&table->rows.entries, pool, takes_longer, NULL);
 }
 
 void table_regroup(struct table *table, struct pool *pool, const struct table *finer)

@@ -36,7 +36,7 @@ struct rank_spread {
 struct row {
     struct row_key key;
     struct counts counts;
-    uint64_t threads, lifetime_ns; /* of the threads that made these calls */
+    uint64_t threads, lifetime_ns, cpu_ns; /* of the threads that made these calls */
     /* In the overview: the part of self_ns that was a wait for a CPU, by the ledger's estimate; and
      * what the recorder found of that in the slowest calls. */
     uint64_t queued_ns, preempted_ns;
@@ -54,6 +54,7 @@ struct row {
 struct table {
     unsigned by;     /* enum dimension */
     bool rolls_up;   /* whether all functions share a row; rows_add() sees to that */
+    bool unsorted;   /* whether table_finish() leaves the order to the caller */
     bool histograms; /* whether rows get bins */
     bool ranks;      /* whether rows get their spread over ranks */
     size_t limit;    /* if not 0: past this many rows, further files and locks go unnamed */

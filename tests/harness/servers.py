@@ -9,6 +9,12 @@ import subprocess
 
 from .process import wait_until
 
+# Variables that keep mpirun on this machine.
+LOCAL_MPI = {"OMPI_ALLOW_RUN_AS_ROOT": 1, "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1,
+             "OMPI_MCA_rmaps_base_oversubscribe": 1, "OMPI_MCA_btl": "self,vader",
+             "OMPI_MCA_pml": "ob1", "OMPI_MCA_oob_tcp_if_include": "lo",
+             "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe", "PRTE_MCA_if_include": "lo"}
+
 NGINX_CONFIG = """
 daemon off;
 worker_processes {workers};

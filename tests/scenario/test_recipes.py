@@ -4,15 +4,12 @@ import re
 
 import pytest
 from harness import ROOT
+from harness.servers import LOCAL_MPI
 
 pytestmark = pytest.mark.not_emulated("the recipes use cprof run")
 
 RECIPES = dict(re.findall(r"^## ([^\n]+)\n.*?^```sh\n(.*?)^```",
                           (ROOT / "docs/recipes.md").read_text(), re.MULTILINE | re.DOTALL))
-LOCAL_MPI = {"OMPI_ALLOW_RUN_AS_ROOT": 1, "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1,
-             "OMPI_MCA_rmaps_base_oversubscribe": 1, "OMPI_MCA_btl": "self,vader",
-             "OMPI_MCA_pml": "ob1", "OMPI_MCA_oob_tcp_if_include": "lo",
-             "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe", "PRTE_MCA_if_include": "lo"}
 
 
 @pytest.fixture
