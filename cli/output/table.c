@@ -26,6 +26,11 @@ static struct layout lay_out(struct report *report)
                 layout.ids[layout.count++] = id;
         }
     }
+    /* The share is of the figure beside it. */
+    if (report->request.kind == ROWS_CPU && !(report->request.by & BY_PATH)) {
+        layout.ids[0] = COLUMN_SELF;
+        layout.ids[1] = COLUMN_TOTAL;
+    }
     return layout;
 }
 

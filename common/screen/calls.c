@@ -1,5 +1,6 @@
 #include "common/screen/calls.h"
 
+#include "common/query/overview/ledger_line.h"
 #include "common/query/phrase.h"
 #include "common/screen/grid.h"
 
@@ -75,7 +76,7 @@ static uint64_t own_ns(const struct slow_call *slow)
 {
     const struct thread *thread = &slow->thread;
     bool is_suspect =
-        slow->call.function->flags & OP_NEVER_BLOCKS &&
+        function_never_sleeps(slow->call.function) &&
         (thread->has_totals ? slow->runnable_ns : thread->runnable_ns) >= slow->duration_ns / 4;
     return is_suspect ? 0 : slow->duration_ns - slow->runnable_ns;
 }

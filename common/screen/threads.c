@@ -69,7 +69,7 @@ static struct figure duration_of(const struct row *row, uint64_t ns)
     bool sleeps = row->key.idle || (row->key.function->flags & (OP_ON_FILE | OP_ON_LOCK) &&
                                     row->queued_ns <= row->counts.self_ns / 2);
     uint64_t queued_ns =
-        row->key.function->flags & OP_NEVER_BLOCKS ? row->key.group->runnable_ns : row->queued_ns;
+        function_never_sleeps(row->key.function) ? row->key.group->runnable_ns : row->queued_ns;
     bool is_suspect = ns >= TIME_SLICE_NS && queued_ns >= ns / 4 && !sleeps;
     return is_suspect ? (struct figure){""} : screen_time(&row->counts, ns);
 }

@@ -126,7 +126,7 @@ static NOINLINE uint32_t preempted_us(struct lane *lane, const struct profile_op
     if (clock_to_ns(call.ticks) < LEAST_NS)
         return 0;
     return ON_SIDE_STACK(totals_preempted_us, &lane->totals, call.start_ticks, call.ticks,
-                         !(op->flags & OP_NEVER_BLOCKS));
+                         !(op->flags & OP_NEVER_BLOCKS) || op->flags & OP_ACQUIRES);
 }
 
 static void note_if_slow(struct lane *lane, const struct profile_op *op,

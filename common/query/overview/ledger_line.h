@@ -41,6 +41,13 @@ struct ledger {
     uint64_t ns[LEDGER_KINDS]; /* their sums */
 };
 
+/* Whether a long call of it can only have been held up, as a lock's and a scope's need not. */
+static inline bool function_never_sleeps(const struct function *function)
+{
+    return (function->flags & (OP_NEVER_BLOCKS | OP_ACQUIRES)) == OP_NEVER_BLOCKS &&
+           !function_is_annotation(function);
+}
+
 /* The life less its idle waits and its time on the run queue. */
 static inline uint64_t ledger_working_ns(const struct ledger *ledger)
 {

@@ -29,7 +29,7 @@ static uint64_t as_recorded(const struct thread_group *group, const struct ledge
 static uint64_t if_never_asleep(const struct thread_group *group, const struct ledger_line *line)
 {
     (void)group;
-    return line->row->key.function->flags & OP_NEVER_BLOCKS ? stalled_ns(line) : 0;
+    return function_never_sleeps(line->row->key.function) ? stalled_ns(line) : 0;
 }
 
 static uint64_t by_preemption(const struct thread_group *group, const struct ledger_line *line)

@@ -1,0 +1,96 @@
+"""The first screen accounts for all of each thread's life, and follows the kind of run."""
+import os
+import re
+import subprocess
+
+import pytest
+from harness.screen import sections, unwrapped
+
+needs_samples = pytest.mark.not_emulated("it takes no CPU samples")
+
+
+@pytest.fixture
+def spender(build):
+    return build.program("accounts/spender.c")
+
+
+def share(rows, label):
+    return sum(percent for percent, what in rows if label in what)
+
+
+def assert_whole(screen):
+    """Shares are rounded, each by up to half a point."""
+    assert sections(screen)
+    for rows in sections(screen).values():
+        assert abs(share(rows, "") - 100) <= 0.5 + 0.5 * sum(percent >= 10 for percent, _ in rows) + 1
+    lines = screen.splitlines()
+    assert len(lines) <= 40 and all(len(line) <= 100 for line in lines if ".cprof" not in line)
+
+
+@needs_samples
+def test_code_calls_and_waits_share_one_list(cprof, spender):
+    run = cprof.preload([spender, "mixed", "40"])
+    [rows] = sections(run.stderr).values()
+    [thread] = run.report()["threads"]
+    assert_whole(run.stderr)
+    heavy = 100 * int(run.stdout.split()[1]) / thread["life_ns"]
+    assert abs(share(rows, "CPU: heavy") - heavy) <= 3
+    assert share(rows, "waiting: usleep") >= 0.9 * 100 * 200e6 / thread["life_ns"] - share(
+        rows, "waiting for a CPU")
+    assert share(rows, "malloc") > 0 and share(rows, "waiting: usleep") > 0
+
+
+@needs_samples
+def test_preemption_is_not_a_slow_call(cprof, spender):
+    run = cprof.preload([spender, "crowded", "100"])
+    assert_whole(run.stderr)
+    for rows in sections(run.stderr).values():
+        assert share(rows, "waiting for a CPU") >= 35
+        assert share(rows, "malloc") + share(rows, "free") <= 45
+    assert all(thread["runnable_ns"] >= thread["cpu_ns"] / 2 for thread in run.report()["threads"])
+    assert "(cprof)" in [row["name"] for row in cprof.report("--cpu", run.profile)["rows"]]
+
+
+@needs_samples
+@pytest.mark.parametrize("count", [2, 500])
+def test_a_pool_leads_with_its_workers(cprof, spender, count):
+    run = cprof.preload([spender, "pool", "30", str(count)])
+    assert_whole(run.stderr)
+    threads = run.report()["threads"]
+    [busiest] = [thread for thread in threads if thread["thread"] == "worker-0"]
+    assert len(threads) == count + 1 and busiest["cpu_ns"] >= 30e6
+    assert re.search(rf"Workers.*\n.*\n +{count} .* tid {busiest['tid']}  worker\n", run.stderr)
+
+
+@needs_samples
+def test_a_script_leads_with_its_programs(cprof, spender):
+    run = cprof.run(["sh", "-c", f"{spender} functions 5; cat /dev/null; cat /dev/null; :"])
+    assert_whole(run.stderr)
+    programs = re.search(r"Programs\n.*\n((?: .*\n)+)", run.stderr)[1].splitlines()
+    runs = {line.split()[-1]: int(line.split()[2]) for line in programs}
+    assert programs[0].endswith("spender") and runs == {"spender": 1, "cat": 2, "sh": 1}
+
+
+def test_chosen_calls_lead_with_their_io(cprof):
+    run = cprof.run(["sqlite3", "db", "create table t(a)"], "-t", "sqlite3_step")
+    calls = cprof.report("--where", "path=sqlite3_step", run.profile)
+    beneath = re.search(r"IO beneath the chosen calls\n  sqlite3_step, .*?: (\d+) (\w+)",
+                        unwrapped(run.stderr))
+    assert calls.calls(beneath[2]) == int(beneath[1])
+
+
+@pytest.mark.parametrize("name", ["it's a $(profile).cprof", "-new\nline.cprof"])
+def test_a_finding_ends_with_a_command_to_paste(cprof, spender, tmp_path, name):
+    run = cprof.preload([spender, "bytewise"])
+    os.rename(run.profile, tmp_path / name)
+    screen = cprof.cli("report", "--", name).stdout
+    command = re.search(r"\* main made 2,000 write calls.*\n +(cprof .*)", unwrapped(screen))[1]
+    assert command in [finding["command"] for finding in cprof.report("--", name)["findings"]]
+    more = subprocess.check_output(["bash", "-c", command], cwd=tmp_path, text=True,
+                                   env={"PATH": f"{cprof.path.parent}:{os.defpath}"})
+    assert re.search(r"2,000 .* write +write_bytewise .*it's \$\(small\)", more)
+
+
+def test_timing_off_still_shows_the_calls(cprof, spender):
+    screen = cprof.preload([spender, "bytewise"], timing="off").stderr
+    assert re.search(r" 2,000 .* write on ", screen) and "Timing was off" in screen
