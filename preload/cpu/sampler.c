@@ -31,6 +31,9 @@ enum {
     NO_TIMER = -1,
 };
 
+/* Walks may take this share of a thread's CPU time, and some more at first, while all is new. */
+enum { COST_SHARE = 200, MOST_CREDIT_NS = 2000000, MOST_OWED_NS = 4 * PERIOD_NS };
+
 #define MISSED "for a while, the program kept the timer's signal from a thread"
 
 /* A signal names its thread by an address, since the thread pointer may not be libc's any more. The
@@ -45,6 +48,8 @@ struct sampled_thread {
     unsigned holds; /* enum sampler_hold */
     bool is_wanted, is_sampling;
     uint64_t sampled_ns; /* the CPU time that samples have dealt with */
+    uint64_t owed_ns;    /* the part of that which the next walk will take on */
+    int64_t credit_ns;   /* what walks may still cost */
     long left_ns;        /* until the timer is due, when it next runs */
     struct signal_stack stack;
 };
@@ -83,6 +88,23 @@ static void end_thread(struct sampled_thread *thread, const char *cause)
         sampler_note_gap(cause);
 }
 
+/* Deep stacks of ever new code, such as a compiler's, are dear, and so are walked less often. */
+static void charge(struct sampled_thread *thread, const ucontext_t *context, uint64_t cpu_ns)
+{
+    thread->owed_ns += cpu_ns;
+    if (thread->credit_ns < MOST_CREDIT_NS)
+        thread->credit_ns += (int64_t)(cpu_ns / COST_SHARE);
+    if (thread->credit_ns < 0 && thread->owed_ns < MOST_OWED_NS)
+        return;
+    uint64_t start = clock_now();
+    samples_add(thread->lane, context, thread->owed_ns);
+    thread->owed_ns = 0;
+    /* A walk that was preempted must not leave a long debt. */
+    uint64_t cost_ns = clock_to_ns(clock_now() - start);
+    thread->credit_ns = (thread->credit_ns > 0 ? thread->credit_ns : 0) -
+                        (int64_t)(cost_ns < MOST_CREDIT_NS / 4 ? cost_ns : MOST_CREDIT_NS / 4);
+}
+
 static void take_sample(struct sampled_thread *thread, ucontext_t *context, long overruns)
 {
     uintptr_t pointer = thread_pointer();
@@ -101,7 +123,7 @@ static void take_sample(struct sampled_thread *thread, ucontext_t *context, long
         sampler_note_gap(MISSED);
     thread->sampled_ns = totals->counted_cpu_ns;
     if (!gate_paused())
-        samples_add(thread->lane, context, cpu_ns < most_ns ? cpu_ns : most_ns);
+        charge(thread, context, cpu_ns < most_ns ? cpu_ns : most_ns);
 }
 
 static bool receive(const siginfo_t *info, ucontext_t *context)
@@ -176,7 +198,8 @@ static void start_thread(struct lane *lane, uint64_t mask)
     own->lane = lane;
     own->thread_pointer = thread_pointer();
     own->holds = mask & SIGNAL_BIT(TIMER_SIGNAL) ? HOLD_SIGNAL_BLOCKED : 0;
-    own->sampled_ns = 0;
+    own->sampled_ns = own->owed_ns = 0;
+    own->credit_ns = MOST_CREDIT_NS;
     /* The first sample is a process's dearest. This way few short lives have one, but some do. */
     own->left_ns = (long)(hash_word(lane->random, clock_now()) % PERIOD_NS);
     make_timer(own);

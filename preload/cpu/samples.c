@@ -14,14 +14,15 @@
 enum {
     MOST_FRAMES = 512,
     MOST_STEPS = 2 * MOST_FRAMES,
-    KNOWN_BITS = 14,
+    KNOWN_BITS = 15,
     SHARE_OF_PROFILE = 16,
     OBJECT_BYTES =
         56, /* about what a site, a frame or an entry takes with its place in the index */
 };
 
-/* What there is room for. Whatever is in the profile already can always be used. */
-enum room { ROOM_FOR_STACKS, ROOM_FOR_FUNCTIONS, ROOM_FOR_TOTALS };
+/* How many quarters of the samples' share may be taken, for something new of each kind to be added.
+ * Whatever is in the profile already can always be used. */
+enum need { NEED_STACK = 3, NEED_FUNCTION = 4, NEED_TOTAL = 0 /* any number */ };
 
 /* Each address is one past the code that it names. */
 struct sampled_stack {
@@ -42,12 +43,11 @@ bool samples_start(void)
     return section;
 }
 
-static enum room room_left(void)
+static bool has_room(enum need need)
 {
-    uint64_t limit = mapping_store.mapped_bytes / SHARE_OF_PROFILE, taken = SHARED(*taken_bytes);
-    if (taken >= limit || mapping_is_nearly_full())
-        return ROOM_FOR_TOTALS;
-    return taken < limit - limit / 4 ? ROOM_FOR_STACKS : ROOM_FOR_FUNCTIONS;
+    uint64_t quarter = mapping_store.mapped_bytes / SHARE_OF_PROFILE / 4;
+    return need == NEED_TOTAL ||
+           (SHARED(*taken_bytes) < need * quarter && !mapping_is_nearly_full());
 }
 
 static void charge(unsigned objects)
@@ -97,22 +97,23 @@ static profile_ref function_of(uintptr_t code)
 
 /* 0 if it is new and there is no room. `code` is 0 for a frame with no site. */
 static profile_ref frame_of(profile_ref caller, uintptr_t code, enum cpu_frame_kind kind,
-                            bool may_add)
+                            enum need need)
 {
     uint64_t hash = hash_of(KNOWN_FRAME, code, (uint64_t)caller << 32 | kind);
     profile_ref ref;
     if (recall(hash, &ref))
         return ref;
-    if (!may_add)
+    if (!has_room(need))
         return 0;
     struct profile_cpu_frame key = {caller, code ? site_of(code) : 0, code ? function_of(code) : 0,
                                     kind};
     if (code && !key.site)
         return 0;
-    if (!(ref = intern_object(INTERN_CPU_FRAME, &key, sizeof key, 0, STORE_DETAIL))) {
-        ref = intern_object(INTERN_CPU_FRAME, &key, sizeof key, sizeof key, STORE_DETAIL);
+    uint64_t used = SHARED(mapping_store.header->used_bytes);
+    ref = intern_object(INTERN_CPU_FRAME, &key, sizeof key, sizeof key, STORE_DETAIL);
+    /* Most new frames bring a new site. */
+    if ((uint64_t)ref * PROFILE_REF_UNIT >= used)
         charge(2);
-    }
     return remember(hash, ref);
 }
 
@@ -156,22 +157,22 @@ static enum cpu_frame_kind kind_at(const struct sampled_stack *stack, size_t ind
     return !index && stack->ends_in_own ? CPU_FRAME_OWN : CPU_FRAME_NATIVE;
 }
 
-static profile_ref whole_stack(const struct sampled_stack *stack, bool may_add)
+static profile_ref whole_stack(const struct sampled_stack *stack)
 {
-    profile_ref frame = stack->is_whole ? 0 : frame_of(0, 0, CPU_FRAME_CUT, true);
+    profile_ref frame = stack->is_whole ? 0 : frame_of(0, 0, CPU_FRAME_CUT, NEED_TOTAL);
     for (size_t i = stack->depth; i--;)
-        if (!(frame = frame_of(frame, stack->codes[i], kind_at(stack, i), may_add)))
+        if (!(frame = frame_of(frame, stack->codes[i], kind_at(stack, i), NEED_STACK)))
             break;
     return frame;
 }
 
-static profile_ref function_alone(const struct sampled_stack *stack, bool may_add)
+static profile_ref function_alone(const struct sampled_stack *stack)
 {
-    profile_ref cut = frame_of(0, 0, CPU_FRAME_CUT, true);
+    profile_ref cut = frame_of(0, 0, CPU_FRAME_CUT, NEED_TOTAL);
     if (!cut || !stack->depth)
         return 0;
     uintptr_t start = learn_function_start(stack->codes[0] - 1);
-    return frame_of(cut, start ? start + 1 : stack->codes[0], kind_at(stack, 0), may_add);
+    return frame_of(cut, start ? start + 1 : stack->codes[0], kind_at(stack, 0), NEED_FUNCTION);
 }
 
 /* The innermost call or annotation that is still open at `position`. The sample may have come at
@@ -189,19 +190,17 @@ static profile_ref open_record(const struct lane *lane, uintptr_t position)
     return 0;
 }
 
-static bool count(const struct lane *lane, struct profile_cpu_samples key, bool may_add,
+static bool count(const struct lane *lane, struct profile_cpu_samples key, enum need need,
                   uint64_t cpu_ns)
 {
-    size_t key_size = offsetof(struct profile_cpu_samples, next);
-    profile_ref ref = intern_object(INTERN_CPU_SAMPLES, &key, key_size, 0, STORE_DETAIL);
-    bool is_new = !ref;
-    if (is_new && (!may_add || !(ref = intern_object(INTERN_CPU_SAMPLES, &key, key_size, sizeof key,
-                                                     STORE_DETAIL))))
+    profile_ref ref =
+        intern_object(INTERN_CPU_SAMPLES, &key, offsetof(struct profile_cpu_samples, next),
+                      has_room(need) ? sizeof key : 0, STORE_DETAIL);
+    if (!ref)
         return false;
     struct profile_cpu_samples *samples = mapping_at(ref);
     samples->cpu_ns += cpu_ns;
-    samples->count++;
-    if (is_new) {
+    if (!samples->count++) {
         charge(1);
         samples->next = lane->thread->cpu_samples;
         /* Pairs with a reader's acquire of the list: a listed entry has its key. */
@@ -212,23 +211,24 @@ static bool count(const struct lane *lane, struct profile_cpu_samples key, bool 
 
 void samples_add(const struct lane *lane, const ucontext_t *context, uint64_t cpu_ns)
 {
-    if (!arena_once(&known, sizeof *known << KNOWN_BITS))
+    if (!arena_once(&known, sizeof *known << KNOWN_BITS)) {
+        gap_note(GAP_UNSAMPLED_CPU, "CPU samples", "out of memory");
         return;
+    }
     struct sampled_stack stack;
     walk_stack(&stack, context, lane->busy || lane_locals.guard);
-    enum room room = room_left();
     struct profile_cpu_samples key = {
         .thread = mapping_ref(lane->thread),
-        .frame = whole_stack(&stack, room == ROOM_FOR_STACKS),
+        .frame = whole_stack(&stack),
         .record = open_record(lane, arch_context_register(context, ARCH_STACK_REGISTER))};
-    if (key.frame && count(lane, key, room == ROOM_FOR_STACKS, cpu_ns))
+    if (key.frame && count(lane, key, NEED_STACK, cpu_ns))
         return;
     gap_note(GAP_FOLDED_DETAIL, "CPU samples",
              "their share of the profile is full, so new stacks keep their innermost function at "
              "most; raise CPROF_MAX_SIZE");
-    key.frame = function_alone(&stack, room != ROOM_FOR_TOTALS);
-    if (key.frame && count(lane, key, room != ROOM_FOR_TOTALS, cpu_ns))
+    key.frame = function_alone(&stack);
+    if (key.frame && count(lane, key, NEED_FUNCTION, cpu_ns))
         return;
     key.frame = 0;
-    count(lane, key, true, cpu_ns);
+    count(lane, key, NEED_TOTAL, cpu_ns);
 }

@@ -15,7 +15,9 @@ static bool can_read(struct table_source *source, uintptr_t address)
     for (unsigned i = 0; i < PAGES; i++)
         if (source->pages[i] == last_byte)
             return true;
-    if (!unwind_page_is_readable(address))
+    if (!(address - source->lasting_start < source->lasting_bytes
+              ? unwind_lasting_page_is_readable(address)
+              : unwind_page_is_readable(address)))
         return false;
     source->pages[source->next_page++ % PAGES] = last_byte;
     return true;

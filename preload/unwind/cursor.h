@@ -8,7 +8,8 @@
 
 /* One reading of one module. After a failure, every read gives 0. */
 struct table_source {
-    uintptr_t pages[4]; /* lately found readable */
+    uintptr_t pages[4];                     /* lately found readable */
+    uintptr_t lasting_start, lasting_bytes; /* the module, if it can never be unloaded */
     unsigned next_page;
     bool failed;
 };

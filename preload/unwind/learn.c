@@ -48,6 +48,11 @@ static bool find_place(struct place *place, uintptr_t address, bool held)
     place->is_permanent = is_permanent(place->module.dlfo_link_map);
     if (!held && !place->is_permanent && place->module.dlfo_link_map)
         return false;
+    if (place->is_permanent) {
+        place->source.lasting_start = (uintptr_t)place->module.dlfo_map_start;
+        place->source.lasting_bytes =
+            (uintptr_t)place->module.dlfo_map_end - place->source.lasting_start;
+    }
     place->has_entry =
         table_find(&place->source, (uintptr_t)place->module.dlfo_eh_frame, address, &place->entry);
     return true;

@@ -6,6 +6,7 @@
 #include <sys/auxv.h>
 
 #include "common/base/kernel.h"
+#include "preload/sys/arena.h"
 
 /* A stack pointer further than this below what is known is taken to be on another stack. */
 enum { MOST_NEW_BYTES = 8 << 20, LAST_BYTES = sizeof(uintptr_t) - 1 };
@@ -31,6 +32,22 @@ bool unwind_page_is_readable(uintptr_t address)
     long result =
         KERNEL(futex, address & ~(uintptr_t)3, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, &other, 0);
     return result >= 0 || result == -EAGAIN;
+}
+
+bool unwind_lasting_page_is_readable(uintptr_t address)
+{
+    enum { PAGES = 4096, CHANGE_BITS = 24 };
+    static uint64_t *known;
+    uint64_t page = address / UNWIND_PAGE;
+    uint64_t changes = __atomic_load_n(&unwind_memory_changes, __ATOMIC_RELAXED);
+    uint64_t entry = page << CHANGE_BITS | changes % (1 << CHANGE_BITS);
+    uint64_t *entries = arena_once(&known, PAGES * sizeof *known);
+    if (entries && __atomic_load_n(&entries[page % PAGES], __ATOMIC_RELAXED) == entry)
+        return true;
+    bool is_readable = unwind_page_is_readable(address);
+    if (entries && is_readable)
+        __atomic_store_n(&entries[page % PAGES], entry, __ATOMIC_RELAXED);
+    return is_readable;
 }
 
 /* The kernel puts its random bytes above the first thread's frames, and glibc a later thread's

@@ -1,7 +1,8 @@
 /* What a walk may read. Tables can be wrong, and a frame pointer can be anything.
  *
- * Only the live part of the stack that a thread was born on is remembered from one walk to the
- * next, since that cannot go while the thread runs. For any other page the kernel is asked anew. */
+ * Only what cannot go is remembered from one walk to the next: the live part of the stack that a
+ * thread was born on, and the modules that came with the program. For any other page the kernel is
+ * asked anew. */
 #ifndef CPROF_PRELOAD_UNWIND_MEMORY_H
 #define CPROF_PRELOAD_UNWIND_MEMORY_H
 
@@ -25,6 +26,9 @@ static inline struct unwind_window unwind_window_around(uintptr_t address)
 
 /* Asks the kernel. False also where a seccomp filter forbids the question. */
 bool unwind_page_is_readable(uintptr_t address);
+
+/* The same for a page of a module that cannot be unloaded. A yes holds until memory is changed. */
+bool unwind_lasting_page_is_readable(uintptr_t address);
 
 /* The calling thread's own stack from `stack_pointer` up; empty if that points to another. */
 struct unwind_window unwind_own_stack(uintptr_t stack_pointer);
