@@ -108,9 +108,8 @@ static bool parse(struct question *question, int argc, char **argv)
     }
     if (question->sort == COLUMN_IDS)
         question->sort = usual_sort(&question->request);
-    /* A function has no CPU time of its own but its self time. */
-    if (question->sort == COLUMN_CPU &&
-        (!question->request.rolls_up || question->request.kind != ROWS_CALLS))
+    /* Of other rows, the self time comes nearest. */
+    if (question->sort == COLUMN_CPU && !columns_have_cpu(&question->request))
         question->sort = COLUMN_SELF;
     const struct column *sort = &columns[question->sort];
     if (!column_is_of(question->sort, question->request.kind)) {

@@ -68,6 +68,7 @@ static bool parse_sort(const char *value, const struct kind *kind, enum column_i
     }
     if (!columns_parse_name(value, sort))
         return false;
+    *sort = *sort == COLUMN_CPU ? COLUMN_SELF : *sort;
     TEXT_LOCAL(known, 256);
     for (const enum column_id *id = kind->watched; *id != COLUMN_IDS; id++) {
         if (*id == *sort)

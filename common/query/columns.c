@@ -35,8 +35,7 @@ bool column_is_present(const struct report *report, enum column_id id)
     if (is_of_function && report->request.rolls_up)
         return false;
     if (id == COLUMN_CPU)
-        return report->request.rolls_up && report->has_totals &&
-               !(report->request.by & ~(BY_PROCESS | BY_PROGRAM | BY_THREAD | BY_RANK));
+        return report->has_totals && columns_have_cpu(&report->request);
     if (columns[id].traits & OVER_RANKS)
         return report->straggler && !(report->request.by & (BY_RANK | BY_PROCESS | BY_THREAD));
     return !columns[id].by || columns[id].by & report->request.by;

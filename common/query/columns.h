@@ -69,6 +69,13 @@ struct cell {
     uint64_t number;
 };
 
+/* Whether each row stands for whole threads, and so has their CPU time as COLUMN_CPU. */
+static inline bool columns_have_cpu(const struct report_request *request)
+{
+    return request->kind == ROWS_CALLS && request->rolls_up &&
+           !(request->by & ~(BY_PROCESS | BY_PROGRAM | BY_THREAD | BY_RANK));
+}
+
 bool column_is_present(const struct report *report, enum column_id id);
 struct cell column_cell(struct report *report, const struct row *row, enum column_id id);
 
