@@ -49,13 +49,16 @@ static uint64_t aligned(uint64_t size)
     return (size + PROFILE_REF_UNIT - 1) & -(uint64_t)PROFILE_REF_UNIT;
 }
 
-/* Libraries are the likelier to be on the other machine too. */
+/* A perf map is soon gone, and libraries are the likeliest to be on the other machine too. */
+static int urgency_of(const struct place *place)
+{
+    return !place->module ? 2 : !strstr(place->module->name, ".so");
+}
+
 static bool is_more_urgent(const void *a, const void *b, const void *context)
 {
     (void)context;
-    const struct module *left = ((const struct place *)a)->module;
-    const struct module *right = ((const struct place *)b)->module;
-    return left && !strstr(left->name, ".so") && (!right || strstr(right->name, ".so"));
+    return urgency_of(a) > urgency_of(b);
 }
 
 static bool has_lower_ref(const void *a, const void *b, const void *context)
@@ -75,7 +78,7 @@ static struct list resolve_places(struct report *report)
     struct list *places = &report->names.places.entries, named = {0};
     list_sort(places, report->pool, is_more_urgent, NULL);
     LIST_EACH (struct place, place, places) {
-        if (nanoseconds_now(CLOCK_MONOTONIC) > deadline)
+        if (place->module && nanoseconds_now(CLOCK_MONOTONIC) > deadline)
             break;
         if (names_resolve(&report->names, place)->has_symbol)
             list_add(&named, report->pool, place);
