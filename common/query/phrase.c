@@ -91,20 +91,24 @@ static const char *nearest_named_caller(struct names *names, const struct code_f
     return NULL;
 }
 
-void phrase_code(struct text *text, struct report *report, const struct code_frame *frame)
+void phrase_code(struct text *text, struct report *report, const struct code_frame *frame,
+                 size_t room)
 {
     const struct place *function = frame->function;
     const struct module *module = function->module;
     phrase_site(text, phrase_code_name(&report->names, frame->function));
+    const char *caller = function->has_symbol ? NULL : nearest_named_caller(&report->names, frame);
+    TEXT_LOCAL(detail, 256);
     if (phrase_is_openmp(module)) {
-        text_add(text, " (OpenMP's spinning)");
-    } else if (!function->has_symbol) {
-        const char *caller = nearest_named_caller(&report->names, frame);
-        text_add(text, caller ? " under " : "");
-        phrase_site(text, caller ?: "");
-    } else if (module && strstr(module->name, ".so") && text->size < CALL_NAME_ROOM / 2) {
-        text_format(text, " in %s", module->name);
+        text_add(&detail, " (OpenMP's spinning)");
+    } else if (caller) {
+        text_add(&detail, " under ");
+        phrase_site(&detail, caller);
+    } else if (function->has_symbol && module && strstr(module->name, ".so")) {
+        text_format(&detail, " in %s", module->name);
     }
+    if (text->size + detail.size <= room)
+        text_add(text, detail.bytes);
 }
 
 void phrase_shell_word(struct text *text, const char *word)

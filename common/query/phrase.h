@@ -18,8 +18,10 @@ void phrase_site(struct text *text, const char *name);
 /* The name of the function that a struct code_frame is in, whatever is inlined there. */
 const char *phrase_code_name(struct names *names, struct place *function);
 
-/* "deflate in libz.so.1", or for a function with no name "libz.so.1+0x5a20 under deflate". */
-void phrase_code(struct text *text, struct report *report, const struct code_frame *frame);
+/* "deflate in libz.so.1", or for a function with no name "libz.so.1+0x5a20 under deflate". The
+ * second part is left out if the text would then be longer than `room`. */
+void phrase_code(struct text *text, struct report *report, const struct code_frame *frame,
+                 size_t room);
 
 bool phrase_is_openmp(const struct module *module);
 

@@ -43,6 +43,14 @@ static inline bool grid_is_printing(const struct grid *grid)
     return grid->pass == 2;
 }
 
+/* How many cells the next value may take before it is shortened; SIZE_MAX for any number. */
+static inline size_t grid_room(const struct grid *grid)
+{
+    return grid_is_printing(grid) && grid->width && grid->column < GRID_COLUMNS
+               ? grid->widths[grid->column]
+               : SIZE_MAX;
+}
+
 /* `how` holds enum grid_cell flags. NULL is an empty cell. */
 void grid_cell(struct grid *grid, unsigned how, const char *value);
 void grid_end_row(struct grid *grid);

@@ -5,7 +5,14 @@
 #include "common/query/phrase.h"
 #include "common/screen/grid.h"
 
-enum { NAME_ROOM = 44, SUBJECT_ROOM = 36 };
+enum { NAME_ROOM = 44, LEAST_SUBJECT_ROOM = 16 };
+
+/* A text, and the cells that it should keep within. */
+struct label {
+    struct text *text;
+    struct report *report;
+    size_t room;
+};
 
 static bool is_part_of(const struct row *part, const struct row *whole)
 {
@@ -30,19 +37,20 @@ static const struct row *main_part(const struct report *report, const struct row
     return NULL;
 }
 
-static void add_subject(struct text *text, struct report *report, const struct row *part,
-                        bool is_all)
+static void add_subject(const struct label *label, const struct row *part, bool is_all)
 {
     const struct row_key *key = &part->key;
+    struct text *text = label->text;
     if (key->file && !strcmp(key->file, FOLDED_FILES)) {
         text_add(text, " on many files");
         return;
     }
     text_add(text, is_all ? " on " : " mostly on ");
+    size_t room = excess_of(label->room, text->size + LEAST_SUBJECT_ROOM) + LEAST_SUBJECT_ROOM;
     if (key->file)
-        grid_add_tail(text, key->file, SUBJECT_ROOM);
+        grid_add_tail(text, key->file, room);
     else
-        grid_add_head(text, names_lock(&report->names, key->lock), 2 * SUBJECT_ROOM);
+        grid_add_head(text, names_lock(&label->report->names, key->lock), room);
 }
 
 static const struct row *most_failed(const struct table *table)
@@ -70,9 +78,11 @@ static struct table failures_by(unsigned by, const struct report *report, const 
 
 /* `named` is the subject that the label already names, or NULL. An error stands beside it only if
  * it happened there alone. Otherwise it gets a subject of its own. */
-static void add_commonest_error(struct text *text, struct report *report, const struct row *whole,
+static void add_commonest_error(const struct label *label, const struct row *whole,
                                 const struct row *named)
 {
+    struct text *text = label->text;
+    const struct report *report = label->report;
     struct table errors = failures_by(BY_ERROR, report, whole, 0);
     const struct row *error = most_failed(&errors);
     if (!error)
@@ -88,14 +98,16 @@ static void add_commonest_error(struct text *text, struct report *report, const 
     }
     text_format(text, "; %s", ERROR_NAME(error->key.error));
     if (worst->counts.errors > error->counts.errors / 2 && (worst->key.file || worst->key.lock))
-        add_subject(text, report, worst, is_all);
+        add_subject(label, worst, is_all);
     else
         text_add(text, is_all ? " elsewhere" : " on several");
     text_add(text, others);
 }
 
-static void add_call(struct text *text, struct report *report, const struct row *row)
+static void add_call(struct text *text, struct report *report, const struct row *row, size_t room)
 {
+    enum { ERROR_ROOM = 10 };
+    bool failed = !row->key.idle && row->counts.errors > row->counts.retries;
     const struct function *function = row->key.function;
     TEXT_LOCAL(name, 4 * NAME_ROOM);
     phrase_function(&name, &report->names, function, NAME_ROOM);
@@ -105,9 +117,10 @@ static void add_call(struct text *text, struct report *report, const struct row 
         text_format(text, " [%s]", function_class_name(function));
     const struct row *part = main_part(report, row);
     if (part)
-        add_subject(text, report, part, part->counts.calls == row->counts.calls);
-    if (!row->key.idle && row->counts.errors > row->counts.retries)
-        add_commonest_error(text, report, row, part);
+        add_subject(&(struct label){text, report, excess_of(room, failed ? ERROR_ROOM : 0)}, part,
+                    part->counts.calls == row->counts.calls);
+    if (failed)
+        add_commonest_error(&(struct label){text, report, room}, row, part);
 }
 
 /* A scope or a chosen call holds the time of the code inside it, which has no line of its own. */
@@ -152,7 +165,7 @@ static void add_elsewhere(struct text *text, const struct thread_group *group)
 }
 
 void label_line(struct text *text, struct report *report, const struct thread_group *group,
-                const struct ledger_line *line)
+                const struct ledger_line *line, size_t room)
 {
     static const char starts[LEDGER_KINDS][48] = {
         [LEDGER_CODE] = "CPU: ",
@@ -163,10 +176,10 @@ void label_line(struct text *text, struct report *report, const struct thread_gr
     };
     text_add(text, starts[line->kind]);
     if (line->row) {
-        add_call(text, report, line->row);
+        add_call(text, report, line->row, room);
         add_inner_code(text, report, line);
     } else if (line->code && line->code->frame) {
-        phrase_code(text, report, line->code->frame);
+        phrase_code(text, report, line->code->frame, room);
     } else if (line->kind == LEDGER_CODE) {
         text_add(text, CODE_UNSAMPLED);
     } else if (line->kind == LEDGER_ELSEWHERE) {

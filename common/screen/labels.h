@@ -4,7 +4,8 @@
 
 #include "common/query/overview/ledger_line.h"
 
+/* Files and other details are shortened to keep it near `room` cells. */
 void label_line(struct text *text, struct report *report, const struct thread_group *group,
-                const struct ledger_line *line);
+                const struct ledger_line *line, size_t room);
 
 #endif

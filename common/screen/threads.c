@@ -8,7 +8,7 @@
 #include "common/screen/grid.h"
 #include "common/screen/labels.h"
 
-enum { SECTIONS = 4, SCREEN_ROWS = 20, SECTION_ROWS = 14, LABEL_ROOM = 50 };
+enum { SECTIONS = 4, SCREEN_ROWS = 20, SECTION_ROWS = 14, LABEL_ROOM = 54 };
 
 /* A thread with less than this fraction of the busiest one's time and calls gets no section. */
 enum { QUIET_DIVISOR = 100 };
@@ -106,7 +106,7 @@ static void print_entry(const struct sections *sections, struct grid *grid,
     print_figures(sections, grid, row);
     TEXT_LOCAL(label, 1024);
     if (entry->line)
-        label_line(&label, sections->screen->report, group, entry->line);
+        label_line(&label, sections->screen->report, group, entry->line, grid_room(grid));
     else if (entry->module)
         text_format(&label, "CPU: %s other function%s in %s", COUNT(entry->lines),
                     plural(entry->lines), entry->module->name);

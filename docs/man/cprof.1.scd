@@ -82,6 +82,9 @@ patterns.
 Query profiles. Several files, or a folder of them, are merged. Without options
 it prints the first screen: findings, unfinished calls and each busy thread.
 
+*--cpu*
+	Rows of CPU time by function, with self and total time, instead of calls.
+
 *-b*, *--by* _dimension_,...
 	Split each function's row by process, thread, rank, library, site, parent,
 	file, folder, error, lock, stack, program or module.
@@ -128,6 +131,9 @@ pauses, *t* lists every thread, *a* shows the whole run and *q* quits.
 
 *-d*, *--interval* _duration_
 	The time between readings. The default is 1s.
+
+*--cpu*
+	CPU time instead of calls, as in *cprof report*.
 
 *-b*, *--by* _dimension_,...
 	Split the rows, as in *cprof report*.
@@ -177,11 +183,14 @@ Write profiles in another viewer's format.
 *--skip* _patterns_
 	Leave out the functions that match.
 
+*--cpu*
+	CPU time instead of calls, as in *cprof report*.
+
 *-b*, *--by* _dimension_,...
 	For pprof and folded: split the tree by these.
 
 *--value* _measure_
-	For pprof and folded: *time*, *calls* or *bytes*.
+	For pprof and folded: *time*, *calls* or *bytes*; with *--cpu*, *time* or *samples*.
 
 ## cprof diff [options] old new
 
@@ -191,6 +200,9 @@ by name, and a time counts as changed only when noise cannot explain it.
 *--fail-on* _limits_
 	Exit with 1 if any row grew past a limit, such as *calls:+10%,p99:+25%*. The
 	measures are calls, errors, bytes, total, self, mean, p50, p90, p99 and max.
+
+*--cpu*
+	CPU time instead of calls, as in *cprof report*.
 
 *-b*, *--by* _dimension_,...
 	Split the rows, as in *cprof report*.

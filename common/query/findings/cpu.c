@@ -22,7 +22,7 @@ static void find_hot_code(struct report *report, const struct thread_group *grou
         return;
     FINDING_SENTENCE(text);
     finding_add_spent(&text, report, group, line->ns);
-    phrase_code(&text, report, line->code->frame);
+    phrase_code(&text, report, line->code->frame, SIZE_MAX);
     text_format(&text, ", on the CPU (%s)", DURATION(line->ns));
     finding_add(report, line->ns, &text);
     struct place *function = line->code->function;
