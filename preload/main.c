@@ -10,6 +10,7 @@
 #include "preload/runtime/runtime.h"
 #include "preload/thread/lane.h"
 #include "preload/wrap/call/next.h"
+#include "preload/wrap/streams/beneath.h"
 
 static void on_program_exit(int status, void *unused)
 {
@@ -33,6 +34,7 @@ __attribute__((constructor)) static void on_load(void)
         return;
     lane_own();
     stacks_start();
+    beneath_streams_start();
     hook_start();
     guard_raise();
     /* Registered before the loader's own handler, this runs after every library's destructors. */

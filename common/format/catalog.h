@@ -42,7 +42,11 @@ enum catalog_argument {
     ARG_STREAM,
     ARG_STDIN, /* this and the next are implied, not passed */
     ARG_STDOUT,
-    ARG_FOLDER, /* a DIR */
+    ARG_FOLDER,   /* a DIR */
+    ARG_POLLED,   /* an array of struct pollfd, and then its length */
+    ARG_SELECTED, /* a number of descriptors, and then three sets of them */
+    ARG_EPOLL,    /* stands, like those two, for the one peer that is waited for */
+    ARG_REQUEST,  /* a struct aiocb */
     ARG_MUTEX,
     ARG_RWLOCK,
     ARG_SYNC, /* a condition variable, semaphore or barrier */
@@ -53,10 +57,11 @@ enum catalog_argument {
 static inline unsigned catalog_subject_kind(enum catalog_argument kind)
 {
     static const uint8_t subjects[ARG_KINDS] = {
-        [ARG_FD] = OP_ON_FILE,     [ARG_PATH] = OP_ON_FILE,  [ARG_PROGRAM] = OP_ON_FILE,
-        [ARG_STREAM] = OP_ON_FILE, [ARG_STDIN] = OP_ON_FILE, [ARG_STDOUT] = OP_ON_FILE,
-        [ARG_FOLDER] = OP_ON_FILE, [ARG_MUTEX] = OP_ON_LOCK, [ARG_RWLOCK] = OP_ON_LOCK,
-        [ARG_SYNC] = OP_ON_LOCK,
+        [ARG_FD] = OP_ON_FILE,     [ARG_PATH] = OP_ON_FILE,    [ARG_PROGRAM] = OP_ON_FILE,
+        [ARG_STREAM] = OP_ON_FILE, [ARG_STDIN] = OP_ON_FILE,   [ARG_STDOUT] = OP_ON_FILE,
+        [ARG_FOLDER] = OP_ON_FILE, [ARG_MUTEX] = OP_ON_LOCK,   [ARG_RWLOCK] = OP_ON_LOCK,
+        [ARG_SYNC] = OP_ON_LOCK,   [ARG_POLLED] = OP_ON_FILE,  [ARG_SELECTED] = OP_ON_FILE,
+        [ARG_EPOLL] = OP_ON_FILE,  [ARG_REQUEST] = OP_ON_FILE,
     };
     return subjects[kind];
 }
@@ -76,6 +81,7 @@ enum catalog_result {
     RETURNS_MAPPING,   /* MAP_FAILED and errno; bytes as for a block */
     RETURNS_ENTRY,     /* NULL at the end, or with errno changed on failure */
     RETURNS_MESSAGES,  /* -1 and errno, else a number of struct mmsghdr */
+    RETURNS_EVENTS,    /* -1 and errno, else a number of struct io_event */
     RETURNS_ADDRINFO,  /* 0 or an EAI_ code */
     RETURNS_HOST,      /* NULL and h_errno */
     RETURNS_HOST_CODE, /* a result and h_errno through the last two arguments */
@@ -104,6 +110,7 @@ enum effect_trait {
     ON_FATE = 1 << 4,
     CHANGES_DESCRIPTORS = 1 << 5,
     STARTS_PROGRAM = 1 << 6,
+    MAY_CONTEND = 1 << 7, /* it may turn out to be a wait for a lock */
     ALWAYS_LEARNT = ON_FILES | ON_PROCESS | ON_HOST | ON_FATE,
 };
 

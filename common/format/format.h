@@ -233,7 +233,9 @@ enum record_flag {
     RECORD_ESTIMATED = 1 << 3, /* times come from samples, already scaled up */
     RECORD_UNBINNED = 1 << 4,  /* all calls were timed, but the histogram had no room for some */
     RECORD_VARIANT = 1 << 5,
-    RECORD_ON_FIFO = 1 << 6, /* reads from a named pipe, or has waited to open one */
+    RECORD_ON_FIFO = 1 << 6,  /* reads from a named pipe, or has waited to open one */
+    RECORD_CONTENDS = 1 << 7, /* without OP_ACQUIRES, yet it has been seen to wait for a lock */
+    RECORD_ON_GIL = 1 << 8,   /* its lock is Python's */
 };
 
 /* One thread's calls of one function, from one site, on one subject.

@@ -127,6 +127,8 @@ const char *names_lock(struct names *names, struct lock *lock)
 {
     if (lock->name)
         return lock->name;
+    if (lock->title)
+        return lock->name = lock->title;
     if (!lock->place)
         return lock->name = "(other locks)";
     lock->name = names_resolve(names, lock->place)->name;

@@ -99,6 +99,7 @@ struct stack {
 struct lock {
     struct place *place;     /* NULL: the locks that were too light to name */
     struct place *first_use; /* for a lock outside any module, else NULL */
+    const char *title;       /* stands for both: "GIL", or the file of a file lock */
     const char *name;        /* set by names_lock() */
 };
 

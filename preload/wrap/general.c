@@ -30,6 +30,8 @@
 #include "preload/wrap/effects/mapping_calls.h"
 #include "preload/wrap/effects/process_effects.h"
 #include "preload/wrap/names/descriptors.h"
+#include "preload/wrap/waits/contention.h"
+#include "preload/wrap/waits/relock.h"
 
 INLINE bool acquires(const struct catalog_row *row)
 {
@@ -51,6 +53,7 @@ INLINE void prepare(struct wrap_call *call, enum catalog_id symbol, uintptr_t si
     call->subject_index = catalog_subject(call->row);
     call->file = 0;
     call->subject_is_late = call->reads_fifo = false;
+    call->suspicion = SUSPECT_NOTHING;
     call->ready = LIKELY(gate.fast) || runtime_ready();
     call->selected = call->ready && (gate.modes[symbol] == GATE_FAST || choice_selects(symbol));
     if (UNLIKELY(!call->ready) && call->next && runtime_is_untraced() &&
@@ -64,9 +67,13 @@ void wrap_prepare(struct wrap_call *call, enum catalog_id symbol, uintptr_t site
     prepare(call, symbol, site, position);
 }
 
-static void effects_before(struct wrap_call *call)
+static void effects_before(struct wrap_call *call, bool records)
 {
     enum catalog_effect effect = call->row->effect;
+    if (records && catalog_acts(call->row, MAY_CONTEND))
+        contention_before(call);
+    if (records && relock_depends_on(call->row, call->arguments))
+        relock_note(call->arguments[effect == DOES_CONDITION_WAIT], clock_now());
     if (catalog_acts(call->row, ON_FATE)) {
         fate_effects_before(call);
     } else if (catalog_acts(call->row, ON_HOST)) {
@@ -93,7 +100,7 @@ INLINE void begin(struct wrap_call *call)
         call->lock_state = lock_state_before(call->row, call->arguments[0]);
         call->probe.may_block = call->lock_state == LOCK_TAKEN && call->row->effect != DOES_TRYLOCK;
     } else if (call->row->effect) {
-        effects_before(call);
+        effects_before(call, records);
     }
     if (LIKELY(records))
         call->verdict = LIKELY(gate.fast) && fast_enter(call->probe, &call->token)
@@ -107,6 +114,8 @@ INLINE void begin(struct wrap_call *call)
                                                              : REASON_NOT_SELECTED);
     if (UNLIKELY(call->reads_fifo))
         subject_mark_fifo(call);
+    if (UNLIKELY(call->suspicion))
+        contention_begun(call);
     /* Only errno tells a failure from the end of a folder. */
     if (UNLIKELY(call->row->result == RETURNS_ENTRY)) {
         call->error = errno;
@@ -164,6 +173,17 @@ static void end_acquisition(struct wrap_call *call)
                                     mapping_ref(call->token.record), again ? 0 : weight});
 }
 
+static void end_wait(struct wrap_call *call)
+{
+    if (call->suspicion) {
+        contention_after(call);
+    } else if (call->row->effect == DOES_CONDITION_WAIT && call->verdict == PROBE_OPEN) {
+        uint64_t start_ticks = relock_began(call);
+        if (start_ticks && choice_selects(CATALOG_cond_relock))
+            relock_record(call, start_ticks);
+    }
+}
+
 static void end_with_effects(struct wrap_call *call)
 {
     enum catalog_effect effect = call->row->effect;
@@ -175,6 +195,8 @@ static void end_with_effects(struct wrap_call *call)
         host_effects_after(call, succeeded);
     else if (catalog_acts(call->row, ON_PROCESS))
         process_effects_after(call, succeeded);
+    else if (catalog_acts(call->row, MAY_CONTEND))
+        end_wait(call);
     uint64_t end_ticks = record_end(call);
     if (catalog_acts(call->row, ON_FILES)) {
         file_effects_after(call, succeeded);

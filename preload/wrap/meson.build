@@ -16,3 +16,5 @@ wrap_sources = files(
 subdir('call')
 subdir('effects')
 subdir('names')
+subdir('streams')
+subdir('waits')

@@ -4,7 +4,9 @@
 #include <string.h>
 #include <sys/syscall.h>
 
+#include "preload/profile/gap.h"
 #include "preload/profile/gate.h"
+#include "preload/runtime/runtime.h"
 #include "preload/thread/bare_child.h"
 #include "preload/thread/readable.h"
 #include "preload/wrap/call/call.h"
@@ -128,24 +130,50 @@ static NOINLINE bool expect_child(long number, WORDS)
 static bool waits_on_futex(long number, long operation)
 {
     int command = (int)operation & FUTEX_CMD_MASK;
-    return number == SYS_futex && !clone_shares_memory &&
-           gate.modes[CATALOG_futex_wait] != GATE_SKIP &&
+    return number == SYS_futex &&
            (command == FUTEX_WAIT || command == FUTEX_WAIT_BITSET || command == FUTEX_LOCK_PI);
 }
 
-static NOINLINE long futex_wait(WORDS, uintptr_t site, uintptr_t position)
+/* The row of a system call that libc has no function for, or -1. */
+static int row_of_its_own(long number, long second)
+{
+    switch (number) {
+    case SYS_io_submit:
+        return CATALOG_io_submit;
+    case SYS_io_getevents:
+        return CATALOG_io_getevents;
+    case SYS_io_pgetevents:
+        return CATALOG_io_pgetevents;
+    case SYS_io_uring_enter:
+        return CATALOG_io_uring_enter;
+    default:
+        return waits_on_futex(number, second) ? CATALOG_futex_wait : -1;
+    }
+}
+
+static NOINLINE void note_ring(void)
+{
+    if (runtime_ready())
+        gap_note(GAP_UNTRACED_CALLS, "IO through io_uring",
+                 "requests pass through shared memory, so their files and bytes are not seen");
+}
+
+static NOINLINE long syscall_as_row(long number, WORDS, uintptr_t site, uintptr_t position)
 {
     struct wrap_call call = {.arguments = {a, b, c, d, e, f}};
-    wrap_prepare(&call, CATALOG_futex_wait, site, position);
+    wrap_prepare(&call, row_of_its_own(number, b), site, position);
     wrap_begin(&call);
-    return wrap_end(&call, ((syscall_function *)call.next)(SYS_futex, a, b, c, d, e, f));
+    return wrap_end(&call, ((syscall_function *)call.next)(number, a, b, c, d, e, f));
 }
 
 EXPORT long wrap_syscall(long number, WORDS) __asm__("syscall");
 long wrap_syscall(long number, WORDS)
 {
-    if (waits_on_futex(number, b))
-        return futex_wait(a, b, c, d, e, f, WRAP_SITE(), ARCH_CALL_POSITION());
+    int row = row_of_its_own(number, b);
+    if (row >= 0 && !clone_shares_memory && gate.modes[row] != GATE_SKIP)
+        return syscall_as_row(number, a, b, c, d, e, f, WRAP_SITE(), ARCH_CALL_POSITION());
+    if (UNLIKELY(number == SYS_io_uring_setup) && !clone_shares_memory)
+        note_ring();
     if (UNLIKELY(makes_child(number)) && expect_child(number, a, b, c, d, e, f))
         return syscall_as_fork(number, a, b, c, d, e, f, ARCH_CALL_POSITION());
     if (UNLIKELY(function_with_effect(number) >= 0))

@@ -36,6 +36,9 @@ PRINTER(__fprintf_chk, __vfprintf_chk, after_three, (long stream, long flag, lon
 PRINTER(dprintf, vdprintf, after_two, (long descriptor, long format, ...), descriptor, format)
 PRINTER(__dprintf_chk, __vdprintf_chk, after_three, (long descriptor, long flag, long format, ...),
         descriptor, flag, format)
+PRINTER(syslog, vsyslog, after_two, (long priority, long format, ...), priority, format)
+PRINTER(__syslog_chk, __vsyslog_chk, after_three, (long priority, long flag, long format, ...),
+        priority, flag, format)
 PRINTER(wprintf, vwprintf, after_one, (long format, ...), format)
 PRINTER(__wprintf_chk, __vwprintf_chk, after_two, (long flag, long format, ...), flag, format)
 PRINTER(fwprintf, vfwprintf, after_two, (long stream, long format, ...), stream, format)
@@ -104,6 +107,15 @@ SCANNERS(__isoc23_)
 
 SEVEN_WORDS(__recvfrom_chk)
 SEVEN_WORDS(getnameinfo)
+SEVEN_WORDS(gethostbyname2_r)
+SEVEN_WORDS(res_nquerydomain)
+
+EXPORT long wrap_gethostbyaddr_r(WORDS, long g, long h) __asm__("gethostbyaddr_r");
+long wrap_gethostbyaddr_r(WORDS, long g, long h)
+{
+    WRAP_BEGIN(call, gethostbyaddr_r, a, b, c, d, e, f);
+    return wrap_end(&call, ((long (*)(WORDS, long, long))call.next)(a, b, c, d, e, f, g, h));
+}
 
 /* Collects the arguments of an execl() and runs `real`, which takes them as an array. */
 static int exec_list(enum catalog_id symbol, enum catalog_id real, const char *path,

@@ -14,6 +14,7 @@
 #include "preload/wrap/names/descriptors.h"
 #include "preload/wrap/names/name.h"
 #include "preload/wrap/names/recheck_budget.h"
+#include "preload/wrap/waits/relock.h"
 
 /* A second copy of the rows, which exists only while compiling: every use of it is a constant. */
 static const struct catalog_row rows[] = {
@@ -77,6 +78,8 @@ INLINE long call_inline(enum catalog_id symbol, WORDS, uintptr_t site, uintptr_t
     if (UNLIKELY(!enter_inline(row, a, site, position, &token)))
         return wrap_general(a, b, c, d, e, f, symbol, NULL, site, position);
 
+    if (relock_depends_on(row, (long[]){a, b}) && LIKELY(token.start_ticks))
+        relock_note(a, token.start_ticks);
     long value = row->flags & OP_NEVER_BLOCKS
                      ? ((short_function *)op_definitions[symbol])(a, b, c)
                      : ((wrap_function *)op_definitions[symbol])(a, b, c, d, e, f);

@@ -9,6 +9,7 @@
 #include "common/query/read/gaps.h"
 #include "common/query/read/open_frames.h"
 #include "common/query/rows.h"
+#include "common/settings/pattern.h"
 
 /* Reads wait for a peer if their mean says so, or if the longest is this many times enough. */
 enum { LONG_WAIT_FACTOR = 1000 };
@@ -37,14 +38,43 @@ static bool relays_bytes(const struct function *outer, const struct function *in
     return function_is_in(outer, "@stdio") && outer->flags & inner->flags & (OP_READS | OP_WRITES);
 }
 
-static bool repeats_bytes(struct report *report, const struct call *call)
+static bool is_buffered(const struct function *function)
 {
+    return function_is_in(function, "@stdio") && !(function->flags & OP_KERNEL_IO);
+}
+
+/* Whether the system calls beneath the lane's streams are in the profile. */
+static bool sees_beneath_streams(const struct lane_reading *reading)
+{
+    return reading->scan->reader->header->version > 1 && !reading->lane->process->entry->skips_io;
+}
+
+/* A buffer may be written long after the call that filled it. So where the report has the system
+ * calls, the bytes are theirs, and it is the buffered call that repeats them. */
+static bool leaves_bytes_to_kernel(const struct lane_reading *reading,
+                                   const struct function *function)
+{
+    const char *only = reading->scan->report->request.only;
+    const char *skip = reading->scan->report->request.skip;
+    struct pattern_subject beneath = {.name = function->flags & OP_READS ? "read" : "write",
+                                      .library = "libc.so.6",
+                                      .group = "@file"};
+    return is_buffered(function) && sees_beneath_streams(reading) &&
+           (!only || pattern_list_matches(only, &beneath)) &&
+           !(skip && pattern_list_matches(skip, &beneath));
+}
+
+static bool repeats_bytes(const struct lane_reading *reading, const struct call *call)
+{
+    if (call->file && leaves_bytes_to_kernel(reading, call->function))
+        return true;
     const struct path *outer = call->path->parent;
     for (int i = 0; outer && i < DEEPEST_RELAY; i++, outer = outer->parent) {
-        if (!relays_bytes(outer->function, call->function))
+        if (!relays_bytes(outer->function, call->function) ||
+            leaves_bytes_to_kernel(reading, outer->function))
             continue;
         struct call relay = rows_enclosing_call(call, outer);
-        if (rows_keep(report, &relay))
+        if (rows_keep(reading->scan->report, &relay))
             return true;
     }
     return false;
@@ -129,7 +159,7 @@ static struct counts counts_of(struct lane_reading *reading, const struct node *
         counts.hold_ns = reader_ns(reader, record->amount);
     else
         counts.bytes = record->amount;
-    if (counts.bytes && repeats_bytes(reading->scan->report, call))
+    if (counts.bytes && repeats_bytes(reading, call))
         counts.nested_bytes = counts.bytes;
     if (record->flags & RECORD_VARIANT && record->outcome & OUTCOME_CONTENDED) {
         counts.contended = calls;
@@ -157,7 +187,7 @@ static void add_to_thread(struct lane_reading *reading, const struct call *call,
     }
     /* The kernel counts a copy between two files as both read and written. */
     bool copies = function->flags & OP_READS && function->flags & OP_WRITES;
-    if (function->flags & OP_KERNEL_IO || function_is_in(function, "@stdio"))
+    if (function->flags & OP_KERNEL_IO || (is_buffered(function) && !sees_beneath_streams(reading)))
         reading->lane->traced_io_bytes += counts->bytes * (copies ? 2 : 1);
     if (call_enters_mpi(call))
         reading->lane->process->mpi_ns += counts->total_ns;
@@ -214,11 +244,12 @@ static void add_open_call(struct lane_reading *reading, const struct profile_rec
     struct counts counts = {
         calls,        .timed = 1,   .total_ns = ns,          .self_ns = span->self_ns,
         .min_ns = ns, .max_ns = ns, .open_ns = span->self_ns};
-    if (node->flags & OP_ACQUIRES && ns >= WAITING_LEAST_NS) {
+    if ((node->flags & OP_ACQUIRES || record->flags & RECORD_CONTENDS) && ns >= WAITING_LEAST_NS) {
         counts.contended = calls;
         counts.wait_ns = ns;
     }
-    call.idle = call_is_idle(&call, reading->lane->process->end_is_guess ? UINT64_MAX : ns);
+    call.idle = !counts.wait_ns &&
+                call_is_idle(&call, reading->lane->process->end_is_guess ? UINT64_MAX : ns);
     add_to_thread(reading, &call, &counts);
     if (reading->scan->report->request.want & WANT_RETURNED_ONLY)
         counts = (struct counts){.calls = calls};

@@ -317,7 +317,7 @@ static void find_first_uses(struct scan *scan, struct process *process)
 
 static struct lock *lock_of(struct scan *scan, struct process *process, profile_ref subject)
 {
-    struct lock key = {decode_place(scan, subject, true), NULL, NULL};
+    struct lock key = {.place = decode_place(scan, subject, true)};
     if (key.place && !key.place->module) {
         if (!process->knows_first_uses)
             find_first_uses(scan, process);
@@ -328,16 +328,27 @@ static struct lock *lock_of(struct scan *scan, struct process *process, profile_
                    sizeof key);
 }
 
+static struct lock *lock_titled(struct scan *scan, const char *title)
+{
+    struct lock key = {.title = title};
+    return map_get(&scan->names->locks, scan->names->pool, &key, offsetof(struct lock, name),
+                   sizeof key);
+}
+
 static void decode_subject(struct scan *scan, struct process *process, uint32_t op_flags,
                            const struct profile_record *record, struct call *call)
 {
     bool folded = record->flags & (RECORD_FOLDED | RECORD_COARSE | RECORD_UNROOTED);
     call->on_fifo = record->flags & RECORD_ON_FIFO;
-    if (op_flags & OP_ON_LOCK && (folded || record->subject))
+    if (record->flags & RECORD_ON_GIL)
+        call->lock = lock_titled(scan, names_string(scan->names, "GIL"));
+    else if (op_flags & OP_ON_LOCK && (folded || record->subject))
         call->lock = lock_of(scan, process, folded ? 0 : record->subject);
     else if (op_flags & OP_ON_FILE)
         call->file =
             folded ? names_string(scan->names, FOLDED_FILES) : decode_text(scan, record->subject);
+    if (record->flags & RECORD_CONTENDS && call->file)
+        call->lock = lock_titled(scan, call->file);
 }
 
 /* A call made inside `operator new` has the site of new's caller. Its stack starts there too. */
@@ -369,6 +380,8 @@ const struct node *decode_call(struct scan *scan, const struct lane *lane,
         scan->reader->faults++;
         return NULL;
     }
+    bool contends =
+        record->flags & RECORD_ON_GIL || (variant && variant->outcome & OUTCOME_CONTENDED);
     *call = (struct call){
         .thread = lane->thread,
         .function = node->path->function,
@@ -378,7 +391,7 @@ const struct node *decode_call(struct scan *scan, const struct lane *lane,
         .site = decode_place(scan, record->site, false),
         .stack = variant ? once(scan, variant->stack, AS_STACK, make_stack) : NULL,
         .error = variant ? (uint16_t)(variant->outcome & ~OUTCOME_CONTENDED) : 0,
-        .idle = node->flags & OP_IDLE,
+        .idle = node->flags & OP_IDLE && !contends,
     };
     if (call->stack && path_lender(call->path))
         call->stack = stack_from_site(scan, call);

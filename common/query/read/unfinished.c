@@ -57,7 +57,9 @@ static struct open_call *describe(struct scan *scan, struct lane *lane,
         open.start_ns = scan_date(scan, frame->start_ticks);
         open.duration_ns = process->end_ns > start_ns ? process->end_ns - start_ns : 0;
     }
-    open.call.idle = call_is_idle(&open.call, open.at_least ? UINT64_MAX : open.duration_ns);
+    /* A call that has not returned is taken to be like the earlier ones of its record. */
+    open.call.idle = !(record->flags & RECORD_CONTENDS) &&
+                     call_is_idle(&open.call, open.at_least ? UINT64_MAX : open.duration_ns);
     if ((copy = pool_take(scan->scratch, sizeof *copy)))
         *copy = open;
     return copy;

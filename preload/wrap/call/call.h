@@ -12,6 +12,18 @@
 #define WORDS long a, long b, long c, long d, long e, long f
 typedef long wrap_function(WORDS);
 
+/* Why a call that is no lock's own may be a wait for one; see preload/wrap/waits/contention.h. */
+enum suspicion {
+    SUSPECT_NOTHING,
+    SUSPECT_GIL,
+    SUSPECT_FILE_LOCK,
+    SUSPECT_LOCK,   /* a futex that surely is one */
+    SUSPECT_MUTEX,  /* or else a condition */
+    SUSPECT_WRITER, /* of an rwlock */
+    SUSPECT_READER, /* unless a parked thread has taken the rwlock's address */
+    SUSPECT_PARKED, /* or else a reader */
+};
+
 struct wrap_call {
     struct probe_call probe;
     struct probe_result result;
@@ -20,6 +32,7 @@ struct wrap_call {
     bool ready, selected;
     bool subject_is_late; /* it is read once the call has shown that it can be */
     bool reads_fifo;
+    uint8_t suspicion;                 /* enum suspicion */
     int subject_index;                 /* among the arguments, or -1 */
     const struct catalog_row *row;     /* the base name's */
     void *next;                        /* the real function, or NULL */
@@ -30,6 +43,7 @@ struct wrap_call {
         int descriptor;
         int error;
         int lock_state;
+        long sleeps;
         uint64_t begun_ticks;
         struct {
             uint64_t confinement;

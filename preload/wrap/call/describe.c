@@ -52,6 +52,8 @@ static void add_argument(struct text *out, enum catalog_argument kind, long valu
     case ARG_INT:
     case ARG_FD:
     case ARG_DESCRIPTOR:
+    case ARG_SELECTED:
+    case ARG_EPOLL:
         text_format(out, kind == ARG_AT && (int)value == AT_FDCWD ? "AT_FDCWD" : "%d", (int)value);
         break;
     case ARG_LONG:

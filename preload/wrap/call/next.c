@@ -43,10 +43,21 @@ struct loader {
     __typeof__(dlvsym) *dlvsym;
 };
 
-/* libc has no function for a futex. */
+/* Some rows are for what libc has no function of its own for. */
 const char *next_name(enum catalog_id symbol)
 {
-    return catalog_rows[symbol == CATALOG_futex_wait ? CATALOG_syscall : symbol].name;
+    switch (symbol) {
+    case CATALOG_futex_wait:
+    case CATALOG_io_submit:
+    case CATALOG_io_getevents:
+    case CATALOG_io_pgetevents:
+    case CATALOG_io_uring_enter:
+        return catalog_rows[CATALOG_syscall].name;
+    case CATALOG_cond_relock:
+        return catalog_rows[CATALOG_pthread_mutex_lock].name;
+    default:
+        return catalog_rows[symbol].name;
+    }
 }
 
 /* The place in old_versions, which is its last if the function has only one version. */

@@ -1,6 +1,7 @@
 #include "preload/wrap/call/result.h"
 
 #include <errno.h>
+#include <linux/aio_abi.h>
 #include <netdb.h>
 #include <stdio.h>
 #include <string.h>
@@ -14,6 +15,14 @@ static uint64_t message_bytes(const struct mmsghdr *messages, int count)
     uint64_t bytes = 0;
     for (int i = 0; i < count; i++)
         bytes += messages[i].msg_len;
+    return bytes;
+}
+
+static uint64_t event_bytes(const struct io_event *events, int count)
+{
+    uint64_t bytes = 0;
+    for (int i = 0; i < count; i++)
+        bytes += events[i].res > 0 ? (uint64_t)events[i].res : 0;
     return bytes;
 }
 
@@ -64,6 +73,8 @@ static uint64_t bytes_moved(const struct wrap_call *call)
     case RETURNS_LINE:
     case RETURNS_PUT:
         return strlen((const char *)call->arguments[0]);
+    case RETURNS_EVENTS:
+        return event_bytes((const struct io_event *)call->arguments[3], (int)call->value);
     case RETURNS_MESSAGES:
         return message_bytes((const struct mmsghdr *)call->arguments[1], (int)call->value);
     default:

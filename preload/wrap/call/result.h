@@ -35,6 +35,7 @@ INLINE bool result_is_success(enum catalog_result result, long value)
     case RETURNS_WIDE_LINE:
         return value != 0;
     case RETURNS_MESSAGES:
+    case RETURNS_EVENTS:
     case RETURNS_CHARACTER:
     case RETURNS_PRINTED:
     case RETURNS_STREAMED:

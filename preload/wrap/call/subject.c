@@ -1,5 +1,6 @@
 #include "preload/wrap/call/subject.h"
 
+#include <aio.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -19,6 +20,7 @@
 #include "preload/wrap/names/descriptors.h"
 #include "preload/wrap/names/name.h"
 #include "preload/wrap/names/paths.h"
+#include "preload/wrap/names/peers.h"
 #include "preload/wrap/names/recheck_budget.h"
 #include "preload/wrap/names/sockets.h"
 
@@ -59,6 +61,8 @@ int subject_descriptor(const struct wrap_call *call)
         int descriptor = (int)call->arguments[call->subject_index];
         return descriptor < 0 ? -1 : descriptor;
     }
+    if (kind_of(call) == ARG_REQUEST) /* libc reads it unchecked too */
+        return ((const struct aiocb *)call->arguments[call->subject_index])->aio_fildes;
     if (kind_of(call) == ARG_FOLDER)
         return subject_folder_descriptor((void *)call->arguments[call->subject_index]);
     return subject_stream_descriptor(subject_stream(call));
@@ -165,11 +169,33 @@ static bool path_can_wait(const struct wrap_call *call)
            (call->row->effect == DOES_NOTHING && !may_overwrite_path(call));
 }
 
+static file_name polled_name(const struct wrap_call *call, bool accepted)
+{
+    return peers_of_poll((const struct pollfd *)call->arguments[0],
+                         (unsigned long)call->arguments[1], accepted);
+}
+
+static void find_polled(struct wrap_call *call)
+{
+    if ((unsigned long)call->arguments[1] - 1 >= PEERS_MOST_WATCHED)
+        return;
+    call->subject_is_late = gate.fast && !recheck_budget_take();
+    if (!call->subject_is_late)
+        call->probe.subject = name_ref(polled_name(call, false));
+}
+
 void subject_find(struct wrap_call *call)
 {
     enum catalog_argument kind = kind_of(call);
     if (catalog_subject_kind(kind) == OP_ON_LOCK) {
         call->probe.subject = (uint64_t)call->arguments[call->subject_index];
+    } else if (kind == ARG_EPOLL) {
+        call->probe.subject = name_ref(peers_of_epoll((int)call->arguments[0]));
+    } else if (kind == ARG_POLLED) {
+        find_polled(call);
+    } else if (kind == ARG_SELECTED) {
+        call->probe.subject =
+            name_ref(peers_of_select((int)call->arguments[0], call->arguments + 1));
     } else if (kind != ARG_END) {
         call->subject_is_late =
             (kind == ARG_PATH ? path_can_wait(call) : may_send_to_address(call)) && gate.fast &&
@@ -213,6 +239,6 @@ void subject_find_late(struct wrap_call *call)
 {
     bool accepted = was_accepted(call);
     call->file = kind_of(call) == ARG_PATH ? path_name(call, accepted)
-                                           : address_name(call, accepted) ?: call->file;
+                 : kind_of(call) == ARG_POLLED ? polled_name(call, accepted) : address_name(call, accepted) ?: call->file;
     call->probe.subject = name_ref(call->file);
 }

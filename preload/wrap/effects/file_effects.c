@@ -14,6 +14,7 @@
 #include "preload/wrap/names/descriptors.h"
 #include "preload/wrap/names/name.h"
 #include "preload/wrap/names/paths.h"
+#include "preload/wrap/names/peers.h"
 #include "preload/wrap/names/record_locks.h"
 #include "preload/wrap/names/sockets.h"
 
@@ -56,8 +57,10 @@ void file_effects_before(struct wrap_call *call)
                                ? subject_descriptor(call)
                                : subject_stream_descriptor((FILE *)call->arguments[2]);
         before_losing(call->descriptor, call);
-        /* Forgotten on both sides of the call: another thread may get the number at once. */
-        descriptors_set(call->descriptor, 0);
+        /* Forgotten on both sides of the call: another thread may get the number at once. But a
+         * stream still has its buffer to write, and its own close is seen. */
+        if (call->row->effect == DOES_CLOSE && call->probe.op != CATALOG_fclose)
+            descriptors_set(call->descriptor, 0);
         break;
     case DOES_DUP:
         if (call->row->arguments[1] == ARG_END || call->arguments[1] == call->arguments[0])
@@ -108,6 +111,12 @@ static void note_success(struct wrap_call *call)
     case DOES_OPEN_FOLDER:
         note_opened(call, subject_folder_descriptor((void *)call->value));
         break;
+    case DOES_WATCH:
+        peers_note_epoll_change(first, (int)arguments[1], (int)arguments[2]);
+        break;
+    case DOES_NEW_EPOLL:
+        peers_note_new_epoll(made);
+        /* fall through */
     case DOES_NEW_FD:
         descriptors_set(made, 0);
         break;
@@ -142,6 +151,7 @@ static void note_success(struct wrap_call *call)
         break;
     case DOES_CONNECT:
         descriptors_set(first, subject_file(call));
+        peers_note_connect(first, subject_file(call));
         break;
     case DOES_LISTEN:
         sockets_note_listener(first);

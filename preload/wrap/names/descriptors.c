@@ -14,6 +14,7 @@
 #include "preload/wrap/names/descriptor_lookup.h"
 #include "preload/wrap/names/name.h"
 #include "preload/wrap/names/recheck_budget.h"
+#include "preload/wrap/names/renames.h"
 
 enum { FIRST_ENTRIES = 32, CHUNK_ENTRIES = 1024, CHUNKS = 4096 };
 
@@ -23,6 +24,7 @@ enum { IDENTITY_KNOWN = 1, IDENTITY_FIFO = 2, IDENTITY_BITS = 2 };
 struct entry {
     file_name name;
     uint64_t identity;
+    uint32_t renames; /* renames_count, when the name was last known to hold */
 };
 
 static struct entry first_entries[FIRST_ENTRIES], **chunks;
@@ -52,13 +54,30 @@ INLINE struct entry *entry_for(int descriptor, bool make)
     return chunk ? &chunk[index % CHUNK_ENTRIES] : NULL;
 }
 
+static NOINLINE file_name catch_up(int descriptor, struct entry *entry)
+{
+    uint32_t now = __atomic_load_n(&renames_count, __ATOMIC_RELAXED);
+    file_name name = __atomic_load_n(&entry->name, __ATOMIC_RELAXED);
+    if (renames_have_moved(descriptor, name, entry->renames, now))
+        __atomic_store_n(&entry->name, name = 0, __ATOMIC_RELAXED);
+    __atomic_store_n(&entry->renames, now, __ATOMIC_RELAXED);
+    return name;
+}
+
+INLINE file_name current_name(int descriptor, struct entry *entry)
+{
+    if (UNLIKELY(entry->renames != renames_count))
+        return catch_up(descriptor, entry);
+    return __atomic_load_n(&entry->name, __ATOMIC_RELAXED);
+}
+
 static struct entry load(int descriptor)
 {
-    const struct entry *entry = entry_for(descriptor, false);
+    struct entry *entry = entry_for(descriptor, false);
     if (!entry)
         return (struct entry){0};
-    return (struct entry){__atomic_load_n(&entry->name, __ATOMIC_RELAXED),
-                          __atomic_load_n(&entry->identity, __ATOMIC_RELAXED)};
+    return (struct entry){current_name(descriptor, entry),
+                          .identity = __atomic_load_n(&entry->identity, __ATOMIC_RELAXED)};
 }
 
 static void store(int descriptor, struct entry value)
@@ -66,6 +85,7 @@ static void store(int descriptor, struct entry value)
     struct entry *entry = entry_for(descriptor, value.name != 0);
     if (!entry)
         return;
+    __atomic_store_n(&entry->renames, renames_count, __ATOMIC_RELAXED);
     __atomic_store_n(&entry->identity, value.identity, __ATOMIC_RELAXED);
     __atomic_store_n(&entry->name, value.name, __ATOMIC_RELAXED);
     unsigned seen = __atomic_load_n(&end, __ATOMIC_RELAXED);
@@ -96,14 +116,14 @@ static void learn_identity(int descriptor, uint64_t identity)
 
 file_name descriptors_peek(int descriptor)
 {
-    const struct entry *entry = entry_for(descriptor, false);
-    return entry ? __atomic_load_n(&entry->name, __ATOMIC_RELAXED) : 0;
+    struct entry *entry = entry_for(descriptor, false);
+    return entry ? current_name(descriptor, entry) : 0;
 }
 
 void descriptors_set(int descriptor, file_name name)
 {
     bool asks = name && recheck_budget_take();
-    store(descriptor, (struct entry){name, asks ? ask_identity(descriptor) : 0});
+    store(descriptor, (struct entry){name, .identity = asks ? ask_identity(descriptor) : 0});
 }
 
 void descriptors_note_status(int descriptor, const struct stat *status)
@@ -137,15 +157,14 @@ void descriptors_copy(int from, int to)
 
 void descriptors_forget_path(file_name path)
 {
-    struct mapped_text folder = name_text(path);
-    for (int descriptor = 0; descriptor < (int)end; descriptor++) {
-        file_name name = descriptors_peek(descriptor);
-        struct mapped_text text = name_text(name);
-        if (name == path ||
-            (folder.size && text.size > folder.size && text.bytes[folder.size] == '/' &&
-             !memcmp(text.bytes, folder.bytes, folder.size)))
-            descriptors_set(descriptor, 0);
+    /* So that a rename costs the same however many are open. */
+    if (end > FIRST_ENTRIES) {
+        renames_note(path);
+        return;
     }
+    for (int descriptor = 0; descriptor < (int)end; descriptor++)
+        if (renames_would_move(path, descriptors_peek(descriptor)))
+            descriptors_set(descriptor, 0);
 }
 
 static file_name ask_kernel(int descriptor, bool earned)
@@ -153,7 +172,7 @@ static file_name ask_kernel(int descriptor, bool earned)
     struct stat status = {0};
     long failure = KERNEL(fstat, descriptor, &status);
     file_name name = failure == -EBADF ? 0 : descriptor_lookup(descriptor, &status, earned);
-    store(descriptor, (struct entry){name, failure ? 0 : identity_of(&status)});
+    store(descriptor, (struct entry){name, .identity = failure ? 0 : identity_of(&status)});
     return name;
 }
 

@@ -4,7 +4,9 @@ wrap_sources += files(
   'descriptors.c',
   'name.c',
   'paths.c',
+  'peers.c',
   'recheck_budget.c',
   'record_locks.c',
+  'renames.c',
   'sockets.c',
 )

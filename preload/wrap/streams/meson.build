@@ -1,0 +1,4 @@
+wrap_sources += files(
+  'beneath.c',
+  'tables.c',
+)

@@ -1,0 +1,96 @@
+#include "preload/wrap/streams/tables.h"
+
+#include <dlfcn.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "common/base/kernel.h"
+#include "preload/sys/elf.h"
+
+/* The layout is part of glibc's ABI. Its tables lie side by side, and there are 21 at most. */
+enum { TABLE_WORDS = 21, FIRST_ENTRY = 14, MOST_TABLES = 24 };
+
+struct stream_tables stream_tables;
+
+struct span {
+    uintptr_t start, end;
+};
+
+/* Where the tables may be, and the pages that the loader has made read-only. */
+struct surroundings {
+    struct span search, protected;
+};
+
+static bool holds(struct span span, uintptr_t address)
+{
+    return span.start <= address && address < span.end;
+}
+
+static struct surroundings surroundings_of(const struct dl_find_object *libc, uintptr_t table)
+{
+    const ElfW(Ehdr) *header = libc->dlfo_map_start;
+    const ElfW(Phdr) *segments = (const ElfW(Phdr) *)((const char *)header + header->e_phoff);
+    uintptr_t page_bytes = (uintptr_t)getpagesize(),
+              reach = MOST_TABLES * TABLE_WORDS * sizeof table;
+    struct surroundings found = {0};
+    for (const ElfW(Phdr) *segment = segments; segment < segments + header->e_phnum; segment++) {
+        uintptr_t start = libc->dlfo_link_map->l_addr + segment->p_vaddr;
+        uintptr_t end = start + segment->p_memsz;
+        if (segment->p_type == PT_GNU_RELRO) /* the loader rounds both ends down */
+            found.protected = (struct span){start & -page_bytes, end & -page_bytes};
+        else if (segment->p_type == PT_LOAD && segment->p_flags & PF_W &&
+                 holds((struct span){start, end}, table))
+            found.search = (struct span){table - start > reach ? table - reach : start,
+                                         end - table > reach ? table + reach : end};
+    }
+    return found;
+}
+
+/* Most tables have no symbol, so they are known by their first two entries. */
+static void replace_within(struct span span, stream_function *const with[STREAM_ENTRIES])
+{
+    stream_function *const *real = stream_tables.real, *read = real[STREAM_READ];
+    stream_function **last = (stream_function **)span.end - STREAM_ENTRIES;
+    for (stream_function **entries = (stream_function **)(span.start & -sizeof read);
+         entries <= last; entries++) {
+        if (LIKELY(*entries != read) || entries[STREAM_WRITE] != real[STREAM_WRITE])
+            continue;
+        for (int i = 0; i < STREAM_ENTRIES; i++)
+            if (entries[i] == real[i]) /* Pairs with libc's load: stream_tables is filled in. */
+                __atomic_store_n(&entries[i], with[i], __ATOMIC_RELEASE);
+    }
+}
+
+static void *own_symbol(const struct elf_symbols *symbols, const char *name)
+{
+    const ElfW(Sym) *symbol = elf_lookup(symbols, name, elf_gnu_hash(name), NULL);
+    return symbol ? elf_address(symbols, symbol) : NULL;
+}
+
+const char *stream_tables_replace(stream_function *const with[STREAM_ENTRIES])
+{
+    const char *library;
+    stream_function **table = elf_find_next("_IO_file_jumps", NULL, &library);
+    struct dl_find_object libc;
+    if (!table || _dl_find_object(table, &libc))
+        return "libc's stream tables were not found";
+    struct elf_symbols symbols;
+    elf_symbols_init(&symbols, libc.dlfo_link_map);
+    stream_function **entries = table + FIRST_ENTRY;
+    struct surroundings around = surroundings_of(&libc, (uintptr_t)table);
+    if (!around.search.end || entries[STREAM_READ] != own_symbol(&symbols, "_IO_file_read") ||
+        entries[STREAM_WRITE] != own_symbol(&symbols, "_IO_file_write"))
+        return "libc's stream tables are not as cprof knows them";
+    for (int i = 0; i < STREAM_ENTRIES; i++)
+        stream_tables.real[i] = entries[i];
+    stream_tables.libc_start = (uintptr_t)libc.dlfo_map_start;
+    stream_tables.libc_bytes = (uintptr_t)libc.dlfo_map_end - stream_tables.libc_start;
+
+    uintptr_t start = around.protected.start, bytes = around.protected.end - start;
+    if (bytes && KERNEL(mprotect, start, bytes, PROT_READ | PROT_WRITE))
+        return "libc's stream tables cannot be made writable";
+    replace_within(around.search, with);
+    if (bytes)
+        KERNEL(mprotect, start, bytes, PROT_READ);
+    return NULL;
+}

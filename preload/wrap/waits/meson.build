@@ -1,0 +1,7 @@
+wrap_sources += files(
+  'contention.c',
+  'file_lock.c',
+  'futex.c',
+  'gil.c',
+  'relock.c',
+)
