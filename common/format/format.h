@@ -95,6 +95,7 @@ struct profile_header {
     profile_ref fates;
     uint32_t filters;      /* enum profile_filters; for writers alone */
     uint32_t default_name; /* a hash of the file's name, if cprof chose its path; else 0 */
+    profile_ref through;   /* text: the patterns of CPROF_THROUGH */
 };
 
 /* The root of a kind of data that not every reader knows. */
@@ -125,7 +126,9 @@ struct profile_site {
     profile_ref module; /* 0: generated code or the heap, and address is absolute */
     profile_ref source; /* text: the file that an annotation gave, with line */
     uint32_t line;
-    uint32_t reserved;
+    /* A profile_stack: the library's frames from the call outwards, and then this one. If no frame
+     * of the user's was found, this site is the stack's first instead. */
+    profile_ref via;
     uint64_t address; /* as in the module's ELF file */
 };
 

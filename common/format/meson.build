@@ -2,5 +2,6 @@ common_sources += files(
   'catalog.c',
   'function_rule.c',
   'identity.c',
+  'library_code.c',
   'outcome.c',
 )

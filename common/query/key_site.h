@@ -3,6 +3,7 @@
 #define CPROF_COMMON_QUERY_KEY_SITE_H
 
 #include "common/query/call.h"
+#include "common/query/user_frame.h"
 
 static inline const char *key_site(struct names *names, const struct call *call)
 {
@@ -12,6 +13,13 @@ static inline const char *key_site(struct names *names, const struct call *call)
 static inline const char *key_site_source(struct names *names, const struct call *call)
 {
     return call->site ? names_resolve(names, call->site)->source : NULL;
+}
+
+/* A header's inline wrapper may have the name of the function itself. */
+static inline const char *key_site_via(struct names *names, const struct call *call)
+{
+    const char *via = user_frame_via(names, call->site);
+    return via && call->function && via == call->function->name ? NULL : via;
 }
 
 static inline const char *key_site_module(const struct call *call)

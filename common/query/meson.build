@@ -37,6 +37,7 @@ common_sources += files(
   'rows.c',
   'symbol_table.c',
   'table.c',
+  'user_frame.c',
 )
 
 subdir('overview')

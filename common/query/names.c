@@ -107,6 +107,10 @@ const struct place *names_resolve(struct names *names, struct place *place)
     if (place->resolved)
         return place;
     place->resolved = true;
+    if (place->choose) {
+        place->choose(names, place);
+        return place;
+    }
     bool is_complete = place->name && (place->source || place->is_data || place->is_entry);
     if (names->resolver && !is_complete)
         names->resolver(names, place);

@@ -75,6 +75,8 @@ struct source_frame {
     uint64_t line;
 };
 
+struct names;
+
 /* An address in code or data. Call names_resolve() before reading `name` or `source`. */
 struct place {
     struct module *module;  /* NULL for generated code or the heap */
@@ -87,6 +89,8 @@ struct place {
     /* The innermost function here, and through `outer` those that it was inlined into. A resolved
      * place has at least one, unless memory has run out. */
     const struct source_frame *frames;
+    /* Set for a place that stands for one of several; see common/query/user_frame.h. */
+    void (*choose)(struct names *names, struct place *place);
     bool resolved, has_symbol;
     profile_ref ref; /* its site in the last profile that had it */
 };
@@ -131,7 +135,7 @@ struct names {
     void (*on_process)(struct names *names, const struct code_owner *process);
     void *resolver_context;
     struct map missing; /* struct missing_names */
-    struct map texts, functions, paths, modules, places, frames, stacks, locks;
+    struct map texts, functions, paths, modules, places, sites, frames, stacks, locks;
 };
 
 /* The one copy of a string. "?" when memory has run out. */

@@ -3,4 +3,5 @@ common_sources += files(
   'pattern.c',
   'rank.c',
   'settings.c',
+  'wrapper_names.c',
 )

@@ -164,6 +164,8 @@ static bool set(struct settings *settings, enum setting_id id, const char *value
         return set_patterns(&settings->trace, value, culprit);
     case SETTING_ONLY:
         return set_patterns(&settings->only, value, culprit);
+    case SETTING_THROUGH:
+        return set_patterns(&settings->through, value, culprit);
     case SETTING_SKIP:
         return set_patterns(&settings->skip, value, culprit);
     case SETTING_OUTPUT:
@@ -225,7 +227,7 @@ void settings_parse(struct settings *settings, char *const *environment,
     }
     *settings =
         (struct settings){.cpu = true, .depth = UINT32_MAX, .stacks_ns = SETTINGS_NO_STACKS};
-    settings->trace = settings->only = settings->skip = "";
+    settings->trace = settings->only = settings->skip = settings->through = "";
     settings->output = settings->report = settings->log = "";
     for (int id = 0; id < SETTING_COUNT; id++)
         if (values[id])

@@ -20,6 +20,7 @@ enum setting_id {
 /* Strings point into the environment that was parsed, and are "" when unset. */
 struct settings {
     const char *trace, *only, *skip; /* pattern lists */
+    const char *through;             /* likewise */
     const char *output;              /* with its % fields; "" for the default */
     const char *report;              /* a path; "" for stderr */
     const char *log;                 /* a path; "" for stderr */

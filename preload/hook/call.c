@@ -52,12 +52,13 @@ static NOINLINE ARCH_KEEPS_REGISTERS void move_home(const struct stub_call *call
 }
 
 /* A tail call's record keeps stub 0: it returns through the stub that is its return address. */
-INLINE bool enter_inline(struct stub_call *call, const struct hook *hook, bool hasty)
+INLINE bool enter_inline(struct stub_call *call, const struct hook *hook, bool hasty, uint64_t key)
 {
     struct probe_token token;
     call->target = __atomic_load_n(&hook->target, __ATOMIC_RELAXED);
     struct probe_call probe = describe(call, hook, __atomic_load_n(&hook->op, __ATOMIC_RELAXED));
     probe.hasty = hasty;
+    probe.through.key = key;
     if (UNLIKELY(!fast_enter(probe, &token)))
         return false;
     uint32_t home = return_stub_home(probe.site), known = token.record->stub;
@@ -73,10 +74,18 @@ INLINE bool enter_inline(struct stub_call *call, const struct hook *hook, bool h
     return true;
 }
 
+/* For a call that library code made. */
+static NOINLINE ARCH_KEEPS_REGISTERS void enter_through(struct stub_call *call)
+{
+    uint64_t key = through_find_known(call->site, (uintptr_t)(call + 1), 0);
+    if (!key || !enter_inline(call, thunk_static_hook(call->hook), false, key))
+        call->next = stub_retry;
+}
+
 static NOINLINE ARCH_KEEPS_REGISTERS void enter_searching(struct stub_call *call)
 {
-    if (!enter_inline(call, thunk_static_hook(call->hook), false))
-        call->next = stub_retry;
+    if (!enter_inline(call, thunk_static_hook(call->hook), false, 0))
+        enter_through(call);
 }
 
 /* Every register that this uses must be saved, so the search is a function of its own. */
@@ -85,7 +94,7 @@ ARCH_KEEPS_REGISTERS void stub_enter(void)
     struct stub_call *call = (struct stub_call *)ARCH_CALL_POSITION();
     if (UNLIKELY(!gate.fast || gate_paused()))
         call->next = stub_retry;
-    else if (UNLIKELY(!enter_inline(call, thunk_static_hook(call->hook), true)))
+    else if (UNLIKELY(!enter_inline(call, thunk_static_hook(call->hook), true, 0)))
         enter_searching(call);
 }
 

@@ -69,8 +69,8 @@ INLINE bool fast_enter(const struct probe_call call, struct probe_token *token)
                      top[-1].stack_pointer != call.position);
     profile_ref ref = 0;
     if (LIKELY(in_order && top < lane->last))
-        ref = record_search(lane, call.site, record_place(top->context, call.op), call.subject,
-                            call.hasty);
+        ref = record_search(lane, probe_key(&call), record_place(top->context, call.op),
+                            call.subject, call.hasty);
     if (UNLIKELY(!ref)) {
         lane_release(lane);
         return false;

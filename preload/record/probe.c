@@ -167,8 +167,10 @@ static void announce(struct lane *lane, const struct probe_result *result,
 {
     const struct profile_record *record = lane_at(lane, closed->record);
     struct probe_event event = {
-        record_op(record),   true,      result->outcome, arch_real_site(record->key_site),
-        closed->start_ticks, end_ticks, result->amount};
+        record_op(record),   true,
+        result->outcome,     arch_real_site(through_return_address(record->key_site)),
+        closed->start_ticks, end_ticks,
+        result->amount};
     if (run_settings.verbose >= LOG_RECORDED)
         ON_SIDE_STACK(log_recorded, result, &event);
     if (gate_detours & DETOUR_OBSERVER)

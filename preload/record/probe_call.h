@@ -8,6 +8,7 @@
 #include "common/base/text.h"
 #include "common/format/format.h"
 #include "preload/profile/site.h"
+#include "preload/through/through.h"
 
 /* The subject of calls on files or locks that have no name of their own. */
 enum { PROBE_FOLDED = 1 };
@@ -22,16 +23,26 @@ enum probe_extent {
 struct probe_call {
     uint32_t op;
     enum probe_extent extent;
-    uintptr_t site;     /* the return address; a stub's for a tail call */
-    uintptr_t position; /* ARCH_CALL_POSITION() in the function that the program called */
-    uint64_t subject;   /* a lock's address, a text's ref, PROBE_FOLDED or 0 */
-    uint64_t amount;    /* bytes, when they are known beforehand */
-    bool may_block;     /* time it even if its site is sampled */
-    bool hasty;         /* the inline path may decline rather than search for the record */
+    uintptr_t site;         /* the return address; a stub's for a tail call */
+    uintptr_t position;     /* ARCH_CALL_POSITION() in the function that the program called */
+    uint64_t subject;       /* a lock's address, a text's ref, PROBE_FOLDED or 0 */
+    uint64_t amount;        /* bytes, when they are known beforehand */
+    struct through through; /* left 0 by a door that has not looked through library code */
+    bool may_block;         /* time it even if its site is sampled */
+    bool hasty;             /* the inline path may decline rather than search for the record */
+    /* The position of the call that returns to `site`, if that is not `position`. The stack is read
+     * from there, so it must be right. */
+    uintptr_t site_position;
     const struct site_source *source; /* or NULL */
     /* Writes "name(arguments)" for the log; without it the log shows "name(…)". */
     void (*describe)(const struct probe_call *call, struct text *out);
 };
+
+/* What the call's record has as its key_site. */
+INLINE uint64_t probe_key(const struct probe_call *call)
+{
+    return call->through.key ?: call->site;
+}
 
 struct probe_result {
     uintptr_t position;

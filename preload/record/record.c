@@ -84,7 +84,8 @@ static bool still_valid(const struct lane *lane, const struct profile_record *re
     const struct profile_node *parent = lane_at(lane, node->parent);
     const struct profile_op *op = lane_at(lane, node->op);
     bool borrows_site = node->parent && parent->lent_site;
-    return (borrows_site || still_there(lane, arch_real_site(record->key_site), record->site)) &&
+    return (borrows_site || through_is_key(record->key_site) ||
+            still_there(lane, arch_real_site(record->key_site), record->site)) &&
            (!(op->flags & OP_ON_LOCK) || still_there(lane, record->key_object, record->subject));
 }
 
@@ -96,8 +97,10 @@ static void mark_stale(struct lane *lane, void *unused)
 
 void record_modules_changed(void)
 {
-    if (site_find_unloaded())
-        lane_for_each(mark_stale, NULL);
+    if (!site_find_unloaded())
+        return;
+    through_modules_changed();
+    lane_for_each(mark_stale, NULL);
 }
 
 void record_index_prune(struct lane *lane)
@@ -139,6 +142,23 @@ static profile_ref add(struct lane *lane, struct profile_record *record, profile
     return ref;
 }
 
+static profile_ref lent_site(const struct lane *lane, profile_ref context)
+{
+    return context > NODE_LOST ? ((const struct profile_node *)lane_at(lane, context))->lent_site
+                               : 0;
+}
+
+static uintptr_t site_position(const struct probe_call *call)
+{
+    return call->site_position ?: call->position;
+}
+
+static profile_ref own_site(const struct probe_call *call)
+{
+    return call->through.key ? through_site(call->site, site_position(call), &call->through)
+                             : site_intern(arch_real_site(call->site), call->source);
+}
+
 static profile_ref make(struct lane *lane, profile_ref context, const struct probe_call *call,
                         uint16_t flags)
 {
@@ -146,16 +166,15 @@ static profile_ref make(struct lane *lane, profile_ref context, const struct pro
     if (!op)
         return 0;
     uint16_t op_flags = ((const struct profile_op *)lane_at(lane, op))->flags;
-    profile_ref site =
-        context > NODE_LOST ? ((const struct profile_node *)lane_at(lane, context))->lent_site : 0;
-    if (!site && call->site && !(site = site_intern(arch_real_site(call->site), call->source)))
+    profile_ref site = lent_site(lane, context);
+    if (!site && call->site && !(site = own_site(call)))
         return 0;
     const struct profile_node *node = node_for(context, op, op_flags & OP_LENDS_SITE ? site : 0);
     struct profile_record *record = node ? claim(lane) : NULL;
     if (!record)
         return 0;
     *record = (struct profile_record){
-        .key_site = call->site,
+        .key_site = probe_key(call),
         .key_place = record_place(context, call->op),
         .key_object = call->subject,
         .context = flags & RECORD_UNROOTED ? NODE_LOST : node->context,
@@ -175,7 +194,7 @@ static profile_ref make(struct lane *lane, profile_ref context, const struct pro
 
 static profile_ref find(const struct lane *lane, profile_ref context, const struct probe_call *call)
 {
-    return record_find(lane, call->site, record_place(context, call->op), call->subject);
+    return record_find(lane, probe_key(call), record_place(context, call->op), call->subject);
 }
 
 static bool detail_is_affordable(const struct lane *lane)
@@ -254,13 +273,13 @@ static NOINLINE profile_ref make_sibling(struct lane *lane, profile_ref context,
 {
     const struct profile_record *elder = lane_at(lane, elder_ref);
     uint64_t place = record_place(context, call->op);
-    if (!elder_ref || record_find(lane, call->site, place, elder->key_object) != elder_ref)
+    if (!elder_ref || record_find(lane, probe_key(call), place, elder->key_object) != elder_ref)
         return 0;
     struct profile_record *record = claim(lane);
     if (!record)
         return 0;
     *record = (struct profile_record){
-        .key_site = call->site,
+        .key_site = probe_key(call),
         .key_place = place,
         .key_object = call->subject,
         .context = elder->context,
@@ -290,7 +309,7 @@ static profile_ref make_detailed(struct lane *lane, profile_ref context,
         return 0;
     if (!names_file(call))
         return ON_SIDE_STACK(make, lane, context, call, 0);
-    uint32_t hash = record_hash(call->site, record_place(context, call->op), 0);
+    uint32_t hash = record_hash(probe_key(call), record_place(context, call->op), 0);
     profile_ref *pair = lane->siblings[hash % LANE_SIBLING_PAIRS];
     profile_ref ref =
         make_sibling(lane, context, call, pair[0]) ?: make_sibling(lane, context, call, pair[1]);
@@ -320,11 +339,34 @@ static bool is_folded(struct lane *lane, const struct probe_call *call)
     return false;
 }
 
+/* An annotation stays where it was written. */
+static bool may_look_through(const struct lane *lane, profile_ref context,
+                             const struct probe_call *call)
+{
+    struct op op = {0};
+    if (call->through.key || !call->site || lent_site(lane, context))
+        return false;
+    if (call->op >= CATALOG_COUNT)
+        op_describe(call->op, &op);
+    return !op_class_is_annotation(op.op_class);
+}
+
 profile_ref record_for(struct lane *lane, profile_ref context, const struct probe_call *call)
 {
     if (UNLIKELY(context == NODE_LOST))
         return unrooted_record(lane, call->op);
-    profile_ref ref = find(lane, context, call) ?: find_reloaded(lane, context, call);
+    profile_ref ref = find(lane, context, call);
+    if (ref)
+        return ref;
+    struct probe_call keyed;
+    if (may_look_through(lane, context, call)) {
+        keyed = *call;
+        keyed.through = through_find(call->site, site_position(call));
+        call = &keyed;
+        ref = keyed.through.key ? find(lane, context, call) : 0;
+    }
+    if (!ref)
+        ref = find_reloaded(lane, context, call);
     if (!ref)
         ref = is_folded(lane, call) ? folded_record(lane, context, call)
                                     : make_detailed(lane, context, call);

@@ -114,6 +114,7 @@ static bool start(const char *ticket, char *const *environment)
     keep_string(&run_settings.trace);
     keep_string(&run_settings.only);
     keep_string(&run_settings.skip);
+    keep_string(&run_settings.through);
     keep_string(&run_settings.output);
     gate_set_detour(DETOUR_LOG, run_settings.verbose >= LOG_SETUP);
     gate_set_detour(DETOUR_STACKS, !run_settings.stacks_ns && run_settings.timing != TIMING_ALL);

@@ -50,9 +50,10 @@ INLINE bool returns_its_bytes(enum catalog_id symbol, const long *arguments)
 
 /* Begins the call if its subject is known and free, and it has a record. */
 INLINE bool enter_inline(const struct catalog_row *row, long first, uintptr_t site,
-                         uintptr_t position, struct probe_token *token)
+                         uintptr_t position, uint64_t key, struct probe_token *token)
 {
-    struct probe_call call = {.op = row->base, .site = site, .position = position};
+    struct probe_call call = {
+        .op = row->base, .site = site, .position = position, .through.key = key};
     if (row->arguments[0] == ARG_FD) {
         if (UNLIKELY(!recheck_budget_refuses()))
             return false;
@@ -66,17 +67,22 @@ INLINE bool enter_inline(const struct catalog_row *row, long first, uintptr_t si
         return false;
     if (LIKELY(fast_enter(call, token)))
         return true;
-    *token = locks_enter_folded(call.op, site, position, call.subject);
+    *token = locks_enter_folded(call.op, site, position, call.subject, key);
     return token->record;
 }
 
-INLINE long call_inline(enum catalog_id symbol, WORDS, uintptr_t site, uintptr_t position)
+typedef long short_path(long a, long b, long c, uintptr_t site, uintptr_t position);
+
+/* A call that cannot begin here goes to `next_try`, or without one to the general path. */
+INLINE long call_inline(enum catalog_id symbol, WORDS, uintptr_t site, uintptr_t position,
+                        uint64_t key, short_path *next_try)
 {
     const struct catalog_row *row = row_of(symbol);
     bool acquires = row->flags & OP_ACQUIRES;
     struct probe_token token;
-    if (UNLIKELY(!enter_inline(row, a, site, position, &token)))
-        return wrap_general(a, b, c, d, e, f, symbol, NULL, site, position);
+    if (UNLIKELY(!enter_inline(row, a, site, position, key, &token)))
+        return next_try ? next_try(a, b, c, site, position)
+                        : wrap_general(a, b, c, d, e, f, symbol, NULL, site, position);
 
     if (relock_depends_on(row, (long[]){a, b}) && LIKELY(token.start_ticks))
         relock_note(a, token.start_ticks);
@@ -100,14 +106,23 @@ INLINE long call_inline(enum catalog_id symbol, WORDS, uintptr_t site, uintptr_t
 }
 
 INLINE long call_short(enum catalog_id symbol, long a, long b, long c, uintptr_t site,
-                       uintptr_t position)
+                       uintptr_t position, uint64_t key, short_path *next_try)
 {
     const struct catalog_row *row = row_of(symbol);
     if (!(row->flags & OP_NEVER_BLOCKS))
         __builtin_unreachable();
     /* An argument that the function does not take need not be kept. */
     return call_inline(symbol, a, row->arguments[1] ? b : 0, row->arguments[2] ? c : 0, 0, 0, 0,
-                       site, position);
+                       site, position, key, next_try);
+}
+
+/* The second try, for a call that library code made. */
+INLINE long call_through(enum catalog_id symbol, long a, long b, long c, uintptr_t site,
+                         uintptr_t position)
+{
+    uint64_t key = through_find_known(site, position, THROUGH_FRAME(position));
+    return key ? call_short(symbol, a, b, c, site, position, key, NULL)
+               : wrap_general(a, b, c, 0, 0, 0, symbol, NULL, site, position);
 }
 
 /* About a call that is not recorded. */
@@ -122,8 +137,6 @@ INLINE __typeof__(wrap_general) *general_path(enum catalog_id symbol)
     return catalog_acts(row_of(symbol), STARTS_PROGRAM) ? launch_general : wrap_general;
 }
 
-typedef long short_path(long a, long b, long c, uintptr_t site, uintptr_t position);
-
 /* `recorded` is the inline path of a function that never blocks. As a function of its own, it
  * spares a skipped or paused call the saving of registers. */
 INLINE long dispatch(enum catalog_id symbol, short_path *recorded, WORDS, uintptr_t position)
@@ -135,17 +148,22 @@ INLINE long dispatch(enum catalog_id symbol, short_path *recorded, WORDS, uintpt
         return recorded(a, b, c, WRAP_SITE(), position);
     if (is_plain_io(symbol) && LIKELY(records) &&
         LIKELY(returns_its_bytes(symbol, (long[]){a, b, c, d, e, f})))
-        return call_inline(symbol, a, b, c, d, e, f, WRAP_SITE(), position);
+        return call_inline(symbol, a, b, c, d, e, f, WRAP_SITE(), position, 0, NULL);
     if (mode == GATE_SKIP || (mode == GATE_FAST && !records && has_nothing_to_learn(row)))
         return ((wrap_function *)op_definitions[symbol])(a, b, c, d, e, f);
     return general_path(symbol)(a, b, c, d, e, f, symbol, NULL, WRAP_SITE(), position);
 }
 
 #define WRAPPER(name)                                                                              \
+    static NOINLINE __attribute__((section(".text.unlikely.through_" #name))) long through_##name( \
+        long a, long b, long c, uintptr_t site, uintptr_t position)                                \
+    {                                                                                              \
+        return call_through(CATALOG_##name, a, b, c, site, position);                              \
+    }                                                                                              \
     static NOINLINE long recorded_##name(long a, long b, long c, uintptr_t site,                   \
                                          uintptr_t position)                                       \
     {                                                                                              \
-        return call_short(CATALOG_##name, a, b, c, site, position);                                \
+        return call_short(CATALOG_##name, a, b, c, site, position, 0, through_##name);             \
     }                                                                                              \
     EXPORT long wrap_##name(WORDS) __asm__(#name);                                                 \
     long wrap_##name(WORDS)                                                                        \

@@ -53,7 +53,8 @@ static void set_value(enum setting_id id, const char *value, bool repeated)
     text_format(&flag, "--%s", options[id].flag);
     if (!settings_set(&scratch, id, value, flag.bytes, &complaint))
         refuse(complaint.bytes);
-    if (repeated && (id == SETTING_TRACE || id == SETTING_ONLY || id == SETTING_SKIP))
+    if (repeated &&
+        (id == SETTING_TRACE || id == SETTING_ONLY || id == SETTING_SKIP || id == SETTING_THROUGH))
         environment_set(variables[id], "%s,%s", getenv(variables[id]), value);
     else
         environment_set(variables[id], "%s", value);

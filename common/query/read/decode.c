@@ -3,9 +3,10 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "common/query/user_frame.h"
 #include "common/settings/pattern.h"
 
-enum meaning { AS_TEXT, AS_OP, AS_NODE, AS_MODULE, AS_CODE, AS_ENTRY, AS_DATA, AS_STACK };
+enum meaning { AS_TEXT, AS_OP, AS_NODE, AS_MODULE, AS_CODE, AS_ENTRY, AS_DATA, AS_SITE, AS_STACK };
 
 /* Deeper stacks keep their innermost frames. */
 enum { DEEPEST_STACK = 512 };
@@ -293,6 +294,74 @@ static void *make_stack(struct scan *scan, profile_ref ref)
     return map_get(&scan->names->stacks, scan->names->pool, stack, size, size);
 }
 
+const char *decode_wrappers(struct scan *scan)
+{
+    return decode_text(scan, scan->reader->header->through);
+}
+
+/* A frame in a library's own module hides none of the user's, so it matters only if the user's
+ * called it. Leaving out the others spares naming them. */
+static bool is_worth_naming(struct scan *scan, const profile_ref *ref)
+{
+    for (const profile_ref *end = ref + 2; ref < end; ref++) {
+        const struct profile_site *site = READER_AT(scan->reader, struct profile_site, *ref);
+        if (site &&
+            !user_frame_skips_module(decode_module(scan, site->module), decode_wrappers(scan)))
+            return true;
+    }
+    return false;
+}
+
+static const struct stack *frames_between(struct scan *scan, const profile_ref *refs,
+                                          uint64_t depth)
+{
+    struct stack *stack = pool_take(scan->scratch, sizeof *stack + depth * sizeof *stack->places);
+    for (uint64_t i = 0; stack && i < depth; i++) {
+        if (i + 1 < depth && !is_worth_naming(scan, refs + i))
+            continue;
+        stack->places[stack->depth] = decode_place(scan, refs[i], false);
+        stack->depth += stack->places[stack->depth] != NULL;
+    }
+    if (!stack || !stack->depth)
+        return NULL;
+    size_t size = sizeof *stack + stack->depth * sizeof *stack->places;
+    return map_get(&scan->names->stacks, scan->names->pool, stack, size, size);
+}
+
+static void *make_site(struct scan *scan, profile_ref ref)
+{
+    const struct profile_site *site = READER_AT(scan->reader, struct profile_site, ref);
+    /* In format 1, a site is the call's own return address. */
+    if (!site || scan->reader->header->version == 1 || (site->source && !site->via))
+        return decode_place(scan, ref, false);
+    const struct profile_stack *via = READER_AT(scan->reader, struct profile_stack, site->via);
+    uint64_t depth = via ? via->depth : 0;
+    if (!depth || depth > DEEPEST_STACK ||
+        !reader_span(scan->reader, site->via, sizeof *via + depth * sizeof *via->sites))
+        via = NULL;
+    const profile_ref *refs = via ? via->sites : &ref;
+    struct approach approach = {frames_between(scan, refs, via ? depth : 1),
+                                .wrappers = decode_wrappers(scan)};
+    if (!approach.frames)
+        return NULL;
+    struct place *const *places = approach.frames->places,
+                        *last = places[approach.frames->depth - 1];
+    bool is_users = !via || (depth > 1 && last->address == site->address);
+    approach.library_depth = approach.frames->depth - is_users;
+    approach.fallback = is_users ? last : decode_place(scan, refs[0], false);
+    approach.module = approach.fallback ? approach.fallback->module : NULL;
+    /* The user's code may yet be found inlined, in the module that has the library's templates. */
+    for (uint64_t i = approach.frames->depth; !is_users && i--;)
+        if (!user_frame_skips_module(places[i]->module, approach.wrappers))
+            approach.module = places[i]->module;
+    return user_frame_place(scan->names, &approach);
+}
+
+struct place *decode_site(struct scan *scan, profile_ref ref)
+{
+    return once(scan, ref, AS_SITE, make_site);
+}
+
 struct first_use {
     profile_ref subject, site;
     const struct profile_record *record;
@@ -322,7 +391,7 @@ static struct lock *lock_of(struct scan *scan, struct process *process, profile_
         if (!process->knows_first_uses)
             find_first_uses(scan, process);
         const struct first_use *use = map_find(&process->first_uses, &subject, sizeof subject);
-        key.first_use = use ? decode_place(scan, use->site, false) : NULL;
+        key.first_use = use ? decode_site(scan, use->site) : NULL;
     }
     return map_get(&scan->names->locks, scan->names->pool, &key, offsetof(struct lock, name),
                    sizeof key);
@@ -357,7 +426,7 @@ static const struct stack *stack_from_site(struct scan *scan, const struct call 
     enum { MOST_LENDING_FRAMES = 8 };
     const struct stack *stack = call->stack;
     for (uint64_t first = 0; first < stack->depth && first <= MOST_LENDING_FRAMES; first++) {
-        if (stack->places[first] != call->site)
+        if (!user_frame_has(call->site, stack->places[first]))
             continue;
         size_t places_size = (stack->depth - first) * sizeof *stack->places;
         size_t size = sizeof *stack + places_size;
@@ -388,7 +457,7 @@ const struct node *decode_call(struct scan *scan, const struct lane *lane,
         .path = node->path,
         .library = node->library,
         .recursion = node->recursion,
-        .site = decode_place(scan, record->site, false),
+        .site = decode_site(scan, record->site),
         .stack = variant ? once(scan, variant->stack, AS_STACK, make_stack) : NULL,
         .error = variant ? (uint16_t)(variant->outcome & ~OUTCOME_CONTENDED) : 0,
         .idle = node->flags & OP_IDLE && !contends,

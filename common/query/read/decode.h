@@ -14,6 +14,12 @@ const struct node *decode_node(struct scan *scan, profile_ref ref);
 struct place *decode_place(struct scan *scan, profile_ref ref, bool is_data);
 struct module *decode_module(struct scan *scan, profile_ref ref);
 
+/* A record's site, as the user's own frame. */
+struct place *decode_site(struct scan *scan, profile_ref ref);
+
+/* The run's CPROF_THROUGH, or NULL. */
+const char *decode_wrappers(struct scan *scan);
+
 /* The site that stands for a function; see place.is_entry. */
 struct place *decode_entry(struct scan *scan, profile_ref ref);
 

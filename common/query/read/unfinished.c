@@ -174,7 +174,7 @@ static void find_holder(struct inquiry *inquiry, struct waiter *waiter)
     if ((took_to_read(scan, held->record) && only_reads(wants)) || (on_itself && !settled))
         return;
     waiter->call->holder = held->lane->thread;
-    waiter->call->holder_site = held->record ? decode_place(scan, held->record->site, false) : NULL;
+    waiter->call->holder_site = held->record ? decode_site(scan, held->record->site) : NULL;
     if (settled && !gives_up(wants))
         waiter->awaited = map_find(&inquiry->waiters, &held->lane, sizeof held->lane);
 }

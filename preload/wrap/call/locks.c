@@ -13,7 +13,7 @@
 enum { MOST_HOLDS = 256 };
 
 struct probe_token locks_enter_folded(uint32_t op, uintptr_t site, uintptr_t position,
-                                      uint64_t lock)
+                                      uint64_t lock, uint64_t key)
 {
     struct probe_token token = {0};
     struct lane *lane = lane_locals.fast;
@@ -21,7 +21,7 @@ struct probe_token locks_enter_folded(uint32_t op, uintptr_t site, uintptr_t pos
         return token;
     lane->folded_hash = record_subject_hash(lock);
     struct probe_call call = {
-        .op = op, .site = site, .position = position, .subject = PROBE_FOLDED};
+        .op = op, .site = site, .position = position, .subject = PROBE_FOLDED, .through.key = key};
     if (!name_weights_add(lane->folded_hash, 1))
         fast_enter(call, &token);
     return token;

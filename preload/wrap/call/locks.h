@@ -50,7 +50,7 @@ INLINE bool lock_had_to_queue(const struct catalog_row *row, long address)
 /* Begins a call on a lock that is too light for a record of its own. The token has no record if
  * that is not so, or if the inline path cannot do it. */
 struct probe_token locks_enter_folded(uint32_t op, uintptr_t site, uintptr_t position,
-                                      uint64_t lock);
+                                      uint64_t lock, uint64_t key);
 
 bool holds_make_room(struct lane *lane);
 

@@ -2,41 +2,9 @@
 
 #include "preload/profile/gap.h"
 #include "preload/profile/gate.h"
-#include "preload/record/record.h"
-#include "preload/thread/lane.h"
-#include "preload/unwind/walk.h"
 #include "preload/wrap/call/call.h"
 #include "preload/wrap/general.h"
 #include "preload/wrap/streams/tables.h"
-
-enum { MOST_LIBC_FRAMES = 32 };
-
-/* The first return address outside libc and cprof, or `site` if the walk does not get there. */
-static NOINLINE uintptr_t walk_out_of_libc(uintptr_t site)
-{
-    struct unwind_walk walk;
-    if (!unwind_from_here(&walk))
-        return site;
-    for (int depth = 0; depth < MOST_LIBC_FRAMES && unwind_step(&walk); depth++) {
-        uintptr_t code = unwind_code(&walk);
-        if (!walk.rule->is_own && code - stream_tables.libc_start >= stream_tables.libc_bytes)
-            return code + walk.interrupted;
-    }
-    return site;
-}
-
-/* Many short programs write only as they close stdout, and then need no unwind table. */
-static uintptr_t program_site(uintptr_t site, uintptr_t position)
-{
-    const struct lane *lane = lane_locals.own;
-    if (lane && lane->top > lane->frames && lane->top->stack_pointer > position) {
-        const struct profile_record *outer = lane_at(lane, lane->top->record);
-        uint32_t op = record_op(outer);
-        if ((op == CATALOG_fflush || op == CATALOG_fclose) && outer->key_site)
-            return arch_real_site(outer->key_site);
-    }
-    return walk_out_of_libc(site);
-}
 
 /* libc writes until all is written, so a short result means that a further call failed. */
 static NOINLINE void add_failed_write(const struct wrap_call *first)
@@ -62,8 +30,6 @@ static long call_entry(FILE *stream, long a, long b, enum stream_entry entry, ui
         return real(stream, a, b);
     struct wrap_call call = {.arguments = {stream->_fileno, a, b}};
     wrap_prepare(&call, functions[entry], site, position);
-    if (call.selected && !lane_locals.guard && !gate_paused())
-        call.probe.site = program_site(site, position);
     wrap_begin(&call);
     long value = real(stream, a, b);
     wrap_end(&call, writes && !value ? -1 : value);

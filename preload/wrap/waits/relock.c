@@ -51,7 +51,8 @@ NOINLINE void relock_record(const struct wrap_call *wait, uint64_t start_ticks)
                               .site = wait->probe.site,
                               .position = ARCH_CALL_POSITION(),
                               .subject = (uint64_t)wait->arguments[1],
-                              .may_block = true};
+                              .may_block = true,
+                              .site_position = wait->probe.position};
     struct probe_token token;
     if (probe_enter(&call, &token) != PROBE_OPEN)
         return;

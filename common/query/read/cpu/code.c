@@ -2,6 +2,7 @@
 
 #include "common/query/phrase.h"
 #include "common/query/read/decode.h"
+#include "common/query/user_frame.h"
 
 /* The recorder keeps fewer frames. This bounds the work for a forged chain. */
 enum { DEEPEST_FRAME = 2048 };
@@ -120,6 +121,27 @@ static const struct function *function_of(struct scan *scan, struct place *place
     return known ? &known->function : NULL;
 }
 
+/* The user's line that a sample's time belongs to. The outermost frame is _start or its like. */
+static struct place *user_line(struct scan *scan, const struct code_frame *frame)
+{
+    enum { MOST_FRAMES = 64 };
+    union {
+        struct stack stack;
+        char room[sizeof(struct stack) + MOST_FRAMES * sizeof(struct place *)];
+    } key = {0};
+    struct stack *stack = &key.stack;
+    for (const struct code_frame *at = frame;
+         at && (at == frame || at->caller) && stack->depth < MOST_FRAMES; at = at->caller)
+        if (at->site)
+            stack->places[stack->depth++] = at->site;
+    size_t size = sizeof *stack + stack->depth * sizeof(struct place *);
+    return user_frame_place(
+        scan->names,
+        &(struct approach){map_get(&scan->names->stacks, scan->names->pool, stack, size, size),
+                           .wrappers = decode_wrappers(scan), .fallback = frame->site,
+                           .module = frame->site->module});
+}
+
 bool code_describe(struct scan *scan, struct code_frame *frame, struct call *call)
 {
     struct list pending = {0};
@@ -135,7 +157,9 @@ bool code_describe(struct scan *scan, struct code_frame *frame, struct call *cal
     call->path = frame->path;
     call->function = frame->path->function;
     call->library = call->function->library;
-    call->site = frame->site ?: frame->function;
+    if (frame->site && !frame->user_line)
+        frame->user_line = user_line(scan, frame);
+    call->site = frame->user_line ?: frame->function;
     return true;
 }
 

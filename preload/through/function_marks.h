@@ -1,0 +1,28 @@
+/* Which parts of a module are functions that a site looks through, by the symbols in its file. */
+#ifndef CPROF_PRELOAD_THROUGH_FUNCTION_MARKS_H
+#define CPROF_PRELOAD_THROUGH_FUNCTION_MARKS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A bit stands for this much code, and goes by the function that holds its first byte. No call
+ * returns to so near the start of a function that its neighbour would count. */
+enum { FUNCTION_MARK_BYTES = 4 };
+
+struct function_marks {
+    uint64_t start, bytes; /* addresses as in the file */
+    uint8_t *bits;
+};
+
+/* Reads the file once, and keeps nothing open. `loaded` is the module's ELF header in memory. It
+ * marks nothing if the file is unreadable or no longer the one that was loaded. Signals must be
+ * blocked. Async-signal-safe. */
+void function_marks_read(struct function_marks *marks, const char *path, const void *loaded);
+
+static inline bool function_marks_hold(const struct function_marks *marks, uint64_t address)
+{
+    uint64_t offset = address - marks->start, bit = offset / FUNCTION_MARK_BYTES;
+    return offset < marks->bytes && marks->bits[bit / 8] >> bit % 8 & 1;
+}
+
+#endif

@@ -1,0 +1,217 @@
+#include "preload/through/through.h"
+
+#include "preload/arch/arch.h"
+#include "preload/profile/intern.h"
+#include "preload/profile/mapping.h"
+#include "preload/sys/side_stack.h"
+#include "preload/through/ownership.h"
+#include "preload/through/steps.h"
+
+enum { MOST_STEPS = 128, MOST_OWN_STEPS = 32, LARGEST_FRAME_BYTES = 1 << 20 };
+
+/* It makes no call and learns nothing, so that it lives in registers. */
+struct walk {
+    struct step *step; /* step_none if `code` has none yet */
+    enum step_kind kind;
+    uintptr_t code, stack, frame; /* the frame pointer is 0 while unknown */
+};
+
+INLINE void arrive(struct walk *walk, struct step *step)
+{
+    walk->step = step ?: &step_none;
+    walk->kind = step_kind(walk->step);
+}
+
+INLINE uintptr_t cfa_of(const struct walk *walk)
+{
+    return (walk->kind == STEP_FRAMED ? walk->frame : walk->stack) +
+           (uintptr_t)walk->step->cfa_offset;
+}
+
+INLINE void restore_frame_pointer(struct walk *walk, uintptr_t cfa)
+{
+    if (walk->step->frame_offset)
+        walk->frame = *(const uintptr_t *)(cfa + (uintptr_t)walk->step->frame_offset);
+}
+
+/* Moves from a STEP_FIXED or STEP_FRAMED to its caller, or returns false. Guessing the caller lets
+ * the processor go on without waiting for the stack's word or for a search. */
+INLINE bool advance(struct walk *walk)
+{
+    struct step *step = walk->step;
+    uintptr_t cfa = cfa_of(walk);
+    if (walk->kind == STEP_FRAMED && UNLIKELY(cfa - walk->stack - 1 >= LARGEST_FRAME_BYTES))
+        return false;
+    walk->code = arch_code_address(*(void **)(cfa + (uintptr_t)step->code_offset));
+    restore_frame_pointer(walk, cfa);
+    walk->stack = cfa;
+    /* The acquire and the release pair with each other, in different threads. */
+    struct step *usual = __atomic_load_n(&step->usual_caller, __ATOMIC_ACQUIRE), *caller = usual;
+    if (UNLIKELY(usual->code != walk->code)) {
+        caller = step_find(walk->code) ?: &step_none;
+        if (usual == &step_none)
+            __atomic_store_n(&step->usual_caller, caller, __ATOMIC_RELEASE);
+    }
+    walk->step = caller;
+    walk->kind = step_kind(caller);
+    return true;
+}
+
+/* Learns a step and its callers in one visit to the side stack. */
+static void learn_from(uintptr_t code, uintptr_t stack, uintptr_t frame)
+{
+    struct walk walk = {.code = code, .stack = stack, .frame = frame};
+    for (int left = MOST_STEPS + MOST_OWN_STEPS; left; left--) {
+        arrive(&walk, step_learn(walk.code));
+        if (walk.kind > STEP_FRAMED || !advance(&walk))
+            break;
+    }
+}
+
+/* Few calls need the frame pointer that they were made with, so a door need not keep it. This finds
+ * it by leaving cprof's own frames, from those of the function that it is inlined into. */
+INLINE struct walk leave_own_frames(uintptr_t position)
+{
+    /* A frame record starts with the caller's frame pointer. */
+    struct walk walk = {.code = arch_code_address(__builtin_return_address(0)),
+                        .stack = ARCH_CALL_POSITION(),
+                        .frame = *(const uintptr_t *)__builtin_frame_address(0)};
+    arrive(&walk, step_find(walk.code));
+    for (int left = MOST_OWN_STEPS; left && walk.kind <= STEP_FRAMED; left--) {
+        uintptr_t cfa = cfa_of(&walk);
+        if (cfa == position) {
+            restore_frame_pointer(&walk, cfa);
+            walk.stack = cfa;
+        }
+        if (cfa >= position || !advance(&walk))
+            break;
+    }
+    return walk;
+}
+
+/* 0 if it cannot be found. */
+static NOINLINE uintptr_t frame_pointer_at(uintptr_t position)
+{
+    struct walk walk = leave_own_frames(position);
+    if (UNLIKELY(walk.stack != position && walk.kind == STEP_UNKNOWN)) {
+        ON_SIDE_STACK(learn_from, walk.code, walk.stack, walk.frame);
+        walk = leave_own_frames(position);
+    }
+    return walk.stack == position ? walk.frame : 0;
+}
+
+/* Walks as far as it can, and gives the key for that. */
+INLINE uint64_t walk_to_user(struct walk *walk)
+{
+    uint64_t sum = walk->step->first_salt;
+    for (int left = MOST_STEPS; walk->kind <= STEP_FRAMED && advance(walk);) {
+        sum += __atomic_load_n(&walk->step->salt, __ATOMIC_RELAXED);
+        if (UNLIKELY(!--left))
+            break;
+    }
+    return sum | 1ULL << 63;
+}
+
+INLINE bool lacks_frame_pointer(const struct walk *walk)
+{
+    return walk->kind == STEP_FRAMED && !walk->frame;
+}
+
+static NOINLINE uint64_t find_known_with_frame_pointer(uintptr_t site, uintptr_t position)
+{
+    uintptr_t frame = frame_pointer_at(position);
+    return frame ? through_find_known(site, position, frame) : 0;
+}
+
+uint64_t through_find_known(uintptr_t site, uintptr_t position, uintptr_t frame)
+{
+    struct walk walk = {.stack = position, .frame = frame};
+    arrive(&walk, step_find(site));
+    if (UNLIKELY(walk.kind == STEP_USER))
+        return 0;
+    uint64_t key = walk_to_user(&walk);
+    if (LIKELY(walk.kind == STEP_USER))
+        return key;
+    if (!frame && lacks_frame_pointer(&walk))
+        return find_known_with_frame_pointer(site, position);
+    return walk.kind == STEP_UNKNOWN ? 0 : key;
+}
+
+struct through through_find(uintptr_t site, uintptr_t position)
+{
+    struct step *first = step_find(site) ?: &step_none;
+    if (step_kind(first) == STEP_USER ||
+        (step_kind(first) == STEP_UNKNOWN && ownership_of(arch_real_site(site)) == OWNER_USER))
+        return (struct through){0};
+    /* Learning may come to a frame that needs the frame pointer, and go on once that is found. */
+    struct through found = {0};
+    for (int tries = 0; tries < 4; tries++) {
+        struct walk walk = {.code = site, .stack = position, .frame = found.frame};
+        arrive(&walk, step_find(site));
+        found.key = walk.step == &step_none ? 0 : walk_to_user(&walk);
+        if (walk.kind == STEP_UNKNOWN)
+            ON_SIDE_STACK(learn_from, walk.code, walk.stack, walk.frame);
+        else if (found.frame || !lacks_frame_pointer(&walk) ||
+                 !(found.frame = frame_pointer_at(position)))
+            break;
+    }
+    return found;
+}
+
+/* A profile_stack of the library's frames, each listed once, and then the user's. */
+struct chain {
+    uint32_t depth;
+    profile_ref sites[MOST_STEPS + 1];
+};
+
+/* A recursion would make a key, and so a record, for each path through it. From now on, its
+ * frames count for nothing. */
+static void add_to_chain(struct chain *chain, struct step *step)
+{
+    for (uint32_t i = 1; i < chain->depth; i++) {
+        if (chain->sites[i] == step->site) {
+            __atomic_store_n(&step->salt, 0, __ATOMIC_RELAXED);
+            return;
+        }
+    }
+    if (step->site)
+        chain->sites[chain->depth++] = step->site;
+}
+
+profile_ref through_site(uintptr_t site, uintptr_t position, const struct through *through)
+{
+    struct walk walk = {.stack = position, .frame = through->frame};
+    arrive(&walk, step_find(site));
+    struct chain chain = {0};
+    for (int left = MOST_STEPS; walk.kind != STEP_USER; left--) {
+        add_to_chain(&chain, walk.step);
+        if (walk.kind > STEP_FRAMED || !left || !advance(&walk))
+            break;
+    }
+    profile_ref end = walk.kind == STEP_USER ? walk.step->site : chain.sites[0];
+    if (!end || !chain.depth)
+        return end;
+    if (walk.kind == STEP_USER)
+        chain.sites[chain.depth++] = end;
+    size_t size = sizeof chain.depth + chain.depth * sizeof *chain.sites;
+    struct profile_site key = *(const struct profile_site *)mapping_at(end);
+    key.via = intern_object(INTERN_STACK, &chain, size, size, STORE_DETAIL);
+    return intern_object(INTERN_SITE, &key, sizeof key, sizeof key, STORE_DETAIL);
+}
+
+uintptr_t through_return_address(uint64_t key_site)
+{
+    return through_is_key(key_site) ? step_code_of_salt(key_site) : key_site;
+}
+
+static void forget_unloaded(void *unused)
+{
+    (void)unused;
+    ownership_modules_changed();
+    steps_forget_unloaded();
+}
+
+void through_modules_changed(void)
+{
+    ON_SIDE_STACK(forget_unloaded, NULL);
+}
