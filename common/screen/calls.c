@@ -4,7 +4,13 @@
 #include "common/query/phrase.h"
 #include "common/screen/grid.h"
 
-enum { SHOWN_THREADS = 6, SHOWN_SLOWEST = 3, SHOWN_CALLERS = 6, NAME_ROOM = 48 };
+enum {
+    SHOWN_THREADS = 6,
+    SHOWN_SLOWEST = 3,
+    SHOWN_THREADLESS = 5,
+    SHOWN_CALLERS = 6,
+    NAME_ROOM = 48
+};
 
 /* A call shorter than this is not worth a line of its own. */
 enum { NOTABLE_NS = 1000000 };
@@ -44,6 +50,49 @@ void screen_unfinished(const struct screen *screen)
     if (count > most)
         screen_text(screen, NULL, "  and %s more threads (--top N shows more)",
                     COUNT(count - most));
+}
+
+static bool has_more_calls(const void *a, const void *b, const void *context)
+{
+    (void)context;
+    return ((const struct row *)a)->counts.calls > ((const struct row *)b)->counts.calls;
+}
+
+static struct list find_threadless(struct report *report)
+{
+    struct table in_threads = {0}, rest = {0};
+    table_regroup(&in_threads, report->pool, &report->overview);
+    LIST_EACH (const struct row, row, &report->functions.rows.entries) {
+        const struct row *known = table_lookup(&in_threads, &row->key);
+        struct counts left = {.calls =
+                                  excess_of(row->counts.calls, known ? known->counts.calls : 0)};
+        if (left.calls)
+            table_add(&rest, report->pool, &row->key, &left, RECURSION_NONE);
+    }
+    list_sort(&rest.rows.entries, report->pool, has_more_calls, NULL);
+    return rest.rows.entries;
+}
+
+void screen_threadless(const struct screen *screen)
+{
+    uint64_t calls = screen->report->calls;
+    LIST_EACH (const struct thread_group, group, &screen->report->groups.entries)
+        calls = excess_of(calls, group->calls);
+    if (!calls)
+        return;
+    TEXT_LOCAL(heading, 128);
+    text_format(&heading, "%s call%s counted with no thread or time, as the profile was full",
+                COUNT(calls), plural(calls));
+    screen_heading(screen, heading.bytes);
+    struct list rows = find_threadless(screen->report);
+    for (struct grid grid = screen_grid(screen); grid_pass(&grid);) {
+        for (size_t i = 0; i < rows.count && i < screen_most(screen, SHOWN_THREADLESS); i++) {
+            const struct row *row = rows.items[i];
+            grid_cell(&grid, GRID_RIGHT, COUNT(row->counts.calls));
+            grid_cell(&grid, GRID_LEFT, row->key.function->name);
+            grid_end_row(&grid);
+        }
+    }
 }
 
 static void print_stack(const struct screen *screen, const struct stack *stack)

@@ -5,6 +5,9 @@
 #include "common/screen/screen.h"
 
 void screen_unfinished(const struct screen *screen);
+/* The calls that a full profile could only count, which are in no thread's list. */
+void screen_threadless(const struct screen *screen);
+
 void screen_slowest(const struct screen *screen);
 
 #endif

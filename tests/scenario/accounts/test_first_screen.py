@@ -19,10 +19,10 @@ def share(rows, label):
 
 
 def assert_whole(screen):
-    """Shares are rounded, each by up to half a point."""
     assert sections(screen)
     for rows in sections(screen).values():
-        assert abs(share(rows, "") - 100) <= 0.5 + 0.5 * sum(percent >= 10 for percent, _ in rows) + 1
+        rounding = sum(0.5 if percent >= 10 else 0.05 for percent, _ in rows)
+        assert abs(share(rows, "") - 100) <= rounding + 0.2
     lines = screen.splitlines()
     assert len(lines) <= 40 and all(len(line) <= 100 for line in lines if ".cprof" not in line)
 
@@ -94,3 +94,23 @@ def test_a_finding_ends_with_a_command_to_paste(cprof, spender, tmp_path, name):
 def test_timing_off_still_shows_the_calls(cprof, spender):
     screen = cprof.preload([spender, "bytewise"], timing="off").stderr
     assert re.search(r" 2,000 .* write on ", screen) and "Timing was off" in screen
+
+
+@needs_samples
+def test_throttling_is_told_from_other_queueing(cprof, build, spender):
+    run = cprof.preload([spender, "crowded", "150"])
+    threads = run.report()["threads"]
+    runnable_ns = sum(thread["runnable_ns"] for thread in threads)
+    cprof.native([build.program("accounts/throttle.c"), run.profile, str(runnable_ns * 3 // 4)])
+    screen = cprof.cli("report", run.profile).stdout
+    assert_whole(screen)
+    assert "throttled by the CPU limit of cgroup spender" in unwrapped(screen)
+    for rows in sections(screen).values():
+        assert abs(share(rows, "throttled") - 3 * share(rows, "waiting for a CPU")) <= 6
+
+
+def test_calls_that_a_full_profile_only_counted_are_shown(cprof, spender):
+    screen = cprof.preload([spender, "forks"], max_size="512K").stderr
+    counts = re.findall(r"^ +(?:\S+% +)?([\d,]+) (?:.* )? access\b", screen, re.M)
+    assert "the profile was full" in screen
+    assert sum(int(count.replace(",", "")) for count in counts) == 200 * 40

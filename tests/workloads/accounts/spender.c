@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -106,6 +107,20 @@ static void write_bytewise(void)
         continue;
 }
 
+static void fork_often(void)
+{
+    for (int i = 0; i < 200; i++) {
+        if (fork()) {
+            wait(NULL);
+            continue;
+        }
+        char name[] = "none?";
+        for (name[4] = '0'; name[4] < '0' + 40; name[4]++)
+            access(name, F_OK);
+        _exit(0);
+    }
+}
+
 int main(int argc, char **argv)
 {
     unit_ns = argc > 2 ? strtoul(argv[2], NULL, 10) * 1000000 : 0;
@@ -120,6 +135,8 @@ int main(int argc, char **argv)
         run_pool(atoi(argv[3]));
     } else if (!strcmp(argv[1], "crowded")) {
         crowd_one_cpu();
+    } else if (!strcmp(argv[1], "forks")) {
+        fork_often();
     } else {
         write_bytewise();
     }
