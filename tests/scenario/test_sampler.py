@@ -40,6 +40,15 @@ def assert_as_measured(cprof, run, slack_ns=SLACK_NS):
     return report
 
 
+def crowd_a_cpu(cprof):
+    """Keeps one CPU busy, and returns a function that moves its caller there."""
+    def move():
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+
+    cprof.native(["sh", "-c", "while :; do :; done"], wait=False, preexec_fn=move)
+    return move
+
+
 def unsampled(report):
     return [gap["detail"] for gap in report["gaps"] if gap["kind"] == "unsampled-cpu"]
 
@@ -64,21 +73,36 @@ def test_threads_that_make_no_call_have_totals(cprof, places, cpu):
     run = cprof.preload([places, "threads"], cpu=cpu)
     _, *workers = sorted(thread["cpu_ns"] for thread in run.report()["threads"])
     assert workers == pytest.approx(sorted([taken(run)["second"], taken(run)["third"]]), rel=0.2)
-    assert bool(cprof.report("--cpu", run.profile).total("samples")) == (cpu == "on" and not EMULATOR)
+    samples = cprof.report("--cpu", run.profile).total("samples")
+    assert bool(samples) == (cpu == "on" and not EMULATOR)
 
 
 @sampled
 def test_samples_and_totals_survive_a_kill(cprof, places):
-    def share_a_cpu():
-        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-
-    cprof.native(["sh", "-c", "while :; do :; done"], wait=False, preexec_fn=share_a_cpu)
-    run = cprof.preload([places, "killed"], check=False, preexec_fn=share_a_cpu)
+    run = cprof.preload([places, "killed"], check=False, preexec_fn=crowd_a_cpu(cprof))
     assert run.status == -9
     thread, = assert_as_measured(cprof, run)["threads"]
     assert thread["cpu_ns"] == pytest.approx(taken(run)["third"], abs=SLACK_NS)
     # The kernel's figure began before the library was loaded, and went on after the last sample.
     assert 0.5 * taken(run)["runnable"] < thread["runnable_ns"] < 1.1 * taken(run)["runnable"]
+
+
+@sampled
+@pytest.mark.needs_root
+@pytest.mark.parametrize("line", ["throttled_usec {us}", "throttled_time {us}000"])
+def test_throttling_is_read_from_the_nearest_limited_cgroup(cprof, places, line):
+    # A stand-in for the kernel's files, at the root of each place where they can be mounted.
+    def figures(us):
+        return f"printf 'nr_periods 9\\nnr_throttled 3\\n{line.format(us=us)}\\n'"
+
+    files = "cpu.stat cpu/cpu.stat cpu,cpuacct/cpu.stat"
+    commands = f"""mount -t tmpfs none /sys/fs/cgroup && cd /sys/fs/cgroup && mkdir cpu cpu,cpuacct
+        {figures(5_000_000)} | tee {files} >/dev/null
+        LD_PRELOAD={cprof.library} {places} twice |
+            (read line; {figures(9_000_000)} | tee {files}; cat)"""
+    run = cprof.native(["unshare", "--mount", "sh", "-ec", commands], preexec_fn=crowd_a_cpu(cprof),
+                       output=cprof.folder / "p.cprof")
+    assert "throttled" in [finding["kind"] for finding in cprof.report(run.profile)["findings"]]
 
 
 @sampled
@@ -125,8 +149,8 @@ def system_call(name):
 ])
 def test_a_filter_is_sampled_under_only_if_that_is_safe(cprof, places, launcher, forbidden, start,
                                                         has_samples):
-    prefix = {"run": f"{cprof.path} run", "preload": f"env LD_PRELOAD={cprof.library}", "inside": ""}
-    starter = script(cprof.folder / "starter", f"exec {prefix[start]} {places} third")
+    prefix = {"run": f"{cprof.path} run", "preload": f"env LD_PRELOAD={cprof.library}"}
+    starter = script(cprof.folder / "starter", f"exec {prefix.get(start, '')} {places} third")
     launch = cprof.preload if start == "inside" else cprof.native
     run = launch([launcher, f"forbid={system_call(forbidden)}", "execv", starter],
                  output=cprof.folder / "p.cprof")

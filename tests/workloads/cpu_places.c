@@ -139,6 +139,10 @@ int main(int argc, char **argv)
     const char *way = argc > 1 ? argv[1] : "";
     if (!strcmp(way, "shares")) {
         taken[0] = first(300), taken[1] = second(150), taken[2] = third(50);
+    } else if (!strcmp(way, "twice")) {
+        taken[0] = first(40);
+        print_taken();
+        taken[1] = second(250);
     } else if (!strcmp(way, "family")) {
         taken[0] = first(60);
         if (fork())

@@ -28,7 +28,8 @@ def startup(rig: Rig) -> None:
         rig.table.less(times["first"], name, times[name])
     rig.table.times("each further /bin/true of a fork and exec storm", times["further"], "native",
                     times["native"], 1.25)
-    rig.table.times("the same, for CPU samples", times["further"], "--cpu off", times["unsampled"], 1.03)
+    rig.table.times("the same, for CPU samples", times["further"], "--cpu off",
+                    times["unsampled"], 1.03)
     rig.table.times("cprof run /bin/true", times["run"], "native", times["native"])
 
     threads = [rig.workload("threads.c"), 2000, 1]
