@@ -139,24 +139,10 @@ static void add_inner_code(struct text *text, struct report *report, const struc
     phrase_site(text, name);
 }
 
-/* Its threads sleep by system calls of its own, which nothing can wrap. */
-static bool uses_openmp(const struct thread_group *group)
-{
-    LIST_EACH (const struct code_use, use, &group->code) {
-        for (const struct code_frame *frame = use->frame; frame; frame = frame->caller) {
-            if (phrase_is_openmp(frame->function->module))
-                return true;
-        }
-    }
-    return false;
-}
-
 static void add_elsewhere(struct text *text, const struct thread_group *group)
 {
     if (!group->has_totals)
         text_add(text, "elsewhere: its own code, and untraced calls");
-    else if (uses_openmp(group))
-        text_add(text, "asleep in no traced call, as at OpenMP's barriers");
     else if (group->major_faults)
         text_format(text, "asleep in no traced call; %s major fault%s", COUNT(group->major_faults),
                     plural(group->major_faults));
@@ -182,6 +168,8 @@ void label_line(struct text *text, struct report *report, const struct thread_gr
         phrase_code(text, report, line->code->frame, room);
     } else if (line->kind == LEDGER_CODE) {
         text_add(text, CODE_UNSAMPLED);
+    } else if (line->kind == LEDGER_WAIT) {
+        text_add(text, "OpenMP's barriers and locks (inferred)");
     } else if (line->kind == LEDGER_ELSEWHERE) {
         add_elsewhere(text, group);
     }

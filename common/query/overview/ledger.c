@@ -8,7 +8,7 @@
  * lack an unwind table are gathered into their functions. */
 enum { MOST_GATHERED = 64 };
 
-enum { LONGEST_TICK_NS = 10000000 };
+enum { LONGEST_TICK_NS = 10000000, MANY_FAULTS = 100 };
 
 struct books {
     struct report *report;
@@ -179,6 +179,18 @@ static void add_code(struct books *books, uint64_t ns)
     add_line(books, (struct ledger_line){LEDGER_CODE, .ns = ns - given_ns});
 }
 
+/* Its threads sleep by system calls of its own, which nothing can wrap. */
+static bool uses_openmp(const struct thread_group *group)
+{
+    LIST_EACH (const struct code_use, use, &group->code) {
+        for (const struct code_frame *frame = use->frame; frame; frame = frame->caller) {
+            if (phrase_is_openmp(frame->function->module))
+                return true;
+        }
+    }
+    return false;
+}
+
 /* Divides the time between calls, the surest claims first. Returns how much of it was queueing. */
 static uint64_t divide_rest(struct books *books, uint64_t left_ns)
 {
@@ -195,7 +207,8 @@ static uint64_t divide_rest(struct books *books, uint64_t left_ns)
                     least_of(sampling_error_ns(books), excess_of(group->cpu_ns, code_ns + own_ns)));
     add_code(books, code_ns);
     add_line(books, (struct ledger_line){LEDGER_OWN, .ns = own_ns});
-    add_line(books, (struct ledger_line){LEDGER_ELSEWHERE, .ns = left_ns});
+    bool waited = group->major_faults < MANY_FAULTS && uses_openmp(group);
+    add_line(books, (struct ledger_line){waited ? LEDGER_WAIT : LEDGER_ELSEWHERE, .ns = left_ns});
     return queued_ns;
 }
 

@@ -9,7 +9,7 @@ enum ledger_kind {
     LEDGER_CODE, /* on a CPU, outside traced calls and annotations */
     LEDGER_ANNOTATED,
     LEDGER_CALL,
-    LEDGER_WAIT,
+    LEDGER_WAIT, /* without a row: the sleep of a thread that runs under OpenMP */
     LEDGER_QUEUE,
     LEDGER_THROTTLED,
     LEDGER_OWN,       /* cprof's code, where no call's duration covers it */

@@ -114,3 +114,13 @@ def test_calls_that_a_full_profile_only_counted_are_shown(cprof, spender):
     counts = re.findall(r"^ +(?:\S+% +)?([\d,]+) (?:.* )? access\b", screen, re.M)
     assert "the profile was full" in screen
     assert sum(int(count.replace(",", "")) for count in counts) == 200 * 40
+
+
+@needs_samples
+def test_openmp_threads_are_accounted_for(cprof, build):
+    run = cprof.preload([build.program("accounts/uneven_loop.c", "-fopenmp")],
+                        env={"OMP_WAIT_POLICY": "passive"})
+    assert_whole(run.stderr)
+    lists = {heading.startswith("main"): rows for heading, rows in sections(run.stderr).items()}
+    assert share(lists[False], "CPU: iterate") > 0 and share(lists[True], "waiting: OpenMP") > 0
+    assert all(share(rows, "asleep") <= 5 for rows in lists.values())
