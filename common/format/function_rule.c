@@ -16,6 +16,8 @@ static const char runtime_entries[] =
     "__libc_start_main __gxx_personality_v0 __gcc_personality_v0 ";
 static const char operator_tails[] =
     " RKSt9nothrow_t St11align_val_t St11align_val_tRKSt9nothrow_t ";
+static const char ring_submits[] = "io_uring_submit io_uring_submit_and_get_events ";
+static const char ring_waits[] = "io_uring_submit_and_wait* io_uring_wait_cqe* __io_uring_get_cqe ";
 static const char sanitizers[] =
     "libasan.* libhwasan.* liblsan.* libtsan.* libubsan.* libclang_rt.* ";
 static const char system_libraries[] = "libc.so.* ld-linux* libunwind.* libunwind-* ";
@@ -34,11 +36,21 @@ static bool is_among(const char *name, const char *list)
     return false;
 }
 
-/* Placement and other overloads allocate nothing of their own. */
-enum function_rule function_operator_rule(const char *symbol)
+static enum function_rule ring_rule(const char *symbol)
 {
+    return is_among(symbol, ring_submits) ? RULE_RING_SUBMIT
+           : is_among(symbol, ring_waits) ? RULE_RING_WAIT
+                                          : RULE_PLAIN;
+}
+
+enum function_rule function_default_rule(const char *symbol)
+{
+    const char *bare = symbol[0] == '_' && symbol[1] == '_' ? symbol + 2 : symbol;
+    if (bare[0] == 'i' && bare[1] == 'o' && bare[2] == '_')
+        return ring_rule(symbol);
     if (symbol[0] != '_' || symbol[1] != 'Z' || (symbol[2] != 'n' && symbol[2] != 'd'))
         return RULE_PLAIN;
+    /* Placement and other overloads allocate nothing of their own. */
     if (is_among(symbol, "_Znwm* _Znam* ") && is_among(symbol + 5, operator_tails))
         return RULE_NEW;
     if (is_among(symbol, "_ZdlPv* _ZdaPv* ") &&
@@ -49,8 +61,9 @@ enum function_rule function_operator_rule(const char *symbol)
 
 enum function_rule function_rule(const char *symbol)
 {
-    if (!strncmp(symbol, "_Z", 2))
-        return function_operator_rule(symbol);
+    enum function_rule rule = function_default_rule(symbol);
+    if (rule != RULE_PLAIN || !strncmp(symbol, "_Z", 2))
+        return rule;
     if (is_among(symbol, never))
         return RULE_NEVER;
     if (is_among(symbol, runtime_entries))
@@ -60,6 +73,8 @@ enum function_rule function_rule(const char *symbol)
 
 const char *function_rule_group(enum function_rule rule)
 {
+    if (rule == RULE_RING_SUBMIT || rule == RULE_RING_WAIT)
+        return catalog_group_name(rule == RULE_RING_WAIT ? GROUP_WAIT : GROUP_FILE);
     return rule == RULE_NEW || rule == RULE_DELETE ? catalog_group_name(GROUP_MEMORY) : NULL;
 }
 

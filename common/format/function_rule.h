@@ -9,6 +9,8 @@ enum function_rule {
     RULE_PLAIN,
     RULE_NEW,         /* C++'s replaceable operator new: in @memory, its size first */
     RULE_DELETE,      /* in @memory too */
+    RULE_RING_SUBMIT, /* liburing makes its system calls itself: in @file */
+    RULE_RING_WAIT,   /* likewise, and idle: in @wait */
     RULE_REAL_CALLER, /* depends on its return address: counted, but never timed */
     RULE_ENTRY,       /* for the start-up code or the unwinder: no call of the program's */
     RULE_NEVER,       /* instrumentation, which must not be hooked */
@@ -16,10 +18,11 @@ enum function_rule {
 
 enum function_rule function_rule(const char *symbol);
 
-/* RULE_NEW, RULE_DELETE or RULE_PLAIN. Quicker than the above. */
-enum function_rule function_operator_rule(const char *symbol);
+/* The rule if it has a group, and so is traced by default; else RULE_PLAIN. Quicker than the above.
+ */
+enum function_rule function_default_rule(const char *symbol);
 
-/* "@memory" for an operator, else NULL. */
+/* Its group, such as "@memory", or NULL. */
 const char *function_rule_group(enum function_rule rule);
 
 /* Whether a module's calls are left alone: libc's and the loader's, and those of sanitizers and

@@ -103,6 +103,11 @@ static uint32_t register_op(const struct hook *hook)
     const struct catalog_row *row = catalog_find(hook->name);
     if (row && row->group != GROUP_NONE)
         return row->base;
+    static const uint16_t flags[RULE_NEVER + 1] = {[RULE_NEW] = OP_NEVER_BLOCKS | OP_LENDS_SITE,
+                                                   [RULE_DELETE] = OP_NEVER_BLOCKS,
+                                                   [RULE_RING_WAIT] = OP_IDLE};
+    if (hook->rule == RULE_RING_SUBMIT || hook->rule == RULE_RING_WAIT)
+        gap_note_ring();
     const char *group = function_rule_group(hook->rule);
     struct written_name written;
     return op_register(&(struct op){
@@ -110,7 +115,7 @@ static uint32_t register_op(const struct hook *hook)
         .kind = group ?: hook->library->name,
         .definition = (const void *)hook->library->start,
         .op_class = OP_FUNCTION,
-        .flags = (group ? OP_NEVER_BLOCKS : 0) | (hook->rule == RULE_NEW ? OP_LENDS_SITE : 0),
+        .flags = flags[hook->rule],
     });
 }
 

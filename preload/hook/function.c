@@ -15,7 +15,7 @@ enum { NAMED_GAPS_PER_MODULE = 100, HEADROOM_PER_HOOK_BYTES = 160, HEADROOM_LIMI
 
 bool function_may_matter(const struct module *caller, const char *name, bool inner)
 {
-    if (caller->deep || function_operator_rule(name) != RULE_PLAIN)
+    if (caller->deep || function_default_rule(name) != RULE_PLAIN)
         return true;
     return selection.wide && !inner &&
            (selection_may_include(name) || function_rule(name) == RULE_REAL_CALLER);
@@ -91,7 +91,8 @@ enum function_verdict function_judge(struct reference *reference, struct hook *m
         *definition = scope_next(module_self, reference->name, reference->version);
         if (row || !is_libc(definition->module))
             return FUNCTION_LEFT;
-    } else if (row && precedes_self(definition->module)) {
+    } else if (row && (precedes_self(definition->module) ||
+                       !strncmp(definition->module->name, "libaio.", 7))) {
         return FUNCTION_LEFT; /* it may forward to the wrapper, which would count it again */
     } else if (row || is_libc(definition->module)) {
         wrapped = bring_to_wrapper(reference);

@@ -149,7 +149,7 @@ static bool look_up(struct lookup *lookup)
     /* An interposer that asks for the next malloc is behind the wrapper, or will reach it. */
     if (catalog_find(reference->name)
             ? lookup->handle == RTLD_NEXT || (by_caller && !selection.wide)
-            : !selection.wide && function_operator_rule(reference->name) == RULE_PLAIN)
+            : !selection.wide && function_default_rule(reference->name) == RULE_PLAIN)
         return false;
     if (by_caller)
         return predict_answer(lookup);

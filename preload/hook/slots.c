@@ -104,7 +104,7 @@ static void hook_slot(struct module *module, ElfW(Rela) * relocation)
     struct reference reference = {
         .caller = module, .name = module->symbols.strings + module->symbols.table[index].st_name};
     /* Under the default set, this is all that most slots cost. */
-    if (reference.name[0] != '_' && !selection.wide && !module->deep)
+    if (reference.name[0] != '_' && reference.name[0] != 'i' && !selection.wide && !module->deep)
         return;
     check_private_alias(&reference);
     void **slot = slot_of(module, relocation), *value = read_word(slot);

@@ -36,6 +36,12 @@ void gap_close(enum gap_kind kind, const char *subject)
         __atomic_store_n(&gap->closed, 1, __ATOMIC_RELAXED);
 }
 
+void gap_note_ring(void)
+{
+    gap_note(GAP_UNTRACED_CALLS, "IO through io_uring",
+             "requests pass through shared memory, so their files and bytes are not seen");
+}
+
 void gap_note_full(void)
 {
     static bool noted;

@@ -13,6 +13,9 @@ uint64_t gap_note(enum gap_kind kind, const char *subject, const char *detail);
 /* Says that this is no gap, whoever notes it and when. */
 void gap_close(enum gap_kind kind, const char *subject);
 
+/* Says that the process uses io_uring. */
+void gap_note_ring(void);
+
 /* Says, once, that a claim in the profile has failed. */
 void gap_note_full(void);
 

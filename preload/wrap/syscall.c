@@ -151,13 +151,6 @@ static int row_of_its_own(long number, long second)
     }
 }
 
-static NOINLINE void note_ring(void)
-{
-    if (runtime_ready())
-        gap_note(GAP_UNTRACED_CALLS, "IO through io_uring",
-                 "requests pass through shared memory, so their files and bytes are not seen");
-}
-
 static NOINLINE long syscall_as_row(long number, WORDS, uintptr_t site, uintptr_t position)
 {
     struct wrap_call call = {.arguments = {a, b, c, d, e, f}};
@@ -172,8 +165,8 @@ long wrap_syscall(long number, WORDS)
     int row = row_of_its_own(number, b);
     if (row >= 0 && !clone_shares_memory && gate.modes[row] != GATE_SKIP)
         return syscall_as_row(number, a, b, c, d, e, f, WRAP_SITE(), ARCH_CALL_POSITION());
-    if (UNLIKELY(number == SYS_io_uring_setup) && !clone_shares_memory)
-        note_ring();
+    if (UNLIKELY(number == SYS_io_uring_setup) && !clone_shares_memory && runtime_ready())
+        gap_note_ring();
     if (UNLIKELY(makes_child(number)) && expect_child(number, a, b, c, d, e, f))
         return syscall_as_fork(number, a, b, c, d, e, f, ARCH_CALL_POSITION());
     if (UNLIKELY(function_with_effect(number) >= 0))

@@ -38,7 +38,7 @@ def test_connections_group_under_their_address(cprof, app, tmp_path):
             tcp: 30, f"unix:{tmp_path}/app.sock": 30}
     assert report.calls("connect", file=tcp, errno="ECONNREFUSED") == 1
     assert report.calls("read", file="pipe", errno="EAGAIN") == 1
-    assert report.row("write", file="pipe")["bytes"] == 7
+    assert report.row("write", file="pipe")["bytes"] == 7 + len(run.stdout)
 
 
 def test_failures_keep_their_path_and_code(cprof, app, tmp_path):

@@ -215,6 +215,7 @@ static uint64_t add_part(struct lane_reading *reading, const struct profile_reco
     rows_add(reading->scan->report, &call, &counts, reading->bins, reading->bin_count);
     add_to_thread(reading, &call, &counts);
     gaps_add_folded(reading->scan, &call, record->flags, calls);
+    gaps_add_mapped(reading->scan, reading->lane->process, &call, counts.bytes);
     return counts.timed;
 }
 

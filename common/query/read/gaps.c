@@ -62,6 +62,23 @@ void gaps_add_folded(struct scan *scan, const struct call *call, unsigned record
                    calls);
 }
 
+/* Only a major fault shows that a mapping made the program wait for a disk. */
+void gaps_add_mapped(struct scan *scan, const struct process *process, const struct call *call,
+                     uint64_t bytes)
+{
+    if (bytes < UNSEEN_IO_BYTES || !call->file || strcmp(call->function->symbol, "mmap") != 0)
+        return;
+    LIST_EACH (const struct lane, lane, &process->lanes) {
+        if (!lane->entry->major_faults)
+            continue;
+        report_gap(scan->report, gaps_kind_name(GAP_UNTRACED_CALLS), "IO through mapped files",
+                   "pages came from disk by faults, which are no calls; --by file --only mmap "
+                   "lists the files",
+                   1);
+        return;
+    }
+}
+
 static void add_recorded(struct scan *scan)
 {
     const struct profile_gap *gap;
@@ -144,13 +161,14 @@ static void add_unseen_io(struct scan *scan)
         uint64_t unseen =
             io->kernel_bytes > io->traced_bytes ? io->kernel_bytes - io->traced_bytes : 0;
         if (!io->left_out && unseen >= UNSEEN_IO_BYTES && unseen >= io->kernel_bytes / 4)
-            report_gap(scan->report, gaps_kind_name(GAP_UNTRACED_CALLS),
-                       names_format(scan->names, "IO of %s", io->thread->program ?: "?"),
-                       names_format(scan->names,
-                                    "%s of %s went around the wrappers, through stdio (-t @stdio "
-                                    "shows that) or raw system calls",
-                                    BYTES(unseen), BYTES(io->kernel_bytes)),
-                       1);
+            report_gap(
+                scan->report, gaps_kind_name(GAP_UNTRACED_CALLS),
+                names_format(scan->names, "IO of %s", io->thread->program ?: "?"),
+                names_format(
+                    scan->names,
+                    "%s of %s went around the wrappers, through raw system calls or inside libc",
+                    BYTES(unseen), BYTES(io->kernel_bytes)),
+                1);
     }
 }
 

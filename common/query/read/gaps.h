@@ -8,6 +8,8 @@ const char *gaps_kind_name(uint32_t kind);
 void gaps_add_untimed(struct scan *scan, const struct call *call, uint64_t calls);
 void gaps_add_folded(struct scan *scan, const struct call *call, unsigned record_flags,
                      uint64_t calls);
+void gaps_add_mapped(struct scan *scan, const struct process *process, const struct call *call,
+                     uint64_t bytes);
 void gaps_add_profile(struct scan *scan, const char *path);
 
 /* The gravest first. */

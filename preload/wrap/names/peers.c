@@ -11,7 +11,7 @@
 #include "preload/wrap/names/descriptors.h"
 #include "preload/wrap/names/recheck_budget.h"
 
-enum { CONNECTION_SLOTS = 128, EPOLL_SLOTS = 31, CROWDED = PEERS_MOST_WATCHED + 1 };
+enum { CONNECTION_SLOTS = 128, EPOLL_SLOTS = 32, CROWDED = PEERS_MOST_WATCHED + 1 };
 
 struct watched {
     unsigned count; /* stops at CROWDED */
@@ -53,7 +53,7 @@ static bool only_wakes(int descriptor)
            name_has_prefix(name, "unix:pair");
 }
 
-static file_name peer_among(const struct watched *watched)
+static NOINLINE file_name peer_among(const struct watched *watched)
 {
     unsigned count = __atomic_load_n(&watched->count, __ATOMIC_RELAXED), peer = 0;
     if (count == 1)

@@ -83,8 +83,6 @@ const char *stream_tables_replace(stream_function *const with[STREAM_ENTRIES])
         return "libc's stream tables are not as cprof knows them";
     for (int i = 0; i < STREAM_ENTRIES; i++)
         stream_tables.real[i] = entries[i];
-    stream_tables.libc_start = (uintptr_t)libc.dlfo_map_start;
-    stream_tables.libc_bytes = (uintptr_t)libc.dlfo_map_end - stream_tables.libc_start;
 
     uintptr_t start = around.protected.start, bytes = around.protected.end - start;
     if (bytes && KERNEL(mprotect, start, bytes, PROT_READ | PROT_WRITE))

@@ -24,7 +24,6 @@ typedef long stream_function(FILE *stream, long a, long b);
 
 struct stream_tables {
     stream_function *real[STREAM_ENTRIES];
-    uintptr_t libc_start, libc_bytes;
 };
 
 /* Filled in before any entry is replaced. */
