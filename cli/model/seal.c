@@ -72,9 +72,6 @@ static struct list resolve_places(struct report *report)
     uint64_t budget = report->elapsed_ns / BUDGET_DIVISOR + LEAST_BUDGET_NS;
     uint64_t deadline = nanoseconds_now(CLOCK_MONOTONIC) +
                         (budget < GREATEST_BUDGET_NS ? budget : GREATEST_BUDGET_NS);
-    struct symbols *symbols =
-        symbols_create(report->elapsed_ns >= LONG_RUN_NS ? SYMBOLS_LOCAL : SYMBOLS_QUICK);
-    symbols_attach(symbols, report);
     struct list *places = &report->names.places.entries, named = {0};
     list_sort(places, report->pool, is_more_urgent, NULL);
     LIST_EACH (struct place, place, places) {
@@ -83,7 +80,6 @@ static struct list resolve_places(struct report *report)
         if (names_resolve(&report->names, place)->has_symbol)
             list_add(&named, report->pool, place);
     }
-    symbols_destroy(symbols);
     list_sort(&named, report->pool, has_lower_ref, NULL);
     return named;
 }
@@ -180,10 +176,14 @@ static bool seal_mapped(int fd, const struct profile_header *header, size_t size
     if (whole) {
         struct report report;
         report_start(&report, &pool, &(struct report_request){0});
+        bool was_long = header->end_monotonic_ns >= header->start_monotonic_ns + LONG_RUN_NS;
+        struct symbols *symbols = symbols_create(was_long ? SYMBOLS_LOCAL : SYMBOLS_QUICK);
+        symbols_attach(symbols, &report);
         engine_add(&report, &reader, "");
         whole = !report.damaged;
         if (whole)
             append_symbols(fd, header, &report, reader.size);
+        symbols_destroy(symbols);
     }
     heap_pool_free(&pool);
     return whole;
