@@ -19,7 +19,7 @@
 #include "common/base/quantity.h"
 #include "common/query/kinds.h"
 
-enum { OPTION_FORMAT = QUERY_OPTIONS, OPTION_OUTPUT, OPTION_VALUE };
+enum { OPTION_FORMAT = QUERY_OPTIONS, OPTION_OUTPUT, OPTION_VALUE, OPTION_LINES };
 
 static const struct command_syntax syntax = {
     .usage = "[OPTIONS] [PROFILE...]",
@@ -34,6 +34,7 @@ static const struct command_syntax syntax = {
             [OPTION_OUTPUT] = {"output", 'o', "FILE", "where to write (default: standard output)"},
             [OPTION_VALUE] = {"value", 0, "MEASURE",
                               "pprof and folded: time (default), calls, bytes or samples"},
+            [OPTION_LINES] = {"lines", 0, NULL, "folded: give each frame its file and line"},
             {0},
         },
 };
@@ -124,6 +125,8 @@ static bool take_option(struct order *order, int option)
     switch (option) {
     case OPTION_FORMAT:
         return parse_format(optarg, order);
+    case OPTION_LINES:
+        return order->job.has_lines = true;
     case OPTION_OUTPUT:
         order->path = optarg;
         return true;
@@ -144,8 +147,9 @@ static bool parse(struct order *order, int argc, char **argv)
     if (!order->format && !(order->format = format_of_path(order->path)))
         return false;
     const struct format *format = order->format;
-    if ((order->has_by || order->value) && !(format->traits & IS_TREE)) {
-        message("--by, --per and --value are for pprof and folded, not for %s", format->name);
+    if ((order->has_by || order->value || order->job.has_lines) && !(format->traits & IS_TREE)) {
+        message("--by, --per, --value and --lines are for pprof and folded, not for %s",
+                format->name);
         return false;
     }
     const struct kind *kind = &kinds[order->job.source.report.kind];
@@ -161,7 +165,7 @@ static bool parse(struct order *order, int argc, char **argv)
     }
     struct report_request *request = &order->job.source.report;
     order->job.by = order->has_by ? request->by : format->default_by;
-    order->job.by |= request->rolls_up ? 0 : BY_PATH;
+    order->job.by |= request->rolls_up ? 0 : BY_PATH | (order->job.has_lines ? BY_SITE : 0);
     request->by = 0;
     return true;
 }

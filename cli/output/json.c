@@ -71,9 +71,26 @@ static struct json_object *add_object(struct json_object *array)
 
 static struct json_object *stack_array(struct names *names, const struct stack *stack)
 {
-    struct json_object *array = stack ? json_object_new_array() : NULL;
-    for (size_t i = 0; stack && i < stack->depth; i++)
-        json_object_array_add(array, json_text(names_resolve(names, stack->places[i])->name));
+    if (!stack)
+        return NULL;
+    struct json_object *array = json_object_new_array();
+    STACK_EACH_FRAME (frame, names, stack)
+        json_object_array_add(array, json_text(frame->name));
+    return array;
+}
+
+/* One for each name in stack_array(). */
+static struct json_object *frames_array(struct names *names, const struct stack *stack)
+{
+    if (!stack)
+        return NULL;
+    struct json_object *array = json_object_new_array();
+    STACK_EACH_FRAME (frame, names, stack) {
+        struct json_object *object = add_object(array);
+        put_text(object, "name", frame->name);
+        put_text(object, "source", names_frame_source(names, frame));
+        put(object, "inlined", json_object_new_boolean(frame->outer != NULL));
+    }
     return array;
 }
 
@@ -107,6 +124,8 @@ static struct json_object *json_report_row(struct report *report, const struct r
         if (column_is_present(report, id))
             put(object, columns[id].name, cell_value(report, row, id));
     }
+    if (column_is_present(report, COLUMN_STACK))
+        put(object, "frames", frames_array(&report->names, row->key.stack));
     if (row->key.function->symbol != row->key.function->name)
         put_text(object, "symbol", row->key.function->symbol);
     return object;
@@ -155,6 +174,7 @@ static void add_slowest(struct json_object *array, struct report *report)
         put_number(object, "runnable_ns", slow->runnable_ns);
         put_text(object, "errno", call->error ? ERROR_NAME(call->error) : NULL);
         put(object, "stack", stack_array(&report->names, call->stack));
+        put(object, "frames", frames_array(&report->names, call->stack));
     }
 }
 

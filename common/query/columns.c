@@ -41,11 +41,14 @@ bool column_is_present(const struct report *report, enum column_id id)
     return !columns[id].by || columns[id].by & report->request.by;
 }
 
-static const char *stack_text(struct names *names, const struct stack *stack)
+const char *column_stack_text(struct names *names, const struct stack *stack, bool with_lines)
 {
     TEXT_LOCAL(text, 1 << 16);
-    for (size_t i = 0; i < stack->depth; i++)
-        text_format(&text, "%s%s", i ? " < " : "", names_resolve(names, stack->places[i])->name);
+    STACK_EACH_FRAME (frame, names, stack) {
+        text_format(&text, "%s%s", text.size ? " < " : "", frame->name);
+        if (with_lines && frame->file)
+            text_format(&text, " (%s:%lu)", text_basename(frame->file), frame->line);
+    }
     return names_text(names, text.bytes, text.size);
 }
 
@@ -73,7 +76,7 @@ static struct cell id_cell(int64_t id)
 #define CELL_OF_ERROR(error) text_cell((error) ? names_string(names, ERROR_NAME(error)) : NULL)
 #define CELL_OF_FUNCTION(function) text_cell((function) ? (function)->name : NULL)
 #define CELL_OF_LOCK(lock) text_cell((lock) ? names_lock(names, lock) : NULL)
-#define CELL_OF_STACK(stack) text_cell((stack) ? stack_text(names, stack) : NULL)
+#define CELL_OF_STACK(stack) text_cell((stack) ? column_stack_text(names, stack, true) : NULL)
 #define CELL_OF_PATH(path) text_cell((path) ? path_text(names, path) : NULL)
 
 uint64_t column_figure(const struct row *row, enum column_id id)

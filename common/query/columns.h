@@ -85,6 +85,17 @@ uint64_t column_figure(const struct row *row, enum column_id id);
 /* A cell of any unit as plain text, which lasts as long as the report; NULL for null. */
 const char *column_text(struct report *report, const struct row *row, enum column_id id);
 
+/* Declares `frame` for each source frame of a stack, innermost first. `break` leaves only the
+ * present place. */
+#define STACK_EACH_FRAME(frame, names, stack)                                                      \
+    for (size_t frame##_at = 0; frame##_at < (stack)->depth; frame##_at++)                         \
+        for (const struct source_frame *frame =                                                    \
+                 names_resolve(names, (stack)->places[frame##_at])->frames;                        \
+             frame; frame = frame->outer)
+
+/* "save (io.c:12) < main (app.c:40)", or "save < main". */
+const char *column_stack_text(struct names *names, const struct stack *stack, bool with_lines);
+
 /* Whether the request asks for keys with IS_SUBJECT, and the row has none of them. */
 bool columns_lack_subject(const struct report *report, const struct row *row);
 

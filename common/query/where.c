@@ -23,8 +23,8 @@ static bool text_matches(const char *glob, const char *text)
 
 static bool stack_matches(struct names *names, const char *glob, const struct stack *stack)
 {
-    for (size_t i = 0; i < stack->depth; i++) {
-        if (text_matches(glob, names_resolve(names, stack->places[i])->name))
+    STACK_EACH_FRAME (frame, names, stack) {
+        if (text_matches(glob, frame->name))
             return true;
     }
     return false;

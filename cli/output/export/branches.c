@@ -36,12 +36,21 @@ struct branch *branches_key(struct branches *branches, struct branch *parent, co
     return branches_frame(branches, parent, text);
 }
 
+static struct branch *add_source_frames(struct branches *branches, struct branch *parent,
+                                        const struct source_frame *frame)
+{
+    if (frame->outer)
+        parent = add_source_frames(branches, parent, frame->outer);
+    return descend(branches, (struct branch){parent, frame->name,
+                                             .frame = branches->has_lines ? frame : NULL});
+}
+
 static struct branch *add_stack(struct branches *branches, struct branch *parent,
                                 const struct stack *stack)
 {
     for (size_t i = stack ? stack->depth : 0; i--;)
-        parent = branches_frame(branches, parent,
-                                names_resolve(&branches->report->names, stack->places[i])->name);
+        parent = add_source_frames(
+            branches, parent, names_resolve(&branches->report->names, stack->places[i])->frames);
     return parent;
 }
 
@@ -112,9 +121,10 @@ struct branch *branches_call(struct branches *branches, struct branch *parent,
     parent = add_stack(branches, add_ancestors(branches, parent, key), key->stack);
     if (key->stack)
         parent = add_lenders(branches, parent, key->path);
-    if (!key->stack && !is_caller && !function_is_annotation(key->function) &&
+    if (!key->stack && !is_caller && !function_is_annotation(key->function) && key->site &&
         key->site != parent->name)
-        parent = branches_frame(branches, parent, key->site);
+        parent = add_source_frames(
+            branches, parent, names_frame_at(&branches->report->names, key->site, key->source));
     return add_function(branches, parent, key->function, key->idle && !is_caller);
 }
 

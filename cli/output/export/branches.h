@@ -10,7 +10,8 @@ struct branch {
     const char *name;      /* equal names are equal pointers */
     const char *kind;      /* NULL unless it is a traced function or an annotation */
     uint64_t idle;
-    size_t depth; /* 0 for the root */
+    const struct source_frame *frame; /* with `has_lines`, for a frame of a stack or a site */
+    size_t depth;                     /* 0 for the root */
     struct list children;
     struct counts counts; /* of the rows that end here */
 };
@@ -20,6 +21,7 @@ struct branches {
     struct branch root;
     struct map all, callers;
     struct list scratch;
+    bool has_lines; /* two lines of a function are two branches; set it after branches_start() */
 };
 
 void branches_start(struct branches *branches, struct report *report);

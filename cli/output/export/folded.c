@@ -62,12 +62,18 @@ static void write_frame(FILE *out, const char *name)
     }
 }
 
+static const char *label_of(struct names *names, const struct branch *branch)
+{
+    const char *source = branch->frame ? names_frame_source(names, branch->frame) : NULL;
+    return source ? names_format(names, "%s (%s)", branch->name, source) : branch->name;
+}
+
 static void write_stacks(const struct export_job *job, struct branches *branches)
 {
     struct list ordered = branches_in_order(branches), frames = {0};
     LIST_EACH (const struct branch, branch, &ordered) {
         frames.count = branch->depth - 1;
-        list_add(&frames, branches->report->pool, branch->name);
+        list_add(&frames, branches->report->pool, label_of(&branches->report->names, branch));
         uint64_t amount = export_amount(&branch->counts, job->measure);
         if (!amount)
             continue;
@@ -99,6 +105,7 @@ bool export_folded(const struct export_job *job)
         return false;
     struct branches branches;
     branches_start(&branches, report);
+    branches.has_lines = job->has_lines;
     add_rows(&branches);
     write_stacks(job, &branches);
     write_gaps(job->out, report);

@@ -21,7 +21,7 @@ struct writer {
     const enum measure *measures;
     z_stream gzip;
     struct report *report;
-    struct map strings, functions;
+    struct map strings, functions, places;
     uint64_t *locations;
     size_t location_capacity;
 };
@@ -64,27 +64,54 @@ static int64_t string_index(struct writer *writer, const char *string)
     return (int64_t)number - 1;
 }
 
-/* Each name is one function at one location, with the same id. */
-static uint64_t location_id(struct writer *writer, const char *name)
+static uint64_t function_id(struct writer *writer, const struct source_frame *frame)
 {
+    struct names *names = &writer->report->names;
+    const struct source_frame *whole =
+        names_frame(names, &(struct source_frame){.name = frame->name, .file = frame->file});
     bool is_new;
-    uint64_t id = wire_number(&writer->functions, &writer->report->names, name, &is_new);
-    if (!is_new)
-        return id;
     Pprof__Function function = PPROF__FUNCTION__INIT;
-    function.id = id;
-    function.name = string_index(writer, name);
+    function.id = wire_number(&writer->functions, names, whole, &is_new);
+    if (!is_new)
+        return function.id;
+    function.name = string_index(writer, frame->name);
+    function.filename = string_index(writer, frame->file ?: "");
     WRITE_ELEMENT(writer, function, &function);
+    return function.id;
+}
 
-    Pprof__Line line = PPROF__LINE__INIT, *lines = &line;
-    line.function_id = id;
+/* A location is a frame and those that it is inlined into. */
+static uint64_t location_id(struct writer *writer, const struct source_frame *innermost)
+{
+    struct pool *pool = writer->report->pool;
+    bool is_new;
     Pprof__Location location = PPROF__LOCATION__INIT;
-    location.id = id;
+    location.id = wire_number(&writer->places, &writer->report->names, innermost, &is_new);
+    if (!is_new)
+        return location.id;
+    struct list lines = {0};
+    for (const struct source_frame *frame = innermost; frame; frame = frame->outer) {
+        Pprof__Line *line = list_add_new(&lines, pool, sizeof *line);
+        pprof__line__init(line);
+        line->function_id = function_id(writer, frame);
+        line->line = (int64_t)frame->line;
+    }
     location.mapping_id = MAPPING_ID;
-    location.n_line = 1;
-    location.line = &lines;
+    location.n_line = lines.count;
+    location.line = (Pprof__Line **)lines.items;
     WRITE_ELEMENT(writer, location, &location);
-    return id;
+    return location.id;
+}
+
+static void add_locations(struct writer *writer, Pprof__Sample *sample, const struct branch *branch)
+{
+    while (branch->parent) {
+        const struct source_frame *frame =
+            branch->frame ?: names_frame_at(&writer->report->names, branch->name, NULL);
+        sample->location_id[sample->n_location_id++] = location_id(writer, frame);
+        for (; frame; frame = frame->outer)
+            branch = branch->parent;
+    }
 }
 
 static void add_label(struct writer *writer, Pprof__Sample *sample, Pprof__Label *storage,
@@ -110,8 +137,7 @@ static void write_sample(struct writer *writer, const struct row *row, const str
     sample.location_id = writer->locations;
     sample.value = values;
     sample.label = label_list;
-    for (; branch->parent; branch = branch->parent)
-        sample.location_id[sample.n_location_id++] = location_id(writer, branch->name);
+    add_locations(writer, &sample, branch);
     for (size_t i = 0; writer->measures[i] != MEASURES; i++)
         values[sample.n_value++] = (int64_t)export_amount(&row->counts, writer->measures[i]);
     for (enum column_id id = 0; id < COLUMN_IDS; id++) {
@@ -152,7 +178,8 @@ static void write_header(struct writer *writer, enum measure first_shown)
     Pprof__Mapping mapping = PPROF__MAPPING__INIT;
     mapping.id = MAPPING_ID;
     mapping.filename = string_index(writer, writer->report->program ?: "");
-    mapping.has_functions = true;
+    mapping.has_functions = mapping.has_filenames = true;
+    mapping.has_line_numbers = mapping.has_inline_frames = true;
     WRITE_ELEMENT(writer, mapping, &mapping);
 
     Pprof__Profile profile = PPROF__PROFILE__INIT;
@@ -174,6 +201,7 @@ bool export_pprof(const struct export_job *job)
     if (report) {
         struct branches branches;
         branches_start(&branches, report);
+        branches.has_lines = true;
         write_header(&writer, job->measure);
         LIST_EACH (const struct row, row, &report->table.rows.entries)
             write_sample(&writer, row, branches_call(&branches, &branches.root, row));
