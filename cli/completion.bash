@@ -43,7 +43,7 @@ _cprof_values() {
     *:--sort | *:-s) "$3" report --sort help | sed 's/_ns$//' ;;
     *:--value) _cprof_lines time calls bytes samples ;;
     export:--format | export:-f) _cprof_lines pprof perfetto chrome folded html ;;
-    diff:--format | diff:-f) _cprof_lines table json ;;
+    diff:--format | diff:-f) _cprof_lines table json markdown ;;
     *:--format | *:-f) _cprof_lines table json csv ;;
     esac
 }

@@ -2,122 +2,161 @@
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "cli/cmd/command.h"
 #include "cli/cmd/query.h"
-#include "cli/model/model.h"
+#include "cli/model/runs.h"
+#include "cli/model/symbols.h"
 #include "cli/output/compare/diff_json.h"
+#include "cli/output/compare/diff_markdown.h"
 #include "cli/output/compare/diff_table.h"
 #include "cli/output/compare/gate_option.h"
 #include "cli/term/colour.h"
 #include "cli/term/message.h"
 #include "common/base/quantity.h"
 
-enum { OPTION_FAIL_ON = QUERY_OPTIONS, OPTION_TOP, OPTION_FORMAT };
+enum { OPTION_FAIL_ON = QUERY_OPTIONS, OPTION_VS, OPTION_MERGE, OPTION_TOP, OPTION_FORMAT };
 
 /* As with diff(1), so that a CI job can tell a regression from a comparison that failed. */
 enum { EXIT_REGRESSION = 1, EXIT_TROUBLE = EXIT_USAGE };
 
 static const struct command_syntax syntax = {
-    .usage = "[OPTIONS] OLD NEW",
-    .about = "Show what changed between two profiles, or two folders of them. Rows are matched by\n"
-             "name. A time counts as changed only when noise cannot explain the difference.\n\n"
-             "--fail-on limits how much any row's calls, errors, bytes, total, self, mean, p50,\n"
-             "p90, p99 or max may grow. The exit status is 1 past a limit, and 2 on trouble.\n",
+    .usage = "[OPTIONS] OLD NEW | OLD... --vs NEW...",
+    .about =
+        "Show what changed between two runs, or two folders of repeated runs. Rows are matched\n"
+        "by name. A time counts as changed only when noise cannot explain the difference.\n\n"
+        "--fail-on limits how much the run's cpu or elapsed time may grow, or any row's calls,\n"
+        "errors, bytes, total, self, mean, p50, p90, p99 or max. The exit status is 1 past a\n"
+        "limit, and 2 on trouble or when the profiles cannot tell.\n",
     .options =
         (const struct command_option[]){
             QUERY_OPTION_LIST,
-            [OPTION_FAIL_ON] = {"fail-on", 0, "LIMITS", "such as calls:+10%,errors:+0,p99:+25%"},
+            [OPTION_FAIL_ON] = {"fail-on", 0, "LIMITS", "such as cpu:+10%,calls:+10%,p99:+25%"},
+            [OPTION_VS] = {"vs", 0, NULL, "stands between several old runs and the new ones"},
+            [OPTION_MERGE] = {"merge", 0, NULL, "a folder's profiles are parts of one run"},
             [OPTION_TOP] = {"top", 'n', "N", "show the N largest changes (default: 30)"},
-            [OPTION_FORMAT] = {"format", 'f', "FORMAT", "table (the default) or json"},
+            [OPTION_FORMAT] = {"format", 'f', "FORMAT", "table (the default), json or markdown"},
             {0},
         },
 };
+
+enum format { FORMAT_TABLE, FORMAT_JSON, FORMAT_MARKDOWN, FORMATS };
 
 struct question {
     struct report_request request;
     struct gates gates;
     uint64_t top;
-    bool json;
+    enum format format;
+    const char *divider; /* the argument that was --vs */
+    bool merges;
 };
 
-static bool take_option(struct question *question, int option)
+static bool parse_format(const char *value, enum format *format)
+{
+    static const char *const names[FORMATS] = {"table", "json", "markdown"};
+    for (*format = 0; *format < FORMATS; ++*format) {
+        if (quantity_is_word(value, names[*format]))
+            return true;
+    }
+    message("unknown format '%s'; --format takes table, json or markdown", value);
+    return false;
+}
+
+static bool take_option(struct question *question, int option, char **argv)
 {
     if (option < QUERY_OPTIONS)
         return query_take_option(option, optarg, &question->request);
     switch (option) {
     case OPTION_FAIL_ON:
         return gates_parse(&question->gates, optarg);
+    case OPTION_VS:
+        question->divider = argv[optind - 1];
+        return true;
+    case OPTION_MERGE:
+        return question->merges = true;
     case OPTION_TOP:
         return query_parse_top(optarg, &question->top);
     default:
-        if ((question->json = quantity_is_word(optarg, "json")) ||
-            quantity_is_word(optarg, "table"))
-            return true;
-        message("unknown format '%s'; --format takes table or json", optarg);
-        return false;
+        return parse_format(optarg, &question->format);
     }
 }
 
-/* A gate that has nothing to judge must not pass. */
-static bool can_judge(const struct gates *gates, const struct report *report)
+/* How many of the paths are old ones, or 0 after printing an error. getopt moves the paths behind
+ * the options, so `typed` has the arguments in their first order. */
+static size_t count_old(const char *divider, char *const *typed, char *const *paths, size_t count)
 {
-    if (gates->count && !(report->table.rows.entries.count && kind_recorded(report))) {
-        message("%s has no %s%s, so --fail-on has nothing to compare", report->path,
-                kind_of(report)->noun,
-                kind_recorded(report) ? " that match --only, --skip and --where" : "");
-        return false;
-    }
-    for (size_t i = 0; i < gates->count; i++) {
-        if (!column_is_of(gates->items[i].id, report->request.kind)) {
-            message("rows of %s have no %s to compare", kind_of(report)->noun,
-                    gate_figure_name(gates->items[i].id).text);
-            return false;
-        }
-        if (columns[gates->items[i].id].unit == UNIT_NS && !kind_has_times(report)) {
-            message("%s was recorded with --timing off, so it has no %s to compare", report->path,
-                    gate_figure_name(gates->items[i].id).text);
-            return false;
-        }
-    }
-    return true;
+    size_t old = !divider;
+    for (; divider && old < count && *typed != divider; typed++)
+        old += *typed == paths[old];
+    if (divider ? old && old < count : count == SIDES)
+        return old;
+    if (divider)
+        message("--vs needs old profiles before it and new ones after it");
+    else
+        message("diff takes two profiles, OLD and NEW, and was given %zu; put --vs between "
+                "several of each",
+                count);
+    return 0;
 }
 
-static int compare(struct diff *diff, const struct question *question)
+static bool is_damaged(const struct runs *runs)
+{
+    bool damaged = false;
+    for (size_t i = 0; i < runs->count; i++)
+        damaged |= runs->reports[i]->damaged;
+    return damaged;
+}
+
+static int compare(struct diff *diff, struct question *question)
 {
     diff_compare(diff, &question->gates);
     struct text *out = query_stdout();
-    if (question->json)
+    if (question->format == FORMAT_JSON)
         diff_print_json(diff, out);
+    else if (question->format == FORMAT_MARKDOWN)
+        diff_print_markdown(diff, question->top, question->gates.count, out);
     else
         diff_print_table(diff, question->top, colour_wanted(STDOUT_FILENO), out);
     query_flush(out);
-    if (diff->reports[BEFORE]->damaged || diff->reports[AFTER]->damaged)
+    fflush(stdout);
+    LIST_EACH (const char, doubt, &diff->doubts)
+        message("%s", doubt);
+    if (is_damaged(&diff->sides[BEFORE]) || is_damaged(&diff->sides[AFTER]))
         return EXIT_TROUBLE;
-    return diff->regressions.count ? EXIT_REGRESSION : EXIT_SUCCESS;
+    if (diff->regressions.count)
+        return EXIT_REGRESSION;
+    return diff->doubts.count ? EXIT_TROUBLE : EXIT_SUCCESS;
+}
+
+static int load_and_compare(struct question *question, char **paths, size_t old, size_t count)
+{
+    struct diff diff = {0};
+    struct model_request before = {paths, old, question->request,
+                                   .symbols = symbols_create(SYMBOLS_FULL)};
+    struct model_request after = before;
+    after.paths += old;
+    after.path_count = count - old;
+    bool ready = runs_load(&diff.sides[BEFORE], &before, question->merges) &&
+                 runs_load(&diff.sides[AFTER], &after, question->merges);
+    int status = ready ? compare(&diff, question) : EXIT_TROUBLE;
+    runs_free(&diff.sides[BEFORE]);
+    runs_free(&diff.sides[AFTER]);
+    symbols_destroy(before.symbols);
+    return status;
 }
 
 int cmd_diff(int argc, char **argv)
 {
     struct question question = {.request.want = WANT_ROWS, .top = 30};
+    char *typed[argc];
+    memcpy(typed, argv, sizeof typed);
     for (int option; (option = command_next_option(&syntax, argc, argv)) >= 0;) {
-        if (!take_option(&question, option))
+        if (!take_option(&question, option, argv))
             return EXIT_USAGE;
     }
-    if (argc - optind != SIDES) {
-        message("diff takes two profiles, OLD and NEW, and was given %d", argc - optind);
-        return EXIT_USAGE;
-    }
-    struct diff diff = {0};
-    bool ready = true;
-    for (enum side side = 0; ready && side < SIDES; side++) {
-        diff.reports[side] = model_load(
-            &(struct model_request){argv + optind + side, 1, .report = question.request});
-        ready = diff.reports[side] && can_judge(&question.gates, diff.reports[side]);
-    }
-    int status = ready ? compare(&diff, &question) : EXIT_TROUBLE;
-    model_free(diff.reports[BEFORE]);
-    model_free(diff.reports[AFTER]);
-    return status;
+    size_t count = (size_t)(argc - optind);
+    size_t old = count_old(question.divider, typed, argv + optind, count);
+    return old ? load_and_compare(&question, argv + optind, old, count) : EXIT_USAGE;
 }

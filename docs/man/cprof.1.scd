@@ -189,6 +189,9 @@ Write profiles in another viewer's format.
 *-b*, *--by* _dimension_,...
 	For pprof and folded: split the tree by these.
 
+*--lines*
+	For folded stacks: give each frame its file and line. pprof always has them.
+
 *--value* _measure_
 	For pprof and folded: *time*, *calls* or *bytes*; with *--cpu*, *time* or *samples*.
 
@@ -198,11 +201,17 @@ Show what changed between two profiles, or two folders of them. Rows are matched
 by name, and a time counts as changed only when noise cannot explain it.
 
 *--fail-on* _limits_
-	Exit with 1 if any row grew past a limit, such as *calls:+10%,p99:+25%*. The
-	measures are calls, errors, bytes, total, self, mean, p50, p90, p99 and max.
+	Exit with 1 if the run or any row grew past a limit, such as
+	*cpu:+10%,calls:+10%*. The run's figures are cpu and elapsed, and a row's are
+	calls, errors, bytes, total, self, mean, p50, p90, p99 and max. A limit that
+	the profiles cannot judge gives 2.
 
-*--cpu*
-	CPU time instead of calls, as in *cprof report*.
+*--vs*
+	Stands between several old runs and several new ones, whose spread is then
+	used. A lone folder of one program's profiles is also taken as several runs.
+
+*--merge*
+	Take each folder's profiles as the parts of one run.
 
 *-b*, *--by* _dimension_,...
 	Split the rows, as in *cprof report*.
@@ -223,7 +232,7 @@ by name, and a time counts as changed only when noise cannot explain it.
 	Show this many of the largest changes. The default is 30.
 
 *-f*, *--format* _format_
-	*table* or *json*.
+	*table*, *json* or *markdown*.
 
 ## cprof pause [profile|pid]
 

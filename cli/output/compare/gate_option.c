@@ -10,13 +10,28 @@
 
 #define SPACES " \t\n"
 
-static enum column_id find_figure(const char *name)
+static bool is_called(const char *name, const struct gate *gate)
 {
-    const enum column_id *id = kinds[ROWS_CALLS].compared;
-    while (*id != COLUMN_IDS && !quantity_is_word(name, gate_figure_name(*id).text) &&
-           !quantity_is_word(name, columns[*id].name))
-        id++;
-    return quantity_is_word(name, "time") ? COLUMN_TOTAL : *id;
+    return quantity_is_word(name, gate_name(gate).text) ||
+           quantity_is_word(name, gate->of_run ? gate->of_run->key : columns[gate->id].name);
+}
+
+/* Sets the gate's figure. Without one of that name, `known` lists them all. */
+static bool find_figure(struct gate *gate, const char *name, struct text *known)
+{
+    for (gate->of_run = run_figures; gate->of_run->name; gate->of_run++) {
+        if (is_called(name, gate))
+            return true;
+        text_format(known, "%s, ", gate_name(gate).text);
+    }
+    gate->of_run = NULL;
+    for (const enum column_id *id = kinds[ROWS_CALLS].compared; *id != COLUMN_IDS; id++) {
+        gate->id = *id;
+        if (is_called(name, gate))
+            return true;
+        text_format(known, "%s, ", gate_name(gate).text);
+    }
+    return false;
 }
 
 static bool parse_limit(struct gate *gate, const char *limit)
@@ -32,7 +47,7 @@ static bool parse_limit(struct gate *gate, const char *limit)
         return end == unit && unit != limit;
     }
     uint64_t amount = 0;
-    enum unit kind = columns[gate->id].unit;
+    enum unit kind = gate_unit(gate);
     bool valid = kind == UNIT_NS      ? quantity_ns(limit, &amount)
                  : kind == UNIT_BYTES ? quantity_bytes(limit, &amount)
                                       : quantity_count(limit, &amount);
@@ -44,28 +59,39 @@ static bool parse_limit(struct gate *gate, const char *limit)
     return valid;
 }
 
-static bool parse_gate(struct gates *gates, char *text)
+static bool add_gate(struct gates *gates, const char *name, const char *limit)
 {
-    char *limit = strchr(text, ':');
     if (gates->count == MOST_GATES) {
         message("--fail-on takes at most %d limits", MOST_GATES);
         return false;
     }
-    if (limit)
-        *limit++ = '\0';
     struct gate *gate = &gates->items[gates->count++];
-    if ((gate->id = find_figure(text)) == COLUMN_IDS) {
-        message("unknown figure '%s'; --fail-on takes calls, errors, bytes, total, self, mean, "
-                "p50, p90, p99 and max, as in calls:+10%%,p99:+25%%",
-                text);
+    TEXT_LOCAL(known, 256);
+    if (!find_figure(gate, name, &known)) {
+        message("unknown figure '%s'; --fail-on takes %sas in cpu:+10%%,calls:+10%%", name,
+                known.bytes);
         return false;
     }
     if (limit && parse_limit(gate, limit))
         return true;
     message("bad limit '%s' for %s; --fail-on takes a growth, as in calls:+10%%, errors:+0, "
             "bytes:+1M or total:+50ms",
-            limit ?: "", gate_figure_name(gate->id).text);
+            limit ?: "", gate_name(gate).text);
     return false;
+}
+
+/* Who limits `time` also means the time that no call accounts for. */
+static bool parse_gate(struct gates *gates, char *text)
+{
+    char *limit = strchr(text, ':');
+    if (limit)
+        *limit++ = '\0';
+    if (!quantity_is_word(text, "time"))
+        return add_gate(gates, text, limit);
+    if (!add_gate(gates, "total", limit) || !add_gate(gates, "elapsed", limit))
+        return false;
+    gates->items[gates->count - 1].is_implied = true;
+    return true;
 }
 
 bool gates_parse(struct gates *gates, const char *list)

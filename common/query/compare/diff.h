@@ -11,27 +11,23 @@ struct change {
 };
 
 struct regression {
-    const struct pair *pair;
     const struct gate *gate;
+    const struct pair *pair;      /* for a gate on rows */
+    const struct run_change *run; /* for one on the whole run */
 };
 
 struct diff {
-    struct report *reports[SIDES];
-    struct list changes;     /* struct change: every row, the largest change first */
-    struct list regressions; /* struct regression, in the same order */
+    struct runs sides[SIDES];
+    struct report *reports[SIDES]; /* a typical run of each */
+    struct list run_changes;       /* struct run_change: the figures that every run has */
+    struct list changes;           /* struct change: every row, the largest change first */
+    struct list regressions;       /* struct regression: the whole run's, then in the same order */
+    struct list excused; /* likewise: figures of the run that only noise keeps in bounds */
+    struct list doubts;  /* a sentence for each gate that cannot be judged */
+    bool has_times;      /* the rows of every run do */
 };
 
-static inline bool diff_has_times(const struct diff *diff)
-{
-    return kind_has_times(diff->reports[BEFORE]) && kind_has_times(diff->reports[AFTER]);
-}
-
-static inline const char *diff_side_name(enum side side)
-{
-    return side == BEFORE ? "old" : "new";
-}
-
-/* Fills in the lists, given the reports. */
-void diff_compare(struct diff *diff, const struct gates *gates);
+/* Fills in the rest, given the sides, and marks the gates that cannot be judged. */
+void diff_compare(struct diff *diff, struct gates *gates);
 
 #endif

@@ -2,18 +2,24 @@
 
 #include <string.h>
 
-struct figure gate_figure_name(enum column_id id)
+struct figure gate_name(const struct gate *gate)
 {
+    const char *whole = gate->of_run ? gate->of_run->name : columns[gate->id].name;
     struct figure name = {""};
-    memcpy(name.text, columns[id].name, strcspn(columns[id].name, "_"));
+    memcpy(name.text, whole, strcspn(whole, "_"));
     return name;
+}
+
+double gate_allows(const struct gate *gate, uint64_t before)
+{
+    return (double)before + (gate->is_percent ? (double)before * gate->growth / 100 : gate->growth);
 }
 
 bool gate_trips(const struct gate *gate, const struct noise *noise, const struct pair *pair)
 {
-    double before = (double)pair_figure(pair, BEFORE, gate->id);
-    double after = (double)pair_figure(pair, AFTER, gate->id);
-    double allowed = before + (gate->is_percent ? before * gate->growth / 100 : gate->growth);
-    return after > allowed && (columns[gate->id].unit != UNIT_NS ||
-                               noise_least_ns(noise, pair, AFTER, gate->id) > allowed);
+    if (gate->of_run)
+        return false;
+    double allowed = gate_allows(gate, pair_figure(pair, BEFORE, gate->id));
+    return (double)pair_figure(pair, AFTER, gate->id) > allowed &&
+           noise_least(noise, pair, AFTER, gate->id) > allowed;
 }

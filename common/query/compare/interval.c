@@ -48,7 +48,9 @@ static void subtract(struct row *after, const struct row *before)
 
 struct list interval_between(struct report *const reports[SIDES])
 {
-    struct list pairs = pairs_match(reports, WITHIN_A_RUN);
+    struct runs sides[SIDES] = {{reports[BEFORE] != NULL, {reports[BEFORE]}},
+                                {1, {reports[AFTER]}}};
+    struct list pairs = pairs_match(sides, WITHIN_A_RUN);
     size_t kept = 0;
     LIST_EACH (struct pair, pair, &pairs) {
         subtract(&pair->rows[AFTER], &pair->rows[BEFORE]);

@@ -251,10 +251,11 @@ static double least_sampled_ns(const struct noise *noise, double faster_ns, doub
     return least_ns > faster_ns * (1 + JITTER) ? least_ns : 0;
 }
 
-double noise_least_ns(const struct noise *noise, const struct pair *pair, enum side slower,
-                      enum column_id id)
+/* By the allowances, which need only one run of each side. */
+static double least_allowed_ns(const struct noise *noise, const struct pair *pair, enum side slower,
+                               enum column_id id)
 {
-    enum side faster = slower == AFTER ? BEFORE : AFTER;
+    enum side faster = side_opposite(slower);
     if (noise->sample_ns)
         return least_sampled_ns(noise, pair_figure(pair, faster, id),
                                 pair_figure(pair, slower, id));
@@ -275,4 +276,27 @@ double noise_least_ns(const struct noise *noise, const struct pair *pair, enum s
     double ratio = id == COLUMN_SELF ? 0 : whole_row_ratio(pair, run, base, &pair->rows[slower]);
     return most(is_a_change(bounds) ? bounds.least_ns : 0,
                 least(ratio * pair_figure(pair, faster, id), pair_figure(pair, slower, id)));
+}
+
+/* Among many rows some are apart by chance, so ranks alone decide a time only when certain. */
+double noise_least(const struct noise *noise, const struct pair *pair, enum side higher,
+                   enum column_id id)
+{
+    struct spread low, high;
+    pair_spread(pair, side_opposite(higher), id, &low);
+    pair_spread(pair, higher, id, &high);
+    struct evidence evidence = spread_evidence(&low, &high);
+    bool is_time = columns[id].unit == UNIT_NS;
+    double value = spread_typical(&high, is_time);
+    if (!evidence.is_apart && !evidence.is_likely)
+        return 0;
+    if (!is_time)
+        return value;
+    bool is_sum = id == COLUMN_TOTAL || id == COLUMN_SELF;
+    double calls = is_sum || id == COLUMN_MAX ? 1 : pair->rows[higher].counts.calls;
+    bool is_comparable = is_sum || pair->rows[side_opposite(higher)].counts.timed;
+    if (evidence.is_certain && is_comparable &&
+        is_a_change((struct bounds){value, spread_typical(&low, true) + noise->sample_ns, calls}))
+        return value;
+    return least_allowed_ns(noise, pair, higher, id);
 }

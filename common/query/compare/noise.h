@@ -17,9 +17,9 @@ struct noise {
 
 struct noise noise_measure(struct report *const reports[SIDES], const struct list *pairs);
 
-/* The least that a time on the `slower` side would be without noise, or 0 if even that might be no
- * more than on the other side. */
-double noise_least_ns(const struct noise *noise, const struct pair *pair, enum side slower,
-                      enum column_id id);
+/* The least that a figure on the `higher` side would be without noise, or 0 if even that might be
+ * no more than on the other side. */
+double noise_least(const struct noise *noise, const struct pair *pair, enum side higher,
+                   enum column_id id);
 
 #endif

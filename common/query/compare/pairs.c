@@ -2,6 +2,18 @@
 
 #include <string.h>
 
+#include "common/query/compare/renames.h"
+#include "common/query/compare/temporary.h"
+
+struct matcher {
+    const struct runs *sides;
+    enum matching matching;
+    struct names *names; /* of the first new run */
+    struct map pairs;
+    struct list renames; /* of the run that is being added */
+    struct temporary_names temporary;
+};
+
 bool pairs_use_key(enum matching matching, enum column_id id)
 {
     return matching == WITHIN_A_RUN || !(columns[id].traits & VARIES_BY_RUN);
@@ -24,42 +36,130 @@ static const char *without_addresses(struct names *names, const char *name)
     return names_string(names, text.size ? text.bytes : "(unnamed)");
 }
 
-static const char *key_of(struct names *names, struct report *report, const struct row *row,
-                          enum column_id id, enum matching matching)
+static bool is_file_name(enum column_id id)
 {
-    const char *text = pairs_use_key(matching, id) ? column_text(report, row, id) : NULL;
+    return id == COLUMN_FILE || id == COLUMN_FOLDER;
+}
+
+static bool may_name_a_binary(enum column_id id)
+{
+    return columns[id].traits & HAS_ADDRESSES || id == COLUMN_PROGRAM || id == COLUMN_THREAD ||
+           id == COLUMN_MODULE || id == COLUMN_LIBRARY;
+}
+
+static const char *key_of(struct matcher *matcher, struct report *report, const struct row *row,
+                          enum column_id id)
+{
+    struct names *names = matcher->names;
+    const char *text = pairs_use_key(matcher->matching, id) ? column_text(report, row, id) : NULL;
     if (!text)
         return NULL;
     if (id == COLUMN_PID && row->key.namesakes)
         return names_format(names, "%s (%lu)", text, row->key.namesakes + 1);
-    if (matching == ACROSS_RUNS && columns[id].traits & HAS_ADDRESSES)
+    if (matcher->matching == WITHIN_A_RUN)
+        return names_string(names, text);
+    if (id == COLUMN_STACK)
+        text = column_stack_text(&report->names, row->key.stack, false);
+    /* Sampled code without a symbol is named after its module and address. */
+    bool is_code = id == COLUMN_NAME && report->request.kind == ROWS_CPU;
+    if (may_name_a_binary(id) || (is_code && strpbrk(text, "+(")))
+        text = renames_apply(&matcher->renames, names, text);
+    if (columns[id].traits & HAS_ADDRESSES || is_code)
         return without_addresses(names, text);
-    return names_string(names, text);
+    return is_file_name(id) ? temporary_key(&matcher->temporary, names_string(names, text))
+                            : names_string(names, text);
 }
 
-struct list pairs_match(struct report *const reports[SIDES], enum matching matching)
+static void note_file_names(struct matcher *matcher, enum side side, const struct report *report)
 {
-    struct names *names = &reports[AFTER]->names;
-    struct map pairs = {0};
-    for (enum side side = reports[BEFORE] ? BEFORE : AFTER; side < SIDES; side++) {
-        LIST_EACH (const struct row, row, &reports[side]->table.rows.entries) {
-            const char *keys[KEY_COLUMNS];
-            for (enum column_id id = 0; (int)id < KEY_COLUMNS; id++)
-                keys[id] = key_of(names, reports[side], row, id, matching);
-            struct pair *pair = map_get(&pairs, names->pool, keys, sizeof keys, sizeof *pair);
-            struct row *sum = &pair->rows[side];
-            pair->function = row->key.function;
-            counts_add(&sum->counts, &row->counts);
-            for (uint32_t i = 0; i < row->bin_count; i++)
-                row_add_bin(sum, names->pool, row->bins[i].ns, row->bins[i].count);
-        }
+    LIST_EACH (const struct row, row, &report->table.rows.entries) {
+        if (row->key.file || row->key.folder)
+            temporary_note(&matcher->temporary, side, row->key.file ?: row->key.folder);
+        if (row->key.file && row->key.folder)
+            temporary_note(&matcher->temporary, side, row->key.folder);
     }
-    return pairs.entries;
+}
+
+static struct pair *pair_of(struct matcher *matcher, struct report *report, const struct row *row)
+{
+    struct pool *pool = matcher->names->pool;
+    const char *keys[KEY_COLUMNS];
+    for (enum column_id id = 0; (int)id < KEY_COLUMNS; id++)
+        keys[id] = key_of(matcher, report, row, id);
+    struct pair *pair = map_get(&matcher->pairs, pool, keys, sizeof keys, sizeof *pair);
+    pair->function = row->key.function;
+    for (enum side side = 0; side < SIDES; side++) {
+        size_t count = pair->run_counts[side] = matcher->sides[side].count;
+        if (count > 1 && !pair->of_runs[side])
+            pair->of_runs[side] = pool_take(pool, count * sizeof(struct row));
+    }
+    return pair;
+}
+
+static void add_run(struct matcher *matcher, enum side side, size_t run)
+{
+    struct report *report = matcher->sides[side].reports[run];
+    if (matcher->matching == ACROSS_RUNS)
+        matcher->renames = renames_find(report, matcher->sides[AFTER].reports[0]);
+    LIST_EACH (const struct row, row, &report->table.rows.entries) {
+        struct pair *pair = pair_of(matcher, report, row);
+        struct row *sum = pair->of_runs[side] ? &pair->of_runs[side][run] : &pair->rows[side];
+        counts_add(&sum->counts, &row->counts);
+        for (uint32_t i = 0; i < row->bin_count; i++)
+            row_add_bin(sum, matcher->names->pool, row->bins[i].ns, row->bins[i].count);
+    }
+}
+
+static void choose_typical_row(struct pair *pair, enum side side)
+{
+    uint64_t total_ns = pair_figure(pair, side, COLUMN_TOTAL);
+    for (size_t i = 0; pair->of_runs[side] && i < pair->run_counts[side]; i++) {
+        const struct row *row = &pair->of_runs[side][i];
+        if (column_figure(row, COLUMN_TOTAL) == total_ns && !pair->rows[side].counts.calls)
+            pair->rows[side] = *row;
+    }
+}
+
+struct list pairs_match(const struct runs sides[SIDES], enum matching matching)
+{
+    struct names *names = &sides[AFTER].reports[0]->names;
+    struct matcher matcher = {sides, matching, names, .temporary.names = names};
+    for (enum side side = 0; matching == ACROSS_RUNS && side < SIDES; side++) {
+        for (size_t run = 0; run < sides[side].count; run++)
+            note_file_names(&matcher, side, sides[side].reports[run]);
+    }
+    for (enum side side = 0; side < SIDES; side++) {
+        for (size_t run = 0; run < sides[side].count; run++)
+            add_run(&matcher, side, run);
+    }
+    LIST_EACH (struct pair, pair, &matcher.pairs.entries) {
+        choose_typical_row(pair, BEFORE);
+        choose_typical_row(pair, AFTER);
+    }
+    return matcher.pairs.entries;
+}
+
+void pair_spread(const struct pair *pair, enum side side, enum column_id id, struct spread *spread)
+{
+    const struct row *rows = pair->of_runs[side] ?: &pair->rows[side];
+    spread->count = 0;
+    for (size_t i = 0; i < (pair->of_runs[side] ? pair->run_counts[side] : 1); i++) {
+        uint64_t number = column_figure(&rows[i], id);
+        spread_add(spread, id == COLUMN_ERRORS ? number - rows[i].counts.retries : number);
+    }
 }
 
 uint64_t pair_figure(const struct pair *pair, enum side side, enum column_id id)
 {
-    const struct row *row = &pair->rows[side];
-    uint64_t number = column_figure(row, id);
-    return id == COLUMN_ERRORS ? number - row->counts.retries : number;
+    struct spread spread;
+    pair_spread(pair, side, id, &spread);
+    return spread_typical(&spread, columns[id].unit == UNIT_NS);
+}
+
+bool pair_is_on(const struct pair *pair, enum side side)
+{
+    bool is_on = pair->rows[side].counts.calls;
+    for (size_t i = 0; pair->of_runs[side] && i < pair->run_counts[side]; i++)
+        is_on |= pair->of_runs[side][i].counts.calls != 0;
+    return is_on;
 }

@@ -3,27 +3,34 @@
 #define CPROF_COMMON_QUERY_COMPARE_PAIRS_H
 
 #include "common/query/columns.h"
+#include "common/query/compare/spread.h"
 #include "common/query/figures.h"
-
-enum side { BEFORE, AFTER, SIDES };
 
 struct pair {
     const char *keys[KEY_COLUMNS]; /* by enum column_id; NULL where a row has none */
     struct row rows[SIDES];        /* counts and bins; no calls on a side that lacks the row */
     const struct function *function;
+    /* On a side with several runs, the row of each; `rows` then has a typical one. Else NULL. */
+    struct row *of_runs[SIDES];
+    size_t run_counts[SIDES];
 };
 
 /* Across runs, rows are not told apart by what changes from one run or build to the next: ids,
- * hosts, line numbers and addresses. */
+ * hosts, line numbers, addresses, the names of binaries, temporary files and ports. */
 enum matching { WITHIN_A_RUN, ACROSS_RUNS };
 
 bool pairs_use_key(enum matching matching, enum column_id id);
 
-/* Lists struct pair. Both reports have the same dimensions, and must outlast the list; the one
- * before may be NULL. */
-struct list pairs_match(struct report *const reports[SIDES], enum matching matching);
+/* Lists struct pair. The reports must outlast the list; the side before may have none. */
+struct list pairs_match(const struct runs sides[SIDES], enum matching matching);
 
-/* A figure of one side. Errors leave out retries, which depend on timing. */
+/* A figure of each of a side's runs. Errors leave out retries, which depend on timing. */
+void pair_spread(const struct pair *pair, enum side side, enum column_id id, struct spread *spread);
+
+/* The typical one of those. */
 uint64_t pair_figure(const struct pair *pair, enum side side, enum column_id id);
+
+/* Whether any of the side's runs has the row. */
+bool pair_is_on(const struct pair *pair, enum side side);
 
 #endif

@@ -1,5 +1,5 @@
 """The sections by name, in the order of a full run. Each one's docstring is its title."""
-from . import accuracy, annotated, commands, per_call, programs, startup
+from . import accuracy, annotated, commands, gate, per_call, programs, startup
 
 SECTIONS = {section.__name__: section for section in (
     per_call.catalog,
@@ -12,5 +12,6 @@ SECTIONS = {section.__name__: section for section in (
     programs.programs,
     programs.servers,
     commands.commands,
+    gate.gate,
     accuracy.accuracy,
 )}

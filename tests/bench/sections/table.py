@@ -62,6 +62,12 @@ class Table:
         self._print(work, NS.show(value), f"{name} {NS.show(truth)}", f"{error:+.1f}%",
                     *self._judge(f"within {percent:g}%", abs(error) <= percent))
 
+    def count(self, work: str, count: int, of: int, at_most: int | None = None,
+              at_least: int = 0) -> None:
+        verdict = (self._judge(f"≥ {at_least}", count >= at_least) if at_most is None
+                   else self._judge(f"≤ {at_most}", count <= at_most))
+        self._print(work, f"{count} of {of}", "", "", *verdict)
+
     def _judge(self, target: str, met: bool) -> tuple[str, str]:
         self.met += met
         self.missed += not met
