@@ -34,6 +34,7 @@ enum {
 /* Walks may take this share of a thread's CPU time, and some more at first, while all is new. */
 enum { COST_SHARE = 200, MOST_CREDIT_NS = 2000000, MOST_OWED_NS = 4 * PERIOD_NS };
 
+#define REFUSED "the kernel refused a handler for the timers' signal"
 #define MISSED "for a while, the program kept the timer's signal from a thread"
 
 /* A signal names its thread by an address, since the thread pointer may not be libc's any more. The
@@ -190,7 +191,7 @@ static void start_thread(struct lane *lane, uint64_t mask)
 {
     if (__atomic_load_n(&is_stopped, __ATOMIC_RELAXED))
         return;
-    const char *failure = timer_signal_take(receive) ? equip(lane) : "its signal was refused";
+    const char *failure = timer_signal_take(receive) ? equip(lane) : REFUSED;
     if (failure) {
         sampler_note_gap(failure);
         return;
@@ -236,10 +237,22 @@ bool sampler_is_on(void)
     return is_on;
 }
 
+static void retake_signal(timer_signal_receiver *receiver)
+{
+    if (!timer_signal_take(receiver))
+        sampler_note_gap(REFUSED);
+}
+
 /* A vfork child shares all of this with its parent, but has no timers. */
 static bool has_timers(void)
 {
     return is_on && gate.ready && lane_process() == process_self;
+}
+
+void sampler_keep_signal(void)
+{
+    if (UNLIKELY(timer_signal_was_displaced()) && has_timers() && !is_stopped)
+        ON_SIDE_STACK(retake_signal, receive);
 }
 
 static void check_missed(struct lane *lane, void *unused)

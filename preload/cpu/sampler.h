@@ -14,6 +14,9 @@ void sampler_forked(void);
 /* Whether threads of this program may have been given a signal stack, or may yet be. */
 bool sampler_is_on(void);
 
+/* Takes the timers' signal back from libc, if that has just started its first thread. */
+void sampler_keep_signal(void);
+
 /* Ends the sampling of the calling thread. With a `cause`, that is a gap. */
 void sampler_end_thread(const char *cause);
 

@@ -48,6 +48,12 @@ bool timer_signal_take(timer_signal_receiver *new_receiver)
     return true;
 }
 
+bool timer_signal_was_displaced(void)
+{
+    return __atomic_load_n(&state, __ATOMIC_RELAXED) == TAKEN_BEFORE_THREADS &&
+           !__libc_single_threaded;
+}
+
 bool timer_signal_is_taken(void)
 {
     struct kernel_action found;

@@ -17,6 +17,9 @@ typedef bool timer_signal_receiver(const siginfo_t *info, ucontext_t *context);
  * which it does for the first thread. False if the kernel refuses. */
 bool timer_signal_take(timer_signal_receiver *receiver);
 
+/* Whether glibc has done that since. It makes no system call. */
+bool timer_signal_was_displaced(void);
+
 /* Asks the kernel whether the receiver is in front. */
 bool timer_signal_is_taken(void);
 

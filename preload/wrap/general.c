@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "preload/cpu/sampler.h"
 #include "preload/profile/clock.h"
 #include "preload/profile/gate.h"
 #include "preload/profile/log.h"
@@ -89,6 +90,13 @@ static void effects_before(struct wrap_call *call, bool records)
     }
 }
 
+/* A thread that libc starts for itself shows only by the first calloc() that is made for it. */
+INLINE enum probe_verdict enter_slowly(struct wrap_call *call)
+{
+    sampler_keep_signal();
+    return probe_enter(&call->probe, &call->token);
+}
+
 INLINE void begin(struct wrap_call *call)
 {
     if (UNLIKELY(!call->ready))
@@ -105,7 +113,7 @@ INLINE void begin(struct wrap_call *call)
     if (LIKELY(records))
         call->verdict = LIKELY(gate.fast) && fast_enter(call->probe, &call->token)
                             ? PROBE_OPEN
-                            : probe_enter(&call->probe, &call->token);
+                            : enter_slowly(call);
     else if (call->selected && lane_locals.guard && call->probe.site) /* for the log and a gap */
         call->verdict = probe_enter(&call->probe, &call->token);
     else if (gate_detours & DETOUR_LOG && call->row->group != GROUP_NONE && call->probe.site)

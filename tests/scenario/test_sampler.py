@@ -54,7 +54,8 @@ def unsampled(report):
 
 
 @sampled
-@pytest.mark.parametrize("way", ["shares", "threads", "coroutine", "family", "paused", "profiler"])
+@pytest.mark.parametrize("way", ["shares", "threads", "coroutine", "family", "paused", "profiler",
+                                 "libc"])
 def test_each_function_has_its_time(cprof, places, way):
     run = cprof.preload([places, way])
     report = assert_as_measured(cprof, run)

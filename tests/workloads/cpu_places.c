@@ -104,6 +104,20 @@ static void own_profiler(void)
     taken[0] = first(60);
 }
 
+static void notify(union sigval value)
+{
+    (void)value;
+}
+
+static void thread_of_libc(void)
+{
+    timer_t timer;
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD, .sigev_notify_function = notify};
+    if (timer_create(CLOCK_MONOTONIC, &event, &timer) || setgid(getgid()))
+        abort();
+    taken[0] = first(60);
+}
+
 static void paused(void)
 {
     taken[0] = first(60);
@@ -156,11 +170,8 @@ int main(int argc, char **argv)
     const struct {
         const char *name;
         void (*run)(void);
-    } ways[] = {{"threads", threads},
-                {"coroutine", coroutine},
-                {"paused", paused},
-                {"stacks", many_stacks},
-                {"profiler", own_profiler}};
+    } ways[] = {{"threads", threads},    {"coroutine", coroutine},   {"paused", paused},
+                {"stacks", many_stacks}, {"profiler", own_profiler}, {"libc", thread_of_libc}};
     for (size_t i = 0; i < sizeof ways / sizeof *ways; i++)
         if (!strcmp(way, ways[i].name))
             ways[i].run();
