@@ -1,13 +1,12 @@
 #include "preload/runtime/reserve.h"
 
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 #include "common/base/kernel.h"
 #include "preload/profile/mapping.h"
 #include "preload/runtime/runtime.h"
 
-enum { SPARE_BYTES = 256 << 10, LARGEST_PAGE = 64 << 10, SHARE_OF_LOCKED_LIMIT = 16 };
+enum { SPARE_BYTES = 256 << 10, LARGEST_PAGE = 64 << 10 };
 
 /* A range of offsets in the mapping. */
 struct range {
@@ -46,24 +45,8 @@ void reserve_shrink(uint64_t bytes)
     unmap(vacate_beyond(bytes));
 }
 
-/* Root is exempt only with a capability that containers drop, so the kernel is asked. */
-static bool is_held_to(uint64_t limit)
-{
-    uint64_t bytes = limit + LARGEST_PAGE;
-    long address = KERNEL(mmap, NULL, bytes, PROT_NONE,
-                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_LOCKED, -1, 0);
-    if (!kernel_failed(address))
-        KERNEL(munmap, address, bytes);
-    return kernel_failed(address);
-}
-
 void reserve_hide(void)
 {
-    struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
-    KERNEL(prlimit64, 0, RLIMIT_MEMLOCK, NULL, &limit);
-    /* The limit counts every mapping, but only pages that can be touched are read in. */
-    if (limit.rlim_cur != RLIM_INFINITY && is_held_to(limit.rlim_cur))
-        reserve_shrink(limit.rlim_cur / SHARE_OF_LOCKED_LIMIT);
     struct range range = vacate_beyond(SPARE_BYTES);
     if (range.end && !KERNEL(mprotect, start_of(range), range.end - range.start, PROT_NONE))
         hidden = range;

@@ -60,11 +60,12 @@ static const uint16_t our_calls[] = {
     SYS_unlinkat,
     /* Only to begin a run, or with a way around a refusal. */
     SYS_ioctl,
+    SYS_mlock2,
     SYS_munlock,
     SYS_fchmodat,
     SYS_mkdirat,
 };
-enum { OUR_CALLS = sizeof our_calls / sizeof *our_calls, STAGING_CALLS = 5, BEGINNING_CALLS = 4 };
+enum { OUR_CALLS = sizeof our_calls / sizeof *our_calls, STAGING_CALLS = 5, BEGINNING_CALLS = 5 };
 _Static_assert(OUR_CALLS <= 64, "each has a bit in a word");
 
 /* What only CPU samples and the kernel's totals need. A filter must plainly allow them all. */

@@ -146,7 +146,8 @@ const struct link_map *elf_self(void)
 {
     static const struct link_map *known;
     struct dl_find_object found;
-    if (!__atomic_load_n(&known, __ATOMIC_RELAXED) && !_dl_find_object(_DYNAMIC, &found))
+    /* During relocation, glibc before 2.38 tells of success with 1 (its bug 30515). */
+    if (!__atomic_load_n(&known, __ATOMIC_RELAXED) && _dl_find_object(_DYNAMIC, &found) >= 0)
         __atomic_store_n(&known, found.dlfo_link_map, __ATOMIC_RELAXED);
     return __atomic_load_n(&known, __ATOMIC_RELAXED);
 }

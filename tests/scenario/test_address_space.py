@@ -30,7 +30,7 @@ def test_a_limit_set_after_the_start(cprof):
 
 
 @pytest.mark.needs_root
-@pytest.mark.parametrize("capabilities", ["+ipc_lock"])
+@pytest.mark.parametrize("capabilities", ["+ipc_lock", "-ipc_lock"])
 def test_locking_all_memory_leaves_the_reserve_out(cprof, build, capabilities):
     limit = 8 << 20
     run = cprof.native(["prlimit", f"--memlock={limit}", "setpriv", f"--bounding-set={capabilities}",
@@ -40,4 +40,13 @@ def test_locking_all_memory_leaves_the_reserve_out(cprof, build, capabilities):
     assert 0 < sum(map(int, resident_kb)) << 10 < limit / 8
     report = cprof.report(cprof.folder / "p.cprof")
     assert report.calls("access") == 3000
-    assert capabilities == "-ipc_lock" or report["gaps"] == []
+    assert report["gaps"] == []
+    flags = re.findall(r"(?:/libc\.so\.6|\[stack\])\n.*?VmFlags:([^\n]*)", run.stdout, re.DOTALL)
+    assert flags and all("lo" in words.split() for words in flags)
+
+
+@pytest.mark.needs_root
+def test_locking_more_than_the_limit_still_fails(cprof, build):
+    run = cprof.native(["prlimit", "--memlock=65536", "setpriv", "--bounding-set=-ipc_lock", "env",
+                        f"LD_PRELOAD={cprof.library}", build.program("locks_memory.c")], check=False)
+    assert run.status == 1

@@ -5,7 +5,9 @@ import pytest
 
 
 @pytest.mark.parametrize("argument, flags", [
-    ("./libwork.so", []), ("libwork.so", []),
+    ("./libwork.so", []),
+    pytest.param("libwork.so", [], marks=pytest.mark.not_emulated(
+        "the emulator sets the guest's LD_LIBRARY_PATH")),
     pytest.param("./libwork.so", ["-nostartfiles"], marks=pytest.mark.not_emulated(
         "/proc/self/map_files describes the emulator"))])
 def test_a_library_at_a_relative_path(cprof, build, tmp_path, argument, flags):

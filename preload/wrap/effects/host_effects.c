@@ -151,10 +151,6 @@ void host_effects_before(struct wrap_call *call)
     case DOES_SECCOMP:
         before_confinement(call);
         break;
-    case DOES_LOCK_MEMORY:
-        if (call->arguments[0] & MCL_CURRENT)
-            reserve_hide();
-        break;
     default:
         break;
     }
@@ -194,8 +190,7 @@ void host_effects_after(struct wrap_call *call, bool succeeded)
     if (effect == DOES_DLCLOSE) {
         rule_forget_unloadable();
         unloading_end();
-    } else if (effect == DOES_LOCK_MEMORY)
-        reserve_show();
+    }
     if (!succeeded)
         return;
     if (effect == DOES_PRCTL && (int)call->arguments[0] == PR_SET_NAME && lane_own())

@@ -10,6 +10,7 @@
 #include "preload/runtime/reserve.h"
 #include "preload/wrap/call/call.h"
 #include "preload/wrap/call/next.h"
+#include "preload/wrap/effects/lock_all.h"
 
 struct span {
     uintptr_t start, end;
@@ -81,6 +82,8 @@ wrap_function *mapping_calls_divert(struct wrap_call *call)
     const long *arguments = call->arguments;
     if (!call->ready)
         return NULL;
+    if (call->probe.op == CATALOG_mlockall)
+        return lock_all_divert(call);
     if (call->probe.op == CATALOG_mremap && arguments[3] & MREMAP_FIXED)
         give_way(call, arguments[4], arguments[2]);
     if (LIKELY(!touches_profile(arguments[0], arguments[1])))

@@ -2,6 +2,7 @@ wrap_sources += files(
   'fate_effects.c',
   'file_effects.c',
   'host_effects.c',
+  'lock_all.c',
   'mapping_calls.c',
   'process_effects.c',
   'spawn.c',
