@@ -4,6 +4,7 @@
 #include "common/query/phrase.h"
 #include "common/screen/grid.h"
 #include "common/screen/screen.h"
+#include "common/screen/wrapper_hint.h"
 
 /* Deeper rows give their depth as a number. */
 enum { DEEPEST_INDENT = 24 };
@@ -151,6 +152,8 @@ void table_print(struct report *report, const struct summary_style *style, enum 
                   plural(count - shown));
     if (report->request.kind == ROWS_CALLS)
         screen_timing_note(&screen);
+    if (report->request.kind != ROWS_CPU)
+        wrapper_hint_print(report, out);
     screen_gaps(&screen, SHOWN_GAPS);
     screen_missing_names(&screen, SHOWN_REMEDIES);
 }

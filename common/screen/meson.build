@@ -12,4 +12,5 @@ common_sources += files(
   'summary.c',
   'threads.c',
   'wrap.c',
+  'wrapper_hint.c',
 )

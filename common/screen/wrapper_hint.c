@@ -1,0 +1,77 @@
+/* A profile cannot tell a wrapper from a hot loop, as each is one site. But a wrapper is named
+ * after what it wraps. */
+#include "common/screen/wrapper_hint.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "common/query/figures.h"
+#include "common/screen/grid.h"
+
+enum { LEAST_CALLS = 100, LEAST_PERCENT = 75 };
+
+struct tally {
+    const struct function *function;
+    const char *site; /* NULL for all of them */
+    uint64_t calls;
+};
+
+/* "write" for xwrite, safe_write and File::Write, but not for "overwrite". */
+static bool ends_in_word(const char *name, const char *word)
+{
+    size_t size = strlen(name), word_size = strlen(word);
+    if (size < word_size || strcasecmp(name + size - word_size, word) != 0)
+        return false;
+    const char *start = name + size - word_size;
+    return start - name <= 1 || isupper((unsigned char)*start) ||
+           !isalpha((unsigned char)start[-1]);
+}
+
+static bool is_named_after(const char *site, const struct function *function)
+{
+    if (function_is_in(function, "@memory") && strcasestr(site, "alloc"))
+        return !strcasestr(site, "allocat") || strstr(site, "::");
+    const char *last_word = strrchr(function->name, '_');
+    return ends_in_word(site, last_word ? last_word + 1 : function->name);
+}
+
+static struct tally *tally_of(struct map *tallies, struct report *report,
+                              const struct function *function, const char *site)
+{
+    struct tally key = {function, site, 0};
+    return map_get(tallies, report->pool, &key, offsetof(struct tally, calls), sizeof key);
+}
+
+static void print(const struct tally *wrapper, uint64_t all_calls, struct text *out)
+{
+    const char *function = wrapper->function->name, *site = wrapper->site;
+    TEXT_LOCAL(pattern, 1024);
+    /* A name such as trymalloc_internal is the innermost of a family. */
+    if (strstr(site, function) && strcmp(site + strlen(site) - strlen(function), function) != 0)
+        text_format(&pattern, "'*%s*'", function);
+    else
+        text_format(&pattern, strpbrk(site, " <>(){}*&$") ? "'%s'" : "%s", site);
+    grid_line(out, "%s makes %s of the calls of %s. To see its callers: cprof run --through %s",
+              site, figure_share(wrapper->calls, all_calls).text, function, pattern.bytes);
+}
+
+void wrapper_hint_print(struct report *report, struct text *out)
+{
+    struct map tallies = {0};
+    LIST_EACH (const struct row, row, &report->table.rows.entries) {
+        if (!row->key.function || !row->key.site || function_is_annotation(row->key.function))
+            continue;
+        tally_of(&tallies, report, row->key.function, NULL)->calls += row->counts.calls;
+        tally_of(&tallies, report, row->key.function, row->key.site)->calls += row->counts.calls;
+    }
+    const struct tally *best = NULL;
+    LIST_EACH (const struct tally, tally, &tallies.entries) {
+        uint64_t all_calls = tally_of(&tallies, report, tally->function, NULL)->calls;
+        if (tally->site && tally->calls >= LEAST_CALLS && (!best || tally->calls > best->calls) &&
+            100.0 * (double)tally->calls >= (double)all_calls * LEAST_PERCENT &&
+            is_named_after(tally->site, tally->function))
+            best = tally;
+    }
+    if (best)
+        print(best, tally_of(&tallies, report, best->function, NULL)->calls, out);
+}
