@@ -31,6 +31,10 @@ and the default applies.
 *CPROF_SKIP*
 	Patterns to leave out. It wins over the other two.
 
+*CPROF_THROUGH*
+	Patterns for the program's own wrappers, such as xmalloc or lib:libglib\*.
+	Their calls are charged to their callers.
+
 *CPROF_OUTPUT*
 	The profile's path; its folders are created. *%e* is the program, *%p* the
 	pid, *%h* the host and *%r* the MPI or Slurm rank. An earlier profile there is

@@ -22,14 +22,14 @@ enum probe_extent {
 
 struct probe_call {
     uint32_t op;
-    enum probe_extent extent;
+    uint8_t extent;         /* enum probe_extent */
+    bool may_block;         /* time it even if its site is sampled */
+    bool hasty;             /* the inline path may decline rather than search for the record */
     uintptr_t site;         /* the return address; a stub's for a tail call */
     uintptr_t position;     /* ARCH_CALL_POSITION() in the function that the program called */
     uint64_t subject;       /* a lock's address, a text's ref, PROBE_FOLDED or 0 */
     uint64_t amount;        /* bytes, when they are known beforehand */
     struct through through; /* left 0 by a door that has not looked through library code */
-    bool may_block;         /* time it even if its site is sampled */
-    bool hasty;             /* the inline path may decline rather than search for the record */
     /* The position of the call that returns to `site`, if that is not `position`. The stack is read
      * from there, so it must be right. */
     uintptr_t site_position;
