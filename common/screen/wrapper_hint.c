@@ -8,7 +8,7 @@
 #include "common/query/figures.h"
 #include "common/screen/grid.h"
 
-enum { LEAST_CALLS = 100, LEAST_PERCENT = 75 };
+enum { LEAST_CALLS = 100, OTHERS_DIVISOR = 4 };
 
 struct tally {
     const struct function *function;
@@ -68,7 +68,7 @@ void wrapper_hint_print(struct report *report, struct text *out)
     LIST_EACH (const struct tally, tally, &tallies.entries) {
         uint64_t all_calls = tally_of(&tallies, report, tally->function, NULL)->calls;
         if (tally->site && tally->calls >= LEAST_CALLS && (!best || tally->calls > best->calls) &&
-            100.0 * (double)tally->calls >= (double)all_calls * LEAST_PERCENT &&
+            tally->calls >= all_calls - all_calls / OTHERS_DIVISOR &&
             is_named_after(tally->site, tally->function))
             best = tally;
     }

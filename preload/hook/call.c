@@ -74,18 +74,10 @@ INLINE bool enter_inline(struct stub_call *call, const struct hook *hook, bool h
     return true;
 }
 
-/* For a call that library code made. */
-static NOINLINE ARCH_KEEPS_REGISTERS void enter_through(struct stub_call *call)
-{
-    uint64_t key = through_find_known(call->site, (uintptr_t)(call + 1), 0);
-    if (!key || !enter_inline(call, thunk_static_hook(call->hook), false, key))
-        call->next = stub_retry;
-}
-
 static NOINLINE ARCH_KEEPS_REGISTERS void enter_searching(struct stub_call *call)
 {
     if (!enter_inline(call, thunk_static_hook(call->hook), false, 0))
-        enter_through(call);
+        call->next = stub_retry;
 }
 
 /* Every register that this uses must be saved, so the search is a function of its own. */
@@ -168,9 +160,21 @@ static void enter_hook(struct stub_call *call, struct hook *hook)
     }
 }
 
+/* The inline path again, for a call that library code made. */
+INLINE bool enter_through(struct stub_call *call, uintptr_t frame)
+{
+    if (call->hook < 0 || !gate.fast || gate_paused())
+        return false;
+    uint64_t key = through_find_known(call->site, (uintptr_t)(call + 1), frame);
+    return key && enter_inline(call, thunk_hook(call->hook), false, key);
+}
+
 ARCH_KEEPS_REGISTERS void stub_enter_slowly(void)
 {
     struct stub_call *call = (struct stub_call *)ARCH_CALL_POSITION();
+    /* The thunks leave the frame pointer as the program had it. */
+    if (enter_through(call, *(const uintptr_t *)__builtin_frame_address(0)))
+        return;
     call->next = stub_pool[0];
     if (call->hook >= 0) {
         enter_hook(call, thunk_hook(call->hook));
