@@ -1,5 +1,5 @@
 """The sections by name, in the order of a full run. Each one's docstring is its title."""
-from . import accuracy, annotated, commands, gate, per_call, programs, startup
+from . import accuracy, annotated, commands, gate, per_call, programs, startup, through
 
 SECTIONS = {section.__name__: section for section in (
     per_call.catalog,
@@ -7,6 +7,7 @@ SECTIONS = {section.__name__: section for section in (
     annotated.annotations,
     per_call.spread,
     per_call.options,
+    through.through,
     startup.startup,
     startup.memory,
     programs.programs,
