@@ -5,6 +5,7 @@
 
 #include "common/query/columns.h"
 #include "common/query/figures.h"
+#include "common/query/key_site.h"
 #include "common/query/phrase.h"
 
 enum { SCHEMA = 1 };
@@ -147,6 +148,7 @@ static struct json_object *add_call(struct json_object *array, struct names *nam
     put_text(object, "parent", call->path->parent ? call->path->parent->function->name : NULL);
     put_text(object, "site", site ? site->name : NULL);
     put_text(object, "source", site ? site->source : NULL);
+    put_text(object, "via", key_site_via(names, call));
     put_text(object, "file", call->file);
     put_text(object, "lock", call->lock ? names_lock(names, call->lock) : NULL);
     put_flag(object, "idle", call->idle);
