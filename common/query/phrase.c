@@ -76,15 +76,20 @@ bool phrase_is_openmp(const struct module *module)
                       strstr(module->name, "libiomp"));
 }
 
-/* What starts a program or a thread tells nothing of its code. */
+/* libc's frames at the root of a stack tell nothing of the code. */
+static bool starts_thread(const struct code_frame *frame)
+{
+    enum { STARTING_FRAMES = 3 };
+    const struct module *module = frame->function->module;
+    for (int i = 0; frame && i < STARTING_FRAMES; i++)
+        frame = frame->caller;
+    return !frame && module && !strcmp(module->name, "libc.so.6");
+}
+
 static const char *nearest_named_caller(struct names *names, const struct code_frame *frame)
 {
     enum { MOST_CALLERS = 24 };
-    const struct module *home = frame->function->module;
-    for (int i = 0; i < MOST_CALLERS && (frame = frame->caller); i++) {
-        const struct module *module = frame->function->module;
-        if (module && module != home && !strcmp(module->name, "libc.so.6"))
-            break;
+    for (int i = 0; i < MOST_CALLERS && (frame = frame->caller) && !starts_thread(frame); i++) {
         if (names_resolve(names, frame->function)->has_symbol)
             return phrase_code_name(names, frame->function);
     }
@@ -104,7 +109,8 @@ void phrase_code(struct text *text, struct report *report, const struct code_fra
     } else if (caller) {
         text_add(&detail, " under ");
         phrase_site(&detail, caller);
-    } else if (function->has_symbol && module && strstr(module->name, ".so")) {
+    } else if (function->has_symbol && module &&
+               (strstr(module->name, ".so") || strstr(module->name, ".py"))) {
         text_format(&detail, " in %s", module->name);
     }
     if (text->size + detail.size <= room)

@@ -18,7 +18,8 @@ static void add_rows(struct scan *scan, struct code_frame *frame, struct call ca
     unsigned by = report->request.by;
     if (!code_describe(scan, frame, &call))
         return;
-    call.stack = code_stack(scan, frame, by & BY_SITE);
+    if (by & BY_STACK || report->request.filter)
+        call.stack = code_stack(scan, frame, by & BY_SITE);
     counts.sample_serial = ++report->last_serial;
     do {
         rows_add_sampled(report, &call, &counts);
