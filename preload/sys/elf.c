@@ -160,7 +160,8 @@ void *elf_find_next(const char *name, const char *version, const char **library)
         elf_symbols_init(&symbols, map);
         const ElfW(Sym) *symbol = elf_lookup(&symbols, name, hash, version);
         *library = text_basename(map->l_name);
-        if (symbol)
+        /* The vDSO is in no scope, and its getrandom takes other arguments than libc's. */
+        if (symbol && strcmp(*library, "linux-vdso.so.1") != 0)
             return elf_address(&symbols, symbol);
         if (!strcmp(*library, "libc.so.6"))
             break;

@@ -57,5 +57,5 @@ def test_the_example_tool(cprof, build, tmp_path):
                         report="none")
     assert "file_tool: open failed: No such file or directory\n" in run.stderr
     reads = run.report().row("read")
-    assert reads["bytes"] == 11
-    assert f"file_tool: read: {reads['calls']} calls, 11 bytes\n" in run.stderr
+    assert run.report(by="file").row("read", file=str(tmp_path / "input"))["bytes"] == 11
+    assert f"file_tool: read: {reads['calls']} calls, {reads['bytes']} bytes\n" in run.stderr
