@@ -14,7 +14,8 @@ def rows_at(report, source, mark, name):
     """A function's rows for the line of a workload that ends in `// mark`."""
     lines = (WORKLOADS / "sites" / source).read_text().splitlines()
     number, = (n for n, line in enumerate(lines, 1) if line.endswith(f"// {mark}"))
-    return [row for row in report.rows(name) if (row["source"] or "").endswith(f"{source}:{number}")]
+    return [row for row in report.rows(name)
+            if (row["source"] or "").endswith(f"{source}:{number}")]
 
 
 def calls_at(report, source, name, *marks):
