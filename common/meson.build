@@ -1,6 +1,6 @@
 # The library compiles these again, with its own flags.
 common_sources = []
-foreach layer : ['base', 'format', 'settings', 'store', 'query', 'query/compare', 'screen']
+foreach layer : ['base', 'format', 'settings', 'store', 'query', 'screen']
   subdir(layer)
 endforeach
 

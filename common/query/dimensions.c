@@ -17,6 +17,32 @@ static void clear(struct row_key *key)
     key->rank = -1;
 }
 
+/* The source frames of a stack, from its innermost place outwards as far as this one. It shares
+ * names.stacks, whose other keys start with a depth and so never equal it. */
+struct stack_prefix {
+    const struct stack_prefix *inner;
+    const struct source_frame *frames;
+    const struct stack *first; /* that ended here */
+};
+
+/* One stack for all that have the same frames, as the copies of an unrolled loop do. */
+static const struct stack *key_stack(struct names *names, const struct call *call)
+{
+    const struct stack *stack = call->stack;
+    struct stack_prefix *prefix = NULL;
+    for (size_t i = 0; stack && i < stack->depth; i++) {
+        struct stack_prefix key = {prefix,
+                                   .frames = names_resolve(names, stack->places[i])->frames};
+        prefix = map_get(&names->stacks, names->pool, &key, offsetof(struct stack_prefix, first),
+                         sizeof key);
+        if (!prefix)
+            return stack;
+    }
+    if (prefix && !prefix->first)
+        prefix->first = stack;
+    return prefix ? prefix->first : stack;
+}
+
 void dimensions_key_of(struct row_key *key, unsigned by, struct names *names,
                        const struct call *call)
 {

@@ -32,7 +32,7 @@ struct row_key {
 };
 
 /* Both fill the fields of the dimensions in `by`, and zero every other byte of *key, so that keys
- * can be compared as bytes. Only BY_SITE may read debug information. */
+ * can be compared as bytes. Only BY_SITE and BY_STACK may read debug information. */
 void dimensions_key_of(struct row_key *key, unsigned by, struct names *names,
                        const struct call *call);
 void dimensions_narrow(struct row_key *key, unsigned by, const struct row_key *finer);

@@ -45,11 +45,7 @@ subdir('overview')
 # Only the command needs these.
 command_query_sources = files(
   'columns.c',
-  'compare/diff.c',
-  'compare/gate.c',
-  'compare/interval.c',
-  'compare/noise.c',
-  'compare/pairs.c',
   'where.c',
   'kinds.c',
 )
+subdir('compare')

@@ -1,5 +1,10 @@
 command_query_sources += files(
+  'diff.c',
   'doubts.c',
+  'gate.c',
+  'interval.c',
+  'noise.c',
+  'pairs.c',
   'renames.c',
   'run_figures.c',
   'spread.c',
