@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "preload/hook/hook.h"
+#include "preload/python/interpreter.h"
 #include "preload/record/lanes.h"
 #include "preload/record/stacks.h"
 #include "preload/runtime/ending.h"
@@ -34,6 +35,7 @@ __attribute__((constructor)) static void on_load(void)
         return;
     lane_own();
     stacks_start();
+    python_start();
     beneath_streams_start();
     hook_start();
     guard_raise();

@@ -368,6 +368,7 @@ struct profile_thread {
     uint64_t earlier_cpu_ns; /* before start_ticks: loading this program, and earlier programs */
     profile_ref cpu_samples; /* with the section PROFILE_SECTION_CPU */
     uint32_t preempted_us[SLOW_WORK_CALLS]; /* how much of each of `slowest` was runnable */
+    profile_ref given_name; /* text: what the program's language calls it, in place of `name` */
 };
 
 /* Its data is one word: roughly how many bytes the samples and their frames have taken. */

@@ -79,9 +79,10 @@ struct names;
 
 /* An address in code or data. Call names_resolve() before reading `name` or `source`. */
 struct place {
-    struct module *module;  /* NULL for generated code or the heap */
-    uint64_t address;       /* as in the ELF file; a return address, unless is_data */
-    const char *annotation; /* the file:line that an annotation gave, or NULL */
+    struct module *module;   /* NULL for generated code or the heap */
+    uint64_t address;        /* as in the ELF file; a return address, unless is_data */
+    const char *annotation;  /* the file:line that an annotation gave, or NULL */
+    const char *interpreted; /* the function, if this is a line of Python; that is `annotation` */
     uint32_t is_data;
     uint32_t is_entry;  /* it stands for the whole function that starts one byte before it */
     const char *name;   /* the function or variable, else module+0xOFFSET */
@@ -92,6 +93,7 @@ struct place {
     /* Set for a place that stands for one of several; see common/query/user_frame.h. */
     void (*choose)(struct names *names, struct place *place);
     bool resolved, has_symbol;
+    bool is_library; /* an interpreted line that a site looks through */
     profile_ref ref; /* its site in the last profile that had it */
 };
 

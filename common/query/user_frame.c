@@ -39,6 +39,8 @@ static bool is_wrapper(const struct source_frame *frame, const char *wrappers)
 static const struct source_frame *find_at(const struct place *place, bool is_known_library,
                                           const char *wrappers, const struct source_frame **inner)
 {
+    if (place->interpreted)
+        return place->is_library ? NULL : place->frames;
     const struct source_frame *found = NULL, *before = NULL;
     for (const struct source_frame *at = place->frames; at; before = at, at = at->outer) {
         bool is_passed = is_known_library && !at->outer;
@@ -65,7 +67,9 @@ static void choose(struct names *names, struct place *place)
 {
     struct site *site = site_of(place);
     const struct approach *approach = &site->approach;
-    for (uint64_t i = 0; i < approach->frames->depth; i++) {
+    /* Even an extension's own code is charged to the line of Python that called it. */
+    for (uint64_t i = approach->fallback->interpreted ? approach->library_depth : 0;
+         i < approach->frames->depth; i++) {
         struct place *at = approach->frames->places[i];
         const struct source_frame *frame = NULL, *inner = NULL;
         if (!user_frame_skips_module(at->module, approach->wrappers))

@@ -6,6 +6,7 @@
 #include "preload/profile/gap.h"
 #include "preload/profile/intern.h"
 #include "preload/profile/site.h"
+#include "preload/python/merge.h"
 #include "preload/record/frames.h"
 #include "preload/sys/arena.h"
 #include "preload/sys/hash.h"
@@ -13,7 +14,7 @@
 
 enum {
     MOST_FRAMES = 512,
-    MOST_STEPS = 2 * MOST_FRAMES,
+    MOST_STEPS = 8 * MOST_FRAMES,
     KNOWN_BITS = 15,
     SHARE_OF_PROFILE = 16,
     OBJECT_BYTES =
@@ -137,18 +138,26 @@ static void walk_stack(struct sampled_stack *stack, const ucontext_t *context, b
     stack->depth = stack->ends_in_own = stack->is_whole = 0;
     if (!start_walk(&walk, context))
         return;
+    struct python_merge merge;
+    bool in_python = python_running && python_merge_begin_sample(&merge, stack->codes, MOST_FRAMES);
     int steps = 0;
     do {
         uintptr_t code = unwind_code(&walk) + walk.interrupted;
         is_probing &= walk.rule->kind != UNWIND_SIGNAL;
-        if (!walk.rule->is_own) {
+        if (!walk.rule->is_own && in_python) {
+            python_merge_native(&merge, code, walk.stack);
+            stack->depth = merge.depth;
+        } else if (!walk.rule->is_own) {
             stack->codes[stack->depth++] = code;
         } else if (!steps || is_probing) {
             stack->codes[0] = code;
             stack->depth = stack->ends_in_own = 1;
+            merge.depth = merge.kept = 1;
             is_probing = false;
         }
     } while (stack->depth < MOST_FRAMES && ++steps < MOST_STEPS && unwind_step(&walk));
+    if (in_python)
+        stack->depth = python_merge_end(&merge);
     stack->is_whole = walk.rule->kind == UNWIND_OUTERMOST;
 }
 

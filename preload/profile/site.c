@@ -214,6 +214,8 @@ void site_module_loaded(const struct link_map *map)
 
 profile_ref site_intern(uintptr_t address, const struct site_source *source)
 {
+    if (site_is_code(address))
+        return (profile_ref)address;
     const struct module *module = module_at(address, false);
     struct profile_site key = {.address = address};
     if (module && module->ref) {

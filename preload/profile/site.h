@@ -15,6 +15,19 @@ struct site_source {
     uint32_t line;
 };
 
+/* A site that has no address can stand where one would, as a value that no memory has. */
+enum { SITE_CODE_TAG = 0x40ff0000 };
+
+static inline uintptr_t site_as_code(profile_ref site)
+{
+    return (uintptr_t)SITE_CODE_TAG << 32 | site;
+}
+
+static inline bool site_is_code(uintptr_t address)
+{
+    return address >> 32 == SITE_CODE_TAG;
+}
+
 /* The profile_site of a code or data address, or 0 when the profile is full. `source` may be NULL.
  */
 profile_ref site_intern(uintptr_t address, const struct site_source *source);

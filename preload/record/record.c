@@ -10,6 +10,7 @@
 #include "preload/profile/node.h"
 #include "preload/profile/op.h"
 #include "preload/profile/site.h"
+#include "preload/python/interpreter.h"
 #include "preload/record/probe_call.h"
 #include "preload/sys/arena.h"
 #include "preload/sys/side_stack.h"
@@ -84,6 +85,9 @@ static bool still_valid(const struct lane *lane, const struct profile_record *re
     const struct profile_node *parent = lane_at(lane, node->parent);
     const struct profile_op *op = lane_at(lane, node->op);
     bool borrows_site = node->parent && parent->lent_site;
+    if (python_running && record->key_site && !borrows_site && !through_is_key(record->key_site) &&
+        !op_class_is_annotation(op->op_class))
+        return false;
     return (borrows_site || through_is_key(record->key_site) ||
             still_there(lane, arch_real_site(record->key_site), record->site)) &&
            (!(op->flags & OP_ON_LOCK) || still_there(lane, record->key_object, record->subject));
@@ -100,6 +104,11 @@ void record_modules_changed(void)
     if (!site_find_unloaded())
         return;
     through_modules_changed();
+    lane_for_each(mark_stale, NULL);
+}
+
+void record_python_started(void)
+{
     lane_for_each(mark_stale, NULL);
 }
 

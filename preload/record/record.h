@@ -88,4 +88,8 @@ void record_index_prune(struct lane *lane);
  * need be held. */
 void record_modules_changed(void);
 
+/* Call when python_running has been set: a return address alone no longer tells a call's site. No
+ * lane need be held. */
+void record_python_started(void);
+
 #endif

@@ -7,6 +7,7 @@
 #include "preload/profile/log.h"
 #include "preload/profile/run_settings.h"
 #include "preload/profile/site.h"
+#include "preload/python/merge.h"
 #include "preload/sys/arena.h"
 #include "preload/sys/hash.h"
 #include "preload/sys/side_stack.h"
@@ -14,6 +15,7 @@
 #include "preload/unwind/walk.h"
 
 enum { MOST_FRAMES = 128, MOST_OWN_FRAMES = 128, KNOWN_BITS = 16, TRAIL_BITS = 7 };
+enum { MOST_PYTHON_STEPS = 8 * MOST_FRAMES }; /* most of which are left out */
 
 /* The refs of stacks and of sites, each below 32 bits of a hash whose top bits choose the entry. */
 static uint64_t *known;
@@ -28,6 +30,7 @@ struct stack_trail {
 /* A lane's own, so that a walk takes little of the program's stack. */
 struct stack_walker {
     struct unwind_walk walk;
+    struct python_merge merge;
     uintptr_t codes[MOST_FRAMES];
     struct stack_trail trails[1 << TRAIL_BITS];
 };
@@ -84,6 +87,17 @@ INLINE uint64_t hash_frame(uint64_t hash, uintptr_t code)
     return ((hash << 32 | hash >> 32) ^ code) * 0x9e3779b97f4a7c15U;
 }
 
+/* The stack in the walker's codes, once the walk has ended. */
+INLINE profile_ref stack_of(struct stack_walker *walker, size_t depth, uint64_t seed, uint64_t hash)
+{
+    if (UNLIKELY(walker->walk.rule->kind == UNWIND_UNKNOWN))
+        ON_SIDE_STACK(note_failure, "some are cut short: unwinding was not possible at the time");
+    profile_ref ref;
+    if (LIKELY(recall(hash, &ref)))
+        return ref;
+    return remember(hash, ON_SIDE_STACK(intern_stack, walker->codes, depth, seed));
+}
+
 static NOINLINE profile_ref find_stack(struct stack_walker *walker)
 {
     struct unwind_walk *walk = &walker->walk;
@@ -100,12 +114,25 @@ static NOINLINE profile_ref find_stack(struct stack_walker *walker)
         if (++depth == MOST_FRAMES)
             break;
     }
-    if (UNLIKELY(walk->rule->kind == UNWIND_UNKNOWN))
-        ON_SIDE_STACK(note_failure, "some are cut short: unwinding was not possible at the time");
-    profile_ref ref;
-    if (LIKELY(recall(hash, &ref)))
-        return ref;
-    return remember(hash, ON_SIDE_STACK(intern_stack, walker->codes, depth, seed));
+    return stack_of(walker, depth, seed, hash);
+}
+
+/* It leaves no trail, as the same machine frames can be running any Python. */
+static NOINLINE profile_ref find_python_stack(struct stack_walker *walker)
+{
+    struct unwind_walk *walk = &walker->walk;
+    if (!unwind_from_here(walk))
+        return 0;
+    for (int steps = 0; steps < MOST_PYTHON_STEPS && unwind_step(walk); steps++)
+        if (!walk->rule->is_own &&
+            !python_merge_native(&walker->merge, unwind_code(walk) + walk->interrupted,
+                                 walk->stack))
+            break;
+    size_t depth = python_merge_end(&walker->merge);
+    uint64_t seed = __atomic_load_n(&site_unloads, __ATOMIC_RELAXED), hash = seed;
+    for (size_t i = 0; i < depth; i++)
+        hash = hash_frame(hash, walker->codes[i]);
+    return stack_of(walker, depth, seed, hash);
 }
 
 NOINLINE profile_ref stacks_capture(struct lane *lane, uintptr_t hint)
@@ -114,6 +141,8 @@ NOINLINE profile_ref stacks_capture(struct lane *lane, uintptr_t hint)
         (!arena_peek(&known) || !(lane->walker = arena_claim(sizeof *lane->walker))))
         return 0;
     struct stack_walker *walker = lane->walker;
+    if (UNLIKELY(python_running) && python_merge_begin(&walker->merge, walker->codes, MOST_FRAMES))
+        return find_python_stack(walker);
     /* This makes the function keep a frame pointer, so the origin fixes both usual registers. */
     const void *origin = __builtin_frame_address(0);
     struct stack_trail *trail =

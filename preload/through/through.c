@@ -3,6 +3,9 @@
 #include "preload/arch/arch.h"
 #include "preload/profile/intern.h"
 #include "preload/profile/mapping.h"
+#include "preload/python/caller.h"
+#include "preload/python/interpreter.h"
+#include "preload/sys/hash.h"
 #include "preload/sys/side_stack.h"
 #include "preload/through/ownership.h"
 #include "preload/through/steps.h"
@@ -117,6 +120,19 @@ INLINE bool lacks_frame_pointer(const struct walk *walk)
     return walk->kind == STEP_FRAMED && !walk->frame;
 }
 
+/* In Python, one return address stands for many lines, so even the user's gets a key. */
+static NOINLINE uint64_t add_python_line(uint64_t key)
+{
+    struct python_caller caller = python_caller();
+    uint64_t salt = hash_word(0, (uint64_t)caller.via << 32 | caller.site);
+    return (key + (salt << STEP_SALT_SHIFT)) | 1ULL << 63;
+}
+
+INLINE uint64_t whole_key(uint64_t key)
+{
+    return UNLIKELY(python_running) && key ? add_python_line(key) : key;
+}
+
 static NOINLINE uint64_t find_known_with_frame_pointer(uintptr_t site, uintptr_t position)
 {
     uintptr_t frame = frame_pointer_at(position);
@@ -128,20 +144,21 @@ uint64_t through_find_known(uintptr_t site, uintptr_t position, uintptr_t frame)
     struct walk walk = {.stack = position, .frame = frame};
     arrive(&walk, step_find(site));
     if (UNLIKELY(walk.kind == STEP_USER))
-        return 0;
+        return python_running ? add_python_line(walk.step->first_salt) : 0;
     uint64_t key = walk_to_user(&walk);
     if (LIKELY(walk.kind == STEP_USER))
-        return key;
+        return whole_key(key);
     if (!frame && lacks_frame_pointer(&walk))
         return find_known_with_frame_pointer(site, position);
-    return walk.kind == STEP_UNKNOWN ? 0 : key;
+    return walk.kind == STEP_UNKNOWN ? 0 : whole_key(key);
 }
 
 struct through through_find(uintptr_t site, uintptr_t position)
 {
     struct step *first = step_find(site) ?: &step_none;
-    if (step_kind(first) == STEP_USER ||
-        (step_kind(first) == STEP_UNKNOWN && ownership_of(arch_real_site(site)) == OWNER_USER))
+    if (!python_running &&
+        (step_kind(first) == STEP_USER ||
+         (step_kind(first) == STEP_UNKNOWN && ownership_of(arch_real_site(site)) == OWNER_USER)))
         return (struct through){0};
     /* Learning may come to a frame that needs the frame pointer, and go on once that is found. */
     struct through found = {0};
@@ -155,6 +172,7 @@ struct through through_find(uintptr_t site, uintptr_t position)
                  !(found.frame = frame_pointer_at(position)))
             break;
     }
+    found.key = whole_key(found.key);
     return found;
 }
 
@@ -189,6 +207,9 @@ profile_ref through_site(uintptr_t site, uintptr_t position, const struct throug
             break;
     }
     profile_ref end = walk.kind == STEP_USER ? walk.step->site : chain.sites[0];
+    struct python_caller caller = python_running ? python_caller() : (struct python_caller){0};
+    if (caller.site)
+        return python_caller_site(caller, end, walk.kind == STEP_USER ? walk.step->code : site);
     if (!end || !chain.depth)
         return end;
     if (walk.kind == STEP_USER)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/base/text.h"
+#include "common/format/interpreted.h"
 #include "common/query/user_frame.h"
 #include "common/settings/pattern.h"
 
@@ -228,6 +229,27 @@ static void use_stored_symbol(struct scan *scan, profile_ref site, struct place 
     }
 }
 
+/* Its module is its file. The profile has all that there is to know of it. */
+static struct place *interpreted_place(struct scan *scan, const struct profile_site *site,
+                                       const char *file, struct place key)
+{
+    struct names *names = scan->names;
+    const char *name = decode_text(scan, (profile_ref)site->address) ?: "?";
+    struct module module = {file, .name = names_string(names, text_basename(file))};
+    key.module = map_get(&names->modules, names->pool, &module, offsetof(struct module, symbols),
+                         sizeof module);
+    key.address = 0;
+    key.interpreted = name;
+    struct place *place =
+        map_get(&names->places, names->pool, &key, offsetof(struct place, name), sizeof key);
+    if (place) {
+        place->name = name;
+        place->source = key.annotation;
+        place->is_library = site->address & SITE_IN_LIBRARY;
+    }
+    return place;
+}
+
 static struct place *make_place(struct scan *scan, profile_ref ref, enum meaning meaning)
 {
     const struct profile_site *site = READER_AT(scan->reader, struct profile_site, ref);
@@ -242,6 +264,8 @@ static struct place *make_place(struct scan *scan, profile_ref ref, enum meaning
         .is_data = meaning == AS_DATA,
         .is_entry = meaning == AS_ENTRY,
     };
+    if (file && site->address & SITE_INTERPRETED)
+        return interpreted_place(scan, site, file, key);
     struct place *place =
         map_get(&names->places, names->pool, &key, offsetof(struct place, name), sizeof key);
     if (place && !place->name)
@@ -346,7 +370,7 @@ static void *make_site(struct scan *scan, profile_ref ref)
         return NULL;
     struct place *const *places = approach.frames->places,
                         *last = places[approach.frames->depth - 1];
-    bool is_users = !via || (depth > 1 && last->address == site->address);
+    bool is_users = !via || (depth > 1 && (last->interpreted || last->address == site->address));
     approach.library_depth = approach.frames->depth - is_users;
     approach.fallback = is_users ? last : decode_place(scan, refs[0], false);
     approach.module = approach.fallback ? approach.fallback->module : NULL;

@@ -104,7 +104,9 @@ static struct thread *add_thread(struct scan *scan, const struct lane *lane, boo
     if (!thread)
         return NULL;
     *thread = (struct thread){
-        .name = names_text(scan->names, entry->name, strnlen(entry->name, sizeof entry->name)),
+        .name =
+            decode_text(scan, reader_follow(&entry->given_name))
+                ?: names_text(scan->names, entry->name, strnlen(entry->name, sizeof entry->name)),
         .program = decode_text(scan, lane->process->entry->program),
         .host = decode_text(scan, scan->reader->header->host),
         .pid = lane->process->entry->pid,

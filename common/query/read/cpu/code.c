@@ -121,6 +121,28 @@ static const struct function *function_of(struct scan *scan, struct place *place
     return known ? &known->function : NULL;
 }
 
+/* The innermost line of Python that is the user's, else the innermost; NULL if there is none. */
+static struct place *python_line(struct scan *scan, const struct code_frame *frame)
+{
+    struct place *innermost = NULL, *via = NULL;
+    for (; frame && !(frame->site && frame->site->interpreted && !frame->site->is_library);
+         frame = frame->caller) {
+        via = frame->site;
+        innermost = innermost ?: via && via->interpreted ? via : NULL;
+    }
+    if (!frame || !via)
+        return frame ? frame->site : innermost;
+    struct {
+        uint64_t depth;
+        struct place *places[2];
+    } stack = {2, {via, frame->site}};
+    return user_frame_place(scan->names,
+                            &(struct approach){map_get(&scan->names->stacks, scan->names->pool,
+                                                       &stack, sizeof stack, sizeof stack),
+                                               .library_depth = 1, .fallback = frame->site,
+                                               .module = frame->site->module});
+}
+
 /* The user's line that a sample's time belongs to. The outermost frame is _start or its like. */
 static struct place *user_line(struct scan *scan, const struct code_frame *frame)
 {
@@ -158,7 +180,7 @@ bool code_describe(struct scan *scan, struct code_frame *frame, struct call *cal
     call->function = frame->path->function;
     call->library = call->function->library;
     if (frame->site && !frame->user_line)
-        frame->user_line = user_line(scan, frame);
+        frame->user_line = python_line(scan, frame) ?: user_line(scan, frame);
     call->site = frame->user_line ?: frame->function;
     return true;
 }

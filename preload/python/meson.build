@@ -1,0 +1,12 @@
+recorder_sources += files(
+  'attribute.c',
+  'caller.c',
+  'code.c',
+  'interpreter.c',
+  'layout.c',
+  'lines.c',
+  'merge.c',
+  'native.c',
+  'peek.c',
+  'thread_name.c',
+)

@@ -1,0 +1,29 @@
+/* Gives a thread's entry the name of its threading.Thread. Async-signal-safe. */
+#ifndef CPROF_PRELOAD_PYTHON_THREAD_NAME_H
+#define CPROF_PRELOAD_PYTHON_THREAD_NAME_H
+
+#include "preload/python/frames.h"
+#include "preload/thread/lane.h"
+
+struct python_name_watch {
+    const struct profile_thread *thread; /* the entry that was named */
+    uintptr_t slot, string;              /* where the name was, and what that held */
+    uint32_t calls_left;
+};
+
+extern HIDDEN THREAD_LOCAL struct python_name_watch python_name_watch;
+
+/* Reads the name now. `frames` has just begun. */
+void python_name_thread(struct python_frames frames);
+
+/* The same if it seems to have changed, and now and then, as the attributes can move. */
+INLINE void python_watch_name(const struct python_frames *frames)
+{
+    struct python_name_watch *watch = &python_name_watch;
+    const struct lane *lane = lane_locals.own;
+    if (UNLIKELY(!watch->calls_left-- || (lane && lane->thread != watch->thread) ||
+                 (watch->slot && peek_pointer(frames->peek, watch->slot) != watch->string)))
+        python_name_thread(*frames);
+}
+
+#endif
