@@ -77,7 +77,7 @@ static struct list resolve_places(struct report *report)
     LIST_EACH (struct place, place, places) {
         if (place->module && nanoseconds_now(CLOCK_MONOTONIC) > deadline)
             break;
-        if (names_resolve(&report->names, place)->has_symbol)
+        if (!place->interpreted && names_resolve(&report->names, place)->has_symbol)
             list_add(&named, report->pool, place);
     }
     list_sort(&named, report->pool, has_lower_ref, NULL);
