@@ -17,6 +17,9 @@ commands read profiles, whether their programs have finished, were killed or
 still run. Given no profile, they take the newest in the default folder or
 from *cprof run -o*. Each command has *-h* and *--help*.
 
+In CPython 3.9 to 3.14, sites, stacks, CPU time and threads have their Python
+names. The program needs no change.
+
 # COMMANDS
 
 ## cprof run [options] [--] command...

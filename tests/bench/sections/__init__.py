@@ -1,5 +1,5 @@
 """The sections by name, in the order of a full run. Each one's docstring is its title."""
-from . import accuracy, annotated, commands, gate, per_call, programs, startup, through
+from . import accuracy, annotated, commands, gate, per_call, programs, python, startup, through
 
 SECTIONS = {section.__name__: section for section in (
     per_call.catalog,
@@ -12,6 +12,7 @@ SECTIONS = {section.__name__: section for section in (
     startup.memory,
     programs.programs,
     programs.servers,
+    python.python,
     commands.commands,
     gate.gate,
     accuracy.accuracy,

@@ -31,6 +31,7 @@ class Rig:
         self.folder = folder
         self.table = table
         self.rounds = rounds
+        self.with_peers = with_peers
         self.tracer = Tracer(folder)
         self.compiler = Compiler(folder)
         self.profile = folder / "bench.cprof"
