@@ -62,6 +62,10 @@ patterns.
 *--cpu* *on*|*off*
 	Sample where each thread spends its CPU time. The default is *on*.
 
+*--through* _patterns_
+	The program's own wrappers, such as xmalloc: charge their calls to their
+	callers.
+
 *--stacks* _duration_
 	Keep a full stack for slower calls, such as 1ms; with 0, for every call.
 

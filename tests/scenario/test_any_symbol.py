@@ -183,7 +183,7 @@ def test_plugins_are_traced_from_their_constructors_and_after_a_reload(cprof, bu
 @pytest.mark.not_emulated("it never loads a library at its old address")
 def test_reloading_a_plugin_takes_no_more_room(cprof, build, work, host):
     plugin = build.library("hook/libplugin.c", libraries=[work])
-    few, many = (cprof.preload([host, "lazy", rounds, plugin], trace="*", timing="off")
+    few, many = (cprof.preload([host, "lazy", rounds, plugin], trace="*", timing="off", cpu="off")
                  for rounds in ("20", "600"))
     assert many.profile.stat().st_blocks <= few.profile.stat().st_blocks * 1.2
     assert many.report().calls("work_step") == 1200

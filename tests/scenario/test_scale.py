@@ -31,7 +31,7 @@ def test_profile_of_ls_is_small(cprof):
 
 @pytest.mark.not_emulated("too slow")
 def test_size_does_not_grow_with_the_number_of_calls(cprof, build):
-    run = cprof.preload([build.program("churn.c")], wait=False)
+    run = cprof.preload([build.program("churn.c")], wait=False, cpu="off")
     early, late = (grow(run, f"calls {count}") for count in (30_000, 3_000_000))
     assert run.finish().report().calls("fdatasync") == 3_030_000
     # A rare slow call may still open another octave of a histogram.
