@@ -17,9 +17,9 @@ struct code_frame {
     struct code_frame *caller; /* NULL for the outermost */
     struct place *function;    /* its start; where no unwind table gives that, the same as `site` */
     struct place *site;        /* NULL in code that has no lines to tell */
+    uint64_t is_own;           /* cprof's; the last part of the key */
     struct place *user_line;   /* where its time is charged; NULL until it is needed */
     const struct path *path;   /* NULL until it is needed */
-    bool is_own;               /* cprof's */
 };
 
 #endif

@@ -134,12 +134,12 @@ struct report {
     struct list deadlocks;  /* struct deadlock */
     struct list findings;   /* struct finding, weightiest first */
     struct list slow_frames;
-    struct map code_functions, stand_ins; /* for read/cpu/code.c */
-    struct map verdicts;                  /* for request.filter */
-    struct map code_uses, crews, beneath; /* for the modules of overview/ */
-    struct map gaps;                      /* struct gap */
-    struct map ranks;                     /* struct rank_time, ascending */
-    const struct rank_time *straggler;    /* the rank that the others wait for, or NULL */
+    struct map code_frames, code_functions, stand_ins; /* for read/cpu/code.c */
+    struct map verdicts;                               /* for request.filter */
+    struct map code_uses, crews, beneath;              /* for the modules of overview/ */
+    struct map gaps;                                   /* struct gap */
+    struct map ranks;                                  /* struct rank_time, ascending */
+    const struct rank_time *straggler; /* the rank that the others wait for, or NULL */
 
     const char *program, *host, *job, *path; /* of the first profile; path is "" without a file */
     const char *source; /* the profiles as shell words, if `path` does not name them all */

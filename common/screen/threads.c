@@ -174,13 +174,6 @@ static bool is_longer(const void *a, const void *b, const void *context)
     return ((const struct entry *)a)->ns > ((const struct entry *)b)->ns;
 }
 
-/* A single sample is mostly chance. */
-static bool is_slight(const struct ledger_line *line, uint64_t busy_ns)
-{
-    return line->ns <
-           busy_ns / (line->code && line->code->samples == 1 ? MODULE_DIVISOR : SLIGHT_DIVISOR);
-}
-
 /* Lists the entries to show, longest first, and sums what they leave out in *rest. */
 static struct list choose_entries(const struct sections *sections, const struct thread_group *group,
                                   struct entry *rest)
@@ -200,7 +193,8 @@ static struct list choose_entries(const struct sections *sections, const struct 
                      *to;
         const struct module *module =
             !line->row && line->code ? line->code->function->module : NULL;
-        bool fits = shown.count < most && (line->row || (code_left && !is_slight(line, busy_ns)));
+        bool fits = shown.count < most &&
+                    (line->row || (code_left && line->ns >= busy_ns / SLIGHT_DIVISOR));
         code_left -= fits && !line->row;
         if (fits && (to = list_add_new(&shown, pool, sizeof *to)))
             *to = entry;

@@ -40,12 +40,13 @@ static struct place *stand_in_place(struct scan *scan, const char *name, struct 
     return known ? &known->place : NULL;
 }
 
-static struct code_frame *new_frame(struct scan *scan, struct code_frame value)
+/* Profiles share their frames, so that a merge takes memory only for stacks that differ. */
+static struct code_frame *new_frame(struct scan *scan, struct code_frame key)
 {
-    struct code_frame *frame = value.function ? pool_take(scan->report->pool, sizeof value) : NULL;
-    if (frame)
-        *frame = value;
-    return frame;
+    struct report *report = scan->report;
+    return key.function ? map_get(&report->code_frames, report->pool, &key,
+                                  offsetof(struct code_frame, user_line), sizeof key)
+                        : NULL;
 }
 
 struct code_frame *code_stand_in(struct scan *scan, const char *name)
@@ -174,7 +175,7 @@ bool code_describe(struct scan *scan, struct code_frame *frame, struct call *cal
         at->path = decode_path(scan->names, at->caller ? at->caller->path : NULL,
                                function_of(scan, at->function));
     }
-    if (!frame->path)
+    if (!frame || !frame->path)
         return false;
     call->path = frame->path;
     call->function = frame->path->function;
