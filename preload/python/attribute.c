@@ -14,7 +14,7 @@ struct entries {
 /* They follow the head of a PyDictKeysObject and its index. */
 static struct entries entries_of(struct peek peek, uintptr_t keys)
 {
-    if (!peek_holds(peek, keys, 5 * WORD))
+    if (!keys || !peek_holds(peek, keys, 5 * WORD))
         return (struct entries){0};
     if (peek.python->layout.attributes == ATTRIBUTES_IN_DICT) {
         size_t slots = peek_word(keys + WORD);

@@ -129,19 +129,40 @@ static python_place name_place(const struct peek *peek, uintptr_t code, size_t o
     return site | (site && in_library ? PYTHON_IN_LIBRARY : PYTHON_IN_USERS);
 }
 
-INLINE uint64_t mix_items(uint64_t hash, struct peek_items items)
+/* Goes from the end, so that a last part of a word reads the object's head and not its neighbour.
+ */
+INLINE uint64_t mix_bytes(uint64_t hash, uintptr_t start, size_t size)
 {
-    size_t size = items.count * items.width;
-    uint64_t word = 0;
-    for (size_t at = 0; at + sizeof word < size; at += sizeof word) {
-        __builtin_memcpy(&word, items.bytes + at, sizeof word);
+    uint64_t word;
+    for (hash += size; size >= sizeof word; size -= sizeof word) {
+        __builtin_memcpy(&word, (const void *)(start + size - sizeof word), sizeof word);
         hash = known_mix(hash, word);
     }
-    if (size >= sizeof word)
-        __builtin_memcpy(&word, items.bytes + size - sizeof word, sizeof word);
-    for (size_t at = 0; size < sizeof word && at < size; at++)
-        word = word << 8 | items.bytes[at];
-    return known_mix(hash + size, word);
+    __builtin_memcpy(&word, (const void *)(start + size - sizeof word), sizeof word);
+    return known_mix(hash, size ? word >> (64 - 8 * size) : 0);
+}
+
+/* For an object whose one-byte items begin `data` bytes into it. */
+INLINE uint64_t mix_items(struct peek peek, uint64_t hash, uintptr_t object, size_t data,
+                          size_t most)
+{
+    size_t size = peek_word(object + PYTHON_OBJECT_SIZE);
+    size = size < most ? size : most;
+    return peek_holds(peek, object, data + size) ? mix_bytes(hash, object + data, size) : hash;
+}
+
+INLINE uint64_t mix_string(struct peek peek, uint64_t hash, uintptr_t string)
+{
+    enum { PLAIN = PYTHON_STRING_COMPACT | PYTHON_STRING_ASCII };
+    size_t data = peek.python->layout.ascii_data;
+    if (!peek_holds(peek, string, data))
+        return hash;
+    if (LIKELY((peek_int(string + PYTHON_STRING_STATE) & PLAIN) == PLAIN))
+        return mix_items(peek, hash, string, data, LONGEST_TEXT);
+    struct peek_items items = peek_string(peek, string);
+    for (size_t i = 0; i < items.count; i++)
+        hash = known_mix(hash, character_at(&items, i));
+    return hash;
 }
 
 python_place python_place_by_contents(struct peek peek, uintptr_t code, size_t offset,
@@ -151,10 +172,11 @@ python_place python_place_by_contents(struct peek peek, uintptr_t code, size_t o
     bool has_version = layout->code_version && peek_int(code + layout->code_version);
     uint64_t deep = hash;
     if (!has_version) {
-        deep = mix_items(deep, peek_string(peek, peek_word(code + layout->code_file)));
-        deep = mix_items(deep, peek_string(peek, peek_word(code + layout->code_name)));
-        deep = mix_items(deep,
-                         peek_bytes(peek, peek_word(code + layout->code_lines), HASHED_LINE_BYTES));
+        deep = mix_string(peek, deep, peek_word(code + layout->code_file));
+        deep = mix_string(peek, deep, peek_word(code + layout->code_name));
+        uintptr_t lines = peek_word(code + layout->code_lines);
+        if (peek_holds(peek, lines, PYTHON_BYTES_DATA))
+            deep = mix_items(peek, deep, lines, PYTHON_BYTES_DATA, HASHED_LINE_BYTES);
         python_place place = known_recall(peek.python, deep);
         if (LIKELY(place))
             return place;

@@ -14,6 +14,7 @@ struct python_interpreter *python_running;
 struct module {
     const struct link_map *map;
     struct elf_symbols symbols;
+    const char *(*get_version)(void);
 };
 
 static const ElfW(Sym) * symbol_in(const struct module *module, const char *name)
@@ -31,7 +32,8 @@ static bool open_module(struct module *module, const struct link_map *map)
 {
     module->map = map;
     elf_symbols_init(&module->symbols, map);
-    return symbol_in(module, "Py_GetVersion");
+    module->get_version = (const char *(*)(void))address_in(module, "Py_GetVersion");
+    return module->get_version;
 }
 
 static const struct link_map *first_of(const struct link_map *map)
@@ -110,7 +112,7 @@ static const char *version_of(const struct module *module)
 {
     /* This is one of the functions that may be called before the interpreter has started. */
     guard_raise();
-    const char *version = ((const char *(*)(void))address_in(module, "Py_GetVersion"))();
+    const char *version = module->get_version();
     guard_lower();
     return version;
 }
@@ -148,7 +150,7 @@ void python_start(void)
 static void describe(struct python_interpreter *python, const struct module *module)
 {
     python->runtime = variable(module, "_PyRuntime");
-    if (python->layout.declared_state)
+    if (python->runtime && python->layout.declared_state)
         python->layout.runtime_finalizing = (uint16_t)((const uint64_t *)python->runtime)[4];
     python->code_type = variable(module, "PyCode_Type");
     python->string_type = variable(module, "PyUnicode_Type");

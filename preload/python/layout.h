@@ -19,6 +19,9 @@ enum {
     PYTHON_DICT_VALUES = 40,
 };
 
+/* Bits of a string's state. */
+enum { PYTHON_STRING_COMPACT = 1 << 5, PYTHON_STRING_ASCII = 1 << 6 };
+
 enum python_line_table { LINES_AS_STEPS, LINES_AS_RANGES, LINES_AS_LOCATIONS };
 
 /* Where an instance has its attributes. */

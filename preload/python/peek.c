@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum { LONGEST_STRING = 1024 };
-enum { STATE_WIDTH_SHIFT = 2, STATE_COMPACT = 1 << 5, STATE_ASCII = 1 << 6 };
+enum { STATE_WIDTH_SHIFT = 2 };
 enum { TYPE_IS_STRING = 1 << 28 };
 
 uint32_t peek_doubts;
@@ -40,9 +40,9 @@ struct peek_items peek_string(struct peek peek, uintptr_t object)
     size_t count = peek_word(object + PYTHON_OBJECT_SIZE);
     struct peek_items items = {.count = count < LONGEST_STRING ? count : LONGEST_STRING,
                                .width = state >> STATE_WIDTH_SHIFT & 7,
-                               .is_ascii = state & STATE_ASCII};
+                               .is_ascii = state & PYTHON_STRING_ASCII};
     /* An instance of a subclass has a pointer where others have their characters. */
-    uintptr_t data = state & STATE_COMPACT
+    uintptr_t data = state & PYTHON_STRING_COMPACT
                          ? object + (items.is_ascii ? layout->ascii_data : layout->wide_data)
                          : peek_pointer(peek, object + layout->wide_data);
     if (!items.width || items.width & (items.width - 1) ||

@@ -55,12 +55,12 @@ INLINE bool peek_holds(struct peek peek, uintptr_t address, size_t size)
 /* These two read what peek_holds() has vouched for, once: another thread may be changing it. */
 INLINE uintptr_t peek_word(uintptr_t address)
 {
-    return *(const volatile uintptr_t *)address;
+    return *(const volatile uintptr_t *)address; /* NOLINT: peek_holds() refuses 0 */
 }
 
 INLINE int32_t peek_int(uintptr_t address)
 {
-    return *(const volatile int32_t *)address;
+    return *(const volatile int32_t *)address; /* NOLINT: likewise */
 }
 
 /* 0 if it cannot be read. */

@@ -20,7 +20,7 @@ def documents() -> None:
     for _ in range(1500):
         text = json.dumps(rows)
         re.findall(r"user (\d+)", text)
-        sorted(json.loads(text), key=lambda row: row["name"])
+        sorted(json.loads(text), key=lambda row: str(row["name"]))
 
 
 async def exchange(end: socket.socket, speaks_first: bool) -> None:

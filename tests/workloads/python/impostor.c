@@ -3,6 +3,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#ifndef VERSION
+#define VERSION "3.0.0"
+#endif
+
 /* NOLINTBEGIN: these are the interpreter's names */
 pthread_key_t _PyRuntime[1024];
 char PyCode_Type[512], PyFrame_Type[512];
