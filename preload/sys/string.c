@@ -112,3 +112,11 @@ HIDDEN char *strstr(const char *string, const char *part)
             return NULL;
     return (char *)string;
 }
+
+HIDDEN size_t strcspn(const char *string, const char *ends)
+{
+    size_t size = 0;
+    while (!strchr(ends, string[size]))
+        size++;
+    return size;
+}
