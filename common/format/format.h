@@ -332,7 +332,8 @@ enum thread_flag {
     /* Holds calls of signal handlers that landed inside cprof; part of the thread with its tid. */
     THREAD_INTERRUPTS = 1 << 1,
     THREAD_HAS_IO = 1 << 2,
-    THREAD_HAS_TOTALS = 1 << 3, /* cpu_ns and the fields after it are known */
+    THREAD_HAS_TOTALS = 1 << 3,    /* cpu_ns and the fields after it are known */
+    THREAD_LACKS_HISTORY = 1 << 4, /* it outlived its first second, and there was no room */
 };
 
 /* A thread keeps its slowest working calls, then its slowest idle waits and annotations. */
@@ -368,7 +369,8 @@ struct profile_thread {
     uint64_t earlier_cpu_ns; /* before start_ticks: loading this program, and earlier programs */
     profile_ref cpu_samples; /* with the section PROFILE_SECTION_CPU */
     uint32_t preempted_us[SLOW_WORK_CALLS]; /* how much of each of `slowest` was runnable */
-    profile_ref given_name; /* text: what the program's language calls it, in place of `name` */
+    profile_ref given_name;   /* text: what the program's language calls it, in place of `name` */
+    profile_ref histories[2]; /* of its calls and its CPU samples; see history.h */
 };
 
 /* Its data is one word: roughly how many bytes the samples and their frames have taken. */

@@ -3,6 +3,8 @@
 #include "preload/cpu/samples.h"
 
 #include "preload/arch/signals.h"
+#include "preload/history/history.h"
+#include "preload/profile/clock.h"
 #include "preload/profile/gap.h"
 #include "preload/profile/intern.h"
 #include "preload/profile/site.h"
@@ -199,7 +201,7 @@ static profile_ref open_record(const struct lane *lane, uintptr_t position)
     return 0;
 }
 
-static bool count(const struct lane *lane, struct profile_cpu_samples key, enum need need,
+static bool count(struct lane *lane, struct profile_cpu_samples key, enum need need,
                   uint64_t cpu_ns)
 {
     profile_ref ref =
@@ -207,6 +209,9 @@ static bool count(const struct lane *lane, struct profile_cpu_samples key, enum 
                       has_room(need) ? sizeof key : 0, STORE_DETAIL);
     if (!ref)
         return false;
+    history_advance(lane, HISTORY_CPU, clock_now());
+    if (history_is_kept(lane, HISTORY_CPU))
+        history_touch(lane, HISTORY_CPU, ref);
     struct profile_cpu_samples *samples = mapping_at(ref);
     samples->cpu_ns += cpu_ns;
     if (!samples->count++) {
@@ -218,7 +223,7 @@ static bool count(const struct lane *lane, struct profile_cpu_samples key, enum 
     return true;
 }
 
-void samples_add(const struct lane *lane, const ucontext_t *context, uint64_t cpu_ns)
+void samples_add(struct lane *lane, const ucontext_t *context, uint64_t cpu_ns)
 {
     if (!arena_once(&known, sizeof *known << KNOWN_BITS)) {
         gap_note(GAP_UNSAMPLED_CPU, "CPU samples", "out of memory");

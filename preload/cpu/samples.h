@@ -11,6 +11,6 @@ bool samples_start(void);
 
 /* Charges CPU time to what the lane's thread, the calling one, was doing when a signal came. Call
  * it on a side stack. */
-void samples_add(const struct lane *lane, const ucontext_t *context, uint64_t cpu_ns);
+void samples_add(struct lane *lane, const ucontext_t *context, uint64_t cpu_ns);
 
 #endif

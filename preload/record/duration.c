@@ -2,6 +2,7 @@
 
 #include "common/format/pause.h"
 #include "common/format/waiting.h"
+#include "preload/history/history.h"
 #include "preload/profile/clock.h"
 #include "preload/profile/gap.h"
 #include "preload/profile/gate.h"
@@ -95,15 +96,16 @@ static void count_bucket(struct lane *lane, struct profile_record *record, unsig
         record->flags |= RECORD_UNBINNED;
 }
 
-/* Lets duration_bin_quickly() take the durations that change nothing else. */
-static void open_quick_range(struct profile_record *record)
+/* Lets duration_bin_quickly() take the durations that change nothing else: those up to the
+ * longest of the present second. */
+static void open_quick_range(struct profile_record *record, uint64_t longest_ticks)
 {
     uint64_t end = histogram_floor(HISTOGRAM_FIRST_BUCKETS);
     if (!record->first_histogram || record->min_ticks >= end ||
         record->inline_buckets[RECORD_WAITING] - 1U >= HISTOGRAM_FIRST_BUCKETS)
         return;
-    if (record->max_ticks < end)
-        end = record->max_ticks + 1;
+    if (longest_ticks < end)
+        end = longest_ticks + 1;
     if (!(record->flags & RECORD_VARIANT) && stacks_wanted(end))
         return;
     record->quick_low = (uint16_t)record->min_ticks;
@@ -174,6 +176,7 @@ void duration_add(struct lane *lane, struct profile_frame *frame, struct profile
     /* Counters of different processors can be a few ticks apart. */
     if ((int64_t)ticks < 0)
         ticks = 0;
+    history_advance(lane, HISTORY_CALLS, frame->start_ticks + ticks);
     struct profile_record *record = lane_at(lane, frame->record);
     const struct profile_node *node = lane_at(lane, record->node);
     const struct profile_op *op = lane_at(lane, node->op);
@@ -195,10 +198,16 @@ void duration_add(struct lane *lane, struct profile_frame *frame, struct profile
     result->child_ticks += frame->child_ticks * weight;
     frame[-1].child_ticks += (int64_t)(ticks * weight + lane->outer_ticks);
     count_bucket(lane, result, histogram_bucket(ticks), weight);
-    if (!result->weight)
-        open_quick_range(result);
-
     profile_ref ref = mapping_ref(result);
+    uint64_t longest_ticks = result->max_ticks;
+    /* A history refines the clock as it goes. */
+    if (history_is_kept(lane, HISTORY_CALLS))
+        longest_ticks = history_add_call(lane, ref, frame->start_ticks, ticks);
+    else
+        clock_refine(frame->start_ticks + ticks);
+    if (!result->weight)
+        open_quick_range(result, longest_ticks);
+
     note_if_slow(lane, op,
                  (struct profile_slow_call){ticks, frame->start_ticks, frame->record,
                                             result == record ? 0 : ref});
@@ -208,7 +217,6 @@ void duration_add(struct lane *lane, struct profile_frame *frame, struct profile
         name_weights_add(lane->folded_hash, clock_to_ns(ticks) / WEIGHT_NS);
     if (UNLIKELY(lane->process->pause_start_ns) && !op_class_is_annotation(op->op_class))
         keep_spanned_pause(lane, frame->start_ticks, ticks);
-    clock_refine(frame->start_ticks + ticks);
 }
 
 /* `operator new` adds its bytes as it begins, before anyone knows that it will keep a stack. */
@@ -227,6 +235,7 @@ static void move_asked_bytes(const struct lane *lane, struct profile_record *rec
 struct profile_record *duration_choose_record(struct lane *lane, struct profile_frame *frame,
                                               uint32_t outcome, uint64_t end_ticks)
 {
+    history_advance(lane, HISTORY_CALLS, end_ticks);
     struct profile_record *record = lane_at(lane, frame->record);
     profile_ref stack = 0;
     if (stacks_wanted(end_ticks ? end_ticks - frame->start_ticks : 0)) {

@@ -48,7 +48,8 @@ INLINE bool duration_bin_quickly(const struct lane *lane, struct profile_record 
 INLINE bool duration_add_inline(struct lane *lane, struct profile_frame *frame,
                                 struct profile_record *record, uint64_t start, uint64_t ticks)
 {
-    if (UNLIKELY(!duration_bin_quickly(lane, record, ticks)))
+    if (UNLIKELY(start + ticks >= lane->history_due_ticks[HISTORY_CALLS]) ||
+        UNLIKELY(!duration_bin_quickly(lane, record, ticks)))
         return false;
     frame[-1].child_ticks += (int64_t)(ticks + lane->outer_ticks);
     if (UNLIKELY(frame->child_ticks))

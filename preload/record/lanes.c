@@ -4,6 +4,8 @@
 #include <pthread.h>
 
 #include "common/base/kernel.h"
+#include "preload/history/history.h"
+#include "preload/profile/clock.h"
 #include "preload/profile/gap.h"
 #include "preload/profile/gate.h"
 #include "preload/profile/mapping.h"
@@ -74,7 +76,11 @@ static bool bind(struct lane *lane, struct profile_process *process, int tid,
         if (!record_index_reset(lane))
             return false;
         timeline_start(lane);
+        history_start(lane);
     } else if (can_merge) {
+        /* Without a history, the counts are dated by the entry's start, which is about to move. */
+        for (enum history_kind kind = 0; kind < HISTORY_KINDS; kind++)
+            history_advance(lane, kind, clock_now());
         thread_merge(lane->thread, tid);
     } else {
         gap_note_full();

@@ -1,5 +1,6 @@
 #include "preload/record/probe.h"
 
+#include "preload/history/history.h"
 #include "preload/profile/clock.h"
 #include "preload/profile/gate.h"
 #include "preload/profile/log.h"
@@ -263,6 +264,7 @@ void probe_span(const struct probe_call *call, uint64_t start_ticks, uint64_t en
         return;
     }
     settle(lane, call);
+    history_advance(lane, HISTORY_CALLS, lane->countdown_step ? end_ticks ?: clock_now() : 0);
     /* A range that began elsewhere is not inside whatever is open here. */
     bool inside = !start_ticks || start_ticks >= lane->top->start_ticks;
     profile_ref ref = record_for(lane, inside ? lane->top->context : 0, call);

@@ -8,6 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "common/format/history.h"
 #include "preload/profile/mapping.h"
 #include "preload/sys/compiler.h"
 #include "preload/thread/totals.h"
@@ -29,7 +30,8 @@ struct lane {
     uint32_t index_mask;
     uint8_t countdown_step; /* 0 when timing is off, so that no countdown ever ends */
     uint32_t outer_ticks;
-    struct profile_events *events; /* the piece being filled; NULL without a timeline */
+    struct profile_events *events;             /* the piece being filled; NULL without a timeline */
+    uint64_t history_due_ticks[HISTORY_KINDS]; /* a later result may be of a new second */
     struct profile_thread *thread;
     struct profile_hold *holds;
     uint32_t hold_count, hold_capacity;   /* the thread's entry has a copy of the count */
@@ -53,9 +55,10 @@ struct lane {
     struct profile_process *process;
     uint32_t folded_hash; /* of the latest subject that was too light to name */
     struct lane *inner, *child, *next;
-    struct delivery_state *delivery; /* kept for subscribers, by preload/annotate */
-    struct sampled_thread *sampled;  /* kept by preload/cpu */
-    struct totals totals;            /* in a thread's own lane alone */
+    struct delivery_state *delivery;          /* kept for subscribers, by preload/annotate */
+    struct sampled_thread *sampled;           /* kept by preload/cpu */
+    struct history *histories[HISTORY_KINDS]; /* kept by preload/history */
+    struct totals totals;                     /* in a thread's own lane alone */
     int tid;
     bool is_out_of_room; /* not even a coarse record could be made */
     bool borrowed;       /* a vfork child's: the process-wide tables are its parent's */

@@ -1,5 +1,6 @@
 #include "common/query/read/readers.h"
 
+#include "common/format/history.h"
 #include "common/query/read/calls.h"
 #include "common/query/read/cpu/samples.h"
 #include "common/query/read/events.h"
@@ -20,6 +21,7 @@ static const struct data_reader {
     {.want = WANT_SLOWEST, .add_lane = slowest_add_lane, .add_process = slowest_add_frames},
     {.add_process = unfinished_add_process},
     {.section = PROFILE_SECTION_CPU},
+    {.section = PROFILE_SECTION_HISTORY},
 };
 
 enum { READERS = sizeof readers / sizeof *readers };

@@ -1,0 +1,153 @@
+#include "preload/history/history.h"
+
+#include "preload/history/sources.h"
+#include "preload/profile/clock.h"
+#include "preload/sys/arena.h"
+#include "preload/sys/side_stack.h"
+
+enum {
+    /* A shorter life has no history, even if it crosses into another second. */
+    LEAST_LIFE_NS = 50000000,
+    /* A lane with no more has all its records looked at, and so its untimed calls are dated too. */
+    FEW_RECORDS = 1024,
+};
+
+void history_start(struct lane *lane)
+{
+    uint64_t due_ticks = lane->thread->start_ticks + clock_from_ns(LEAST_LIFE_NS);
+    for (enum history_kind kind = 0; kind < HISTORY_KINDS; kind++) {
+        lane->history_due_ticks[kind] = due_ticks;
+        if (lane->histories[kind])
+            lane->histories[kind]->entry = NULL;
+    }
+}
+
+static void stop(struct lane *lane, enum history_kind kind)
+{
+    if (history_is_kept(lane, kind)) {
+        lane->histories[kind]->entry->is_stopped = true;
+        lane->histories[kind]->entry = NULL;
+    } else {
+        lane->thread->flags |= THREAD_LACKS_HISTORY;
+    }
+    lane->history_due_ticks[kind] = UINT64_MAX;
+}
+
+struct profile_history_mark *history_touch(struct lane *lane, enum history_kind kind,
+                                           profile_ref source)
+{
+    struct history *history = lane->histories[kind];
+    struct profile_history_mark *mark = marks_activate(&history->marks, history->entry, source);
+    if (!mark)
+        stop(lane, kind);
+    return mark;
+}
+
+static uint32_t second_of(uint64_t ticks)
+{
+    uint64_t start = mapping_store.header->start_ticks;
+    return ticks > start ? (uint32_t)(clock_to_ns(ticks - start) / HISTORY_SECOND_NS) : 0;
+}
+
+static bool begin(struct lane *lane, enum history_kind kind)
+{
+    struct history *history = arena_once(&lane->histories[kind], sizeof *history);
+    if (!history || !marks_reset(&history->marks) || mapping_is_nearly_full())
+        return false;
+    profile_ref ref =
+        store_claim(&mapping_store, sizeof *history->entry, PROFILE_REF_UNIT, STORE_DETAIL);
+    if (!ref)
+        return false;
+    history->cells = (struct cells){0};
+    history->entry = mapping_at(ref);
+    history->entry->second = second_of(lane->thread->start_ticks);
+    /* Pairs with a reader's acquire of the ref: the entry has its second. */
+    __atomic_store_n(&lane->thread->histories[kind], ref, __ATOMIC_RELEASE);
+    return true;
+}
+
+static uint64_t light_total(const struct marks *marks, enum history_kind kind, unsigned pressure)
+{
+    struct fold_scale scale = {0};
+    profile_ref ref = marks->active;
+    for (uint32_t i = 0; i < marks->active_count; i++) {
+        const struct profile_history_mark *mark = mapping_at(ref);
+        uint64_t total = sources_total(kind, mark->source);
+        if (total != mark->figures.total)
+            fold_weigh(&scale, total - mark->figures.total);
+        ref = mark->next_active;
+    }
+    return fold_light_total(&scale, pressure);
+}
+
+/* Moves what the active sources have gained into cells: those heavier than `light`, or the rest. */
+static bool write_cells(struct history *history, enum history_kind kind, struct fold *fold,
+                        uint64_t light, enum history_detail detail)
+{
+    struct cells *cells = &history->cells;
+    fold->cells = cells->block ? cells->block->cells : NULL;
+    fold->first = fold->count = cells->count;
+    profile_ref ref = history->marks.active;
+    for (uint32_t i = 0; i < history->marks.active_count; i++) {
+        struct profile_history_mark *mark = mapping_at(ref);
+        ref = mark->next_active;
+        if (!mark->is_active || (detail == DETAIL_SOURCE && light &&
+                                 sources_total(kind, mark->source) - mark->figures.total <= light))
+            continue;
+        struct profile_history_cell cell = {.second = history->entry->second};
+        if (sources_read(kind, mark, &cell)) {
+            if (!cells_make_room(cells, fold, history->entry, kind))
+                return false;
+            fold_add(fold, &cell, detail);
+            cells->block->count = cells->count = fold->count;
+        }
+        sources_move_mark(kind, mark, &cell.figures);
+    }
+    return true;
+}
+
+static bool write_second(struct history *history, enum history_kind kind)
+{
+    struct fold fold = {0};
+    uint64_t light = light_total(&history->marks, kind, history->cells.pressure);
+    bool is_written = write_cells(history, kind, &fold, light, DETAIL_SOURCE) &&
+                      write_cells(history, kind, &fold, light, DETAIL_FAMILY);
+    history->marks.active_count = 0;
+    return is_written;
+}
+
+static long close_second(struct lane *lane, enum history_kind kind, uint32_t next)
+{
+    bool is_first = !history_is_kept(lane, kind);
+    if (is_first && !begin(lane, kind))
+        return false;
+    struct history *history = lane->histories[kind];
+    struct profile_history *entry = history->entry;
+    /* Both pair with a reader's acquires around its copy, which it repeats if they differ. */
+    __atomic_fetch_add(&entry->serial, 1, __ATOMIC_ACQ_REL);
+    bool is_whole = is_first || (kind == HISTORY_CALLS && lane->records <= FEW_RECORDS);
+    bool is_closed = (!is_whole || sources_activate_all(lane, kind, &history->marks, entry)) &&
+                     (kind != HISTORY_CALLS || sources_note_open(lane, &history->marks, entry)) &&
+                     write_second(history, kind);
+    if (is_closed)
+        entry->second = next;
+    __atomic_fetch_add(&entry->serial, 1, __ATOMIC_RELEASE);
+    return is_closed;
+}
+
+NOINLINE void history_catch_up(struct lane *lane, enum history_kind kind, uint64_t now_ticks)
+{
+    clock_refine(now_ticks);
+    uint32_t second = second_of(now_ticks);
+    uint32_t open = history_is_kept(lane, kind) ? lane->histories[kind]->entry->second
+                                                : second_of(lane->thread->start_ticks);
+    if (second > open && !ON_SIDE_STACK(close_second, lane, kind, second)) {
+        stop(lane, kind);
+        return;
+    }
+    /* The clock's rate is good for about as long again as it has been measured. */
+    uint64_t start = mapping_store.header->start_ticks;
+    uint64_t due = start + clock_from_ns((second + 1UL) * HISTORY_SECOND_NS);
+    uint64_t trusted = now_ticks + (now_ticks - start);
+    lane->history_due_ticks[kind] = due < trusted ? due : trusted;
+}
