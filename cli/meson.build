@@ -12,6 +12,7 @@ cli_sources = files(
   'cmd/run/environment.c',
   'cmd/run/filters.c',
   'cmd/run/group_watcher.c',
+  'cmd/run/keeper.c',
   'cmd/run/library.c',
   'cmd/run/options.c',
   'cmd/run/run.c',
@@ -55,6 +56,7 @@ cli_dependencies = [
   common_dep,
   dependency('json-c'),
   dependency('libdw'),
+  dependency('threads'),
   dependency('zlib'),
   # Every shared library would add to the start of `cprof run`.
   dependency('libprotobuf-c', static: true),

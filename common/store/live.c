@@ -58,6 +58,23 @@ static bool has_process(long fd, const struct profile_header *header, enum prese
     return false;
 }
 
+bool store_has_any_of(long fd, const int32_t *pids, size_t count)
+{
+    struct profile_header header;
+    struct profile_process process;
+    if (!store_read_header(fd, &header))
+        return false;
+    uint64_t left = header.used_bytes / sizeof process;
+    for (profile_ref ref = header.processes;
+         left-- && read_object(fd, ref, &process, sizeof process, header.sizes.process);
+         ref = process.next)
+        for (size_t i = 0; i < count; i++)
+            if (process.pid == pids[i] && process.pid_namespace == header.pid_namespace &&
+                identity_presence(&header, identity_of_process(&process)) == PRESENCE_ALIVE)
+                return true;
+    return false;
+}
+
 /* Whether the last thing that happened, and only just now, was the start of a program. */
 static bool has_program_on_its_way(long fd, const struct profile_header *header)
 {

@@ -3,6 +3,8 @@
 #define CPROF_COMMON_STORE_LIVE_H
 
 #include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 /* `fd` is open for reading, at least. False for a file that is no profile. */
 bool store_may_have_writer(long fd);
@@ -11,6 +13,10 @@ bool store_may_have_writer(long fd);
  * and writing. After true, and until `fd` is closed, no process joins and no other caller gets
  * true; and counts that were left in shared memory have been written to the file, if they fit. */
 bool store_lock_if_finished(long fd);
+
+/* Whether one of these pids, of the namespace where the run began, is a live process of the run.
+ * `fd` is the file that it counts in. */
+bool store_has_any_of(long fd, const int32_t *pids, size_t count);
 
 /* For a staged profile: writes the counts to the file, unless a writer is left to do that later.
  * Returns 0 or -errno. */

@@ -2,6 +2,7 @@ common_sources += files(
   'claim.c',
   'disk.c',
   'file.c',
+  'handover.c',
   'live.c',
   'outlets.c',
   'path.c',

@@ -15,6 +15,7 @@
 #include "common/format/identity.h"
 #include "common/store/disk.h"
 #include "common/store/file.h"
+#include "common/store/handover.h"
 #include "common/store/live.h"
 #include "common/store/path.h"
 #include "common/store/room.h"
@@ -288,20 +289,37 @@ int store_move(struct store *store, int fd)
 
 void store_ticket(const struct store *store, struct text *ticket)
 {
-    text_format(ticket, "%0*llx:%s", RUN_ID_DIGITS, (unsigned long long)store->run_id, store->path);
+    text_format(ticket, "%0*llx", RUN_ID_DIGITS, (unsigned long long)store->run_id);
+    if (store->key)
+        text_format(ticket, "+%0*llx", RUN_ID_DIGITS, (unsigned long long)store->key);
+    text_format(ticket, ":%s", store->path);
 }
 
-/* The path in a ticket, or NULL. */
-static const char *read_ticket(const char *ticket, uint64_t *run_id)
+/* What follows the digits, or "". */
+static const char *read_digits(const char *ticket, uint64_t *number)
 {
-    *run_id = 0;
+    *number = 0;
     for (int i = 0; i < RUN_ID_DIGITS; i++, ticket++) {
         bool letter = *ticket >= 'a' && *ticket <= 'f';
         if (!letter && (*ticket < '0' || *ticket > '9'))
-            return NULL;
-        *run_id = *run_id << 4 | (uint64_t)(letter ? *ticket - 'a' + 10 : *ticket - '0');
+            return "";
+        *number = *number << 4 | (uint64_t)(letter ? *ticket - 'a' + 10 : *ticket - '0');
     }
+    return ticket;
+}
+
+/* The path in a ticket, or NULL. */
+static const char *read_ticket(const char *ticket, uint64_t *run_id, uint64_t *key)
+{
+    ticket = read_digits(ticket, run_id);
+    if (*ticket == '+')
+        ticket = read_digits(ticket + 1, key);
     return *ticket == ':' && strnlen(ticket + 1, PATH_MAX) < PATH_MAX ? ticket + 1 : NULL;
+}
+
+const char *store_path_in_ticket(const char *ticket)
+{
+    return read_ticket(ticket, &(uint64_t){0}, &(uint64_t){0}) ?: ticket;
 }
 
 /* Gives a compacted file its capacity back. Others may be doing the same, and one that finds the
@@ -351,20 +369,28 @@ static long map_entered(struct store *store, long fd, const struct profile_heade
     return result;
 }
 
+/* Maps the file that the run counts in, and closes it. */
+static long join_counts(struct store *store, long fd, uint64_t run_id)
+{
+    if (fd < 0)
+        return fd;
+    struct profile_header header;
+    uint64_t file_bytes;
+    long result = enter(fd, run_id, &header, &file_bytes);
+    if (!result) {
+        store->is_staged = header.placement == PLACED_IN_MEMORY;
+        result = map_entered(store, fd, &header, file_bytes);
+    }
+    KERNEL(close, fd);
+    return result;
+}
+
 static long join_staged(struct store *store, long fd, uint64_t run_id)
 {
     long staging = staging_open(fd, O_RDWR);
     if (staging == -ENOENT && !staging_restore(fd))
         staging = staging_open(fd, O_RDWR);
-    if (staging < 0)
-        return staging;
-    struct profile_header header;
-    uint64_t file_bytes;
-    long result = enter(staging, run_id, &header, &file_bytes);
-    if (!result)
-        result = map_entered(store, staging, &header, file_bytes);
-    KERNEL(close, staging);
-    return result;
+    return join_counts(store, staging, run_id);
 }
 
 static long open_profile(const char *path)
@@ -375,6 +401,8 @@ static long open_profile(const char *path)
 static long join_file(struct store *store, const char *path, uint64_t run_id)
 {
     long fd = open_profile(path);
+    if (fd == -EACCES)
+        return join_counts(store, handover_ask(run_id, store->key), run_id);
     if (fd < 0)
         return fd;
     struct profile_header header;
@@ -391,7 +419,7 @@ static long join_file(struct store *store, const char *path, uint64_t run_id)
 int store_join(struct store *store, const char *ticket)
 {
     uint64_t run_id;
-    const char *path = read_ticket(ticket, &run_id);
+    const char *path = read_ticket(ticket, &run_id, &store->key);
     if (!path)
         return -EINVAL;
     long result = -EAGAIN;
@@ -401,6 +429,14 @@ int store_join(struct store *store, const char *ticket)
     if (!result)
         memcpy(store->path, path, strlen(path) + 1);
     return (int)result;
+}
+
+bool store_is_within_reach(const struct store *store)
+{
+    long result = KERNEL(faccessat, AT_FDCWD, store->path, R_OK | W_OK);
+    if (result == -EACCES && (result = handover_ask(store->run_id, store->key)) >= 0)
+        KERNEL(close, result);
+    return result >= 0;
 }
 
 /* Maps the same pages again through a descriptor that holds no lock. */

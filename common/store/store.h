@@ -19,6 +19,7 @@ struct store {
     struct profile_header *header; /* the start of the mapping */
     uint64_t mapped_bytes;         /* less than the capacity under an address-space limit */
     uint64_t run_id;               /* as in the header, which others can change */
+    uint64_t key;                  /* for common/store/handover.h; 0 without a keeper */
     uint64_t claimed_bytes; /* the end of this process's last claim, whatever the header says */
     uint32_t commit_pause;  /* claims to go before a failed commit is tried again */
     bool is_staged;         /* the mapping is of a staging file: common/store/staging.h */
@@ -32,12 +33,19 @@ struct store {
 int store_create(struct store *store, const struct settings *settings, char *const *environment,
                  const char *program, int pid, struct text *problem);
 
-/* The value of CPROF_JOIN with which another program joins this profile: "RUN_ID:PATH". */
+/* The value of CPROF_JOIN with which another program joins this profile: "RUN_ID:PATH", or with
+ * a key "RUN_ID+KEY:PATH". */
 void store_ticket(const struct store *store, struct text *ticket);
+
+/* The part of a ticket that can be shown: its path, or all of a bad one. */
+const char *store_path_in_ticket(const char *ticket);
 
 /* Maps the profile that a ticket names. -ESTALE if another run's file is there. Under an
  * address-space limit, what other processes claim later may lie beyond mapped_bytes. */
 int store_join(struct store *store, const char *ticket);
+
+/* Whether a program that the caller starts could open the profile, or have it handed over. */
+bool store_is_within_reach(const struct store *store);
 
 /* How much of the limit on its address space a process can spare for the profile. */
 uint64_t store_address_share(void);

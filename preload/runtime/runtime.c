@@ -1,5 +1,6 @@
 #include "preload/runtime/runtime.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -93,9 +94,15 @@ static bool join_profile(const char *ticket)
     int error = environment_is_withdrawn(ticket) ? 1 : store_join(&mapping_store, profile ?: "");
     if (error)
         mapping_store.header = NULL;
-    if (error < 0)
-        log_line(LOG_SETUP, "running untraced: cannot join %s: %s", ticket,
-                 strerrordesc_np(-error));
+    /* The process that was to print the table, and so name the gap, is this one. */
+    if (error == -EACCES && run_outlets.reporter_pid == KERNEL(getpid))
+        log_line(LOG_PROBLEMS,
+                 "%s runs untraced: its user cannot open the profile; to follow a change of user, "
+                 "start the supervisor with 'cprof run'",
+                 environment_program());
+    else if (error < 0)
+        log_line(LOG_SETUP, "running untraced: cannot join %s: %s",
+                 profile ? store_path_in_ticket(profile) : ticket, strerrordesc_np(-error));
     return !error;
 }
 

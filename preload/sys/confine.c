@@ -64,8 +64,14 @@ static const uint16_t our_calls[] = {
     SYS_munlock,
     SYS_fchmodat,
     SYS_mkdirat,
+    /* Only to have the profile handed over. */
+    SYS_connect,
+    SYS_recvmsg,
+    SYS_sendto,
+    SYS_socket,
 };
 enum { OUR_CALLS = sizeof our_calls / sizeof *our_calls, STAGING_CALLS = 5, BEGINNING_CALLS = 5 };
+enum { HANDOVER_CALLS = 4 };
 _Static_assert(OUR_CALLS <= 64, "each has a bit in a word");
 
 /* What only CPU samples and the kernel's totals need. A filter must plainly allow them all. */
@@ -226,6 +232,11 @@ uint64_t confine_state(void)
 
 bool confine_lets_join(bool staged)
 {
-    unsigned needed = OUR_CALLS - BEGINNING_CALLS - (staged ? 0 : STAGING_CALLS);
+    unsigned needed = OUR_CALLS - HANDOVER_CALLS - BEGINNING_CALLS - (staged ? 0 : STAGING_CALLS);
     return !(confine_state() & (((uint64_t)1 << needed) - 1));
+}
+
+bool confine_lets_hand_over(void)
+{
+    return !(confine_state() >> (OUR_CALLS - HANDOVER_CALLS));
 }

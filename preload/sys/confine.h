@@ -25,4 +25,7 @@ bool confine_allows_extras(void);
  * and that program's cprof could not know of it. */
 bool confine_lets_join(bool staged);
 
+/* Whether it could also ask for the profile, as in common/store/handover.h. */
+bool confine_lets_hand_over(void);
+
 #endif

@@ -17,6 +17,7 @@
 #include "cli/cmd/run/earlier.h"
 #include "cli/cmd/run/environment.h"
 #include "cli/cmd/run/filters.h"
+#include "cli/cmd/run/keeper.h"
 #include "cli/cmd/run/library.h"
 #include "cli/cmd/run/options.h"
 #include "cli/cmd/run/target.h"
@@ -140,6 +141,8 @@ static void create_profile(struct run *run, struct text *ticket)
     filters_try(run->store.header);
     record_launch(run);
     checkpoint_start(&run->checkpoint, &run->store);
+    if (run->has_file)
+        keeper_start(&run->store);
     store_ticket(&run->store, ticket);
 }
 
@@ -216,6 +219,7 @@ static void conclude(struct run *run, int status)
     checkpoint_end(&run->checkpoint);
     if (run->has_file)
         seal_profile(run->store.path, run->store.run_id);
+    keeper_linger();
 }
 
 static int supervise(struct run *run)

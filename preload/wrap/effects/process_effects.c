@@ -58,7 +58,7 @@ static struct profile_launch *add_launch(profile_ref path, int pid, const char *
 /* libc does not say which pid system() and popen() start, so try what their shell will. */
 static void before_shell(const struct wrap_call *call)
 {
-    if (call->obstacle || KERNEL(faccessat, AT_FDCWD, mapping_store.path, R_OK | W_OK))
+    if (call->obstacle || !store_is_within_reach(&mapping_store))
         gap_note(GAP_UNTRACED_PROCESS, "/bin/sh",
                  call->obstacle ?: "started by system or popen, and could not open the profile");
 }
