@@ -31,6 +31,7 @@ struct thread {
     enum life life;
     bool end_is_guess; /* it was killed at a moment that nobody saw, so it lived at least so long */
     bool replaced;     /* it lives on in the program that an exec started */
+    bool lost_events;  /* its oldest were overwritten; known before the others are sent */
     uint64_t serial;   /* distinct within the report */
     struct thread_group *group;
     void *user; /* for the caller */
@@ -80,6 +81,7 @@ struct call {
     uint16_t error;
     bool idle;
     bool on_fifo; /* see RECORD_ON_FIFO */
+    bool in_call; /* sampled code that ran inside a traced call or an annotation */
     void *user;   /* for the receiver of events */
 };
 

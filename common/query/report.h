@@ -99,6 +99,12 @@ struct call_filter {
     bool (*keeps)(struct report *report, const struct call *call);
 };
 
+/* Takes what would have been added to report.table, for a caller that groups it later. */
+struct row_taker {
+    void (*take)(struct row_taker *taker, struct report *report, const struct call *call,
+                 const struct counts *counts, const struct bin *bins, size_t bin_count);
+};
+
 struct report_request {
     unsigned want;    /* enum report_want */
     unsigned by;      /* enum dimension */
@@ -112,6 +118,7 @@ struct report_request {
     report_on_event *on_event;
     void *event_context;
     enum row_kind kind;
+    struct row_taker *taker; /* may be NULL */
 };
 
 enum { REPORT_SLOWEST = 10, REPORT_FINDINGS = 5 };

@@ -86,6 +86,11 @@ static void add_to_rows(struct report *report, struct batch *batch)
 {
     if (!rows_keep(report, batch->call))
         return;
+    struct row_taker *taker = report->request.taker;
+    if (taker) {
+        taker->take(taker, report, batch->call, batch->counts, batch->bins, batch->bin_count);
+        return;
+    }
     find_key(&batch->key, report, report->table.by, batch->call);
     add_to_table(report, &report->table, batch, true);
 }

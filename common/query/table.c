@@ -85,10 +85,7 @@ struct row *table_add(struct table *table, struct pool *pool, const struct row_k
         return row;
     row->last_sample = counts->sample_serial;
     struct counts part = *counts;
-    if (recursion == RECURSION_EDGE && table->by & BY_PATH)
-        part.total_ns = part.self_ns;
-    else if (recursion == RECURSION_EDGE || (recursion && !(table->by & (BY_PARENT | BY_PATH))))
-        part.total_ns = 0;
+    part.total_ns = counts_total_by(counts, table->by, recursion);
     part.nested_ns += counts->total_ns - part.total_ns;
     counts_add(&row->counts, &part);
     if (table->ranks && key->rank >= 0)

@@ -78,6 +78,15 @@ static inline struct rank_spread row_spread(const struct row *row)
     return row->ranks ? row->ranks->total_ns : (struct rank_spread){.max_rank = -1};
 }
 
+/* What calls add to the total of a row by these dimensions, where recursion counts once. */
+static inline uint64_t counts_total_by(const struct counts *counts, unsigned by,
+                                       enum recursion recursion)
+{
+    if (recursion == RECURSION_EDGE)
+        return by & BY_PATH ? counts->self_ns : 0;
+    return recursion && !(by & (BY_PARENT | BY_PATH)) ? 0 : counts->total_ns;
+}
+
 void counts_add(struct counts *sum, const struct counts *part);
 
 /* The row that calls with this key belong to, or NULL. The key may be finer than the table. */

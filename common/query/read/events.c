@@ -113,6 +113,7 @@ void events_add_lane(struct scan *scan, struct lane *lane)
     if (!pieces.count)
         return;
     uint64_t overwritten = ((const struct piece *)pieces.items[0])->first_number;
+    lane->thread->lost_events = overwritten;
     if (overwritten)
         report_gap(scan->report, gaps_kind_name(GAP_DROPPED_EVENTS), lane->thread->name,
                    "its oldest events were overwritten; a larger --timeline keeps more",

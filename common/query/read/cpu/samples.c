@@ -40,7 +40,8 @@ static void add_time(struct scan *scan, struct code_frame *frame, const struct c
         ledger_add_code(report, frame, inside, samples, ns);
     if (report->request.want & WANT_ROWS && report->request.kind == ROWS_CPU)
         add_rows(scan, frame,
-                 (struct call){inside->thread, .file = inside->file, .lock = inside->lock},
+                 (struct call){inside->thread, .file = inside->file, .lock = inside->lock,
+                               .in_call = inside->function},
                  (struct counts){samples ?: 1, .total_ns = ns, .self_ns = ns, .samples = samples});
 }
 
