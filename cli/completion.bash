@@ -41,7 +41,7 @@ _cprof_values() {
     *:--by | *:-b | *:--per) "$3" report --by help ;;
     top:--sort | top:-s) _cprof_lines total self calls errors bytes p50 p99 max name ;;
     *:--sort | *:-s) "$3" report --sort help | sed 's/_ns$//' ;;
-    *:--value) _cprof_lines time calls bytes samples ;;
+    *:--value) _cprof_lines time calls bytes samples peak live blocks temporary ;;
     export:--format | export:-f) _cprof_lines pprof perfetto chrome folded html ;;
     diff:--format | diff:-f) _cprof_lines table json markdown ;;
     *:--format | *:-f) _cprof_lines table json csv ;;

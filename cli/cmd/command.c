@@ -11,10 +11,16 @@ enum { MOST_OPTIONS = 32, LONG_ONLY = 256, FLAG_COLUMNS = 20 };
 
 static const struct command_option help_option = {"help", 'h', NULL, "show this help"};
 
+static bool value_is_optional(const struct command_option *option)
+{
+    return option->value && option->value[0] == '[';
+}
+
 static void print_option(const struct command_option *option)
 {
     TEXT_LOCAL(flag, 64);
-    text_format(&flag, "--%s %s", option->flag, option->value ? option->value : "");
+    text_format(&flag, "--%s%s%s", option->flag, value_is_optional(option) ? "" : " ",
+                option->value ? option->value : "");
     if (option->letter)
         printf("  -%c, %-*s %s\n", option->letter, FLAG_COLUMNS, flag.bytes, option->help);
     else
@@ -33,7 +39,8 @@ static struct option translate(const struct command_option *option, int index, s
 {
     if (option->letter)
         text_format(letters, "%c%s", option->letter, option->value ? ":" : "");
-    return (struct option){option->flag, option->value ? required_argument : no_argument, NULL,
+    int takes = value_is_optional(option) ? optional_argument : required_argument;
+    return (struct option){option->flag, option->value ? takes : no_argument, NULL,
                            option->letter ? option->letter : LONG_ONLY + index};
 }
 

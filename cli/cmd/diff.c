@@ -27,7 +27,7 @@ static const struct command_syntax syntax = {
     .about =
         "Show what changed between two runs, or two folders of repeated runs. Rows are matched\n"
         "by name. A time counts as changed only when noise cannot explain the difference.\n\n"
-        "--fail-on limits how much the run's cpu or elapsed time may grow, or any row's calls,\n"
+        "--fail-on limits how much the run's cpu, elapsed or heap may grow, or any row's calls,\n"
         "errors, bytes, total, self, mean, p50, p90, p99 or max. The exit status is 1 past a\n"
         "limit, and 2 on trouble or when the profiles cannot tell.\n",
     .options =

@@ -33,7 +33,7 @@ static const struct command_syntax syntax = {
                                "html, pprof, folded, perfetto or chrome (default: by FILE's end)"},
             [OPTION_OUTPUT] = {"output", 'o', "FILE", "where to write (default: standard output)"},
             [OPTION_VALUE] = {"value", 0, "MEASURE",
-                              "pprof and folded: time (default), calls, bytes or samples"},
+                              "pprof, folded: time, calls, bytes, samples; peak, live"},
             [OPTION_LINES] = {"lines", 0, NULL, "folded: give each frame its file and line"},
             {0},
         },
@@ -107,9 +107,15 @@ static const struct format *format_of_path(const char *path)
 static bool parse_measure(const char *value, struct export_job *job)
 {
     TEXT_LOCAL(known, 128);
+    /* The heap's measures also go by the names of their columns. */
+    static const char *const aliases[MEASURES] = {
+        [MEASURE_ALLOCATED_BLOCKS] = "calls", [MEASURE_ALLOCATED_BYTES] = "bytes",
+        [MEASURE_LIVE_BLOCKS] = "blocks",     [MEASURE_LIVE_BYTES] = "live",
+        [MEASURE_PEAK_BYTES] = "peak",        [MEASURE_TEMPORARY] = "temporary"};
     for (const enum measure *measure = export_measures(job); *measure != MEASURES; measure++) {
         job->measure = *measure;
-        if (quantity_is_word(value, export_measure_name(*measure)))
+        if (quantity_is_word(value, export_measure_name(*measure)) ||
+            (aliases[*measure] && quantity_is_word(value, aliases[*measure])))
             return true;
         text_format(&known, "%s%s", known.size ? ", " : "", export_measure_name(*measure));
     }
@@ -180,6 +186,9 @@ static bool write_export(struct order *order)
     }
     if (!kind_has_times(job->outline) && !order->value)
         job->measure = MEASURE_CALLS;
+    if (job->source.report.kind == ROWS_HEAP && !order->value)
+        job->measure =
+            order->format->write == export_pprof ? MEASURE_LIVE_BYTES : MEASURE_PEAK_BYTES;
     if (!(job->out = destination_open(order->path)))
         return false;
     bool written = order->format->write(job);

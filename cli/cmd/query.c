@@ -40,13 +40,23 @@ static bool add_patterns(struct patterns *patterns, const char *flag, const char
     return !patterns->text.cut;
 }
 
+static bool choose_kind(struct report_request *request, enum row_kind kind)
+{
+    bool is_free = request->kind == ROWS_CALLS || request->kind == kind;
+    if (!is_free)
+        message("--cpu and --heap each choose what the rows are; give one of them");
+    request->kind = kind;
+    return is_free;
+}
+
 bool query_take_option(int option, char *value, struct report_request *request)
 {
     static struct patterns only, skip;
     switch (option) {
     case OPTION_CPU:
-        request->kind = ROWS_CPU;
-        return true;
+        return choose_kind(request, ROWS_CPU);
+    case OPTION_HEAP:
+        return choose_kind(request, ROWS_HEAP);
     case OPTION_BY:
         return columns_parse_dimensions(value, &request->by);
     case OPTION_PER:

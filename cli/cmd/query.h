@@ -5,11 +5,21 @@
 #include "cli/model/model.h"
 
 /* The options that choose and group calls. They come first in each command's list. */
-enum { OPTION_CPU, OPTION_BY, OPTION_PER, OPTION_WHERE, OPTION_ONLY, OPTION_SKIP, QUERY_OPTIONS };
+enum {
+    OPTION_CPU,
+    OPTION_HEAP,
+    OPTION_BY,
+    OPTION_PER,
+    OPTION_WHERE,
+    OPTION_ONLY,
+    OPTION_SKIP,
+    QUERY_OPTIONS
+};
 
 /* clang-format off */
 #define QUERY_OPTION_LIST                                                                          \
     [OPTION_CPU] = {"cpu", 0, NULL, "rows of CPU time by function, instead of calls"},             \
+    [OPTION_HEAP] = {"heap", 0, NULL, "rows of memory by the line that allocated it"},             \
     [OPTION_BY] = {"by", 'b', "DIM,...", "split each function's row by these dimensions"},         \
     [OPTION_PER] = {"per", 0, "DIM,...", "one row for each of these, all functions together"},     \
     [OPTION_WHERE] = {"where", 'w', "KEY=GLOB", "keep the calls that match; also != and >10ms"},   \

@@ -58,7 +58,7 @@ static bool parse_interval(const char *value, uint64_t *ns)
 /* Once the kind of rows is known. */
 static bool parse_sort(const char *value, const struct kind *kind, enum column_id *sort)
 {
-    *sort = kind->sort;
+    *sort = kind == &kinds[ROWS_HEAP] ? COLUMN_LIVE : kind->sort;
     if (!value)
         return true;
     for (const enum column_id *id = kind->watched; *id != COLUMN_IDS; id++) {

@@ -289,6 +289,19 @@ static void add_gaps(struct json_object *array, const struct report *report)
     }
 }
 
+static void put_heap(struct json_object *run, const struct holdings *holdings)
+{
+    bool has_resident = holdings->most_resident_bytes;
+    put_text(run, "heap", holdings->is_sampled ? "sampled" : "exact");
+    put_number(run, "heap_peak_bytes", holdings->heap.peak_bytes);
+    put_number(run, "heap_live_bytes", holdings->heap.live_bytes);
+    put_number(run, "heap_live_blocks", holdings->heap.live_blocks);
+    put_known(run, "resident_bytes", has_resident, holdings->resident_bytes);
+    put_known(run, "resident_peak_bytes", has_resident, holdings->most_resident_bytes);
+    put_known(run, "resident_anonymous_bytes", has_resident, holdings->anonymous_bytes);
+    put_known(run, "heap_table_bytes", has_resident, holdings->table_bytes);
+}
+
 static struct json_object *run_object(const struct report *report)
 {
     static const char *const lives[] = {"running", "exited", "killed"};
@@ -311,6 +324,8 @@ static struct json_object *run_object(const struct report *report)
     put_number(object, "threads", report->thread_count);
     put_number(object, "calls", report->calls);
     put_number(object, "events", report->events);
+    if (report->holdings.processes)
+        put_heap(object, &report->holdings);
     return object;
 }
 

@@ -3,6 +3,7 @@
 #include "common/query/kinds.h"
 #include "common/query/phrase.h"
 #include "common/screen/grid.h"
+#include "common/screen/heap.h"
 #include "common/screen/screen.h"
 #include "common/screen/wrapper_hint.h"
 
@@ -48,7 +49,8 @@ static unsigned rank_of(enum column_id id, enum column_id sort)
         [COLUMN_RETRIES] = GRID_SPARE,   [COLUMN_RANK_MIN] = GRID_SPARE,
         [COLUMN_RANK_MEAN] = GRID_SPARE, [COLUMN_SELF] = GRID_MINOR,
         [COLUMN_P99] = GRID_MINOR,       [COLUMN_MAX] = GRID_MINOR,
-        [COLUMN_CONTENDED] = GRID_MINOR};
+        [COLUMN_CONTENDED] = GRID_MINOR, [COLUMN_USUAL_SIZE] = GRID_SPARE,
+        [COLUMN_MOST_SIZE] = GRID_SPARE, [COLUMN_BLOCKS] = GRID_MINOR};
     return id == sort ? 0 : ranks[id];
 }
 
@@ -87,12 +89,14 @@ static void print_site(struct grid *grid, const char *site)
 }
 
 /* Calls are a share of their thread's life. Code is one of the run's CPU time: in a tree with what
- * it calls, else without. */
+ * it calls, else without. Blocks are one of the peak. */
 static struct figure share_of(const struct report *report, const struct row *row)
 {
     const struct counts *counts = &row->counts;
     if (report->request.kind == ROWS_CPU)
         return figure_share(row->key.path ? counts->total_ns : counts->self_ns, report->cpu_ns);
+    if (report->request.kind == ROWS_HEAP)
+        return figure_share(counts->heap.peak_bytes, report->holdings.heap.peak_bytes);
     bool has_share = report->request.by & BY_THREAD && counts->timed;
     return has_share ? figure_share(counts->total_ns, row->lifetime_ns) : (struct figure){""};
 }
@@ -112,6 +116,10 @@ static void print_row(struct grid *grid, const struct layout *layout, const stru
             print_site(grid, row->key.site);
         else if (cell.is_null || cell.text)
             grid_cell(grid, GRID_LEFT, cell.text);
+        else if (layout->report->request.kind == ROWS_HEAP && cell.number &&
+                 columns[id].unit != UNIT_ID)
+            grid_cell(grid, GRID_RIGHT,
+                      screen_estimate(figure_of(row, id, cell.number), row->counts.estimated).text);
         else
             grid_cell(grid, GRID_RIGHT, figure_of(row, id, cell.number).text);
     }
@@ -154,6 +162,8 @@ void table_print(struct report *report, const struct summary_style *style, enum 
         screen_timing_note(&screen);
     if (report->request.kind != ROWS_CPU)
         wrapper_hint_print(report, out);
+    if (report->request.kind == ROWS_HEAP)
+        screen_heap_totals(&screen);
     screen_gaps(&screen, SHOWN_GAPS);
     screen_missing_names(&screen, SHOWN_REMEDIES);
 }

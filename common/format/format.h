@@ -239,6 +239,7 @@ enum record_flag {
     RECORD_ON_FIFO = 1 << 6,  /* reads from a named pipe, or has waited to open one */
     RECORD_CONTENDS = 1 << 7, /* without OP_ACQUIRES, yet it has been seen to wait for a lock */
     RECORD_ON_GIL = 1 << 8,   /* its lock is Python's */
+    RECORD_INNER = 1 << 9,    /* an operator's malloc or free, whose time is in the operator's */
 };
 
 /* One thread's calls of one function, from one site, on one subject.

@@ -36,12 +36,14 @@ enum column_trait {
     VARIES_BY_RUN = 1 << 2, /* so rows of different runs are matched without it */
     HAS_ADDRESSES = 1 << 3, /* which are left out when such rows are matched */
     IS_PERCENTILE = 1 << 4,
+    IS_LEVEL = 1 << 6,   /* says how things stand, and so has no rate */
     OVER_RANKS = 1 << 5, /* present where a row merges several ranks */
 };
 
 enum column_kinds {
     OF_CALLS = 1 << ROWS_CALLS,
     OF_CPU = 1 << ROWS_CPU,
+    OF_HEAP = 1 << ROWS_HEAP,
     OF_ALL = (1 << ROW_KINDS) - 1
 };
 

@@ -26,4 +26,17 @@ const struct kind kinds[ROW_KINDS] = {
             .changes = LIST(COLUMN_SELF, COLUMN_TOTAL),
             .watched = LIST(COLUMN_SELF, COLUMN_TOTAL, COLUMN_NAME),
         },
+    [ROWS_HEAP] =
+        {
+            .option = "--heap",
+            .noun = "heap blocks",
+            .remedy = "'cprof run --heap' follows them",
+            .sort = COLUMN_PEAK,
+            .tree_sort = COLUMN_PEAK,
+            .compared = LIST(COLUMN_PEAK, COLUMN_LIVE, COLUMN_BLOCKS, COLUMN_CALLS,
+                             COLUMN_TEMPORARY, COLUMN_BYTES),
+            .changes = LIST(COLUMN_PEAK, COLUMN_LIVE, COLUMN_CALLS, COLUMN_TEMPORARY),
+            .watched = LIST(COLUMN_LIVE, COLUMN_BLOCKS, COLUMN_PEAK, COLUMN_CALLS, COLUMN_TEMPORARY,
+                            COLUMN_BYTES, COLUMN_NAME),
+        },
 };

@@ -22,10 +22,13 @@ static inline const struct kind *kind_of(const struct report *report)
     return &kinds[report->request.kind];
 }
 
-/* How many calls or samples the profiles hold, whatever the question keeps of them. */
+/* How many calls, samples or blocks the profiles hold, whatever the question keeps of them. */
 static inline uint64_t kind_recorded(const struct report *report)
 {
-    return report->request.kind == ROWS_CPU ? report->samples : report->calls;
+    const uint64_t counts[ROW_KINDS] = {[ROWS_CALLS] = report->calls,
+                                        [ROWS_CPU] = report->samples,
+                                        [ROWS_HEAP] = report->holdings.calls};
+    return counts[report->request.kind];
 }
 
 /* --timing off concerns calls alone. */

@@ -23,6 +23,8 @@ void report_start(struct report *report, struct pool *pool, const struct report_
     };
     if (request->kind == ROWS_CPU && !request->rolls_up)
         report->table.by = report->request.by |= BY_CODE;
+    if (request->kind == ROWS_HEAP && !request->rolls_up)
+        report->table.by = report->request.by |= BY_SITE;
 }
 
 void report_gap(struct report *report, const char *kind, const char *subject, const char *detail,

@@ -89,6 +89,7 @@ enum report_want {
 enum row_kind {
     ROWS_CALLS, /* and annotations */
     ROWS_CPU,   /* sampled functions, each as a call made by the one before it on the stack */
+    ROWS_HEAP,  /* blocks, each under the call that allocated it */
     ROW_KINDS,
 };
 
@@ -141,6 +142,7 @@ struct report {
     struct list deadlocks;  /* struct deadlock */
     struct list findings;   /* struct finding, weightiest first */
     struct list slow_frames;
+    struct holdings holdings;
     struct map code_frames, code_functions, stand_ins; /* for read/cpu/code.c */
     struct map verdicts;                               /* for request.filter */
     struct map code_uses, crews, beneath;              /* for the modules of overview/ */

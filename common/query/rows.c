@@ -122,6 +122,12 @@ void rows_add(struct report *report, const struct call *call, const struct count
     report->estimated |= counts->estimated;
 }
 
+void rows_add_blocks(struct report *report, const struct call *call, const struct counts *counts,
+                     const struct bin *bins, size_t bin_count)
+{
+    add_to_rows(report, &(struct batch){call, counts, bins, .bin_count = bin_count});
+}
+
 void rows_add_sampled(struct report *report, const struct call *call, const struct counts *counts)
 {
     add_to_rows(report, &(struct batch){call, .counts = counts});

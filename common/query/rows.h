@@ -13,6 +13,10 @@ void rows_add(struct report *report, const struct call *call, const struct count
 /* Likewise for the other kinds of rows, which go to report.table alone. */
 void rows_add_sampled(struct report *report, const struct call *call, const struct counts *counts);
 
+/* Likewise for blocks, with the histogram of their sizes. */
+void rows_add_blocks(struct report *report, const struct call *call, const struct counts *counts,
+                     const struct bin *bins, size_t bin_count);
+
 /* Whether the request's patterns and conditions let a call into report.table. */
 static inline bool rows_keep(struct report *report, const struct call *call)
 {

@@ -17,6 +17,8 @@ void counts_add(struct counts *sum, const struct counts *part)
         sum->min_ns = part->min_ns;
     if (part->max_ns > sum->max_ns)
         sum->max_ns = part->max_ns;
+    if (part->calls)
+        heap_counts_add(&sum->heap, sum->calls, &part->heap);
     sum->calls += part->calls;
     sum->bytes += part->bytes;
     sum->errors += part->errors;
@@ -133,7 +135,8 @@ void row_add_bin(struct row *row, struct pool *pool, uint64_t ns, uint64_t count
     }
 }
 
-uint64_t row_percentile(const struct row *row, unsigned permille)
+static uint64_t percentile_between(const struct row *row, unsigned permille, uint64_t least,
+                                   uint64_t most)
 {
     uint64_t total = 0, seen = 0;
     for (uint32_t i = 0; i < row->bin_count; i++)
@@ -143,11 +146,20 @@ uint64_t row_percentile(const struct row *row, unsigned permille)
         if (seen * 1000 < total * permille)
             continue;
         uint64_t ns = row->bins[i].ns;
-        if (ns > row->counts.max_ns)
-            return row->counts.max_ns;
-        return ns < row->counts.min_ns ? row->counts.min_ns : ns;
+        return ns > most ? most : ns < least ? least : ns;
     }
     return 0;
+}
+
+uint64_t row_percentile(const struct row *row, unsigned permille)
+{
+    return percentile_between(row, permille, row->counts.min_ns, row->counts.max_ns);
+}
+
+uint64_t row_size_percentile(const struct row *row, unsigned permille)
+{
+    return percentile_between(row, permille, row->counts.heap.least_size,
+                              row->counts.heap.most_size);
 }
 
 static void book(struct rank_spread *spread, bool first, int32_t rank)

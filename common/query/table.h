@@ -3,6 +3,7 @@
 #define CPROF_COMMON_QUERY_TABLE_H
 
 #include "common/query/dimensions.h"
+#include "common/query/heap/holdings.h"
 
 struct counts {
     uint64_t calls, bytes;
@@ -17,8 +18,9 @@ struct counts {
     /* In CPU rows, `calls` is how many samples had the code on their stack, and this how many
      * found it running. */
     uint64_t samples;
-    uint64_t sample_serial; /* if not 0: a row takes only the first counts that come with it */
-    bool estimated;         /* some times were scaled up from samples */
+    uint64_t sample_serial;  /* if not 0: a row takes only the first counts that come with it */
+    struct heap_counts heap; /* in heap rows, whose `calls` are allocations, and bins sizes */
+    bool estimated;          /* some times, or the heap's figures, were scaled up from samples */
 };
 
 /* `count` calls took about `ns`. */
@@ -66,6 +68,9 @@ struct table {
 
 /* The duration that `permille` thousandths of the timed calls did not exceed; 0 without any. */
 uint64_t row_percentile(const struct row *row, unsigned permille);
+
+/* Likewise the size of a heap row's blocks, to within a factor of two where sizes differ. */
+uint64_t row_size_percentile(const struct row *row, unsigned permille);
 
 static inline uint64_t counts_mean_ns(const struct counts *counts)
 {

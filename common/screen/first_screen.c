@@ -2,6 +2,7 @@
 
 #include "common/screen/annotations.h"
 #include "common/screen/calls.h"
+#include "common/screen/heap.h"
 #include "common/screen/leads.h"
 #include "common/screen/ranks.h"
 #include "common/screen/run.h"
@@ -28,11 +29,11 @@ static void print_screen(const struct screen *screen)
         void (*print)(const struct screen *screen);
         unsigned drop; /* its turn to be dropped; 0 for never */
     } parts[] = {
-        {screen_title, 0},      {screen_findings, 0},       {screen_unfinished, 0},
-        {screen_cast, 5},       {screen_beneath, 4},        {screen_threads, 0},
-        {screen_threadless, 2}, {screen_scope_averages, 2}, {screen_frames, 3},
-        {screen_ranks, 0},      {screen_slowest, 1},        {print_gaps, 0},
-        {print_remedy, 1},
+        {screen_title, 0},   {screen_findings, 0},   {screen_unfinished, 0},
+        {screen_heap, 0},    {screen_cast, 5},       {screen_beneath, 4},
+        {screen_threads, 0}, {screen_threadless, 2}, {screen_scope_averages, 2},
+        {screen_frames, 3},  {screen_ranks, 0},      {screen_slowest, 1},
+        {print_gaps, 0},     {print_remedy, 1},
     };
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
         if (!parts[i].drop || screen->squeeze < SCREEN_EIGHTHS + parts[i].drop)

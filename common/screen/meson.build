@@ -4,6 +4,7 @@ common_sources += files(
   'first_screen.c',
   'fit.c',
   'grid.c',
+  'heap.c',
   'labels.c',
   'leads.c',
   'ranks.c',

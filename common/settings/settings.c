@@ -128,6 +128,18 @@ static bool set_timing(struct settings *settings, const char *value)
     return true;
 }
 
+static bool set_heap(struct settings *settings, const char *value)
+{
+    bool is_on = true;
+    if (quantity_is_word(value, "sampled"))
+        settings->heap = HEAP_SAMPLED;
+    else if (quantity_is_word(value, "exact") || set_switch(&is_on, value))
+        settings->heap = is_on ? HEAP_EXACT : HEAP_OFF;
+    else
+        return false;
+    return true;
+}
+
 static bool set_stacks(struct settings *settings, const char *value)
 {
     uint64_t ns = SETTINGS_NO_STACKS;
@@ -180,6 +192,8 @@ static bool set(struct settings *settings, enum setting_id id, const char *value
         return set_switch(&settings->cpu, value);
     case SETTING_TIMING:
         return set_timing(settings, value);
+    case SETTING_HEAP:
+        return set_heap(settings, value);
     case SETTING_STACKS:
         return set_stacks(settings, value);
     case SETTING_TIMELINE:

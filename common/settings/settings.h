@@ -7,6 +7,7 @@
 
 #include "common/base/text.h"
 #include "common/format/format.h"
+#include "common/format/heap.h"
 #include "common/settings/pattern.h"
 
 #define SETTINGS_NO_STACKS UINT64_MAX
@@ -30,6 +31,7 @@ struct settings {
     int verbose;
     uint32_t depth; /* UINT32_MAX for all */
     enum profile_timing timing;
+    enum heap_mode heap;
     uint64_t stacks_ns;      /* or SETTINGS_NO_STACKS */
     uint64_t timeline_bytes; /* 0 for off */
     uint64_t max_size_bytes;

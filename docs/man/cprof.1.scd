@@ -62,6 +62,10 @@ patterns.
 *--cpu* *on*|*off*
 	Sample where each thread spends its CPU time. The default is *on*.
 
+*--heap*[=_mode_]
+	Follow each block to its free: *exact* (the default with this flag), *sampled*
+	(estimates, cheap enough to leave on) or *off*.
+
 *--through* _patterns_
 	The program's own wrappers, such as xmalloc: charge their calls to their
 	callers.
@@ -91,6 +95,10 @@ it prints the first screen: findings, unfinished calls and each busy thread.
 
 *--cpu*
 	Rows of CPU time by function, with self and total time, instead of calls.
+
+*--heap*
+	Rows of memory by the line that allocated it: its part of the peak, live bytes
+	and blocks, temporary blocks and sizes. It needs *cprof run --heap*.
 
 *-b*, *--by* _dimension_,...
 	Split each function's row by process, thread, rank, library, site, parent,
@@ -141,6 +149,9 @@ pauses, *t* lists every thread, *a* shows the whole run and *q* quits.
 
 *--cpu*
 	CPU time instead of calls, as in *cprof report*.
+
+*--heap*
+	Memory instead of calls, as in *cprof report*.
 
 *-b*, *--by* _dimension_,...
 	Split the rows, as in *cprof report*.
@@ -193,6 +204,9 @@ Write profiles in another viewer's format.
 *--cpu*
 	CPU time instead of calls, as in *cprof report*.
 
+*--heap*
+	Memory instead of calls, as in *cprof report*.
+
 *-b*, *--by* _dimension_,...
 	For pprof and folded: split the tree by these.
 
@@ -200,7 +214,8 @@ Write profiles in another viewer's format.
 	For folded stacks: give each frame its file and line. pprof always has them.
 
 *--value* _measure_
-	For pprof and folded: *time*, *calls* or *bytes*; with *--cpu*, *time* or *samples*.
+	For pprof and folded: *time*, *calls* or *bytes*; with *--cpu*, *time* or *samples*;
+	with *--heap*, *peak*, *live*, *blocks*, *calls*, *bytes* or *temporary*.
 
 ## cprof diff [options] old new
 
@@ -209,9 +224,12 @@ by name, and a time counts as changed only when noise cannot explain it.
 
 *--fail-on* _limits_
 	Exit with 1 if the run or any row grew past a limit, such as
-	*cpu:+10%,calls:+10%*. The run's figures are cpu and elapsed, and a row's are
+	*cpu:+10%,calls:+10%*. The run's figures are cpu, elapsed and heap, and a row's are
 	calls, errors, bytes, total, self, mean, p50, p90, p99 and max. A limit that
 	the profiles cannot judge gives 2.
+
+*--cpu*, *--heap*
+	Compare rows of CPU time or of memory instead of calls.
 
 *--vs*
 	Stands between several old runs and several new ones, whose spread is then

@@ -68,6 +68,10 @@ and the default applies.
 	*on* (the default) samples where each thread spends its CPU time. *off* sets no
 	timer and no signal handler.
 
+*CPROF_HEAP*
+	*exact* follows each block to its free. *sampled* follows a sample, by bytes.
+	The default is *off*.
+
 *CPROF_STACKS*
 	Keep a full stack for calls slower than this duration; with 0, for every call.
 

@@ -4,6 +4,7 @@
 
 #include "preload/profile/intern.h"
 #include "preload/profile/mapping.h"
+#include "preload/profile/run_settings.h"
 #include "preload/profile/site.h"
 #include "preload/sys/arena.h"
 #include "preload/sys/hash.h"
@@ -25,6 +26,7 @@ struct slot {
 };
 
 void *op_definitions[CATALOG_COUNT];
+void *op_displaced[CATALOG_COUNT];
 static struct op_state catalog_states[CATALOG_COUNT];
 static uint32_t root, registered;
 static struct slot **chunks;
@@ -95,8 +97,9 @@ bool op_describe(uint32_t id, struct op *op)
 {
     if (id < CATALOG_COUNT) {
         const struct catalog_row *row = &catalog_rows[id];
-        *op = (struct op){row->name, catalog_group_name(row->group), op_definitions[id], OP_CATALOG,
-                          row->flags | subject_flags(row)};
+        const void *real = run_settings.heap ? op_displaced[id] : NULL;
+        *op = (struct op){row->name, catalog_group_name(row->group), real ?: op_definitions[id],
+                          OP_CATALOG, row->flags | subject_flags(row)};
         return row->group != GROUP_NONE;
     }
     const struct slot *slot = id < op_count() ? slot_at(id) : NULL;

@@ -23,6 +23,9 @@ struct op {
 /* The real function behind each of the catalog's symbols, once it has been looked up. */
 extern HIDDEN void *op_definitions[CATALOG_COUNT];
 
+/* With CPROF_HEAP, the real functions whose places there have gone to stand-ins. */
+extern HIDDEN void *op_displaced[CATALOG_COUNT];
+
 /* The id of the op with this name, kind and class, which is made if it is new. The strings are
  * copied, and nothing is written to the profile before the first call. OP_NONE when memory is out
  * or past 4 million ops. */

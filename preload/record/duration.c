@@ -178,6 +178,11 @@ void duration_add(struct lane *lane, struct profile_frame *frame, struct profile
         ticks = 0;
     history_advance(lane, HISTORY_CALLS, frame->start_ticks + ticks);
     struct profile_record *record = lane_at(lane, frame->record);
+    /* A countdown keeps these from the clock, and they only come here to have it wound up. */
+    if (record->flags & RECORD_INNER) {
+        record->countdown = RECORD_LONGEST_COUNTDOWN;
+        return;
+    }
     const struct profile_node *node = lane_at(lane, record->node);
     const struct profile_op *op = lane_at(lane, node->op);
     /* Levels that share a record would share a countdown, and the innermost take every sample. */

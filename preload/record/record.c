@@ -5,10 +5,12 @@
 
 #include "preload/arch/arch.h"
 #include "preload/profile/gap.h"
+#include "preload/profile/gate.h"
 #include "preload/profile/mapping.h"
 #include "preload/profile/name_weights.h"
 #include "preload/profile/node.h"
 #include "preload/profile/op.h"
+#include "preload/profile/run_settings.h"
 #include "preload/profile/site.h"
 #include "preload/python/interpreter.h"
 #include "preload/record/probe_call.h"
@@ -168,6 +170,20 @@ static profile_ref own_site(const struct probe_call *call)
                              : site_intern(arch_real_site(call->site), call->source);
 }
 
+/* operator new and the malloc beneath it are one allocation, so the operator's two readings of the
+ * clock do for both. Only a timed call can keep its stack or be an event, though. */
+static bool is_inner(const struct lane *lane, profile_ref context, const struct profile_op *op)
+{
+    if (context <= NODE_LOST || !(op->flags & OP_NEVER_BLOCKS) || lane->events ||
+        run_settings.stacks_ns != SETTINGS_NO_STACKS ||
+        gate_detours & (DETOUR_LOG | DETOUR_OBSERVER))
+        return false;
+    const struct profile_node *parent = lane_at(lane, context);
+    const struct profile_op *outer = lane_at(lane, parent->op);
+    return outer->op_class == OP_FUNCTION && outer->flags & OP_NEVER_BLOCKS &&
+           outer->kind == op->kind;
+}
+
 static profile_ref make(struct lane *lane, profile_ref context, const struct probe_call *call,
                         uint16_t flags)
 {
@@ -182,12 +198,14 @@ static profile_ref make(struct lane *lane, profile_ref context, const struct pro
     struct profile_record *record = node ? claim(lane) : NULL;
     if (!record)
         return 0;
+    if (!flags && is_inner(lane, context, lane_at(lane, op)))
+        flags = RECORD_INNER;
     *record = (struct profile_record){
         .key_site = probe_key(call),
         .key_place = record_place(context, call->op),
         .key_object = call->subject,
         .context = flags & RECORD_UNROOTED ? NODE_LOST : node->context,
-        .countdown = !lane->countdown_step,
+        .countdown = flags & RECORD_INNER ? RECORD_LONGEST_COUNTDOWN : !lane->countdown_step,
         .min_ticks = UINT64_MAX,
         .node = mapping_ref(node),
         .site = site,

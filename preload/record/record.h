@@ -53,6 +53,8 @@ INLINE profile_ref record_find(const struct lane *lane, uint64_t site, uint64_t 
 /* While a record has a quick range, its last inline bucket is one of the first histogram's. */
 enum { RECORD_WAITING = RECORD_INLINE_DURATIONS - 1 };
 
+enum { RECORD_LONGEST_COUNTDOWN = UINT8_MAX };
+
 /* Now and then a call leaves the inline path, so that sampling can look at its record. */
 INLINE bool record_is_due_for_review(const struct profile_record *record)
 {

@@ -42,7 +42,7 @@ static void note_failure(const char *cause)
 
 void stacks_start(void)
 {
-    if (run_settings.stacks_ns == SETTINGS_NO_STACKS ||
+    if ((run_settings.stacks_ns == SETTINGS_NO_STACKS && !run_settings.heap) ||
         (rule_cache() && arena_once(&known, sizeof *known << KNOWN_BITS)))
         return;
     log_line(LOG_PROBLEMS, "no stacks: out of memory");

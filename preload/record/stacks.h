@@ -1,4 +1,4 @@
-/* Full stacks, for CPROF_STACKS. */
+/* Full stacks, for CPROF_STACKS and CPROF_HEAP. */
 #ifndef CPROF_PRELOAD_RECORD_STACKS_H
 #define CPROF_PRELOAD_RECORD_STACKS_H
 

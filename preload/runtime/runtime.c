@@ -8,6 +8,7 @@
 #include "common/settings/rank.h"
 #include "common/store/staging.h"
 #include "preload/cpu/sampler.h"
+#include "preload/heap/heap.h"
 #include "preload/profile/clock.h"
 #include "preload/profile/gate.h"
 #include "preload/profile/log.h"
@@ -129,6 +130,8 @@ static bool start(const char *ticket, char *const *environment)
     rank_find(&rank, environment);
     process_start(environment_program(), rank.rank);
     sampler_start(opens_run);
+    if (run_settings.heap)
+        heap_start();
     KERNEL(madvise, &gate, sizeof gate, MADV_WIPEONFORK);
     log_line(LOG_SETUP, "tracing %s into %s", environment_program(),
              mapping_store.path[0] ? mapping_store.path : "memory");
@@ -149,6 +152,8 @@ static void open_gate(bool is_first)
         fork_copy_enter();
         process_forked();
         sampler_forked();
+        if (run_settings.heap)
+            heap_forked();
     }
     end_key_take(thread_exit_note);
     lane_forget_all();

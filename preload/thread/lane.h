@@ -58,6 +58,7 @@ struct lane {
     struct delivery_state *delivery;          /* kept for subscribers, by preload/annotate */
     struct sampled_thread *sampled;           /* kept by preload/cpu */
     struct history *histories[HISTORY_KINDS]; /* kept by preload/history */
+    struct heap_lane *heap;                   /* kept by preload/heap */
     struct totals totals;                     /* in a thread's own lane alone */
     int tid;
     bool is_out_of_room; /* not even a coarse record could be made */

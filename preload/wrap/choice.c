@@ -4,6 +4,7 @@
 #include "preload/profile/gate.h"
 #include "preload/profile/process.h"
 #include "preload/profile/run_settings.h"
+#include "preload/wrap/blocks/allocator.h"
 #include "preload/wrap/call/next.h"
 
 enum choice { UNDECIDED, SELECTED, LEFT_OUT };
@@ -49,6 +50,8 @@ bool choice_selects(enum catalog_id symbol)
     bool selected = function_is_selected(base);
     if (LIKELY(gate.modes[symbol] != GATE_UNSET) || !next_of(symbol))
         return selected;
+    if (run_settings.heap)
+        allocator_follow();
     gate_set_mode(symbol, mode_for(&catalog_rows[base], selected));
     if (!selected && catalog_rows[base].flags & OP_KERNEL_IO)
         process_self->skips_io = true;

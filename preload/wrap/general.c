@@ -18,6 +18,7 @@
 #include "preload/sys/side_stack.h"
 #include "preload/thread/lane.h"
 #include "preload/thread/readable.h"
+#include "preload/wrap/blocks/anonymous.h"
 #include "preload/wrap/call/call.h"
 #include "preload/wrap/call/describe.h"
 #include "preload/wrap/call/locks.h"
@@ -46,7 +47,6 @@ INLINE void prepare(struct wrap_call *call, enum catalog_id symbol, uintptr_t si
     for (int i = alias->extra; i < CATALOG_ARGUMENTS - 1; i++)
         call->arguments[i] = call->arguments[i + 1];
     call->row = &catalog_rows[alias->base];
-    call->next = next_of(symbol);
     call->probe = (struct probe_call){
         .op = alias->base, .site = site, .position = position, .describe = describe_call};
     call->result = (struct probe_result){.position = position, .describe = describe_result};
@@ -57,6 +57,7 @@ INLINE void prepare(struct wrap_call *call, enum catalog_id symbol, uintptr_t si
     call->suspicion = SUSPECT_NOTHING;
     call->ready = LIKELY(gate.fast) || runtime_ready();
     call->selected = call->ready && (gate.modes[symbol] == GATE_FAST || choice_selects(symbol));
+    call->next = next_of(symbol); /* which the choice may have changed */
     if (UNLIKELY(!call->ready) && call->next && runtime_is_untraced() &&
         !catalog_acts(call->row, STARTS_PROGRAM))
         gate_set_mode(symbol, GATE_SKIP);
@@ -273,7 +274,7 @@ long wrap_general(WORDS, enum catalog_id symbol, void *next, uintptr_t site, uin
     if (UNLIKELY(!real))
         return wrap_unsupported(&call);
     if (UNLIKELY(call.row->effect == DOES_UNMAP))
-        real = mapping_calls_divert(&call) ?: real;
+        real = mapping_calls_divert(&call) ?: anonymous_stand_in(&call) ?: real;
     begin(&call);
     return end(&call, real(a, b, c, d, e, f));
 }

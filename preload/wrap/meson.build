@@ -13,6 +13,7 @@ wrap_sources = files(
   'variadic.c',
   'wrappers.c',
 )
+subdir('blocks')
 subdir('call')
 subdir('effects')
 subdir('names')

@@ -8,6 +8,7 @@
 #include "cli/cmd/run/environment.h"
 #include "cli/cmd/run/library.h"
 #include "cli/term/message.h"
+#include "common/base/quantity.h"
 
 enum { OPTION_QUIET = SETTING_COUNT, OPTION_TOOL, OPTIONS, MOST_VERBOSE = 3 };
 
@@ -69,6 +70,16 @@ static void add_tool(const char *path)
     free(tool);
 }
 
+/* getopt would take the mode in "--heap sampled" for the command. */
+static const char *value_given(int id, int argc, char **argv)
+{
+    if (id == SETTING_HEAP && !optarg && optind + 1 < argc &&
+        (quantity_is_word(argv[optind], "exact") || quantity_is_word(argv[optind], "sampled") ||
+         quantity_is_word(argv[optind], "off")))
+        return argv[optind++];
+    return options[id].value && optarg ? optarg : "1";
+}
+
 char **options_apply(int argc, char **argv, struct settings *settings)
 {
     int seen[OPTIONS] = {0};
@@ -81,7 +92,7 @@ char **options_apply(int argc, char **argv, struct settings *settings)
             environment_set(variables[id], "%d",
                             seen[id] < MOST_VERBOSE ? seen[id] + 1 : MOST_VERBOSE);
         else
-            set_value(id, options[id].value ? optarg : "1", seen[id]);
+            set_value(id, value_given(id, argc, argv), seen[id]);
     }
     settings_parse(settings, environ, refuse);
     if (optind == argc)

@@ -16,6 +16,17 @@ static bool is_called(const char *name, const struct gate *gate)
            quantity_is_word(name, gate->of_run ? gate->of_run->key : columns[gate->id].name);
 }
 
+static bool is_compared(enum column_id wanted)
+{
+    for (const struct kind *kind = kinds; kind != kinds + ROW_KINDS; kind++) {
+        for (const enum column_id *id = kind->compared; *id != COLUMN_IDS; id++) {
+            if (*id == wanted)
+                return true;
+        }
+    }
+    return false;
+}
+
 /* Sets the gate's figure. Without one of that name, `known` lists them all. */
 static bool find_figure(struct gate *gate, const char *name, struct text *known)
 {
@@ -25,8 +36,9 @@ static bool find_figure(struct gate *gate, const char *name, struct text *known)
         text_format(known, "%s, ", gate_name(gate).text);
     }
     gate->of_run = NULL;
-    for (const enum column_id *id = kinds[ROWS_CALLS].compared; *id != COLUMN_IDS; id++) {
-        gate->id = *id;
+    for (gate->id = 0; gate->id < COLUMN_IDS; gate->id++) {
+        if (!is_compared(gate->id))
+            continue;
         if (is_called(name, gate))
             return true;
         text_format(known, "%s, ", gate_name(gate).text);

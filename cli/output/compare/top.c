@@ -7,13 +7,16 @@
 #include "cli/output/compare/pair_text.h"
 #include "common/query/phrase.h"
 #include "common/screen/grid.h"
+#include "common/screen/heap.h"
 
 enum { SHOWN_GAPS = 2, LINE_BYTES = 4096 };
 
 const char *top_column_title(enum column_id id)
 {
-    static const char *const titles[COLUMN_IDS] = {
-        [COLUMN_CALLS] = "calls/s", [COLUMN_ERRORS] = "errors/s", [COLUMN_BYTES] = "bytes/s"};
+    static const char *const titles[COLUMN_IDS] = {[COLUMN_CALLS] = "calls/s",
+                                                   [COLUMN_ERRORS] = "errors/s",
+                                                   [COLUMN_BYTES] = "bytes/s",
+                                                   [COLUMN_TEMPORARY] = "temporary/s"};
     return titles[id] ?: columns[id].title;
 }
 
@@ -57,6 +60,7 @@ void top_print_summary(const struct top_view *view, struct text *out)
               activity_of(view).text, view->whole_run ? "the whole run" : "the last ",
               view->whole_run ? "" : DURATION(view->interval_ns),
               report->estimated ? "; ~ marks an estimate" : "");
+    screen_heap_totals(&(struct screen){view->report, .out = out});
     if (report->deadlocks.count)
         grid_line(out, "deadlock: the threads marked ! wait for each other");
     const struct list *gaps = &report->gaps.entries;
@@ -82,6 +86,9 @@ static struct figure figure_of(const struct top_view *view, const struct pair *p
     struct figure figure = {""};
     if (!number && id != COLUMN_CALLS)
         return figure;
+    if (columns[id].traits & IS_LEVEL)
+        return screen_estimate(pair_figure_text(pair, AFTER, id),
+                               pair->rows[AFTER].counts.estimated);
     if (columns[id].unit == UNIT_COUNT)
         return rate_text(per_second(view, number));
     if (columns[id].unit == UNIT_BYTES)

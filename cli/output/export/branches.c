@@ -119,6 +119,9 @@ struct branch *branches_call(struct branches *branches, struct branch *parent,
         return add_code(branches, parent, key);
     bool is_caller = map_find(&branches->callers, &key->path, sizeof key->path);
     parent = add_stack(branches, add_ancestors(branches, parent, key), key->stack);
+    /* In a heap profile, the memory is the allocating function's own. */
+    if (key->stack && branches->report->request.kind == ROWS_HEAP)
+        return parent;
     if (key->stack)
         parent = add_lenders(branches, parent, key->path);
     if (!key->stack && !is_caller && !function_is_annotation(key->function) && key->site &&

@@ -81,7 +81,8 @@ static void write_stacks(const struct export_job *job, struct branches *branches
             fputs(i ? ";" : "", job->out);
             write_frame(job->out, frames.items[i]);
         }
-        bool estimated = branch->counts.estimated && job->measure == MEASURE_TIME;
+        bool estimated = branch->counts.estimated &&
+                         (job->measure == MEASURE_TIME || job->source.report.kind == ROWS_HEAP);
         fprintf(job->out, "%s %" PRIu64 "\n", estimated ? ";[estimated]" : "", amount);
     }
 }

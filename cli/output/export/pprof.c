@@ -14,7 +14,13 @@ enum { MAPPING_ID = 1, GZIP_WINDOW = 16 + MAX_WBITS, GZIP_MEMORY = 8 };
 static const char *const units[MEASURES] = {[MEASURE_TIME] = "nanoseconds",
                                             [MEASURE_CALLS] = "count",
                                             [MEASURE_BYTES] = "bytes",
-                                            [MEASURE_SAMPLES] = "count"};
+                                            [MEASURE_SAMPLES] = "count",
+                                            [MEASURE_ALLOCATED_BLOCKS] = "count",
+                                            [MEASURE_ALLOCATED_BYTES] = "bytes",
+                                            [MEASURE_LIVE_BLOCKS] = "count",
+                                            [MEASURE_LIVE_BYTES] = "bytes",
+                                            [MEASURE_PEAK_BYTES] = "bytes",
+                                            [MEASURE_TEMPORARY] = "count"};
 
 struct writer {
     FILE *out;
@@ -148,7 +154,8 @@ static void write_sample(struct writer *writer, const struct row *row, const str
             add_label(writer, &sample, labels, columns[id].name, value);
     }
     if (row->counts.estimated)
-        add_label(writer, &sample, labels, "timing", "estimated");
+        add_label(writer, &sample, labels,
+                  writer->report->request.kind == ROWS_HEAP ? "heap" : "timing", "estimated");
     WRITE_ELEMENT(writer, sample, &sample);
 }
 

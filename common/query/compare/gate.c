@@ -4,7 +4,7 @@
 
 struct figure gate_name(const struct gate *gate)
 {
-    const char *whole = gate->of_run ? gate->of_run->name : columns[gate->id].name;
+    const char *whole = gate->of_run ? gate->of_run->name : columns[gate->id].title ?: columns[gate->id].name;
     struct figure name = {""};
     memcpy(name.text, whole, strcspn(whole, "_"));
     return name;

@@ -35,6 +35,7 @@ static void subtract(struct row *after, const struct row *before)
     settle(&counts->errors, &old.errors);
     settle(&counts->retries, &old.retries);
     settle(&counts->samples, &old.samples);
+    settle(&counts->heap.temporary, &old.heap.temporary);
     settle(&counts->timed, &old.timed);
     settle(&counts->nested_ns, &old.nested_ns);
     settle(&counts->total_ns, &old.total_ns);
@@ -54,7 +55,8 @@ struct list interval_between(struct report *const reports[SIDES])
     size_t kept = 0;
     LIST_EACH (struct pair, pair, &pairs) {
         subtract(&pair->rows[AFTER], &pair->rows[BEFORE]);
-        if (pair->rows[AFTER].counts.calls || pair->rows[AFTER].counts.timed)
+        const struct counts *counts = &pair->rows[AFTER].counts;
+        if (counts->calls || counts->timed || counts->heap.live_bytes)
             pairs.items[kept++] = pair;
     }
     pairs.count = kept;

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "common/format/heap.h"
+
 enum {
     CLOCK_STEP_NS = 40,
     SHORT_CALL_NS = 20000,     /* up to here, caches and neighbours alone can double a time */
@@ -88,6 +90,13 @@ static double square_root(double value)
     for (int i = 0; i < 64; i++)
         root = (root + value / root) / 2;
     return root;
+}
+
+/* Three standard errors of the difference between two runs. */
+double noise_sure_bytes(uint64_t bytes, bool is_sampled)
+{
+    return (double)bytes -
+           (is_sampled ? 3 * square_root(2.0 * (double)bytes * HEAP_SAMPLE_BYTES) : 0);
 }
 
 static double unlucky_calls(double calls)
@@ -290,6 +299,13 @@ double noise_least(const struct noise *noise, const struct pair *pair, enum side
     double value = spread_typical(&high, is_time);
     if (!evidence.is_apart && !evidence.is_likely)
         return 0;
+    const struct counts *counts = &pair->rows[higher].counts;
+    if (!is_time && counts->estimated && counts->heap.most_size && !evidence.is_certain) {
+        /* A count of blocks rests on the same samples as their bytes. */
+        double unit = columns[id].unit == UNIT_BYTES ? 1 : (double)counts->bytes / counts->calls;
+        value = noise_sure_bytes((uint64_t)(value * unit), true) / most(unit, 1);
+        return value > spread_typical(&low, false) ? value : 0;
+    }
     if (!is_time)
         return value;
     bool is_sum = id == COLUMN_TOTAL || id == COLUMN_SELF;

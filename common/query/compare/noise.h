@@ -22,4 +22,7 @@ struct noise noise_measure(struct report *const reports[SIDES], const struct lis
 double noise_least(const struct noise *noise, const struct pair *pair, enum side higher,
                    enum column_id id);
 
+/* The least that a figure of the heap might be, were it not for the luck of samples. */
+double noise_sure_bytes(uint64_t bytes, bool is_sampled);
+
 #endif

@@ -1,5 +1,9 @@
 #include "common/query/compare/run_figures.h"
 
+#include <string.h>
+
+#include "common/query/compare/noise.h"
+
 enum {
     LEAST_CHANGE_NS = 1000000,
     CPU_JITTER_NS = 3000000, /* starting a process with cold caches */
@@ -47,13 +51,37 @@ static double calm_cpu_ns(const struct report *report)
     return ((double)report->cpu_ns - CPU_JITTER_NS) / SLOWER_MACHINE;
 }
 
+static uint64_t peak_bytes(const struct report *report)
+{
+    return report->holdings.heap.peak_bytes;
+}
+
+/* A killed run's peak is in its profile. */
+static const char *why_no_heap(const struct report *report)
+{
+    if (!report->holdings.processes)
+        return "was recorded without --heap";
+    LIST_EACH (const struct gap, gap, &report->gaps.entries) {
+        if (!strcmp(gap->subject, "heap blocks"))
+            return "lacks some of its heap blocks";
+    }
+    return report->life == LIFE_RUNNING ? "is still running" : NULL;
+}
+
+static double calm_peak_bytes(const struct report *report)
+{
+    return noise_sure_bytes(peak_bytes(report), report->holdings.is_sampled);
+}
+
 const struct run_figure run_figures[] = {
     {"cpu", "cpu_ns", UNIT_NS, cpu_ns, why_no_cpu, calm_cpu_ns},
     {"elapsed", "elapsed_ns", UNIT_NS, elapsed_ns, why_unfinished, calm_elapsed_ns},
+    {"heap", "heap_peak_bytes", UNIT_BYTES, peak_bytes, why_no_heap, calm_peak_bytes},
     {0},
 };
 
-static double least_of(const struct run_change *change, const struct runs *runs, enum side higher)
+static double least_certain(const struct run_change *change, const struct runs *runs,
+                            enum side higher)
 {
     const struct run_figure *figure = change->figure;
     enum side lower = side_opposite(higher);
@@ -80,7 +108,8 @@ bool run_figure_compare(const struct run_figure *figure, const struct runs sides
         }
         change->typical[side] = spread_typical(&change->spreads[side], figure->unit == UNIT_NS);
     }
-    change->least_after = least_of(change, &sides[AFTER], AFTER);
-    change->has_changed = change->least_after > 0 || least_of(change, &sides[BEFORE], BEFORE) > 0;
+    change->least_after = least_certain(change, &sides[AFTER], AFTER);
+    change->has_changed =
+        change->least_after > 0 || least_certain(change, &sides[BEFORE], BEFORE) > 0;
     return true;
 }

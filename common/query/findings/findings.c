@@ -5,6 +5,7 @@
 #include "common/query/findings/cpu.h"
 #include "common/query/findings/deadlock.h"
 #include "common/query/findings/error_storm.h"
+#include "common/query/findings/heap.h"
 #include "common/query/findings/slow_call.h"
 #include "common/query/findings/small_io.h"
 #include "common/query/findings/stuck.h"
@@ -25,6 +26,9 @@ static const struct rule {
     {"small-io", small_io_find, "--by file,site --sort calls"},
     {"contended-lock", contended_lock_find, "--by lock,site"},
     {"error-storm", error_storm_find, "--by error,file --sort errors"},
+    {"leak", heap_find_leak, "--heap --sort live"},
+    {"heap-peak", heap_find_peak, "--heap"},
+    {"churn", heap_find_churn, "--heap --sort temporary"},
     {"hot-code", cpu_find_hot_code, "--cpu --tree --top 3"},
     {"cpu-wait", cpu_find_queueing, "--cpu --per thread"},
     {"throttled", cpu_find_throttling, "--cpu --per thread"},

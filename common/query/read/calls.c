@@ -289,7 +289,7 @@ static void add_record(struct lane_reading *reading, const struct profile_record
     }
     left -= add_open_calls(reading, record, left);
     timed += add_part(reading, record, NULL, left);
-    if (calls > timed && !(record->flags & RECORD_ESTIMATED))
+    if (calls > timed && !(record->flags & (RECORD_ESTIMATED | RECORD_INNER)))
         note_untimed(reading, record, calls - timed);
 }
 

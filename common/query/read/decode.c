@@ -464,6 +464,11 @@ static const struct stack *stack_from_site(struct scan *scan, const struct call 
     return stack;
 }
 
+const struct stack *decode_stack(struct scan *scan, profile_ref ref)
+{
+    return once(scan, ref, AS_STACK, make_stack);
+}
+
 const struct node *decode_call(struct scan *scan, const struct lane *lane,
                                const struct profile_record *record,
                                const struct profile_record *variant, struct call *call)
@@ -482,7 +487,7 @@ const struct node *decode_call(struct scan *scan, const struct lane *lane,
         .library = node->library,
         .recursion = node->recursion,
         .site = decode_site(scan, record->site),
-        .stack = variant ? once(scan, variant->stack, AS_STACK, make_stack) : NULL,
+        .stack = variant ? decode_stack(scan, variant->stack) : NULL,
         .error = variant ? (uint16_t)(variant->outcome & ~OUTCOME_CONTENDED) : 0,
         .idle = node->flags & OP_IDLE && !contends,
     };

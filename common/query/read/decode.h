@@ -14,6 +14,8 @@ const struct node *decode_node(struct scan *scan, profile_ref ref);
 struct place *decode_place(struct scan *scan, profile_ref ref, bool is_data);
 struct module *decode_module(struct scan *scan, profile_ref ref);
 
+const struct stack *decode_stack(struct scan *scan, profile_ref ref);
+
 /* A record's site, as the user's own frame. */
 struct place *decode_site(struct scan *scan, profile_ref ref);
 

@@ -1,9 +1,11 @@
 #include "common/query/read/readers.h"
 
+#include "common/format/heap.h"
 #include "common/format/history.h"
 #include "common/query/read/calls.h"
 #include "common/query/read/cpu/samples.h"
 #include "common/query/read/events.h"
+#include "common/query/read/heap/owners.h"
 #include "common/query/read/slowest.h"
 #include "common/query/read/unfinished.h"
 
@@ -21,6 +23,7 @@ static const struct data_reader {
     {.want = WANT_SLOWEST, .add_lane = slowest_add_lane, .add_process = slowest_add_frames},
     {.add_process = unfinished_add_process},
     {.section = PROFILE_SECTION_CPU},
+    {.section = PROFILE_SECTION_HEAP, .add_process = owners_add_process},
     {.section = PROFILE_SECTION_HISTORY},
 };
 

@@ -19,6 +19,7 @@ struct scan {
     const struct process *first;
     struct map decoded;                            /* what refs have turned out to be */
     struct decoded *recent[1 << SCAN_RECENT_BITS]; /* a shortcut into that */
+    struct map heaps;                              /* for heap/owners.c */
     struct map code_frames;                        /* for cpu/code.c, */
     struct stack *code_stack;                      /* as is this room for one stack */
 };

@@ -1,0 +1,247 @@
+#include "preload/heap/heap.h"
+
+#include "preload/heap/owners.h"
+#include "preload/heap/resident.h"
+#include "preload/heap/tally.h"
+#include "preload/profile/clock.h"
+#include "preload/profile/gap.h"
+#include "preload/profile/run_settings.h"
+#include "preload/record/fast.h"
+#include "preload/record/lanes.h"
+#include "preload/sys/side_stack.h"
+#include "preload/thread/bare_child.h"
+
+#define NO_MEMORY "no memory to follow them in"
+#define NO_ROOM "no room for their lines; raise CPROF_MAX_SIZE"
+
+/* The thread's latest followed block, until anything else is freed. A block is temporary if it is
+ * freed while it is that, with nothing allocated since that sampling let pass. */
+static THREAD_LOCAL struct {
+    uintptr_t address;
+    int64_t bytes_left;
+} latest;
+
+static bool has_table;
+
+void heap_start(void)
+{
+    has_table = blocks_start() && (run_settings.heap != HEAP_SAMPLED || sampling_start());
+    if (!has_table) {
+        gap_note(GAP_UNTRACED_CALLS, "heap blocks", NO_MEMORY);
+        return;
+    }
+    tally_start(run_settings.heap);
+    resident_start();
+}
+
+/* The blocks that it inherits stay its parent's. */
+void heap_forked(void)
+{
+    if (!has_table)
+        return;
+    blocks_forget_all();
+    mappings_forget_all();
+    sampling_forked();
+    tally_start(run_settings.heap);
+    resident_start();
+}
+
+void heap_finish(void)
+{
+    if (tally_heap)
+        resident_read();
+}
+
+INLINE bool is_following(void)
+{
+    return LIKELY(gate.ready && tally_heap) &&
+           !(UNLIKELY(gate_detours & DETOUR_BARE) && bare_is_caller());
+}
+
+INLINE bool takes_new_blocks(void)
+{
+    return is_following() && LIKELY(!lane_locals.guard && !gate_paused());
+}
+
+static NOINLINE struct lane *acquire_slowly(struct lane *lane, uintptr_t position)
+{
+    if (!lane && (lane_locals.guard || !(lane = lane_acquire(position))))
+        return NULL;
+    /* A vfork child's entry is of another process than the heap that it uses. */
+    if (lane->borrowed || !tally_join(lane)) {
+        lane_release(lane);
+        return NULL;
+    }
+    if (lane->heap->thread != mapping_ref(lane->thread))
+        owners_forget(lane);
+    return lane;
+}
+
+/* A held lane that has joined, or NULL. */
+INLINE struct lane *acquire(uintptr_t position)
+{
+    struct lane *lane = fast_acquire(position);
+    if (LIKELY(lane && lane->heap && lane->heap->thread == mapping_ref(lane->thread)))
+        return lane;
+    return acquire_slowly(lane, position);
+}
+
+INLINE profile_ref record_of_call(const struct lane *lane, uint32_t op)
+{
+    profile_ref ref = lane->top != lane->frames ? SHARED(lane->top->record) : 0;
+    return ref && record_op(lane_at(lane, ref)) == op ? ref & ~1U : 0;
+}
+
+/* Following a block is no part of the call's duration, nor of any self time. */
+INLINE void discount(struct lane *lane, profile_ref record, uint64_t since_ticks)
+{
+    struct profile_frame *frame = lane->top;
+    while (record && !frame->start_ticks && frame - 1 > lane->frames &&
+           ((const struct profile_record *)lane_at(lane, frame->record))->flags & RECORD_INNER)
+        frame--;
+    if (!frame->start_ticks || !since_ticks)
+        return;
+    uint64_t ticks = clock_now() - since_ticks;
+    if (record)
+        frame--[0].start_ticks += ticks;
+    frame->child_ticks += (int64_t)ticks;
+}
+
+INLINE void count_out(struct heap_lane *self, uintptr_t address, struct block block)
+{
+    bool is_temporary =
+        latest.address == address && latest.bytes_left == sampling_locals.bytes_left;
+    latest.address = 0;
+    if (!block.owner)
+        return;
+    if (sampling_filter)
+        sampling_count(address, -1);
+    tally_remove(self, block.owner, sampling_weight(block.size), is_temporary);
+}
+
+INLINE void count_in(struct heap_lane *self, uintptr_t address, struct block block, uint64_t ticks)
+{
+    struct block stale;
+    bool is_listed = blocks_add(&self->hints, address, block, &stale);
+    latest.address = 0;
+    if (UNLIKELY(stale.owner))
+        count_out(self, address, stale);
+    if (UNLIKELY(!is_listed)) {
+        tally_miss(NO_MEMORY);
+        return;
+    }
+    if (sampling_filter)
+        sampling_count(address, 1);
+    tally_add(self, block.owner, block.size, sampling_weight(block.size), ticks);
+    latest.address = address;
+    latest.bytes_left = sampling_locals.bytes_left;
+}
+
+void heap_allocated(uint32_t op, uintptr_t address, uint64_t size)
+{
+    if (!is_following() || (sampling_filter && !sampling_picks(size)) || !takes_new_blocks())
+        return;
+    struct lane *lane = acquire(ARCH_CALL_POSITION());
+    if (UNLIKELY(!lane)) {
+        tally_miss("their thread had no recorder, as in a vfork child");
+        return;
+    }
+    uint64_t ticks = clock_now();
+    profile_ref record = record_of_call(lane, op), owner = owners_find(lane, record, op);
+    if (LIKELY(owner))
+        count_in(lane->heap, address, (struct block){size, owner}, ticks);
+    else
+        tally_miss(NO_ROOM);
+    resident_review(ticks);
+    discount(lane, record, ticks);
+    lane_release(lane);
+}
+
+void heap_freeing(uintptr_t address)
+{
+    if (!address || !is_following())
+        return;
+    struct lane *lane = acquire(ARCH_CALL_POSITION());
+    struct heap_lane *self = lane ? lane->heap : NULL;
+    count_out(self, address, blocks_take(self ? &self->hints : NULL, address));
+    if (lane)
+        lane_release(lane);
+}
+
+struct block heap_withdraw(uintptr_t address)
+{
+    return address && is_following() ? blocks_take(NULL, address) : (struct block){0};
+}
+
+void heap_settle(uintptr_t address, struct block block, bool is_freed)
+{
+    if (!block.owner || !is_following() ||
+        (!is_freed && blocks_add(NULL, address, block, &(struct block){0})))
+        return;
+    struct lane *lane = acquire(ARCH_CALL_POSITION());
+    count_out(lane ? lane->heap : NULL, address, block);
+    if (lane)
+        lane_release(lane);
+}
+
+bool heap_is_latest(uintptr_t address)
+{
+    return latest.address == address;
+}
+
+void heap_forget_latest(void)
+{
+    latest.address = 0;
+}
+
+static long list_range(const struct mapping_range *range)
+{
+    return mappings_add(range);
+}
+
+void heap_mapped(uint32_t op, uintptr_t start, uintptr_t end)
+{
+    struct lane *lane = takes_new_blocks() ? acquire(ARCH_CALL_POSITION()) : NULL;
+    if (!lane)
+        return;
+    uint64_t ticks = clock_now();
+    profile_ref record = record_of_call(lane, op);
+    struct mapping_range range = {start, end, owners_find(lane, record, op), .is_block = true};
+    if (range.owner && ON_SIDE_STACK(list_range, &range))
+        tally_add(lane->heap, range.owner, end - start, (struct heap_weight){1, end - start},
+                  ticks);
+    else
+        tally_miss(range.owner ? NO_MEMORY : NO_ROOM);
+    resident_review(ticks);
+    discount(lane, record, ticks);
+    lane_release(lane);
+}
+
+void heap_unmapping(uintptr_t start, uintptr_t end)
+{
+    if (!is_following() || mappings_are_empty())
+        return;
+    struct lane *lane = acquire(ARCH_CALL_POSITION());
+    ON_SIDE_STACK(mappings_release, lane ? lane->heap : NULL, start, end);
+    if (lane)
+        lane_release(lane);
+}
+
+struct mapping_range heap_withdraw_range(uintptr_t start, uintptr_t end)
+{
+    struct mapping_range range = {0};
+    if (is_following() && !mappings_are_empty())
+        ON_SIDE_STACK(mappings_take, start, end, &range);
+    return range;
+}
+
+void heap_settle_range(struct mapping_range range, bool is_freed)
+{
+    if (!range.owner || (!is_freed && ON_SIDE_STACK(list_range, &range)))
+        return;
+    struct lane *lane = acquire(ARCH_CALL_POSITION());
+    tally_remove(lane ? lane->heap : NULL, range.owner,
+                 (struct heap_weight){range.is_block, range.end - range.start}, false);
+    if (lane)
+        lane_release(lane);
+}

@@ -1,0 +1,4 @@
+wrap_sources += files(
+  'allocator.c',
+  'anonymous.c',
+)
