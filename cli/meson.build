@@ -41,6 +41,7 @@ cli_sources = files(
   'output/csv.c',
   'output/json.c',
   'output/table.c',
+  'output/time/span_option.c',
   'output/tree.c',
   'output/where_option.c',
   'cmd/list_program.c',

@@ -16,8 +16,9 @@
 #include "cli/term/colour.h"
 #include "cli/term/message.h"
 #include "common/base/quantity.h"
+#include "common/query/figures.h"
 
-enum { OPTION_FAIL_ON = QUERY_OPTIONS, OPTION_VS, OPTION_MERGE, OPTION_TOP, OPTION_FORMAT };
+enum { OPTION_FAIL_ON = SPAN_OPTIONS, OPTION_VS, OPTION_MERGE, OPTION_TOP, OPTION_FORMAT };
 
 /* As with diff(1), so that a CI job can tell a regression from a comparison that failed. */
 enum { EXIT_REGRESSION = 1, EXIT_TROUBLE = EXIT_USAGE };
@@ -29,10 +30,13 @@ static const struct command_syntax syntax = {
         "by name. A time counts as changed only when noise cannot explain the difference.\n\n"
         "--fail-on limits how much the run's cpu, elapsed or heap may grow, or any row's calls,\n"
         "errors, bytes, total, self, mean, p50, p90, p99 or max. The exit status is 1 past a\n"
-        "limit, and 2 on trouble or when the profiles cannot tell.\n",
+        "limit, and 2 on trouble or when the profiles cannot tell.\n\n"
+        "Each side of --vs can have its own --since and --until. So two spans of one run are:\n"
+        "  cprof diff app.cprof --since 13:50 --until 13:55 --vs --since 14:00 --until 14:05\n",
     .options =
         (const struct command_option[]){
             QUERY_OPTION_LIST,
+            SPAN_OPTION_LIST,
             [OPTION_FAIL_ON] = {"fail-on", 0, "LIMITS", "such as cpu:+10%,calls:+10%,p99:+25%"},
             [OPTION_VS] = {"vs", 0, NULL, "stands between several old runs and the new ones"},
             [OPTION_MERGE] = {"merge", 0, NULL, "a folder's profiles are parts of one run"},
@@ -51,6 +55,7 @@ struct question {
     enum format format;
     const char *divider; /* the argument that was --vs */
     bool merges;
+    struct span_option spans[SIDES]; /* as given before --vs, and after it */
 };
 
 static bool parse_format(const char *value, enum format *format)
@@ -66,7 +71,10 @@ static bool parse_format(const char *value, enum format *format)
 
 static bool take_option(struct question *question, int option, char **argv)
 {
-    if (option < QUERY_OPTIONS)
+    if (option == OPTION_SINCE || option == OPTION_UNTIL)
+        return span_option_parse(&question->spans[question->divider ? AFTER : BEFORE],
+                                 option == OPTION_UNTIL, optarg, &question->request);
+    if (option < SPAN_OPTIONS)
         return query_take_option(option, optarg, &question->request);
     switch (option) {
     case OPTION_FAIL_ON:
@@ -109,6 +117,31 @@ static bool is_damaged(const struct runs *runs)
     return damaged;
 }
 
+static bool has_two_spans(const struct question *question)
+{
+    return question->spans[BEFORE].choice.resolve && question->spans[AFTER].choice.resolve;
+}
+
+/* Makes each run's own figures those of its span. False after printing an error. */
+static bool narrow_to_spans(const struct runs *runs)
+{
+    for (size_t i = 0; i < runs->count && runs->reports[i]->request.span; i++) {
+        struct report *report = runs->reports[i];
+        if (!query_check_span(report))
+            return false;
+        if (report->span.until_ns < report->elapsed_ns) {
+            report->life = LIFE_EXITED;
+            report->end_is_guess = false;
+        }
+        report->elapsed_ns = report->span.until_ns - report->span.since_ns;
+        report->samples = part_of(report->samples, report->span_cpu_ns, report->cpu_ns);
+        report->calls = report->span_calls;
+        report->cpu_ns = report->span_cpu_ns;
+        report->has_totals &= !report->span_lacks_cpu;
+    }
+    return true;
+}
+
 static int compare(struct diff *diff, struct question *question)
 {
     diff_compare(diff, &question->gates);
@@ -138,8 +171,13 @@ static int load_and_compare(struct question *question, char **paths, size_t old,
     struct model_request after = before;
     after.paths += old;
     after.path_count = count - old;
+    if (has_two_spans(question)) {
+        span_option_apply(&question->spans[BEFORE], &before.report);
+        span_option_apply(&question->spans[AFTER], &after.report);
+    }
     bool ready = runs_load(&diff.sides[BEFORE], &before, question->merges) &&
-                 runs_load(&diff.sides[AFTER], &after, question->merges);
+                 runs_load(&diff.sides[AFTER], &after, question->merges) &&
+                 narrow_to_spans(&diff.sides[BEFORE]) && narrow_to_spans(&diff.sides[AFTER]);
     int status = ready ? compare(&diff, question) : EXIT_TROUBLE;
     runs_free(&diff.sides[BEFORE]);
     runs_free(&diff.sides[AFTER]);
@@ -149,14 +187,22 @@ static int load_and_compare(struct question *question, char **paths, size_t old,
 
 int cmd_diff(int argc, char **argv)
 {
-    struct question question = {.request.want = WANT_ROWS, .top = 30};
+    struct question question = {.request.want = WANT_ROWS | WANT_ROUGH_BINS, .top = 30};
     char *typed[argc];
     memcpy(typed, argv, sizeof typed);
     for (int option; (option = command_next_option(&syntax, argc, argv)) >= 0;) {
         if (!take_option(&question, option, argv))
             return EXIT_USAGE;
     }
+    if (!query_check_history(&question.request))
+        return EXIT_USAGE;
     size_t count = (size_t)(argc - optind);
+    if (count == 1 && has_two_spans(&question))
+        return load_and_compare(&question, (char *[]){argv[optind], argv[optind]}, 1, SIDES);
+    if (count == 1 && question.request.span) {
+        message("to compare two spans of one run, give --since or --until on each side of --vs");
+        return EXIT_USAGE;
+    }
     size_t old = count_old(question.divider, typed, argv + optind, count);
     return old ? load_and_compare(&question, argv + optind, old, count) : EXIT_USAGE;
 }

@@ -14,24 +14,28 @@
 #include "cli/output/export/html.h"
 #include "cli/output/export/perfetto.h"
 #include "cli/output/export/pprof.h"
+#include "cli/output/export/prometheus.h"
 #include "cli/term/message.h"
 #include "cli/term/progress.h"
 #include "common/base/quantity.h"
 #include "common/query/kinds.h"
 
-enum { OPTION_FORMAT = QUERY_OPTIONS, OPTION_OUTPUT, OPTION_VALUE, OPTION_LINES };
+enum { OPTION_FORMAT = SPAN_OPTIONS, OPTION_OUTPUT, OPTION_VALUE, OPTION_LINES };
 
 static const struct command_syntax syntax = {
     .usage = "[OPTIONS] [PROFILE...]",
     .about = "Hand profiles over to other viewers. Several are merged; none means the newest.\n\n"
              "html is one page that works offline. pprof and folded hold the call tree. perfetto\n"
-             "and chrome hold the timeline, which 'cprof run --timeline SIZE' records.\n",
+             "and chrome hold the timeline, which 'cprof run --timeline SIZE' records.\n"
+             "prometheus holds counters for node_exporter's text file collector.\n",
     .options =
         (const struct command_option[]){
             QUERY_OPTION_LIST,
+            SPAN_OPTION_LIST,
             [OPTION_FORMAT] = {"format", 'f', "FORMAT",
-                               "html, pprof, folded, perfetto or chrome (default: by FILE's end)"},
-            [OPTION_OUTPUT] = {"output", 'o', "FILE", "where to write (default: standard output)"},
+                               "html, pprof, folded, perfetto, chrome or prometheus"},
+            [OPTION_OUTPUT] = {"output", 'o', "FILE",
+                               "where to write; its ending can give the format"},
             [OPTION_VALUE] = {"value", 0, "MEASURE",
                               "pprof, folded: time, calls, bytes, samples; peak, live"},
             [OPTION_LINES] = {"lines", 0, NULL, "folded: give each frame its file and line"},
@@ -39,7 +43,7 @@ static const struct command_syntax syntax = {
         },
 };
 
-enum trait { IS_BINARY = 1 << 0, IS_TREE = 1 << 1, IS_TIMELINE = 1 << 2 };
+enum trait { IS_BINARY = 1 << 0, IS_TREE = 1 << 1, IS_TIMELINE = 1 << 2, IS_METRICS = 1 << 3 };
 
 static const struct format {
     const char *name, *endings[3];
@@ -56,6 +60,7 @@ static const struct format {
     {"folded", {".folded"}, export_folded, IS_TREE, BY_STACK},
     {"perfetto", {".pftrace", ".perfetto-trace"}, export_perfetto, IS_TIMELINE | IS_BINARY, 0},
     {"chrome", {".json"}, export_chrome, IS_TIMELINE, 0},
+    {"prometheus", {".prom"}, export_prometheus, IS_METRICS, BY_PROGRAM},
     {0},
 };
 
@@ -126,7 +131,7 @@ static bool parse_measure(const char *value, struct export_job *job)
 static bool take_option(struct order *order, int option)
 {
     order->has_by |= option == OPTION_BY || option == OPTION_PER;
-    if (option < QUERY_OPTIONS)
+    if (option < SPAN_OPTIONS)
         return query_take_option(option, optarg, &order->job.source.report);
     switch (option) {
     case OPTION_FORMAT:
@@ -148,12 +153,18 @@ static bool parse(struct order *order, int argc, char **argv)
         if (!take_option(order, option))
             return false;
     }
-    if (order->value && !parse_measure(order->value, &order->job))
+    if (!query_check_history(&order->job.source.report) ||
+        (order->value && !parse_measure(order->value, &order->job)))
         return false;
     if (!order->format && !(order->format = format_of_path(order->path)))
         return false;
     const struct format *format = order->format;
-    if ((order->has_by || order->value || order->job.has_lines) && !(format->traits & IS_TREE)) {
+    if (format->traits & IS_METRICS && order->job.source.report.by & BY_TIME) {
+        message("%s dates each sample itself, so time cannot be a label", format->name);
+        return false;
+    }
+    bool has_frames = order->has_by && !(format->traits & IS_METRICS);
+    if ((has_frames || order->value || order->job.has_lines) && !(format->traits & IS_TREE)) {
         message("--by, --per, --value and --lines are for pprof and folded, not for %s",
                 format->name);
         return false;
@@ -171,7 +182,9 @@ static bool parse(struct order *order, int argc, char **argv)
     }
     struct report_request *request = &order->job.source.report;
     order->job.by = order->has_by ? request->by : format->default_by;
-    order->job.by |= request->rolls_up ? 0 : BY_PATH | (order->job.has_lines ? BY_SITE : 0);
+    order->job.by |= request->rolls_up || format->traits & IS_METRICS
+                         ? 0
+                         : BY_PATH | (order->job.has_lines ? BY_SITE : 0);
     request->by = 0;
     return true;
 }
@@ -189,7 +202,9 @@ static bool write_export(struct order *order)
     if (job->source.report.kind == ROWS_HEAP && !order->value)
         job->measure =
             order->format->write == export_pprof ? MEASURE_LIVE_BYTES : MEASURE_PEAK_BYTES;
-    if (!(job->out = destination_open(order->path)))
+    job->path = strcmp(order->path, "-") ? order->path : NULL;
+    if (!query_check_span(job->outline) ||
+        !(job->out = destination_open(order->path, order->format->traits & IS_METRICS)))
         return false;
     bool written = order->format->write(job);
     progress_end();

@@ -9,7 +9,9 @@
 #include "cli/term/colour.h"
 #include "cli/term/message.h"
 #include "common/base/quantity.h"
+#include "common/query/kinds.h"
 #include "common/query/phrase.h"
+#include "common/query/where.h"
 #include "common/screen/grid.h"
 #include "common/settings/pattern.h"
 #include "common/settings/settings.h"
@@ -52,6 +54,7 @@ static bool choose_kind(struct report_request *request, enum row_kind kind)
 bool query_take_option(int option, char *value, struct report_request *request)
 {
     static struct patterns only, skip;
+    static struct span_option span;
     switch (option) {
     case OPTION_CPU:
         return choose_kind(request, ROWS_CPU);
@@ -62,12 +65,38 @@ bool query_take_option(int option, char *value, struct report_request *request)
     case OPTION_PER:
         return columns_parse_roll_up(value, request);
     case OPTION_WHERE:
-        return where_parse(value, request);
+        if (!where_parse(value, request))
+            return false;
+        if (where_asks_for(request, BY_TIME))
+            span_option_apply(&span, request);
+        return true;
+    case OPTION_SINCE:
+    case OPTION_UNTIL:
+        return span_option_parse(&span, option == OPTION_UNTIL, value, request);
     case OPTION_ONLY:
         return add_patterns(&only, "--only", value, &request->only);
     default:
         return add_patterns(&skip, "--skip", value, &request->skip);
     }
+}
+
+bool query_check_history(const struct report_request *request)
+{
+    const struct kind *kind = &kinds[request->kind];
+    if (kind->has_history || !request_uses_history(request))
+        return true;
+    message("%s has no history, so it takes no --since, --until or --by time", kind->option);
+    return false;
+}
+
+bool query_check_span(const struct report *report)
+{
+    if (!report->request.span || report->span.since_ns < report->span.until_ns)
+        return true;
+    TEXT_LOCAL(line, 256);
+    span_describe(&line, report);
+    message("%s", line.bytes);
+    return false;
 }
 
 bool query_parse_top(const char *value, uint64_t *top)

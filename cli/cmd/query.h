@@ -3,6 +3,7 @@
 #define CPROF_CLI_CMD_QUERY_H
 
 #include "cli/model/model.h"
+#include "cli/output/time/span_option.h"
 
 /* The options that choose and group calls. They come first in each command's list. */
 enum {
@@ -27,8 +28,24 @@ enum {
     [OPTION_SKIP] = {"skip", 0, "PATTERNS", "leave out the functions that match"}
 /* clang-format on */
 
+/* Those for a part of the run, which follow them in the commands that have them. */
+enum { OPTION_SINCE = QUERY_OPTIONS, OPTION_UNTIL, SPAN_OPTIONS };
+
+/* clang-format off */
+#define SPAN_OPTION_LIST                                                                           \
+    [OPTION_SINCE] = {"since", 0, "TIME", "from 14:02, 90s into the run, or -10min from its end"}, \
+    [OPTION_UNTIL] = {"until", 0, "TIME", "up to such a time"}
+/* clang-format on */
+
 /* Adds the value of one of them to those before it. */
 bool query_take_option(int option, char *value, struct report_request *request);
+
+/* Once all options are taken: whether the rows that they ask for have the history that they need.
+ */
+bool query_check_history(const struct report_request *request);
+
+/* False, after saying so, if --since and --until leave nothing of the run. */
+bool query_check_span(const struct report *report);
 
 bool query_parse_top(const char *value, uint64_t *top);
 

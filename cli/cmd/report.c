@@ -18,7 +18,7 @@
 #include "common/query/where.h"
 #include "common/screen/first_screen.h"
 
-enum { OPTION_SORT = QUERY_OPTIONS, OPTION_TOP, OPTION_TREE, OPTION_FORMAT };
+enum { OPTION_SORT = SPAN_OPTIONS, OPTION_TOP, OPTION_TREE, OPTION_FORMAT };
 
 static const struct command_syntax syntax = {
     .usage = "[OPTIONS] [PROFILE...]",
@@ -27,11 +27,12 @@ static const struct command_syntax syntax = {
         "merged; none means the newest. Without options it prints the first screen: findings,\n"
         "unfinished calls and each busy thread.\n\n"
         "Rows are per function, and each dimension splits them further: process, thread, rank,\n"
-        "library, site, parent, file, error, lock, stack, folder, program, module. --per leaves\n"
-        "the function out. --where takes any key of the JSON; '--where help' lists them.\n",
+        "library, site, parent, file, error, lock, stack, folder, program, module, time. --per\n"
+        "leaves the function out. --where takes any JSON key; '--where help' lists them.\n",
     .options =
         (const struct command_option[]){
             QUERY_OPTION_LIST,
+            SPAN_OPTION_LIST,
             [OPTION_SORT] = {"sort", 's', "COLUMN",
                              "total (the default), self, calls, p99, name, ..."},
             [OPTION_TOP] = {"top", 'n', "N", "keep the first N rows; in a tree, of each level"},
@@ -68,7 +69,7 @@ static bool parse_format(const char *value, enum format *format)
 static bool take_option(struct question *question, int option)
 {
     question->wants_rows |= option != OPTION_TOP && option != OPTION_FORMAT;
-    if (option < QUERY_OPTIONS)
+    if (option < SPAN_OPTIONS)
         return query_take_option(option, optarg, &question->request);
     switch (option) {
     case OPTION_SORT:
@@ -85,9 +86,18 @@ static bool take_option(struct question *question, int option)
 
 static enum column_id usual_sort(const struct report_request *request)
 {
+    if (request->by & BY_TIME && !(request->by & BY_PATH))
+        return COLUMN_TIME;
     if (request->by & BY_LOCK && column_is_of(COLUMN_WAIT, request->kind))
         return COLUMN_WAIT;
     return request->by & BY_PATH ? kinds[request->kind].tree_sort : kinds[request->kind].sort;
+}
+
+/* What the rows are, for a complaint about a column that they lack. */
+static const char *rows_noun(const struct report_request *request)
+{
+    bool is_dated = request->kind == ROWS_CALLS && request_uses_history(request);
+    return is_dated ? "a span or an interval" : kinds[request->kind].noun;
 }
 
 static bool parse(struct question *question, int argc, char **argv)
@@ -96,6 +106,8 @@ static bool parse(struct question *question, int argc, char **argv)
         if (!take_option(question, option))
             return false;
     }
+    if (!query_check_history(&question->request))
+        return false;
     if (question->request.rolls_up && question->request.by & BY_PATH) {
         message("--tree shows functions, which --per leaves out; use --by with it");
         return false;
@@ -103,7 +115,7 @@ static bool parse(struct question *question, int argc, char **argv)
     const char *missing = where_missing_figure(&question->request);
     if (missing) {
         message("cannot use %s in --where: rows of %s have no such column", missing,
-                kinds[question->request.kind].noun);
+                rows_noun(&question->request));
         return false;
     }
     if (question->sort == COLUMN_IDS)
@@ -112,9 +124,10 @@ static bool parse(struct question *question, int argc, char **argv)
     if (question->sort == COLUMN_CPU && !columns_have_cpu(&question->request))
         question->sort = COLUMN_SELF;
     const struct column *sort = &columns[question->sort];
-    if (!column_is_of(question->sort, question->request.kind)) {
+    if (!column_is_of(question->sort, question->request.kind) ||
+        column_is_beyond_history(&question->request, question->sort)) {
         message("cannot sort by %s: rows of %s have no such column", sort->name,
-                kinds[question->request.kind].noun);
+                rows_noun(&question->request));
         return false;
     }
     if (sort->by && !(sort->by & question->request.by)) {
@@ -134,7 +147,9 @@ static bool parse(struct question *question, int argc, char **argv)
 static size_t terminal_rows(const struct question *question)
 {
     bool is_flat = question->format == FORMAT_TABLE && !(question->request.by & BY_PATH);
-    return is_flat && !question->top && isatty(STDOUT_FILENO) ? TERMINAL_ROWS : 0;
+    return is_flat && question->sort != COLUMN_TIME && !question->top && isatty(STDOUT_FILENO)
+               ? TERMINAL_ROWS
+               : 0;
 }
 
 static void arrange_rows(struct report *report, const struct question *question)
@@ -185,6 +200,7 @@ int cmd_report(int argc, char **argv)
         argv + optind, (size_t)(argc - optind), .report = question.request});
     if (!report)
         return EXIT_FAILURE;
+    query_check_span(report);
     arrange_rows(report, &question);
     print(report, &question);
     int status = report->damaged ? EXIT_FAILURE : EXIT_SUCCESS;

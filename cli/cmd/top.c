@@ -80,11 +80,19 @@ static bool parse_sort(const char *value, const struct kind *kind, enum column_i
     return false;
 }
 
+static bool is_of_present(const struct report_request *request)
+{
+    if (request_uses_history(request))
+        message("top shows the latest interval; 'cprof report --by time' has the earlier ones");
+    return !request_uses_history(request);
+}
+
 static bool take_option(struct order *order, int option)
 {
     struct watch *watch = &order->watch;
     if (option < QUERY_OPTIONS)
-        return query_take_option(option, optarg, &watch->request.report);
+        return query_take_option(option, optarg, &watch->request.report) &&
+               is_of_present(&watch->request.report);
     switch (option) {
     case OPTION_INTERVAL:
         return parse_interval(optarg, &watch->period_ns);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "cli/model/folder.h"
@@ -26,12 +27,23 @@ struct model {
     struct map runs; /* the ids of those added */
 };
 
+static void write_local_date(struct text *text, uint64_t date_ns, bool with_day)
+{
+    time_t seconds = (time_t)(date_ns / 1000000000);
+    struct tm local;
+    char words[32];
+    if (localtime_r(&seconds, &local) &&
+        strftime(words, sizeof words, with_day ? "%F %T" : "%T", &local))
+        text_add(text, words);
+}
+
 static struct model *start(const struct report_request *request, struct symbols *symbols)
 {
     struct pool pool = heap_pool();
     struct model *model = pool_take(&pool, sizeof *model);
     model->pool = pool;
     report_start(&model->report, &model->pool, request);
+    model->report.write_date = write_local_date;
     symbols_attach(symbols, &model->report);
     return model;
 }

@@ -324,6 +324,13 @@ static struct json_object *run_object(const struct report *report)
     put_number(object, "threads", report->thread_count);
     put_number(object, "calls", report->calls);
     put_number(object, "events", report->events);
+    if (report->request.span) {
+        put_number(object, "since_ns", report->span.since_ns);
+        put_number(object, "until_ns", report->span.until_ns);
+        put_number(object, "span_calls", report->span_calls);
+        put_known(object, "span_cpu_ns", report->has_totals && !report->span_lacks_cpu,
+                  report->span_cpu_ns);
+    }
     if (report->holdings.processes)
         put_heap(object, &report->holdings);
     return object;

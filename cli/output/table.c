@@ -1,7 +1,9 @@
 #include "cli/output/table.h"
 
+#include "cli/output/time/span_option.h"
 #include "common/query/kinds.h"
 #include "common/query/phrase.h"
+#include "common/query/time/moment.h"
 #include "common/screen/grid.h"
 #include "common/screen/heap.h"
 #include "common/screen/screen.h"
@@ -30,8 +32,11 @@ static struct layout lay_out(struct report *report)
     }
     /* The share is of the figure beside it. */
     if (report->request.kind == ROWS_CPU && !(report->request.by & BY_PATH)) {
-        layout.ids[0] = COLUMN_SELF;
-        layout.ids[1] = COLUMN_TOTAL;
+        enum column_id *first = layout.ids;
+        while (columns[*first].slot == SLOT_WHEN)
+            first++;
+        first[0] = COLUMN_SELF;
+        first[1] = COLUMN_TOTAL;
     }
     return layout;
 }
@@ -45,12 +50,13 @@ static unsigned alignment_of(enum column_id id)
 static unsigned rank_of(enum column_id id, enum column_id sort)
 {
     static const unsigned char ranks[COLUMN_IDS] = {
-        [COLUMN_MEAN] = GRID_SPARE,      [COLUMN_P50] = GRID_SPARE,
-        [COLUMN_RETRIES] = GRID_SPARE,   [COLUMN_RANK_MIN] = GRID_SPARE,
-        [COLUMN_RANK_MEAN] = GRID_SPARE, [COLUMN_SELF] = GRID_MINOR,
-        [COLUMN_P99] = GRID_MINOR,       [COLUMN_MAX] = GRID_MINOR,
-        [COLUMN_CONTENDED] = GRID_MINOR, [COLUMN_USUAL_SIZE] = GRID_SPARE,
-        [COLUMN_MOST_SIZE] = GRID_SPARE, [COLUMN_BLOCKS] = GRID_MINOR};
+        [COLUMN_MEAN] = GRID_SPARE,       [COLUMN_P50] = GRID_SPARE,
+        [COLUMN_RETRIES] = GRID_SPARE,    [COLUMN_RANK_MIN] = GRID_SPARE,
+        [COLUMN_RANK_MEAN] = GRID_SPARE,  [COLUMN_SELF] = GRID_MINOR,
+        [COLUMN_P99] = GRID_MINOR,        [COLUMN_MAX] = GRID_MINOR,
+        [COLUMN_SPAN] = GRID_MINOR,       [COLUMN_CONTENDED] = GRID_MINOR,
+        [COLUMN_USUAL_SIZE] = GRID_SPARE, [COLUMN_MOST_SIZE] = GRID_SPARE,
+        [COLUMN_BLOCKS] = GRID_MINOR};
     return id == sort ? 0 : ranks[id];
 }
 
@@ -88,16 +94,25 @@ static void print_site(struct grid *grid, const char *site)
     grid_cell(grid, GRID_LEFT, name.bytes);
 }
 
+static void print_moment(struct grid *grid, const struct report *report, uint64_t offset_ns)
+{
+    TEXT_LOCAL(text, 64);
+    moment_write_boundary(&text, report, offset_ns);
+    grid_cell(grid, GRID_RIGHT, text.bytes);
+}
+
 /* Calls are a share of their thread's life. Code is one of the run's CPU time: in a tree with what
  * it calls, else without. Blocks are one of the peak. */
 static struct figure share_of(const struct report *report, const struct row *row)
 {
     const struct counts *counts = &row->counts;
     if (report->request.kind == ROWS_CPU)
-        return figure_share(row->key.path ? counts->total_ns : counts->self_ns, report->cpu_ns);
+        return figure_share(row->key.path ? counts->total_ns : counts->self_ns,
+                            report_cpu_ns(report));
     if (report->request.kind == ROWS_HEAP)
         return figure_share(counts->heap.peak_bytes, report->holdings.heap.peak_bytes);
-    bool has_share = report->request.by & BY_THREAD && counts->timed;
+    bool has_share =
+        report->request.by & BY_THREAD && counts->timed && !request_uses_history(&report->request);
     return has_share ? figure_share(counts->total_ns, row->lifetime_ns) : (struct figure){""};
 }
 
@@ -109,6 +124,10 @@ static void print_row(struct grid *grid, const struct layout *layout, const stru
         struct cell cell = column_cell(layout->report, row, id);
         if (id == COLUMN_NAME)
             print_name(grid, layout, row);
+        else if (id == COLUMN_TIME)
+            print_moment(grid, layout->report, row->key.time_ns);
+        else if (id == COLUMN_SPAN)
+            grid_cell(grid, GRID_RIGHT, DURATION(row->key.span_ns));
         else if (id == COLUMN_SITE && layout->report->request.kind == ROWS_CPU &&
                  row->key.function && row->key.site == row->key.function->name)
             grid_cell(grid, GRID_LEFT, NULL);
@@ -148,6 +167,11 @@ void table_print(struct report *report, const struct summary_style *style, enum 
     size_t count = report->table.rows.entries.count;
     size_t shown = style->top && style->top < count ? style->top : count;
     const struct kind *kind = kind_of(report);
+    if (report->request.span && report->span.since_ns < report->span.until_ns) {
+        TEXT_LOCAL(title, 256);
+        span_describe(&title, report);
+        grid_line(out, "%s", title.bytes);
+    }
     if (count)
         print_rows(report, shown, sort, out);
     if (!kind_recorded(report))

@@ -77,6 +77,7 @@ struct call {
     const struct stack *stack; /* may be NULL; likewise */
     const char *file;          /* may be NULL */
     struct lock *lock;         /* may be NULL; see names_lock() */
+    uint64_t time_ns, span_ns; /* its interval, from the run's start; both 0 if it has none */
     enum recursion recursion;
     uint16_t error;
     bool idle;

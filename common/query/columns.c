@@ -6,6 +6,7 @@
 
 #define UNIT_OF_TEXT UNIT_TEXT
 #define UNIT_OF_ID UNIT_ID
+#define UNIT_OF_NS UNIT_NS
 #define UNIT_OF_RANK UNIT_ID
 #define UNIT_OF_ERROR UNIT_TEXT
 #define UNIT_OF_FUNCTION UNIT_TEXT
@@ -13,13 +14,25 @@
 #define UNIT_OF_STACK UNIT_STACK
 #define UNIT_OF_PATH UNIT_STACK
 
-/* A key's title is its name. */
-#define KEY_TITLE(name, slot)                                                                      \
-    ((slot) == SLOT_NONE ? NULL : (slot) == SLOT_NAME ? "function" : (name))
+/* Most keys have their name as their title. */
+#define KEY_TITLE(id, name, slot)                                                                  \
+    ((slot) == SLOT_NONE   ? NULL                                                                  \
+     : (id) == COLUMN_NAME ? "function"                                                            \
+     : (id) == COLUMN_TIME ? "time"                                                                \
+     : (id) == COLUMN_SPAN ? "span"                                                                \
+                           : (name))
 
 const struct column columns[COLUMN_IDS] = {
 #define KEY(id, field, type, name, by, slot, frame, traits, value)                                 \
-    {name, KEY_TITLE(name, slot), UNIT_OF_##type, by, slot, frame, (traits) | IS_KEY, OF_ALL},
+    {                                                                                              \
+        name,                                                                                      \
+        KEY_TITLE(COLUMN_##id, name, slot),                                                        \
+        UNIT_OF_##type,                                                                            \
+        by,                                                                                        \
+        slot,                                                                                      \
+        frame,                                                                                     \
+        (traits) | IS_KEY,                                                                         \
+        OF_ALL},
 #include "common/query/dimensions.def"
 #define FIGURE(id, kinds, name, title, unit, by, slot, traits, value)                              \
     {name, title, unit, by, slot, 0, traits, kinds},
@@ -29,7 +42,7 @@ const struct column columns[COLUMN_IDS] = {
 
 bool column_is_present(const struct report *report, enum column_id id)
 {
-    if (!column_is_of(id, report->request.kind))
+    if (!column_is_of(id, report->request.kind) || column_is_beyond_history(&report->request, id))
         return false;
     bool is_of_function = id == COLUMN_NAME || id == COLUMN_CLASS || id == COLUMN_KIND;
     if (is_of_function && report->request.rolls_up)
@@ -72,6 +85,7 @@ static struct cell id_cell(int64_t id)
 
 #define CELL_OF_TEXT(text) text_cell(text)
 #define CELL_OF_ID(id) id_cell((id) ?: -1)
+#define CELL_OF_NS(ns) ((struct cell){.is_null = !row->key.span_ns, .number = (ns)})
 #define CELL_OF_RANK(rank) id_cell(rank)
 #define CELL_OF_ERROR(error) text_cell((error) ? names_string(names, ERROR_NAME(error)) : NULL)
 #define CELL_OF_FUNCTION(function) text_cell((function) ? (function)->name : NULL)

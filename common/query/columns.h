@@ -28,7 +28,16 @@ enum {
 };
 
 /* A table's parts from left to right: figures, then names, which vary in width. */
-enum slot { SLOT_CALLS, SLOT_TIMES, SLOT_AMOUNTS, SLOT_WHO, SLOT_NAME, SLOT_WHAT, SLOT_NONE };
+enum slot {
+    SLOT_WHEN,
+    SLOT_CALLS,
+    SLOT_TIMES,
+    SLOT_AMOUNTS,
+    SLOT_WHO,
+    SLOT_NAME,
+    SLOT_WHAT,
+    SLOT_NONE
+};
 
 enum column_trait {
     IS_KEY = 1 << 0,        /* tells rows apart; set for all of dimensions.def */
@@ -65,6 +74,13 @@ static inline bool column_is_of(enum column_id id, enum row_kind kind)
     return columns[id].of >> kind & 1;
 }
 
+/* Whether the request's rows lack a column because the history keeps no histograms. */
+static inline bool column_is_beyond_history(const struct report_request *request, enum column_id id)
+{
+    return request_uses_history(request) &&
+           (columns[id].traits & IS_PERCENTILE || id == COLUMN_MIN);
+}
+
 struct cell {
     bool is_null;
     const char *text; /* for a unit that is text; lasts as long as the report */
@@ -74,7 +90,7 @@ struct cell {
 /* Whether each row stands for whole threads, and so has their CPU time as COLUMN_CPU. */
 static inline bool columns_have_cpu(const struct report_request *request)
 {
-    return request->kind == ROWS_CALLS && request->rolls_up &&
+    return request->kind == ROWS_CALLS && request->rolls_up && !request->span &&
            !(request->by & ~(BY_PROCESS | BY_PROGRAM | BY_THREAD | BY_RANK));
 }
 

@@ -17,6 +17,7 @@ enum dimension {
 
 #define KEY_TYPE_TEXT const char *
 #define KEY_TYPE_ID int32_t
+#define KEY_TYPE_NS uint64_t /* of an interval, which a key has if its span_ns is not 0 */
 #define KEY_TYPE_RANK int32_t
 #define KEY_TYPE_ERROR uint16_t /* enum outcome without its flag; see outcome_name() */
 #define KEY_TYPE_FUNCTION const struct function *

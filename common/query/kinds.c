@@ -6,6 +6,7 @@ const struct kind kinds[ROW_KINDS] = {
     [ROWS_CALLS] =
         {
             .noun = "calls",
+            .has_history = true,
             .sort = COLUMN_TOTAL,
             .tree_sort = COLUMN_TOTAL,
             .compared = LIST(COLUMN_CALLS, COLUMN_ERRORS, COLUMN_BYTES, COLUMN_TOTAL, COLUMN_SELF,
@@ -19,6 +20,7 @@ const struct kind kinds[ROW_KINDS] = {
         {
             .option = "--cpu",
             .noun = "CPU samples",
+            .has_history = true,
             .remedy = "the run was too short or had --cpu off, unless a gap says otherwise",
             .sort = COLUMN_SELF,
             .tree_sort = COLUMN_TOTAL,
@@ -39,4 +41,15 @@ const struct kind kinds[ROW_KINDS] = {
             .watched = LIST(COLUMN_LIVE, COLUMN_BLOCKS, COLUMN_PEAK, COLUMN_CALLS, COLUMN_TEMPORARY,
                             COLUMN_BYTES, COLUMN_NAME),
         },
+};
+
+const struct kind kind_of_dated_calls = {
+    .noun = "calls",
+    .has_history = true,
+    .sort = COLUMN_TOTAL,
+    .tree_sort = COLUMN_TOTAL,
+    .compared = LIST(COLUMN_CALLS, COLUMN_ERRORS, COLUMN_BYTES, COLUMN_TOTAL, COLUMN_SELF,
+                     COLUMN_MEAN, COLUMN_MAX),
+    .changes =
+        LIST(COLUMN_CALLS, COLUMN_TOTAL, COLUMN_MEAN, COLUMN_MAX, COLUMN_ERRORS, COLUMN_BYTES),
 };

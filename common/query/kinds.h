@@ -9,6 +9,7 @@ struct kind {
     const char *option; /* that asks for it; NULL for the usual kind */
     const char *noun;   /* "calls" */
     const char *remedy; /* what to say of a profile that has none; may be NULL */
+    bool has_history;
     enum column_id sort, tree_sort;
     /* Lists up to COLUMN_IDS: the figures that `diff` judges, those that its table shows, and the
      * columns of `top`. */
@@ -17,9 +18,14 @@ struct kind {
 
 extern const struct kind kinds[ROW_KINDS];
 
+/* Calls as the history has them, without percentiles. */
+extern const struct kind kind_of_dated_calls;
+
 static inline const struct kind *kind_of(const struct report *report)
 {
-    return &kinds[report->request.kind];
+    const struct report_request *request = &report->request;
+    return request->kind == ROWS_CALLS && request_uses_history(request) ? &kind_of_dated_calls
+                                                                        : &kinds[request->kind];
 }
 
 /* How many calls, samples or blocks the profiles hold, whatever the question keeps of them. */

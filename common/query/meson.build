@@ -44,6 +44,7 @@ common_sources += files(
 )
 
 subdir('overview')
+subdir('time')
 
 # Only the command needs these.
 command_query_sources = files(

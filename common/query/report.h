@@ -7,6 +7,7 @@
 #define CPROF_COMMON_QUERY_REPORT_H
 
 #include "common/query/table.h"
+#include "common/query/time/span.h"
 
 struct slow_call {
     uint64_t duration_ns, start_ns;
@@ -83,6 +84,7 @@ enum report_want {
     WANT_THREADS = 1 << 2,  /* report.threads, which grows with the number of profiles */
     WANT_SLOWEST = 1 << 3,
     WANT_RETURNED_ONLY = 1 << 4, /* rows leave out the time of calls that are still open */
+    WANT_ROUGH_BINS = 1 << 8,    /* rows from the history get a mean and a maximum as their bins */
 };
 
 /* What the rows of report.table are; see kinds.h. The other tables always hold calls. */
@@ -119,8 +121,15 @@ struct report_request {
     report_on_event *on_event;
     void *event_context;
     enum row_kind kind;
-    struct row_taker *taker; /* may be NULL */
+    const struct span_choice *span; /* for rows, slowest calls and events; NULL for the whole run */
+    struct row_taker *taker;        /* may be NULL */
 };
+
+/* Whether report.table is made from the history, and not from the totals. */
+static inline bool request_uses_history(const struct report_request *request)
+{
+    return request->span || request->by & BY_TIME;
+}
 
 enum { REPORT_SLOWEST = 10, REPORT_FINDINGS = 5 };
 
@@ -142,6 +151,7 @@ struct report {
     struct list deadlocks;  /* struct deadlock */
     struct list findings;   /* struct finding, weightiest first */
     struct list slow_frames;
+    struct list stalls; /* struct slow_call, for the findings */
     struct holdings holdings;
     struct map code_frames, code_functions, stand_ins; /* for read/cpu/code.c */
     struct map verdicts;                               /* for request.filter */
@@ -165,11 +175,23 @@ struct report {
     uint64_t cpu_ns, samples;        /* of all threads; the first is known only with `has_totals` */
     uint64_t cpu_wait_ns; /* how long threads were runnable but not running, where known */
     uint64_t overhead_ns; /* what tracing added to the threads' time, estimated */
+    /* The longest that any profile has of request.span, in whole intervals and from its start; and
+     * what all threads did there, if the history was read. */
+    struct period span;
+    uint64_t span_calls, span_cpu_ns;
+    bool span_lacks_cpu;
+    date_writer *write_date; /* NULL for UTC */
     bool has_totals;
     bool end_is_guess; /* it was killed at a moment that nobody saw */
     bool estimated;    /* some row is */
     bool damaged;      /* a gap says how */
 };
+
+/* The CPU time that the rows are a part of. */
+static inline uint64_t report_cpu_ns(const struct report *report)
+{
+    return report->request.span ? report->span_cpu_ns : report->cpu_ns;
+}
 
 void report_start(struct report *report, struct pool *pool, const struct report_request *request);
 

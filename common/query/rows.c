@@ -112,7 +112,8 @@ void rows_add(struct report *report, const struct call *call, const struct count
 {
     struct batch batch = {call, counts, bins, .bin_count = bin_count};
     unsigned want = report->request.want;
-    if (want & WANT_ROWS && report->request.kind == ROWS_CALLS)
+    if (want & WANT_ROWS && report->request.kind == ROWS_CALLS &&
+        !request_uses_history(&report->request))
         add_to_rows(report, &batch);
     if (want & WANT_OVERVIEW)
         add_to_overview(report, &batch);
@@ -131,4 +132,12 @@ void rows_add_blocks(struct report *report, const struct call *call, const struc
 void rows_add_sampled(struct report *report, const struct call *call, const struct counts *counts)
 {
     add_to_rows(report, &(struct batch){call, .counts = counts});
+}
+
+void rows_add_dated(struct report *report, const struct call *call, const struct counts *counts,
+                    const struct bin *bins, size_t bin_count)
+{
+    report->span_calls += counts->calls;
+    if (report->request.want & WANT_ROWS && report->request.kind == ROWS_CALLS)
+        add_to_rows(report, &(struct batch){call, counts, bins, .bin_count = bin_count});
 }

@@ -17,6 +17,11 @@ void rows_add_sampled(struct report *report, const struct call *call, const stru
 void rows_add_blocks(struct report *report, const struct call *call, const struct counts *counts,
                      const struct bin *bins, size_t bin_count);
 
+/* Likewise for the calls of one interval. With request_uses_history(), report.table takes only
+ * these, and the other tables still hold the whole run. */
+void rows_add_dated(struct report *report, const struct call *call, const struct counts *counts,
+                    const struct bin *bins, size_t bin_count);
+
 /* Whether the request's patterns and conditions let a call into report.table. */
 static inline bool rows_keep(struct report *report, const struct call *call)
 {

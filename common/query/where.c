@@ -142,7 +142,8 @@ const char *where_missing_figure(const struct report_request *request)
     const struct where *where = (const struct where *)request->filter;
     for (size_t i = 0; where && i < where->count; i++) {
         unsigned key = where->conditions[i].key;
-        if (key < COLUMN_IDS && !column_is_of(key, request->kind))
+        if (key < COLUMN_IDS &&
+            (!column_is_of(key, request->kind) || column_is_beyond_history(request, key)))
             return columns[key].name;
     }
     return NULL;

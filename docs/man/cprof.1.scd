@@ -102,7 +102,7 @@ it prints the first screen: findings, unfinished calls and each busy thread.
 
 *-b*, *--by* _dimension_,...
 	Split each function's row by process, thread, rank, library, site, parent,
-	file, folder, error, lock, stack, program or module.
+	file, folder, error, lock, stack, program, module or time.
 
 *--only* _patterns_
 	Keep the functions that match.
@@ -118,6 +118,15 @@ it prints the first screen: findings, unfinished calls and each busy thread.
 
 *--skip* _patterns_
 	Leave out the functions that match.
+
+*--since* _time_
+	Keep what happened from this time on: a time of day (*14:02*), a date
+	(*2027-01-31 14:02*), a time from the run's start (*90s*) or from its end
+	(*-10min*). The last ten minutes are kept by the second, and older ones more
+	coarsely. A span has no percentiles.
+
+*--until* _time_
+	Keep what happened before such a time.
 
 *-s*, *--sort* _column_
 	Sort by total (the default), self, calls, p99, name or another column.
@@ -183,8 +192,9 @@ Write profiles in another viewer's format.
 
 *-f*, *--format* _format_
 	*html*, one page that works offline; *pprof* or *folded*, the call tree;
-	*perfetto* or *chrome*, the timeline that *--timeline* recorded. By default the
-	file's name decides.
+	*perfetto* or *chrome*, the timeline that *--timeline* recorded; *prometheus*,
+	counters for node\_exporter's text file collector. By default the file's name
+	decides.
 
 *-o*, *--output* _file_
 	Write there instead of to stdout.
@@ -208,7 +218,13 @@ Write profiles in another viewer's format.
 	Memory instead of calls, as in *cprof report*.
 
 *-b*, *--by* _dimension_,...
-	For pprof and folded: split the tree by these.
+	For pprof and folded: split the tree by these. For prometheus: the labels.
+
+*--since* _time_
+	The start of a span, as in *cprof report*.
+
+*--until* _time_
+	The end of that span.
 
 *--lines*
 	For folded stacks: give each frame its file and line. pprof always has them.
@@ -234,6 +250,13 @@ by name, and a time counts as changed only when noise cannot explain it.
 *--vs*
 	Stands between several old runs and several new ones, whose spread is then
 	used. A lone folder of one program's profiles is also taken as several runs.
+
+*--since* _time_
+	The start of a span, as in *cprof report*. Each side of *--vs* can have its
+	own, and one profile is then enough.
+
+*--until* _time_
+	The end of that span.
 
 *--merge*
 	Take each folder's profiles as the parts of one run.

@@ -18,8 +18,8 @@ static struct json_object *keys_json(const struct diff *diff, const struct pair 
         const char *key = pair->keys[id];
         if (pairs_use_key(ACROSS_RUNS, id) && column_is_present(diff->reports[AFTER], id))
             json_object_object_add(object, columns[id].name,
-                                   key && columns[id].unit == UNIT_ID ? json_tokener_parse(key)
-                                                                      : json_text(key));
+                                   key && !unit_is_text(columns[id].unit) ? json_tokener_parse(key)
+                                                                          : json_text(key));
     }
     return object;
 }

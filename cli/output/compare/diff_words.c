@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "cli/output/compare/pair_text.h"
+#include "cli/output/time/span_option.h"
 
 const enum column_id *diff_shown_figures(const struct diff *diff)
 {
@@ -62,6 +63,10 @@ void diff_add_side(struct text *text, const struct diff *diff, enum side side)
     text_format(text, "%s calls in %s%s%s (%s%s)", COUNT(report->calls),
                 report->end_is_guess ? "at least " : "", DURATION(report->elapsed_ns),
                 lives[report->life], report->path, report->profiles > 1 ? " and others" : "");
+    if (report->request.span) {
+        text_add(text, ". ");
+        span_describe(text, report);
+    }
 }
 
 static struct figure run_value(const struct run_change *change, uint64_t value)

@@ -1,5 +1,7 @@
 #include "cli/output/compare/pair_text.h"
 
+#include <stdlib.h>
+
 #include "common/screen/screen.h"
 
 struct figure pair_figure_text(const struct pair *pair, enum side side, enum column_id id)
@@ -13,9 +15,13 @@ struct figure pair_figure_text(const struct pair *pair, enum side side, enum col
 void pair_add_keys(struct text *text, const struct pair *pair, const char *between)
 {
     for (enum column_id id = COLUMN_NAME + 1; (int)id < KEY_COLUMNS; id++) {
-        if (!pair->keys[id])
+        if (!pair->keys[id] || id == COLUMN_SPAN)
             continue;
         text_add(text, between);
+        if (id == COLUMN_TIME) {
+            text_format(text, "at %lus", strtoul(pair->keys[id], NULL, 10) / 1000000000);
+            continue;
+        }
         if (columns[id].unit == UNIT_ID)
             text_format(text, "%s ", columns[id].name);
         text_add(text, pair->keys[id]);

@@ -1,4 +1,5 @@
 #include "cli/output/export/branches.h"
+#include "common/query/time/moment.h"
 
 void branches_start(struct branches *branches, struct report *report)
 {
@@ -31,6 +32,13 @@ struct branch *branches_key(struct branches *branches, struct branch *parent, co
                             enum column_id id)
 {
     const char *text = column_text(branches->report, row, id);
+    if (text && id == COLUMN_TIME) {
+        TEXT_LOCAL(moment, 64);
+        moment_write_boundary(&moment, branches->report, row->key.time_ns);
+        text = names_string(&branches->report->names, moment.bytes);
+    }
+    if (id == COLUMN_SPAN)
+        return parent;
     if (text && columns[id].unit == UNIT_ID)
         text = names_format(&branches->report->names, "%s %s", columns[id].name, text);
     return branches_frame(branches, parent, text);

@@ -115,7 +115,15 @@ static bool names_stdout(const char *path)
     return !strcmp(path, "-") || !strcmp(path, "/dev/stdout");
 }
 
-FILE *destination_open(const char *path)
+/* An export holds the same paths and names as its profile, so most are as private. */
+static mode_t new_mode(bool is_for_others)
+{
+    mode_t mask = umask(0);
+    umask(mask);
+    return is_for_others ? 0644 & ~mask : 0600;
+}
+
+FILE *destination_open(const char *path, bool is_for_others)
 {
     static char buffer[256 * 1024];
     struct stat status;
@@ -124,9 +132,8 @@ FILE *destination_open(const char *path)
     if (names_stdout(path)) {
         out = stdout;
     } else if (stat(path, &status)) {
-        /* An export holds the same paths and names as its profile, so it is as private. */
         snprintf(final_path, sizeof final_path, "%s", path);
-        out = errno == ENOENT ? open_draft(0600) : NULL;
+        out = errno == ENOENT ? open_draft(new_mode(is_for_others)) : NULL;
     } else if (!S_ISREG(status.st_mode)) {
         out = fopen(path, "we");
     } else if (may_replace(path)) {

@@ -25,8 +25,9 @@ struct export_job {
     const struct report *outline; /* the same, loaded without rows */
     unsigned by;                  /* enum dimension: the path, and further frames or labels */
     enum measure measure;
-    bool has_lines; /* in the names of folded frames */
-    FILE *out;      /* whoever opened it checks for write errors */
+    bool has_lines;   /* in the names of folded frames */
+    const char *path; /* of `out`; NULL for standard output */
+    FILE *out;        /* whoever opened it checks for write errors */
 };
 
 /* model_load() on the job's profiles. */

@@ -33,6 +33,7 @@ cli_sources += files(
   'nesting.c',
   'perfetto.c',
   'pprof.c',
+  'prometheus.c',
   'timeline.c',
   'wire.c',
 )

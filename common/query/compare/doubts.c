@@ -13,6 +13,9 @@ static const struct blind_spot {
 } blind_spots[] = {
     {"profile-full", NULL, 0, false, "filled up, so calls are missing from its rows"},
     {"unwritten-counts", NULL, 0, true, "lacks its latest counts"},
+    {"no-history", NULL, 0, false, "lacks some of its history"},
+    {"folded-detail", "history", BY_SITE | BY_MODULE | BY_FILE | BY_FOLDER | BY_LOCK | BY_STACK,
+     false, "had too many different calls in an interval to keep apart"},
     {"missing-ranks", NULL, 0, true, "lacks some ranks of its job"},
     {"folded-detail", "files", BY_FILE | BY_FOLDER, false, "had too many files to keep apart"},
     {"folded-detail", "locks", BY_LOCK, false, "had too many locks to keep apart"},
@@ -53,6 +56,8 @@ static const char *why_blind(struct names *names, const struct report *report,
     if (!column_is_of(gate->id, report->request.kind))
         return names_format(names, "is read as rows of %s, which have no %s to compare", noun,
                             gate_name(gate).text);
+    if (column_is_beyond_history(request, gate->id))
+        return "is read by interval, and the history keeps no percentiles";
     if (!report->table.rows.entries.count || !kind_recorded(report))
         return names_format(names, "has no %s%s, so there is nothing to compare", noun,
                             kind_recorded(report) ? " that match --only, --skip and --where" : "");

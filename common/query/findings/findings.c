@@ -8,6 +8,7 @@
 #include "common/query/findings/heap.h"
 #include "common/query/findings/slow_call.h"
 #include "common/query/findings/small_io.h"
+#include "common/query/findings/stall.h"
 #include "common/query/findings/stuck.h"
 
 /* At most this many are of one kind, so that one cause does not crowd out the rest. */
@@ -21,6 +22,7 @@ static const struct rule {
 } rules[] = {
     {"deadlock", deadlock_find, "--top 20"},
     {"stuck", stuck_find, "--top 20"},
+    {"stall", stall_find, "--by time"},
     {"slow-call", slow_call_find, "--by file,site"},
     {"allocator", allocator_find, "--by site --only @memory"},
     {"small-io", small_io_find, "--by file,site --sort calls"},

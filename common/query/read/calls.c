@@ -7,6 +7,7 @@
 #include "common/format/waiting.h"
 #include "common/query/read/decode.h"
 #include "common/query/read/gaps.h"
+#include "common/query/read/history/dated_calls.h"
 #include "common/query/read/open_frames.h"
 #include "common/query/rows.h"
 #include "common/settings/pattern.h"
@@ -27,6 +28,7 @@ struct lane_reading {
     struct bin *bins; /* the histogram of the record in hand */
     size_t bin_count, bin_capacity;
     struct open_frames open;
+    struct pieces pieces; /* its `scan` is NULL unless the request uses the history */
 };
 
 /* Whether `outer` does its job by handing the same bytes to `inner`: new to malloc, or fwrite to
@@ -213,6 +215,8 @@ static uint64_t add_part(struct lane_reading *reading, const struct profile_reco
     call.idle =
         call_is_idle(&call, mean_ns) || call_is_idle(&call, counts.max_ns / LONG_WAIT_FACTOR);
     rows_add(reading->scan->report, &call, &counts, reading->bins, reading->bin_count);
+    if (reading->pieces.scan)
+        dated_calls_add(&reading->pieces, part, &call, &counts);
     add_to_thread(reading, &call, &counts);
     gaps_add_folded(reading->scan, &call, record->flags, calls);
     gaps_add_mapped(reading->scan, reading->lane->process, &call, counts.bytes);
@@ -255,6 +259,8 @@ static void add_open_call(struct lane_reading *reading, const struct profile_rec
     if (reading->scan->report->request.want & WANT_RETURNED_ONLY)
         counts = (struct counts){.calls = calls};
     rows_add(reading->scan->report, &call, &counts, &(struct bin){ns, 1}, counts.timed);
+    if (reading->pieces.scan)
+        dated_calls_add_open(&reading->pieces, &call, &counts);
     gaps_add_folded(reading->scan, &call, record->flags, calls);
 }
 
@@ -297,6 +303,8 @@ void calls_add_lane(struct scan *scan, struct lane *lane)
 {
     struct lane_reading reading = {
         .scan = scan, .lane = lane, .open = open_frames_measure(scan, lane)};
+    if (request_uses_history(&scan->report->request))
+        reading.pieces = pieces_read(scan, lane, HISTORY_CALLS);
     LIST_EACH (const struct profile_record, record, &lane->records)
         add_record(&reading, record);
 }
@@ -316,5 +324,9 @@ void calls_add_spills(struct scan *scan)
             rows_add(scan->report, &call, &counts, NULL, 0);
         if (counts.calls)
             gaps_add_untimed(scan, &call, counts.calls);
+        if (counts.calls && request_uses_history(&scan->report->request))
+            pieces_note_undated(scan, call.function->name,
+                                "calls that no record could take have no time of day",
+                                counts.calls);
     }
 }

@@ -3,6 +3,7 @@
 #include "common/query/findings/findings.h"
 #include "common/query/read/decode.h"
 #include "common/query/read/gaps.h"
+#include "common/query/read/history/pieces.h"
 #include "common/query/read/pauses.h"
 #include "common/query/read/processes.h"
 #include "common/query/read/ranks.h"
@@ -90,6 +91,7 @@ void engine_add(struct report *report, struct reader *reader, const char *path)
     struct scan scan = {report, reader, &report->names, .scratch = reader->pool};
     processes_find(&scan);
     describe_run(&scan, path);
+    pieces_choose_span(&scan);
     pauses_add_profile(&scan);
     readers_find_sections(&scan);
     bool crowded = threads_are_crowded(&scan);

@@ -54,6 +54,9 @@ static void send_event(struct scan *scan, const struct lane *lane, const struct 
     uint64_t ticks = event.duration;
     if (ticks & EVENT_LONG)
         ticks = (ticks & ~EVENT_LONG) << EVENT_LONG_SHIFT;
+    if (!span_overlaps(scan->span, reader_moment(scan->reader, event.start_ticks),
+                       reader_ns(scan->reader, ticks)))
+        return;
     /* Converting both ends keeps a child inside its parent, whatever the rounding. */
     uint64_t start_ns = scan_date(scan, event.start_ticks);
     const struct report_request *request = &scan->report->request;

@@ -2,6 +2,7 @@
 
 #include <sys/wait.h>
 
+#include "common/format/history.h"
 #include "common/format/identity.h"
 #include "common/format/pause.h"
 #include "common/query/read/decode.h"
@@ -117,7 +118,13 @@ static uint64_t last_sign_of_life(const struct scan *scan, const struct lane *la
         raise_to(&ticks, frame->start_ticks);
     for (size_t i = 0; i < SLOW_CALLS; i++)
         raise_to(&ticks, entry->slowest[i].start_ticks + entry->slowest[i].ticks);
-    return reader_moment(scan->reader, ticks);
+    uint64_t ns = reader_moment(scan->reader, ticks);
+    for (enum history_kind kind = 0; kind < HISTORY_KINDS; kind++) {
+        const struct profile_history *history =
+            READER_AT(scan->reader, struct profile_history, reader_follow(&entry->histories[kind]));
+        raise_to(&ns, history ? history->second % INT32_MAX * HISTORY_SECOND_NS : 0);
+    }
+    return ns;
 }
 
 static bool is_first(const struct scan *scan, const struct process *process)

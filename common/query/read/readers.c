@@ -6,6 +6,7 @@
 #include "common/query/read/cpu/samples.h"
 #include "common/query/read/events.h"
 #include "common/query/read/heap/owners.h"
+#include "common/query/read/history/stalls.h"
 #include "common/query/read/slowest.h"
 #include "common/query/read/unfinished.h"
 
@@ -21,6 +22,7 @@ static const struct data_reader {
     {.add_lane = samples_add_lane},
     {.add_lane = events_add_lane},
     {.want = WANT_SLOWEST, .add_lane = slowest_add_lane, .add_process = slowest_add_frames},
+    {.want = WANT_OVERVIEW, .add_lane = stalls_add_lane},
     {.add_process = unfinished_add_process},
     {.section = PROFILE_SECTION_CPU},
     {.section = PROFILE_SECTION_HEAP, .add_process = owners_add_process},

@@ -17,7 +17,9 @@ struct scan {
     struct list sections;      /* struct profile_section */
     struct list found_records; /* for processes.c */
     const struct process *first;
-    struct map decoded;                            /* what refs have turned out to be */
+    uint64_t elapsed_ns;
+    struct period span, intervals; /* what the request asks for, and that in whole intervals */
+    struct map decoded;            /* what refs have turned out to be */
     struct decoded *recent[1 << SCAN_RECENT_BITS]; /* a shortcut into that */
     struct map heaps;                              /* for heap/owners.c */
     struct map code_frames;                        /* for cpu/code.c, */

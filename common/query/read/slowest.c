@@ -39,6 +39,8 @@ static void add_call(struct scan *scan, const struct lane *lane, size_t index)
     struct profile_slow_call entry = lane->entry->slowest[index];
     struct report *report = scan->report;
     uint64_t duration_ns = reader_ns(scan->reader, entry.ticks);
+    if (!span_overlaps(scan->span, reader_moment(scan->reader, entry.start_ticks), duration_ns))
+        return;
     if (!would_rank(&report->slowest, REPORT_SLOWEST, duration_ns) &&
         !would_rank(&report->slow_waits, SLOW_WAITS, duration_ns))
         return;

@@ -54,6 +54,12 @@ struct code_frame *code_stand_in(struct scan *scan, const char *name)
     return new_frame(scan, (struct code_frame){.function = stand_in_place(scan, name, NULL)});
 }
 
+struct code_frame *code_function_alone(struct scan *scan, const struct code_frame *frame)
+{
+    return new_frame(scan, (struct code_frame){code_stand_in(scan, CODE_CUT), frame->function,
+                                               .is_own = frame->is_own});
+}
+
 static struct code_frame *make_frame(struct scan *scan, profile_ref ref, struct code_frame *caller)
 {
     const struct profile_cpu_frame *entry = READER_AT(scan->reader, struct profile_cpu_frame, ref);

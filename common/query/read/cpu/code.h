@@ -11,6 +11,9 @@ struct code_frame *code_frame(struct scan *scan, profile_ref ref);
 /* A frame with no caller for time that is in no known code. `name` is one of the CODE_ names. */
 struct code_frame *code_stand_in(struct scan *scan, const char *name);
 
+/* The frame's function, with no line and no known callers. */
+struct code_frame *code_function_alone(struct scan *scan, const struct code_frame *frame);
+
 /* Gives `call` the frame's function, module, site and place in the tree. It names the frame and its
  * callers, which may read symbols. False without memory. */
 bool code_describe(struct scan *scan, struct code_frame *frame, struct call *call);
