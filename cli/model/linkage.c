@@ -15,7 +15,7 @@
 
 /* Arrays grow as streams in memory. */
 struct reading {
-    FILE *imports, *exports, *files;
+    FILE *imports, *exports, *files, *paths;
     const char *module;
     size_t order;
     Elf *elf;
@@ -70,6 +70,7 @@ static const char *read_module(struct reading *reading, const char *path)
     fwrite(&reading->elf, sizeof reading->elf, 1, reading->files);
     if (gelf_getclass(reading->elf) != ELFCLASS64)
         return "not a 64-bit ELF file";
+    fwrite(&path, sizeof path, 1, reading->paths);
     reading->module = basename(path);
     reading->order++;
     reading->symbols = NULL;
@@ -178,9 +179,10 @@ bool linkage_read(const char *path, struct linkage *linkage)
 {
     elf_version(EV_CURRENT);
     *linkage = (struct linkage){0};
-    size_t files_bytes;
+    size_t files_bytes, paths_bytes;
     struct reading reading = {
         .files = open_memstream((char **)&linkage->files, &files_bytes),
+        .paths = open_memstream((char **)&linkage->paths, &paths_bytes),
         .imports = open_memstream((char **)&linkage->imports, &linkage->import_count),
         .exports = open_memstream((char **)&linkage->exports, &linkage->export_count),
     };
@@ -194,6 +196,8 @@ bool linkage_read(const char *path, struct linkage *linkage)
     fclose(reading.imports);
     fclose(reading.exports);
     fclose(reading.files);
+    fwrite(&(const char *){NULL}, sizeof(const char *), 1, reading.paths);
+    fclose(reading.paths);
     linkage->import_count /= sizeof *linkage->imports;
     linkage->export_count /= sizeof *linkage->exports;
     bind_imports(linkage);

@@ -20,6 +20,7 @@ struct linkage {
     struct linkage_import *imports; /* by name, then caller */
     struct linkage_export *exports; /* by name, then order */
     size_t import_count, export_count;
+    const char **paths; /* of the program, then of its libraries, then NULL */
     char *listing;      /* holds the libraries' names */
     struct Elf **files; /* hold the symbols' names */
 };

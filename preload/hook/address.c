@@ -6,6 +6,7 @@
 #include "common/format/function_rule.h"
 #include "preload/hook/selection.h"
 #include "preload/sys/arena.h"
+#include "preload/unwind/moved_code.h"
 
 #ifndef DT_RELR
 #define DT_RELRSZ 35
@@ -96,6 +97,9 @@ static bool scan_module(struct module *module)
     for (const ElfW(Phdr) *at = module->segments; at < end; at++)
         if (is_code(at))
             arch_scan_code(marks, (const uint8_t *)(bias + at->p_vaddr), at->p_filesz);
+    if (module->moved)
+        arch_scan_code(marks, module->moved->entries->code,
+                       module->moved->count * MOVED_ENTRY_BYTES);
     mark_relocations(module);
     return true;
 }

@@ -13,6 +13,7 @@ struct hook {
     int8_t size_mask; /* all ones if the first argument is a number of bytes */
     uint8_t rule;     /* enum function_rule */
     bool indirect;    /* an IFUNC, whose target may serve other names as well */
+    bool is_gate;     /* see preload/hook/inside/part.h */
     const char *name;
     const struct module *library;
     struct hook *next;

@@ -13,6 +13,7 @@
 #include "preload/sys/arena.h"
 #include "preload/sys/signals.h"
 #include "preload/thread/lane.h"
+#include "preload/unwind/moved_code.h"
 
 static struct module *unused;
 static const struct link_map *last_at_startup;
@@ -92,6 +93,7 @@ static void forget(struct module *gone)
             module->root = module;
     address_forget(gone);
     thunk_release_all(gone->hooks);
+    moved_code_remove(gone->moved);
     gone->next = unused;
     unused = gone;
     module_forget_last_found();

@@ -3,6 +3,7 @@ unwind_sources = files(
   'expression.c',
   'learn.c',
   'memory.c',
+  'moved_code.c',
   'row.c',
   'rule.c',
   'table.c',

@@ -1,6 +1,8 @@
 /* Starting a walk, and the steps that need more than the stack and frame pointers' offsets. */
 #include "preload/unwind/walk.h"
 
+#include "preload/unwind/moved_code.h"
+
 #define BIT(number) ((uint64_t)1 << (number))
 #define ALL_REGISTERS (BIT(ARCH_REGISTERS) - 1)
 #define USUAL_REGISTERS                                                                            \
@@ -55,11 +57,18 @@ static bool start(struct unwind_walk *walk, uint64_t known, bool interrupted)
     return true;
 }
 
+static void leave_moved_code(struct unwind_registers *registers)
+{
+    moved_code_undo(&registers->values[ARCH_CODE_REGISTER],
+                    &registers->values[ARCH_STACK_REGISTER]);
+}
+
 bool unwind_from_signal(struct unwind_walk *walk, const ucontext_t *context)
 {
     for (unsigned number = 0; number < ARCH_REGISTERS; number++)
         walk->behind.values[number] =
             *(const uintptr_t *)((const char *)context + arch_context_offset(number));
+    leave_moved_code(&walk->behind);
     return start(walk, ALL_REGISTERS, true);
 }
 
@@ -175,6 +184,7 @@ static enum outcome follow_signal(struct step *step)
         if (registers->known & BIT(number))
             registers->values[number] =
                 unwind_read(step->walk, context + arch_context_offset(number));
+    leave_moved_code(registers);
     registers->interrupted = true;
     return registers->values[ARCH_STACK_REGISTER] ? STEP_MADE : STEP_IMPOSSIBLE;
 }

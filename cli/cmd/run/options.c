@@ -2,6 +2,7 @@
 
 #include <getopt.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "cli/cmd/command.h"
@@ -54,8 +55,7 @@ static void set_value(enum setting_id id, const char *value, bool repeated)
     text_format(&flag, "--%s", options[id].flag);
     if (!settings_set(&scratch, id, value, flag.bytes, &complaint))
         refuse(complaint.bytes);
-    if (repeated &&
-        (id == SETTING_TRACE || id == SETTING_ONLY || id == SETTING_SKIP || id == SETTING_THROUGH))
+    if (repeated && options[id].value && !strcmp(options[id].value, "PATTERNS"))
         environment_set(variables[id], "%s,%s", getenv(variables[id]), value);
     else
         environment_set(variables[id], "%s", value);

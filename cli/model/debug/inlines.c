@@ -72,6 +72,11 @@ static const char *name_of(struct inlines *inlines, struct names *names, Dwarf_D
     return names_format(names, "%s::%s", qualifier, name);
 }
 
+const char *inlines_name(struct inlines *inlines, struct names *names, Dwarf_Die *function)
+{
+    return name_of(inlines, names, function, 0);
+}
+
 static const char *whole_path(struct names *names, Dwarf_Die *unit, const char *file)
 {
     const char *folder = !file || file[0] == '/' ? NULL : string_of(unit, DW_AT_comp_dir);

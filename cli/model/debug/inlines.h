@@ -14,6 +14,9 @@ struct inlines {
 /* `dwarf` may be NULL. It and `pool` must outlive `inlines`. */
 void inlines_start(struct inlines *inlines, struct pool *pool, Dwarf *dwarf);
 
+/* The qualified name of a function, or of an inlined call of one. */
+const char *inlines_name(struct inlines *inlines, struct names *names, Dwarf_Die *function);
+
 /* The frames at an address of the DWARF, or NULL if it says nothing of it. The outermost is called
  * `function` where that is not NULL; with no name from the DWARF either, it is the only frame and
  * has none. */

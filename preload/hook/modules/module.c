@@ -2,11 +2,13 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/auxv.h>
 
-#include "common/base/text.h"
+#include "common/base/kernel.h"
 #include "preload/sys/environment.h"
+#include "preload/sys/file.h"
 
 struct module *modules, *module_self;
 
@@ -28,6 +30,19 @@ bool module_is_loaded(const struct module *module)
     return !module->root ||
            (!_dl_find_object((void *)module->start, &found) && found.dlfo_link_map == module->map &&
             (!module->stamped || module_entry(module, DT_NULL)->d_un.d_ptr == (uintptr_t)module));
+}
+
+void module_path(const struct module *module, struct text *path)
+{
+    const char *name = module->map->l_name;
+    /* Without an interpreter's base, the loader itself was the command. */
+    long size = !*name && getauxval(AT_BASE) ? KERNEL(readlinkat, AT_FDCWD, "/proc/self/exe",
+                                                      path->bytes, path->capacity - 1)
+                                             : 0;
+    if (size > 0)
+        path->bytes[path->size = (size_t)size] = '\0';
+    else
+        file_absolute(path, *name ? name : environment_executable());
 }
 
 struct module *module_at(const void *address)

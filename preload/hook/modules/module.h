@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "common/base/text.h"
 #include "preload/arch/stubs.h"
 #include "preload/sys/compiler.h"
 #include "preload/sys/elf.h"
@@ -38,6 +39,7 @@ struct module {
     struct hook *hooks; /* those in its own slots */
     struct hook **shared;
     struct code_marks marks;
+    struct moved_area *moved; /* for its functions that --inside times, or NULL */
 };
 
 extern HIDDEN struct module *modules, *module_self;
@@ -48,6 +50,9 @@ void module_describe(struct module *module, const struct dl_phdr_info *info,
 
 /* Needs no visit, and is async-signal-safe. */
 bool module_is_loaded(const struct module *module);
+
+/* Appends the absolute path of its file, to a text that is empty. */
+void module_path(const struct module *module, struct text *path);
 
 struct module *module_at(const void *address);
 
