@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/single_threaded.h>
 #include <sys/stat.h>
 
 #include "common/base/kernel.h"
@@ -12,24 +13,28 @@
 #include "preload/arch/arch.h"
 #include "preload/profile/run_settings.h"
 #include "preload/sys/arena.h"
+#include "preload/thread/descriptor_turns.h"
 
 /* The headers and the build id lie in these first bytes. */
 enum { IDENTIFYING_BYTES = 1024, MOST_CODE_BYTES = 1 << 30, DEMANGLER_STACK_BYTES = 320 << 10 };
-
-struct reading {
-    struct function_marks *marks;
-    long file;
-    uint64_t file_bytes;
-    Elf64_Shdr table, strings;
-    const Elf64_Sym *symbols;
-    const char *names;
-    const char *wrappers; /* patterns */
-};
 
 /* A part of the file, mapped only while it is read. */
 struct view {
     long start;
     size_t bytes;
+};
+
+struct reading {
+    struct function_marks *marks;
+    const char *path;
+    const void *loaded;
+    long file;
+    uint64_t file_bytes;
+    Elf64_Shdr table, strings;
+    const Elf64_Sym *symbols;
+    const char *names;
+    struct view table_view, strings_view;
+    const char *wrappers; /* patterns */
 };
 
 static const void *view_open(struct view *view, const struct reading *reading, uint64_t offset,
@@ -128,7 +133,7 @@ static void mark_functions(struct reading *reading)
     KERNEL(munmap, stack, DEMANGLER_STACK_BYTES);
 }
 
-static void read_file(struct reading *reading, const void *loaded)
+static void view_file(struct reading *reading)
 {
     struct stat status = {0};
     union {
@@ -136,29 +141,37 @@ static void read_file(struct reading *reading, const void *loaded)
         char bytes[IDENTIFYING_BYTES];
     } first = {0};
     if (KERNEL(pread64, reading->file, &first, sizeof first, 0) != sizeof first ||
-        memcmp(first.bytes, loaded, sizeof first) != 0 || !find_sections(reading, &first.header) ||
-        KERNEL(fstat, reading->file, &status))
+        memcmp(first.bytes, reading->loaded, sizeof first) != 0 ||
+        !find_sections(reading, &first.header) || KERNEL(fstat, reading->file, &status))
         return;
     reading->file_bytes = (uint64_t)status.st_size;
-    struct view table = {0}, strings = {0};
-    reading->symbols = view_open(&table, reading, reading->table.sh_offset, reading->table.sh_size);
-    reading->names =
-        view_open(&strings, reading, reading->strings.sh_offset, reading->strings.sh_size);
-    if (reading->symbols && reading->names && !reading->names[reading->strings.sh_size - 1])
-        mark_functions(reading);
-    view_close(&table);
-    view_close(&strings);
+    reading->symbols =
+        view_open(&reading->table_view, reading, reading->table.sh_offset, reading->table.sh_size);
+    reading->names = view_open(&reading->strings_view, reading, reading->strings.sh_offset,
+                               reading->strings.sh_size);
+}
+
+static void open_and_view(void *context)
+{
+    struct reading *reading = context;
+    reading->file =
+        KERNEL(openat, AT_FDCWD, reading->path, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
+    if (reading->file >= 0) {
+        view_file(reading);
+        KERNEL(close, reading->file);
+    }
 }
 
 void function_marks_read(struct function_marks *marks, const char *path, const void *loaded)
 {
-    struct reading reading = {
-        .marks = marks,
-        .file = KERNEL(openat, AT_FDCWD, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY)};
-    if (reading.file >= 0) {
-        read_file(&reading, loaded);
-        KERNEL(close, reading.file);
-    }
+    struct reading reading = {.marks = marks, .path = path, .loaded = loaded};
+    /* A module is read only once, so it is read even if the turn never comes. */
+    if (__libc_single_threaded || !descriptor_turn_run(open_and_view, &reading))
+        open_and_view(&reading);
+    if (reading.symbols && reading.names && !reading.names[reading.strings.sh_size - 1])
+        mark_functions(&reading);
+    view_close(&reading.table_view);
+    view_close(&reading.strings_view);
     if (!marks->bits)
         marks->bytes = 0;
 }
