@@ -12,11 +12,13 @@
 #include "preload/thread/lane.h"
 #include "preload/wrap/call/next.h"
 #include "preload/wrap/streams/beneath.h"
+#include "preload/wrap/streams/last_flush.h"
 
 static void on_program_exit(int status, void *unused)
 {
     (void)unused;
-    ending_finish(status);
+    if (!ending_prepare() || !last_flush_await(ending_finish, status))
+        ending_finish(status);
 }
 
 static void on_quick_exit(void)

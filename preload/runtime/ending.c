@@ -45,6 +45,24 @@ void ending_report_early(void)
     process_set_state(lane_process(), PROCESS_RUNNING, 0);
 }
 
+static void run_finishers(void)
+{
+    static int32_t finished_pid;
+    if (__atomic_exchange_n(&finished_pid, process_pid, __ATOMIC_RELAXED) == process_pid)
+        return;
+    for (int i = 0; i < MOST_FINISHERS && finishers[i]; i++)
+        finishers[i]();
+}
+
+bool ending_prepare(void)
+{
+    if (!runtime_ready() || !(mapping_store.is_staged || process_pid == run_outlets.reporter_pid) ||
+        !runtime_owns_memory() || gate.finished)
+        return false;
+    run_finishers();
+    return true;
+}
+
 static void end_process(int status)
 {
     if (!runtime_ready())
@@ -56,8 +74,7 @@ static void end_process(int status)
     }
     if (__atomic_exchange_n(&gate.finished, true, __ATOMIC_RELAXED))
         return;
-    for (int i = 0; i < MOST_FINISHERS && finishers[i]; i++)
-        finishers[i]();
+    run_finishers();
     lane_end_all();
     sampler_end_process();
     process_set_state(lane_process(), PROCESS_EXITED, status);

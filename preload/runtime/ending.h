@@ -7,6 +7,10 @@
 /* Notes the end of the process, and prints the table if that falls to it. */
 void ending_finish(int status);
 
+/* Does the part of that which may still use stdio. Returns whether calls after the rest would be
+ * missed, by the table or by the writing of a staged profile. */
+bool ending_prepare(void);
+
 /* As ending_finish(), for a process that is about to fork a child to go on in its place. */
 void ending_hand_over(void);
 

@@ -4,6 +4,7 @@
 #include "preload/profile/gate.h"
 #include "preload/wrap/call/call.h"
 #include "preload/wrap/general.h"
+#include "preload/wrap/streams/last_flush.h"
 #include "preload/wrap/streams/tables.h"
 
 /* libc writes until all is written, so a short result means that a further call failed. */
@@ -47,13 +48,25 @@ static long call_entry(FILE *stream, long a, long b, enum stream_entry entry, ui
 ENTRY(on_read, STREAM_READ)
 ENTRY(on_write, STREAM_WRITE)
 ENTRY(on_seek, STREAM_SEEK)
-ENTRY(on_close, STREAM_CLOSE)
 ENTRY(on_stat, STREAM_STAT)
+
+static long on_close(FILE *stream, long a, long b)
+{
+    long value = call_entry(stream, a, b, STREAM_CLOSE, WRAP_SITE(), ARCH_CALL_POSITION());
+    last_flush_check();
+    return value;
+}
+
+static long on_set_buffer(FILE *stream, long a, long b)
+{
+    last_flush_check();
+    return stream_tables.real[STREAM_SET_BUFFER](stream, a, b);
+}
 
 void beneath_streams_start(void)
 {
-    const char *obstacle = stream_tables_replace(
-        (stream_function *[STREAM_ENTRIES]){on_read, on_write, on_seek, on_close, on_stat});
+    const char *obstacle = stream_tables_replace((stream_function *[STREAM_ENTRIES]){
+        on_read, on_write, on_seek, on_close, on_stat, on_set_buffer});
     if (obstacle)
         gap_note(GAP_UNTRACED_CALLS, "system calls beneath stdio", obstacle);
 }

@@ -1,4 +1,5 @@
 wrap_sources += files(
   'beneath.c',
+  'last_flush.c',
   'tables.c',
 )

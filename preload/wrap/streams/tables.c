@@ -8,7 +8,7 @@
 #include "preload/sys/elf.h"
 
 /* The layout is part of glibc's ABI. Its tables lie side by side, and there are 21 at most. */
-enum { TABLE_WORDS = 21, FIRST_ENTRY = 14, MOST_TABLES = 24 };
+enum { TABLE_WORDS = 21, SET_BUFFER_ENTRY = 11, FIRST_ENTRY = 14, MOST_TABLES = 24 };
 
 struct stream_tables stream_tables;
 
@@ -46,18 +46,24 @@ static struct surroundings surroundings_of(const struct dl_find_object *libc, ui
     return found;
 }
 
+static stream_function **entry_in(stream_function **entries, enum stream_entry entry)
+{
+    return entry == STREAM_SET_BUFFER ? entries - FIRST_ENTRY + SET_BUFFER_ENTRY : entries + entry;
+}
+
 /* Most tables have no symbol, so they are known by their first two entries. */
 static void replace_within(struct span span, stream_function *const with[STREAM_ENTRIES])
 {
     stream_function *const *real = stream_tables.real, *read = real[STREAM_READ];
     stream_function **last = (stream_function **)span.end - STREAM_ENTRIES;
-    for (stream_function **entries = (stream_function **)(span.start & -sizeof read);
+    for (stream_function **entries = (stream_function **)(span.start & -sizeof read) + FIRST_ENTRY;
          entries <= last; entries++) {
         if (LIKELY(*entries != read) || entries[STREAM_WRITE] != real[STREAM_WRITE])
             continue;
+        /* Pairs with libc's load: stream_tables is filled in. */
         for (int i = 0; i < STREAM_ENTRIES; i++)
-            if (entries[i] == real[i]) /* Pairs with libc's load: stream_tables is filled in. */
-                __atomic_store_n(&entries[i], with[i], __ATOMIC_RELEASE);
+            if (*entry_in(entries, i) == real[i])
+                __atomic_store_n(entry_in(entries, i), with[i], __ATOMIC_RELEASE);
     }
 }
 
@@ -82,12 +88,13 @@ const char *stream_tables_replace(stream_function *const with[STREAM_ENTRIES])
         entries[STREAM_WRITE] != own_symbol(&symbols, "_IO_file_write"))
         return "libc's stream tables are not as cprof knows them";
     for (int i = 0; i < STREAM_ENTRIES; i++)
-        stream_tables.real[i] = entries[i];
+        stream_tables.real[i] = *entry_in(entries, i);
 
     uintptr_t start = around.protected.start, bytes = around.protected.end - start;
     if (bytes && KERNEL(mprotect, start, bytes, PROT_READ | PROT_WRITE))
         return "libc's stream tables cannot be made writable";
     replace_within(around.search, with);
+    stream_tables.are_replaced = true;
     if (bytes)
         KERNEL(mprotect, start, bytes, PROT_READ);
     return NULL;

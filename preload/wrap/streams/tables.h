@@ -17,6 +17,7 @@ enum stream_entry {
     STREAM_SEEK,
     STREAM_CLOSE,
     STREAM_STAT,
+    STREAM_SET_BUFFER, /* makes none, and lies before the others */
     STREAM_ENTRIES
 };
 
@@ -24,6 +25,7 @@ typedef long stream_function(FILE *stream, long a, long b);
 
 struct stream_tables {
     stream_function *real[STREAM_ENTRIES];
+    bool are_replaced;
 };
 
 /* Filled in before any entry is replaced. */

@@ -51,3 +51,10 @@ def test_the_stream_of_popen_is_seen(cprof, streams):
 
 def test_a_thread_can_be_cancelled_beneath_a_stream(cprof, streams):
     assert cprof.preload([streams, "cancelled"]).report(by="file").calls("read", file="pipe") == 1
+
+
+@pytest.mark.parametrize("mode", ["left_over", "left_over_wide"])
+def test_the_table_has_the_writes_of_exit_itself(cprof, streams, mode):
+    run = cprof.preload([streams, mode], only="write")
+    assert run.stdout == "left\n" and ", 2 calls\n" in run.stderr
+    assert run.report()["run"]["state"] == "exited" and run.report().calls("write") == 2

@@ -43,6 +43,18 @@ static void unflushed(void)
         wait(NULL);
 }
 
+static void left_over(void)
+{
+    fputs("over\n", fopen("link", "w"));
+    fputs("left\n", stdout);
+}
+
+static void left_over_wide(void)
+{
+    fputws(L"over\n", fopen("link", "w"));
+    fputws(L"left\n", stdout);
+}
+
 static void cut_short(void)
 {
     FILE *file = fopen("link", "w");
@@ -87,6 +99,8 @@ int main(int argc, char **argv)
     MODE(round_trip);
     MODE(wide);
     MODE(unflushed);
+    MODE(left_over);
+    MODE(left_over_wide);
     MODE(cut_short);
     MODE(piped);
     return !strcmp(mode, "cancelled") && cancelled();
