@@ -17,7 +17,8 @@ static const char runtime_entries[] =
 static const char operator_tails[] =
     " RKSt9nothrow_t St11align_val_t St11align_val_tRKSt9nothrow_t ";
 static const char ring_submits[] = "io_uring_submit io_uring_submit_and_get_events ";
-static const char ring_waits[] = "io_uring_submit_and_wait* io_uring_wait_cqe* __io_uring_get_cqe ";
+static const char ring_waits[] = "io_uring_submit_and_wait* "
+                                 "io_uring_wait_cqe* __io_uring_get_cqe io_uring_enter* ";
 static const char sanitizers[] =
     "libasan.* libhwasan.* liblsan.* libtsan.* libubsan.* libclang_rt.* ";
 static const char system_libraries[] = "libc.so.* ld-linux* libunwind.* libunwind-* ";

@@ -48,6 +48,7 @@ struct sampled_thread {
     int timer;
     unsigned holds; /* enum sampler_hold */
     bool is_wanted, is_sampling;
+    bool was_held;       /* since the last sample, which then stands for one tick alone */
     uint64_t sampled_ns; /* the CPU time that samples have dealt with */
     uint64_t owed_ns;    /* the part of that which the next walk will take on */
     int64_t credit_ns;   /* what walks may still cost */
@@ -59,6 +60,7 @@ static THREAD_LOCAL struct sampled_thread *own;
 static bool is_on, is_stopped;
 static uint32_t timers, most_timers;
 static unsigned long capabilities;
+static struct timespec tick; /* known from the first hold */
 
 void sampler_note_gap(const char *cause)
 {
@@ -120,6 +122,9 @@ static void take_sample(struct sampled_thread *thread, ucontext_t *context, long
     /* Time in which no signal could come belongs to no sample. */
     uint64_t cpu_ns = totals->counted_cpu_ns - thread->sampled_ns;
     uint64_t most_ns = (uint64_t)(overruns + 2) * PERIOD_NS + LONGEST_TICK_NS;
+    if (thread->was_held)
+        most_ns = (uint64_t)tick.tv_nsec;
+    thread->was_held = false;
     if (cpu_ns > most_ns + LEAST_MISSED_NS)
         sampler_note_gap(MISSED);
     thread->sampled_ns = totals->counted_cpu_ns;
@@ -199,7 +204,7 @@ static void start_thread(struct lane *lane, uint64_t mask)
     own->lane = lane;
     own->thread_pointer = thread_pointer();
     own->holds = mask & SIGNAL_BIT(TIMER_SIGNAL) ? HOLD_SIGNAL_BLOCKED : 0;
-    own->sampled_ns = own->owed_ns = 0;
+    own->sampled_ns = own->owed_ns = own->was_held = 0;
     own->credit_ns = MOST_CREDIT_NS;
     /* The first sample is a process's dearest. This way few short lives have one, but some do. */
     own->left_ns = (long)(hash_word(lane->random, clock_now()) % PERIOD_NS);
@@ -323,7 +328,11 @@ void sampler_hold(enum sampler_hold reason, bool on)
         run_timer(own);
         return;
     }
-    struct itimerspec earlier = {0};
-    KERNEL(timer_settime, own->timer, 0, &(struct itimerspec){0}, &earlier);
-    own->left_ns = earlier.it_value.tv_nsec;
+    /* The kernel forgets that a timer was due if it is stopped before the tick. So one that is
+     * stopped often would never fire, unless it is due at once each time. */
+    KERNEL(timer_settime, own->timer, 0, &(struct itimerspec){0}, NULL);
+    own->left_ns = 0;
+    if (!tick.tv_nsec)
+        clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    own->was_held = true;
 }

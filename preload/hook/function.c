@@ -4,6 +4,7 @@
 
 #include "common/format/catalog.h"
 #include "common/format/function_rule.h"
+#include "preload/hook/ring_waits.h"
 #include "preload/hook/selection.h"
 #include "preload/profile/gap.h"
 #include "preload/profile/log.h"
@@ -42,6 +43,15 @@ static bool bring_to_wrapper(struct reference *reference)
         return false;
     reference->address = elf_address(&module_self->symbols, wrapper.symbol);
     return true;
+}
+
+static bool bring_to_shelter(struct reference *reference)
+{
+    const struct definition *definition = &reference->definition;
+    void *shelter =
+        ring_waits_shelter(elf_address(&definition->module->symbols, definition->symbol));
+    reference->address = shelter ?: reference->address;
+    return shelter;
 }
 
 static enum function_verdict choose(const struct reference *reference, struct hook *model,
@@ -91,6 +101,9 @@ enum function_verdict function_judge(struct reference *reference, struct hook *m
         *definition = scope_next(module_self, reference->name, reference->version);
         if (row || !is_libc(definition->module))
             return FUNCTION_LEFT;
+    } else if (function_default_rule(reference->name) == RULE_RING_WAIT) {
+        wrapped = bring_to_shelter(reference);
+        row = NULL; /* liburing's io_uring_enter passes no wrapper */
     } else if (row && (precedes_self(definition->module) ||
                        !strncmp(definition->module->name, "libaio.", 7))) {
         return FUNCTION_LEFT; /* it may forward to the wrapper, which would count it again */

@@ -8,6 +8,7 @@ hook_sources = files(
   'modules/patch.c',
   'modules/scope.c',
   'return_stub.c',
+  'ring_waits.c',
   'selection.c',
   'slots.c',
   'start.c',

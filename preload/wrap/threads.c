@@ -1,5 +1,7 @@
 /* Has each new thread take a lane as it starts, so that it is listed and sampled even if it makes
- * no traced call. No frame of ours stays on its stack. */
+ * no traced call. No frame of ours stays on its stack. Also sees waits in pthread_once. */
+#include <string.h>
+
 #include "preload/record/lanes.h"
 #include "preload/runtime/runtime.h"
 #include "preload/sys/arena.h"
@@ -94,3 +96,29 @@ long wrap_thrd_create(WORDS)
     return wrap_general(a, b, c, d, e, f, CATALOG_thrd_create, create_c11, WRAP_SITE(),
                         ARCH_CALL_POSITION());
 }
+
+/* Nearly every call finds the work done, and one that does it runs the program's own code. So only
+ * a call that finds another thread at it is recorded. ThreadSanitizer's states are not glibc's. */
+static NOINLINE long wait_for_once(long once, long function, enum catalog_id symbol, uintptr_t site,
+                                   uintptr_t position)
+{
+    wrap_function *real = next_of(symbol);
+    if (strcmp(next_library(symbol) ?: "", "libc.so.6") != 0)
+        return real(once, function, 0, 0, 0, 0);
+    /* call_once is pthread_once by another name, but has no result. */
+    return wrap_general(once, function, 0, 0, 0, 0, CATALOG_once_wait, NULL, site, position);
+}
+
+enum { ONCE_STATE = 3, ONCE_IN_PROGRESS = 1 };
+
+#define ONCE_WRAPPER(name)                                                                         \
+    EXPORT long wrap_##name(const int *once, long function) __asm__(#name);                        \
+    long wrap_##name(const int *once, long function)                                               \
+    {                                                                                              \
+        if (UNLIKELY((__atomic_load_n(once, __ATOMIC_RELAXED) & ONCE_STATE) == ONCE_IN_PROGRESS))  \
+            return wait_for_once((long)once, function, CATALOG_##name, WRAP_SITE(),                \
+                                 ARCH_CALL_POSITION());                                            \
+        return ((__typeof__(wrap_##name) *)next_of(CATALOG_##name))(once, function);               \
+    }
+ONCE_WRAPPER(pthread_once)
+ONCE_WRAPPER(call_once)

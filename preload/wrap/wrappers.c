@@ -184,4 +184,11 @@ INLINE long dispatch(enum catalog_id symbol, short_path *recorded, WORDS, uintpt
                                             next_of_old(CATALOG_##name), WRAP_SITE(),              \
                                             ARCH_CALL_POSITION());                                 \
     }
+#define SAME(name, version)                                                                        \
+    __asm__(".symver wrap_old_same_" #name ", " #name "@" version);                                \
+    EXPORT long wrap_old_same_##name(WORDS)                                                        \
+    {                                                                                              \
+        return general_path(CATALOG_##name)(a, b, c, d, e, f, CATALOG_##name, NULL, WRAP_SITE(),   \
+                                            ARCH_CALL_POSITION());                                 \
+    }
 #include "old_versions.def"

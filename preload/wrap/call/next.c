@@ -25,6 +25,7 @@ static const struct old_version {
     char version[14];
 } old_versions[] = {
 #define OLD(name, version) {CATALOG_##name, version},
+#define SAME(name, version)
 #include "old_versions.def"
     {CATALOG_COUNT, ""},
 };
@@ -53,6 +54,8 @@ const char *next_name(enum catalog_id symbol)
     case CATALOG_io_pgetevents:
     case CATALOG_io_uring_enter:
         return catalog_rows[CATALOG_syscall].name;
+    case CATALOG_once_wait:
+        return catalog_rows[CATALOG_pthread_once].name;
     case CATALOG_cond_relock:
         return catalog_rows[CATALOG_pthread_mutex_lock].name;
     default:

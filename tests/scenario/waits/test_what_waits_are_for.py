@@ -126,3 +126,25 @@ for file in files: os.write(file, b"x")"""
     report = cprof.preload([PYTHON, "-Sc", script]).report(by="file")
     assert {row["file"] for row in report.rows("write")} == {
         str(tmp_path / "new/moved"), str(tmp_path / "link")}
+
+
+@pytest.mark.not_emulated("it has no io_uring")
+@pytest.mark.parametrize("settings", [{}, {"only": "malloc"}])
+def test_no_sample_cuts_a_wait_of_liburing_short(cprof, build, settings):
+    run = cprof.preload([build.program("waits/ring_timeouts.c", "-luring")], check=False,
+                        **settings)
+    if run.status == 77:
+        pytest.skip("the kernel does not offer it")
+    assert run.stdout == "0 cut short\n"
+    assert cprof.report("--cpu", run.profile).row("compute")["samples"] > 0
+    assert bool(run.report().calls("io_uring_enter2")) == (not settings)
+
+
+@pytest.mark.not_emulated("the emulator's own sleeps look like the program's")
+@pytest.mark.parametrize("bits", [32, 64])
+def test_functions_that_block_inside_libc_have_rows(cprof, build, bits):
+    program = build.program("waits/composite.c", f"-D_FILE_OFFSET_BITS={bits}")
+    report = cprof.preload([program]).report()
+    for name in "fts_children fts_read glob wordexp scandirat lio_listio".split():
+        assert report.calls(name) == 1, name
+    assert report.calls("once_wait") == 2
