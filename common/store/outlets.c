@@ -1,5 +1,5 @@
-/* The text is REPORTER:DEVICE:INODE: and then the log's and the table's path, each as SIZE:BYTES.
- */
+/* The text is FILTERS:REPORTER:DEVICE:INODE: and then the log's and the table's path, each as
+ * SIZE:BYTES. FILTERS is one digit. */
 #include "common/store/outlets.h"
 
 #include <fcntl.h>
@@ -36,11 +36,23 @@ static void add_path(struct text *ticket, const char *path)
         text_add(ticket, "0:");
 }
 
+static char digit_for(unsigned number)
+{
+    return (char)('0' + (number < 9 ? number : 9));
+}
+
+void outlets_set_safe_filters(char *ticket, unsigned safe_filters)
+{
+    if (*ticket >= '0' && *ticket <= '9')
+        *ticket = digit_for(safe_filters);
+}
+
 void outlets_decide(struct text *ticket, const struct settings *settings, int32_t reporter_pid,
-                    struct text *problem)
+                    unsigned safe_filters, struct text *problem)
 {
     struct stat status = {0};
     KERNEL(fstat, 2, &status);
+    text_append(ticket, (char[]){digit_for(safe_filters), ':'}, 2);
     text_format(ticket, "%d:%lu:%lu:", reporter_pid, (unsigned long)status.st_dev,
                 (unsigned long)status.st_ino);
     add_path(ticket,
@@ -69,6 +81,7 @@ static const char *read_path(const char **at, char *(*keep)(const char *bytes, s
 const char *outlets_read(struct outlets *outlets, const char *ticket,
                          char *(*keep)(const char *bytes, size_t size))
 {
+    outlets->safe_filters = (unsigned)read_number(&ticket);
     outlets->reporter_pid = (int32_t)read_number(&ticket);
     outlets->stderr_device = read_number(&ticket);
     outlets->stderr_inode = read_number(&ticket);

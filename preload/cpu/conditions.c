@@ -7,14 +7,19 @@
 #include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "common/base/kernel.h"
 #include "preload/arch/signals.h"
-#include "preload/profile/mapping.h"
+#include "preload/profile/process.h"
+#include "preload/profile/run_settings.h"
+#include "preload/record/lanes.h"
 #include "preload/sys/confine.h"
+#include "preload/sys/environment.h"
 #include "preload/sys/file.h"
 
 static bool is_emulated;
+static unsigned safe_filters; /* the process's own, while it is under no other */
 
 struct confinement {
     uint64_t filters;
@@ -32,34 +37,38 @@ static struct confinement confinement_in(const char *path)
 
 /* A filter cannot be read back. But one that a privileged runtime has laid on a whole container
  * must suit any program. One that is made for a single program may kill at any call. */
-static bool filters_are_a_containers(void)
+unsigned conditions_trusted_filters(void)
 {
+    if (KERNEL(prctl, PR_GET_SECCOMP) <= 0)
+        return 0;
     struct confinement own = confinement_in("/proc/self/status");
-    return own.filters && !own.was_voluntary &&
-           own.filters == confinement_in("/proc/1/status").filters;
+    bool is_containers =
+        !own.was_voluntary && own.filters == confinement_in("/proc/1/status").filters;
+    return is_containers ? (unsigned)own.filters : 0;
 }
 
-void conditions_check_filters(bool opens_run)
+/* Filters are only ever added, so one that an untraced program has installed shows in their number.
+ */
+void conditions_check_filters(void)
 {
-    uint32_t *filters = &mapping_store.header->filters;
     long mode = KERNEL(prctl, PR_GET_SECCOMP);
     /* qemu-user refuses all of seccomp. */
     is_emulated = mode == -EINVAL;
     if (!mode || is_emulated)
         return;
-    if (opens_run && SHARED(*filters) == FILTERS_UNKNOWN && filters_are_a_containers())
-        conditions_note_filter(true);
-    confine_allow_extras(SHARED(*filters) == FILTERS_ALLOW_SAMPLES);
+    if (run_outlets.safe_filters)
+        safe_filters = (unsigned)confinement_in("/proc/self/status").filters;
+    confine_allow_extras(safe_filters && safe_filters <= run_outlets.safe_filters);
 }
 
+/* A vfork child has its parent's environment, but not its filters. A copy of the environment that
+ * was made earlier keeps the lower number, which errs on the safe side. */
 void conditions_note_filter(bool allows_samples)
 {
-    uint32_t *filters = &mapping_store.header->filters, unknown = FILTERS_UNKNOWN;
-    if (allows_samples)
-        __atomic_compare_exchange_n(filters, &unknown, FILTERS_ALLOW_SAMPLES, false,
-                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED);
-    else
-        __atomic_store_n(filters, FILTERS_FORBID_SAMPLES, __ATOMIC_RELAXED);
+    char *ticket = environ ? (char *)settings_variable(environ, ENVIRONMENT_JOIN) : NULL;
+    if (ticket && lane_process() == process_self)
+        outlets_set_safe_filters(
+            ticket, allows_samples ? __atomic_add_fetch(&safe_filters, 1, __ATOMIC_RELAXED) : 0);
 }
 
 static uint32_t version_in_notes(const char *notes, size_t size)

@@ -8,9 +8,12 @@
 #define CONDITIONS_FILTER "a seccomp filter forbids CPU timers, or is not known to allow them"
 #define CONDITIONS_FEW_SIGNALS "the limit on pending signals is too low to spare any for timers"
 
+/* For a run's first process: how many seccomp filters it is under, if they can be trusted. */
+unsigned conditions_trusted_filters(void);
+
 /* Looks at the seccomp filters that the program was started under, and gives up the system calls
  * that only samples and totals need unless those are known to be safe. Call it first. */
-void conditions_check_filters(bool opens_run);
+void conditions_check_filters(void);
 
 /* Tells later programs of a filter that this one has installed. */
 void conditions_note_filter(bool allows_samples);

@@ -211,9 +211,9 @@ static void start_thread(struct lane *lane, uint64_t mask)
     make_timer(own);
 }
 
-void sampler_start(bool opens_run)
+void sampler_start(void)
 {
-    conditions_check_filters(opens_run);
+    conditions_check_filters();
     if (!run_settings.cpu || !samples_start())
         return;
     const char *obstacle = conditions_obstacle();

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 /* From now on, each thread is sampled once it has a lane. Call it before the first has one. */
-void sampler_start(bool opens_run);
+void sampler_start(void);
 
 /* Call in a forked child, which has no timers. */
 void sampler_forked(void);

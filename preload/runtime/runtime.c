@@ -7,6 +7,7 @@
 #include "common/base/kernel.h"
 #include "common/settings/rank.h"
 #include "common/store/staging.h"
+#include "preload/cpu/conditions.h"
 #include "preload/cpu/sampler.h"
 #include "preload/heap/heap.h"
 #include "preload/profile/clock.h"
@@ -64,7 +65,7 @@ static void write_ticket(int pid, struct text *problem)
     char bytes[room];
     struct text ticket = {.bytes = bytes, .capacity = room};
     text_add(&ticket, ENVIRONMENT_JOIN "=");
-    outlets_decide(&ticket, &run_settings, pid, problem);
+    outlets_decide(&ticket, &run_settings, pid, conditions_trusted_filters(), problem);
     store_ticket(&mapping_store, &ticket);
     outlets_read(&run_outlets, bytes + sizeof ENVIRONMENT_JOIN, arena_copy);
     unpublished_ticket = arena_copy(bytes, ticket.size);
@@ -129,7 +130,7 @@ static bool start(const char *ticket, char *const *environment)
     struct rank rank;
     rank_find(&rank, environment);
     process_start(environment_program(), rank.rank);
-    sampler_start(opens_run);
+    sampler_start();
     if (run_settings.heap)
         heap_start();
     KERNEL(madvise, &gate, sizeof gate, MADV_WIPEONFORK);

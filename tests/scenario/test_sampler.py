@@ -160,6 +160,18 @@ def test_a_filter_is_sampled_under_only_if_that_is_safe(cprof, places, launcher,
     assert ["seccomp" in cause for cause in unsampled(report)] == [True] * (not has_samples)
 
 
+@sampled
+def test_a_filter_of_an_untraced_program_is_not_taken_for_the_one_that_was_tried(cprof, build, places,
+                                                                                launcher):
+    inner = script(cprof.folder / "inner", f"exec {places} third")
+    static = build.program("launch/launcher.c", "-static")
+    outer = script(cprof.folder / "outer", f"exec {cprof.path} run {static} "
+                                           f"forbid={system_call('timer_create')} execv {inner}")
+    run = cprof.native([launcher, f"forbid={system_call('perf_event_open')}", "execv", outer],
+                       output=cprof.folder / "p.cprof")
+    assert taken(run)["third"] and "seccomp" in unsampled(cprof.report("--cpu", run.profile))[0]
+
+
 def test_an_emulator_is_a_gap(cprof, places):
     command = [places, "third"] if EMULATOR else ["valgrind", "-q", "--tool=none", places, "third"]
     profile = cprof.preload(command).profile

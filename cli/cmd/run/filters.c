@@ -4,6 +4,9 @@
 #include <linux/seccomp.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -29,18 +32,29 @@ static bool make_calls(void)
            signal(SIGURG, ignore) != SIG_ERR && !raise(SIGURG);
 }
 
-void filters_try(struct profile_header *header)
+static unsigned count_filters(void)
+{
+    static const char label[] = "Seccomp_filters:";
+    FILE *status = fopen("/proc/self/status", "re");
+    unsigned count = 0;
+    for (char line[256]; status && fgets(line, sizeof line, status);)
+        if (!strncmp(line, label, strlen(label)))
+            count = (unsigned)strtoul(line + strlen(label), NULL, 10);
+    if (status)
+        fclose(status);
+    return count;
+}
+
+unsigned filters_try(void)
 {
     if (prctl(PR_GET_SECCOMP) != SECCOMP_MODE_FILTER)
-        return;
-    header->filters = FILTERS_FORBID_SAMPLES;
+        return 0;
     pid_t child = fork();
-    if (child == 0) {
-        /* Its death must leave no core dump. */
-        if (!prctl(PR_SET_DUMPABLE, 0) && make_calls())
-            header->filters = FILTERS_ALLOW_SAMPLES;
-        _exit(0);
+    /* Its death must leave no core dump. */
+    if (child == 0)
+        _exit(prctl(PR_SET_DUMPABLE, 0) || !make_calls());
+    int status = -1;
+    while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) {
     }
-    while (child > 0 && waitpid(child, NULL, 0) < 0 && errno == EINTR) {
-    }
+    return status ? 0 : count_filters();
 }

@@ -2,10 +2,8 @@
 #ifndef CPROF_CLI_CMD_RUN_FILTERS_H
 #define CPROF_CLI_CMD_RUN_FILTERS_H
 
-#include "common/format/format.h"
-
-/* If the command is under a filter, has a child make the system calls that CPU samples need, and
- * notes in the header, which must be in shared memory, whether it came through. */
-void filters_try(struct profile_header *header);
+/* If the command is under a filter, has a child make the system calls that CPU samples need.
+ * Returns the number of filters if it came through, and else 0. */
+unsigned filters_try(void);
 
 #endif

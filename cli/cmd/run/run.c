@@ -129,7 +129,7 @@ static void create_profile(struct run *run, struct text *ticket)
         text_format(&problem, "%sthe command's children run untraced: %s", problem.size ? "; " : "",
                     strerror(-result));
     else
-        outlets_decide(ticket, &run->settings, 0, &problem);
+        outlets_decide(ticket, &run->settings, 0, filters_try(), &problem);
     if (problem.size && run->settings.verbose >= 0)
         message("%s", problem.bytes);
     if (result) {
@@ -138,7 +138,6 @@ static void create_profile(struct run *run, struct text *ticket)
     }
     if (run->has_file && *run->settings.output)
         note_outside(run->store.path, run->earlier_outside);
-    filters_try(run->store.header);
     record_launch(run);
     checkpoint_start(&run->checkpoint, &run->store);
     if (run->has_file)
