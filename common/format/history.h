@@ -53,12 +53,18 @@ struct profile_history_mark {
     struct history_figures figures; /* so far in cells; but the slowest call is the open second's */
 };
 
+enum { HISTORY_SILENCES = 3 };
+
 struct profile_history {
     profile_ref cells, marks;
     uint32_t second;     /* the open one */
     uint32_t serial;     /* odd while a second is being closed */
     uint32_t is_stopped; /* for want of room: what lies beyond the marks has no date */
     uint32_t reserved;
+    /* Of calls: the longest times that the thread spent between them, in no order. */
+    struct profile_silence {
+        uint64_t start_ticks, ticks;
+    } silences[HISTORY_SILENCES];
 };
 
 enum { HISTORY_FINE_SECONDS = 600, HISTORY_NAMED_LEVELS = 6, HISTORY_LEVELS = 21 };

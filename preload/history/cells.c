@@ -30,32 +30,37 @@ static struct profile_history_cells *claim_block(uint32_t capacity, bool is_need
     return block;
 }
 
-/* Folds into `block`, no harder than it takes to leave a quarter of it free. */
-static void move_to(struct cells *cells, struct profile_history_cells *block, struct fold *fold,
-                    struct profile_history *entry, enum history_kind kind)
+static bool is_roomy(const struct cells *cells)
+{
+    return cells->count < cells->capacity / 4 * 3;
+}
+
+static void fold_into(struct cells *cells, struct profile_history_cells *block, struct fold *fold,
+                      struct profile_history *entry, enum history_kind kind)
 {
     fold->cells = block->cells;
-    for (cells->pressure -= cells->pressure != 0;; cells->pressure++) {
-        fold_cells(fold, cells->block ? cells->block->cells : NULL, cells->count, kind,
-                   SHARED(entry->second), cells->pressure);
-        if (fold->count <= cells->capacity / 4 * 3 || cells->pressure == FOLD_MOST_PRESSURE)
-            break;
-    }
+    fold_cells(fold, cells->block ? cells->block->cells : NULL, cells->count, kind,
+               SHARED(entry->second), cells->pressure);
     block->count = cells->count = fold->first = fold->count;
+    cells->spare = cells->block;
     cells->block = block;
     /* Pairs with a reader's acquire of the ref: the cells are whole. */
     __atomic_store_n(&entry->cells, mapping_ref(block), __ATOMIC_RELEASE);
 }
 
-/* Whether so many cells are old enough to be folded that there is no need to grow. */
-static bool folds_well(const struct cells *cells, uint32_t now)
+static bool grow(struct cells *cells, struct fold *fold, struct profile_history *entry,
+                 enum history_kind kind)
 {
-    uint32_t due = 0;
-    for (uint32_t i = 0; i < cells->count; i++) {
-        const struct profile_history_cell *cell = &cells->block->cells[i];
-        due += history_level(cell->second, now, 0) > cell->level;
-    }
-    return due > cells->count / 2;
+    uint32_t capacity = cells->capacity ? 2 * cells->capacity : FIRST_CELLS;
+    struct profile_history_cells *block =
+        capacity <= FOLD_MOST_CELLS ? claim_block(capacity, !cells->block) : NULL;
+    if (!block)
+        return false;
+    cells->pressure = 0;
+    fold_into(cells, block, fold, entry, kind);
+    cells->capacity = capacity;
+    cells->spare = NULL;
+    return true;
 }
 
 bool cells_make_room(struct cells *cells, struct fold *fold, struct profile_history *entry,
@@ -63,19 +68,20 @@ bool cells_make_room(struct cells *cells, struct fold *fold, struct profile_hist
 {
     if (cells->count < cells->capacity)
         return true;
-    uint32_t larger = cells->capacity ? 2 * cells->capacity : FIRST_CELLS;
-    struct profile_history_cells *block = NULL;
-    if (larger <= FOLD_MOST_CELLS && !folds_well(cells, SHARED(entry->second)))
-        block = claim_block(larger, !cells->capacity);
-    if (block) {
-        cells->capacity = larger;
-        cells->spare = NULL;
-        cells->pressure = 0;
-    } else {
-        if (!cells->block || !(block = cells->spare ?: claim_block(cells->capacity, true)))
-            return false;
-        cells->spare = cells->block;
+    /* Until some cells are old, folding alone would gain nothing. */
+    bool is_young = !cells->block ||
+                    SHARED(entry->second) - cells->block->cells[0].second < HISTORY_FINE_SECONDS;
+    if (is_young && grow(cells, fold, entry, kind))
+        return true;
+    if (!cells->block || !(cells->spare = cells->spare ?: claim_block(cells->capacity, true)))
+        return false;
+    cells->pressure -= cells->pressure != 0;
+    fold_into(cells, cells->spare, fold, entry, kind);
+    if (is_roomy(cells) || grow(cells, fold, entry, kind))
+        return true;
+    while (!is_roomy(cells) && cells->pressure < FOLD_MOST_PRESSURE) {
+        cells->pressure++;
+        fold_into(cells, cells->spare, fold, entry, kind);
     }
-    move_to(cells, block, fold, entry, kind);
-    return cells->count <= cells->capacity - cells->capacity / 8;
+    return is_roomy(cells);
 }

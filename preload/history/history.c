@@ -10,6 +10,8 @@ enum {
     LEAST_LIFE_NS = 50000000,
     /* A lane with no more has all its records looked at, and so its untimed calls are dated too. */
     FEW_RECORDS = 1024,
+    /* A call comes by at least this often, which dates the start of a silence. */
+    BEAT_NS = 50000000,
 };
 
 void history_start(struct lane *lane)
@@ -135,6 +137,22 @@ static long close_second(struct lane *lane, enum history_kind kind, uint32_t nex
     return is_closed;
 }
 
+/* No call has ended since the lane fell due, and the one that now does is its innermost. */
+static void note_silence(const struct lane *lane)
+{
+    uint64_t due_ticks = lane->history_due_ticks[HISTORY_CALLS];
+    uint64_t end_ticks = lane->top > lane->frames ? lane->top->start_ticks : 0;
+    if (end_ticks <= due_ticks)
+        return;
+    struct profile_silence *silences = lane->histories[HISTORY_CALLS]->entry->silences,
+                           *least = silences;
+    for (size_t i = 1; i < HISTORY_SILENCES; i++)
+        least = silences[i].ticks < least->ticks ? &silences[i] : least;
+    uint64_t start_ticks = due_ticks - clock_from_ns(BEAT_NS / 2);
+    if (end_ticks - start_ticks > least->ticks)
+        *least = (struct profile_silence){start_ticks, end_ticks - start_ticks};
+}
+
 NOINLINE void history_catch_up(struct lane *lane, enum history_kind kind, uint64_t now_ticks)
 {
     clock_refine(now_ticks);
@@ -145,9 +163,10 @@ NOINLINE void history_catch_up(struct lane *lane, enum history_kind kind, uint64
         stop(lane, kind);
         return;
     }
-    /* The clock's rate is good for about as long again as it has been measured. */
-    uint64_t start = mapping_store.header->start_ticks;
-    uint64_t due = start + clock_from_ns((second + 1UL) * HISTORY_SECOND_NS);
-    uint64_t trusted = now_ticks + (now_ticks - start);
-    lane->history_due_ticks[kind] = due < trusted ? due : trusted;
+    if (kind == HISTORY_CALLS && history_is_kept(lane, kind))
+        note_silence(lane);
+    uint64_t boundary =
+        mapping_store.header->start_ticks + clock_from_ns((second + 1UL) * HISTORY_SECOND_NS);
+    uint64_t beat = now_ticks + clock_from_ns(BEAT_NS);
+    lane->history_due_ticks[kind] = boundary < beat ? boundary : beat;
 }

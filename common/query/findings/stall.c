@@ -18,6 +18,8 @@ static bool coincide(const struct slow_call *a, const struct slow_call *b)
 /* Of calls that stalled together, those on a lock or a peer probably waited for another. */
 static int likelihood_of_cause(const struct slow_call *stall)
 {
+    if (!stall->call.function)
+        return ((const struct stall *)stall)->code ? 2 : 1;
     return stall->call.lock ? 0 : stall->call.idle && stall->call.file ? 1 : 2;
 }
 
@@ -27,6 +29,24 @@ static bool is_longer(const void *a, const void *b, const void *context)
     return ((const struct slow_call *)a)->duration_ns > ((const struct slow_call *)b)->duration_ns;
 }
 
+/* Returns the options that show more of it. */
+static const char *tell_cause(struct text *text, struct report *report, const struct stall *stall)
+{
+    enum { CODE_ROOM = 80 };
+    if (stall->slow.call.function) {
+        text_add(text, " in ");
+        phrase_call(text, &report->names, &stall->slow.call);
+        return stall->slow.call.lock ? "--by lock,site" : "--by file,site";
+    }
+    if (!stall->code) {
+        text_add(text, ", outside any traced call");
+        return "--by time,thread";
+    }
+    text_add(text, ", computing mostly in ");
+    phrase_code(text, report, stall->code, CODE_ROOM);
+    return "--cpu";
+}
+
 static void tell(struct report *report, const struct slow_call *stall, size_t others)
 {
     uint64_t offset_ns = excess_of(stall->start_ns, report->start_ns);
@@ -34,14 +54,13 @@ static void tell(struct report *report, const struct slow_call *stall, size_t ot
     phrase_group(&text, report, stall->thread.group);
     text_format(&text, " stalled for %s at ", DURATION(stall->duration_ns));
     moment_write(&text, report, stall->start_ns);
-    text_format(&text, " (%s into the run) in ", DURATION(offset_ns));
-    phrase_call(&text, &report->names, &stall->call);
+    text_format(&text, " (%s into the run)", DURATION(offset_ns));
+    const char *question = tell_cause(&text, report, (const struct stall *)stall);
     if (others)
         text_format(&text, "; so did %zu other thread%s", others, plural(others));
     finding_add(report, WEIGHT + stall->duration_ns, &text);
     TEXT_LOCAL(options, 128);
-    text_format(&options, "--by %s,site --since %lus --until %lus",
-                stall->call.lock ? "lock" : "file", offset_ns / SECOND_NS,
+    text_format(&options, "%s --since %lus --until %lus", question, offset_ns / SECOND_NS,
                 (offset_ns + stall->duration_ns) / SECOND_NS + 1);
     if (report->findings.count)
         ((struct finding *)report->findings.items[report->findings.count - 1])->options =

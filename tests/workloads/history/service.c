@@ -102,6 +102,13 @@ static void serve(long ms)
             request(1);
 }
 
+__attribute__((noinline)) void collect_garbage(void)
+{
+    for (long end = now(CLOCK_MONOTONIC) + 700 * MS; now(CLOCK_MONOTONIC) < end;)
+        for (volatile int i = 0; i < 500000; i++) {
+        }
+}
+
 __attribute__((noinline)) void stall(const char *how)
 {
     pthread_t thread;
@@ -114,6 +121,10 @@ __attribute__((noinline)) void stall(const char *how)
     long start = now(CLOCK_REALTIME);
     if (!strcmp(how, "lock"))
         pthread_mutex_lock(&table_lock);
+    else if (!strcmp(how, "compute"))
+        collect_garbage();
+    else if (!strcmp(how, "unseen"))
+        rest_unseen(700);
     else if (!strcmp(how, "sleep"))
         usleep(700000);
     else if (!strcmp(how, "read") && read(ends[0], &byte, 1) != 1)
@@ -128,7 +139,7 @@ int main(int argc, char **argv)
     if (argc == 3 && !strcmp(argv[1], "stall")) {
         serve(600);
         stall(argv[2]);
-        serve(500);
+        serve(700);
     } else if (argc == 4 && !strcmp(argv[1], "steady")) {
         steady(atol(argv[2]), atoi(argv[3]));
     } else {

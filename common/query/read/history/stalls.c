@@ -1,7 +1,10 @@
 #include "common/query/read/history/stalls.h"
 
+#include "common/format/history.h"
 #include "common/query/figures.h"
+#include "common/query/findings/stall.h"
 #include "common/query/read/decode.h"
+#include "common/query/read/history/silences.h"
 
 enum {
     LEAST_NS = 500000000,
@@ -41,21 +44,21 @@ static bool may_be_stall(const struct call *call)
            strstr(call->function->symbol, "sleep");
 }
 
-static void keep(struct report *report, const struct slow_call *found)
+static void keep(struct report *report, const struct stall *found)
 {
-    struct slow_call *place = NULL;
+    struct stall *place = NULL;
     if (report->stalls.count < MOST_STALLS)
         place = list_add_new(&report->stalls, report->pool, sizeof *place);
     else
-        LIST_EACH (struct slow_call, stall, &report->stalls)
-            place = stall->duration_ns < (place ?: found)->duration_ns ? stall : place;
+        LIST_EACH (struct stall, stall, &report->stalls)
+            place = stall->slow.duration_ns < (place ?: found)->slow.duration_ns ? stall : place;
     if (!place)
         return;
     *place = *found;
-    place->call.thread = &place->thread;
+    place->slow.call.thread = &place->slow.thread;
 }
 
-static void judge(struct scan *scan, const struct lane *lane, size_t index)
+static void judge_call(struct scan *scan, const struct lane *lane, size_t index)
 {
     struct profile_slow_call entry = lane->entry->slowest[index];
     uint64_t ns = reader_ns(scan->reader, entry.ticks),
@@ -82,11 +85,40 @@ static void judge(struct scan *scan, const struct lane *lane, size_t index)
     bool is_waiting = call.idle || call.file || call.lock || function_is_in(call.function, "@net");
     if (is_cause && may_be_stall(&call) &&
         ((is_unusual && !call.idle) || (is_waiting && is_rare(lane->entry, index))))
-        keep(scan->report, &(struct slow_call){ns, start_ns, call, *call.thread, runnable_ns});
+        keep(scan->report,
+             &(struct stall){.slow = {ns, start_ns, call, *call.thread, runnable_ns}});
+}
+
+static void judge_silence(struct scan *scan, const struct lane *lane,
+                          const struct profile_history *history, struct profile_silence silence)
+{
+    struct thread *thread = lane->thread;
+    uint64_t ns = reader_ns(scan->reader, silence.ticks),
+             start_ns = scan_date(scan, silence.start_ticks);
+    uint64_t since_ns = reader_moment(scan->reader, silence.start_ticks);
+    size_t alike = 0;
+    for (size_t i = 0; i < HISTORY_SILENCES; i++)
+        alike += history->silences[i].ticks >= silence.ticks / 4;
+    /* A program that reads, computes and then writes is silent for most of its life. */
+    if (ns < LEAST_NS || alike > MOST_ALIKE || 2 * thread->lifetime_ns < 5 * ns ||
+        !is_in_midlife(thread, start_ns, ns) || !span_overlaps(scan->span, since_ns, ns))
+        return;
+    const struct code_frame *code =
+        silences_find_code(scan, lane, (struct period){since_ns, since_ns + ns});
+    keep(scan->report, &(struct stall){{ns, start_ns, .thread = *thread}, code});
 }
 
 void stalls_add_lane(struct scan *scan, struct lane *lane)
 {
     for (size_t i = 0; lane->thread->group && i < SLOW_CALLS; i++)
-        judge(scan, lane, i);
+        judge_call(scan, lane, i);
+    const struct profile_history *history =
+        READER_AT(scan->reader, struct profile_history,
+                  reader_follow(&lane->entry->histories[HISTORY_CALLS]));
+    /* A pause, or a lane that only signal handlers use, is silent for no fault of the thread's. */
+    if (!history || !lane->thread->group || lane->process->entry->pause_start_ns ||
+        lane->entry->flags & THREAD_INTERRUPTS)
+        return;
+    for (size_t i = 0; i < HISTORY_SILENCES; i++)
+        judge_silence(scan, lane, history, history->silences[i]);
 }

@@ -1,4 +1,4 @@
-/* Finds the calls that held up a thread which was otherwise getting on, for report.stalls. */
+/* Finds what held up a thread which was otherwise getting on, for report.stalls. */
 #ifndef CPROF_COMMON_QUERY_READ_HISTORY_STALLS_H
 #define CPROF_COMMON_QUERY_READ_HISTORY_STALLS_H
 
