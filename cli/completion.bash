@@ -42,7 +42,7 @@ _cprof_values() {
     top:--sort | top:-s) _cprof_lines total self calls errors bytes p50 p99 max name ;;
     *:--sort | *:-s) "$3" report --sort help | sed 's/_ns$//' ;;
     *:--value) _cprof_lines time calls bytes samples peak live blocks temporary ;;
-    export:--format | export:-f) _cprof_lines pprof perfetto chrome folded html ;;
+    export:--format | export:-f) _cprof_lines pprof perfetto chrome folded html prometheus ;;
     diff:--format | diff:-f) _cprof_lines table json markdown ;;
     *:--format | *:-f) _cprof_lines table json csv ;;
     esac

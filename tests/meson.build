@@ -17,3 +17,6 @@ endforeach
 
 test('nesting', executable('nesting_test', 'unit/nesting_test.c', '../cli/output/export/nesting.c',
   include_directories: root))
+
+test('history', executable('history_test', 'unit/history_test.c', '../preload/history/fold.c',
+  include_directories: root))
