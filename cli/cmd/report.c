@@ -17,6 +17,7 @@
 #include "common/query/kinds.h"
 #include "common/query/where.h"
 #include "common/screen/first_screen.h"
+#include "common/screen/wrapper_hint.h"
 
 enum { OPTION_SORT = SPAN_OPTIONS, OPTION_TOP, OPTION_TREE, OPTION_FORMAT };
 
@@ -174,7 +175,8 @@ static void arrange_rows(struct report *report, const struct question *question)
 
 static void print(struct report *report, const struct question *question)
 {
-    struct summary_style style = {question->top, .colour = colour_wanted(STDOUT_FILENO)};
+    struct summary_style style = {question->top, .colour = colour_wanted(STDOUT_FILENO),
+                                  .advise = wrapper_hint_advise};
     struct text *out = query_stdout();
     if (question->wants_rows)
         style.top = terminal_rows(question);

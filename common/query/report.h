@@ -133,6 +133,13 @@ static inline bool request_uses_history(const struct report_request *request)
 
 enum { REPORT_SLOWEST = 10, REPORT_FINDINGS = 5 };
 
+/* How often a function was called from one place, which has not been named yet. */
+struct site_calls {
+    const struct function *function;
+    struct place *site; /* NULL for all places */
+    uint64_t calls;
+};
+
 struct report {
     struct report_request request;
     struct pool *pool;
@@ -143,6 +150,7 @@ struct report {
     struct table evidence;  /* by group, file, lock and error */
     struct table subjects;  /* by group, file and lock */
     struct table functions; /* by nothing; only frames have histograms */
+    struct map site_calls;  /* struct site_calls, with WANT_OVERVIEW */
     struct map groups;      /* struct thread_group, busiest first */
     struct list threads;    /* struct thread */
     struct list slowest;    /* struct slow_call: working calls, slowest first */

@@ -95,6 +95,15 @@ static void add_to_rows(struct report *report, struct batch *batch)
     add_to_table(report, &report->table, batch, true);
 }
 
+static void add_to_site(struct report *report, const struct batch *batch, struct place *site)
+{
+    struct site_calls key = {batch->call->function, site, 0};
+    struct site_calls *sum = map_get(&report->site_calls, report->pool, &key,
+                                     offsetof(struct site_calls, calls), sizeof key);
+    if (sum)
+        sum->calls += batch->counts->calls;
+}
+
 static void add_to_overview(struct report *report, struct batch *batch)
 {
     const struct call *call = batch->call;
@@ -105,6 +114,10 @@ static void add_to_overview(struct report *report, struct batch *batch)
         add_to_table(report, &report->evidence, batch, false);
     }
     add_to_table(report, &report->functions, batch, call->function->op_class == OP_FRAME);
+    if (call->site && !function_is_annotation(call->function)) {
+        add_to_site(report, batch, call->site);
+        add_to_site(report, batch, NULL);
+    }
 }
 
 void rows_add(struct report *report, const struct call *call, const struct counts *counts,

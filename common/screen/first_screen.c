@@ -21,6 +21,8 @@ static void print_gaps(const struct screen *screen)
 static void print_remedy(const struct screen *screen)
 {
     screen_missing_names(screen, 1);
+    if (screen->style.advise)
+        screen->style.advise(screen->report, screen->out);
 }
 
 static void print_screen(const struct screen *screen)

@@ -5,10 +5,15 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+struct report;
+struct text;
+
 struct summary_style {
     size_t top; /* the length of each list, or 0 for as much as fits a screen */
     bool colour;
     const char *ranks_word; /* a shell word for the job's profiles; NULL for their folder */
+    /* Adds advice that only the command can work out. May be NULL. */
+    void (*advise)(struct report *report, struct text *out);
 };
 
 #endif

@@ -8,7 +8,7 @@
 #include "common/query/figures.h"
 #include "common/screen/grid.h"
 
-enum { LEAST_CALLS = 100, OTHERS_DIVISOR = 4 };
+enum { LEAST_CALLS = 100, LEAST_UNASKED_CALLS = 10000, OTHERS_DIVISOR = 4 };
 
 struct tally {
     const struct function *function;
@@ -55,6 +55,33 @@ static void print(const struct tally *wrapper, uint64_t all_calls, struct text *
               site, figure_share(wrapper->calls, all_calls).text, function, pattern.bytes);
 }
 
+static bool is_nearly_all(uint64_t calls, uint64_t all_calls)
+{
+    return calls >= all_calls - all_calls / OTHERS_DIVISOR;
+}
+
+void wrapper_hint_advise(struct report *report, struct text *out)
+{
+    struct tally best = {.calls = LEAST_UNASKED_CALLS};
+    uint64_t all_calls = 0;
+    LIST_EACH (const struct site_calls, one, &report->site_calls.entries) {
+        if (!one->site || one->calls < best.calls)
+            continue;
+        const struct site_calls key = {one->function, NULL, 0},
+                                *all = map_find(&report->site_calls, &key,
+                                                offsetof(struct site_calls, calls));
+        if (!all || !is_nearly_all(one->calls, all->calls))
+            continue;
+        const char *name = names_resolve(&report->names, one->site)->name;
+        if (name && is_named_after(name, one->function)) {
+            best = (struct tally){one->function, name, one->calls};
+            all_calls = all->calls;
+        }
+    }
+    if (best.site)
+        print(&best, all_calls, out);
+}
+
 void wrapper_hint_print(struct report *report, struct text *out)
 {
     struct map tallies = {0};
@@ -68,8 +95,7 @@ void wrapper_hint_print(struct report *report, struct text *out)
     LIST_EACH (const struct tally, tally, &tallies.entries) {
         uint64_t all_calls = tally_of(&tallies, report, tally->function, NULL)->calls;
         if (tally->site && tally->calls >= LEAST_CALLS && (!best || tally->calls > best->calls) &&
-            tally->calls >= all_calls - all_calls / OTHERS_DIVISOR &&
-            is_named_after(tally->site, tally->function))
+            is_nearly_all(tally->calls, all_calls) && is_named_after(tally->site, tally->function))
             best = tally;
     }
     if (best)

@@ -8,4 +8,7 @@
  * the command alone, whose pool never runs out. */
 void wrapper_hint_print(struct report *report, struct text *out);
 
+/* The same for the first screen, where it takes more calls. Few sites are named for it. */
+void wrapper_hint_advise(struct report *report, struct text *out);
+
 #endif

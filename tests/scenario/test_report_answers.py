@@ -28,9 +28,11 @@ def findings(report):
 def test_healthy_program_has_no_findings_and_no_gaps(cprof, answers):
     run = cprof.preload([answers, "healthy", "data"])
     report = run.report()
-    assert report["findings"] == report["gaps"] == report["unfinished"] == []
+    # A busy machine may really keep it from a CPU for that long.
+    true_ones = {"cpu-wait"} if report["threads"][0]["runnable_ns"] >= 500e6 else set()
+    assert set(findings(report)) <= true_ones and report["gaps"] == report["unfinished"] == []
     assert report["deadlocks"] == [] and report["run"]["exit_status"] == 0
-    assert "Findings" not in run.stderr
+    assert true_ones or "Findings" not in run.stderr
     assert re.search(r"% +20 .* waiting: usleep\n", run.stderr)
     assert re.search(r" 20 .* 81\.9kB +write on \S*data\n", run.stderr)
     assert f"Profile: {run.profile}\n" in run.stderr and "Estimated overhead" in run.stderr

@@ -116,3 +116,20 @@ def test_without_samples_the_totals_remain(cprof, build):
     assert row["name"] == "(not sampled)" and row["self_ns"] >= measured(run)["heavy"]
     assert "--cpu off" in cprof.cli("report", "--cpu", run.profile).stdout
     assert "CPU: (not sampled)" in run.stderr
+
+
+def test_roll_ups_have_each_thread_and_program_its_own_time(cprof, build):
+    spender = build.program(SOURCE)
+    run = cprof.run(["sh", "-c", f"{spender} pool 100 2; :"])
+    longest, *_ = sorted((int(line.split()[1]) for line in run.stdout.splitlines()), reverse=True)
+    threads = cprof.report("--cpu", "--per", "thread", run.profile)["rows"]
+    assert threads[0]["thread"] == "worker-0" and near(threads[0]["self_ns"], longest, longest)
+    # Each sample has many functions on its stack, and counts once.
+    assert all(row["total_ns"] == row["self_ns"] for row in threads)
+    for dimensions in "program", "process", "program,module":
+        report = cprof.report("--cpu", "--per", dimensions, run.profile)
+        assert report.total("self_ns") == sum(row["self_ns"] for row in threads)
+    split = cprof.report("--cpu", "--by", "program", run.profile)
+    [whole] = cprof.report("--cpu", "--per", "program", "--where", "program=spender",
+                           run.profile)["rows"]
+    assert whole["total_ns"] == split.total("self_ns", program="spender") >= longest

@@ -101,7 +101,8 @@ def test_throttling_is_told_from_other_queueing(cprof, build, spender):
     run = cprof.preload([spender, "crowded", "150"])
     threads = run.report()["threads"]
     runnable_ns = sum(thread["runnable_ns"] for thread in threads)
-    cprof.native([build.program("accounts/throttle.c"), run.profile, str(runnable_ns * 3 // 4)])
+    cprof.native([build.program("accounts/set_total.c"), run.profile, "throttled",
+                  str(runnable_ns * 3 // 4)])
     screen = cprof.cli("report", run.profile).stdout
     assert_whole(screen)
     assert "throttled by the CPU limit of cgroup spender" in unwrapped(screen)
@@ -124,3 +125,29 @@ def test_openmp_threads_are_accounted_for(cprof, build):
     lists = {heading.startswith("main"): rows for heading, rows in sections(run.stderr).items()}
     assert share(lists[False], "CPU: iterate") > 0 and share(lists[True], "waiting: OpenMP") > 0
     assert all(share(rows, "asleep") <= 5 for rows in lists.values())
+
+
+def findings(report, kind):
+    return [finding for finding in report["findings"] if finding["kind"] == kind]
+
+
+@needs_samples
+def test_hot_code_is_a_finding_once_it_has_weight(cprof, spender):
+    assert not findings(cprof.preload([spender, "mixed", "10"]).report(), "hot-code")
+    [finding] = findings(cprof.preload([spender, "mixed", "120"]).report(), "hot-code")
+    assert re.match(r"main spent .* in heavy.*, on the CPU", finding["text"])
+    assert "--cpu --by site" in finding["command"] and "heavy" in finding["command"]
+
+
+@needs_samples
+def test_threads_that_crowd_a_cpu_are_one_finding(cprof, spender):
+    [finding] = findings(cprof.preload([spender, "crowded", "350"]).report(), "cpu-wait")
+    assert "for a CPU" in finding["text"] and "--per thread" in finding["command"]
+
+
+def test_a_sleep_outside_calls_is_put_down_to_major_faults_only_if_there_were_some(cprof, build):
+    run = cprof.preload(["sleep", "0.7"], skip="@wait")
+    for faults, expected in (99, []), (1234, ["main had 1,234 major page faults"]):
+        cprof.native([build.program("accounts/set_total.c"), run.profile, "faults", str(faults)])
+        found = findings(run.report(), "major-faults")
+        assert [finding["text"].split(", and")[0] for finding in found] == expected

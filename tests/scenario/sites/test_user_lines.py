@@ -95,6 +95,8 @@ def test_a_wrapper_that_hides_the_callers_is_pointed_out(cprof, build):
     run = cprof.preload([program, ROUNDS])
     assert run.report(by="site").row("malloc", site="xmalloc")["via"] is None
     assert "--through xmalloc" in cprof.cli("report", run.profile, "--by", "site").stdout
+    assert "--through" not in cprof.cli("report", run.profile).stdout
+    assert "--through xmalloc" in cprof.run([program, 10 * ROUNDS]).stderr
 
 
 @pytest.mark.not_emulated("there are no CPU samples")
