@@ -244,8 +244,11 @@ by name, and a time counts as changed only when noise cannot explain it.
 	calls, errors, bytes, total, self, mean, p50, p90, p99 and max. A limit that
 	the profiles cannot judge gives 2.
 
-*--cpu*, *--heap*
-	Compare rows of CPU time or of memory instead of calls.
+*--cpu*
+	Compare rows of CPU time instead of calls.
+
+*--heap*
+	Compare rows of memory instead of calls.
 
 *--vs*
 	Stands between several old runs and several new ones, whose spread is then
