@@ -11,6 +11,7 @@ cli_sources = files(
   'cmd/run/earlier.c',
   'cmd/run/environment.c',
   'cmd/run/filters.c',
+  'cmd/run/final_table.c',
   'cmd/run/group_watcher.c',
   'cmd/run/keeper.c',
   'cmd/run/library.c',

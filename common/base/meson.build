@@ -1,5 +1,6 @@
 common_sources += files(
   'demangle.c',
+  'filter_walk.c',
   'image.c',
   'pool.c',
   'quantity.c',

@@ -28,10 +28,11 @@ static inline uint64_t nanoseconds_from_kernel(clockid_t clock)
     return nanoseconds_of(time);
 }
 
-/* For less than a second. A signal cuts it short. */
+/* For less than a second. A signal cuts it short. Unlike nanosleep, this leaves alone what the
+ * kernel needs to resume a wait of a thread that `cprof attach` has borrowed. */
 static inline void nanoseconds_sleep(long ns)
 {
-    KERNEL(nanosleep, &(struct timespec){.tv_nsec = ns});
+    KERNEL(ppoll, NULL, 0, &(struct timespec){.tv_nsec = ns});
 }
 
 #endif

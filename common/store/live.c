@@ -11,6 +11,7 @@
 
 #include "common/base/kernel.h"
 #include "common/base/nanoseconds.h"
+#include "common/format/attach.h"
 #include "common/format/identity.h"
 #include "common/store/disk.h"
 #include "common/store/staging.h"
@@ -52,7 +53,7 @@ static bool has_process(long fd, const struct profile_header *header, enum prese
     for (profile_ref ref = header->processes;
          left-- && read_object(fd, ref, &process, sizeof process, header->sizes.process);
          ref = process.next)
-        if (process.state != PROCESS_EXITED &&
+        if (process.state != PROCESS_EXITED && !attach_has_left(&process) &&
             identity_presence(header, identity_of_process(&process)) >= least)
             return true;
     return false;

@@ -431,6 +431,15 @@ int store_join(struct store *store, const char *ticket)
     return (int)result;
 }
 
+int store_join_descriptor(struct store *store, int fd, uint64_t run_id)
+{
+    struct profile_header header;
+    uint64_t file_bytes;
+    long result = fd < 0 ? -EBADF : enter(fd, run_id, &header, &file_bytes);
+    store->run_id = run_id;
+    return (int)(result ?: map_entered(store, fd, &header, file_bytes));
+}
+
 bool store_is_within_reach(const struct store *store)
 {
     long result = KERNEL(faccessat, AT_FDCWD, store->path, R_OK | W_OK);

@@ -44,6 +44,10 @@ const char *store_path_in_ticket(const char *ticket);
  * address-space limit, what other processes claim later may lie beyond mapped_bytes. */
 int store_join(struct store *store, const char *ticket);
 
+/* Maps the file that a run counts in, through a descriptor that stays the caller's. Whoever gave it
+ * completes a staged profile. Returns as store_join() does. */
+int store_join_descriptor(struct store *store, int fd, uint64_t run_id);
+
 /* Whether a program that the caller starts could open the profile, or have it handed over. */
 bool store_is_within_reach(const struct store *store);
 

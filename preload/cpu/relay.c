@@ -6,6 +6,7 @@
 #include "preload/arch/arch.h"
 #include "preload/arch/signals.h"
 #include "preload/cpu/signal_stack.h"
+#include "preload/sys/attachment.h"
 #include "preload/sys/signals.h"
 
 /* The return from a signal sets the stack that its frame describes, but lets an error pass. So a
@@ -27,7 +28,8 @@ static bool is_action_of_go(int number, unsigned long flags, uint64_t mask)
 
 void *relay_for(int number, void *handler, unsigned long flags, uint64_t mask)
 {
-    if (!(flags & SA_ONSTACK) || handler == SIG_DFL || handler == SIG_IGN ||
+    /* An attachment gives no thread a signal stack. */
+    if (attachment.number || !(flags & SA_ONSTACK) || handler == SIG_DFL || handler == SIG_IGN ||
         relay_handler(handler) != handler)
         return handler;
     if (is_action_of_go(number, flags, mask))

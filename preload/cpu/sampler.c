@@ -17,6 +17,7 @@
 #include "preload/profile/run_settings.h"
 #include "preload/record/lanes.h"
 #include "preload/sys/arena.h"
+#include "preload/sys/attachment.h"
 #include "preload/sys/confine.h"
 #include "preload/sys/hash.h"
 #include "preload/sys/side_stack.h"
@@ -46,7 +47,8 @@ struct sampled_thread {
     struct lane *lane;
     uintptr_t thread_pointer;
     int timer;
-    unsigned holds; /* enum sampler_hold */
+    int awaited_tid; /* until a thread that was there before an attachment takes it over */
+    unsigned holds;  /* enum sampler_hold */
     bool is_wanted, is_sampling;
     bool was_held;       /* since the last sample, which then stands for one tick alone */
     uint64_t sampled_ns; /* the CPU time that samples have dealt with */
@@ -110,13 +112,16 @@ static void charge(struct sampled_thread *thread, const ucontext_t *context, uin
 
 static void take_sample(struct sampled_thread *thread, ucontext_t *context, long overruns)
 {
+    if (thread->awaited_tid)
+        lane_own();
     uintptr_t pointer = thread_pointer();
     struct totals *totals = &thread->lane->totals;
     if (pointer && pointer != thread->thread_pointer) {
         end_thread(thread, "a thread has replaced libc's thread-local storage");
         return;
     }
-    signal_stack_mend(&thread->stack, context);
+    if (!attachment.number)
+        signal_stack_mend(&thread->stack, context);
     if (!thread_refresh_totals(thread->lane))
         return;
     /* Time in which no signal could come belongs to no sample. */
@@ -141,9 +146,14 @@ static bool receive(const siginfo_t *info, ucontext_t *context)
     /* Sequentially consistent with sampler_stop(): one of the two sees the other. */
     __atomic_store_n(&thread->is_sampling, true, __ATOMIC_SEQ_CST);
     if (__atomic_load_n(&thread->timer, __ATOMIC_SEQ_CST) != NO_TIMER && gate.ready &&
-        process_self->state == PROCESS_RUNNING)
+        process_self->state == PROCESS_RUNNING) {
+        if (thread->awaited_tid)
+            attachment_renew_thread();
         ON_SIDE_STACK_BLOCKED(take_sample, thread, context, info->si_overrun);
+    }
     __atomic_store_n(&thread->is_sampling, false, __ATOMIC_RELEASE);
+    if (thread->is_wanted)
+        attachment_check_command();
     return true;
 }
 
@@ -163,7 +173,11 @@ static void make_timer(struct sampled_thread *thread)
     if (__atomic_fetch_add(&timers, 1, __ATOMIC_RELAXED) >= most_timers ||
         KERNEL(timer_create, totals_cpu_clock(thread->lane->tid), &event, &timer)) {
         __atomic_fetch_sub(&timers, 1, __ATOMIC_RELAXED);
-        end_thread(thread, "a thread could not have a timer; raise the limit on pending signals");
+        bool has_gone = thread->awaited_tid && KERNEL(tgkill, process_pid, thread->awaited_tid, 0);
+        end_thread(thread,
+                   has_gone
+                       ? NULL
+                       : "a thread could not have a timer; raise the limit on pending signals");
         return;
     }
     /* Sequentially consistent with sampler_stop(): one of the two deletes it. */
@@ -172,6 +186,13 @@ static void make_timer(struct sampled_thread *thread)
         delete_timer(thread);
     else if (!thread->holds)
         run_timer(thread);
+}
+
+/* Only a thread itself could take a signal stack away again, so an attachment gives it none. */
+static struct sampled_thread *claim_thread(void)
+{
+    return arena_claim(attachment.number ? offsetof(struct sampled_thread, stack.bytes)
+                                         : sizeof(struct sampled_thread));
 }
 
 /* Gives the calling thread a signal stack. A forked child has kept its parent's. */
@@ -184,11 +205,12 @@ static const char *equip(struct lane *lane)
     }
     if (lane->sampled)
         delete_timer(lane->sampled);
-    else if (!(lane->sampled = arena_claim(sizeof *lane->sampled)))
+    else if (!(lane->sampled = claim_thread()))
         return "out of memory";
     own = lane->sampled;
     own->timer = NO_TIMER;
-    own->is_wanted = signal_stack_arm(&own->stack);
+    own->awaited_tid = 0;
+    own->is_wanted = attachment.number || signal_stack_arm(&own->stack);
     return own->is_wanted ? NULL : SIGNAL_STACK_LOST;
 }
 
@@ -196,6 +218,12 @@ static void start_thread(struct lane *lane, uint64_t mask)
 {
     if (__atomic_load_n(&is_stopped, __ATOMIC_RELAXED))
         return;
+    if (lane->sampled && lane->sampled->awaited_tid == lane->tid) {
+        own = lane->sampled;
+        own->thread_pointer = thread_pointer();
+        own->awaited_tid = 0;
+        return;
+    }
     const char *failure = timer_signal_take(receive) ? equip(lane) : REFUSED;
     if (failure) {
         sampler_note_gap(failure);
@@ -209,6 +237,21 @@ static void start_thread(struct lane *lane, uint64_t mask)
     /* The first sample is a process's dearest. This way few short lives have one, but some do. */
     own->left_ns = (long)(hash_word(lane->random, clock_now()) % PERIOD_NS);
     make_timer(own);
+}
+
+void sampler_prepare(struct lane *lane)
+{
+    struct sampled_thread *thread = is_on && timer_signal_take(receive) ? claim_thread() : NULL;
+    if (!thread)
+        return;
+    thread->lane = lane;
+    thread->timer = NO_TIMER;
+    thread->awaited_tid = lane->tid;
+    thread->is_wanted = true;
+    thread->credit_ns = MOST_CREDIT_NS;
+    thread->left_ns = PERIOD_NS;
+    lane->sampled = thread;
+    make_timer(thread);
 }
 
 void sampler_start(void)

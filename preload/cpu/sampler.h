@@ -8,6 +8,10 @@
 /* From now on, each thread is sampled once it has a lane. Call it before the first has one. */
 void sampler_start(void);
 
+/* Starts the timer of a thread that has not yet taken its lane: see lane_prepare(). */
+struct lane;
+void sampler_prepare(struct lane *lane);
+
 /* Call in a forked child, which has no timers. */
 void sampler_forked(void);
 

@@ -3,9 +3,10 @@
 #include <sys/single_threaded.h>
 
 #include "preload/arch/signals.h"
+#include "preload/sys/attachment.h"
 
-static timer_signal_receiver *receiver;
-static struct kernel_action displaced;
+static LASTING timer_signal_receiver *receiver;
+static LASTING struct kernel_action displaced;
 static enum { NOT_TAKEN, TAKEN_BEFORE_THREADS, TAKEN_FOR_GOOD } state;
 
 static long exchange(const struct kernel_action *action, struct kernel_action *earlier)

@@ -6,6 +6,7 @@
 #include "common/format/function_rule.h"
 #include "preload/hook/selection.h"
 #include "preload/sys/arena.h"
+#include "preload/sys/attachment.h"
 #include "preload/unwind/moved_code.h"
 
 #ifndef DT_RELR
@@ -111,6 +112,9 @@ bool address_is_only_called(struct module *module, const void *slot)
 
 static bool can_turn_up(struct module *library, const struct hook *model)
 {
+    /* The program has had the real address all along. */
+    if (attachment.number)
+        return true;
     /* An IFUNC's resolver takes the address only to hand it to the loader. */
     if (model->indirect || !module_holds(library, model->target))
         return false;
@@ -184,6 +188,7 @@ void address_forget(struct module *module)
 {
     if (module->marks.bits)
         KERNEL(munmap, module->marks.bits, mark_bytes(module));
+    module->marks = (struct code_marks){0};
     if (!module->shared)
         return;
     for (unsigned i = 0; i < SHARED_LISTS; i++)

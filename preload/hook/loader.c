@@ -9,6 +9,7 @@
 #include "preload/hook/selection.h"
 #include "preload/hook/start.h"
 #include "preload/profile/gap.h"
+#include "preload/sys/attachment.h"
 #include "preload/thread/lane.h"
 #include "preload/thread/open_guard.h"
 
@@ -146,6 +147,9 @@ static bool look_up(struct lookup *lookup)
     /* An allocator or an IFUNC may use the other two in the middle of a dlopen. */
     if (!by_caller)
         start_catch_up();
+    /* The answer would outlast the attachment. */
+    if (attachment.number)
+        return false;
     /* An interposer that asks for the next malloc is behind the wrapper, or will reach it. */
     if (catalog_find(reference->name)
             ? lookup->handle == RTLD_NEXT || (by_caller && !selection.wide)

@@ -1,8 +1,9 @@
 #include "preload/hook/return_stub.h"
 
 #include "preload/profile/gap.h"
+#include "preload/sys/attachment.h"
 
-static uint32_t used;
+static LASTING uint32_t used;
 
 /* Also takes the page faults of the stub's first use, which would fall in a call's duration. */
 static void prepare(uint32_t stub)

@@ -6,10 +6,12 @@
 #include "common/format/function_rule.h"
 #include "preload/hook/address.h"
 #include "preload/hook/function.h"
+#include "preload/hook/late_wrappers.h"
 #include "preload/hook/modules/patch.h"
 #include "preload/hook/selection.h"
 #include "preload/profile/gap.h"
 #include "preload/profile/site.h"
+#include "preload/sys/attachment.h"
 
 static void **slot_of(const struct module *module, const ElfW(Rela) * relocation)
 {
@@ -97,12 +99,32 @@ static void check_private_alias(const struct reference *reference)
         function_note_gap(reference, "a private name in libc, which has no wrapper; -t traces it");
 }
 
+/* The program may hold a function's address already, and compare it with what a slot gives. libc
+ * never does. Returns false if the reference is none of a wrapper's business. */
+static bool wrap_late(struct reference *reference, unsigned type, void **slot)
+{
+    void *value = read_word(slot), *wrapper;
+    if (!value || !resolve(reference, type, value) || !(wrapper = late_wrapper_for(reference)))
+        return false;
+    bool is_libcs = type == RELOCATION_GOT && !strcmp(reference->caller->name, "libc.so.6");
+    if (is_libcs || is_only_called(reference, type, slot))
+        write_slot(reference, slot, wrapper);
+    else
+        late_wrapper_note_gap(reference, "called through a pointer that must stay equal to others");
+    return true;
+}
+
 static void hook_slot(struct module *module, ElfW(Rela) * relocation)
 {
     size_t index = ELF64_R_SYM(relocation->r_info);
     unsigned type = ELF64_R_TYPE(relocation->r_info);
     struct reference reference = {
         .caller = module, .name = module->symbols.strings + module->symbols.table[index].st_name};
+    if (UNLIKELY(attachment.number) && late_wrapper_exists(reference.name)) {
+        reference.version = module_symbol_version(module, index);
+        if (wrap_late(&reference, type, slot_of(module, relocation)))
+            return;
+    }
     /* Under the default set, this is all that most slots cost. */
     if (reference.name[0] != '_' && reference.name[0] != 'i' && !selection.wide && !module->deep)
         return;
@@ -177,7 +199,7 @@ static void check_early_calls(const struct module *module, bool in_time)
     size_t constructors = array ? array->d_un.d_val / sizeof(void *) : 0;
     bool missed = module == modules ? module_entry(module, DT_PREINIT_ARRAY) != NULL
                                     : !in_time && constructors > !!module_entry(module, DT_INIT);
-    if (missed && module->hooked && selection.wide)
+    if (missed && module->hooked && selection.wide && !attachment.number)
         gap_note(GAP_UNTRACED_CALLS, module->name, "its first code ran before it could be hooked");
 }
 
@@ -204,6 +226,8 @@ void slots_hook_fresh(bool in_time)
         }
         if (module->fresh && (in_time || !module->root))
             site_module_loaded(module->map);
+        if (attachment.number) /* or the marks of its code would outlast the attachment */
+            address_forget(module);
         module->fresh = false;
     }
     function_keep_headroom();

@@ -10,6 +10,7 @@
 #include "preload/profile/gap.h"
 #include "preload/runtime/ending.h"
 #include "preload/runtime/runtime.h"
+#include "preload/sys/attachment.h"
 
 struct job {
     bool in_time;
@@ -73,6 +74,8 @@ static void check_allocators(void)
     note_allocator(modules, "malloc", "malloc", "the program has an allocator of its own");
     note_allocator(modules, "_Znwm", "operator new",
                    "the program defines its own; what that takes from malloc is counted");
+    if (attachment.number)
+        return;
     for (struct module *module = modules->next; module != module_self; module = module->next)
         note_allocator(module, "malloc", "malloc",
                        "it comes first; put cprof ahead of it in LD_PRELOAD");
@@ -91,7 +94,7 @@ static void check_for_go(void)
 /* A library without _init that no dlsym or dlopen followed was never seen. */
 static void check_unseen_modules(void)
 {
-    if (!selection.wide || !expected_mode)
+    if (!(selection.wide || attachment.number) || !expected_mode)
         return;
     const struct module *last = modules;
     for (const struct module *module = last->next; module; module = module->next)
@@ -114,7 +117,7 @@ static void start(void *in_time)
     check_allocators();
     check_for_go();
     unmatched_note();
-    if (selection.wide)
+    if (selection.wide || attachment.number)
         ending_at_process_end(finish);
     /* Pairs with the acquire in start_is_done(). */
     __atomic_store_n(&started, true, __ATOMIC_RELEASE);
@@ -125,7 +128,8 @@ static void start_once(bool in_time)
     if (start_is_done())
         return;
     modules_note_startup();
-    modules_visit(expected_mode, start, in_time ? &started : NULL);
+    modules_visit(attachment.number ? RTLD_GLOBAL : expected_mode, start,
+                  in_time ? &started : NULL);
 }
 
 void hook_start(void)

@@ -11,6 +11,7 @@
 #include "preload/hook/thunk.h"
 #include "preload/record/record.h"
 #include "preload/sys/arena.h"
+#include "preload/sys/attachment.h"
 #include "preload/sys/signals.h"
 #include "preload/thread/lane.h"
 #include "preload/unwind/moved_code.h"
@@ -32,8 +33,9 @@ void modules_note_startup(void)
 {
     if (last_at_startup)
         return;
-    const struct link_map *map = elf_self();
-    while (map->l_next)
+    /* Long after the start, only what the loader lists before itself is sure to stay. */
+    const struct link_map *map = attachment.number ? elf_first_next() : elf_self();
+    while (map->l_next && !(attachment.number && map->l_addr == _r_debug.r_ldbase))
         map = map->l_next;
     last_at_startup = map;
 }

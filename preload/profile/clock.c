@@ -21,7 +21,7 @@ static int64_t offset_ns;
 /* By name it might be another library's, such as libfaketime's. */
 static void *find_libc_clock(void)
 {
-    const struct link_map *map = elf_self();
+    const struct link_map *map = elf_first_next();
     while (map && !strstr(map->l_name, "libc.so.6"))
         map = map->l_next;
     if (!map)

@@ -21,6 +21,8 @@
 #include "preload/runtime/fork_copy.h"
 #include "preload/runtime/thread_exit.h"
 #include "preload/sys/arena.h"
+#include "preload/sys/attachment.h"
+#include "preload/sys/elf.h"
 #include "preload/sys/environment.h"
 #include "preload/sys/side_stack.h"
 #include "preload/sys/signals.h"
@@ -31,7 +33,7 @@
 
 enum { MESSAGE_BYTES = 1024, PROBLEMS_BYTES = 8192 };
 
-static enum { NOT_STARTED, TRACED, UNTRACED } state;
+static LASTING enum { NOT_STARTED, TRACED, UNTRACED } state;
 static char *unpublished_ticket;
 
 /* Programs write their title over the environment. */
@@ -93,6 +95,8 @@ static bool create_profile(char *const *environment)
 static bool join_profile(const char *ticket)
 {
     const char *profile = outlets_read(&run_outlets, ticket, arena_copy);
+    if (attachment.number)
+        return true;
     int error = environment_is_withdrawn(ticket) ? 1 : store_join(&mapping_store, profile ?: "");
     if (error)
         mapping_store.header = NULL;
@@ -139,12 +143,23 @@ static bool start(const char *ticket, char *const *environment)
     return true;
 }
 
+static void make_ready(void)
+{
+    end_key_take(thread_exit_note);
+    lane_forget_all();
+    gate.paused = &process_self->paused;
+    /* Pairs with the acquire in runtime_ready(): the settings and the profile are there. */
+    __atomic_store_n(&gate.ready, 1, __ATOMIC_RELEASE);
+    __atomic_store_n(&gate.fast, !gate_detours, __ATOMIC_RELEASE);
+}
+
 static void open_gate(bool is_first)
 {
     if (is_first) {
         char *const *environment = environment_current();
         const char *ticket = settings_variable(environment, ENVIRONMENT_JOIN);
-        bool traced = start(ticket && ticket[0] ? ticket : NULL, environment);
+        bool traced = !attachment_loaded_us(elf_self()) &&
+                      start(ticket && ticket[0] ? ticket : NULL, environment);
         __atomic_store_n(&state, traced ? TRACED : UNTRACED, __ATOMIC_RELAXED);
         if (!traced)
             return;
@@ -156,12 +171,17 @@ static void open_gate(bool is_first)
         if (run_settings.heap)
             heap_forked();
     }
-    end_key_take(thread_exit_note);
-    lane_forget_all();
-    gate.paused = &process_self->paused;
-    /* Pairs with the acquire in runtime_ready(): the settings and the profile are there. */
-    __atomic_store_n(&gate.ready, 1, __ATOMIC_RELEASE);
-    __atomic_store_n(&gate.fast, !gate_detours, __ATOMIC_RELEASE);
+    make_ready();
+}
+
+void runtime_attach(char *const *environment)
+{
+    gate.claimed = 1;
+    start(settings_variable(environment, ENVIRONMENT_JOIN) ?: "", environment);
+    make_ready();
+    __atomic_store_n(&state, TRACED, __ATOMIC_SEQ_CST);
+    /* A call that came by meanwhile has found the program untraced. */
+    memset(gate.modes, GATE_UNSET, sizeof gate.modes);
 }
 
 bool runtime_ready(void)

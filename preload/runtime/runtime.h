@@ -14,6 +14,10 @@
  * untraced, and for a call made by the start itself. Async-signal-safe. */
 bool runtime_ready(void);
 
+/* Starts it for `cprof attach`, in the profile that is already mapped. `environment` has the
+ * settings, and a ticket with the outlets alone. Signals must be blocked. */
+void runtime_attach(char *const *environment);
+
 /* Whether the start has found that this program cannot be traced. */
 bool runtime_is_untraced(void);
 

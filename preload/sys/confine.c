@@ -1,13 +1,13 @@
 #include "preload/sys/confine.h"
 
 #include <errno.h>
-#include <linux/seccomp.h>
 #include <stddef.h>
-#include <string.h>
 
+#include "common/base/filter_walk.h"
 #include "common/base/kernel.h"
 #include "preload/arch/arch.h"
 #include "preload/sys/arena.h"
+#include "preload/sys/mapped_list.h"
 
 /* Every system call that the library makes under a filter. A test compares this with the sources.
  */
@@ -102,101 +102,26 @@ long kernel_call(long number, long a, long b, long c, long d, long e, long f)
 {
     if ((confine_state() || !confine_allows_extras()) && !allowed(number))
         return -EPERM;
+    if (number == SYS_munmap || number == SYS_mremap)
+        mapped_list_remove((uintptr_t)a, (size_t)b);
     return arch_syscall(number, a, b, c, d, e, f);
 }
 
-/* What is known of the accumulator on reaching an instruction. */
-struct accumulator {
-    enum { UNREACHED, KNOWN, UNKNOWN } state;
-    uint32_t value;
-};
-
-struct walk {
-    struct accumulator *at;
-    unsigned length;
-    bool may_fail; /* an error counts as harmless */
-};
-
-static void reach(const struct walk *walk, uint64_t target, struct accumulator with)
-{
-    if (target >= walk->length)
-        return;
-    struct accumulator *at = &walk->at[target];
-    if (at->state != UNREACHED && (at->state != with.state || at->value != with.value))
-        with.state = UNKNOWN;
-    *at = with;
-}
-
-static void follow_jump(const struct walk *walk, unsigned here, const struct sock_filter *rule)
-{
-    struct accumulator a = walk->at[here];
-    unsigned test = BPF_OP(rule->code);
-    if (test == BPF_JA) {
-        reach(walk, here + 1UL + rule->k, a);
-        return;
-    }
-    bool decided = a.state == KNOWN && BPF_SRC(rule->code) == BPF_K;
-    bool taken = test == BPF_JEQ   ? a.value == rule->k
-                 : test == BPF_JGT ? a.value > rule->k
-                 : test == BPF_JGE ? a.value >= rule->k
-                                   : (a.value & rule->k) != 0;
-    if (!decided || taken)
-        reach(walk, here + 1 + rule->jt, a);
-    if (!decided || !taken)
-        reach(walk, here + 1 + rule->jf, a);
-}
-
-static bool harmless(const struct sock_filter *rule, bool may_fail)
-{
-    uint32_t action = rule->k & SECCOMP_RET_ACTION_FULL;
-    /* An errno of 0 would make a call that did nothing look as if it had worked. */
-    bool fails = may_fail && action == SECCOMP_RET_ERRNO && rule->k & SECCOMP_RET_DATA;
-    return BPF_RVAL(rule->code) == BPF_K &&
-           (action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG || fails);
-}
-
-/* Filters only jump forward, so one pass visits every way through. */
-static bool always_harmless(const struct sock_filter *rules, const struct walk *walk,
-                            uint32_t number)
-{
-    memset(walk->at, 0, walk->length * sizeof *walk->at);
-    walk->at[0].state = UNKNOWN;
-    for (unsigned here = 0; here < walk->length; here++) {
-        const struct sock_filter *rule = &rules[here];
-        bool loads = rule->code == (BPF_LD | BPF_W | BPF_ABS);
-        if (walk->at[here].state == UNREACHED)
-            continue;
-        if (BPF_CLASS(rule->code) == BPF_RET) {
-            if (!harmless(rule, walk->may_fail))
-                return false;
-        } else if (BPF_CLASS(rule->code) == BPF_JMP) {
-            follow_jump(walk, here, rule);
-        } else if (loads && rule->k == offsetof(struct seccomp_data, nr)) {
-            reach(walk, here + 1, (struct accumulator){KNOWN, number});
-        } else if (loads && rule->k == offsetof(struct seccomp_data, arch)) {
-            reach(walk, here + 1, (struct accumulator){KNOWN, ARCH_AUDIT});
-        } else {
-            reach(walk, here + 1, (struct accumulator){UNKNOWN, 0});
-        }
-    }
-    return true;
-}
-
 /* It has no accumulators if the filter cannot be judged. */
-static struct walk walk_for(const struct sock_fprog *filter, bool may_fail)
+static struct filter_walk walk_for(const struct sock_fprog *filter, bool may_fail)
 {
     if (!filter || !filter->len || filter->len > BPF_MAXINSNS)
-        return (struct walk){0};
-    return (struct walk){arena_claim(filter->len * sizeof(struct accumulator)), filter->len,
-                         may_fail};
+        return (struct filter_walk){0};
+    return (struct filter_walk){arena_claim(filter->len * sizeof(struct filter_accumulator)),
+                                filter->len, ARCH_AUDIT, may_fail};
 }
 
 bool confine_would_allow_extras(const struct sock_fprog *filter)
 {
-    struct walk walk = walk_for(filter, false);
-    bool allows = walk.at && always_harmless(filter->filter, &walk, SYS_clock_gettime);
+    struct filter_walk walk = walk_for(filter, false);
+    bool allows = walk.at && filter_always_harmless(filter->filter, &walk, SYS_clock_gettime);
     for (unsigned i = 0; allows && i < EXTRA_CALLS; i++)
-        allows = always_harmless(filter->filter, &walk, extra_calls[i]);
+        allows = filter_always_harmless(filter->filter, &walk, extra_calls[i]);
     return allows;
 }
 
@@ -212,10 +137,10 @@ bool confine_allows_extras(void)
 
 void confine_apply(const struct sock_fprog *filter)
 {
-    struct walk walk = walk_for(filter, true);
+    struct filter_walk walk = walk_for(filter, true);
     uint64_t punished = 0;
     for (unsigned i = 0; i < OUR_CALLS; i++)
-        if (!walk.at || !always_harmless(filter->filter, &walk, our_calls[i]))
+        if (!walk.at || !filter_always_harmless(filter->filter, &walk, our_calls[i]))
             punished |= (uint64_t)1 << i;
     __atomic_fetch_or(&given_up, punished, __ATOMIC_SEQ_CST);
 }

@@ -5,6 +5,7 @@
 
 #include "common/base/text.h"
 #include "preload/arch/arch.h"
+#include "preload/sys/attachment.h"
 
 enum { VERSION_HIDDEN = 0x8000 };
 
@@ -152,10 +153,20 @@ const struct link_map *elf_self(void)
     return __atomic_load_n(&known, __ATOMIC_RELAXED);
 }
 
+const struct link_map *elf_first_next(void)
+{
+    const struct link_map *map = elf_self();
+    if (!attachment_loaded_us(map))
+        return map->l_next;
+    while (map->l_prev)
+        map = map->l_prev;
+    return map;
+}
+
 void *elf_find_next(const char *name, const char *version, const char **library)
 {
     uint32_t hash = elf_gnu_hash(name);
-    for (const struct link_map *map = elf_self()->l_next; map; map = map->l_next) {
+    for (const struct link_map *map = elf_first_next(); map; map = map->l_next) {
         struct elf_symbols symbols;
         elf_symbols_init(&symbols, map);
         const ElfW(Sym) *symbol = elf_lookup(&symbols, name, hash, version);

@@ -35,6 +35,10 @@ void *elf_address(const struct elf_symbols *symbols, const ElfW(Sym) * symbol);
 /* This library's own entry in the loader's list. */
 const struct link_map *elf_self(void);
 
+/* The first module that a wrapper may hand a call on to: the one after this library, or the program
+ * if the library was loaded after libc. */
+const struct link_map *elf_first_next(void);
+
 /* What dlsym(RTLD_NEXT, name) returns in this library, or dlvsym() with a version. *library gets
  * the file name of the module that defines it. */
 void *elf_find_next(const char *name, const char *version, const char **library);

@@ -1,5 +1,7 @@
 recorder_sources += files(
   'arena.c',
+  'attachment.c',
+  'mapped_list.c',
   'confine.c',
   'elf.c',
   'environment.c',

@@ -4,13 +4,14 @@
 
 #include "preload/arch/arch.h"
 #include "preload/profile/gap.h"
+#include "preload/sys/attachment.h"
 
 /* glibc keeps these keys' values in the thread itself; later ones would take calloc. */
 enum { KEYS_WITHOUT_CALLOC = 32 };
 
-static pthread_key_t key;
-static bool has_key;
-static void (*callback)(void);
+static LASTING pthread_key_t key;
+static LASTING bool has_key;
+static LASTING void (*callback)(void);
 
 static void destroy(void *value)
 {

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "common/store/file.h"
@@ -15,7 +16,7 @@ static uint64_t run_at(const char *path)
     return store_file_peek(AT_FDCWD, path, &header) ? header.run_id : 0;
 }
 
-void earlier_keep(struct earlier *earlier, const char *path)
+static void keep_at(struct earlier *earlier, const char *path)
 {
     *earlier = (struct earlier){.run_id = run_at(path)};
     snprintf(earlier->path, sizeof earlier->path, "%s", path);
@@ -29,6 +30,19 @@ void earlier_keep(struct earlier *earlier, const char *path)
     unlink(earlier->spare_path);
     if (link(earlier->old_path, earlier->spare_path))
         *earlier->spare_path = '\0';
+}
+
+void earlier_keep(struct earlier *earlier, const struct settings *settings, const char *program,
+                  int pid)
+{
+    struct utsname system = {0};
+    uname(&system);
+    struct store_names names = {
+        .environment = environ, .program = program, .host = system.nodename, .pid = pid};
+    rank_find(&names.rank, environ);
+    TEXT_LOCAL(path, PATH_MAX);
+    store_path(&path, settings->output, &names);
+    keep_at(earlier, path.bytes);
 }
 
 void earlier_release(struct earlier *earlier)

@@ -6,14 +6,17 @@
 #include <limits.h>
 #include <stdint.h>
 
+#include "common/settings/settings.h"
+
 struct earlier {
     char path[PATH_MAX], old_path[PATH_MAX + 8];
     char spare_path[PATH_MAX + 32]; /* a second, hidden name for the old profile, or "" */
     uint64_t run_id;                /* of the profile at the path; 0 without one */
 };
 
-/* Call it before the new profile is created at `path`, which is absolute. */
-void earlier_keep(struct earlier *earlier, const char *path);
+/* Call it before the new profile is created, with what store_create() will be given. */
+void earlier_keep(struct earlier *earlier, const struct settings *settings, const char *program,
+                  int pid);
 
 /* The command has begun: lets go of the profile that was PATH.old. May be called again. */
 void earlier_release(struct earlier *earlier);

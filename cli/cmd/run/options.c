@@ -11,7 +11,7 @@
 #include "cli/term/message.h"
 #include "common/base/quantity.h"
 
-enum { OPTION_QUIET = SETTING_COUNT, OPTION_TOOL, OPTIONS, MOST_VERBOSE = 3 };
+enum { OPTION_QUIET = SETTING_COUNT, OPTION_TOOL, OPTIONS, MOST_OWN_OPTIONS = 4, MOST_VERBOSE = 3 };
 
 static const struct command_option options[] = {
 #define SETTING(name, flag, letter, value, help, accepted)                                         \
@@ -80,11 +80,15 @@ static const char *value_given(int id, int argc, char **argv)
     return options[id].value && optarg ? optarg : "1";
 }
 
-char **options_apply(int argc, char **argv, struct settings *settings)
+/* With `take`, the options from OPTION_TOOL on are another command's. */
+static void read_all(int argc, char **argv, const struct command_syntax *all,
+                     void (*take)(int index))
 {
-    int seen[OPTIONS] = {0};
-    for (int id; (id = command_next_option(&syntax, argc, argv)) >= 0; seen[id]++) {
-        if (id == OPTION_QUIET)
+    int seen[OPTIONS + MOST_OWN_OPTIONS] = {0};
+    for (int id; (id = command_next_option(all, argc, argv)) >= 0; seen[id]++) {
+        if (take && id >= OPTION_TOOL)
+            take(id - OPTION_TOOL);
+        else if (id == OPTION_QUIET)
             set_value(SETTING_VERBOSE, "-1", false);
         else if (id == OPTION_TOOL)
             add_tool(optarg);
@@ -94,6 +98,25 @@ char **options_apply(int argc, char **argv, struct settings *settings)
         else
             set_value(id, value_given(id, argc, argv), seen[id]);
     }
+}
+
+char **options_read(int argc, char **argv, struct settings *settings,
+                    const struct command_syntax *own, void (*take)(int index))
+{
+    struct command_option joined[OPTIONS + MOST_OWN_OPTIONS] = {0};
+    memcpy(joined, options, OPTION_TOOL * sizeof *options);
+    for (int i = 0; i < MOST_OWN_OPTIONS && own->options[i].flag; i++)
+        joined[OPTION_TOOL + i] = own->options[i];
+    struct command_syntax all = *own;
+    all.options = joined;
+    read_all(argc, argv, &all, take);
+    settings_parse(settings, environ, refuse);
+    return argv + optind;
+}
+
+char **options_apply(int argc, char **argv, struct settings *settings)
+{
+    read_all(argc, argv, &syntax, NULL);
     settings_parse(settings, environ, refuse);
     if (optind == argc)
         refuse("no command to run; try 'cprof run -- ls'");

@@ -1,12 +1,10 @@
 /* cprof run: creates the profile, starts the command with the library, and reports. */
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -17,17 +15,15 @@
 #include "cli/cmd/run/earlier.h"
 #include "cli/cmd/run/environment.h"
 #include "cli/cmd/run/filters.h"
+#include "cli/cmd/run/final_table.h"
 #include "cli/cmd/run/keeper.h"
 #include "cli/cmd/run/library.h"
 #include "cli/cmd/run/options.h"
 #include "cli/cmd/run/target.h"
 #include "cli/model/folder.h"
-#include "cli/model/model.h"
 #include "cli/model/seal.h"
-#include "cli/term/colour.h"
 #include "cli/term/message.h"
 #include "common/format/identity.h"
-#include "common/screen/first_screen.h"
 #include "common/store/file.h"
 #include "common/store/outlets.h"
 #include "common/store/path.h"
@@ -93,20 +89,6 @@ static void record_launch(struct run *run)
     store_push(&store->header->launches, &launch->next, ref);
 }
 
-static void keep_earlier(struct run *run)
-{
-    struct utsname system = {0};
-    uname(&system);
-    TEXT_LOCAL(path, PATH_MAX);
-    store_path(&path, run->settings.output,
-               &(struct store_names){.environment = environ,
-                                     .program = run->words[0],
-                                     .host = system.nodename,
-                                     .pid = run->child,
-                                     .rank = run->rank});
-    earlier_keep(&run->earlier, path.bytes);
-}
-
 /* Lets `cprof report` without a path find a profile outside the default folder. */
 static void note_outside(const char *path, char *previous)
 {
@@ -145,39 +127,14 @@ static void create_profile(struct run *run, struct text *ticket)
     store_ticket(&run->store, ticket);
 }
 
-static void drain_table(struct text *text)
-{
-    for (size_t done = 0; done < text->size;) {
-        ssize_t written = write(STDOUT_FILENO, text->bytes + done, text->size - done);
-        if (written > 0)
-            done += (size_t)written;
-        else if (errno == EAGAIN) /* the command left the stream non-blocking */
-            poll(&(struct pollfd){.fd = STDOUT_FILENO, .events = POLLOUT}, 1, -1);
-        else
-            return;
-    }
-}
-
 static void print_table(const struct run *run)
 {
-    struct report *report = model_load_mapped(
-        run->store.header, run->store.mapped_bytes, run->has_file ? run->store.path : "",
-        &(struct report_request){.want = WANT_OVERVIEW | WANT_SLOWEST});
-    if (!report)
-        return;
-    if (run->has_table_file)
-        store_file_empty(STDOUT_FILENO, run->settings.report);
-    TEXT_LOCAL(table, 16384);
-    table.drain = drain_table;
     TEXT_LOCAL(ranks, 2 * PATH_MAX);
     store_path_of_ranks(
         &ranks, run->settings.output,
         &(struct store_names){.environment = environ, .program = run->words[0], .rank = run->rank});
-    struct summary_style style = {.colour = colour_wanted(STDOUT_FILENO),
-                                  .ranks_word = ranks.bytes};
-    first_screen_print(report, &style, &table);
-    drain_table(&table);
-    model_free(report);
+    final_table_print(&run->store, run->has_file, run->has_table_file ? run->settings.report : NULL,
+                      ranks.bytes);
 }
 
 /* Whether the command got past the loader, or is one whose start we cannot see. */
@@ -229,7 +186,7 @@ static int supervise(struct run *run)
         return EXIT_CANNOT_START;
     }
     TEXT_LOCAL(ticket, CHILD_TICKET_BYTES);
-    keep_earlier(run);
+    earlier_keep(&run->earlier, &run->settings, run->words[0], run->child);
     create_profile(run, &ticket);
     child_release(ticket.bytes);
     int exec_error;

@@ -2,6 +2,7 @@
 
 #include <sys/wait.h>
 
+#include "common/format/attach.h"
 #include "common/format/history.h"
 #include "common/format/identity.h"
 #include "common/format/pause.h"
@@ -144,6 +145,8 @@ static enum life life_of(const struct scan *scan, const struct process *process)
     const struct profile_fate *reaped = process->lineage->reaped;
     if (process->entry->state != PROCESS_RUNNING || process->successor || is_ending(scan, process))
         return LIFE_EXITED;
+    if (attach_has_left(process->entry))
+        return LIFE_RUNNING;
     /* Only its parent sees a process exit by a system call of its own. */
     if (reaped)
         return reaped->kind == FATE_REAPED && WIFEXITED(reaped->status) ? LIFE_EXITED : LIFE_KILLED;
@@ -183,7 +186,7 @@ static void date_end(const struct scan *scan, struct process *process)
     const struct reader *reader = scan->reader;
     const struct profile_header *header = reader->header;
     const struct profile_process *entry = process->entry;
-    if (entry->state != PROCESS_RUNNING && entry->end_ticks)
+    if (entry->end_ticks)
         process->end_ns = reader_moment(reader, entry->end_ticks);
     else if (process->successor)
         process->end_ns = process->successor->start_ns;

@@ -4,12 +4,13 @@
 #include <sys/single_threaded.h>
 
 #include "common/base/nanoseconds.h"
+#include "preload/sys/attachment.h"
 
 /* Either side may hold a lock of the program's that the other needs, so neither waits for ever. */
 enum { PAUSE_NS = 50000, MOST_PAUSES = 10000 };
 
 /* Each side raises its own count and then reads the other's, all in one total order. */
-static int inside, forking;
+static LASTING int inside, forking;
 
 static bool wait_for_zero(const int *count, int *pauses)
 {
@@ -41,7 +42,7 @@ static void watch_forks(void)
 
 void fork_fence_enter(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static LASTING pthread_once_t once = PTHREAD_ONCE_INIT;
     if (!__libc_single_threaded)
         pthread_once(&once, watch_forks);
     __atomic_add_fetch(&inside, 1, __ATOMIC_SEQ_CST);

@@ -4,15 +4,11 @@
 #include <unistd.h>
 
 #include "common/base/kernel.h"
+#include "preload/sys/attachment.h"
 
-/* Pages that are writable for now. */
-struct window {
-    uintptr_t start, bytes;
-    int protection;
-};
-
-/* Hooking a slot may write to the relocated data and to a relocation. */
+/* Writable for now. Hooking a slot may write to the relocated data and to a relocation. */
 static struct window relro_window, page_window;
+static bool holds_journal;
 
 static void close_window(struct window *window)
 {
@@ -23,7 +19,7 @@ static void close_window(struct window *window)
 
 static bool open_window(struct window *window, struct window wanted)
 {
-    if (window->bytes && window->start == wanted.start)
+    if (!wanted.bytes || (window->bytes && window->start == wanted.start))
         return true;
     close_window(window);
     if (KERNEL(mprotect, wanted.start, wanted.bytes, wanted.protection | PROT_WRITE))
@@ -32,7 +28,7 @@ static bool open_window(struct window *window, struct window wanted)
     return true;
 }
 
-static bool make_writable(const struct module *module, uintptr_t address)
+static struct window window_for(const struct module *module, uintptr_t address, bool *is_relro)
 {
     uintptr_t page_bytes = (uintptr_t)getpagesize();
     unsigned flags = 0;
@@ -44,17 +40,29 @@ static bool make_writable(const struct module *module, uintptr_t address)
         /* The loader rounds both ends down. */
         start &= -page_bytes;
         end &= -page_bytes;
-        if (segment->p_type == PT_GNU_RELRO && start <= address && address < end)
-            return open_window(&relro_window, (struct window){start, end - start, PROT_READ});
+        if ((*is_relro = segment->p_type == PT_GNU_RELRO && start <= address && address < end))
+            return (struct window){start, end - start, PROT_READ};
     }
     int protection = PROT_READ | (flags & PF_X ? PROT_EXEC : 0);
-    return flags & PF_W || open_window(&page_window, (struct window){address & -page_bytes,
-                                                                     page_bytes, protection});
+    return (struct window){address & -page_bytes, flags & PF_W ? 0 : page_bytes, protection};
+}
+
+static bool add_to_journal(struct journal_entry entry)
+{
+    if (!holds_journal)
+        journal_lock();
+    holds_journal = true;
+    return journal_add(entry);
 }
 
 bool patch_word(const struct module *module, void *word, const void *value)
 {
-    if ((uintptr_t)word % sizeof value || !make_writable(module, (uintptr_t)word))
+    bool is_relro = false;
+    struct window window = window_for(module, (uintptr_t)word, &is_relro);
+    if ((uintptr_t)word % sizeof value ||
+        (attachment.number && !add_to_journal((struct journal_entry){word, *(void **)word, value,
+                                                                     module->map, window})) ||
+        !open_window(is_relro ? &relro_window : &page_window, window))
         return false;
     /* Pairs with the program's load of the slot: a thunk that can be reached has its hook. */
     __atomic_store_n((const void **)word, value, __ATOMIC_RELEASE);
@@ -63,6 +71,24 @@ bool patch_word(const struct module *module, void *word, const void *value)
 
 void patch_finish(void)
 {
+    /* Without the lock, the windows may be those of a thread that is undoing. */
+    if (attachment.number && !holds_journal)
+        return;
     close_window(&relro_window);
+    close_window(&page_window);
+    if (holds_journal)
+        journal_unlock();
+    holds_journal = false;
+}
+
+static void undo(const struct journal_entry *entry)
+{
+    if (open_window(&page_window, entry->window))
+        __atomic_store_n(entry->word, entry->before, __ATOMIC_RELAXED);
+}
+
+void patch_undo_all(void)
+{
+    journal_undo(undo);
     close_window(&page_window);
 }

@@ -2,6 +2,7 @@
 #ifndef CPROF_PRELOAD_HOOK_MODULES_PATCH_H
 #define CPROF_PRELOAD_HOOK_MODULES_PATCH_H
 
+#include "preload/hook/modules/journal.h"
 #include "preload/hook/modules/module.h"
 
 /* Stores a word that other threads may be reading. False if the kernel will not allow it. */
@@ -9,5 +10,9 @@ bool patch_word(const struct module *module, void *word, const void *value);
 
 /* Gives the pages that were written to their protection back. */
 void patch_finish(void);
+
+/* Puts back every word that an attachment has changed, and lets none be changed again. The caller
+ * holds the journal's lock, and needs no visit. Async-signal-safe. */
+void patch_undo_all(void);
 
 #endif

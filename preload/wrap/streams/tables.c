@@ -1,6 +1,7 @@
 #include "preload/wrap/streams/tables.h"
 
 #include <dlfcn.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -20,6 +21,11 @@ struct span {
 struct surroundings {
     struct span search, protected;
 };
+
+static struct {
+    struct surroundings around;
+    stream_function *with[STREAM_ENTRIES];
+} replaced;
 
 static bool holds(struct span span, uintptr_t address)
 {
@@ -94,8 +100,25 @@ const char *stream_tables_replace(stream_function *const with[STREAM_ENTRIES])
     if (bytes && KERNEL(mprotect, start, bytes, PROT_READ | PROT_WRITE))
         return "libc's stream tables cannot be made writable";
     replace_within(around.search, with);
+    replaced.around = around;
+    memcpy(replaced.with, with, sizeof replaced.with);
     stream_tables.are_replaced = true;
     if (bytes)
         KERNEL(mprotect, start, bytes, PROT_READ);
     return NULL;
+}
+
+void stream_tables_restore(void)
+{
+    struct span search = replaced.around.search, pages = replaced.around.protected;
+    uintptr_t bytes = pages.end - pages.start;
+    if (bytes && KERNEL(mprotect, pages.start, bytes, PROT_READ | PROT_WRITE))
+        return;
+    for (stream_function **word = (stream_function **)(search.start & -sizeof *word);
+         (uintptr_t)(word + 1) <= search.end; word++)
+        for (int i = 0; i < STREAM_ENTRIES; i++)
+            if (*word == replaced.with[i])
+                __atomic_store_n(word, stream_tables.real[i], __ATOMIC_RELAXED);
+    if (bytes)
+        KERNEL(mprotect, pages.start, bytes, PROT_READ);
 }

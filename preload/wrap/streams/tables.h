@@ -35,4 +35,7 @@ extern HIDDEN struct stream_tables stream_tables;
  * Returns NULL, or why nothing was changed. Call it once, from the constructor. */
 const char *stream_tables_replace(stream_function *const with[STREAM_ENTRIES]);
 
+/* Puts libc's own entries back. Async-signal-safe. */
+void stream_tables_restore(void);
+
 #endif
