@@ -41,28 +41,43 @@ static uintptr_t find(struct peek peek, uintptr_t keys, uintptr_t values, const 
     return 0;
 }
 
-static uintptr_t find_in_dict(struct peek peek, uintptr_t dict, const char *name)
+static struct python_link link_at(struct peek peek, uintptr_t address)
 {
-    return find(peek, peek_pointer(peek, dict + PYTHON_DICT_KEYS),
-                peek_pointer(peek, dict + PYTHON_DICT_VALUES), name);
+    return (struct python_link){address, peek_pointer(peek, address)};
 }
 
-uintptr_t python_attribute_slot(struct peek peek, uintptr_t object, const char *name)
+static struct python_attribute find_in_dict(struct peek peek, struct python_link dict,
+                                            const char *name)
+{
+    if (!dict.held)
+        return (struct python_attribute){{dict}};
+    struct python_link keys = link_at(peek, dict.held + PYTHON_DICT_KEYS);
+    struct python_link values = link_at(peek, dict.held + PYTHON_DICT_VALUES);
+    return (struct python_attribute){{dict, values.held ? values : keys,
+                                      link_at(peek, find(peek, keys.held, values.held, name))}};
+}
+
+struct python_attribute python_attribute_find(struct peek peek, uintptr_t object, const char *name)
 {
     const struct python_layout *layout = &peek.python->layout;
     uintptr_t type = peek_pointer(peek, object + PYTHON_OBJECT_TYPE);
     uintptr_t flags = peek_pointer(peek, type + PYTHON_TYPE_FLAGS);
     if (layout->attributes == ATTRIBUTES_IN_DICT || !(flags & TYPE_HAS_MANAGED_DICT)) {
         uintptr_t offset = peek_pointer(peek, type + PYTHON_TYPE_DICT_OFFSET);
-        return find_in_dict(peek, peek_pointer(peek, object + offset), name);
+        return find_in_dict(peek, link_at(peek, object + offset), name);
     }
-    uintptr_t dict = peek_pointer(peek, object - 3 * WORD), values = 0;
+    struct python_link dict = link_at(peek, object - 3 * WORD);
+    uintptr_t values = 0;
     if (layout->attributes == ATTRIBUTES_BESIDE_DICT)
         values = peek_pointer(peek, object - 4 * WORD);
-    else if (layout->attributes == ATTRIBUTES_TAGGED && dict & 1)
-        values = dict + 1;
-    else if (layout->attributes == ATTRIBUTES_INLINE && !dict && flags & TYPE_HAS_INLINE_VALUES)
+    else if (layout->attributes == ATTRIBUTES_TAGGED && dict.held & 1)
+        values = dict.held + 1;
+    else if (layout->attributes == ATTRIBUTES_INLINE && !dict.held &&
+             flags & TYPE_HAS_INLINE_VALUES)
         values = object + peek_pointer(peek, type + PYTHON_TYPE_BASIC_SIZE);
-    return values ? find(peek, peek_pointer(peek, type + layout->type_shared_keys), values, name)
-                  : find_in_dict(peek, dict, name);
+    if (!values)
+        return find_in_dict(peek, dict, name);
+    /* The values stay where they are until the object gets a dict. */
+    uintptr_t keys = peek_pointer(peek, type + layout->type_shared_keys);
+    return (struct python_attribute){{dict, {0}, link_at(peek, find(peek, keys, values, name))}};
 }

@@ -5,7 +5,28 @@
 
 #include "preload/python/peek.h"
 
-/* The address of the word that points to the attribute's value, or 0. */
-uintptr_t python_attribute_slot(struct peek peek, uintptr_t object, const char *name);
+/* The words that lead from an object to an attribute's value, and what each held. Only while one is
+ * unchanged may the next be read: libc can unmap a large dict's old table unseen. */
+struct python_attribute {
+    struct python_link {
+        uintptr_t address, held; /* the address is 0 for a step that is not needed */
+    } links[3];
+};
+
+struct python_attribute python_attribute_find(struct peek peek, uintptr_t object, const char *name);
+
+/* 0 if the object has no such attribute. */
+INLINE uintptr_t python_attribute_value(const struct python_attribute *attribute)
+{
+    return attribute->links[2].held;
+}
+
+INLINE bool python_attribute_changed(struct peek peek, const struct python_attribute *attribute)
+{
+    for (const struct python_link *link = attribute->links; link < attribute->links + 3; link++)
+        if (link->address && peek_pointer(peek, link->address) != link->held)
+            return true;
+    return false;
+}
 
 #endif

@@ -1,7 +1,5 @@
 #include "preload/python/thread_name.h"
 
-#include "preload/python/attribute.h"
-
 enum { CALLS_BETWEEN_READINGS = 1024 };
 
 THREAD_LOCAL struct python_name_watch python_name_watch;
@@ -29,10 +27,11 @@ void python_name_thread(struct python_frames frames)
     if (!lane || !lane->thread || lane->borrowed)
         return;
     uintptr_t object = thread_object(&frames);
-    uintptr_t slot = object ? python_attribute_slot(frames.peek, object, "_name") : 0;
-    uintptr_t string = peek_pointer(frames.peek, slot);
-    python_name_watch =
-        (struct python_name_watch){lane->thread, slot, string, CALLS_BETWEEN_READINGS};
+    struct python_attribute found = {0};
+    if (object)
+        found = python_attribute_find(frames.peek, object, "_name");
+    uintptr_t string = python_attribute_value(&found);
+    python_name_watch = (struct python_name_watch){lane->thread, found, CALLS_BETWEEN_READINGS};
     profile_ref name = string ? python_text(frames.peek, string) : 0;
     /* Pairs with a reader's acquire of the name: the text is whole. */
     if (name)

@@ -2,12 +2,13 @@
 #ifndef CPROF_PRELOAD_PYTHON_THREAD_NAME_H
 #define CPROF_PRELOAD_PYTHON_THREAD_NAME_H
 
+#include "preload/python/attribute.h"
 #include "preload/python/frames.h"
 #include "preload/thread/lane.h"
 
 struct python_name_watch {
     const struct profile_thread *thread; /* the entry that was named */
-    uintptr_t slot, string;              /* where the name was, and what that held */
+    struct python_attribute name;
     uint32_t calls_left;
 };
 
@@ -16,13 +17,13 @@ extern HIDDEN THREAD_LOCAL struct python_name_watch python_name_watch;
 /* Reads the name now. `frames` has just begun. */
 void python_name_thread(struct python_frames frames);
 
-/* The same if it seems to have changed, and now and then, as the attributes can move. */
+/* The same if it seems to have changed, and now and then, as it may not have been found. */
 INLINE void python_watch_name(const struct python_frames *frames)
 {
     struct python_name_watch *watch = &python_name_watch;
     const struct lane *lane = lane_locals.own;
     if (UNLIKELY(!watch->calls_left-- || (lane && lane->thread != watch->thread) ||
-                 (watch->slot && peek_pointer(frames->peek, watch->slot) != watch->string)))
+                 python_attribute_changed(frames->peek, &watch->name)))
         python_name_thread(*frames);
 }
 

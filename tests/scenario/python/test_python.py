@@ -118,6 +118,19 @@ def test_the_table_inside_the_process_has_the_names(cprof):
     assert "dawdle" in cprof.preload([sys.executable, "-c", script], output=None).stderr
 
 
+def test_a_threads_attributes_may_move_and_their_old_place_go(cprof, python):
+    script = """import os, threading
+def grow():
+    for i in range(30000):
+        setattr(threading.current_thread(), f"a{i}", i)
+    threading.current_thread().__dict__ = dict(threading.current_thread().__dict__, _name="grown")
+    os.getcwd()
+threading.Thread(target=grow).start()"""
+    # libc then unmaps each large block as it is freed.
+    run = cprof.preload([python, "-c", script], env={"MALLOC_MMAP_THRESHOLD_": "65536"})
+    assert "grown" in [thread["thread"] for thread in run.report()["threads"]]
+
+
 def test_signals_and_the_end_find_frames_half_made(cprof, python):
     run = cprof.preload([python, SCRIPTS / "turmoil.py", "5"], stacks="0")
     assert run.stdout == "done\n"
