@@ -100,6 +100,7 @@ struct report;
 /* --where, which only the command has: see where.h. */
 struct call_filter {
     bool (*keeps)(struct report *report, const struct call *call);
+    unsigned by; /* enum dimension: those whose keys it looks at */
 };
 
 /* Takes what would have been added to report.table, for a caller that groups it later. */

@@ -121,6 +121,7 @@ bool where_add(struct where *where, struct condition condition, struct report_re
     if (where->count == MOST_CONDITIONS)
         return false;
     where->conditions[where->count++] = condition;
+    where->filter.by |= condition.key < KEY_COLUMNS ? columns[condition.key].by : 0;
     where->filter.keeps = keeps_call;
     request->filter = &where->filter;
     return true;
@@ -128,13 +129,7 @@ bool where_add(struct where *where, struct condition condition, struct report_re
 
 bool where_asks_for(const struct report_request *request, unsigned dimensions)
 {
-    const struct where *where = (const struct where *)request->filter;
-    for (size_t i = 0; where && i < where->count; i++) {
-        unsigned key = where->conditions[i].key;
-        if (key < KEY_COLUMNS && columns[key].by & dimensions)
-            return true;
-    }
-    return false;
+    return request->filter && request->filter->by & dimensions;
 }
 
 const char *where_missing_figure(const struct report_request *request)

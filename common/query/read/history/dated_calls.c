@@ -22,6 +22,7 @@ static struct counts counts_of(const struct dated_calls *dated, const struct pie
         .contended = whole->contended ? piece->count : 0,
         .timed = piece->max_ns ? piece->count : 0,
         .total_ns = piece->total_ns,
+        .nested_ns = (uint64_t)piece->moved_ns, /* so that the mean is of whole calls */
         .self_ns = piece->self_ns,
         .max_ns = piece->max_ns,
         .wait_ns = whole->wait_ns ? piece->total_ns : 0,
@@ -38,11 +39,13 @@ static void take(const struct piece_receiver *receiver, const struct piece *piec
     const struct dated_calls *dated = (const struct dated_calls *)receiver;
     struct report *report = dated->scan->report;
     struct call call = *dated->call;
-    pieces_describe(dated->scan, piece, &call);
+    if (report->request.kind == ROWS_CALLS)
+        pieces_describe(dated->scan, piece, &call);
     struct counts counts = counts_of(dated, piece);
     struct bin bins[] = {
         {piece->max_ns, 1},
-        {mean_of(excess_of(piece->total_ns, piece->max_ns), counts.timed - 1), counts.timed - 1}};
+        {mean_of(excess_of(piece->total_ns + counts.nested_ns, piece->max_ns), counts.timed - 1),
+         counts.timed - 1}};
     size_t bin_count = report->request.want & WANT_ROUGH_BINS ? least_of(counts.timed, 2) : 0;
     rows_add_dated(report, &call, &counts, bins, bin_count);
 }

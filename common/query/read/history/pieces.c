@@ -122,10 +122,12 @@ static void send_earlier(struct scan *scan, uint64_t start_ns, uint64_t end_ns, 
         struct piece part = {.total_ns = ns,
                              .self_ns = part_of(piece->self_ns, ns, piece->total_ns),
                              .max_ns = piece->max_ns,
+                             .moved_ns = -(int64_t)ns,
                              .detail = piece->detail};
         send(scan, interval, part, receiver);
         piece->total_ns -= part.total_ns;
         piece->self_ns -= part.self_ns;
+        piece->moved_ns -= part.moved_ns;
         start_ns = next_ns;
     }
 }
@@ -236,7 +238,8 @@ void pieces_describe(struct scan *scan, const struct piece *piece, struct call *
         return;
     const struct report_request *request = &scan->report->request;
     unsigned lost = BY_SITE | BY_MODULE | BY_FILE | BY_FOLDER | BY_LOCK | BY_STACK;
-    if (request->by & lost || request->filter || request->kind == ROWS_CPU)
+    if ((request->by | (request->filter ? request->filter->by : 0)) & lost ||
+        request->kind == ROWS_CPU)
         report_gap(scan->report, gaps_kind_name(GAP_FOLDED_DETAIL), "history",
                    "in a crowded interval, the lightest calls or samples keep only their function",
                    piece->count);

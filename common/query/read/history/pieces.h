@@ -10,6 +10,7 @@
 struct piece {
     uint64_t time_ns, span_ns;
     uint64_t count, total_ns, self_ns, max_ns, amount;
+    int64_t moved_ns; /* the time of the calls that ended in it, less total_ns */
     enum history_detail detail;
 };
 
