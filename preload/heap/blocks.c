@@ -110,9 +110,15 @@ INLINE line_number *page_link(uintptr_t address, bool makes)
     return NULL;
 }
 
+/* Inverted, so that a free entry has the offset of a page's last byte, where no block starts. */
+INLINE uint64_t offset_of(uintptr_t address)
+{
+    return ~address & OFFSET_MASK;
+}
+
 INLINE bool is_entry_of(uint64_t entry, uintptr_t address)
 {
-    return !((entry ^ address) & OFFSET_MASK) && entry;
+    return (entry & OFFSET_MASK) == offset_of(address);
 }
 
 /* The slot that has the address. Failing that, with `makes`, a free one on its path. Else NULL. */
@@ -124,14 +130,18 @@ INLINE uint64_t *search(uintptr_t address, bool makes)
         struct node *node = follow(link, makes && !vacant);
         if (!node)
             break;
+        /* Which entry matches cannot be predicted, so these are no branches. */
+        unsigned matches = 0, vacancies = 0;
 #pragma GCC unroll 7
-        for (int i = 0; i < NODE_ENTRIES; i++) {
+        for (int i = NODE_ENTRIES; i--;) {
             uint64_t entry = __atomic_load_n(&node->entries[i], __ATOMIC_RELAXED);
-            if (UNLIKELY(is_entry_of(entry, address)))
-                return &node->entries[i];
-            if (makes && !vacant && !entry)
-                vacant = &node->entries[i];
+            matches += matches + is_entry_of(entry, address);
+            vacancies += vacancies + !entry;
         }
+        if (matches)
+            return &node->entries[__builtin_ctz(matches)];
+        if (makes && !vacant && vacancies)
+            vacant = &node->entries[__builtin_ctz(vacancies)];
         link = &node->children[path >> (OFFSET_BITS - 1) & 1];
     }
     return vacant;
@@ -181,8 +191,7 @@ INLINE struct block block_of(uint64_t entry, uintptr_t address)
 static NOINLINE bool add_size(uintptr_t address, uint64_t size, struct block *stale)
 {
     *stale = blocks_take(NULL, address);
-    return put(NULL, address + 1, size << OFFSET_BITS | ((address + 1) & OFFSET_MASK),
-               &(uint64_t){0});
+    return put(NULL, address + 1, size << OFFSET_BITS | offset_of(address + 1), &(uint64_t){0});
 }
 
 bool blocks_add(struct block_hints *hints, uintptr_t address, struct block block,
@@ -193,7 +202,7 @@ bool blocks_add(struct block_hints *hints, uintptr_t address, struct block block
         return false;
     uint64_t old, entry = (uint64_t)(block.owner / OWNER_UNIT) << OWNER_SHIFT |
                           (block.size < LARGE ? block.size : LARGE) << OFFSET_BITS |
-                          (address & OFFSET_MASK);
+                          offset_of(address);
     struct block_hint none = {0}, *hint = hints ? hint_for(hints, address) : &none;
     uint64_t *slot = put(hint->address == address ? hint->slot : NULL, address, entry, &old);
     if (UNLIKELY(!slot))

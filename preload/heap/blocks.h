@@ -9,7 +9,7 @@
 
 #include "common/format/format.h"
 
-enum { BLOCK_OWNER_ALIGN = 64, BLOCK_HINTS = 512 };
+enum { BLOCK_OWNER_ALIGN = 64, BLOCK_HINTS = 2048 };
 
 struct block {
     uint64_t size;

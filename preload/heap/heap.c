@@ -14,13 +14,6 @@
 #define NO_MEMORY "no memory to follow them in"
 #define NO_ROOM "no room for their lines; raise CPROF_MAX_SIZE"
 
-/* The thread's latest followed block, until anything else is freed. A block is temporary if it is
- * freed while it is that, with nothing allocated since that sampling let pass. */
-static THREAD_LOCAL struct {
-    uintptr_t address;
-    int64_t bytes_left;
-} latest;
-
 static bool has_table;
 
 void heap_start(void)
@@ -109,9 +102,8 @@ INLINE void discount(struct lane *lane, profile_ref record, uint64_t since_ticks
 
 INLINE void count_out(struct heap_lane *self, uintptr_t address, struct block block)
 {
-    bool is_temporary =
-        latest.address == address && latest.bytes_left == sampling_locals.bytes_left;
-    latest.address = 0;
+    bool is_temporary = sampling_locals.latest == address;
+    sampling_locals.latest = 0;
     if (!block.owner)
         return;
     if (sampling_filter)
@@ -123,7 +115,7 @@ INLINE void count_in(struct heap_lane *self, uintptr_t address, struct block blo
 {
     struct block stale;
     bool is_listed = blocks_add(&self->hints, address, block, &stale);
-    latest.address = 0;
+    sampling_locals.latest = 0;
     if (UNLIKELY(stale.owner))
         count_out(self, address, stale);
     if (UNLIKELY(!is_listed)) {
@@ -133,8 +125,7 @@ INLINE void count_in(struct heap_lane *self, uintptr_t address, struct block blo
     if (sampling_filter)
         sampling_count(address, 1);
     tally_add(self, block.owner, block.size, sampling_weight(block.size), ticks);
-    latest.address = address;
-    latest.bytes_left = sampling_locals.bytes_left;
+    sampling_locals.latest = address;
 }
 
 void heap_allocated(uint32_t op, uintptr_t address, uint64_t size)
@@ -182,16 +173,6 @@ void heap_settle(uintptr_t address, struct block block, bool is_freed)
     count_out(lane ? lane->heap : NULL, address, block);
     if (lane)
         lane_release(lane);
-}
-
-bool heap_is_latest(uintptr_t address)
-{
-    return latest.address == address;
-}
-
-void heap_forget_latest(void)
-{
-    latest.address = 0;
 }
 
 static long list_range(const struct mapping_range *range)

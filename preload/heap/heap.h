@@ -24,10 +24,6 @@ void heap_freeing(uintptr_t address);
 struct block heap_withdraw(uintptr_t address);
 void heap_settle(uintptr_t address, struct block block, bool is_freed);
 
-/* Whether the calling thread's latest followed allocation since heap_forget_latest() is this. */
-bool heap_is_latest(uintptr_t address);
-void heap_forget_latest(void);
-
 /* Likewise for anonymous mappings. The addresses are those of pages. */
 void heap_mapped(uint32_t op, uintptr_t start, uintptr_t end);
 void heap_unmapping(uintptr_t start, uintptr_t end);

@@ -24,9 +24,9 @@ static NOINLINE uintptr_t follow_new(uintptr_t size, uintptr_t b, uintptr_t c,
                                      const struct place *place)
 {
     int64_t bytes_left = sampling_locals.bytes_left;
-    heap_forget_latest();
+    sampling_locals.latest = 0;
     uintptr_t block = ((operator_function *)place->definition)(size, b, c);
-    if (block && sampling_locals.bytes_left == bytes_left && !heap_is_latest(block) &&
+    if (block && sampling_locals.bytes_left == bytes_left && sampling_locals.latest != block &&
         !sampling_passes(size))
         heap_allocated(place->op, block, size);
     return block;

@@ -15,6 +15,8 @@ enum { SAMPLING_FILTER_SLOTS = 1 << 18 };
 struct sampling_locals {
     int64_t bytes_left; /* up to the next pick; always 0 with HEAP_EXACT */
     uint64_t random;    /* 0 before the thread's first allocation */
+    uintptr_t
+        latest; /* the block that it allocated last, if that is followed and none was freed since */
 };
 
 extern HIDDEN THREAD_LOCAL struct sampling_locals sampling_locals;
@@ -35,6 +37,7 @@ INLINE bool sampling_passes(uint64_t size)
     if (UNLIKELY(size >= SAMPLING_WHOLE_BYTES || left <= 0))
         return false;
     sampling_locals.bytes_left = left;
+    sampling_locals.latest = 0;
     return true;
 }
 
@@ -53,9 +56,14 @@ INLINE uint8_t *sampling_filter_slot(uintptr_t address)
     return &sampling_filter[(address >> 4) % SAMPLING_FILTER_SLOTS];
 }
 
+/* Call for each block that is about to be freed. */
 INLINE bool sampling_may_follow(uintptr_t address)
 {
-    return !sampling_filter || __atomic_load_n(sampling_filter_slot(address), __ATOMIC_RELAXED);
+    if (UNLIKELY(!sampling_filter ||
+                 __atomic_load_n(sampling_filter_slot(address), __ATOMIC_RELAXED)))
+        return true;
+    sampling_locals.latest = 0;
+    return false;
 }
 
 /* Tells the filter that a block has come (1) or gone (-1). Only with HEAP_SAMPLED. */

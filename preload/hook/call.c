@@ -2,6 +2,7 @@
 
 #include "common/format/catalog.h"
 #include "common/format/function_rule.h"
+#include "preload/hook/function.h"
 #include "preload/hook/loader.h"
 #include "preload/hook/modules/module.h"
 #include "preload/hook/return_stub.h"
@@ -95,20 +96,9 @@ static uint32_t register_op(const struct hook *hook)
     const struct catalog_row *row = catalog_find(hook->name);
     if (row && row->group != GROUP_NONE)
         return row->base;
-    static const uint16_t flags[RULE_NEVER + 1] = {[RULE_NEW] = OP_NEVER_BLOCKS | OP_LENDS_SITE,
-                                                   [RULE_DELETE] = OP_NEVER_BLOCKS,
-                                                   [RULE_RING_WAIT] = OP_IDLE};
     if (hook->rule == RULE_RING_SUBMIT || hook->rule == RULE_RING_WAIT)
         gap_note_ring();
-    const char *group = function_rule_group(hook->rule);
-    struct written_name written;
-    return op_register(&(struct op){
-        .name = function_reported_name(hook->name, hook->library->name, &written),
-        .kind = group ?: hook->library->name,
-        .definition = (const void *)hook->library->start,
-        .op_class = OP_FUNCTION,
-        .flags = flags[hook->rule],
-    });
+    return function_op(hook->name, hook->library, hook->rule);
 }
 
 /* Undoes the stub of a traced function that made this call as its tail call. */

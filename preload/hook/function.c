@@ -4,12 +4,14 @@
 
 #include "common/format/catalog.h"
 #include "common/format/function_rule.h"
+#include "preload/heap/operators.h"
 #include "preload/hook/ring_waits.h"
 #include "preload/hook/selection.h"
 #include "preload/profile/gap.h"
 #include "preload/profile/log.h"
 #include "preload/profile/mapping.h"
 #include "preload/profile/op.h"
+#include "preload/profile/run_settings.h"
 #include "preload/sys/hash.h"
 
 enum { NAMED_GAPS_PER_MODULE = 100, HEADROOM_PER_HOOK_BYTES = 160, HEADROOM_LIMIT_BYTES = 1 << 20 };
@@ -86,6 +88,37 @@ static enum function_verdict choose(const struct reference *reference, struct ho
     return FUNCTION_LEFT;
 }
 
+/* An allocator's own operator new may never call malloc, so its blocks are followed here. */
+static bool bring_to_heap(struct reference *reference)
+{
+    const struct module *library = reference->definition.module;
+    enum function_rule rule = run_settings.heap ? function_rule(reference->name) : RULE_PLAIN;
+    if ((rule != RULE_NEW && rule != RULE_DELETE) || library_is_sanitizer(library->name) ||
+        !scope_own(reference->definition.module, "malloc", NULL).module)
+        return false;
+    uint32_t op = rule == RULE_NEW ? function_op(reference->name, library, rule) : OP_NONE;
+    if (rule == RULE_NEW && op == OP_NONE)
+        return false;
+    void *real = reference->address ?: elf_address(&library->symbols, reference->definition.symbol);
+    reference->address = (void *)operators_stand_in((uintptr_t)real, op);
+    return true;
+}
+
+uint32_t function_op(const char *name, const struct module *library, enum function_rule rule)
+{
+    static const uint16_t flags[RULE_NEVER + 1] = {[RULE_NEW] = OP_NEVER_BLOCKS | OP_LENDS_SITE,
+                                                   [RULE_DELETE] = OP_NEVER_BLOCKS,
+                                                   [RULE_RING_WAIT] = OP_IDLE};
+    struct written_name written;
+    return op_register(&(struct op){
+        .name = function_reported_name(name, library->name, &written),
+        .kind = function_rule_group(rule) ?: library->name,
+        .definition = (const void *)library->start,
+        .op_class = OP_FUNCTION,
+        .flags = flags[rule],
+    });
+}
+
 enum function_verdict function_judge(struct reference *reference, struct hook *model)
 {
     struct definition *definition = &reference->definition;
@@ -109,6 +142,8 @@ enum function_verdict function_judge(struct reference *reference, struct hook *m
         return FUNCTION_LEFT; /* it may forward to the wrapper, which would count it again */
     } else if (row || is_libc(definition->module)) {
         wrapped = bring_to_wrapper(reference);
+    } else {
+        wrapped = bring_to_heap(reference);
     }
     enum function_verdict verdict = wrapped && row ? FUNCTION_LEFT : choose(reference, model, row);
     return wrapped && verdict == FUNCTION_LEFT ? FUNCTION_WRAPPED : verdict;

@@ -2,6 +2,7 @@
 #ifndef CPROF_PRELOAD_HOOK_FUNCTION_H
 #define CPROF_PRELOAD_HOOK_FUNCTION_H
 
+#include "common/format/function_rule.h"
 #include "preload/hook/modules/module.h"
 #include "preload/hook/modules/scope.h"
 #include "preload/hook/thunk.h"
@@ -26,6 +27,9 @@ bool function_may_matter(const struct module *caller, const char *name, bool inn
 
 /* Fills `model` for the last two verdicts. May change the reference's address and definition. */
 enum function_verdict function_judge(struct reference *reference, struct hook *model);
+
+/* The op of a function outside the catalog, or OP_NONE. */
+uint32_t function_op(const char *name, const struct module *library, enum function_rule rule);
 
 /* Names calls through the reference as untraced. */
 void function_note_gap(const struct reference *reference, const char *why);

@@ -64,9 +64,11 @@ INLINE bool fast_enter(const struct probe_call call, struct probe_token *token)
     if (UNLIKELY(!lane))
         return false;
     struct profile_frame *top = lane->top;
-    bool in_order = LIKELY(top->stack_pointer > call.position) ||
-                    (top->stack_pointer == call.position && arch_is_stub(call.site) &&
-                     top[-1].stack_pointer != call.position);
+    /* A sized operator delete reaches free by two tail calls. Longer chains are rare. */
+    bool in_order =
+        LIKELY(top->stack_pointer > call.position) ||
+        (top->stack_pointer == call.position && arch_is_stub(call.site) &&
+         (top[-1].stack_pointer != call.position || top[-2].stack_pointer != call.position));
     profile_ref ref = 0;
     if (LIKELY(in_order && top < lane->last))
         ref = record_search(lane, probe_key(&call), record_place(top->context, call.op),

@@ -4,6 +4,7 @@
 
 #include "common/store/staging.h"
 #include "preload/cpu/sampler.h"
+#include "preload/heap/heap.h"
 #include "preload/profile/clock.h"
 #include "preload/profile/gate.h"
 #include "preload/profile/log.h"
@@ -39,6 +40,8 @@ void ending_report_early(void)
 {
     if (*run_outlets.report)
         return;
+    if (run_settings.heap)
+        heap_finish();
     lane_end_all();
     process_set_state(lane_process(), PROCESS_EXITED, 0);
     exit_table_print();
@@ -52,6 +55,8 @@ static void run_finishers(void)
         return;
     for (int i = 0; i < MOST_FINISHERS && finishers[i]; i++)
         finishers[i]();
+    if (run_settings.heap)
+        heap_finish();
 }
 
 bool ending_prepare(void)

@@ -57,9 +57,10 @@ class Table:
             ratio = f"{value / theirs:,.1f}× more"
         self._print("", "", f"{peer} {unit.show(theirs)}", ratio, *verdict)
 
-    def near(self, work: str, value: float, name: str, truth: float, percent: float) -> None:
+    def near(self, work: str, value: float, name: str, truth: float, percent: float,
+             unit: Unit = NS) -> None:
         error = 100 * (value / truth - 1)
-        self._print(work, NS.show(value), f"{name} {NS.show(truth)}", f"{error:+.1f}%",
+        self._print(work, unit.show(value), f"{name} {unit.show(truth)}", f"{error:+.1f}%",
                     *self._judge(f"within {percent:g}%", abs(error) <= percent))
 
     def count(self, work: str, count: int, of: int, at_most: int | None = None,

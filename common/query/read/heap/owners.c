@@ -95,7 +95,12 @@ static bool describe_by_stack(struct scan *scan, const struct profile_heap_owner
         return true;
     struct approach approach = {call->stack, .wrappers = decode_wrappers(scan),
                                 .fallback = call->stack->places[0]};
-    for (uint64_t i = call->stack->depth; i--;)
+    /* An allocator's operator new may have called it. */
+    while (approach.library_depth < call->stack->depth &&
+           call->stack->places[approach.library_depth]->module &&
+           call->stack->places[approach.library_depth]->module->name == node->library)
+        approach.library_depth++;
+    for (uint64_t i = call->stack->depth; i-- > approach.library_depth;)
         if (!user_frame_skips_module(call->stack->places[i]->module, approach.wrappers))
             approach.module = call->stack->places[i]->module;
     call->site = user_frame_place(scan->names, &approach);
