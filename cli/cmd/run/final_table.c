@@ -7,6 +7,7 @@
 #include "cli/model/model.h"
 #include "cli/term/colour.h"
 #include "common/screen/first_screen.h"
+#include "common/screen/wrapper_hint.h"
 #include "common/store/file.h"
 
 static void drain_table(struct text *text)
@@ -34,7 +35,9 @@ void final_table_print(const struct store *store, bool has_file, const char *tab
         store_file_empty(STDOUT_FILENO, table_path);
     TEXT_LOCAL(table, 16384);
     table.drain = drain_table;
-    struct summary_style style = {.colour = colour_wanted(STDOUT_FILENO), .ranks_word = ranks_word};
+    struct summary_style style = {.colour = colour_wanted(STDOUT_FILENO),
+                                  .ranks_word = ranks_word,
+                                  .advise = wrapper_hint_advise};
     first_screen_print(report, &style, &table);
     drain_table(&table);
     model_free(report);
