@@ -18,8 +18,9 @@ static struct entries entries_of(struct peek peek, uintptr_t keys)
         return (struct entries){0};
     if (peek.python->layout.attributes == ATTRIBUTES_IN_DICT) {
         size_t slots = peek_word(keys + WORD);
-        return (struct entries){keys + 5 * WORD + slots * (slots > UINT8_MAX ? 2 : 1),
-                                peek_word(keys + 4 * WORD), 3 * WORD};
+        size_t slot_bytes = slots > UINT16_MAX ? 4 : slots > UINT8_MAX ? 2 : 1;
+        return (struct entries){keys + 5 * WORD + slots * slot_bytes, peek_word(keys + 4 * WORD),
+                                3 * WORD};
     }
     const uint8_t *head = (const uint8_t *)keys + WORD;
     unsigned index_bits = head[1] % 32, has_only_strings = head[2];
