@@ -67,7 +67,7 @@ bool query_take_option(int option, char *value, struct report_request *request)
     case OPTION_WHERE:
         if (!where_parse(value, request))
             return false;
-        if (where_asks_for(request, BY_TIME))
+        if (!request->span && where_asks_for(request, BY_TIME))
             span_option_apply(&span, request);
         return true;
     case OPTION_SINCE:

@@ -1,6 +1,6 @@
 """The sections by name, in the order of a full run. Each one's docstring is its title."""
-from . import (accuracy, annotated, commands, gate, heap, per_call, programs, python, startup,
-               through)
+from . import (accuracy, annotated, commands, gate, heap, history, per_call, programs, python,
+               startup, through)
 
 SECTIONS = {section.__name__: section for section in (
     per_call.catalog,
@@ -9,6 +9,7 @@ SECTIONS = {section.__name__: section for section in (
     per_call.spread,
     per_call.options,
     through.through,
+    history.history,
     heap.heap,
     startup.startup,
     startup.memory,

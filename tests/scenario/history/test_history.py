@@ -157,7 +157,8 @@ def test_a_stall_is_dated_and_named(cprof, service):
     runs = {how: cprof.preload([service, "stall", how], wait=False) for how in subjects}
     for how, run in runs.items():
         run.finish()
-        report = json.loads(cprof.cli("report", run.profile, "-f", "json", env={"TZ": "UTC"}).stdout)
+        printed = cprof.cli("report", run.profile, "-f", "json", env={"TZ": "UTC"})
+        report = json.loads(printed.stdout)
         texts = [found["text"] for found in report["findings"] if found["kind"] == "stall"]
         if not subjects[how]:
             assert not texts

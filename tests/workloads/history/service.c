@@ -1,5 +1,4 @@
 /* A stand-in for a service. It prints what it did, with dates in nanoseconds since 1970. */
-#define _GNU_SOURCE
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
