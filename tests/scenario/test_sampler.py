@@ -161,8 +161,7 @@ def test_a_filter_is_sampled_under_only_if_that_is_safe(cprof, places, launcher,
 
 
 @sampled
-def test_a_filter_of_an_untraced_program_is_not_taken_for_the_one_that_was_tried(cprof, build, places,
-                                                                                launcher):
+def test_a_filter_of_an_untraced_program_is_not_trusted(cprof, build, places, launcher):
     inner = script(cprof.folder / "inner", f"exec {places} third")
     static = build.program("launch/launcher.c", "-static")
     outer = script(cprof.folder / "outer", f"exec {cprof.path} run {static} "
