@@ -53,6 +53,7 @@ cli_sources = files(
 )
 subdir('model/debug')
 subdir('output/export')
+subdir('output/page')
 
 cli_dependencies = [
   common_dep,

@@ -13,6 +13,7 @@
 #include "cli/output/compare/diff_markdown.h"
 #include "cli/output/compare/diff_table.h"
 #include "cli/output/compare/gate_option.h"
+#include "cli/output/page/diff_page.h"
 #include "cli/term/colour.h"
 #include "cli/term/message.h"
 #include "common/base/quantity.h"
@@ -41,12 +42,13 @@ static const struct command_syntax syntax = {
             [OPTION_VS] = {"vs", 0, NULL, "stands between several old runs and the new ones"},
             [OPTION_MERGE] = {"merge", 0, NULL, "a folder's profiles are parts of one run"},
             [OPTION_TOP] = {"top", 'n', "N", "show the N largest changes (default: 30)"},
-            [OPTION_FORMAT] = {"format", 'f', "FORMAT", "table (the default), json or markdown"},
+            [OPTION_FORMAT] = {"format", 'f', "FORMAT",
+                               "table (the default), json, markdown or html"},
             {0},
         },
 };
 
-enum format { FORMAT_TABLE, FORMAT_JSON, FORMAT_MARKDOWN, FORMATS };
+enum format { FORMAT_TABLE, FORMAT_JSON, FORMAT_MARKDOWN, FORMAT_HTML, FORMATS };
 
 struct question {
     struct report_request request;
@@ -60,12 +62,12 @@ struct question {
 
 static bool parse_format(const char *value, enum format *format)
 {
-    static const char *const names[FORMATS] = {"table", "json", "markdown"};
+    static const char *const names[FORMATS] = {"table", "json", "markdown", "html"};
     for (*format = 0; *format < FORMATS; ++*format) {
         if (quantity_is_word(value, names[*format]))
             return true;
     }
-    message("unknown format '%s'; --format takes table, json or markdown", value);
+    message("unknown format '%s'; --format takes table, json, markdown or html", value);
     return false;
 }
 
@@ -142,15 +144,53 @@ static bool narrow_to_spans(const struct runs *runs)
     return true;
 }
 
-static int compare(struct diff *diff, struct question *question)
+/* False after printing an error. Call unload() in either case. */
+static bool load(struct diff *diff, const struct model_request requests[SIDES], bool merges)
+{
+    return runs_load(&diff->sides[BEFORE], &requests[BEFORE], merges) &&
+           runs_load(&diff->sides[AFTER], &requests[AFTER], merges) &&
+           narrow_to_spans(&diff->sides[BEFORE]) && narrow_to_spans(&diff->sides[AFTER]);
+}
+
+static void unload(struct diff *diff)
+{
+    runs_free(&diff->sides[BEFORE]);
+    runs_free(&diff->sides[AFTER]);
+}
+
+/* The page's flame graph needs the same runs once more, by stack. */
+static bool print_page(const struct diff *diff, const struct question *question,
+                       const struct model_request requests[SIDES])
+{
+    struct model_request by_stack[SIDES];
+    for (enum side side = 0; side < SIDES; side++) {
+        by_stack[side] = requests[side];
+        by_stack[side].quiet = true;
+        by_stack[side].report.rolls_up = false;
+        by_stack[side].report.by = diff_page_dimensions(question->request.kind);
+    }
+    struct diff stacks = {0};
+    bool is_loaded = load(&stacks, by_stack, question->merges);
+    if (is_loaded) {
+        diff_compare(&stacks, &(struct gates){0});
+        diff_page_write(diff, &stacks, question->gates.count, stdout);
+    }
+    unload(&stacks);
+    return is_loaded;
+}
+
+static int compare(struct diff *diff, struct question *question,
+                   const struct model_request requests[SIDES])
 {
     diff_compare(diff, &question->gates);
     struct text *out = query_stdout();
+    if (question->format == FORMAT_HTML && !print_page(diff, question, requests))
+        return EXIT_TROUBLE;
     if (question->format == FORMAT_JSON)
         diff_print_json(diff, out);
     else if (question->format == FORMAT_MARKDOWN)
         diff_print_markdown(diff, question->top, question->gates.count, out);
-    else
+    else if (question->format == FORMAT_TABLE)
         diff_print_table(diff, question->top, colour_wanted(STDOUT_FILENO), out);
     query_flush(out);
     fflush(stdout);
@@ -175,12 +215,10 @@ static int load_and_compare(struct question *question, char **paths, size_t old,
         span_option_apply(&question->spans[BEFORE], &before.report);
         span_option_apply(&question->spans[AFTER], &after.report);
     }
-    bool ready = runs_load(&diff.sides[BEFORE], &before, question->merges) &&
-                 runs_load(&diff.sides[AFTER], &after, question->merges) &&
-                 narrow_to_spans(&diff.sides[BEFORE]) && narrow_to_spans(&diff.sides[AFTER]);
-    int status = ready ? compare(&diff, question) : EXIT_TROUBLE;
-    runs_free(&diff.sides[BEFORE]);
-    runs_free(&diff.sides[AFTER]);
+    const struct model_request requests[SIDES] = {before, after};
+    bool ready = load(&diff, requests, question->merges);
+    int status = ready ? compare(&diff, question, requests) : EXIT_TROUBLE;
+    unload(&diff);
     symbols_destroy(before.symbols);
     return status;
 }

@@ -11,14 +11,15 @@
 #include "cli/output/export/destination.h"
 #include "cli/output/export/export.h"
 #include "cli/output/export/folded.h"
-#include "cli/output/export/html.h"
 #include "cli/output/export/perfetto.h"
 #include "cli/output/export/pprof.h"
 #include "cli/output/export/prometheus.h"
+#include "cli/output/page/profile_page.h"
 #include "cli/term/message.h"
 #include "cli/term/progress.h"
 #include "common/base/quantity.h"
 #include "common/query/kinds.h"
+#include "common/query/phrase.h"
 
 enum { OPTION_FORMAT = SPAN_OPTIONS, OPTION_OUTPUT, OPTION_VALUE, OPTION_LINES };
 
@@ -51,7 +52,7 @@ static const struct format {
     unsigned traits;
     unsigned default_by;
 } formats[] = {
-    {"html", {".html", ".htm"}, export_html, 0, 0},
+    {"html", {".html", ".htm"}, profile_page_write, 0, 0},
     {"pprof",
      {".pprof", ".pb.gz"},
      export_pprof,
@@ -128,8 +129,20 @@ static bool parse_measure(const char *value, struct export_job *job)
     return false;
 }
 
+/* Before the option's value is parsed, which takes it apart. */
+static void note_narrowing(struct export_job *job, int option)
+{
+    static char bytes[1 << 16];
+    static struct text words = {.bytes = bytes, .capacity = sizeof bytes};
+    text_format(&words, "%s--%s ", words.size ? " " : "", syntax.options[option].flag);
+    phrase_shell_word(&words, optarg);
+    job->options = bytes;
+}
+
 static bool take_option(struct order *order, int option)
 {
+    if (option < SPAN_OPTIONS && syntax.options[option].value)
+        note_narrowing(&order->job, option);
     order->has_by |= option == OPTION_BY || option == OPTION_PER;
     if (option < SPAN_OPTIONS)
         return query_take_option(option, optarg, &order->job.source.report);

@@ -150,6 +150,17 @@ static void add_elsewhere(struct text *text, const struct thread_group *group)
         text_add(text, "asleep in no traced call, or stopped");
 }
 
+const char *label_kind(enum ledger_kind kind)
+{
+    static const char whats[LEDGER_KINDS][20] = {
+        [LEDGER_CODE] = "computing", [LEDGER_ANNOTATED] = "in annotated code",
+        [LEDGER_CALL] = "in calls",  [LEDGER_WAIT] = "waiting",
+        [LEDGER_QUEUE] = "runnable", [LEDGER_THROTTLED] = "throttled",
+        [LEDGER_OWN] = "in cprof",   [LEDGER_ELSEWHERE] = "elsewhere",
+    };
+    return whats[kind];
+}
+
 void label_line(struct text *text, struct report *report, const struct thread_group *group,
                 const struct ledger_line *line, size_t room)
 {

@@ -4,6 +4,9 @@
 
 #include "common/query/overview/ledger_line.h"
 
+/* "computing", "waiting", … */
+const char *label_kind(enum ledger_kind kind);
+
 /* Files and other details are shortened to keep it near `room` cells. */
 void label_line(struct text *text, struct report *report, const struct thread_group *group,
                 const struct ledger_line *line, size_t room);

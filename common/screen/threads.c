@@ -118,12 +118,6 @@ static void print_entry(const struct sections *sections, struct grid *grid,
 
 static void print_heading(const struct screen *screen, const struct thread_group *group)
 {
-    static const char whats[LEDGER_KINDS][20] = {
-        [LEDGER_CODE] = "computing", [LEDGER_ANNOTATED] = "in annotated code",
-        [LEDGER_CALL] = "in calls",  [LEDGER_WAIT] = "waiting",
-        [LEDGER_QUEUE] = "runnable", [LEDGER_THROTTLED] = "throttled",
-        [LEDGER_OWN] = "in cprof",   [LEDGER_ELSEWHERE] = "elsewhere",
-    };
     TEXT_LOCAL(line, 512);
     phrase_group(&line, screen->report, group);
     text_format(&line, ": %s%s%s", group->end_is_guess ? "at least " : "",
@@ -132,7 +126,7 @@ static void print_heading(const struct screen *screen, const struct thread_group
         uint64_t ns = group->ledger->ns[kind];
         if (ns > group->lifetime_ns / 500 &&
             (group->has_totals || screen->report->timing != TIMING_OFF))
-            text_format(&line, ", %s %s", SHARE(ns, group->lifetime_ns), whats[kind]);
+            text_format(&line, ", %s %s", SHARE(ns, group->lifetime_ns), label_kind(kind));
     }
     screen_heading(screen, line.bytes);
 }

@@ -10,11 +10,19 @@ def tool(name):
     return shutil.which(name) or pytest.fail(f"no {name}: run scripts/install-packages")
 
 
+def browser(name):
+    """Ubuntu has browsers only as snaps, so only there may one be absent."""
+    if not shutil.which(name) and platform.freedesktop_os_release()["ID"] == "ubuntu":
+        pytest.skip(f"could not try {name}: Ubuntu has no package of it")
+    return tool(name)
+
+
 def chromium():
-    """Ubuntu has it only as a snap, so only there may it be absent."""
-    if not shutil.which("chromium") and platform.freedesktop_os_release()["ID"] == "ubuntu":
-        pytest.skip("could not try Chromium: Ubuntu has no package of it")
-    return tool("chromium")
+    return browser("chromium")
+
+
+def firefox():
+    return browser("firefox-esr")
 
 
 def program_of_32_bits():

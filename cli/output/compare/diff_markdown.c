@@ -31,13 +31,9 @@ static void add_item(struct text *out, const char *lead, const char *code)
 static void print_verdict(const struct diff *diff, bool is_gated, struct text *out)
 {
     size_t count = diff->regressions.count;
-    if (count)
-        text_format(out, "### cprof: %s regression%s\n\n", COUNT(count), plural(count));
-    else
-        text_format(out, "### cprof: %s\n\n",
-                    diff->doubts.count ? "the gate cannot be judged"
-                    : is_gated         ? "within the limits"
-                                       : "old against new");
+    text_add(out, "### cprof: ");
+    diff_add_verdict(out, diff, is_gated);
+    text_add(out, "\n\n");
     for (size_t i = 0; i < count && i < DIFF_SHOWN_REGRESSIONS; i++) {
         TEXT_LOCAL(line, 8192);
         diff_add_regression(&line, diff->regressions.items[i]);

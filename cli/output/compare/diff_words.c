@@ -52,6 +52,17 @@ void diff_add_values(struct text *text, const struct change *change, enum column
         text_add(text, pair_figure_text(change->pair, AFTER, id).text);
 }
 
+void diff_add_verdict(struct text *text, const struct diff *diff, bool is_gated)
+{
+    size_t count = diff->regressions.count;
+    if (count)
+        text_format(text, "%s regression%s", COUNT(count), plural(count));
+    else if (diff->doubts.count)
+        text_add(text, "the gate cannot be judged");
+    else
+        text_add(text, is_gated ? "within the limits" : "old against new");
+}
+
 void diff_add_side(struct text *text, const struct diff *diff, enum side side)
 {
     const struct report *report = diff->reports[side];

@@ -1,4 +1,4 @@
-/* What the table and the Markdown of `diff` both say. Nothing here is escaped. */
+/* What the table, the Markdown and the page of `diff` all say. Nothing here is escaped. */
 #ifndef CPROF_CLI_OUTPUT_COMPARE_DIFF_WORDS_H
 #define CPROF_CLI_OUTPUT_COMPARE_DIFF_WORDS_H
 
@@ -17,6 +17,9 @@ struct figure diff_growth(const struct pair *pair, enum column_id id);
 
 /* "100 -> 250" if the figure changed; else the new value of the leading figures, or nothing. */
 void diff_add_values(struct text *text, const struct change *change, enum column_id id);
+
+/* "2 regressions", "within the limits" or the like. */
+void diff_add_verdict(struct text *text, const struct diff *diff, bool is_gated);
 
 /* "app, 1,200 calls in 3.1s (old.cprof)" */
 void diff_add_side(struct text *text, const struct diff *diff, enum side side);

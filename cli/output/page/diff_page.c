@@ -1,0 +1,153 @@
+#include "cli/output/page/diff_page.h"
+
+#include "cli/output/compare/diff_words.h"
+#include "cli/output/compare/pair_text.h"
+#include "cli/output/page/fact_frames.h"
+#include "cli/output/page/fact_keys.h"
+#include "cli/output/page/summary.h"
+
+/* The largest changes come first, so these lose the least. */
+enum { MOST_ROWS = 2000, MOST_STACKS = 20000 };
+
+unsigned diff_page_dimensions(enum row_kind kind)
+{
+    return kind == ROWS_CPU ? BY_STACK : BY_PATH | BY_SITE | BY_STACK;
+}
+
+static void put_verdict(struct json_object *object, const struct diff *diff, bool is_gated)
+{
+    TEXT_LOCAL(verdict, 128);
+    diff_add_verdict(&verdict, diff, is_gated);
+    put_text(object, "verdict", verdict.bytes);
+    struct json_object *notes = put_array(object, "notes");
+    for (size_t i = 0; i < diff->regressions.count && i < DIFF_SHOWN_REGRESSIONS; i++) {
+        TEXT_LOCAL(line, 8192);
+        diff_add_regression(&line, diff->regressions.items[i]);
+        push_text(notes, line.bytes);
+    }
+    LIST_EACH (const char, doubt, &diff->doubts)
+        push_text(notes, doubt);
+    LIST_EACH (const struct regression, excused, &diff->excused) {
+        TEXT_LOCAL(line, 512);
+        diff_add_excuse(&line, excused);
+        push_text(notes, line.bytes);
+    }
+}
+
+static void put_sides(struct json_object *object, const struct diff *diff)
+{
+    for (enum side side = 0; side < SIDES; side++) {
+        TEXT_LOCAL(title, 8192);
+        diff_add_side(&title, diff, side);
+        struct json_object *entry = put_object(object, side_name(side));
+        put_text(entry, "title", title.bytes);
+        summary_push_gaps(put_array(entry, "gaps"), diff->reports[side]);
+    }
+    struct json_object *figures = put_array(object, "run");
+    LIST_EACH (const struct run_change, change, &diff->run_changes) {
+        struct json_object *entry = push_object(figures);
+        put_text(entry, "name", change->figure->name);
+        for (enum side side = 0; side < SIDES; side++) {
+            TEXT_LOCAL(value, 128);
+            diff_add_run_value(&value, change, side);
+            put_text(entry, side_name(side), value.bytes);
+        }
+        TEXT_LOCAL(growth, 128);
+        diff_add_run_growth(&growth, change);
+        put_text(entry, "growth", growth.bytes);
+    }
+}
+
+/* 1 if the figure grew by more than noise, -1 if it shrank, else 0. */
+static int direction_of(const struct change *change, enum column_id id)
+{
+    if (!(change->figures >> id & 1))
+        return 0;
+    return pair_figure(change->pair, AFTER, id) > pair_figure(change->pair, BEFORE, id) ? 1 : -1;
+}
+
+static void put_row(struct json_object *row, const struct change *change,
+                    const enum column_id *shown)
+{
+    TEXT_LOCAL(keys, 8192);
+    pair_add_keys(&keys, change->pair, ", ");
+    put_text(row, "name", change->pair->keys[COLUMN_NAME]);
+    put_text(row, "keys", keys.bytes);
+    struct json_object *cells = put_array(row, "cells");
+    for (const enum column_id *id = shown; *id != COLUMN_IDS; id++) {
+        TEXT_LOCAL(values, 80);
+        diff_add_values(&values, change, *id);
+        struct json_object *cell = push_object(cells);
+        put_text(cell, "values", values.bytes);
+        put_text(cell, "growth", diff_growth(change->pair, *id).text);
+        put(cell, "direction", json_object_new_int(direction_of(change, *id)));
+    }
+}
+
+static void put_rows(struct json_object *object, const struct diff *diff)
+{
+    const enum column_id *shown = diff_shown_figures(diff);
+    struct json_object *titles = put_array(object, "columns"), *rows = put_array(object, "rows");
+    for (const enum column_id *id = shown; *id != COLUMN_IDS; id++) {
+        struct json_object *column = push_object(titles);
+        put_text(column, "title", columns[*id].title);
+        put_text(column, "unit", fact_unit_name(columns[*id].unit));
+    }
+    size_t changed = diff_changed_rows(diff);
+    for (size_t i = 0; i < changed && i < MOST_ROWS; i++)
+        put_row(push_object(rows), diff->changes.items[i], shown);
+    put_number(object, "changed", changed);
+    TEXT_LOCAL(same, 160);
+    diff_add_unchanged(&same, diff);
+    put_text(object, "unchanged", same.bytes);
+}
+
+static uint64_t amount_of(const struct pair *pair, enum side side, enum column_id id)
+{
+    uint64_t amount = pair_figure(pair, side, id);
+    return id == COLUMN_BYTES ? excess_of(amount, pair->rows[side].counts.nested_bytes) : amount;
+}
+
+static void put_amounts(struct document *document, struct json_object *object,
+                        const struct list *changes, enum column_id id)
+{
+    for (enum side side = 0; side < SIDES; side++)
+        PUT_LIST(document, object, side_name(side), const struct change, change, changes,
+                 amount_of(change->pair, side, id));
+    PUT_LIST(document, object, "changed", const struct change, change, changes,
+             change->figures >> id & 1);
+}
+
+static void put_stacks(struct document *document, struct json_object *object,
+                       const struct diff *stacks)
+{
+    struct list changes = stacks->changes;
+    changes.count = least_of(changes.count, MOST_STACKS);
+    put_number(object, "stackCount", stacks->changes.count);
+    struct json_object *all = put_array(object, "stacks");
+    LIST_EACH (const struct change, change, &changes) {
+        static const enum column_id parts[] = {COLUMN_PATH, COLUMN_SITE, COLUMN_STACK};
+        struct json_object *stack = push_object(all);
+        for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+            put_text(stack, columns[parts[i]].name, change->pair->keys[parts[i]]);
+    }
+    struct json_object *measures = put_array(object, "measures");
+    for (const struct flame_width *width = flame_widths; width->name; width++) {
+        if (width->kind == stacks->reports[AFTER]->request.kind)
+            put_amounts(document, flame_width_push(measures, width), &changes, width->column);
+    }
+}
+
+void diff_page_write(const struct diff *diff, const struct diff *stacks, bool is_gated, FILE *out)
+{
+    struct document document;
+    document_start(&document);
+    struct json_object *object = put_object(document.data, "diff");
+    put_text(object, "program", diff->reports[AFTER]->program ?: "no program");
+    put_verdict(object, diff, is_gated);
+    put_sides(object, diff);
+    put_rows(object, diff);
+    put_stacks(&document, object, stacks);
+    document_write(&document, out);
+    document_free(&document);
+}

@@ -1,0 +1,15 @@
+/* `cprof diff --format html`. */
+#ifndef CPROF_CLI_OUTPUT_PAGE_DIFF_PAGE_H
+#define CPROF_CLI_OUTPUT_PAGE_DIFF_PAGE_H
+
+#include <stdio.h>
+
+#include "common/query/compare/diff.h"
+
+/* What to split the rows by for the flame graph. */
+unsigned diff_page_dimensions(enum row_kind kind);
+
+/* `stacks` compares the same runs by those dimensions. */
+void diff_page_write(const struct diff *diff, const struct diff *stacks, bool is_gated, FILE *out);
+
+#endif

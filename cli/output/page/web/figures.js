@@ -1,0 +1,189 @@
+// Adds up the facts of rows. fact_figures.c says which rule each figure follows, and gives each
+// fact's amounts with recursion and relayed bytes already judged.
+import {figureOf} from "./facts.js";
+import {amounts, indexes} from "./numbers.js";
+
+/** @typedef {import("./rows.js").Rows} Rows */
+
+/**
+ * @param {Rows} rows
+ * @param {ArrayLike<number>} parts by fact
+ */
+function sums(rows, parts) {
+  const result = new Float64Array(rows.count), {rowOf} = rows;
+  for (let fact = 0; fact < rowOf.length; fact++)
+    if (rowOf[fact] >= 0) result[rowOf[fact]] += parts[fact];
+  return result;
+}
+
+/**
+ * @param {Rows} rows
+ * @param {Float64Array} parts by fact
+ * @param {(a: number, b: number) => number} pick where 0 stands for none
+ */
+function extremes(rows, parts, pick) {
+  const result = new Float64Array(rows.count), {rowOf} = rows;
+  for (let fact = 0; fact < rowOf.length; fact++) {
+    const row = rowOf[fact];
+    if (row >= 0 && parts[fact]) result[row] = pick(result[row] || parts[fact], parts[fact]);
+  }
+  return result;
+}
+
+/** @type {WeakMap<FactsData, {starts: Int32Array, pairs: Float64Array}>} */
+const binsByFacts = new WeakMap();
+
+/** @param {FactsData} facts */
+function binsOf(facts) {
+  let bins = binsByFacts.get(facts);
+  if (!bins) {
+    const lengths = indexes(facts.bins.lengths), starts = new Int32Array(facts.count + 1);
+    for (let fact = 0; fact < facts.count; fact++)
+      starts[fact + 1] = starts[fact] + 2 * lengths[fact];
+    binsByFacts.set(facts, bins = {starts, pairs: amounts(facts.bins.pairs)});
+  }
+  return bins;
+}
+
+export class Figures {
+  /** @param {Rows} rows */
+  constructor(rows) {
+    this.rows = rows;
+    /** @type {Map<string, Float64Array>} */
+    this.known = new Map();
+    this.tally = new Float64Array(rows.facts.bins.durations.count);
+    /** Each row's facts, as a chain of numbers from 1. */
+    this.first = new Int32Array(rows.count);
+    this.next = new Int32Array(rows.facts.count);
+    for (let fact = 0; fact < this.next.length; fact++) {
+      const row = rows.rowOf[fact];
+      if (row < 0) continue;
+      this.next[fact] = this.first[row];
+      this.first[row] = fact + 1;
+    }
+  }
+
+  /** The figures that rows of this grouping have. */
+  present() {
+    const {facts, by, rollsUp} = this.rows;
+    return facts.figures.filter(figure => figure.rule === "threads" ?
+      rollsUp && !(by & ~figure.onlyBy) : !figure.by || figure.by & by);
+  }
+
+  /**
+   * A figure of every row; zeros if the facts have no such figure.
+   * @param {string} name
+   * @returns {Float64Array}
+   */
+  column(name) {
+    let column = this.known.get(name);
+    if (!column) {
+      const figure = figureOf(this.rows.facts, name);
+      column = figure ? this.addUp(figure) : new Float64Array(this.rows.count);
+      this.known.set(name, column);
+    }
+    return column;
+  }
+
+  /**
+   * Likewise of one row, which spares the others' percentiles.
+   * @param {FigureData} figure
+   * @param {number} row
+   */
+  cell(figure, row) {
+    return figure.permille ? this.percentile(figure, row) : this.column(figure.name)[row];
+  }
+
+  /** @param {FigureData} figure */
+  addUp(figure) {
+    const {rows} = this;
+    switch (figure.rule) {
+    case "least":
+      return extremes(rows, amounts(figure.facts), Math.min);
+    case "most":
+      return extremes(rows, amounts(figure.facts), Math.max);
+    case "total":
+      return this.totals(figure);
+    case "bytes":
+      return this.bytes(figure);
+    case "threads":
+      return this.onceForEachThread(amounts(figure.facts));
+    case "mean":
+      return this.means();
+    case "percentile":
+      return new Float64Array(rows.count).map((_, row) => this.percentile(figure, row));
+    default:
+      return sums(rows, amounts(figure.facts));
+    }
+  }
+
+  /** @param {FigureData} figure */
+  totals(figure) {
+    const {rows} = this, selves = this.column("self_ns");
+    const parts = rows.rollsUp ?
+      amounts(figure.facts).map((total, fact) => rows.isNested[fact] ? 0 : total) :
+      amounts(rows.by & rows.facts.dimensions.parent ? figure.byParent : figure.byFunction);
+    return sums(rows, parts).map(
+      (total, row) => Math.max(total + (rows.sharedTotals[row] || 0), selves[row]));
+  }
+
+  /** @param {FigureData} figure */
+  bytes(figure) {
+    const {rows} = this, all = amounts(figure.facts);
+    if (!rows.rollsUp) return sums(rows, all);
+    const nested = amounts(figure.nested), relays = indexes(figure.relay);
+    /** @param {number} fact */
+    const repeats = fact => !relays[fact] || rows.selectedScopes[fact] >> relays[fact] & 1;
+    return sums(rows, all.map((bytes, fact) => repeats(fact) ? bytes - nested[fact] : bytes));
+  }
+
+  means() {
+    const total = /** @type {FigureData} */ (figureOf(this.rows.facts, "total_ns"));
+    const timed = this.column("timed");
+    return sums(this.rows, amounts(total.facts)).map(
+      (ns, row) => timed[row] && Math.floor(ns / timed[row]));
+  }
+
+  /** @param {Float64Array} parts each fact's thread's */
+  onceForEachThread(parts) {
+    const threads = indexes(this.rows.facts.thread), seen = new Set();
+    return sums(this.rows, parts.map((part, fact) => {
+      if (this.rows.rowOf[fact] < 0 || seen.has(threads[fact])) return 0;
+      seen.add(threads[fact]);
+      return part;
+    }));
+  }
+
+  /**
+   * The durations of a row's calls, ascending, and how many calls took each.
+   * @param {number} row
+   */
+  histogram(row) {
+    const {starts, pairs} = binsOf(this.rows.facts), {tally} = this;
+    const durations = amounts(this.rows.facts.bins.durations), used = [];
+    for (let link = this.first[row]; link; link = this.next[link - 1]) {
+      for (let at = starts[link - 1], bin = 0; at < starts[link]; at += 2) {
+        bin = (bin + pairs[at]) | 0;
+        if (!tally[bin]) used.push(bin);
+        tally[bin] += pairs[at + 1];
+      }
+    }
+    return used.sort((a, b) => a - b).map(bin => {
+      const count = tally[bin];
+      tally[bin] = 0;
+      return {ns: durations[bin], count};
+    });
+  }
+
+  /**
+   * @param {FigureData} figure
+   * @param {number} row
+   */
+  percentile({permille, least, most}, row) {
+    const bins = this.histogram(row), all = bins.reduce((sum, bin) => sum + bin.count, 0);
+    let seen = 0;
+    const bin = bins.find(({count}) => (seen += count) * 1000 >= all * permille);
+    if (!bin) return 0;
+    return Math.min(Math.max(bin.ns, this.column(least)[row]), this.column(most)[row]);
+  }
+}
