@@ -162,6 +162,15 @@ enum probe_verdict probe_enter(const struct probe_call *call, struct probe_token
     return verdict;
 }
 
+struct probe_token probe_enter_through(uint32_t op, uintptr_t site, uintptr_t position,
+                                       uint64_t subject)
+{
+    struct probe_call call = {.op = op, .site = site, .position = position, .subject = subject};
+    struct probe_token token;
+    call.through.key = through_find_known(site, position, 0);
+    return call.through.key && fast_enter(call, &token) ? token : (struct probe_token){0};
+}
+
 /* Tells the log and the observer of a frame that has closed. Their time is nobody's self time. */
 static void announce(struct lane *lane, const struct probe_result *result,
                      const struct profile_frame *closed, uint64_t end_ticks)

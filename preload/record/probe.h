@@ -22,6 +22,11 @@ enum probe_verdict {
 
 enum probe_verdict probe_enter(const struct probe_call *call, struct probe_token *token);
 
+/* The inline path again, for a call that library code may have made by a way that is known. The
+ * token has no record if it declines. The caller has seen what fast_enter() asks for. */
+struct probe_token probe_enter_through(uint32_t op, uintptr_t site, uintptr_t position,
+                                       uint64_t subject);
+
 /* Ends the innermost call made at result->position, and any abandoned inside it. Returns false if
  * there is none, as after a coroutine switch or a fork: its duration is lost. *end_ticks is 0 for a
  * call that was not timed. */

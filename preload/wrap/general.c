@@ -94,8 +94,14 @@ static void effects_before(struct wrap_call *call, bool records)
 /* A thread that libc starts for itself shows only by the first calloc() that is made for it. */
 INLINE enum probe_verdict enter_slowly(struct wrap_call *call)
 {
+    const struct probe_call *probe = &call->probe;
+    if (gate.fast && !probe->may_block) {
+        call->token = probe_enter_through(probe->op, probe->site, probe->position, probe->subject);
+        if (call->token.record)
+            return PROBE_OPEN;
+    }
     sampler_keep_signal();
-    return probe_enter(&call->probe, &call->token);
+    return probe_enter(probe, &call->token);
 }
 
 INLINE void begin(struct wrap_call *call)
@@ -279,10 +285,10 @@ long wrap_general(WORDS, enum catalog_id symbol, void *next, uintptr_t site, uin
     return end(&call, real(a, b, c, d, e, f));
 }
 
-long wrap_resume(long a, long b, long c, long value, enum catalog_id symbol,
+long wrap_resume(long a, long b, long c, long d, long value, enum catalog_id symbol,
                  struct probe_token token, uintptr_t position)
 {
-    struct wrap_call call = {.arguments = {a, b, c}, .token = token, .lock_state = LOCK_FREE};
+    struct wrap_call call = {.arguments = {a, b, c, d}, .token = token, .lock_state = LOCK_FREE};
     wrap_prepare(&call, symbol, 0, position);
     call.verdict = PROBE_OPEN;
     return wrap_end(&call, value);

@@ -25,7 +25,7 @@ long wrap_general(WORDS, enum catalog_id symbol, void *next, uintptr_t site, uin
     wrap_begin(&call)
 
 /* Ends a call that began on the inline path, which leaves failures and surprises to this one. */
-long wrap_resume(long a, long b, long c, long value, enum catalog_id symbol,
+long wrap_resume(long a, long b, long c, long d, long value, enum catalog_id symbol,
                  struct probe_token token, uintptr_t position);
 
 /* Fails a prepared call whose function the system lacks. */

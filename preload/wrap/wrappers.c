@@ -1,4 +1,6 @@
 /* The exported wrappers, one for each row of the catalog. */
+#include <errno.h>
+
 #include "preload/profile/gate.h"
 #include "preload/profile/mapping.h"
 #include "preload/profile/op.h"
@@ -9,6 +11,7 @@
 #include "preload/wrap/call/locks.h"
 #include "preload/wrap/call/next.h"
 #include "preload/wrap/call/result.h"
+#include "preload/wrap/call/subject.h"
 #include "preload/wrap/general.h"
 #include "preload/wrap/launch.h"
 #include "preload/wrap/names/descriptors.h"
@@ -30,15 +33,31 @@ INLINE const struct catalog_row *row_of(enum catalog_id symbol)
     return &rows[rows[symbol].base];
 }
 
-/* A call on a descriptor that needs no bookkeeping, as servers make for every request. Each frame
- * that is open across a system call costs a mispredicted return, so these get the inline path. */
+/* Which argument leads to the call's descriptor, or -1. */
+INLINE int descriptor_index(const struct catalog_row *row)
+{
+    bool is_first = row->arguments[0] == ARG_FD || row->arguments[0] == ARG_FOLDER;
+    return is_first ? 0 : catalog_argument(row, ARG_STREAM);
+}
+
+INLINE int descriptor_of(const struct catalog_row *row, const long *arguments)
+{
+    long argument = arguments[descriptor_index(row)];
+    return row->arguments[0] == ARG_FD       ? (int)argument
+           : row->arguments[0] == ARG_FOLDER ? subject_folder_descriptor((void *)argument)
+                                             : subject_stream_descriptor((const FILE *)argument);
+}
+
+/* A call on a descriptor that needs no bookkeeping, as servers make for every request: each frame
+ * that is open across a system call costs a mispredicted return. Or one that takes from a buffer,
+ * and is over in less time than the general path would add. These get the inline path. */
 INLINE bool is_plain_io(enum catalog_id symbol)
 {
     const struct catalog_row *row = row_of(symbol);
-    bool descriptor_first = row->arguments[0] == ARG_FD && rows[symbol].extra != 0;
-    return descriptor_first && !row->effect && !catalog_names_peer(row) &&
-           (row->result == RETURNS_BYTES || row->result == RETURNS_INT ||
-            row->result == RETURNS_LONG);
+    bool keeps_places =
+        row->arguments[0] == ARG_FD ? rows[symbol].extra : rows[symbol].extra == LAST;
+    return descriptor_index(row) >= 0 && keeps_places && !row->effect && !catalog_names_peer(row) &&
+           result_is_plain(row->result);
 }
 
 INLINE bool returns_its_bytes(enum catalog_id symbol, const long *arguments)
@@ -49,17 +68,23 @@ INLINE bool returns_its_bytes(enum catalog_id symbol, const long *arguments)
 }
 
 /* Begins the call if its subject is known and free, and it has a record. */
-INLINE bool enter_inline(const struct catalog_row *row, long first, uintptr_t site,
+INLINE bool enter_inline(const struct catalog_row *row, const long *arguments, uintptr_t site,
                          uintptr_t position, uint64_t key, struct probe_token *token)
 {
     struct probe_call call = {
         .op = row->base, .site = site, .position = position, .through.key = key};
-    if (row->arguments[0] == ARG_FD) {
+    if (descriptor_index(row) >= 0) {
         if (UNLIKELY(!recheck_budget_refuses()))
             return false;
-        call.subject = name_ref(descriptors_peek((int)first));
-        return LIKELY(call.subject > PROBE_FOLDED) && fast_enter(call, token);
+        call.subject = name_ref(descriptors_peek(descriptor_of(row, arguments)));
+        if (UNLIKELY(call.subject <= PROBE_FOLDED))
+            return false;
+        if (LIKELY(fast_enter(call, token)))
+            return true;
+        *token = probe_enter_through(call.op, site, position, call.subject);
+        return token->record;
     }
+    long first = arguments[0];
     if (catalog_subject_kind(row->arguments[0]) != OP_ON_LOCK)
         return fast_enter(call, token);
     call.subject = (uint64_t)first;
@@ -73,35 +98,50 @@ INLINE bool enter_inline(const struct catalog_row *row, long first, uintptr_t si
 
 typedef long short_path(long a, long b, long c, uintptr_t site, uintptr_t position);
 
+/* Gives the result of a call that has begun. */
+INLINE long finish_inline(enum catalog_id symbol, const long *words, long value,
+                          struct probe_token token, uintptr_t position)
+{
+    const struct catalog_row *row = row_of(symbol);
+    bool acquires = row->flags & OP_ACQUIRES;
+    uint64_t end_ticks;
+    if (UNLIKELY(!result_is_whole(row->result, words, value) ||
+                 (acquires && lock_had_to_queue(row, words[0])) ||
+                 gate.modes[symbol] != GATE_FAST ||
+                 !fast_leave(position, result_plain_bytes(row, words, value), &end_ticks)))
+        return wrap_resume(words[0], words[1], words[2], row->arguments[3] ? words[3] : 0, value,
+                           symbol, token, position);
+    if (acquires)
+        holds_add((struct profile_hold){(uint64_t)words[0], end_ticks, mapping_ref(token.record),
+                                        holds_weight(token.record)});
+    else if (row->effect == DOES_UNLOCK)
+        holds_release((uint64_t)words[0], token.start_ticks);
+    return value;
+}
+
 /* A call that cannot begin here goes to `next_try`, or without one to the general path. */
 INLINE long call_inline(enum catalog_id symbol, WORDS, uintptr_t site, uintptr_t position,
                         uint64_t key, short_path *next_try)
 {
     const struct catalog_row *row = row_of(symbol);
-    bool acquires = row->flags & OP_ACQUIRES;
+    const long words[] = {a, b, c, d, e, f};
     struct probe_token token;
-    if (UNLIKELY(!enter_inline(row, a, site, position, key, &token)))
+    if (UNLIKELY(!enter_inline(row, words, site, position, key, &token)))
         return next_try ? next_try(a, b, c, site, position)
                         : wrap_general(a, b, c, d, e, f, symbol, NULL, site, position);
 
-    if (relock_depends_on(row, (long[]){a, b}) && LIKELY(token.start_ticks))
+    if (relock_depends_on(row, words) && LIKELY(token.start_ticks))
         relock_note(a, token.start_ticks);
+    /* Only errno tells a failure from the end of a folder. */
+    int error = row->result == RETURNS_ENTRY ? errno : 0;
+    if (row->result == RETURNS_ENTRY)
+        errno = 0;
     long value = row->flags & OP_NEVER_BLOCKS
                      ? ((short_function *)op_definitions[symbol])(a, b, c)
                      : ((wrap_function *)op_definitions[symbol])(a, b, c, d, e, f);
-
-    uint64_t end_ticks, bytes = row->result == RETURNS_BYTES
-                                    ? (uint64_t)value
-                                    : result_block_bytes(row, (long[]){a, b, c});
-    if (UNLIKELY(!result_is_success(row->result, value) ||
-                 (acquires && lock_had_to_queue(row, a)) || gate.modes[symbol] != GATE_FAST ||
-                 !fast_leave(position, bytes, &end_ticks)))
-        return wrap_resume(a, b, c, value, symbol, token, position);
-    if (acquires)
-        holds_add((struct profile_hold){(uint64_t)a, end_ticks, mapping_ref(token.record),
-                                        holds_weight(token.record)});
-    else if (row->effect == DOES_UNLOCK)
-        holds_release((uint64_t)a, token.start_ticks);
+    value = finish_inline(symbol, words, value, token, position);
+    if (row->result == RETURNS_ENTRY && !errno)
+        errno = error;
     return value;
 }
 

@@ -4,7 +4,6 @@
 #include <linux/aio_abi.h>
 #include <netdb.h>
 #include <stdio.h>
-#include <string.h>
 #include <threads.h>
 
 #include "preload/wrap/call/call.h"
@@ -61,24 +60,16 @@ static uint64_t bytes_moved(const struct wrap_call *call)
     if (UNLIKELY(flags_index >= 0 && call->arguments[flags_index] & RESULT_MISLEADING_FLAGS))
         return bytes_received(call, (int)call->arguments[flags_index]);
     switch (call->row->result) {
-    case RETURNS_BYTES:
-    case RETURNS_LENGTH:
-        return (uint64_t)call->value;
     case RETURNS_PRINTED:
         return (unsigned)call->value;
     case RETURNS_STREAMED:
         return call->result.amount;
-    case RETURNS_CHARACTER:
-        return 1;
-    case RETURNS_LINE:
-    case RETURNS_PUT:
-        return strlen((const char *)call->arguments[0]);
     case RETURNS_EVENTS:
         return event_bytes((const struct io_event *)call->arguments[3], (int)call->value);
     case RETURNS_MESSAGES:
         return message_bytes((const struct mmsghdr *)call->arguments[1], (int)call->value);
     default:
-        return result_block_bytes(call->row, call->arguments);
+        return result_plain_bytes(call->row, call->arguments, call->value);
     }
 }
 
@@ -151,7 +142,7 @@ void result_decode(struct wrap_call *call)
     }
     call->result.outcome = failure(call);
     if (call->row->result == RETURNS_ITEMS)
-        call->result.amount = (uint64_t)call->value * (uint64_t)call->arguments[1];
+        call->result.amount = result_plain_bytes(call->row, call->arguments, call->value);
 }
 
 long result_unsupported(enum catalog_result result)

@@ -2,6 +2,7 @@
 #ifndef CPROF_PRELOAD_WRAP_CALL_RESULT_H
 #define CPROF_PRELOAD_WRAP_CALL_RESULT_H
 
+#include <string.h>
 #include <sys/socket.h>
 
 #include "common/format/catalog.h"
@@ -61,6 +62,39 @@ INLINE uint64_t result_block_bytes(const struct catalog_row *row, const long *ar
     return (row->arguments[0] == ARG_SIZE ? (uint64_t)arguments[0] : 1) *
            (row->arguments[1] == ARG_SIZE ? (uint64_t)arguments[1] : 1) *
            (row->arguments[2] == ARG_SIZE ? (uint64_t)arguments[2] : 1);
+}
+
+/* Whether the next two can say all about a call on a file that went well. */
+INLINE bool result_is_plain(enum catalog_result result)
+{
+    const unsigned plain = 1U << RETURNS_INT | 1U << RETURNS_LONG | 1U << RETURNS_BYTES |
+                           1U << RETURNS_ENTRY | 1U << RETURNS_ITEMS | 1U << RETURNS_LINE |
+                           1U << RETURNS_LENGTH | 1U << RETURNS_CHARACTER | 1U << RETURNS_PUT;
+    return plain >> result & 1;
+}
+
+INLINE bool result_is_whole(enum catalog_result result, const long *arguments, long value)
+{
+    return result == RETURNS_ITEMS ? value == arguments[2] : result_is_success(result, value);
+}
+
+/* The bytes that such a call moved, or that an allocation took. */
+INLINE uint64_t result_plain_bytes(const struct catalog_row *row, const long *arguments, long value)
+{
+    switch (row->result) {
+    case RETURNS_BYTES:
+    case RETURNS_LENGTH:
+        return (uint64_t)value;
+    case RETURNS_ITEMS:
+        return (uint64_t)value * (uint64_t)arguments[1];
+    case RETURNS_CHARACTER:
+        return 1;
+    case RETURNS_LINE:
+    case RETURNS_PUT:
+        return strlen((const char *)arguments[0]);
+    default:
+        return result_block_bytes(row, arguments);
+    }
 }
 
 /* Sets the outcome and the amount in call->result from call->value and errno. */

@@ -43,13 +43,6 @@ FILE *subject_stream(const struct wrap_call *call)
     }
 }
 
-int subject_stream_descriptor(const FILE *stream)
-{
-    /* fileno() would set errno. A stream on memory may leave the field 0, without being a file. */
-    enum { IS_FILE = 0x2000 };
-    return stream && stream->_flags & IS_FILE && stream->_fileno >= 0 ? stream->_fileno : -1;
-}
-
 int subject_folder_descriptor(void *folder)
 {
     return folder ? dirfd(folder) : -1;

@@ -31,7 +31,12 @@ FILE *subject_stream(const struct wrap_call *call);
 int subject_descriptor(const struct wrap_call *call);
 
 /* The descriptor of a FILE or a DIR, which may be NULL; -1 if it has none. */
-int subject_stream_descriptor(const FILE *stream);
 int subject_folder_descriptor(void *folder);
+static inline int subject_stream_descriptor(const FILE *stream)
+{
+    /* fileno() would set errno. A stream on memory may leave the field 0, without being a file. */
+    enum { IS_FILE = 0x2000 };
+    return stream && stream->_flags & IS_FILE && stream->_fileno >= 0 ? stream->_fileno : -1;
+}
 
 #endif
