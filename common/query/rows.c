@@ -104,6 +104,17 @@ static void add_to_site(struct report *report, const struct batch *batch, struct
         sum->calls += batch->counts->calls;
 }
 
+/* A walk through a tree would spend longer on rows for its files than on the files, and no label or
+ * finding could name one that took so little. */
+static bool is_too_light_to_name(const struct table *evidence, const struct batch *batch)
+{
+    enum { MANY_ROWS = 1024, LIGHT_CALLS = 32, LIGHT_NS = 50000 };
+    const struct counts *counts = batch->counts;
+    return evidence->rows.entries.count >= MANY_ROWS && batch->key.file && !counts->errors &&
+           counts->calls < LIGHT_CALLS && counts->total_ns < LIGHT_NS &&
+           !table_lookup(evidence, &batch->key);
+}
+
 static void add_to_overview(struct report *report, struct batch *batch)
 {
     const struct call *call = batch->call;
@@ -111,6 +122,8 @@ static void add_to_overview(struct report *report, struct batch *batch)
              call);
     if (call->thread->group) {
         add_to_table(report, &report->overview, batch, true);
+        if (is_too_light_to_name(&report->evidence, batch))
+            batch->key.file = NULL;
         add_to_table(report, &report->evidence, batch, false);
     }
     add_to_table(report, &report->functions, batch, call->function->op_class == OP_FRAME);

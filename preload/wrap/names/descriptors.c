@@ -149,9 +149,11 @@ void descriptors_forget_range(unsigned first, unsigned last)
 
 void descriptors_copy(int from, int to)
 {
-    /* A socket's name can change through either descriptor, so the copy's is looked up afresh. */
+    /* A socket's name can change through either descriptor, so the copy's is looked up afresh. So
+     * is a folded one, once it has earned that. */
     struct entry known = load(from);
-    bool lasts = name_has_prefix(known.name, "/") || name_has_prefix(known.name, "unix:/");
+    bool lasts = name_ref(known.name) == PROBE_FOLDED || name_has_prefix(known.name, "/") ||
+                 name_has_prefix(known.name, "unix:/");
     store(to, lasts ? known : (struct entry){0});
 }
 

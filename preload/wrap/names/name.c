@@ -48,15 +48,17 @@ static bool budget_is_spent(void)
 
 file_name name_of_text(const char *bytes, size_t size, bool earned)
 {
-    profile_ref ref = intern_find_text(bytes, size);
+    bool spent = budget_is_spent(), is_full = mapping_is_nearly_full();
+    profile_ref ref = spent || is_full ? intern_find_text(bytes, size) : 0;
     if (ref)
         return ref;
     uint32_t hash = hash_bytes(0, bytes, size);
-    bool spent = budget_is_spent();
-    if ((spent && !earned && !name_is_earned(hash)) || mapping_is_nearly_full() ||
+    uint64_t used = SHARED(mapping_store.header->used_bytes);
+    if ((spent && !earned && !name_is_earned(hash)) || is_full ||
         !(ref = intern_text(bytes, size, STORE_DETAIL)))
         return name_folded(hash);
-    __atomic_fetch_add(&mapping_store.header->object_names, 1, __ATOMIC_RELAXED);
+    if ((uint64_t)ref * PROFILE_REF_UNIT >= used) /* it is new */
+        __atomic_fetch_add(&mapping_store.header->object_names, 1, __ATOMIC_RELAXED);
     if (spent) {
         /* It need not prove itself a second time to get a record. */
         name_weights_add(record_subject_hash(ref), WEIGHT_CERTAIN);
