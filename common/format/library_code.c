@@ -2,45 +2,59 @@
 
 #include <string.h>
 
-/* Each list is of words that end in a space. */
-static const char MODULES[] =
-    "libc.so ld-linux linux-vdso libm.so libpthread.so libdl.so librt.so "
-    "libresolv.so libnss_ libgcc_s.so libstdc++.so libc++.so libc++abi.so "
-    "libstd- libcprof-preload.so ";
-static const char PLAIN_SYMBOLS[] = "__cxa_ __gxx_ __gthread_ _Unwind_ __rust_ __rdl_ __rg_ "
-                                    "rust_begin_unwind rust_panic rust_eh_personality ";
-/* std:: and its abbreviations, the namespaces behind it, and the global new and delete. */
-static const char CXX_SCOPES[] = "St Sa Sb Ss Si So Sd 9__gnu_cxx 11__gnu_debug 10__cxxabiv1 nw na "
-                                 "dl da ";
-static const char RUST_CRATES[] = "3std 4core 5alloc 9hashbrown 7___rustc 12panic_unwind ";
-static const char RUST_PATHS[] = "std.. core.. alloc.. hashbrown.. ";
-static const char NAMES[] = "std:: __gnu_cxx:: __cxxabiv1:: core:: alloc:: hashbrown:: __rustc:: ";
-static const char FOLDERS[] = "/usr/include/ /include/c++/ /rustlib/src/rust/library/ /lib/gcc/ "
-                              "/lib/clang/ -linux-gnu/include/ /sysroot/usr/ ";
-static const char ROOT_FOLDERS[] = "/rustc/ /rust/deps/ library/std/ library/core/ library/alloc/ ";
+typedef char prefix[28];
 
-/* Whether `text` starts with one of the words. */
-static bool starts_with_any(const char *text, const char *words)
+static const prefix MODULES[] = {
+    "libc.so",      "ld-linux",  "linux-vdso",   "libm.so", "libpthread.so",
+    "libdl.so",     "librt.so",  "libresolv.so", "libnss_", "libgcc_s.so",
+    "libstdc++.so", "libc++.so", "libc++abi.so", "libstd-", "libcprof-preload.so"};
+static const prefix PLAIN_SYMBOLS[] = {
+    "__cxa_", "__gxx_", "__gthread_",        "_Unwind_",   "__rust_",
+    "__rdl_", "__rg_",  "rust_begin_unwind", "rust_panic", "rust_eh_personality"};
+/* std:: and its abbreviations, the namespaces behind it, and the global new and delete. */
+static const prefix CXX_SCOPES[] = {
+    "St",           "Sa", "Sb", "Ss", "Si", "So", "Sd", "9__gnu_cxx", "11__gnu_debug",
+    "10__cxxabiv1", "nw", "na", "dl", "da"};
+static const prefix RUST_CRATES[] = {"3std",       "4core",     "5alloc",
+                                     "9hashbrown", "7___rustc", "12panic_unwind"};
+static const prefix RUST_PATHS[] = {"std..", "core..", "alloc..", "hashbrown.."};
+static const prefix RUST_TYPES[] = {"_3std", "_4core", "_5alloc"};
+static const prefix NAMES[] = {
+    "std::", "__gnu_cxx::", "__cxxabiv1::", "core::", "alloc::", "hashbrown::", "__rustc::"};
+static const prefix FOLDERS[] = {"/usr/include/", "/include/c++/", "/rustlib/src/rust/library/",
+                                 "/lib/gcc/",     "/lib/clang/",   "-linux-gnu/include/",
+                                 "/sysroot/usr/"};
+static const prefix ROOT_FOLDERS[] = {"/rustc/", "/rust/deps/", "library/std/", "library/core/",
+                                      "library/alloc/"};
+
+static inline bool starts_with(const char *text, const char *start)
 {
-    while (*words) {
-        const char *at = text;
-        for (; *words != ' ' && *words == *at; words++)
-            at++;
-        if (*words == ' ')
+    for (; *start && *start == *text; start++)
+        text++;
+    return !*start;
+}
+
+/* Every symbol of a module comes here, and so the first letters are compared in line. */
+static inline __attribute__((always_inline)) bool starts_with_one(const char *text,
+                                                                  const prefix *list, size_t count)
+{
+#pragma GCC unroll 16
+    for (size_t i = 0; i < count; i++)
+        if (*text == list[i][0] && starts_with(text, list[i]))
             return true;
-        while (*words++ != ' ') {
-        }
-    }
     return false;
 }
 
-static bool contains_any(const char *text, const char *words)
+static bool contains_one(const char *text, const prefix *list, size_t count)
 {
     for (; *text; text++)
-        if (starts_with_any(text, words))
+        if (starts_with_one(text, list, count))
             return true;
     return false;
 }
+
+#define STARTS_WITH_ANY(text, list) starts_with_one(text, list, sizeof(list) / sizeof(prefix))
+#define CONTAINS_ANY(text, list) contains_one(text, list, sizeof(list) / sizeof(prefix))
 
 static bool is_digit(char letter)
 {
@@ -68,7 +82,7 @@ static bool is_cxx_library(const char *at)
     if (*at == 'N')
         for (at++; *at == 'V' || *at == 'K' || *at == 'R' || *at == 'O';)
             at++;
-    return starts_with_any(at, CXX_SCOPES) || starts_with_any(skip_digits(at), "__gthread_ ");
+    return STARTS_WITH_ANY(at, CXX_SCOPES) || starts_with(skip_digits(at), "__gthread_");
 }
 
 /* Rust's older names look like C++'s, but end in "17h", 16 digits and "E". */
@@ -90,7 +104,7 @@ static bool is_library_impl(const char *at, size_t size)
         const char *after = at;
         while (after < end && is_word_letter(*after))
             after++;
-        if (after < end && *after == '.' && !starts_with_any(at, RUST_PATHS))
+        if (after < end && *after == '.' && !STARTS_WITH_ANY(at, RUST_PATHS))
             return false;
     }
     return true;
@@ -103,8 +117,8 @@ static bool is_old_rust_library(const char *at)
     const char *name = at;
     for (; is_digit(*name); name++)
         size = size * 10 + (size_t)(*name - '0');
-    return starts_with_any(name, "_$LT$ ") ? is_library_impl(name, size)
-                                           : starts_with_any(at, RUST_CRATES) && has_rust_hash(at);
+    return starts_with(name, "_$LT$") ? is_library_impl(name, size)
+                                      : STARTS_WITH_ANY(at, RUST_CRATES) && has_rust_hash(at);
 }
 
 static const char *skip_disambiguator(const char *at)
@@ -125,9 +139,9 @@ static bool is_new_rust_library(const char *at)
         else if (*at == 'M' || *at == 'X')
             at = skip_disambiguator(at + 1);
         else if (*at == 'Y')
-            return contains_any(at, "_3std _4core _5alloc ");
+            return CONTAINS_ANY(at, RUST_TYPES);
         else
-            return *at == 'C' && starts_with_any(skip_disambiguator(at + 1), RUST_CRATES);
+            return *at == 'C' && STARTS_WITH_ANY(skip_disambiguator(at + 1), RUST_CRATES);
     }
 }
 
@@ -136,21 +150,21 @@ bool library_code_is_symbol(const char *symbol)
     if (symbol[0] == '_' && symbol[1] == 'R')
         return is_new_rust_library(symbol + 2);
     if (symbol[0] != '_' || symbol[1] != 'Z')
-        return starts_with_any(symbol, PLAIN_SYMBOLS);
+        return STARTS_WITH_ANY(symbol, PLAIN_SYMBOLS);
     return is_cxx_library(symbol + 2) || (symbol[2] == 'N' && is_old_rust_library(symbol + 3));
 }
 
 bool library_code_is_name(const char *name)
 {
-    return starts_with_any(name + (name[0] == '<'), NAMES) || starts_with_any(name, PLAIN_SYMBOLS);
+    return STARTS_WITH_ANY(name + (name[0] == '<'), NAMES) || STARTS_WITH_ANY(name, PLAIN_SYMBOLS);
 }
 
 bool library_code_is_module(const char *name)
 {
-    return starts_with_any(name, MODULES);
+    return STARTS_WITH_ANY(name, MODULES);
 }
 
 bool library_code_is_file(const char *path)
 {
-    return starts_with_any(path, ROOT_FOLDERS) || contains_any(path, FOLDERS);
+    return STARTS_WITH_ANY(path, ROOT_FOLDERS) || CONTAINS_ANY(path, FOLDERS);
 }

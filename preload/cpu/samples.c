@@ -18,6 +18,7 @@ enum {
     MOST_FRAMES = 512,
     MOST_STEPS = 8 * MOST_FRAMES,
     KNOWN_BITS = 15,
+    FIRST_KNOWN = 1024,
     SHARE_OF_PROFILE = 16,
     OBJECT_BYTES =
         56, /* about what a site, a frame or an entry takes with its place in the index */
@@ -36,8 +37,10 @@ struct sampled_stack {
 
 static uint64_t *taken_bytes; /* in the section */
 
-/* Refs, each below 32 bits of a hash whose top bits choose the entry. */
+/* Refs, each below 32 bits of a hash whose top bits choose the entry. Most processes need few,
+ * and so keep to the first pages. */
 static uint64_t *known;
+static uint32_t known_count;
 
 bool samples_start(void)
 {
@@ -67,17 +70,25 @@ static uint64_t hash_of(enum known_kind kind, uint64_t first, uint64_t second)
     return hash_word(hash_word(hash_word(hash_word(1, seed), first), second), 0);
 }
 
+static uint64_t *known_entry(uint64_t hash)
+{
+    size_t index = hash >> (64 - KNOWN_BITS);
+    bool are_few = __atomic_load_n(&known_count, __ATOMIC_RELAXED) < FIRST_KNOWN / 2;
+    return &known[are_few ? index % FIRST_KNOWN : index];
+}
+
 static bool recall(uint64_t hash, profile_ref *ref)
 {
-    uint64_t entry = __atomic_load_n(&known[hash >> (64 - KNOWN_BITS)], __ATOMIC_RELAXED);
+    uint64_t entry = __atomic_load_n(known_entry(hash), __ATOMIC_RELAXED);
     *ref = (profile_ref)entry;
     return entry && entry >> 32 == (uint32_t)(hash >> KNOWN_BITS);
 }
 
 static profile_ref remember(uint64_t hash, profile_ref ref)
 {
-    __atomic_store_n(&known[hash >> (64 - KNOWN_BITS)], hash >> KNOWN_BITS << 32 | ref,
-                     __ATOMIC_RELAXED);
+    if (__atomic_add_fetch(&known_count, 1, __ATOMIC_RELAXED) == FIRST_KNOWN / 2)
+        arena_populate(known, sizeof *known << KNOWN_BITS);
+    __atomic_store_n(known_entry(hash), hash >> KNOWN_BITS << 32 | ref, __ATOMIC_RELAXED);
     return ref;
 }
 

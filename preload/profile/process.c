@@ -54,9 +54,9 @@ static struct profile_process *add(const struct profile_process *entry, uint32_t
     return process;
 }
 
-/* Whether one of the latest launches is of this pid, and so recent that the kernel's start time,
+/* One of the latest launches, if it is of this pid, and so recent that the kernel's start time,
  * which has steps of 10 ms, could not tell this process from another. */
-static bool was_just_launched(const struct profile_process *entry)
+static const struct profile_launch *recent_launch(const struct profile_process *entry)
 {
     enum { LAUNCHES_TRIED = 8, RECENT_NS = 10000000 };
     /* Pairs with the release in store_push(). */
@@ -67,10 +67,19 @@ static bool was_just_launched(const struct profile_process *entry)
             break;
         const struct profile_launch *launch = mapping_at(ref);
         if (launch->pid == entry->pid)
-            return launch->ticks + clock_from_ns(RECENT_NS) > entry->start_ticks;
+            return launch->ticks + clock_from_ns(RECENT_NS) > entry->start_ticks ? launch : NULL;
         ref = launch->next;
     }
-    return false;
+    return NULL;
+}
+
+/* An exec keeps the namespace. Pids start anew in each, so low ones may well be in use in two. */
+static uint32_t pid_namespace_of(const struct profile_process *entry)
+{
+    enum { LOW_PIDS = 300 };
+    const struct profile_launch *launch = entry->pid > LOW_PIDS ? recent_launch(entry) : NULL;
+    uint32_t first = SHARED(mapping_store.header->first_pid_namespace);
+    return launch && first && launch->pid_namespace == first ? first : identity_pid_namespace();
 }
 
 /* Asking /proc would be a noticeable part of a short life, so it is left for when there is doubt
@@ -78,7 +87,7 @@ static bool was_just_launched(const struct profile_process *entry)
 static uint64_t earliest_birth(const struct profile_process *entry)
 {
     if (entry->pid > __atomic_load_n(&mapping_store.header->highest_pid, __ATOMIC_RELAXED) ||
-        was_just_launched(entry))
+        recent_launch(entry))
         return 0;
     clock_refine(entry->start_ticks);
     uint64_t age = clock_from_ns(identity_age_ns());
@@ -107,8 +116,8 @@ void process_start(const char *program, int rank)
         .program = intern_string(program, STORE_DETAIL),
         .start_ticks = clock_now(),
         .uid = (uint32_t)getauxval(AT_EUID),
-        .pid_namespace = identity_pid_namespace(),
     };
+    entry.pid_namespace = pid_namespace_of(&entry);
     /* A parent in another namespace shows as 0. */
     entry.outer_pid = entry.parent_pid ? 0 : identity_outer_pid();
     entry.born_ticks = earliest_birth(&entry);

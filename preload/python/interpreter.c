@@ -191,7 +191,7 @@ bool python_note_key(const pthread_key_t *key)
     if (python_running && python_running->runtime == variable(&module, "_PyRuntime"))
         return false;
     const struct python_layout *layout = layout_of(&module);
-    struct python_interpreter *python = layout ? arena_claim(sizeof *python) : NULL;
+    struct python_interpreter *python = layout ? arena_claim_dense(sizeof *python) : NULL;
     if (layout && !python)
         note_unread(&module, "memory ran out");
     if (!python)

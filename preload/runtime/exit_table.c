@@ -40,7 +40,7 @@ static void print(void *descriptor)
         .path = mapping_store.path,
         .now_ticks = clock_now(),
         .ending_pid = run_outlets.reporter_pid,
-        .allocate = arena_claim,
+        .allocate = arena_claim_dense,
         .ranks_word = ranks.size ? ranks.bytes : NULL,
     };
     struct text out = {

@@ -1,5 +1,6 @@
 #include "preload/sys/arena.h"
 
+#include <linux/mman.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -69,6 +70,21 @@ void *arena_claim(size_t size)
         if (!add_chunk(CHUNK_BYTES - CHUNK_HEADER))
             return NULL;
     }
+}
+
+void arena_populate(void *block, size_t size)
+{
+    enum { PAGE = 4096, LEAST_BYTES = 4 * PAGE };
+    size_t before = (uintptr_t)block % PAGE;
+    if (block && size >= LEAST_BYTES)
+        KERNEL(madvise, (char *)block - before, before + size, MADV_POPULATE_WRITE);
+}
+
+void *arena_claim_dense(size_t size)
+{
+    void *block = arena_claim(size);
+    arena_populate(block, size);
+    return block;
 }
 
 void *arena_once(void *slot, size_t size)

@@ -8,6 +8,13 @@
  * when memory is out. Lock-free and async-signal-safe. A forked child inherits its contents. */
 void *arena_claim(size_t size);
 
+/* Gets the pages of a block that will be used all over in one system call. Else each would cost a
+ * fault, and a second if it is read before it is written. The contents stay. */
+void arena_populate(void *block, size_t size);
+
+/* Both of the above. */
+void *arena_claim_dense(size_t size);
+
 /* The block that the pointer at `slot` names, claimed now if that is still NULL. */
 void *arena_once(void *slot, size_t size);
 

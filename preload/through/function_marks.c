@@ -44,8 +44,8 @@ static const void *view_open(struct view *view, const struct reading *reading, u
         return NULL;
     uint64_t lead = offset % ARCH_LARGEST_PAGE;
     view->bytes = lead + size;
-    view->start =
-        KERNEL(mmap, 0, view->bytes, PROT_READ, MAP_PRIVATE, reading->file, offset - lead);
+    view->start = KERNEL(mmap, 0, view->bytes, PROT_READ, MAP_PRIVATE | MAP_POPULATE, reading->file,
+                         offset - lead);
     return view->start > 0 ? (const char *)view->start + lead : NULL;
 }
 
@@ -89,22 +89,30 @@ static void mark(struct function_marks *marks, const Elf64_Sym *symbol)
     uint64_t offset = symbol->st_value - marks->start;
     if (offset >= marks->bytes || symbol->st_size > marks->bytes - offset)
         return;
-    if (!marks->bits && !(marks->bits = arena_claim(marks->bytes / FUNCTION_MARK_BYTES / 8 + 1)))
+    size_t count = marks->bytes / FUNCTION_MARK_BYTES / FUNCTION_STRETCH_BITS + 1;
+    if (!arena_once(&marks->stretches, count * sizeof *marks->stretches))
         return;
     uint64_t bit = (offset + FUNCTION_MARK_BYTES - 1) / FUNCTION_MARK_BYTES;
     uint64_t end = (offset + symbol->st_size + FUNCTION_MARK_BYTES - 1) / FUNCTION_MARK_BYTES;
     while (bit < end) {
-        uint64_t count = 8 - bit % 8 < end - bit ? 8 - bit % 8 : end - bit;
-        marks->bits[bit / 8] |= (uint8_t)(((1U << count) - 1) << bit % 8);
-        bit += count;
+        uint8_t *bits =
+            arena_once(&marks->stretches[bit / FUNCTION_STRETCH_BITS], FUNCTION_STRETCH_BITS / 8);
+        uint64_t run = 8 - bit % 8 < end - bit ? 8 - bit % 8 : end - bit;
+        if (bits)
+            bits[bit % FUNCTION_STRETCH_BITS / 8] |= (uint8_t)(((1U << run) - 1) << bit % 8);
+        bit += run;
     }
 }
 
 static void mark_all(void *context)
 {
+    enum { SYMBOLS_AHEAD = 16 };
     const struct reading *reading = context;
     const Elf64_Sym *end = reading->symbols + reading->table.sh_size / sizeof *end;
     for (const Elf64_Sym *symbol = reading->symbols; symbol < end; symbol++) {
+        /* The names are in no order. A prefetch of any address is harmless. */
+        if (end - symbol > SYMBOLS_AHEAD)
+            __builtin_prefetch(reading->names + symbol[SYMBOLS_AHEAD].st_name);
         if (ELF64_ST_TYPE(symbol->st_info) != STT_FUNC || symbol->st_shndx == SHN_UNDEF ||
             symbol->st_name >= reading->strings.sh_size)
             continue;
@@ -172,6 +180,6 @@ void function_marks_read(struct function_marks *marks, const char *path, const v
         mark_functions(&reading);
     view_close(&reading.table_view);
     view_close(&reading.strings_view);
-    if (!marks->bits)
+    if (!marks->stretches)
         marks->bytes = 0;
 }

@@ -36,7 +36,7 @@ bool unwind_page_is_readable(uintptr_t address)
 
 bool unwind_lasting_page_is_readable(uintptr_t address)
 {
-    enum { PAGES = 4096, CHANGE_BITS = 24 };
+    enum { PAGES = 1024, CHANGE_BITS = 24 };
     static uint64_t *known;
     uint64_t page = address / UNWIND_PAGE;
     uint64_t changes = __atomic_load_n(&unwind_memory_changes, __ATOMIC_RELAXED);

@@ -24,12 +24,15 @@ static uint16_t copy_rule(struct unwind_cache *cache, const struct unwind_rule *
     return (uint16_t)number;
 }
 
-/* The table is never more than half full, so the search ends. */
+/* The table is never more than half full, so the search ends. Most programs have a few dozen rules,
+ * and so a search starts within one page, and only then goes further afield. */
 static uint16_t number_of(struct unwind_cache *cache, const struct unwind_rule *rule)
 {
     uint16_t made = 0;
-    for (uint32_t hash = hash_bytes(0, rule, sizeof *rule);; hash++) {
-        uint16_t *place = &cache->numbers_by_hash[hash % (2 * MOST_RULES)];
+    enum { FIRST_PLACES = 1024 };
+    for (uint32_t hash = hash_bytes(0, rule, sizeof *rule), step = 0;; step++) {
+        uint32_t places = step < 2 ? FIRST_PLACES : 2 * MOST_RULES;
+        uint16_t *place = &cache->numbers_by_hash[(hash + step) % places];
         /* Pairs with the release below: a listed rule is whole. */
         uint16_t number = __atomic_load_n(place, __ATOMIC_ACQUIRE);
         if (!number && ((!made && !(made = copy_rule(cache, rule))) ||
@@ -51,12 +54,29 @@ static uint64_t *choose_slot(uint64_t *set)
     return &set[__atomic_fetch_add(&turn, 1, __ATOMIC_RELAXED) % RULE_WAYS];
 }
 
+/* A walk that looks in the wrong set meanwhile only learns its rule again. */
+static void use_all_sets(struct unwind_cache *cache)
+{
+    arena_populate(cache->slots, sizeof cache->slots);
+    __atomic_store_n(&cache->more_sets, (1 << RULE_SET_BITS) - RULE_FIRST_SETS, __ATOMIC_RELAXED);
+    for (size_t i = 0; i < (size_t)RULE_FIRST_SETS * RULE_WAYS; i++) {
+        /* The acquire pairs with the release in rule_add(), and the release as that does. */
+        uint64_t slot =
+            __atomic_exchange_n(&cache->slots[i / RULE_WAYS][i % RULE_WAYS], 0, __ATOMIC_ACQUIRE);
+        if (slot && cache->rules[slot % MOST_RULES].rule.is_permanent)
+            __atomic_store_n(choose_slot(rule_set(cache, slot >> (RULE_NUMBER_BITS + 1))), slot,
+                             __ATOMIC_RELEASE);
+    }
+}
+
 const struct unwind_rule *rule_add(struct unwind_cache *cache, uintptr_t code, bool interrupted,
                                    const struct unwind_rule *rule)
 {
     uint64_t key = rule_key(code, interrupted), number = number_of(cache, rule);
     if (!number)
         return NULL;
+    if (__atomic_add_fetch(&cache->slot_count, 1, __ATOMIC_RELAXED) == RULE_FIRST_SETS)
+        use_all_sets(cache);
     if (!rule->is_permanent)
         __atomic_store_n(&cache->has_unloadable, true, __ATOMIC_RELAXED);
     /* Pairs with the acquire in rule_find(). */
@@ -71,7 +91,7 @@ void rule_forget_unloadable(void)
     struct unwind_cache *cache = arena_peek(&shared);
     if (!cache || !__atomic_exchange_n(&cache->has_unloadable, false, __ATOMIC_RELAXED))
         return;
-    for (size_t set = 0; set < 1 << RULE_SET_BITS; set++) {
+    for (size_t set = 0; set < RULE_FIRST_SETS + cache->more_sets; set++) {
         for (uint64_t *slot = cache->slots[set]; slot < cache->slots[set] + RULE_WAYS; slot++) {
             /* Pairs with the release in rule_add(). */
             uint64_t value = __atomic_load_n(slot, __ATOMIC_ACQUIRE);

@@ -30,12 +30,16 @@ struct unwind_rule {
 
 enum { RULE_NUMBER_BITS = 14, RULE_SET_BITS = 13, RULE_WAYS = 4 };
 
+/* Most processes meet few addresses, and would pay two page faults for each in the whole cache. */
+enum { RULE_FIRST_SETS = 256 };
+
 struct unwind_cache {
-    /* A key above a rule's number, so that one load gives both. */
-    uint64_t slots[1 << RULE_SET_BITS][RULE_WAYS];
-    uint16_t numbers_by_hash[2 << RULE_NUMBER_BITS];
-    uint32_t rule_count;
+    uint32_t rule_count, slot_count;
+    uint32_t more_sets; /* added to the mask once the first few sets are not enough */
     bool has_unloadable;
+    /* A key above a rule's number, so that one load gives both. */
+    _Alignas(64) uint64_t slots[1 << RULE_SET_BITS][RULE_WAYS];
+    uint16_t numbers_by_hash[2 << RULE_NUMBER_BITS];
     struct {
         _Alignas(64) struct unwind_rule rule; /* what most steps read is in one cache line */
     } rules[1 << RULE_NUMBER_BITS];
@@ -52,7 +56,8 @@ INLINE uint64_t rule_key(uintptr_t code, bool interrupted)
 
 INLINE uint64_t *rule_set(struct unwind_cache *cache, uintptr_t code)
 {
-    return cache->slots[(code ^ code >> RULE_SET_BITS) % (1 << RULE_SET_BITS)];
+    uint32_t mask = RULE_FIRST_SETS - 1 + __atomic_load_n(&cache->more_sets, __ATOMIC_RELAXED);
+    return cache->slots[(code ^ code >> RULE_SET_BITS) & mask];
 }
 
 /* NULL if it is not in the cache. */
