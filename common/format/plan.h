@@ -57,8 +57,9 @@ struct plan_function {
      * calls that come from there. Both are 0 for any other. */
     uint64_t head_address, head_bytes;
     uint32_t name;
-    uint8_t checked_bytes; /* of `original` */
-    uint8_t moved_at;      /* in `code`: the moved instructions, after the jump to the thunk */
+    uint8_t replaces_several; /* the jump covers the start of a second instruction */
+    uint8_t checked_bytes;    /* of `original` */
+    uint8_t moved_at;         /* in `code`: the moved instructions, after the jump to the thunk */
     uint8_t original[PLAN_MOVED_BYTES];
     uint8_t code[PLAN_CODE_BYTES];
     /* For each byte of `code`, the offset in the function of the instruction that it stands for;

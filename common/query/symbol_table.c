@@ -4,11 +4,13 @@
 #include <elf.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "common/base/kernel.h"
+#include "common/query/names.h"
 
-enum { SYMBOLS_AT_ONCE = 512, LONGEST_SYMBOL = 1024 };
+enum { SYMBOLS_AT_ONCE = 512, LONGEST_SYMBOL = 1024, MOST_TABLE_BYTES = 64 << 20 };
 
 struct elf {
     long file;
@@ -101,4 +103,48 @@ void symbol_table_resolve(struct names *names, struct place *place)
     if (is_unchanged(&elf, &status, place->module))
         name_place(&elf, names, place);
     KERNEL(close, elf.file);
+}
+
+/* Pages of its own with a section's bytes and a NUL after them, or NULL. */
+static char *load_section(const struct elf *elf, const Elf64_Shdr *section)
+{
+    if (section->sh_size > MOST_TABLE_BYTES)
+        return NULL;
+    long start = KERNEL(mmap, 0, section->sh_size + 1, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (kernel_failed(start))
+        return NULL;
+    read_at(elf, (char *)start, section->sh_size, section->sh_offset);
+    return (char *)start;
+}
+
+static bool any_in(const struct elf *elf, const Elf64_Shdr *table, const Elf64_Shdr *strings,
+                   symbol_test *test, void *context)
+{
+    const Elf64_Sym *symbols = (const Elf64_Sym *)load_section(elf, table);
+    char *names = load_section(elf, strings);
+    bool found = false;
+    for (size_t i = 0; symbols && names && !found && i < table->sh_size / sizeof *symbols; i++)
+        found = ELF64_ST_TYPE(symbols[i].st_info) == STT_FUNC && symbols[i].st_shndx != SHN_UNDEF &&
+                symbols[i].st_name < strings->sh_size && test(names + symbols[i].st_name, context);
+    if (symbols)
+        KERNEL(munmap, symbols, table->sh_size + 1);
+    if (names)
+        KERNEL(munmap, names, strings->sh_size + 1);
+    return found;
+}
+
+bool symbol_table_any_function(const char *path, symbol_test *test, void *context)
+{
+    struct elf elf = {.file = KERNEL(openat, AT_FDCWD, path, O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
+    if (elf.file < 0)
+        return false;
+    read_at(&elf, &elf.header, sizeof elf.header, 0);
+    Elf64_Shdr table = {0}, strings = {0};
+    for (size_t i = elf.header.e_shnum; table.sh_type != SHT_SYMTAB && i--;)
+        read_section(&elf, i, &table);
+    bool found = table.sh_type == SHT_SYMTAB && read_section(&elf, table.sh_link, &strings) &&
+                 any_in(&elf, &table, &strings, test, context);
+    KERNEL(close, elf.file);
+    return found;
 }

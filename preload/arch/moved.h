@@ -85,8 +85,10 @@ extern const uintptr_t arch_jump_reach_bytes;
 /* Points the field or instruction of a plan's link at `target`. False if that is out of reach. */
 bool arch_link(uint8_t *place, uintptr_t target);
 
-/* Writes a jump to a target that is within reach, and returns its size. */
-size_t arch_write_jump(uint8_t *place, uintptr_t target);
+extern const size_t arch_jump_bytes;
+
+/* Writes to `bytes` the jump from an address to a target that is within its reach. */
+void arch_write_jump(uint8_t *bytes, uintptr_t from, uintptr_t target);
 
 #pragma GCC visibility pop
 

@@ -3,6 +3,7 @@
 #include "common/format/catalog.h"
 #include "common/format/function_rule.h"
 #include "preload/hook/function.h"
+#include "preload/hook/inside/part.h"
 #include "preload/hook/loader.h"
 #include "preload/hook/modules/module.h"
 #include "preload/hook/return_stub.h"
@@ -166,7 +167,9 @@ ARCH_KEEPS_REGISTERS void stub_enter_slowly(void)
     if (enter_through(call, *(const uintptr_t *)__builtin_frame_address(0)))
         return;
     call->next = stub_pool[0];
-    if (call->hook >= 0) {
+    if (call->hook >= 0 && thunk_hook(call->hook)->is_gate) {
+        call->target = part_route(thunk_hook(call->hook), call);
+    } else if (call->hook >= 0) {
         enter_hook(call, thunk_hook(call->hook));
     } else {
         restore_caller(call);

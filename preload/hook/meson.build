@@ -19,3 +19,4 @@ hook_sources = files(
   'unwind.c',
   'visit.c',
 )
+subdir('inside')

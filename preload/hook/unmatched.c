@@ -1,17 +1,23 @@
 #include "preload/hook/unmatched.h"
 
+#include <limits.h>
 #include <string.h>
 
 #include "common/format/catalog.h"
+#include "common/format/function_rule.h"
+#include "common/query/symbol_table.h"
 #include "common/settings/nearest.h"
+#include "preload/hook/inside/advice.h"
 #include "preload/hook/modules/module.h"
 #include "preload/hook/selection.h"
 #include "preload/profile/gap.h"
+#include "preload/sys/arena.h"
 
 struct search {
     struct pattern pattern;
     struct nearest nearest;
     bool imports;                  /* which symbols this pass looks at */
+    bool demangles;                /* even for a pattern with no scope in it */
     const struct module *uncalled; /* it has a match, but no other module refers to that */
 };
 
@@ -40,21 +46,58 @@ void unmatched_note(void)
     }
 }
 
+/* Returns whether it matches. */
+static bool offer_symbol(struct search *search, const char *symbol)
+{
+    struct pattern_subject subject = {.name = symbol};
+    if (search->demangles || strchr(search->pattern.text, ':'))
+        subject.demangled = selection_demangle(
+            subject.name, strchr(search->pattern.text, '(') ? DEMANGLE_FULL : DEMANGLE_SHORT);
+    if (pattern_matches(search->pattern, &subject))
+        return true;
+    nearest_offer(&search->nearest, subject.demangled ?: subject.name);
+    return false;
+}
+
 static void offer_function(struct search *search, const struct module *module,
                            const ElfW(Sym) * symbol)
 {
     unsigned type = ELF64_ST_TYPE(symbol->st_info);
-    if ((symbol->st_shndx == SHN_UNDEF) != search->imports ||
-        (type != STT_FUNC && type != STT_GNU_IFUNC))
-        return;
-    struct pattern_subject subject = {.name = module->symbols.strings + symbol->st_name};
-    if (strchr(search->pattern.text, ':'))
-        subject.demangled = selection_demangle(
-            subject.name, strchr(search->pattern.text, '(') ? DEMANGLE_FULL : DEMANGLE_SHORT);
-    if (pattern_matches(search->pattern, &subject))
+    if ((symbol->st_shndx == SHN_UNDEF) == search->imports &&
+        (type == STT_FUNC || type == STT_GNU_IFUNC) &&
+        offer_symbol(search, module->symbols.strings + symbol->st_name))
         search->uncalled = search->imports ? NULL : module;
-    else
-        nearest_offer(&search->nearest, subject.demangled ?: subject.name);
+}
+
+/* A clone's suffix starts with a dot. Rust's symbols have other dots, but those come with a $. */
+static bool offer_own_function(char *symbol, void *search)
+{
+    if (!strchr(symbol, '$'))
+        symbol[strcspn(symbol, ".")] = '\0';
+    return offer_symbol(search, symbol);
+}
+
+/* What a module does not export is named in its file alone. */
+static void offer_own_functions(struct search *search)
+{
+    char *path = search->nearest.of_libraries ? NULL : arena_claim(PATH_MAX);
+    for (const struct module *module = modules; path && module && !search->uncalled;
+         module = module->next) {
+        if (module == module_self || !module_is_loaded(module) ||
+            library_keeps_its_calls(module->name))
+            continue;
+        search->demangles = module == modules;
+        module_path(module, &(struct text){.bytes = path, .capacity = PATH_MAX});
+        if (symbol_table_any_function(path, offer_own_function, search))
+            search->uncalled = module;
+    }
+}
+
+static void describe_uncalled(const struct search *search, struct text *detail)
+{
+    text_format(detail, "defined in %s, but no other module calls it", search->uncalled->name);
+    if (!library_keeps_its_calls(search->uncalled->name))
+        advice_add_command(detail, search->pattern.text);
 }
 
 static void offer_module(struct search *search, const struct module *module)
@@ -94,9 +137,11 @@ static void explain(struct pattern pattern)
             if (module != module_self && module_is_loaded(module))
                 offer_module(&search, module);
     }
+    if (!search.uncalled)
+        offer_own_functions(&search);
     TEXT_LOCAL(detail, 512);
     if (search.uncalled)
-        text_format(&detail, "defined in %s, but no other module calls it", search.uncalled->name);
+        describe_uncalled(&search, &detail);
     else
         suggest_prefix(pattern, &detail);
     if (!detail.size)

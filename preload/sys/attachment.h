@@ -20,6 +20,7 @@ struct attachment {
     uint32_t number;            /* of the latest, from 1; 0 in a program that was started traced */
     void (*renew_thread)(void); /* these two are set before the first */
     void (*check_command)(void);
+    uintptr_t stopped_at; /* where the thread that the command has borrowed will go on */
 };
 
 extern HIDDEN struct attachment attachment;

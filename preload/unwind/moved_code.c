@@ -23,11 +23,16 @@ struct moved_area *moved_code_add(struct moved_entry *entries, size_t count, siz
     return area;
 }
 
+void moved_code_shorten(struct moved_area *area, size_t count)
+{
+    __atomic_store_n(&area->count, count, __ATOMIC_RELAXED);
+}
+
 void moved_code_remove(struct moved_area *area)
 {
     if (!area)
         return;
-    __atomic_store_n(&area->count, 0, __ATOMIC_RELAXED);
+    moved_code_shorten(area, 0);
     KERNEL(munmap, area->entries, area->mapped_bytes);
 }
 

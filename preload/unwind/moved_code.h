@@ -16,6 +16,9 @@ struct moved_area {
 /* NULL when memory is out. */
 struct moved_area *moved_code_add(struct moved_entry *entries, size_t count, size_t mapped_bytes);
 
+/* Leaves out the entries that nothing leads to. With none left, it is as good as removed. */
+void moved_code_shorten(struct moved_area *area, size_t count);
+
 /* Unmaps it. `area` may be NULL, here and below. */
 void moved_code_remove(struct moved_area *area);
 

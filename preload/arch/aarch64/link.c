@@ -2,6 +2,7 @@
 
 #define B 0x14000000U
 
+const size_t arch_jump_bytes = 4;
 const uintptr_t arch_jump_reach_bytes = (1 << 27) - 4;
 
 static bool fits(intptr_t value, unsigned bits)
@@ -27,8 +28,8 @@ bool arch_link(uint8_t *place, uintptr_t target)
     return fits(pages, 21);
 }
 
-size_t arch_write_jump(uint8_t *place, uintptr_t target)
+void arch_write_jump(uint8_t *bytes, uintptr_t from, uintptr_t target)
 {
-    *(uint32_t *)place = jump_by((intptr_t)(target - (uintptr_t)place) / 4);
-    return sizeof(uint32_t);
+    uint32_t instruction = jump_by((intptr_t)(target - from) / 4);
+    __builtin_memcpy(bytes, &instruction, sizeof instruction);
 }

@@ -1,5 +1,6 @@
 #include "preload/arch/moved.h"
 
+const size_t arch_jump_bytes = 5;
 const uintptr_t arch_jump_reach_bytes = INT32_MAX;
 
 bool arch_link(uint8_t *place, uintptr_t target)
@@ -10,9 +11,9 @@ bool arch_link(uint8_t *place, uintptr_t target)
     return field == distance;
 }
 
-size_t arch_write_jump(uint8_t *place, uintptr_t target)
+void arch_write_jump(uint8_t *bytes, uintptr_t from, uintptr_t target)
 {
-    *place = 0xe9;
-    arch_link(place + 1, target - sizeof(int32_t));
-    return 1 + sizeof(int32_t);
+    int32_t field = (int32_t)(target - from - arch_jump_bytes);
+    *bytes = 0xe9;
+    __builtin_memcpy(bytes + 1, &field, sizeof field);
 }

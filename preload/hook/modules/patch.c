@@ -55,18 +55,22 @@ static bool add_to_journal(struct journal_entry entry)
     return journal_add(entry);
 }
 
-bool patch_word(const struct module *module, void *word, const void *value)
+bool patch_bytes(const struct module *module, void *word, const void *value)
 {
     bool is_relro = false;
     struct window window = window_for(module, (uintptr_t)word, &is_relro);
-    if ((uintptr_t)word % sizeof value ||
-        (attachment.number && !add_to_journal((struct journal_entry){word, *(void **)word, value,
+    if ((attachment.number && !add_to_journal((struct journal_entry){word, *(void **)word, value,
                                                                      module->map, window})) ||
         !open_window(is_relro ? &relro_window : &page_window, window))
         return false;
     /* Pairs with the program's load of the slot: a thunk that can be reached has its hook. */
     __atomic_store_n((const void **)word, value, __ATOMIC_RELEASE);
     return true;
+}
+
+bool patch_word(const struct module *module, void *word, const void *value)
+{
+    return (uintptr_t)word % sizeof value == 0 && patch_bytes(module, word, value);
 }
 
 void patch_finish(void)

@@ -8,6 +8,10 @@
 /* Stores a word that other threads may be reading. False if the kernel will not allow it. */
 bool patch_word(const struct module *module, void *word, const void *value);
 
+/* The same for a word of code that is not aligned. It must lie in one cache line, and the processor
+ * must store such a word at once, as x86-64 does. */
+bool patch_bytes(const struct module *module, void *word, const void *value);
+
 /* Gives the pages that were written to their protection back. */
 void patch_finish(void);
 

@@ -1,0 +1,8 @@
+hook_sources += files(
+  'advice.c',
+  'apply.c',
+  'fetch.c',
+  'jump.c',
+  'nearby.c',
+  'part.c',
+)
