@@ -45,12 +45,14 @@ cli_sources = files(
   'output/time/span_option.c',
   'output/tree.c',
   'output/where_option.c',
+  'cmd/list_inside.c',
   'cmd/list_program.c',
   'model/linkage.c',
   'term/colour.c',
   'term/message.c',
   'term/progress.c',
 )
+subdir('inside')
 subdir('model/debug')
 subdir('output/export')
 subdir('output/page')

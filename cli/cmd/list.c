@@ -10,14 +10,17 @@
 #include "common/settings/pattern.h"
 #include "common/settings/settings.h"
 
+enum { OPTION_PROGRAM, OPTION_INSIDE };
+
 static const struct command_option options[] = {
     {"program", 'p', "PATH",
      "show what the patterns would match in this program and its libraries"},
+    {"inside", 0, NULL, "with --program: show what 'cprof run --inside' would time there"},
     {0},
 };
 
 static const struct command_syntax syntax = {
-    .usage = "[PATTERN...] [--program PATH]",
+    .usage = "[PATTERN...] [--program PATH [--inside]]",
     .options = options,
     .about =
         "Show the libc functions whose arguments, errors and bytes cprof knows, each with its\n"
@@ -103,11 +106,18 @@ static bool are_valid(char **lists, int count)
 int cmd_list(int argc, char **argv)
 {
     const char *program = NULL;
-    while (command_next_option(&syntax, argc, argv) >= 0)
-        program = optarg;
+    bool inside = false;
+    for (int id; (id = command_next_option(&syntax, argc, argv)) >= 0;) {
+        program = id == OPTION_PROGRAM ? optarg : program;
+        inside |= id == OPTION_INSIDE;
+    }
+    if (inside && !program) {
+        message("--inside needs a program: try 'cprof list --inside --program ./app'");
+        return EXIT_USAGE;
+    }
     if (!are_valid(argv + optind, argc - optind))
         return EXIT_USAGE;
     if (program)
-        return list_program(program, argv + optind, argc - optind);
+        return list_program(program, inside, argv + optind, argc - optind);
     return list_catalog(argv + optind, argc - optind);
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/cmd/list_inside.h"
 #include "cli/cmd/run/target.h"
 #include "cli/model/linkage.h"
 #include "cli/term/message.h"
@@ -76,8 +77,10 @@ static void explain_unmatched(const struct linkage *linkage, struct pattern patt
         nearest_offer(&nearest, nearest.of_libraries ? export->library : plain);
     }
     TEXT_LOCAL(detail, 512);
-    if (uncalled)
-        text_format(&detail, "defined in %s, but no other module refers to it", uncalled);
+    const char *holder = list_inside_holder(linkage, pattern);
+    if (uncalled || holder)
+        text_format(&detail, "defined in %s, but no other module refers to it%s",
+                    uncalled ?: holder, holder ? "; add --inside" : "");
     else
         nearest_describe(&nearest, &detail);
     message("nothing matches '%.*s': %s", (int)pattern.size, pattern.text,
@@ -118,7 +121,7 @@ static int list_matches(const struct linkage *linkage, const struct pattern *pat
     return status;
 }
 
-int list_program(const char *program, char **lists, int count)
+int list_program(const char *program, bool inside, char **lists, int count)
 {
     static struct linkage linkage;
     static struct target target;
@@ -136,7 +139,8 @@ int list_program(const char *program, char **lists, int count)
         for (const char *rest = lists[i]; pattern_next(&rest, &pattern);)
             fwrite(&pattern, sizeof pattern, 1, stream);
     fclose(stream);
-    int status = list_matches(&linkage, (struct pattern *)patterns, bytes / sizeof pattern);
+    int status = (inside ? list_inside : list_matches)(&linkage, (struct pattern *)patterns,
+                                                       bytes / sizeof pattern);
     free(patterns);
     return status;
 }

@@ -2,7 +2,9 @@
 #ifndef CPROF_CLI_CMD_LIST_PROGRAM_H
 #define CPROF_CLI_CMD_LIST_PROGRAM_H
 
+#include <stdbool.h>
+
 /* With no pattern lists, shows every call between modules. Returns the exit status. */
-int list_program(const char *program, char **lists, int count);
+int list_program(const char *program, bool inside, char **lists, int count);
 
 #endif
