@@ -13,8 +13,21 @@ enum {
     OPCODE_BRANCH = 0x80, /* after 0x0f, with the condition in its low bits */
 };
 
+/* Zydis 4 renamed these. Only it has this macro. */
+#ifdef ZYDIS_MAX_OPERAND_COUNT_VISIBLE
+#define DECODE_FUNCTION ZydisDecoderDecodeInstruction
+#define DECODE_LEAD &decoder, NULL
+#define WIDTH_64 ZYDIS_STACK_WIDTH_64
+#else
+#define DECODE_FUNCTION ZydisDecoderDecodeBuffer
+#define DECODE_LEAD &decoder
+#define WIDTH_64 ZYDIS_ADDRESS_WIDTH_64
+#endif
+#define QUOTED(name) #name
+#define NAME_OF(macro) QUOTED(macro)
+
 static ZydisDecoder decoder;
-static __typeof__(ZydisDecoderDecodeInstruction) *decode_instruction;
+static __typeof__(DECODE_FUNCTION) *decode_instruction;
 
 static const char *start(void)
 {
@@ -26,9 +39,9 @@ static const char *start(void)
     __typeof__(ZydisDecoderEnableMode) *enable;
     if (!library || !(init = dlsym(library, "ZydisDecoderInit")) ||
         !(enable = dlsym(library, "ZydisDecoderEnableMode")) ||
-        !(decode_instruction = dlsym(library, "ZydisDecoderDecodeInstruction")))
+        !(decode_instruction = dlsym(library, NAME_OF(DECODE_FUNCTION))))
         return dlerror();
-    init(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    init(&decoder, ZYDIS_MACHINE_MODE_LONG_64, WIDTH_64);
     enable(&decoder, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
     return NULL;
 }
@@ -94,8 +107,7 @@ static void read_operands(struct instruction *instruction, const ZydisDecodedIns
 static bool decode(struct instruction *instruction, size_t available_bytes)
 {
     ZydisDecodedInstruction decoded;
-    if (ZYAN_FAILED(
-            decode_instruction(&decoder, NULL, instruction->bytes, available_bytes, &decoded)))
+    if (ZYAN_FAILED(decode_instruction(DECODE_LEAD, instruction->bytes, available_bytes, &decoded)))
         return false;
     instruction->size = decoded.length;
     enum flow flow = instruction->flow = flow_of(&decoded);
