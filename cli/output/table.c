@@ -21,12 +21,23 @@ struct layout {
     size_t count;
 };
 
+static bool is_blank(struct report *report, enum column_id id)
+{
+    if (!(columns[id].traits & IS_OPTIONAL))
+        return false;
+    LIST_EACH (const struct row, row, &report->table.rows.entries) {
+        if (!column_cell(report, row, id).is_null)
+            return false;
+    }
+    return true;
+}
+
 static struct layout lay_out(struct report *report)
 {
     struct layout layout = {.report = report};
     for (enum slot slot = 0; slot != SLOT_NONE; slot++) {
         for (enum column_id id = 0; id < COLUMN_IDS; id++) {
-            if (columns[id].slot == slot && column_is_present(report, id))
+            if (columns[id].slot == slot && column_is_present(report, id) && !is_blank(report, id))
                 layout.ids[layout.count++] = id;
         }
     }

@@ -42,6 +42,15 @@ struct profile_sizes {
 /* Format 1 is format 2 with these sizes, which its header does not state. */
 #define PROFILE_SIZES_OF_FORMAT_1 ((struct profile_sizes){256, 88, 472, 24})
 
+/* For writers alone: what keeps a run of any length bounded. See preload/profile/crowd.h. */
+struct profile_crowd {
+    uint64_t since_ticks; /* when the run became crowded, or 0 */
+    uint32_t entries;     /* processes and launches without a seat */
+    profile_ref benches;
+    uint32_t subjects; /* records with a file or lock, in entries that have seats */
+    uint32_t heavy_names, heavy_processes, fates; /* kept since it became crowded */
+};
+
 struct profile_header {
     char magic[8];
     uint32_t version;
@@ -96,6 +105,8 @@ struct profile_header {
     uint32_t filters;      /* enum profile_filters; for writers alone */
     uint32_t default_name; /* a hash of the file's name, if cprof chose its path; else 0 */
     profile_ref through;   /* text: the patterns of CPROF_THROUGH */
+    struct profile_crowd crowd;
+    uint32_t forbids_handover; /* a process has a seccomp filter that does; for writers alone */
 };
 
 /* The root of a kind of data that not every reader knows. */
@@ -372,6 +383,12 @@ struct profile_thread {
     uint32_t preempted_us[SLOW_WORK_CALLS]; /* how much of each of `slowest` was runnable */
     profile_ref given_name;   /* text: what the program's language calls it, in place of `name` */
     profile_ref histories[2]; /* of its calls and its CPU samples; see history.h */
+
+    /* For the writers of a process with a seat. */
+    profile_ref spare_frames, spare_holds;
+    uint32_t hold_capacity;
+    uint32_t tenancy;  /* the process's `merged`, when a thread last took this entry */
+    uint32_t subjects; /* records with a file or lock */
 };
 
 /* Its data is one word: roughly how many bytes the samples and their frames have taken. */
@@ -446,13 +463,23 @@ struct profile_process {
      * cgroup's, so those of processes that ran together overlap. */
     profile_ref cgroup; /* text: the limited cgroup's path; 0 if there is none */
     uint64_t throttled_ns, throttled_periods;
+    profile_ref title;   /* text, padded with NULs: what it wrote over its arguments */
+    profile_ref command; /* text: its arguments, quoted as for a shell; with CPROF_ARGUMENTS */
+    /* With a seat, later processes of the same program may take the entry over. Its pid, times and
+     * state are then the latest one's, and its threads hold the counts of all. */
+    profile_ref seat;
+    uint32_t merged;          /* how many came before the latest */
+    uint32_t merged_replaced; /* those of them that lived on in another entry */
 };
 
 enum launch_state {
     LAUNCH_STARTED,  /* a gap, unless the process then adds an entry */
-    LAUNCH_FAILED,   /* nothing ran */
+    LAUNCH_SETTLED,  /* nothing ran, or there is no more to tell */
     LAUNCH_LEFT_OUT, /* a gap: the new environment lacks cprof */
 };
+
+#define LAUNCH_NEVER_JOINED                                                                        \
+    "it never loaded cprof: static, setuid, 32-bit, or unable to start or to open the profile"
 
 /* An exec or a spawn. */
 struct profile_launch {
@@ -463,6 +490,7 @@ struct profile_launch {
     uint64_t ticks;         /* once pid is known, a moment at which the process had it */
     uint32_t pid_namespace; /* that of the launcher, and so of pid */
     profile_ref obstacle;   /* a text: why it was left out */
+    profile_ref seat;       /* with one, it is reused, and its place in the list tells nothing */
 };
 
 enum fate_kind {

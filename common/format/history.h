@@ -57,10 +57,10 @@ enum { HISTORY_SILENCES = 3 };
 
 struct profile_history {
     profile_ref cells, marks;
-    uint32_t second;     /* the open one */
-    uint32_t serial;     /* odd while a second is being closed */
-    uint32_t is_stopped; /* for want of room: what lies beyond the marks has no date */
-    uint32_t reserved;
+    uint32_t second;         /* the open one */
+    uint32_t serial;         /* odd while a second is being closed */
+    uint32_t is_stopped;     /* for want of room: what lies beyond the marks has no date */
+    profile_ref spare_cells; /* for the writer alone */
     /* Of calls: the longest times that the thread spent between them, in no order. */
     struct profile_silence {
         uint64_t start_ticks, ticks;

@@ -13,10 +13,12 @@ struct allocator_use {
 
 struct thread {
     const char *name, *program, *host;
+    const char *title, *command; /* of its process; may be NULL */
     int32_t pid, tid, rank;
     uint32_t namesakes; /* how many earlier processes in its profile had the same pid */
     uint32_t index;
     uint64_t count;                 /* above 1 if it stands for many short threads */
+    uint64_t replaced_count;        /* those of them that live on in another program */
     uint64_t start_ns, lifetime_ns; /* the life leaves out the pauses */
     uint64_t paused_ns;
     uint64_t calls, work_ns, idle_ns; /* self times in functions, open calls included */
@@ -27,6 +29,7 @@ struct thread {
     uint64_t loading_ns; /* the part of its life and of cpu_ns that came before cprof was loaded */
     uint64_t throttled_ns; /* the part of runnable_ns that a cgroup's limit explains */
     bool has_totals;
+    bool is_crowd;  /* it stands for threads of several processes, and its ids are the latest's */
     bool is_forked; /* its process is a copy of another, and runs no program of its own */
     enum life life;
     bool end_is_guess; /* it was killed at a moment that nobody saw, so it lived at least so long */

@@ -45,8 +45,9 @@ enum column_trait {
     VARIES_BY_RUN = 1 << 2, /* so rows of different runs are matched without it */
     HAS_ADDRESSES = 1 << 3, /* which are left out when such rows are matched */
     IS_PERCENTILE = 1 << 4,
-    IS_LEVEL = 1 << 6,   /* says how things stand, and so has no rate */
-    OVER_RANKS = 1 << 5, /* present where a row merges several ranks */
+    IS_LEVEL = 1 << 6,    /* says how things stand, and so has no rate */
+    IS_OPTIONAL = 1 << 8, /* most runs have none, and then a table leaves it out */
+    OVER_RANKS = 1 << 5,  /* present where a row merges several ranks */
 };
 
 enum column_kinds {

@@ -188,6 +188,8 @@ static bool set(struct settings *settings, enum setting_id id, const char *value
         return set_depth(settings, value);
     case SETTING_PAUSED:
         return set_switch(&settings->paused, value);
+    case SETTING_ARGUMENTS:
+        return set_switch(&settings->arguments, value);
     case SETTING_CPU:
         return set_switch(&settings->cpu, value);
     case SETTING_TIMING:

@@ -28,6 +28,7 @@ struct settings {
     bool no_report;
     bool paused;
     bool cpu;
+    bool arguments;
     int verbose;
     uint32_t depth; /* UINT32_MAX for all */
     enum profile_timing timing;

@@ -5,7 +5,9 @@
 #include "common/base/kernel.h"
 #include "preload/heap/tally.h"
 #include "preload/profile/gap.h"
+#include "preload/profile/intern.h"
 #include "preload/profile/op.h"
+#include "preload/profile/process.h"
 #include "preload/record/stacks.h"
 #include "preload/sys/arena.h"
 #include "preload/sys/side_stack.h"
@@ -46,20 +48,37 @@ static bool make_room(struct heap_lane *self)
     return true;
 }
 
-static profile_ref make(struct heap_lane *self, uint64_t key, uint32_t id)
+struct owner_names {
+    profile_ref thread, record, op, stack;
+};
+
+static profile_ref add(const struct owner_names *names)
 {
-    profile_ref op = op_ref(id), ref = 0;
-    if (op && make_room(self))
-        ref = store_claim(&mapping_store, sizeof(struct profile_heap_owner), BLOCK_OWNER_ALIGN,
-                          STORE_DETAIL);
+    profile_ref ref = store_claim(&mapping_store, sizeof(struct profile_heap_owner),
+                                  BLOCK_OWNER_ALIGN, STORE_DETAIL);
     if (!ref)
         return 0;
     struct profile_heap_owner *owner = mapping_at(ref);
-    owner->thread = self->thread;
-    owner->record = key & 1 ? 0 : (profile_ref)key;
-    owner->op = op;
-    owner->stack = (profile_ref)(key >> 32);
+    owner->thread = names->thread;
+    owner->record = names->record;
+    owner->op = names->op;
+    owner->stack = names->stack;
     store_push(&tally_heap->owners, &owner->next, ref);
+    return ref;
+}
+
+static profile_ref make(struct heap_lane *self, uint64_t key, uint32_t id)
+{
+    struct owner_names names = {self->thread, key & 1 ? 0 : (profile_ref)key, op_ref(id),
+                                (profile_ref)(key >> 32)};
+    if (!names.op || !make_room(self))
+        return 0;
+    profile_ref *kept = process_self->seat ? intern_heirloom(&names, sizeof names, true) : NULL;
+    profile_ref ref = (kept ? SHARED(*kept) : 0) ?: add(&names);
+    if (!ref)
+        return 0;
+    if (kept)
+        *kept = ref;
     *slot_for(self->owners, self->owner_capacity, key) = (struct owner_slot){key, ref};
     self->owner_count++;
     return ref;

@@ -15,10 +15,57 @@ static struct {
     _Alignas(64) int64_t bytes;
 } live;
 
+INLINE void catch_up(struct profile_heap_owner *owner, uint64_t mark)
+{
+    if (owner->seen_mark == mark)
+        return;
+    owner->bytes_at_mark = owner->bytes - owner->freed_bytes;
+    SIGNAL_FENCE();
+    owner->seen_mark = mark;
+    SIGNAL_FENCE();
+}
+
+static struct profile_heap_owner *owner_at(profile_ref ref)
+{
+    return ref ? mapping_at(ref) : NULL;
+}
+
+static struct profile_heap_owner *next_owner(const struct profile_heap_owner *owner)
+{
+    return owner == (void *)mapping_decoy
+               ? NULL
+               : owner_at(mapping_next(mapping_ref(owner), &owner->next));
+}
+
+/* Goes on with the heap of the process whose entry this one has taken over. What that one held went
+ * with it, so the peak is the highest of any of them. */
+static void inherit(struct profile_heap *heap)
+{
+    struct profile_heap_owner *first = owner_at(SHARED(heap->owners));
+    uint64_t held = 0;
+    for (const struct profile_heap_owner *owner = first; owner; owner = next_owner(owner))
+        held += owner->bytes - owner->freed_bytes - owner->returned.bytes;
+    if (held > heap->peak_mark)
+        heap->peak_mark = held;
+    for (struct profile_heap_owner *owner = first; owner; owner = next_owner(owner)) {
+        catch_up(owner, heap->peak_mark);
+        owner->freed_bytes = owner->bytes - owner->returned.bytes;
+        owner->freed_blocks = owner->blocks - owner->returned.blocks;
+        owner->rises = owner->high_bytes = owner->next_review = 0;
+    }
+    tally_heap = heap;
+}
+
 void tally_start(enum heap_mode mode)
 {
     live.bytes = lane_count = 0;
     tally_heap = NULL;
+    profile_ref process = mapping_ref(process_self);
+    profile_ref *kept = process_self->seat ? intern_heirloom(&process, sizeof process, true) : NULL;
+    if (kept && *kept) {
+        inherit(mapping_at(SHARED(*kept)));
+        return;
+    }
     struct profile_section *section = intern_section(PROFILE_SECTION_HEAP, sizeof(uint64_t));
     profile_ref ref = section && process_is_listed(process_self)
                           ? store_claim(&mapping_store, sizeof *tally_heap, 64, STORE_DETAIL)
@@ -28,8 +75,10 @@ void tally_start(enum heap_mode mode)
         return;
     }
     tally_heap = mapping_at(ref);
-    *tally_heap = (struct profile_heap){.process = mapping_ref(process_self), .mode = mode};
+    *tally_heap = (struct profile_heap){.process = process, .mode = mode};
     store_push((profile_ref *)section->data, &tally_heap->next, ref);
+    if (kept)
+        *kept = ref;
 }
 
 struct heap_lane *tally_join(struct lane *lane)
@@ -75,16 +124,6 @@ INLINE uint64_t review_peak(const struct heap_lane *self)
                                         __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
     }
     return bytes > (int64_t)mark ? (uint64_t)bytes : mark;
-}
-
-INLINE void catch_up(struct profile_heap_owner *owner, uint64_t mark)
-{
-    if (owner->seen_mark == mark)
-        return;
-    owner->bytes_at_mark = owner->bytes - owner->freed_bytes;
-    SIGNAL_FENCE();
-    owner->seen_mark = mark;
-    SIGNAL_FENCE();
 }
 
 static NOINLINE void note_size(struct profile_heap_owner *owner, uint64_t size)

@@ -44,6 +44,7 @@ static void fold_into(struct cells *cells, struct profile_history_cells *block, 
     block->count = cells->count = fold->first = fold->count;
     cells->spare = cells->block;
     cells->block = block;
+    entry->spare_cells = SHARED(entry->cells);
     /* Pairs with a reader's acquire of the ref: the cells are whole. */
     __atomic_store_n(&entry->cells, mapping_ref(block), __ATOMIC_RELEASE);
 }
@@ -61,6 +62,30 @@ static bool grow(struct cells *cells, struct fold *fold, struct profile_history 
     cells->capacity = capacity;
     cells->spare = NULL;
     return true;
+}
+
+static struct profile_history_cells *block_at(profile_ref ref, uint32_t capacity)
+{
+    uint64_t size =
+        sizeof(struct profile_history_cells) + capacity * sizeof(struct profile_history_cell);
+    struct profile_history_cells *block = mapping_at(ref);
+    return ref && capacity <= FOLD_MOST_CELLS && mapping_holds(ref, size) &&
+                   block != (void *)mapping_decoy && SHARED(block->capacity) == capacity
+               ? block
+               : NULL;
+}
+
+void cells_resume(struct cells *cells, const struct profile_history *entry)
+{
+    profile_ref ref = SHARED(entry->cells), spare = SHARED(entry->spare_cells);
+    uint32_t capacity = SHARED(((const struct profile_history_cells *)mapping_at(ref))->capacity);
+    *cells = (struct cells){.block = block_at(ref, capacity)};
+    if (!cells->block)
+        return;
+    uint32_t count = SHARED(cells->block->count);
+    cells->count = count < capacity ? count : capacity;
+    cells->capacity = capacity;
+    cells->spare = spare != ref ? block_at(spare, capacity) : NULL;
 }
 
 bool cells_make_room(struct cells *cells, struct fold *fold, struct profile_history *entry,

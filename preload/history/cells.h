@@ -12,6 +12,9 @@ struct cells {
     unsigned pressure;
 };
 
+/* Takes on the cells that another process wrote. */
+void cells_resume(struct cells *cells, const struct profile_history *entry);
+
 /* Leaves room for at least one more cell, and `fold` ready to add it. False if there is none. */
 bool cells_make_room(struct cells *cells, struct fold *fold, struct profile_history *entry,
                      enum history_kind kind);

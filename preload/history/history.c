@@ -2,6 +2,8 @@
 
 #include "preload/history/sources.h"
 #include "preload/profile/clock.h"
+#include "preload/profile/crowd.h"
+#include "preload/profile/title.h"
 #include "preload/sys/arena.h"
 #include "preload/sys/side_stack.h"
 
@@ -66,6 +68,24 @@ static bool begin(struct lane *lane, enum history_kind kind)
     /* Pairs with a reader's acquire of the ref: the entry has its second. */
     __atomic_store_n(&lane->thread->histories[kind], ref, __ATOMIC_RELEASE);
     return true;
+}
+
+/* Goes on with the history that an earlier process kept for the entry. */
+static long resume(struct lane *lane, enum history_kind kind)
+{
+    struct profile_history *entry = mapping_at(lane->thread->histories[kind]);
+    struct history *history = arena_once(&lane->histories[kind], sizeof *history);
+    if (!history || entry->is_stopped || !marks_resume(&history->marks, entry))
+        return false;
+    entry->serial += entry->serial & 1; /* that process was killed as it closed a second */
+    cells_resume(&history->cells, entry);
+    history->entry = entry;
+    return sources_activate_all(lane, kind, &history->marks, entry);
+}
+
+static bool is_left_by_another(const struct lane *lane, enum history_kind kind)
+{
+    return !history_is_kept(lane, kind) && lane->thread->histories[kind];
 }
 
 static uint64_t light_total(const struct marks *marks, enum history_kind kind, unsigned pressure)
@@ -142,7 +162,7 @@ static void note_silence(const struct lane *lane)
 {
     uint64_t due_ticks = lane->history_due_ticks[HISTORY_CALLS];
     uint64_t end_ticks = lane->top > lane->frames ? lane->top->start_ticks : 0;
-    if (end_ticks <= due_ticks)
+    if (end_ticks <= due_ticks || lane->thread->flags & THREAD_ENDED)
         return;
     struct profile_silence *silences = lane->histories[HISTORY_CALLS]->entry->silences,
                            *least = silences;
@@ -156,6 +176,14 @@ static void note_silence(const struct lane *lane)
 NOINLINE void history_catch_up(struct lane *lane, enum history_kind kind, uint64_t now_ticks)
 {
     clock_refine(now_ticks);
+    title_refresh(lane->process);
+    if (lane->is_shared && lane->process->seat &&
+        crowd_is_heavy(lane->process->start_ticks, now_ticks))
+        __atomic_fetch_or(&lane->detour, LANE_AGED, __ATOMIC_RELAXED);
+    if (is_left_by_another(lane, kind) && !ON_SIDE_STACK(resume, lane, kind)) {
+        stop(lane, kind);
+        return;
+    }
     uint32_t second = second_of(now_ticks);
     uint32_t open = history_is_kept(lane, kind) ? lane->histories[kind]->entry->second
                                                 : second_of(lane->thread->start_ticks);
@@ -169,4 +197,25 @@ NOINLINE void history_catch_up(struct lane *lane, enum history_kind kind, uint64
         mapping_store.header->start_ticks + clock_from_ns((second + 1UL) * HISTORY_SECOND_NS);
     uint64_t beat = now_ticks + clock_from_ns(BEAT_NS);
     lane->history_due_ticks[kind] = boundary < beat ? boundary : beat;
+}
+
+void history_hand_on(struct lane *lane)
+{
+    uint64_t now_ticks = clock_now();
+    for (enum history_kind kind = 0; kind < HISTORY_KINDS; kind++) {
+        /* Resuming takes a pass over all records, which most of a crowd of short lives can skip. */
+        const struct profile_history *entry = mapping_at(lane->thread->histories[kind]);
+        uint32_t open = lane->thread->histories[kind] ? SHARED(entry->second)
+                                                      : second_of(lane->thread->start_ticks);
+        if (lane->history_due_ticks[kind] != UINT64_MAX && second_of(now_ticks) > open)
+            history_catch_up(lane, kind, now_ticks);
+    }
+}
+
+void history_postpone(struct lane *lane)
+{
+    for (enum history_kind kind = 0; kind < HISTORY_KINDS; kind++)
+        if (!history_is_kept(lane, kind) && lane->history_due_ticks[kind] != UINT64_MAX)
+            lane->history_due_ticks[kind] =
+                lane->thread->start_ticks + clock_from_ns(LEAST_LIFE_NS);
 }

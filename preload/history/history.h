@@ -23,6 +23,13 @@ struct history {
 /* For a lane that has just been given a new entry. */
 void history_start(struct lane *lane);
 
+/* Call before a later thread joins the lane's entry. Without a history, the counts are dated by
+ * the entry's start, which is about to move. */
+void history_hand_on(struct lane *lane);
+
+/* Call after a thread has taken an ended process's entry, so that a short life need not resume. */
+void history_postpone(struct lane *lane);
+
 void history_catch_up(struct lane *lane, enum history_kind kind, uint64_t now_ticks);
 
 /* Call before a result that came at `now_ticks` is added to its source. */

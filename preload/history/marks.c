@@ -29,6 +29,24 @@ bool marks_reset(struct marks *marks)
     return marks->slots || grow(marks);
 }
 
+bool marks_resume(struct marks *marks, const struct profile_history *entry)
+{
+    if (!marks_reset(marks))
+        return false;
+    for (profile_ref ref = SHARED(entry->marks); ref;) {
+        struct profile_history_mark *mark = mapping_at(ref);
+        profile_ref source = SHARED(mark->source);
+        if (mark == (void *)mapping_decoy ||
+            (marks->count >= marks->slot_count / 2 && !grow(marks)))
+            return false;
+        mark->is_active = mark->open_calls = 0;
+        marks->count++;
+        *marks_slot(marks, source) = (struct mark_slot){source, ref};
+        ref = mapping_next(ref, &mark->next);
+    }
+    return true;
+}
+
 static profile_ref add(struct marks *marks, struct profile_history *entry, profile_ref source)
 {
     if (!source || (marks->count >= marks->slot_count / 2 && !grow(marks)))

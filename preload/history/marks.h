@@ -28,6 +28,9 @@ INLINE struct mark_slot *marks_slot(const struct marks *marks, profile_ref sourc
 /* Forgets all marks, and keeps the memory. False if there is none. */
 bool marks_reset(struct marks *marks);
 
+/* Takes on the marks that another process made, all inactive. False if memory is out. */
+bool marks_resume(struct marks *marks, const struct profile_history *entry);
+
 /* The source's mark, made if need be, and listed as active. NULL when there is no room. */
 struct profile_history_mark *marks_activate(struct marks *marks, struct profile_history *entry,
                                             profile_ref source);

@@ -85,6 +85,13 @@ profile_ref intern_object(enum intern_kind kind, const void *key, size_t key_siz
     return intern(&(struct key){kind, key, "", key_size, 0}, size, need);
 }
 
+profile_ref *intern_heirloom(const void *key, size_t key_size, bool may_add)
+{
+    profile_ref ref = intern_object(INTERN_HEIRLOOM, key, key_size,
+                                    may_add ? key_size + sizeof ref : 0, STORE_DETAIL);
+    return ref ? (profile_ref *)((char *)mapping_at(ref) + key_size) : NULL;
+}
+
 static profile_ref text(const char *bytes, size_t size, bool make, enum store_need need)
 {
     enum { LONGEST_TEXT = 1 << 16 };

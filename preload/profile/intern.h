@@ -21,12 +21,17 @@ enum intern_kind {
     INTERN_SECTION,
     INTERN_CPU_FRAME,
     INTERN_CPU_SAMPLES,
+    INTERN_HEIRLOOM,
 };
 
 /* The object that starts with these `key_size` bytes. A new one is `size` bytes, the rest zero;
  * with a `size` of 0 none is made. */
 profile_ref intern_object(enum intern_kind kind, const void *key, size_t key_size, size_t size,
                           enum store_need need);
+
+/* Where a ref is kept under this key, for a later process to find; it is 0 at first. NULL if there
+ * is no room, or no such place and not `may_add`. The key's size is a multiple of 4. */
+profile_ref *intern_heirloom(const void *key, size_t key_size, bool may_add);
 
 profile_ref intern_text(const char *bytes, size_t size, enum store_need need);
 profile_ref intern_find_text(const char *bytes, size_t size);

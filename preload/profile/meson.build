@@ -1,8 +1,10 @@
 recorder_sources += files(
   'clock.c',
+  'crowd.c',
   'gap.c',
   'gate.c',
   'intern.c',
+  'launches.c',
   'log.c',
   'mapping.c',
   'name_weights.c',
@@ -12,4 +14,6 @@ recorder_sources += files(
   'run_settings.c',
   'site.c',
   'stderr.c',
+  'takeover.c',
+  'title.c',
 )

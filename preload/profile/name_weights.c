@@ -1,6 +1,7 @@
 /* Each slot runs a majority vote among the subjects that hash to it. */
 #include "preload/profile/name_weights.h"
 
+#include "preload/profile/crowd.h"
 #include "preload/sys/arena.h"
 
 enum { SLOTS = 4096, FIRST_BAR = 4, KEPT_PER_DOUBLING = 512, MOST_DOUBLINGS = 28 };
@@ -10,7 +11,13 @@ struct slot {
 };
 
 static struct slot *slots;
-static uint32_t kept;
+
+/* If each short process had a bar of its own, each would name its temporary files. */
+static uint32_t *kept(void)
+{
+    static uint32_t in_process;
+    return crowd_has_formed() ? &mapping_store.header->crowd.heavy_names : &in_process;
+}
 
 bool name_weights_add(uint32_t hash, uint64_t weight)
 {
@@ -25,11 +32,11 @@ bool name_weights_add(uint32_t hash, uint64_t weight)
     if (slot->hash == hash)
         weight += slot->weight;
     *slot = (struct slot){hash, weight < WEIGHT_CERTAIN ? (uint32_t)weight : WEIGHT_CERTAIN};
-    uint32_t doublings = kept / KEPT_PER_DOUBLING;
+    uint32_t doublings = SHARED(*kept()) / KEPT_PER_DOUBLING;
     return doublings < MOST_DOUBLINGS && slot->weight >= (uint32_t)FIRST_BAR << doublings;
 }
 
 void name_weights_count_kept(void)
 {
-    __atomic_fetch_add(&kept, 1, __ATOMIC_RELAXED);
+    __atomic_fetch_add(kept(), 1, __ATOMIC_RELAXED);
 }

@@ -7,8 +7,12 @@
 #include "common/format/pause.h"
 #include "preload/profile/clock.h"
 #include "preload/profile/gap.h"
+#include "preload/profile/gate.h"
 #include "preload/profile/intern.h"
+#include "preload/profile/launches.h"
 #include "preload/profile/mapping.h"
+#include "preload/profile/takeover.h"
+#include "preload/profile/title.h"
 
 struct profile_process *process_self;
 int32_t process_pid;
@@ -35,17 +39,33 @@ static void note_pid(int32_t pid)
     }
 }
 
-/* `was_paused` is the tree's state from before the entry's own was chosen. */
-static struct profile_process *add(const struct profile_process *entry, uint32_t was_paused)
+static struct profile_process *add_entry(const struct profile_process *entry, struct seat *seat)
 {
-    note_pid(entry->pid);
     profile_ref ref = store_claim(&mapping_store, sizeof *entry, PROFILE_REF_UNIT, STORE_DETAIL);
     struct profile_process *process = ref ? mapping_at(ref) : &process_unlisted;
     *process = *entry;
-    if (ref)
-        store_push(&mapping_store.header->processes, &process->next, ref);
-    else
+    if (!ref) {
         gap_note_full();
+        return process;
+    }
+    process->command = title_command();
+    process->seat = seat ? mapping_ref(seat) : 0;
+    store_push(&mapping_store.header->processes, &process->next, ref);
+    if (seat)
+        seat->object = ref;
+    else
+        crowd_count_entry();
+    return process;
+}
+
+/* `was_paused` is the tree's state from before the entry's own was chosen. */
+static struct profile_process *add(const struct profile_process *entry, uint32_t was_paused,
+                                   bool may_share)
+{
+    note_pid(entry->pid);
+    struct seat *seat = may_share && crowd_has_formed() ? takeover_seat(entry) : NULL;
+    struct profile_process *process =
+        seat && seat->object ? takeover_enter(seat, entry) : add_entry(entry, seat);
     /* `cprof pause` sets the header and then walks the list, so it may have missed this entry. */
     if (tree_is_paused() != was_paused)
         process->paused = !was_paused;
@@ -58,19 +78,9 @@ static struct profile_process *add(const struct profile_process *entry, uint32_t
  * which has steps of 10 ms, could not tell this process from another. */
 static const struct profile_launch *recent_launch(const struct profile_process *entry)
 {
-    enum { LAUNCHES_TRIED = 8, RECENT_NS = 10000000 };
-    /* Pairs with the release in store_push(). */
-    profile_ref ref = __atomic_load_n(&mapping_store.header->launches, __ATOMIC_ACQUIRE);
-    for (int tries = 0; ref && tries < LAUNCHES_TRIED; tries++) {
-        if ((uint64_t)ref * PROFILE_REF_UNIT + sizeof(struct profile_launch) >
-            mapping_store.mapped_bytes)
-            break;
-        const struct profile_launch *launch = mapping_at(ref);
-        if (launch->pid == entry->pid)
-            return launch->ticks + clock_from_ns(RECENT_NS) > entry->start_ticks ? launch : NULL;
-        ref = launch->next;
-    }
-    return NULL;
+    enum { RECENT_NS = 10000000 };
+    const struct profile_launch *launch = launches_recent(entry->pid);
+    return launch && launch->ticks + clock_from_ns(RECENT_NS) > entry->start_ticks ? launch : NULL;
 }
 
 /* An exec keeps the namespace. Pids start anew in each, so low ones may well be in use in two. */
@@ -80,6 +90,16 @@ static uint32_t pid_namespace_of(const struct profile_process *entry)
     const struct profile_launch *launch = entry->pid > LOW_PIDS ? recent_launch(entry) : NULL;
     uint32_t first = SHARED(mapping_store.header->first_pid_namespace);
     return launch && first && launch->pid_namespace == first ? first : identity_pid_namespace();
+}
+
+/* Whether it may have been launched before the run became crowded. Only an entry that lasts can
+ * settle such a launch. A spawn's pid is 0 at first. */
+static bool may_predate_crowd(const struct profile_process *entry)
+{
+    enum { LONGEST_LOADING_S = 10 };
+    uint64_t since_ticks = SHARED(mapping_store.header->crowd.since_ticks);
+    return entry->start_ticks < since_ticks + LONGEST_LOADING_S * clock_from_ns(1000000000) &&
+           (launches_recent(entry->pid) || launches_recent(0));
 }
 
 /* Asking /proc would be a noticeable part of a short life, so it is left for when there is doubt
@@ -122,7 +142,10 @@ void process_start(const char *program, int rank)
     entry.outer_pid = entry.parent_pid ? 0 : identity_outer_pid();
     entry.born_ticks = earliest_birth(&entry);
     process_pid = entry.pid;
-    process_self = add(&entry, entry.paused);
+    title_start();
+    bool may_share = crowd_has_formed() && !continues_first(&entry) && !may_predate_crowd(&entry);
+    process_self = add(&entry, entry.paused, may_share);
+    launches_note_joined(&entry);
     if (!header->first_pid) {
         header->first_pid = entry.pid;
         header->first_pid_namespace = entry.pid_namespace;
@@ -152,7 +175,7 @@ static struct profile_process *add_child(const struct profile_process *parent, i
             entry.outer_pid = identity_outer_pid();
     }
     *pid = entry.pid;
-    return add(&entry, was_paused);
+    return add(&entry, was_paused, true);
 }
 
 void process_forked(void)
@@ -170,6 +193,45 @@ struct profile_process *process_borrowing_child(const struct profile_process *pa
     return process_is_listed(child) ? child : NULL;
 }
 
+static struct profile_process *add_sequel(const struct profile_process *shared)
+{
+    struct profile_process entry = {
+        .pid = process_pid,
+        .parent_pid = shared->parent_pid,
+        .paused = shared->paused,
+        .rank = shared->rank,
+        .program = shared->program,
+        .start_ticks = clock_now(),
+        .skips_io = shared->skips_io,
+        .uid = shared->uid,
+        .pid_namespace = shared->pid_namespace,
+        .forked = shared->forked,
+    };
+    return add(&entry, tree_is_paused(), false);
+}
+
+bool process_leave_crowd(bool can_move)
+{
+    struct profile_process *shared = process_self;
+    if (!shared->seat || (shared->merged && !can_move) ||
+        !crowd_is_heavy(shared->start_ticks, clock_now()))
+        return false;
+    crowd_count_heavy();
+    if (!shared->merged) {
+        ((struct seat *)mapping_at(shared->seat))->object = 0;
+        shared->seat = 0;
+        return false;
+    }
+    struct profile_process *own = add_sequel(shared);
+    if (!process_is_listed(own))
+        return false;
+    /* The seat stays this process's while it lives, so what still points there does no harm. */
+    process_set_state(shared, PROCESS_REPLACED, 0);
+    process_self = own;
+    gate.paused = &own->paused;
+    return true;
+}
+
 bool process_is_listed(const struct profile_process *process)
 {
     return process && process != &process_unlisted;
@@ -182,9 +244,11 @@ bool process_is_first(void)
 
 void process_set_state(struct profile_process *process, enum process_state state, int exit_status)
 {
+    title_refresh(process);
     process->exit_status = exit_status;
     process->end_ticks = state == PROCESS_RUNNING ? 0 : clock_now();
     clock_refine(process->end_ticks);
     /* Pairs with a reader's acquire of the state: an ended process has its end. */
     __atomic_store_n(&process->state, state, __ATOMIC_RELEASE);
+    takeover_note_state(process);
 }

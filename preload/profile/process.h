@@ -24,6 +24,10 @@ void process_forked(void);
 /* An entry for the calling vfork child, or NULL. */
 struct profile_process *process_borrowing_child(const struct profile_process *parent);
 
+/* Gives this process an entry that no other will take over, if it has a seat and has proved heavy.
+ * Returns whether that is a new one, which it can only be with `can_move`. */
+bool process_leave_crowd(bool can_move);
+
 bool process_is_listed(const struct profile_process *process);
 
 /* Whether this is the process with which the run began, whatever program it runs now. */

@@ -5,13 +5,14 @@
 
 #include "common/base/kernel.h"
 #include "preload/history/history.h"
-#include "preload/profile/clock.h"
+#include "preload/profile/crowd.h"
 #include "preload/profile/gap.h"
 #include "preload/profile/gate.h"
 #include "preload/profile/mapping.h"
 #include "preload/profile/process.h"
 #include "preload/profile/run_settings.h"
 #include "preload/record/record.h"
+#include "preload/record/succession.h"
 #include "preload/record/timeline.h"
 #include "preload/sys/arena.h"
 #include "preload/sys/side_stack.h"
@@ -27,6 +28,7 @@ enum {
     /* Past this many in a process, a thread that follows an ended one shares its entry, unless that
      * one left locks held. */
     MOST_THREAD_ENTRIES = 10000,
+    MOST_THREAD_ENTRIES_IF_TIGHT = 64,
 };
 
 static struct lane closed_for_child = {.busy = 1, .detour = LANE_SHARED, .borrowed = true};
@@ -55,37 +57,79 @@ static void unbind(struct lane *lane)
     lane->busy = 0;
 }
 
-/* Gives a lane to the calling thread, with a new entry, or with its old one if that is merged. */
-static bool bind(struct lane *lane, struct profile_process *process, int tid,
-                 const struct lane *outer)
+static bool open_entry(struct lane *lane, struct profile_thread *thread)
 {
-    unbind(lane);
-    if (!process_is_listed(process) || (!lane->frames && !lane_grow_frames(lane)))
+    lane->thread = thread;
+    lane->base = (char *)mapping_store.header;
+    lane->slow_floor[0] = lane->slow_floor[1] = 0;
+    if (!record_index_reset(lane))
         return false;
+    timeline_start(lane);
+    history_start(lane);
+    return true;
+}
+
+static void merge(struct lane *lane, const struct profile_process *process, int tid)
+{
+    history_hand_on(lane);
+    thread_merge(lane->thread, process, tid);
+}
+
+static bool inherit_entry(struct lane *lane, struct profile_thread *thread,
+                          struct profile_process *process, int tid)
+{
+    if (!open_entry(lane, thread) || (!lane->frames && !lane_grow_frames(lane)))
+        return false;
+    lane->process = process;
+    succession_end_open_calls(lane);
+    merge(lane, process, tid);
+    history_postpone(lane);
+    return true;
+}
+
+static bool threads_must_share(const struct profile_process *process, uint32_t index)
+{
+    uint64_t used = SHARED(mapping_store.header->used_bytes);
+    bool is_tight = crowd_has_formed() || used > mapping_store.mapped_bytes / 2;
+    return process->seat ||
+           index >= (is_tight ? MOST_THREAD_ENTRIES_IF_TIGHT : MOST_THREAD_ENTRIES);
+}
+
+/* The entry is a new one, that of the lane's last thread, or one that an ended process has left. */
+static bool find_entry(struct lane *lane, struct profile_process *process, int tid,
+                       const struct lane *outer)
+{
     uint32_t index = outer            ? outer->thread->index
                      : lane->borrowed ? 0
                                       : __atomic_fetch_add(&thread_count, 1, __ATOMIC_RELAXED);
     bool can_merge = lane->thread && lane->process == process;
-    struct profile_thread *thread = NULL;
-    if (!can_merge || index < MOST_THREAD_ENTRIES || lane->hold_count)
-        thread = thread_add(process, tid, index, outer ? outer->thread : NULL);
-    if (thread) {
-        lane->thread = thread;
-        lane->base = (char *)mapping_store.header;
-        lane->slow_floor[0] = lane->slow_floor[1] = 0;
-        if (!record_index_reset(lane))
-            return false;
-        timeline_start(lane);
-        history_start(lane);
-    } else if (can_merge) {
-        /* Without a history, the counts are dated by the entry's start, which is about to move. */
-        for (enum history_kind kind = 0; kind < HISTORY_KINDS; kind++)
-            history_advance(lane, kind, clock_now());
-        thread_merge(lane->thread, tid);
-    } else {
-        gap_note_full();
-        return false;
+    if (!can_merge || !threads_must_share(process, index) || lane->hold_count) {
+        struct profile_thread *thread =
+            process->merged ? succession_claim(lane, process, tid, index, outer) : NULL;
+        if (thread)
+            return inherit_entry(lane, thread, process, tid);
+        if ((lane->frames || lane_grow_frames(lane)) &&
+            (thread = thread_add(process, tid, index, outer ? outer->thread : NULL)))
+            return open_entry(lane, thread);
     }
+    if (can_merge)
+        merge(lane, process, tid);
+    else
+        gap_note_full();
+    return can_merge;
+}
+
+/* Gives a lane to the calling thread. */
+static bool bind(struct lane *lane, struct profile_process *process, int tid,
+                 const struct lane *outer)
+{
+    /* The vfork child that had the lane has gone, and its seat is anyone's. */
+    if (lane->borrowed && lane->is_shared)
+        succession_leave(lane);
+    unbind(lane);
+    lane->is_shared = process->seat;
+    if (!process_is_listed(process) || !find_entry(lane, process, tid, outer))
+        return false;
     lane->process = process;
     lane->tid = tid;
     lane->thread->handle = pthread_self();
@@ -95,6 +139,7 @@ static bool bind(struct lane *lane, struct profile_process *process, int tid,
     lane->random = (mapping_store.header->run_id + mapping_ref(lane->thread)) | 1;
     lane->thread->hold_count = lane->hold_count = 0;
     lane->thread->holds = lane->holds ? mapping_ref(lane->holds) : 0;
+    lane->thread->hold_capacity = lane->hold_capacity;
     lane_publish_frames(lane);
     return true;
 }
@@ -199,9 +244,32 @@ static struct lane *inner_lane(struct lane *outer)
     return ON_SIDE_STACK(bind_inner, outer);
 }
 
+/* Only a process with one thread, and that in no call, can move to an entry of its own.
+ * Blocks of the heap cannot move at all. */
+static void leave_crowd(struct lane *lane)
+{
+    bool can_move = lane == lane_list && !lane->next && lane->top == lane->frames &&
+                    !lane->hold_count && !run_settings.heap;
+    if (lane->borrowed || !process_leave_crowd(can_move))
+        return;
+    thread_read_totals(lane);
+    lane->thread->end_ticks = process_self->start_ticks;
+    thread_count = 0;
+    if (!bind(lane, process_self, lane->tid, NULL)) {
+        lane_use(&lane_closed);
+        return;
+    }
+    lane->totals.thread = lane->thread;
+    lane->totals.lacks_io = true;
+}
+
 struct lane *lane_acquire(uintptr_t position)
 {
     struct lane *lane = lane_own();
+    if (lane && UNLIKELY(lane->detour & LANE_AGED) && !lane->busy) {
+        ON_SIDE_STACK(leave_crowd, lane);
+        lane = lane_own();
+    }
     if (!lane || lane->detour & LANE_SHARED)
         return NULL;
     /* A probe that is over but still busy was abandoned by a jump that we did not see. */

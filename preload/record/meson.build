@@ -2,6 +2,7 @@ recorder_sources += files(
   'calibrate.c',
   'duration.c',
   'frames.c',
+  'inherited.c',
   'lanes.c',
   'late_subject.c',
   'pausing.c',
@@ -9,5 +10,6 @@ recorder_sources += files(
   'record.c',
   'sampled_timing.c',
   'stacks.c',
+  'succession.c',
   'timeline.c',
 )

@@ -12,7 +12,9 @@
 #include "preload/profile/op.h"
 #include "preload/profile/run_settings.h"
 #include "preload/profile/site.h"
+#include "preload/profile/title.h"
 #include "preload/python/interpreter.h"
+#include "preload/record/inherited.h"
 #include "preload/record/probe_call.h"
 #include "preload/sys/arena.h"
 #include "preload/sys/side_stack.h"
@@ -118,7 +120,8 @@ void record_index_prune(struct lane *lane)
 {
     lane->pruned_at_reloads = __atomic_load_n(&site_reloads, __ATOMIC_RELAXED);
     index_clear(lane);
-    for (profile_ref ref = lane->thread->records; ref;) {
+    /* A shared entry has the keys of other processes too, and its records come back by name. */
+    for (profile_ref ref = lane->is_shared ? 0 : lane->thread->records; ref;) {
         const struct profile_record *record = lane_at(lane, ref);
         /* A record that is left out comes back if its module is loaded at the same place again. */
         if (record != (void *)mapping_decoy && still_valid(lane, record) &&
@@ -140,6 +143,14 @@ static struct profile_record *claim(struct lane *lane)
     return ref ? lane_at(lane, ref) : NULL;
 }
 
+static profile_ref index_add(struct lane *lane, profile_ref ref)
+{
+    lane->records++;
+    lane->indexed++;
+    index_insert(lane, lane->index, lane->index_mask, ref);
+    return ref;
+}
+
 /* Puts a record that has been filled onto `list` and into the index. */
 static profile_ref add(struct lane *lane, struct profile_record *record, profile_ref *list)
 {
@@ -147,9 +158,61 @@ static profile_ref add(struct lane *lane, struct profile_record *record, profile
     record->next = *list;
     /* Pairs with a reader's acquire of the list: a listed record has its names. */
     __atomic_store_n(list, ref, __ATOMIC_RELEASE);
-    lane->records++;
-    lane->indexed++;
-    index_insert(lane, lane->index, lane->index_mask, ref);
+    return index_add(lane, ref);
+}
+
+/* Goes on counting in a record that an earlier process made. */
+static profile_ref reopen(struct lane *lane, profile_ref context, const struct probe_call *call,
+                          profile_ref ref)
+{
+    struct profile_record *record = lane_at(lane, ref);
+    if (!ref || record == (void *)mapping_decoy || !index_make_room(lane))
+        return 0;
+    record->key_site = probe_key(call);
+    record->key_place = record_place(context, call->op);
+    record->key_object = call->subject;
+    record->stub = 0;
+    return index_add(lane, ref);
+}
+
+static void count_subject(struct lane *lane)
+{
+    if (record_subjects_are_spent(lane))
+        name_weights_count_kept();
+    lane->records_with_subject++;
+    if (!lane->is_shared)
+        return;
+    lane->thread->subjects++;
+    __atomic_fetch_add(&mapping_store.header->crowd.subjects, 1, __ATOMIC_RELAXED);
+}
+
+/* `inner_context` is that of the calls which are made inside the record's. */
+static profile_ref make_named(struct lane *lane, profile_ref context, const struct probe_call *call,
+                              const struct record_names *names, profile_ref inner_context)
+{
+    profile_ref *kept = lane->is_shared ? inherited_place(lane, names, true) : NULL;
+    if (kept && *kept)
+        return reopen(lane, context, call, SHARED(*kept));
+    struct profile_record *record = claim(lane);
+    if (!record)
+        return 0;
+    *record = (struct profile_record){
+        .key_site = probe_key(call),
+        .key_place = record_place(context, call->op),
+        .key_object = call->subject,
+        .context = inner_context,
+        .countdown = names->flags & RECORD_INNER ? RECORD_LONGEST_COUNTDOWN : !lane->countdown_step,
+        .min_ticks = UINT64_MAX,
+        .node = names->node,
+        .site = names->site,
+        .subject = names->subject,
+        .flags = (uint16_t)names->flags,
+    };
+    if (call->subject > PROBE_FOLDED)
+        count_subject(lane);
+    profile_ref ref = add(lane, record, &lane->thread->records);
+    if (kept)
+        *kept = ref;
     return ref;
 }
 
@@ -195,28 +258,19 @@ static profile_ref make(struct lane *lane, profile_ref context, const struct pro
     if (!site && call->site && !(site = own_site(call)))
         return 0;
     const struct profile_node *node = node_for(context, op, op_flags & OP_LENDS_SITE ? site : 0);
-    struct profile_record *record = node ? claim(lane) : NULL;
-    if (!record)
+    if (!node)
         return 0;
     if (!flags && is_inner(lane, context, lane_at(lane, op)))
         flags = RECORD_INNER;
-    *record = (struct profile_record){
-        .key_site = probe_key(call),
-        .key_place = record_place(context, call->op),
-        .key_object = call->subject,
-        .context = flags & RECORD_UNROOTED ? NODE_LOST : node->context,
-        .countdown = flags & RECORD_INNER ? RECORD_LONGEST_COUNTDOWN : !lane->countdown_step,
-        .min_ticks = UINT64_MAX,
-        .node = mapping_ref(node),
-        .site = site,
-        .flags = flags | (call->subject == PROBE_FOLDED ? RECORD_FOLDED : 0),
-    };
-    if (call->subject > PROBE_FOLDED) {
-        record->subject =
+    struct record_names names = {mapping_ref(node), site,
+                                 .flags =
+                                     flags | (call->subject == PROBE_FOLDED ? RECORD_FOLDED : 0)};
+    if (call->subject > PROBE_FOLDED)
+        names.subject =
             op_flags & OP_ON_LOCK ? site_intern(call->subject, NULL) : (profile_ref)call->subject;
-        lane->records_with_subject++;
-    }
-    return add(lane, record, &lane->thread->records);
+    title_refresh(lane->process);
+    return make_named(lane, context, call, &names,
+                      flags & RECORD_UNROOTED ? NODE_LOST : node->context);
 }
 
 static profile_ref find(const struct lane *lane, profile_ref context, const struct probe_call *call)
@@ -302,22 +356,8 @@ static NOINLINE profile_ref make_sibling(struct lane *lane, profile_ref context,
     uint64_t place = record_place(context, call->op);
     if (!elder_ref || record_find(lane, probe_key(call), place, elder->key_object) != elder_ref)
         return 0;
-    struct profile_record *record = claim(lane);
-    if (!record)
-        return 0;
-    *record = (struct profile_record){
-        .key_site = probe_key(call),
-        .key_place = place,
-        .key_object = call->subject,
-        .context = elder->context,
-        .countdown = !lane->countdown_step,
-        .min_ticks = UINT64_MAX,
-        .node = elder->node,
-        .site = elder->site,
-        .subject = (profile_ref)call->subject,
-    };
-    lane->records_with_subject++;
-    return add(lane, record, &lane->thread->records);
+    struct record_names names = {elder->node, elder->site, .subject = (profile_ref)call->subject};
+    return make_named(lane, context, call, &names, elder->context);
 }
 
 static bool names_file(const struct probe_call *call)
@@ -351,7 +391,14 @@ static NOINLINE profile_ref folded_record(struct lane *lane, profile_ref context
 {
     struct probe_call folded = *call;
     folded.subject = PROBE_FOLDED;
-    return find(lane, context, &folded) ?: make_detailed(lane, context, &folded);
+    profile_ref ref = find(lane, context, &folded) ?: make_detailed(lane, context, &folded);
+    if (!ref || !lane->is_shared || !names_file(call))
+        return ref;
+    /* A file that is light in each process keeps the record that an earlier one made. */
+    const struct profile_record *rest = lane_at(lane, ref);
+    struct record_names names = {rest->node, rest->site, .subject = (profile_ref)call->subject};
+    profile_ref *kept = inherited_place(lane, &names, false);
+    return reopen(lane, context, call, kept ? SHARED(*kept) : 0) ?: ref;
 }
 
 /* Whether a subject is too light for a record of its own. */
@@ -360,10 +407,7 @@ static bool is_folded(struct lane *lane, const struct probe_call *call)
     if (call->subject <= PROBE_FOLDED || !record_subjects_are_spent(lane))
         return false;
     lane->folded_hash = record_subject_hash(call->subject);
-    if (!name_weights_add(lane->folded_hash, call->may_block ? WEIGHT_CONTENDED : 1))
-        return true;
-    name_weights_count_kept();
-    return false;
+    return !name_weights_add(lane->folded_hash, call->may_block ? WEIGHT_CONTENDED : 1);
 }
 
 /* An annotation stays where it was written. */
@@ -401,15 +445,28 @@ profile_ref record_for(struct lane *lane, profile_ref context, const struct prob
 }
 
 static struct profile_record *listed_variant(const struct lane *lane,
-                                             const struct profile_record *record, uint32_t outcome)
+                                             const struct profile_record *record, uint32_t outcome,
+                                             profile_ref stack)
 {
     for (profile_ref ref = record->variants; ref;) {
         struct profile_record *variant = lane_at(lane, ref);
-        if (variant->outcome == outcome && !variant->stack)
+        if (variant->outcome == outcome && variant->stack == stack)
             return variant;
         ref = mapping_next(ref, &variant->next);
     }
     return NULL;
+}
+
+static NOINLINE void index_variant(struct lane *lane, const struct profile_record *record,
+                                   struct profile_record *variant, uint32_t outcome,
+                                   profile_ref stack)
+{
+    if (variant == (void *)mapping_decoy || !index_make_room(lane))
+        return;
+    variant->key_site = stack;
+    variant->key_place = record_place(mapping_ref(record), VARIANT_OP);
+    variant->key_object = outcome;
+    index_add(lane, mapping_ref(variant));
 }
 
 static NOINLINE profile_ref make_variant(struct lane *lane, struct profile_record *record,
@@ -441,8 +498,11 @@ struct profile_record *record_variant(struct lane *lane, struct profile_record *
         return lane_at(lane, ref);
     if (stack && !detail_is_affordable(lane))
         return outcome ? record_variant(lane, record, outcome, 0) : record;
-    /* Pruning the index drops variants from it. */
-    struct profile_record *listed = stack ? NULL : listed_variant(lane, record, outcome);
+    /* The index lacks an earlier process's variants, and those that pruning has dropped. */
+    struct profile_record *listed =
+        stack && !lane->is_shared ? NULL : listed_variant(lane, record, outcome, stack);
+    if (listed)
+        index_variant(lane, record, listed, outcome, stack);
     if (listed)
         return listed;
     ref = make_variant(lane, record, outcome, stack);

@@ -5,50 +5,9 @@
 
 #include "common/format/histogram.h"
 #include "preload/record/probe_call.h"
+#include "preload/record/record_search.h"
 #include "preload/sys/hash.h"
 #include "preload/thread/lane.h"
-
-INLINE uint64_t record_place(profile_ref context, uint32_t op)
-{
-    return (uint64_t)op << 32 | context;
-}
-
-static inline uint32_t record_op(const struct profile_record *record)
-{
-    return (uint32_t)(record->key_place >> 32);
-}
-
-/* The context is the last part to be loaded, so it stays out of the multiplication. */
-INLINE uint32_t record_hash(uint64_t site, uint64_t place, uint64_t subject)
-{
-    uint64_t mixed = (site + (place >> 32 << 20) + subject * 9) * 0x9e3779b97f4a7c15U;
-    return (uint32_t)(mixed >> 40) + (uint32_t)place;
-}
-
-/* A hasty search gives up after one slot, and so needs fewer registers. */
-INLINE profile_ref record_search(const struct lane *lane, uint64_t site, uint64_t place,
-                                 uint64_t subject, bool hasty)
-{
-    for (uint32_t slot = record_hash(site, place, subject);; slot++) {
-        profile_ref ref = lane->index[slot & lane->index_mask];
-        const struct profile_record *record = lane_trusted(lane, ref);
-        /* An empty slot leads to the header, whose magic is no site. */
-        if (LIKELY(record->key_site == site && record->key_place == place &&
-                   record->key_object == subject)) {
-            if (!ref)
-                __builtin_unreachable();
-            return ref;
-        }
-        if (hasty || !ref)
-            return 0;
-    }
-}
-
-INLINE profile_ref record_find(const struct lane *lane, uint64_t site, uint64_t place,
-                               uint64_t subject)
-{
-    return record_search(lane, site, place, subject, false);
-}
 
 /* While a record has a quick range, its last inline bucket is one of the first histogram's. */
 enum { RECORD_WAITING = RECORD_INLINE_DURATIONS - 1 };
@@ -64,7 +23,10 @@ INLINE bool record_is_due_for_review(const struct profile_record *record)
 /* Whether only heavy files and locks still get records of their own. */
 static inline bool record_subjects_are_spent(const struct lane *lane)
 {
-    return lane->records_with_subject >= 16384;
+    enum { MOST = 16384, LEAST_IF_SHARED = 128 };
+    return lane->records_with_subject >= MOST ||
+           (lane->is_shared && SHARED(mapping_store.header->crowd.subjects) >= MOST &&
+            lane->thread->subjects >= LEAST_IF_SHARED);
 }
 
 static inline uint32_t record_subject_hash(uint64_t subject)

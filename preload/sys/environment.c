@@ -13,14 +13,14 @@ extern void *__libc_stack_end; /* NOLINT(bugprone-reserved-identifier) */
 
 enum { WITHDRAWN = '!' };
 
-static char *const *first_arguments(void)
+char *const *environment_arguments(void)
 {
     return (char *const *)__libc_stack_end + 1;
 }
 
 static char *const *first_environment(void)
 {
-    return first_arguments() + *(const long *)__libc_stack_end + 1;
+    return environment_arguments() + *(const long *)__libc_stack_end + 1;
 }
 
 char *const *environment_current(void)
@@ -45,7 +45,7 @@ const char *environment_executable(void)
 const char *environment_first_word(void)
 {
     static const char *copy;
-    return kept(&copy, first_arguments()[0] ?: "program");
+    return kept(&copy, environment_arguments()[0] ?: "program");
 }
 
 const char *environment_program(void)

@@ -9,6 +9,9 @@
 /* Works before libc has started, when `environ` is still NULL. */
 char *const *environment_current(void);
 
+/* The arguments where the kernel put them, which the program may have written over. */
+char *const *environment_arguments(void);
+
 /* The name that the program was started by, without folders. */
 const char *environment_program(void);
 

@@ -91,7 +91,7 @@ bool lane_grow_holds(struct lane *lane)
     lane->holds = holds;
     lane->thread->holds = mapping_ref(holds);
     SIGNAL_FENCE();
-    lane->hold_capacity = capacity;
+    lane->thread->hold_capacity = lane->hold_capacity = capacity;
     return true;
 }
 

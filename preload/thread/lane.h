@@ -17,6 +17,7 @@ enum lane_detour {
     LANE_STALE = 1 << 0,   /* a module was unloaded: the index may hold its sites */
     LANE_SHARED = 1 << 1,  /* two tasks run on this thread's TLS: counts go to the spill */
     LANE_RECHECK = 1 << 2, /* a strict pause began, perhaps after this probe had looked */
+    LANE_AGED = 1 << 3,    /* its process has a seat, and may by now have proved heavy */
 };
 
 enum { LANE_READABLE_PAGES = 32, LANE_SIBLING_PAIRS = 32 };
@@ -61,6 +62,7 @@ struct lane {
     struct heap_lane *heap;                   /* kept by preload/heap */
     struct totals totals;                     /* in a thread's own lane alone */
     int tid;
+    bool is_shared;      /* other processes count in its entry, before or after this one */
     bool is_out_of_room; /* not even a coarse record could be made */
     bool borrowed;       /* a vfork child's: the process-wide tables are its parent's */
 };

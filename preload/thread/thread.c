@@ -10,6 +10,7 @@
 #include "preload/profile/gap.h"
 #include "preload/profile/mapping.h"
 #include "preload/profile/process.h"
+#include "preload/profile/takeover.h"
 #include "preload/sys/confine.h"
 #include "preload/sys/environment.h"
 #include "preload/thread/descriptor_turns.h"
@@ -48,6 +49,7 @@ struct profile_thread *thread_add(struct profile_process *process, int tid, uint
     struct profile_thread *thread = mapping_at(ref);
     thread->tid = tid;
     thread->index = index;
+    thread->tenancy = process->merged;
     thread->start_ticks = outer ? outer->start_ticks : process->start_ticks;
     if (outer)
         thread->flags = THREAD_INTERRUPTS;
@@ -58,15 +60,30 @@ struct profile_thread *thread_add(struct profile_process *process, int tid, uint
     return thread;
 }
 
-void thread_merge(struct profile_thread *thread, int tid)
+void thread_merge(struct profile_thread *thread, const struct profile_process *process, int tid)
 {
     thread->merged++;
     if (thread->end_ticks > thread->start_ticks)
         thread->merged_ticks += thread->end_ticks - thread->start_ticks;
     thread->tid = tid;
-    date_calling_thread(thread, lane_process());
+    date_calling_thread(thread, process);
+    if (tid == process->pid)
+        thread->start_ticks = process->start_ticks;
     thread->end_ticks = 0;
     thread->flags &= ~(uint32_t)(THREAD_ENDED | THREAD_HAS_IO);
+}
+
+/* A reader cannot tell which program came before one that shares its entry, so the time that
+ * loading took is booked here. More than loading could take was an unknown program's. */
+static void book_loading(struct profile_thread *thread)
+{
+    enum { LONGEST_NS = 50000000 };
+    uint64_t loading_ns = thread->earlier_cpu_ns - takeover_cpu_before_exec(process_self);
+    thread->earlier_cpu_ns = 0;
+    if (loading_ns > LONGEST_NS)
+        return;
+    thread->cpu_ns += loading_ns;
+    thread->merged_ticks += clock_from_ns(loading_ns);
 }
 
 void thread_start_totals(struct lane *lane)
@@ -74,6 +91,9 @@ void thread_start_totals(struct lane *lane)
     bool follows_exec = lane->tid == process_pid && !process_self->forked;
     if (totals_start(&lane->totals, lane->thread, lane->tid, follows_exec))
         descriptor_turn_try(totals_read_earlier, &lane->totals);
+    lane->totals.lacks_io = follows_exec && lane->is_shared;
+    if (follows_exec && lane->is_shared)
+        book_loading(lane->thread);
 }
 
 static void read_files_for_sample(void *totals)

@@ -10,7 +10,7 @@ struct profile_thread *thread_add(struct profile_process *process, int tid, uint
                                   const struct profile_thread *outer);
 
 /* Makes the entry of a thread that has gone stand for the calling thread as well. */
-void thread_merge(struct profile_thread *thread, int tid);
+void thread_merge(struct profile_thread *thread, const struct profile_process *process, int tid);
 
 /* Begins the kernel's totals for the calling thread, and refreshes them without ever waiting: false
  * if that cannot be done now. Signals must be blocked. */

@@ -174,7 +174,7 @@ static void read_io(struct totals *totals)
     char text[96];
     uint64_t own_bytes = totals->own_read_bytes;
     struct profile_thread *thread = totals->thread;
-    if (thread->merged || !read_task_file(totals, "io", text, sizeof text))
+    if (thread->merged || totals->lacks_io || !read_task_file(totals, "io", text, sizeof text))
         return;
     thread->io_read_bytes = excess(file_number_after(text, "rchar: "), own_bytes);
     thread->io_written_bytes = file_number_after(text, "wchar: ");

@@ -17,7 +17,8 @@ enum { TOTALS_STALLS = 8 };
 struct totals {
     struct profile_thread *thread;
     int tid;
-    bool is_busy; /* a reading is under way, perhaps by another thread */
+    bool lacks_io; /* its entry does not cover all that the kernel counts for the tid */
+    bool is_busy;  /* a reading is under way, perhaps by another thread */
     struct totals_reading {
         uint64_t ticks, paused_ns, cpu_ns;
         uint64_t major_faults, sleeps, preemptions;

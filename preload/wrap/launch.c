@@ -1,7 +1,9 @@
 #include "preload/wrap/launch.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sys/prctl.h>
 #include <sys/single_threaded.h>
 #include <unistd.h>
 
@@ -118,12 +120,21 @@ static void examine(void *context)
         call->obstacle = "it cannot read cprof's library, from its root folder or as its user";
 }
 
+/* Whether the new program would have to ask for the profile, under a filter that may forbid that.
+ * An earlier program may have installed the filter. */
+static bool handover_is_unsafe(void)
+{
+    return mapping_store.header && SHARED(mapping_store.header->forbids_handover) &&
+           KERNEL(faccessat, AT_FDCWD, mapping_store.path, R_OK | W_OK) == -EACCES &&
+           KERNEL(prctl, PR_GET_SECCOMP);
+}
+
 /* Sets the call's obstacle if the library must not be loaded. */
 static void find_obstacle(struct launch *launch)
 {
     const char *ticket = settings_variable(launch->environment, ENVIRONMENT_JOIN);
     const struct lane *lane = lane_locals.own;
-    if (!confine_lets_join(mapping_store.is_staged) ||
+    if (!confine_lets_join(mapping_store.is_staged) || handover_is_unsafe() ||
         (ticket && environment_is_withdrawn(ticket))) {
         launch->call->obstacle =
             "it runs under a seccomp filter that forbids a system call of cprof's";

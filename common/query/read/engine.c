@@ -1,5 +1,6 @@
 #include "common/query/read/engine.h"
 
+#include "common/query/figures.h"
 #include "common/query/findings/findings.h"
 #include "common/query/read/decode.h"
 #include "common/query/read/gaps.h"
@@ -76,7 +77,8 @@ static void describe_run(struct scan *scan, const char *path)
     if (header->timing <= TIMING_OFF && header->timing > report->timing)
         report->timing = header->timing;
     LIST_EACH (const struct process, process, &scan->processes) {
-        report->process_count += !process_is_replaced(process);
+        report->process_count += !process_is_replaced(process) +
+                                 excess_of(process->entry->merged, process->entry->merged_replaced);
         if (process->end_ns > report->elapsed_ns)
             report->elapsed_ns = process->end_ns;
         if (process->life == LIFE_RUNNING && !scan->reader->ending_pid) {

@@ -108,8 +108,21 @@ static const char *why_untraced(struct scan *scan, const struct lineage *lineage
         reader->expects_writer = true;
         return NULL;
     }
-    return "it never loaded cprof: static, setuid, 32-bit, or unable to start or to open the "
-           "profile";
+    return LAUNCH_NEVER_JOINED;
+}
+
+static void add_merged_processes(struct scan *scan)
+{
+    LIST_EACH (const struct process, process, &scan->processes) {
+        const struct profile_process *entry = process->entry;
+        uint64_t count =
+            excess_of(entry->merged, entry->merged_replaced) + !process_is_replaced(process);
+        if (entry->merged && count)
+            report_gap(scan->report, gaps_kind_name(GAP_FOLDED_DETAIL), "processes",
+                       "there were too many to name: short ones share their program's rows, with "
+                       "all their calls and times",
+                       count);
+    }
 }
 
 static void add_launches(struct scan *scan)
@@ -191,6 +204,7 @@ void gaps_add_profile(struct scan *scan, const char *path)
 {
     add_recorded(scan);
     add_launches(scan);
+    add_merged_processes(scan);
     add_unseen_io(scan);
     uint64_t lost = scan->reader->header->lost_calls;
     if (lost)

@@ -79,7 +79,7 @@ static bool goes_on_as(const struct lineage *lineage, const struct profile_proce
 
 static struct lineage *predecessor(struct replay *replay, const struct profile_process *entry)
 {
-    if (entry->forked)
+    if (entry->forked || entry->seat)
         return NULL;
     struct lineage *lineage = find(replay, entry->pid, entry->pid_namespace);
     if (goes_on_as(lineage, entry))
@@ -126,9 +126,15 @@ static bool may_have_arrived(const struct scan *scan, profile_ref ref)
 static void replay_launch(struct replay *replay, const struct profile_launch *launch,
                           profile_ref ref)
 {
-    if (launch->state == LAUNCH_FAILED ||
+    if (launch->state == LAUNCH_SETTLED ||
         (!launch->pid && launch->state == LAUNCH_STARTED && may_have_arrived(replay->scan, ref)))
         return;
+    if (launch->seat) {
+        struct lineage *own = launch->pid ? add_lineage(replay, ref) : NULL;
+        if (own)
+            own->launch = launch;
+        return;
+    }
     uint32_t pid_namespace = identity_of_launch(replay->scan->reader->header, launch).pid_namespace;
     struct lineage *lineage = find(replay, launch->pid, pid_namespace);
     bool is_exec = lineage && !lineage->reaped && !lineage->launch && lineage->last &&

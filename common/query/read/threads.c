@@ -94,6 +94,20 @@ static void take_totals(struct scan *scan, const struct lane *lane, struct threa
     scan->report->has_totals = true;
 }
 
+static void describe_process(struct scan *scan, const struct profile_process *entry,
+                             struct thread *thread)
+{
+    thread->is_forked = entry->forked;
+    thread->is_crowd = entry->merged;
+    if (thread->is_crowd)
+        return;
+    size_t size;
+    profile_ref ref = reader_follow(&entry->title);
+    const char *title = ref ? reader_text(scan->reader, ref, &size) : NULL;
+    thread->title = title ? names_text(scan->names, title, strnlen(title, size)) : NULL;
+    thread->command = decode_text(scan, entry->command);
+}
+
 static struct thread *add_thread(struct scan *scan, const struct lane *lane, bool crowded)
 {
     struct report *report = scan->report;
@@ -118,10 +132,13 @@ static struct thread *add_thread(struct scan *scan, const struct lane *lane, boo
     };
     if (!thread->name[0] && thread->program)
         thread->name = thread->program;
-    thread->is_forked = lane->process->entry->forked;
+    describe_process(scan, lane->process->entry, thread);
     thread->serial = ++report->last_serial;
     thread->replaced = thread->tid == thread->pid && process_is_replaced(lane->process);
-    report->thread_count += thread->replaced ? 0 : thread->count;
+    if (thread->tid == thread->pid)
+        thread->replaced_count = least_of(
+            thread->replaced + (uint64_t)lane->process->entry->merged_replaced, thread->count);
+    report->thread_count += thread->count - thread->replaced_count;
     date_thread(scan, lane, thread);
     take_totals(scan, lane, thread);
     if (report->request.want & WANT_OVERVIEW)
@@ -179,7 +196,8 @@ void threads_add_to_group(struct report *report, struct thread *thread)
         group->first_pid = thread->pid;
         group->first_tid = thread->tid;
     }
-    *(thread->replaced ? &group->replaced : &group->threads) += thread->count;
+    group->threads += thread->count - thread->replaced_count;
+    group->replaced += thread->replaced_count;
     group->lifetime_ns += thread->lifetime_ns;
     group->end_is_guess |= thread->end_is_guess;
     group->calls += thread->calls;

@@ -10,6 +10,7 @@
 #include "common/base/kernel.h"
 #include "preload/profile/clock.h"
 #include "preload/profile/mapping.h"
+#include "preload/profile/takeover.h"
 #include "preload/thread/lane.h"
 #include "preload/wrap/call/call.h"
 
@@ -42,8 +43,23 @@ static uint64_t last_known_alive(int pid, int signal)
     return ticks;
 }
 
+/* A crowded run keeps enough for the processes that have entries of their own. */
+static bool is_worth_keeping(const struct profile_fate *fate)
+{
+    enum { MOST_IN_CROWD = 16384 };
+    uint32_t *kept = &mapping_store.header->crowd.fates;
+    if (!crowd_has_formed())
+        return true;
+    if (fate->kind != FATE_SENT_KILL &&
+        takeover_note_gone(fate->pid, lane_process()->pid_namespace, fate->gone_ticks))
+        return false;
+    return SHARED(*kept) < MOST_IN_CROWD && __atomic_add_fetch(kept, 1, __ATOMIC_RELAXED);
+}
+
 static void add_fate(struct profile_fate fate)
 {
+    if (!is_worth_keeping(&fate))
+        return;
     profile_ref ref = store_claim(&mapping_store, sizeof fate, PROFILE_REF_UNIT, STORE_DETAIL);
     if (!ref)
         return;

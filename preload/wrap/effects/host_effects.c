@@ -129,6 +129,8 @@ static void after_confinement(const struct wrap_call *call, bool succeeded)
     if (stops_clock)
         gap_note(GAP_UNTIMED_CALLS, "time-stamp counter",
                  "a process turned its counter off: its later calls are counted, not timed");
+    if (!confine_lets_hand_over())
+        mapping_store.header->forbids_handover = true;
     /* For an exec that goes around the wrappers. */
     if (!confine_lets_join(mapping_store.is_staged))
         environment_withdraw();

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "common/base/kernel.h"
-#include "preload/profile/clock.h"
 #include "preload/profile/gap.h"
 #include "preload/profile/intern.h"
+#include "preload/profile/launches.h"
 #include "preload/profile/mapping.h"
 #include "preload/profile/process.h"
 #include "preload/record/probe.h"
@@ -33,26 +33,6 @@ static profile_ref program_of(struct wrap_call *call)
     const char *name = (const char *)call->arguments[call->subject_index];
     long size = readable_string(name, PATH_MAX);
     return size > 0 ? intern_text(name, (size_t)size, STORE_DETAIL) : 0;
-}
-
-static struct profile_launch *add_launch(profile_ref path, int pid, const char *obstacle)
-{
-    profile_ref ref =
-        store_claim(&mapping_store, sizeof(struct profile_launch), PROFILE_REF_UNIT, STORE_DETAIL);
-    if (!ref) {
-        gap_note_full();
-        return NULL;
-    }
-    struct profile_launch *launch = mapping_at(ref);
-    *launch = (struct profile_launch){.pid = pid,
-                                      .state = obstacle ? LAUNCH_LEFT_OUT : LAUNCH_STARTED,
-                                      .path = path,
-                                      .ticks = clock_now(),
-                                      .pid_namespace = lane_process()->pid_namespace};
-    if (obstacle)
-        launch->obstacle = intern_string(obstacle, STORE_DETAIL);
-    store_push(&mapping_store.header->launches, &launch->next, ref);
-    return launch;
 }
 
 /* libc does not say which pid system() and popen() start, so try what their shell will. */
@@ -83,13 +63,13 @@ void process_effects_before(struct wrap_call *call)
         break;
     case DOES_EXEC:
     case DOES_EXEC_ENV:
-        call->launch = add_launch(program_of(call), lane_process()->pid, call->obstacle);
+        call->launch = launches_add(lane_process(), false, program_of(call), call->obstacle);
         if (lane_process() == process_self)
             ON_SIDE_STACK(lane_for_each, read_totals, NULL);
         process_set_state(lane_process(), PROCESS_REPLACED, 0);
         break;
     case DOES_SPAWN:
-        call->launch = add_launch(program_of(call), 0, call->obstacle);
+        call->launch = launches_add(lane_process(), true, program_of(call), call->obstacle);
         if (!call->arguments[0])
             call->arguments[0] = (long)&call->child_pid;
         break;
@@ -119,13 +99,6 @@ static void after_fork(struct wrap_call *call)
     }
 }
 
-static void note_spawned(struct profile_launch *launch, int pid)
-{
-    launch->ticks = clock_now();
-    SIGNAL_FENCE();
-    launch->pid = pid;
-}
-
 void process_effects_after(struct wrap_call *call, bool succeeded)
 {
     switch (call->row->effect) {
@@ -140,9 +113,9 @@ void process_effects_after(struct wrap_call *call, bool succeeded)
         /* fall through */
     case DOES_SPAWN:
         if (call->launch && succeeded)
-            note_spawned(call->launch, spawn_child(call));
+            launches_note_spawned(call->launch, spawn_child(call));
         else if (call->launch)
-            call->launch->state = LAUNCH_FAILED;
+            launches_note_failed(call->launch);
         break;
     default:
         break;
