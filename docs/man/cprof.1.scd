@@ -44,6 +44,9 @@ patterns.
 *-o*, *--output* _path_
 	The profile. *%e* is the program, *%p* the pid, *%h* the host, *%r* the rank.
 
+*--arguments*
+	Keep each process's command line, which can hold secrets.
+
 *--max-size* _size_
 	The profile's size limit: 1G, or 16G with a timeline.
 

@@ -40,6 +40,9 @@ and the default applies.
 	pid, *%h* the host and *%r* the MPI or Slurm rank. An earlier profile there is
 	kept as _path_.old, and no other file is overwritten.
 
+*CPROF_ARGUMENTS*
+	With 1, keep each process's command line, which can hold secrets.
+
 *CPROF_MAX_SIZE*
 	The profile's size limit: 1G, or 16G with a timeline. Past it, or past a
 	quarter of the disk's free space, counts stay exact and less detail is kept.
