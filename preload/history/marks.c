@@ -26,7 +26,7 @@ bool marks_reset(struct marks *marks)
     if (marks->count)
         memset(marks->slots, 0, marks->slot_count * sizeof *marks->slots);
     marks->count = marks->active_count = 0;
-    return marks->slots || grow(marks);
+    return marks->slot_count || grow(marks);
 }
 
 bool marks_resume(struct marks *marks, const struct profile_history *entry)
