@@ -121,6 +121,22 @@ INLINE bool is_entry_of(uint64_t entry, uintptr_t address)
     return (entry & OFFSET_MASK) == offset_of(address);
 }
 
+/* The node's slot that has the address, or NULL. If *vacant is NULL, it becomes any free one. */
+INLINE uint64_t *scan(struct node *node, uintptr_t address, uint64_t **vacant)
+{
+    /* Which entry matches cannot be predicted, so these are no branches. */
+    unsigned matches = 0, vacancies = 0;
+#pragma GCC unroll 7
+    for (int i = NODE_ENTRIES; i--;) {
+        uint64_t entry = __atomic_load_n(&node->entries[i], __ATOMIC_RELAXED);
+        matches += matches + is_entry_of(entry, address);
+        vacancies += vacancies + !entry;
+    }
+    if (vacant && !*vacant && vacancies)
+        *vacant = &node->entries[__builtin_ctz(vacancies)];
+    return matches ? &node->entries[__builtin_ctz(matches)] : NULL;
+}
+
 /* The slot that has the address. Failing that, with `makes`, a free one on its path. Else NULL. */
 INLINE uint64_t *search(uintptr_t address, bool makes)
 {
@@ -130,18 +146,9 @@ INLINE uint64_t *search(uintptr_t address, bool makes)
         struct node *node = follow(link, makes && !vacant);
         if (!node)
             break;
-        /* Which entry matches cannot be predicted, so these are no branches. */
-        unsigned matches = 0, vacancies = 0;
-#pragma GCC unroll 7
-        for (int i = NODE_ENTRIES; i--;) {
-            uint64_t entry = __atomic_load_n(&node->entries[i], __ATOMIC_RELAXED);
-            matches += matches + is_entry_of(entry, address);
-            vacancies += vacancies + !entry;
-        }
-        if (matches)
-            return &node->entries[__builtin_ctz(matches)];
-        if (makes && !vacant && vacancies)
-            vacant = &node->entries[__builtin_ctz(vacancies)];
+        uint64_t *slot = scan(node, address, makes ? &vacant : NULL);
+        if (slot)
+            return slot;
         link = &node->children[path >> (OFFSET_BITS - 1) & 1];
     }
     return vacant;
@@ -149,28 +156,44 @@ INLINE uint64_t *search(uintptr_t address, bool makes)
 
 INLINE struct block_hint *hint_for(struct block_hints *hints, uintptr_t address)
 {
-    return &hints->entries[(address >> 4 ^ address >> 13) % BLOCK_HINTS];
+    return &hints->entries[(address >> 4 ^ address >> 15) % BLOCK_HINTS];
 }
 
-/* Gives the slot, or NULL. *old is the entry that it replaced. `slot` is one to try first. */
-static uint64_t *put(uint64_t *slot, uintptr_t address, uint64_t entry, uint64_t *old)
+/* A jump out of a signal handler must not leave one address with another's slot. */
+INLINE void remember(struct block_hint *hint, uintptr_t address, uint64_t *slot)
 {
-    for (;; slot = NULL) {
-        if (!slot && !(slot = search(address, true)))
-            return NULL;
-        /* Another block of the page may be taking the same free slot. */
-        *old = __atomic_load_n(slot, __ATOMIC_RELAXED);
-        if ((!*old || is_entry_of(*old, address)) &&
-            __atomic_compare_exchange_n(slot, old, entry, false, __ATOMIC_RELAXED,
-                                        __ATOMIC_RELAXED))
-            return slot;
+    hint->address = 0;
+    SIGNAL_FENCE();
+    hint->slot = slot;
+    SIGNAL_FENCE();
+    hint->address = address;
+}
+
+/* Another block of the page may be taking the same free slot. *old is the entry that it replaced.
+ */
+INLINE bool fill(uint64_t *slot, uintptr_t address, uint64_t entry, uint64_t *old)
+{
+    *old = __atomic_load_n(slot, __ATOMIC_RELAXED);
+    return (!*old || is_entry_of(*old, address)) &&
+           __atomic_compare_exchange_n(slot, old, entry, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+}
+
+/* Gives the slot, or NULL if the table cannot grow. */
+static NOINLINE uint64_t *put(uintptr_t address, uint64_t entry, uint64_t *old)
+{
+    uint64_t *slot;
+    while ((slot = search(address, true)) && !fill(slot, address, entry, old)) {
     }
+    return slot;
 }
 
-static uint64_t take(uint64_t *slot, uintptr_t address)
+static NOINLINE uint64_t *find(uintptr_t address)
 {
-    if (!slot || !is_entry_of(__atomic_load_n(slot, __ATOMIC_RELAXED), address))
-        slot = search(address, false);
+    return search(address, false);
+}
+
+INLINE uint64_t take(uint64_t *slot)
+{
     if (!slot)
         return 0;
     uint64_t entry = __atomic_load_n(slot, __ATOMIC_RELAXED);
@@ -184,14 +207,14 @@ INLINE struct block block_of(uint64_t entry, uintptr_t address)
     struct block block = {entry >> OFFSET_BITS & LARGE,
                           (profile_ref)(entry >> OWNER_SHIFT) * OWNER_UNIT};
     if (UNLIKELY(block.size == LARGE))
-        block.size = take(NULL, address + 1) >> OFFSET_BITS;
+        block.size = take(find(address + 1)) >> OFFSET_BITS;
     return block;
 }
 
 static NOINLINE bool add_size(uintptr_t address, uint64_t size, struct block *stale)
 {
     *stale = blocks_take(NULL, address);
-    return put(NULL, address + 1, size << OFFSET_BITS | offset_of(address + 1), &(uint64_t){0});
+    return put(address + 1, size << OFFSET_BITS | offset_of(address + 1), &(uint64_t){0});
 }
 
 bool blocks_add(struct block_hints *hints, uintptr_t address, struct block block,
@@ -204,15 +227,12 @@ bool blocks_add(struct block_hints *hints, uintptr_t address, struct block block
                           (block.size < LARGE ? block.size : LARGE) << OFFSET_BITS |
                           offset_of(address);
     struct block_hint none = {0}, *hint = hints ? hint_for(hints, address) : &none;
-    uint64_t *slot = put(hint->address == address ? hint->slot : NULL, address, entry, &old);
-    if (UNLIKELY(!slot))
-        return false;
-    /* A jump out of a signal handler must not leave one address with another's slot. */
-    hint->address = 0;
-    SIGNAL_FENCE();
-    hint->slot = slot;
-    SIGNAL_FENCE();
-    hint->address = address;
+    if (hint->address != address || !fill(hint->slot, address, entry, &old)) {
+        uint64_t *slot = put(address, entry, &old);
+        if (UNLIKELY(!slot))
+            return false;
+        remember(hint, address, slot);
+    }
     if (UNLIKELY(old))
         *stale = block_of(old, address);
     return true;
@@ -223,8 +243,14 @@ struct block blocks_take(struct block_hints *hints, uintptr_t address)
     /* No block starts there, but the size of a large one may. */
     if (UNLIKELY(address & 1))
         return (struct block){0};
-    const struct block_hint *hint = hints ? hint_for(hints, address) : NULL;
-    return block_of(take(hint && hint->address == address ? hint->slot : NULL, address), address);
+    struct block_hint none = {0}, *hint = hints ? hint_for(hints, address) : &none;
+    uint64_t *slot = hint->address == address ? hint->slot : NULL;
+    if (!slot || !is_entry_of(__atomic_load_n(slot, __ATOMIC_RELAXED), address)) {
+        /* A block that has just been freed is the likeliest to be handed out next. */
+        if ((slot = find(address)))
+            remember(hint, address, slot);
+    }
+    return block_of(take(slot), address);
 }
 
 bool blocks_start(void)

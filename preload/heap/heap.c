@@ -1,13 +1,18 @@
 #include "preload/heap/heap.h"
 
+#include <string.h>
+
+#include "preload/heap/effort.h"
 #include "preload/heap/owners.h"
 #include "preload/heap/resident.h"
 #include "preload/heap/tally.h"
 #include "preload/profile/clock.h"
 #include "preload/profile/gap.h"
 #include "preload/profile/run_settings.h"
+#include "preload/python/interpreter.h"
 #include "preload/record/fast.h"
 #include "preload/record/lanes.h"
+#include "preload/sys/environment.h"
 #include "preload/sys/side_stack.h"
 #include "preload/thread/bare_child.h"
 
@@ -85,21 +90,6 @@ INLINE profile_ref record_of_call(const struct lane *lane, uint32_t op)
     return ref && record_op(lane_at(lane, ref)) == op ? ref & ~1U : 0;
 }
 
-/* Following a block is no part of the call's duration, nor of any self time. */
-INLINE void discount(struct lane *lane, profile_ref record, uint64_t since_ticks)
-{
-    struct profile_frame *frame = lane->top;
-    while (record && !frame->start_ticks && frame - 1 > lane->frames &&
-           ((const struct profile_record *)lane_at(lane, frame->record))->flags & RECORD_INNER)
-        frame--;
-    if (!frame->start_ticks || !since_ticks)
-        return;
-    uint64_t ticks = clock_now() - since_ticks;
-    if (record)
-        frame--[0].start_ticks += ticks;
-    frame->child_ticks += (int64_t)ticks;
-}
-
 INLINE void count_out(struct heap_lane *self, uintptr_t address, struct block block)
 {
     bool is_temporary = sampling_locals.latest == address;
@@ -137,14 +127,15 @@ void heap_allocated(uint32_t op, uintptr_t address, uint64_t size)
         tally_miss("their thread had no recorder, as in a vfork child");
         return;
     }
-    uint64_t ticks = clock_now();
+    struct effort effort = effort_begin(lane);
     profile_ref record = record_of_call(lane, op), owner = owners_find(lane, record, op);
+    uint64_t ticks = effort_moment(effort, record);
     if (LIKELY(owner))
         count_in(lane->heap, address, (struct block){size, owner}, ticks);
     else
         tally_miss(NO_ROOM);
     resident_review(ticks);
-    discount(lane, record, ticks);
+    effort_end(effort);
     lane_release(lane);
 }
 
@@ -153,10 +144,14 @@ void heap_freeing(uintptr_t address)
     if (!address || !is_following())
         return;
     struct lane *lane = acquire(ARCH_CALL_POSITION());
-    struct heap_lane *self = lane ? lane->heap : NULL;
-    count_out(self, address, blocks_take(self ? &self->hints : NULL, address));
-    if (lane)
-        lane_release(lane);
+    if (UNLIKELY(!lane)) {
+        count_out(NULL, address, blocks_take(NULL, address));
+        return;
+    }
+    struct effort effort = effort_begin(lane);
+    count_out(lane->heap, address, blocks_take(&lane->heap->hints, address));
+    effort_end(effort);
+    lane_release(lane);
 }
 
 struct block heap_withdraw(uintptr_t address)
@@ -180,13 +175,28 @@ static long list_range(const struct mapping_range *range)
     return mappings_add(range);
 }
 
+/* Python maps the arenas from which it hands out objects itself. */
+static void note_python_pools(void *unused)
+{
+    (void)unused;
+    const char *allocator = settings_variable(environment_current(), "PYTHONMALLOC");
+    if (!allocator || strncmp(allocator, "malloc", sizeof "malloc" - 1) != 0)
+        gap_note(GAP_FOLDED_DETAIL, "Python's small objects",
+                 "those up to 512 bytes show only as the arenas that hold them; set "
+                 "PYTHONMALLOC=malloc to see each");
+}
+
 void heap_mapped(uint32_t op, uintptr_t start, uintptr_t end)
 {
     struct lane *lane = takes_new_blocks() ? acquire(ARCH_CALL_POSITION()) : NULL;
     if (!lane)
         return;
-    uint64_t ticks = clock_now();
+    struct effort effort = effort_begin(lane);
     profile_ref record = record_of_call(lane, op);
+    uint64_t ticks = effort_moment(effort, record);
+    static bool has_noted_pools;
+    if (python_running && !__atomic_exchange_n(&has_noted_pools, true, __ATOMIC_RELAXED))
+        ON_SIDE_STACK(note_python_pools, NULL);
     struct mapping_range range = {start, end, owners_find(lane, record, op), .is_block = true};
     if (range.owner && ON_SIDE_STACK(list_range, &range))
         tally_add(lane->heap, range.owner, end - start, (struct heap_weight){1, end - start},
@@ -194,7 +204,7 @@ void heap_mapped(uint32_t op, uintptr_t start, uintptr_t end)
     else
         tally_miss(range.owner ? NO_MEMORY : NO_ROOM);
     resident_review(ticks);
-    discount(lane, record, ticks);
+    effort_end(effort);
     lane_release(lane);
 }
 

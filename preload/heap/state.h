@@ -10,7 +10,8 @@
 struct heap_lane {
     int64_t unflushed_bytes; /* what the lane has added to the process's live bytes, unannounced */
     uint64_t batch_bytes;    /* how far from 0 that may go */
-    profile_ref thread;      /* whose owners the index has */
+    uint64_t random;
+    profile_ref thread; /* whose owners the index has */
     uint32_t owner_count, owner_capacity;
     struct owner_slot *owners;
     struct block_hints hints;

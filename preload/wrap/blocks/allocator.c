@@ -23,11 +23,12 @@ static NOINLINE uintptr_t follow(uintptr_t a, uintptr_t b, enum catalog_id symbo
     return block;
 }
 
-/* A product that overflows makes the call fail. */
+/* Words that a function does not take are passed on, which costs nothing. A product that overflows
+ * makes the call fail. */
 #define ALLOCATES(name, size)                                                                      \
-    static uintptr_t follow_##name(uintptr_t a, uintptr_t b)                                       \
+    static uintptr_t follow_##name(uintptr_t a, uintptr_t b, uintptr_t c)                          \
     {                                                                                              \
-        return sampling_passes(size) ? call_real(CATALOG_##name, a, b, 0)                          \
+        return sampling_passes(size) ? call_real(CATALOG_##name, a, b, c)                          \
                                      : follow(a, b, CATALOG_##name, size);                         \
     }
 ALLOCATES(malloc, a)
@@ -51,9 +52,9 @@ static NOINLINE uintptr_t free_followed(uintptr_t block)
     return call_real(CATALOG_free, block, 0, 0);
 }
 
-static uintptr_t follow_free(uintptr_t block)
+static uintptr_t follow_free(uintptr_t block, uintptr_t b, uintptr_t c)
 {
-    return sampling_may_follow(block) ? free_followed(block) : call_real(CATALOG_free, block, 0, 0);
+    return sampling_may_follow(block) ? free_followed(block) : call_real(CATALOG_free, block, b, c);
 }
 
 /* It counts as a free and then an allocation. No new block for a size of 0 means a free alone. */

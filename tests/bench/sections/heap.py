@@ -32,16 +32,19 @@ def cpu_ns(rig: Rig, command: Command, way: Way) -> float:
 
 def against_heaptrack(rig: Rig) -> None:
     program = rig.compiler.program(WORKLOADS / "objects.cc", "-O2", "-pthread")
-    ways = {"native": rig.native, "cprof": rig.cprof(heap="exact", report="none")}
+    ways = {"native": rig.native, "cprof": rig.cprof(heap="exact", report="none"),
+            "alone": rig.cprof(heap="exact", report="none", skip="@memory")}
     if rig.with_peers:
         ways["heaptrack"] = Way(["heaptrack", "-o", rig.folder / "heaptrack"])
     for threads in 1, 4:
         times = rig.medians(ways, partial(cpu_ns, rig, [program, ROUNDS // threads, threads]))
-        cost = times["cprof"] - times["native"]
-        rig.table.times(f"CPU time added to C++ on {threads} thread{'s' * (threads > 1)}", cost,
-                        "native", times["native"])
-        if rig.with_peers:
-            rig.table.less(cost, "heaptrack", times["heaptrack"] - times["native"], 4)
+        works = {"cprof": f"CPU time added to C++ on {threads} thread{'s' * (threads > 1)}",
+                 "alone": "the same, with --skip @memory"}
+        for name, work in works.items():
+            cost = times[name] - times["native"]
+            rig.table.times(work, cost, "native", times["native"])
+            if rig.with_peers:
+                rig.table.less(cost, "heaptrack", times["heaptrack"] - times["native"], 4)
 
 
 def sampled(rig: Rig) -> None:

@@ -1,5 +1,6 @@
 """The heap's figures, against workloads whose source gives them."""
 import signal
+import sys
 
 import pytest
 
@@ -176,3 +177,22 @@ def test_a_slow_leak_is_found_after_a_kill(cprof, holder, mode, error):
     assert figures(report, "kept", "live_bytes") == (20e6,)
     leaks = [finding["text"] for finding in report["findings"] if finding["kind"] == "leak"]
     assert len(leaks) == 1 and leaks[0].startswith("leaky (holder.c:")
+
+
+@pytest.mark.not_emulated("Python is the host's")
+@pytest.mark.parametrize("allocator", ["pymalloc", "malloc"])
+def test_lines_are_pythons(cprof, tmp_path, allocator):
+    (tmp_path / "hoard.py").write_text("large = bytes(9_000_000)\n"
+                                       "small = tuple(b'x' * (67 + i % 1) for i in range(30_000))\n"
+                                       "import os; os._exit(0)\n")
+    run = cprof.preload([sys.executable, "hoard.py"], heap="exact", env={"PYTHONMALLOC": allocator})
+    report = run.report("--heap")
+
+    def live(line):
+        return sum(row["live_bytes"] for row in report.rows() if row["name"] != "mmap"
+                   and (row["source"] or "").endswith(f"hoard.py:{line}"))
+    is_pooled = allocator == "pymalloc"
+    assert live(1) == pytest.approx(sys.getsizeof(bytes(9_000_000)), abs=2000)
+    each = 8 if is_pooled else 8 + sys.getsizeof(b"x" * 67)
+    assert live(2) == pytest.approx(30_000 * each, 0.05)
+    assert ("Python's small objects" in report.gaps("folded-detail")) == is_pooled
