@@ -75,10 +75,10 @@ static struct branch *add_roll_up(struct branches *branches, struct branch *pare
 }
 
 static struct branch *add_function(struct branches *branches, struct branch *parent,
-                                   const struct function *function, bool idle)
+                                   const struct function *function)
 {
     const char *kind = function->kind ?: names_string(&branches->report->names, "call");
-    return descend(branches, (struct branch){parent, function->name, kind, .idle = idle});
+    return descend(branches, (struct branch){parent, function->name, .kind = kind});
 }
 
 static struct branch *add_ancestors(struct branches *branches, struct branch *parent,
@@ -91,7 +91,7 @@ static struct branch *add_ancestors(struct branches *branches, struct branch *pa
             list_add(ancestors, branches->report->pool, path->function);
     }
     while (ancestors->count)
-        parent = add_function(branches, parent, ancestors->items[--ancestors->count], false);
+        parent = add_function(branches, parent, ancestors->items[--ancestors->count]);
     return parent;
 }
 
@@ -104,7 +104,7 @@ static struct branch *add_lenders(struct branches *branches, struct branch *pare
     while ((path = path_lender(path)))
         list_add(lenders, branches->report->pool, path->function);
     while (lenders->count)
-        parent = add_function(branches, parent, lenders->items[--lenders->count], false);
+        parent = add_function(branches, parent, lenders->items[--lenders->count]);
     return parent;
 }
 
@@ -113,7 +113,7 @@ static struct branch *add_code(struct branches *branches, struct branch *parent,
                                const struct row_key *key)
 {
     if (!key->stack)
-        return add_function(branches, add_ancestors(branches, parent, key), key->function, false);
+        return add_function(branches, add_ancestors(branches, parent, key), key->function);
     return add_stack(branches, parent, key->stack);
 }
 
@@ -136,7 +136,7 @@ struct branch *branches_call(struct branches *branches, struct branch *parent,
         key->site != parent->name)
         parent = add_source_frames(
             branches, parent, names_frame_at(&branches->report->names, key->site, key->source));
-    return add_function(branches, parent, key->function, key->idle && !is_caller);
+    return add_function(branches, parent, key->function);
 }
 
 struct list branches_in_order(struct branches *branches)

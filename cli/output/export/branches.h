@@ -6,10 +6,9 @@
 
 /* One frame, under one chain of callers. */
 struct branch {
-    struct branch *parent; /* NULL for the root */
-    const char *name;      /* equal names are equal pointers */
-    const char *kind;      /* NULL unless it is a traced function or an annotation */
-    uint64_t idle;
+    struct branch *parent;            /* NULL for the root */
+    const char *name;                 /* equal names are equal pointers */
+    const char *kind;                 /* NULL unless it is a traced function or an annotation */
     const struct source_frame *frame; /* with `has_lines`, for a frame of a stack or a site */
     size_t depth;                     /* 0 for the root */
     struct list children;

@@ -63,7 +63,9 @@ static void put_amounts(struct document *document, struct json_object *object, s
     } else if (rules[id].permille) {
         put_text(object, "least", columns[rules[id].least].name);
         put_text(object, "most", columns[rules[id].most].name);
-    } else if (id != COLUMN_MEAN) {
+    } else if (id == COLUMN_MEAN) {
+        PUT_FACTS("facts", fact->row.counts.total_ns + fact->row.counts.nested_ns);
+    } else {
         PUT_FACTS("facts", column_figure(&fact->row, id));
     }
     if (id == COLUMN_TOTAL) {

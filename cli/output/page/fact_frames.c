@@ -94,8 +94,8 @@ void fact_frames_put(struct document *document, struct json_object *object, stru
              branch->depth > 1 ? number_of(&places, pool, branch->parent) : 0);
     PUT_LIST(document, frames, "name", const struct branch, branch, &ordered,
              number_of(&names, pool, branch->name) - 1);
-    PUT_LIST(document, frames, "sort", const struct branch, branch, &ordered,
-             is_call(facts, branch) + branch->idle);
+    PUT_LIST(document, frames, "isCall", const struct branch, branch, &ordered,
+             is_call(facts, branch));
     PUT_LIST(document, frames, "facts", const struct branch, leaf, &leaves,
              number_of(&places, pool, leaf));
     struct json_object *texts = put_array(frames, "names");

@@ -1,6 +1,6 @@
 """The sections by name, in the order of a full run. Each one's docstring is its title."""
-from . import (accuracy, annotated, commands, gate, heap, history, per_call, programs, python,
-               startup, through)
+from . import (accuracy, annotated, commands, gate, heap, history, page, per_call, programs,
+               python, startup, through)
 
 SECTIONS = {section.__name__: section for section in (
     per_call.catalog,
@@ -17,6 +17,7 @@ SECTIONS = {section.__name__: section for section in (
     programs.servers,
     python.python,
     commands.commands,
+    page.page,
     gate.gate,
     accuracy.accuracy,
 )}

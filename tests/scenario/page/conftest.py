@@ -17,7 +17,8 @@ class Export:
         return self.tracer.report(self.profile, *options)
 
 
-@pytest.fixture(scope="session", params=[Chromium, Firefox])
+@pytest.fixture(scope="session",
+                params=[Chromium, pytest.param(Firefox, marks=pytest.mark.slow)])
 def started_browser(request, tmp_path_factory):
     browser = request.param(tmp_path_factory.mktemp("browser"))
     yield browser

@@ -16,6 +16,7 @@ QUESTIONS = [
     {"by": ["thread"], "per": 1},
     {"by": ["program"], "per": 1, "where": ["name!=descend", "name!=save"]},
     {"by": ["file"], "per": 1},
+    {"by": ["lock"]},
     {"by": ["folder"], "per": 1, "where": ["name!=write"]},
     {"where": ["calls>=20", "name=@(malloc|free|f[a-w]rite)"]},
     {"where": ["idle=true"]},
@@ -61,7 +62,7 @@ def test_each_table_has_the_rows_of_its_command(browser, shop):
         command = shlex.split(browser.texts("#command")[0])
         assert command[:2] == ["cprof", "report"]
         rows, shown = shop.tracer.report(*command[2:])["rows"], table(browser)
-        subjects = {"file", "folder", "errno"} & rows[0].keys()
+        subjects = {"file", "folder", "errno", "lock"} & rows[0].keys()
         expected = [as_shown(row, shown[0]) for row in rows
                     if not subjects or any(row[key] for key in subjects)]
         assert Counter(map(str, shown)) == Counter(map(str, expected)), question

@@ -153,6 +153,13 @@ def test_an_interrupted_wait_is_a_wait(browser, exported, build):
     assert not browser.texts("#slowest")
 
 
+def test_a_wait_with_a_call_inside_is_a_wait(browser, shop):
+    assert shop.report("--by", "parent").rows(parent="pthread_cond_wait")
+    browser.open(shop.page, "view=flame&width=time&where=name%3Dpthread_cond_*&where=idle%3Dtrue")
+    assert browser.texts("#flame .wait") == ["waiting: pthread_cond_wait"]
+    assert not browser.texts("#flame .call")
+
+
 def test_the_tracks_of_a_job_are_ranks(browser, exported, build):
     def record(tracer):
         for rank in 1, 0:

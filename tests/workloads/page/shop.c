@@ -14,6 +14,8 @@
 #define APART __attribute__((noinline))
 
 static void *volatile kept;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t helped = PTHREAD_COND_INITIALIZER;
 
 static APART void compute(long ms)
 {
@@ -68,7 +70,10 @@ static void *help(void *unused)
 {
     pthread_setname_np(pthread_self(), "helper");
     look_for("absent", 5);
+    pthread_mutex_lock(&lock);
+    pthread_cond_signal(&helped);
     compute(20);
+    pthread_mutex_unlock(&lock);
     return unused;
 }
 
@@ -81,7 +86,10 @@ int main(int argc, char **argv)
     }
     wait(NULL);
     pthread_t helper;
+    pthread_mutex_lock(&lock);
     pthread_create(&helper, NULL, help, NULL);
+    pthread_cond_wait(&helped, &lock);
+    pthread_mutex_unlock(&lock);
     pthread_join(helper, NULL);
     descend(3);
     leak_often();

@@ -65,6 +65,7 @@ export class Events {
     const [rank, program, thread, pid, tid] = ["rank", "program", "thread", "pid", "tid"].map(
       name => valueOf(this.data.facts, name, fact));
     const name = thread === program ? program : `${program}: ${thread}`;
+    if (tid === null) return `${name} (several that ended)`;
     if (rank === null) return `${name} (${pid === tid ? "pid" : "tid"} ${tid})`;
     return `rank ${rank}, ${name}${pid === tid ? "" : ` (tid ${tid})`}`;
   }

@@ -1,7 +1,7 @@
 // Adds up the facts of rows. fact_figures.c says which rule each figure follows, and gives each
 // fact's amounts with recursion and relayed bytes already judged.
 import {figureOf} from "./facts.js";
-import {amounts, indexes} from "./numbers.js";
+import {amounts, indexes, tabulate} from "./numbers.js";
 
 /** @typedef {import("./rows.js").Rows} Rows */
 
@@ -52,6 +52,9 @@ export class Figures {
     /** @type {Map<string, Float64Array>} */
     this.known = new Map();
     this.tally = new Float64Array(rows.facts.bins.durations.count);
+    this.used = new Int32Array(this.tally.length);
+    /** @type {ReturnType<typeof binsOf> | null} */
+    this.bins = null;
     /** Each row's facts, as a chain of numbers from 1. */
     this.first = new Int32Array(rows.count);
     this.next = new Int32Array(rows.facts.count);
@@ -91,7 +94,7 @@ export class Figures {
    * @param {number} row
    */
   cell(figure, row) {
-    return figure.permille ? this.percentile(figure, row) : this.column(figure.name)[row];
+    return figure.permille ? this.percentileOf(figure)(row) : this.column(figure.name)[row];
   }
 
   /** @param {FigureData} figure */
@@ -109,9 +112,9 @@ export class Figures {
     case "threads":
       return this.onceForEachThread(amounts(figure.facts));
     case "mean":
-      return this.means();
+      return this.means(amounts(figure.facts));
     case "percentile":
-      return new Float64Array(rows.count).map((_, row) => this.percentile(figure, row));
+      return tabulate(rows.count, this.percentileOf(figure));
     default:
       return sums(rows, amounts(figure.facts));
     }
@@ -120,11 +123,13 @@ export class Figures {
   /** @param {FigureData} figure */
   totals(figure) {
     const {rows} = this, selves = this.column("self_ns");
-    const parts = rows.rollsUp ?
-      amounts(figure.facts).map((total, fact) => rows.isNested[fact] ? 0 : total) :
-      amounts(rows.by & rows.facts.dimensions.parent ? figure.byParent : figure.byFunction);
-    return sums(rows, parts).map(
-      (total, row) => Math.max(total + (rows.sharedTotals[row] || 0), selves[row]));
+    const whole = amounts(rows.rollsUp ? figure.facts :
+      rows.by & rows.facts.dimensions.parent ? figure.byParent : figure.byFunction);
+    const totals = sums(rows,
+      rows.rollsUp ? tabulate(whole.length, fact => rows.isNested[fact] ? 0 : whole[fact]) : whole);
+    rows.sharedTotals.forEach((shared, row) => (totals[row] += shared));
+    for (let row = 0; row < totals.length; row++) totals[row] = Math.max(totals[row], selves[row]);
+    return totals;
   }
 
   /** @param {FigureData} figure */
@@ -134,14 +139,16 @@ export class Figures {
     const nested = amounts(figure.nested), relays = indexes(figure.relay);
     /** @param {number} fact */
     const repeats = fact => !relays[fact] || rows.selectedScopes[fact] >> relays[fact] & 1;
-    return sums(rows, all.map((bytes, fact) => repeats(fact) ? bytes - nested[fact] : bytes));
+    return sums(rows,
+      tabulate(all.length, fact => all[fact] - Number(repeats(fact)) * nested[fact]));
   }
 
-  means() {
-    const total = /** @type {FigureData} */ (figureOf(this.rows.facts, "total_ns"));
-    const timed = this.column("timed");
-    return sums(this.rows, amounts(total.facts)).map(
-      (ns, row) => timed[row] && Math.floor(ns / timed[row]));
+  /** @param {Float64Array} parts the time of each fact's timed calls */
+  means(parts) {
+    const timed = this.column("timed"), means = sums(this.rows, parts);
+    for (let row = 0; row < means.length; row++)
+      means[row] = timed[row] && Math.floor(means[row] / timed[row]);
+    return means;
   }
 
   /** @param {Float64Array} parts each fact's thread's */
@@ -155,35 +162,54 @@ export class Figures {
   }
 
   /**
+   * Counts a row's calls into `tally`, which the caller must clear again. Returns how many bins
+   * they are in, and leaves those in order at the start of `used`.
+   * @param {number} row
+   */
+  tallyBins(row) {
+    const {starts, pairs} = this.bins || (this.bins = binsOf(this.rows.facts));
+    const {tally, used, next} = this, first = this.first[row];
+    let count = 0;
+    for (let link = first; link; link = next[link - 1]) {
+      for (let at = starts[link - 1], bin = 0; at < starts[link]; at += 2) {
+        bin = (bin + pairs[at]) | 0;
+        if (!tally[bin]) used[count++] = bin;
+        tally[bin] += pairs[at + 1];
+      }
+    }
+    if (first && next[first - 1]) used.subarray(0, count).sort();
+    return count;
+  }
+
+  /**
    * The durations of a row's calls, ascending, and how many calls took each.
    * @param {number} row
    */
   histogram(row) {
-    const {starts, pairs} = binsOf(this.rows.facts), {tally} = this;
-    const durations = amounts(this.rows.facts.bins.durations), used = [];
-    for (let link = this.first[row]; link; link = this.next[link - 1]) {
-      for (let at = starts[link - 1], bin = 0; at < starts[link]; at += 2) {
-        bin = (bin + pairs[at]) | 0;
-        if (!tally[bin]) used.push(bin);
-        tally[bin] += pairs[at + 1];
-      }
-    }
-    return used.sort((a, b) => a - b).map(bin => {
-      const count = tally[bin];
-      tally[bin] = 0;
-      return {ns: durations[bin], count};
-    });
+    const durations = amounts(this.rows.facts.bins.durations);
+    const bins = [...this.used.subarray(0, this.tallyBins(row))].map(
+      bin => ({ns: durations[bin], count: this.tally[bin]}));
+    this.tally.fill(0);
+    return bins;
   }
 
   /**
    * @param {FigureData} figure
-   * @param {number} row
+   * @returns {(row: number) => number}
    */
-  percentile({permille, least, most}, row) {
-    const bins = this.histogram(row), all = bins.reduce((sum, bin) => sum + bin.count, 0);
-    let seen = 0;
-    const bin = bins.find(({count}) => (seen += count) * 1000 >= all * permille);
-    if (!bin) return 0;
-    return Math.min(Math.max(bin.ns, this.column(least)[row]), this.column(most)[row]);
+  percentileOf({permille, least, most}) {
+    const {tally, used} = this, durations = amounts(this.rows.facts.bins.durations);
+    const lows = this.column(least), highs = this.column(most);
+    return row => {
+      const count = this.tallyBins(row);
+      let all = 0, found = 0;
+      for (let i = 0; i < count; i++) all += tally[used[i]];
+      for (let i = 0, seen = 0; i < count; i++) {
+        if (seen * 1000 < all * permille) found = used[i];
+        seen += tally[used[i]];
+        tally[used[i]] = 0;
+      }
+      return count && Math.min(Math.max(durations[found], lows[row]), highs[row]);
+    };
   }
 }

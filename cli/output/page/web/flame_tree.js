@@ -118,6 +118,16 @@ export function addTo(sums, name, amount) {
 }
 
 /**
+ * What each function has itself, in all of its frames.
+ * @param {Frame} root
+ */
+export function selvesOf(root) {
+  const selves = new Map();
+  root.walk(frame => void (frame.self && addTo(selves, frame.name, frame.self)));
+  return selves;
+}
+
+/**
  * A function's callers and callees. Where it recurses, those of its outermost frame.
  * @param {Frame} root
  * @param {string} name

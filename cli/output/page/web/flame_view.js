@@ -3,7 +3,7 @@ import {checkbox, gaugeCell, h, legend, menu, notice} from "./dom.js";
 import {Cursor, keyOf, tablesFor} from "./facts.js";
 import {exactly} from "./filter.js";
 import {flameGraph} from "./flame_graph.js";
-import {addTo, inverted, newRoot, relatives} from "./flame_tree.js";
+import {addTo, inverted, newRoot, relatives, selvesOf} from "./flame_tree.js";
 import {amounts, highest, indexes} from "./numbers.js";
 import {go, link, narrowedTo} from "./selection.js";
 import {amount, count, share} from "./units.js";
@@ -12,38 +12,41 @@ import {amount, count, share} from "./units.js";
 /** @typedef {import("./selection.js").Selection} Selection */
 /** @typedef {{facts: FactsData, widths: Float64Array}} Source */
 
-/** By a frame's `sort`. */
-const LOOKS = ["code", "call", "wait"];
-const MOST_RELATIVES = 10;
+const MOST_RELATIVES = 8, MOST_HEAVIEST = 15;
 
 /**
+ * Adds the stacks of the selected facts, each under its thread.
  * @param {Frame} root
  * @param {Source} source
  * @param {Selection} selection
  */
 function grow(root, {facts, widths}, selection) {
-  const {names} = facts.frames, cursor = new Cursor(facts, selection);
-  const [leaves, parents, nameOf, sorts] = [facts.frames.facts, facts.frames.parent,
-    facts.frames.name, facts.frames.sort].map(indexes);
-  const group = /** @type {KeyData} */ (keyOf(facts, "group")), groups = indexes(group.facts);
-  /** @type {Map<number, Frame>} By group and place. */
+  const {frames} = facts, cursor = new Cursor(facts, selection);
+  const [leaves, parents, names, isCall] =
+    [frames.facts, frames.parent, frames.name, frames.isCall].map(indexes);
+  const [group, idle] = /** @type {KeyData[]} */ (["group", "idle"].map(key => keyOf(facts, key)));
+  const groups = indexes(group.facts), idles = indexes(idle.facts);
+  const waiting = idle.values.indexOf("true");
+  /** @type {Map<number, Frame>} Those with others under them, by group and place. */
   const known = new Map();
-  /** @type {(thread: number, place: number) => Frame} */
-  const frameAt = (thread, place) => {
-    const id = place * group.values.length + thread, at = place - 1;
-    const found = known.get(id);
-    if (found) return found;
-    const frame = place ? frameAt(thread, parents[at]).child(names[nameOf[at]],
-      facts.kind ? LOOKS[sorts[at]] : "other") :
-      root.child(group.values[thread] || "(no thread)", "thread");
-    known.set(id, frame);
-    return frame;
+  /** @type {(thread: number, place: number, isIdle: boolean) => Frame} */
+  const add = (thread, place, isIdle) => {
+    if (!place) return root.child(group.values[thread] || "(no thread)", "thread");
+    const at = place - 1, id = parents[at] * group.values.length + thread;
+    let parent = known.get(id);
+    if (!parent) known.set(id, parent = add(thread, parents[at], false));
+    const look = isIdle ? "wait" : !facts.kind ? "other" : isCall[at] ? "call" : "code";
+    return parent.child(frames.names[names[at]], look);
   };
-  for (let fact = 0; fact < facts.count; fact++)
-    if (widths[fact] && cursor.reaches(fact)) frameAt(groups[fact], leaves[fact]).add(widths[fact]);
+  for (let fact = 0; fact < facts.count; fact++) {
+    if (widths[fact] && cursor.reaches(fact))
+      add(groups[fact], leaves[fact], idles[fact] === waiting).add(widths[fact]);
+  }
 }
 
-/** @type {{question: string, root: Frame, inverse?: Frame} | undefined} */
+/** @typedef {{root: Frame, inverse?: Frame, selves?: Map<string, number>}} Trees */
+
+/** @type {Trees & {question: string} | undefined} */
 let last;
 
 /**
@@ -95,9 +98,9 @@ function linesOf(sources, selection) {
  * @param {Unit} unit
  * @param {(name: string) => import("./selection.js").Change} leadsTo
  */
-function ranking(title, sums, whole, unit, leadsTo) {
+function ranking(title, sums, whole, unit, leadsTo = focus => ({focus}), most = MOST_RELATIVES) {
   const names = [...sums.keys()], totals = [...sums.values()];
-  const rows = highest([...totals.keys()], totals, MOST_RELATIVES).map(i => h("tr", {},
+  const rows = highest([...totals.keys()], totals, most).map(i => h("tr", {},
     gaugeCell(amount(totals[i], unit), totals[i] / whole),
     h("td", {}, link(leadsTo(names[i]), {}, names[i]))));
   return rows.length > 0 && h("div", {id: title.toLowerCase()}, h("h3", {}, title),
@@ -117,18 +120,18 @@ function focusPanel(root, sources, selection, unit) {
   if (!total) return notice(`${focus} has no part in this graph.`);
   const key = ["name", "site"].find(name => sources.some(({facts}) =>
     (keyOf(facts, name) || {values: [""]}).values.includes(focus)));
-  /** @param {string} name */
-  const turnTo = name => ({focus: name});
   /** @param {string} line */
   const narrowTo = line => narrowedTo([...where, exactly("source", line)]);
   return h("section", {id: "focus"},
-    h("h2", {}, focus, h("span", {class: "faint"},
-      ` ${amount(total, unit)}, ${share(total, root.total)} of all; ${amount(self, unit)} itself`)),
+    h("h2", {}, focus),
+    h("p", {},
+      `${amount(total, unit)}, ${share(total, root.total)} of all; ${amount(self, unit)} itself`),
     key && h("p", {},
-      link(narrowedTo([...where, exactly(key, focus)]), {}, "Narrow every view to this function")),
+      link(narrowedTo([...where, exactly(key, focus)]), {}, "Narrow every view to this"), " · ",
+      link({focus: ""}, {}, "Close")),
     h("div", {class: "columns"},
-      ranking("Callers", callers, total, unit, turnTo),
-      ranking("Callees", callees, total, unit, turnTo),
+      ranking("Callers", callers, total, unit),
+      ranking("Callees", callees, total, unit),
       ranking("Lines", linesOf(sources, selection), total, unit, narrowTo)));
 }
 
@@ -145,21 +148,23 @@ export function flameView(data, selection) {
   if (!measure) return [notice("Nothing was recorded.")];
   const sources = tables.flatMap(facts => facts.measures.filter(({name}) => name === measure.name)
     .map(found => ({facts, widths: amounts(found.facts)})));
-  const {root, inverse} = treesFor(sources, measure.name, selection);
+  const trees = treesFor(sources, measure.name, selection), {root, inverse} = trees;
   const controls = [
     menu("width", "Width", [...measures.values()].map(({name, title}) => [name, title]),
       measure.name, width => go({width})),
     checkbox("inverted", "Inverted", selection.inverted,
       isOn => go({inverted: isOn, zoom: [], from: 0})),
   ];
-  return [
-    ...flameGraph(selection.inverted && inverse || root, selection, {unit: measure.unit}, controls),
-    legend([["code", "code"], ["call", "traced call"], ["wait", "idle wait"],
-      ["other", "thread, or time outside these"]]),
-    selection.span.length > 0 && h("p", {class: "faint"},
-      "The heap, waiting for a CPU and untraced sleep have no history, so a span lacks them."),
-    selection.focus ? focusPanel(root, sources, selection, measure.unit) :
-      h("p", {class: "faint"},
-        "Choose a frame to zoom in, and see its callers, callees and lines."),
-  ];
+  const {unit} = measure;
+  const [bar, ...graph] =
+    flameGraph(selection.inverted && inverse || root, selection, {unit}, controls);
+  const aside = selection.focus ? focusPanel(root, sources, selection, unit) : ranking("Heaviest",
+    trees.selves || (trees.selves = selvesOf(root)), root.total, unit, undefined, MOST_HEAVIEST);
+  return [bar, h("div", {class: "beside"},
+    h("div", {}, graph,
+      legend([["code", "code"], ["call", "traced call"], ["wait", "idle wait"],
+        ["other", "thread, or time outside these"]]),
+      selection.span.length > 0 && h("p", {class: "faint"},
+        "The heap, waiting for a CPU and untraced sleep have no history, so a span lacks them.")),
+    h("aside", {}, aside))];
 }

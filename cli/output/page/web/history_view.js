@@ -10,12 +10,16 @@ import {moment, parseAmount} from "./units.js";
 
 const HEIGHT = 40, AXIS = 14, PADDING = 20;
 
+/** The last interval can be so short that its load would dwarf the others'. */
+const SHORTEST_NS = 2e8;
+
 /**
  * The selection's time in each interval. Idle waits are left out, as they would fill them all.
  * @param {FactsData | undefined} facts
  * @param {Selection} selection
+ * @param {number} elapsed
  */
-function intervalsOf(facts, selection) {
+function intervalsOf(facts, selection, elapsed) {
   const self = facts && figureOf(facts, "self_ns");
   if (!facts || !facts.intervals || !self) return [];
   const starts = amounts(facts.intervals.start), lengths = amounts(facts.intervals.span);
@@ -25,7 +29,8 @@ function intervalsOf(facts, selection) {
   const intervals = new Map();
   amounts(self.facts).forEach((ns, fact) => {
     const start = starts[fact];
-    const interval = intervals.get(start) || {start, end: start + lengths[fact], ns: 0};
+    const interval =
+      intervals.get(start) || {start, end: Math.min(start + lengths[fact], elapsed), ns: 0};
     if (cursor.reaches(fact)) interval.ns += ns;
     intervals.set(start, interval);
   });
@@ -52,7 +57,7 @@ function choose(intervals, [since, until]) {
  */
 function chart(calls, cpu, x, width) {
   /** @param {Interval} interval */
-  const load = ({start, end, ns}) => ns / (end - start || 1);
+  const load = ({start, end, ns}) => ns / Math.max(end - start, SHORTEST_NS);
   const y = d3.scaleLinear().domain([0, Math.max(1e-9, ...calls.map(load), ...cpu.map(load))])
     .range([HEIGHT, 2]);
   const ticks = x.ticks(Math.ceil(width / 110));
@@ -87,12 +92,13 @@ function endFields(intervals, span) {
  * @param {Selection} selection
  */
 export function historyView(data, selection) {
-  const [calls, cpu] = ["calls", "cpu"].map(kind =>
-    intervalsOf(data.tables.find(facts => facts.intervals && facts.kind === kind), selection));
+  const {elapsed} = data.summary;
+  const [calls, cpu] = ["calls", "cpu"].map(kind => intervalsOf(
+    data.tables.find(facts => facts.intervals && facts.kind === kind), selection, elapsed));
   const intervals = calls.length >= cpu.length ? calls : cpu;
   if (intervals.length < 2 && !selection.span.length) return null;
   const width = byId("view").clientWidth - PADDING;
-  const whole = [0, Math.max(data.summary.elapsed, ...intervals.map(({end}) => end))];
+  const whole = [0, elapsed];
   const x = d3.scaleLinear().domain(whole).range([0, width]);
   const handle = svg("g"), brush = d3.brushX().extent([[0, 0], [width, HEIGHT]]);
   d3.select(handle).call(brush);

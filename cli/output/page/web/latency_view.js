@@ -6,11 +6,12 @@ import {Figures} from "./figures.js";
 import {highest} from "./numbers.js";
 import {Rows} from "./rows.js";
 import {link} from "./selection.js";
-import {count, counted, duration, moment} from "./units.js";
+import {counted, duration, moment} from "./units.js";
 
 /** @typedef {import("./selection.js").Selection} Selection */
 
 const BARS_IN_A_DECADE = 3, BAR_PIXELS = 170, SLOWEST = 15, LONGEST_WAITS = 5;
+const BRIEF = new Intl.NumberFormat("en-US", {notation: "compact"});
 
 /**
  * 1, 2, 5, 10, 20, …
@@ -33,10 +34,12 @@ function histogram(bins) {
     const ends = [floorOf(bar), floorOf(bar + 1)];
     const label = `${counted(calls, "call")} of ${ends.map(duration).join(" to ")}`;
     const hasTick = bar % BARS_IN_A_DECADE === 0 || counts.length - first < 7;
-    const tick = hasTick && h("span", {class: "tick"}, duration(ends[0]).replace(".0", ""));
+    const isMinor = counts.length - first > 18 && bar % (2 * BARS_IN_A_DECADE);
+    const tick = hasTick &&
+      h("span", {class: isMinor ? "tick minor" : "tick"}, duration(ends[0]).replace(".0", ""));
     if (!calls) return bar > first && h("span", {}, tick);
     return link({view: "timeline", bar: ends, event: 0, sight: []},
-      {title: label, "aria-label": label}, h("span", {class: "count"}, count(calls)),
+      {title: label, "aria-label": label}, h("span", {class: "count"}, BRIEF.format(calls)),
       h("span", {class: "call", style: `height: ${height(calls)}px`}), tick);
   }));
 }
@@ -44,23 +47,24 @@ function histogram(bins) {
 /**
  * @param {FactsData} facts
  * @param {Selection} selection
+ * @param {() => Float64Array} kept the durations of the selected calls that are on the timeline
  */
-function spread(facts, selection) {
+function spread(facts, selection, kept) {
   const figures = new Figures(new Rows(facts, selection, [], true));
-  const bins = figures.rows.count ? figures.histogram(0) : [];
-  if (!bins.length) {
-    return [notice(facts.intervals && figures.rows.count ?
-      "The history does not keep the spread of durations." : "No timed call is selected.")];
-  }
-  const marks = ["min", "p50", "p90", "p99", "max"].flatMap(name => {
+  if (!figures.column("timed")[0]) return [notice("No timed call is selected.")];
+  const marks = ["min", "p50", "mean", "p90", "p99", "max"].flatMap(name => {
     const figure = figureOf(facts, name);
     return figure ? `${name} ${duration(figures.cell(figure, 0))}` : [];
   });
+  const isDated = !figureOf(facts, "p50");
+  const bins = isDated ? [...kept().sort()].map(ns => ({ns, count: 1})) : figures.histogram(0);
   return [
     h("p", {id: "spread"}, `${counted(figures.column("calls")[0], "call")}: ${marks.join(", ")}`),
-    histogram(bins),
-    h("p", {class: "faint"}, "Heights go by the square root, so that rare calls show. " +
-      "Choose a bar to find its calls on the timeline."),
+    isDated && notice("The history keeps no histograms, so for a span this one has only the " +
+      `${counted(bins.length, "call")} on the timeline.`),
+    bins.length > 0 && histogram(bins),
+    bins.length > 0 && h("p", {class: "faint"}, "Heights go by the square root, so that rare " +
+      "calls show. Choose a bar to find its calls on the timeline."),
   ];
 }
 
@@ -90,7 +94,8 @@ export function latencyView(data, selection) {
     highest(all.filter(event => idle[events.facts[event]] === isIdle), events.durations, most));
   return [
     h("h2", {}, "How long calls took"),
-    ...spread(tablesFor(data, selection)[0], selection),
+    ...spread(tablesFor(data, selection)[0], selection,
+      () => new Float64Array(all).map(event => events.durations[event])),
     ...work.length ? [h("h2", {}, "The slowest calls"), callTable(events, work, "slowest")] : [],
     ...waits.length ? [h("h2", {}, "The longest waits"), callTable(events, waits, "waits")] : [],
     !data.events.recorded && h("p", {class: "faint"},

@@ -43,6 +43,16 @@ export function indexes(list) {
 }
 
 /**
+ * @param {number} count
+ * @param {(index: number) => number} valueAt
+ */
+export function tabulate(count, valueAt) {
+  const values = new Float64Array(count);
+  for (let i = 0; i < count; i++) values[i] = valueAt(i);
+  return values;
+}
+
+/**
  * The `most` items with the highest scores, in order. Equals keep theirs.
  * @param {number[]} items
  * @param {ArrayLike<number>} scores by item

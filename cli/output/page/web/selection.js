@@ -49,11 +49,17 @@ function readPart(words, name, nothing) {
   return typeof nothing === "boolean" ? texts.length > 0 : texts[0] || "";
 }
 
+let parsed = {fragment: "", selection: NOTHING};
+
 /** @returns {Selection} */
 export function current() {
-  const words = new URLSearchParams(location.hash.slice(1));
-  return /** @type {Selection} */ (Object.fromEntries(Object.entries(NOTHING).map(
-    ([name, nothing]) => [name, readPart(words, name, nothing)])));
+  const fragment = location.hash;
+  if (fragment !== parsed.fragment) {
+    const words = new URLSearchParams(fragment.slice(1));
+    const parts = Object.entries(NOTHING).map(([name, no]) => [name, readPart(words, name, no)]);
+    parsed = {fragment, selection: Object.fromEntries(parts)};
+  }
+  return parsed.selection;
 }
 
 /** @param {Change} selection */

@@ -8,7 +8,7 @@ import {count, counted, duration, parseAmount, share} from "./units.js";
 
 /** By enum ledger_kind. */
 const LOOKS = ["code", "scope", "call", "wait", "queue", "queue", "other", "other"];
-const OPEN_LEDGERS = 3, FIRST_LINES = 8;
+const WAITING = LOOKS.indexOf("wait"), OPEN_LEDGERS = 3, FIRST_LINES = 8;
 
 /**
  * The view that shows what some options of `cprof report` do.
@@ -39,7 +39,8 @@ function viewOf(data, options) {
  * @param {LedgerLine} line
  */
 function lineRow(ledger, line) {
-  const where = ledger.tid ? [`tid=${ledger.tid}`] : [exactly("program", ledger.program)];
+  const where = ledger.tid ? [`tid=${ledger.tid}`] : [exactly("program", ledger.program),
+    ...ledger.thread === "main" ? [] : [exactly("thread", ledger.thread)]];
   const evidence = line.calls === undefined ?
     {view: "flame", width: "cpu", focus: line.name, where} :
     {view: "table", rows: "calls", by: ["site"],
@@ -113,7 +114,8 @@ export function summaryView(data) {
       h("p", {class: "faint"}, "Nothing stands out."),
     sentenceList("Unfinished calls", "unfinished", summary.unfinished, summary.unfinishedCount),
     h("h2", {}, "Where the time went"),
-    ...summary.groups.map((ledger, i) => ledgerSection(summary, ledger, i < OPEN_LEDGERS)),
+    ...summary.groups.map((ledger, i) => ledgerSection(summary, ledger,
+      !i || (i < OPEN_LEDGERS && ledger.parts[WAITING] < 0.99 * ledger.ns))),
     quiet > 0 && notice(`The accounts of ${counted(quiet, "quieter thread")} are left out here. ` +
       "The other views have their calls."),
     summary.estimated && h("p", {id: "estimates", class: "faint"},

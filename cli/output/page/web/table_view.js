@@ -3,14 +3,17 @@ import {checkbox, gaugeCell, h, menu, notice, numberCell} from "./dom.js";
 import {conditionsOf, figureOf, isFigure, keyOf, tablesFor} from "./facts.js";
 import {Figures} from "./figures.js";
 import {exactly, shellWord, testOf} from "./filter.js";
-import {highest} from "./numbers.js";
+import {highest, tabulate} from "./numbers.js";
 import {Rows} from "./rows.js";
 import {go, link, narrowedTo} from "./selection.js";
 import {amount, count, counted, moment} from "./units.js";
 
 /** @typedef {import("./selection.js").Selection} Selection */
 
-const PAGE_ROWS = 50;
+const PAGE_ROWS = 50, LONGEST_UNWRAPPED = 26, PHONE_PIXELS = 640;
+
+/** These come with a site, and get a column only where the rows differ in them. */
+const MINOR_KEYS = ["module", "via"];
 
 /**
  * The rows that the command's table has: those with a subject, and whose figures pass.
@@ -22,13 +25,34 @@ function rowsToShow(figures, selection) {
   const subjects = rows.keys.flatMap((key, position) => key.isSubject ? [position] : []);
   /** @type {number[]} */
   let shown = [];
-  for (let row = 0; row < rows.count; row++)
-    if (!subjects.length || subjects.some(position => rows.rank(row, position))) shown.push(row);
+  for (let row = 0; row < rows.count; row++) {
+    let hasSubject = !subjects.length;
+    for (let i = 0; i < subjects.length; i++) if (rows.rank(row, subjects[i])) hasSubject = true;
+    if (hasSubject) shown.push(row);
+  }
   for (const condition of conditionsOf(selection).filter(({key}) => isFigure(key))) {
     const holds = testOf(condition, "count"), column = figures.column(condition.key);
     shown = shown.filter(row => holds(String(column[row])));
   }
   return shown;
+}
+
+/** @type {{facts: FactsData, question: string, figures: Figures, all: number[]} | undefined} */
+let last;
+
+/**
+ * Sorting and showing more ask for the same rows again.
+ * @param {FactsData} facts
+ * @param {Selection} selection
+ * @param {string[]} by
+ */
+function answer(facts, selection, by) {
+  const question = JSON.stringify([by, selection.per, selection.where, selection.span]);
+  if (!last || last.facts !== facts || last.question !== question) {
+    const figures = new Figures(new Rows(facts, selection, by, selection.per && by.length > 0));
+    last = {facts, question, figures, all: rowsToShow(figures, selection)};
+  }
+  return last;
 }
 
 /**
@@ -40,7 +64,7 @@ function shownColumn(figures, name) {
   const column = figures.column(name);
   if (name !== "errors") return column;
   const retries = figures.column("retries");
-  return column.map((errors, row) => errors - retries[row]);
+  return tabulate(column.length, row => column[row] - retries[row]);
 }
 
 /**
@@ -64,7 +88,7 @@ function sortOf(figures, selection) {
 function scoresOf(figures, sort) {
   const {rows} = figures, position = rows.keys.findIndex(key => key.name === sort);
   if (position < 0) return shownColumn(figures, sort);
-  return new Float64Array(rows.count).map((_, row) => -(rows.rank(row, position) || 2 ** 31));
+  return tabulate(rows.count, row => -(rows.rank(row, position) || 2 ** 31));
 }
 
 /**
@@ -142,7 +166,8 @@ function keyCell(key, value, selection) {
   if (key.unit === "ns") return numberCell(moment(Number(value), 1e9));
   if (key.unit === "stack") return h("td", {class: "long"}, value);
   const cut = value.startsWith("/") ? value.lastIndexOf("/") + 1 : 0;
-  return h("td", {class: key.unit === "id" ? "number" : value.length > 40 ? "long" : null},
+  const look = key.unit === "id" ? "number" : value.length > LONGEST_UNWRAPPED && "long";
+  return h("td", {class: look},
     link(narrowedTo([...selection.where, exactly(key.name, value)]),
       {title: "Narrow every view to this"},
       cut > 0 && h("span", {class: "faint"}, value.slice(0, cut)), value.slice(cut)));
@@ -174,7 +199,8 @@ function heading(column, sort) {
   const isText = unit === "text" || unit === "stack";
   return h("th", {class: isText ? null : "number", "data-name": name,
     "aria-sort": name === sort && (isKey ? "ascending" : "descending")},
-  link({sort: name}, {id: `sort-${name}`}, title, name === sort && (isKey ? " ▴" : " ▾")));
+  link({sort: name}, {id: `sort-${name}`}, title || name,
+    name === sort && (isKey ? " ▴" : " ▾")));
 }
 
 /**
@@ -185,18 +211,25 @@ function heading(column, sort) {
  */
 function grid(figures, leaders, sort, selection) {
   const {rows} = figures;
-  const keys = [...rows.keys.entries()].filter(
-    ([position, key]) => key.name === sort || leaders.some(row => rows.rank(row, position)));
-  const shown = figures.present().filter(figure => figure.name === sort ||
-    (figure.title && leaders.some(row => figures.cell(figure, row))));
+  const keys = [...rows.keys.entries()].filter(([position, {name}]) => {
+    const isMinor = MINOR_KEYS.includes(name) && !selection.by.includes(name);
+    const usual = isMinor ? rows.rank(leaders[0], position) : 0;
+    return name === sort || leaders.some(row => rows.rank(row, position) !== usual);
+  }).map(([position, key]) => ({column: key,
+    cell: (/** @type {number} */ row) =>
+      keyCell(key, key.values[rows.rank(row, position)], selection)}));
   const largest = figureOf(rows.facts, sort) ? shownColumn(figures, sort)[leaders[0]] : 0;
+  const numbers = figures.present().filter(figure => figure.name === sort ||
+    (figure.title && leaders.some(row => figures.cell(figure, row)))).map(figure => ({
+    column: figure,
+    cell: (/** @type {number} */ row) =>
+      figureCell(figures, figure, row, figure.name === sort ? largest : 0)}));
+  // A phone shows few columns at once, and the one that orders the rows must be among them.
+  const leading = numbers.filter(({column}) => innerWidth <= PHONE_PIXELS && column.name === sort);
+  const all = [...leading, ...keys, ...numbers.filter(one => !leading.includes(one))];
   return h("div", {class: "scroller", id: "rows-port"}, h("table", {id: "rows"},
-    h("thead", {}, h("tr", {}, keys.map(([, key]) => heading(key, sort)),
-      shown.map(figure => heading({...figure, title: figure.title || figure.name}, sort)))),
-    h("tbody", {}, leaders.map(row => h("tr", {},
-      keys.map(([position, key]) => keyCell(key, key.values[rows.rank(row, position)], selection)),
-      shown.map(figure =>
-        figureCell(figures, figure, row, figure.name === sort ? largest : 0)))))));
+    h("thead", {}, h("tr", {}, all.map(({column}) => heading(column, sort)))),
+    h("tbody", {}, leaders.map(row => h("tr", {}, all.map(({cell}) => cell(row)))))));
 }
 
 /**
@@ -220,9 +253,8 @@ export function tableView(data, selection) {
   const tables = [...tablesFor(data, selection, selection.by.includes("time")), ...data.tables];
   const facts = tables.find(table => table.kind === (selection.rows || data.kind)) || tables[0];
   const by = selection.by.filter(name => facts.dimensions[name]);
-  const rows = new Rows(facts, selection, by, selection.per && by.length > 0);
-  const figures = new Figures(rows), sort = sortOf(figures, selection);
-  const all = rowsToShow(figures, selection), top = selection.top || PAGE_ROWS;
+  const {figures, all} = answer(facts, selection, by), {rows} = figures;
+  const sort = sortOf(figures, selection), top = selection.top || PAGE_ROWS;
   const leaders = highest(all, scoresOf(figures, sort), top);
   return [
     ...controls(data, facts, selection),

@@ -11,7 +11,7 @@ import {count, counted, duration, moment} from "./units.js";
 /** @typedef {import("./events.js").Events} Events */
 /** @typedef {import("./selection.js").Selection} Selection */
 
-const NEIGHBOURS = 4, SHORTEST_SIGHT_NS = 200, BORDERS = 2;
+const NEIGHBOURS = 4, SHORTEST_SIGHT_NS = 200, BORDERS = 2, SCROLL_BAR = 15;
 
 /**
  * The tracks that have something selected, by rank if there are ranks.
@@ -43,6 +43,15 @@ function firstSight({starts, durations}, selection, chosen, elapsed) {
 }
 
 /**
+ * The wheel alone does, and so does one finger.
+ * @param {Event} event
+ */
+function scrollsTracks(event) {
+  if (event instanceof WheelEvent) return !event.ctrlKey;
+  return event.type === "touchstart" && /** @type {TouchEvent} */ (event).touches.length < 2;
+}
+
+/**
  * Lets the reader zoom and pan. Returns the buttons that do the same.
  * @param {TimelineCanvas} canvas
  * @param {number[]} sight
@@ -53,8 +62,7 @@ function addZoom(canvas, [since, until], elapsed) {
   const whole = d3.scaleLinear().domain([0, elapsed]).range([0, width]);
   const zoom = d3.zoom().extent(corners).translateExtent(corners)
     .scaleExtent([1, Math.max(1, elapsed / SHORTEST_SIGHT_NS)])
-    // The wheel alone scrolls the tracks.
-    .filter(() => !(window.event instanceof WheelEvent) || window.event.ctrlKey)
+    .filter(() => !scrollsTracks(/** @type {Event} */ (window.event)))
     .on("zoom", () => {
       canvas.x = d3.zoomTransform(element).rescaleX(whole);
       canvas.paint();
@@ -191,10 +199,12 @@ export function timelineView(data, selection) {
     `${count(selected.length)} kept of ${selection.bar.map(duration).join(" to ")} ×`);
   const tracks = tracksFor(events, selection, chosen), elapsed = data.summary.elapsed || 1;
   if (!tracks.length) return [caveats(data.events), notice("No call that was kept is selected.")];
-  const canvas = new TimelineCanvas(events, tracks, selected, byId("view").clientWidth - BORDERS);
+  const width = byId("view").clientWidth - BORDERS - SCROLL_BAR;
+  const canvas = new TimelineCanvas(events, tracks, selected, width);
   canvas.chosen = chosen;
   const readout = h("p", {id: "readout"}, chosen < 0 ?
-    "Drag to pan. Pinch, or turn the wheel with Ctrl, to zoom." : sentence(events, chosen));
+    "Drag to pan, and turn the wheel with Ctrl to zoom; or use two fingers." :
+    sentence(events, chosen));
   addPointing(canvas, readout);
   const jumps = chosen >= 0 && !selection.sight.length;
   return [

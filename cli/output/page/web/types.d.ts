@@ -62,7 +62,7 @@ interface FactsData extends KeyedData {
   sort: string;
   figures: FigureData[];
   bins: { durations: List; lengths: List; pairs: List };
-  frames: { names: string[]; name: List; parent: List; sort: List; facts: List };
+  frames: { names: string[]; name: List; parent: List; isCall: List; facts: List };
   measures: (Measure & { facts: List })[];
   /** If the facts are those of the history: each one's interval. */
   intervals?: { start: List; span: List };
