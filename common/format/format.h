@@ -31,9 +31,6 @@ enum profile_placement {
     PLACED_IN_MEMORY, /* in a staging file, from which this one is written */
 };
 
-/* What is known of the seccomp filters that the run's processes are under, if they are. */
-enum profile_filters { FILTERS_UNKNOWN, FILTERS_ALLOW_SAMPLES, FILTERS_FORBID_SAMPLES };
-
 /* How long the writer's structs were. A reader takes the fields beyond that as 0. */
 struct profile_sizes {
     uint16_t header, process, thread, launch;
@@ -102,7 +99,6 @@ struct profile_header {
     uint32_t first_pid_namespace; /* that of first_pid */
     int32_t highest_pid;          /* of any entry so far: a higher one is no reused pid */
     profile_ref fates;
-    uint32_t filters;      /* enum profile_filters; for writers alone */
     uint32_t default_name; /* a hash of the file's name, if cprof chose its path; else 0 */
     profile_ref through;   /* text: the patterns of CPROF_THROUGH */
     struct profile_crowd crowd;
