@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "cli/term/message.h"
+#include "common/base/quantity.h"
 #include "common/base/text.h"
 
 enum { MOST_OPTIONS = 32, LONG_ONLY = 256, FLAG_COLUMNS = 20 };
@@ -44,6 +45,29 @@ static struct option translate(const struct command_option *option, int index, s
                            option->letter ? option->letter : LONG_ONLY + index};
 }
 
+/* Names the command's own option for one that other tools have. */
+static void suggest_option(const struct option *options, const char *given)
+{
+    static const struct {
+        const char *guess, *flag, *value;
+    } guesses[] = {
+        {"--limit", "top", "N"},           {"--head", "top", "N"},
+        {"--json", "format", "json"},      {"--csv", "format", "csv"},
+        {"--group-by", "per", "DIM"},      {"--group", "per", "DIM"},
+        {"--filter", "where", "KEY=GLOB"}, {"--order-by", "sort", "COLUMN"},
+        {"--sort-by", "sort", "COLUMN"},   {"--last", "since", "-10min"},
+        {"--exclude", "skip", "PATTERNS"}, {"--include", "only", "PATTERNS"},
+    };
+    for (size_t i = 0; i < sizeof guesses / sizeof *guesses; i++) {
+        if (!quantity_spells(given, strcspn(given, "="), guesses[i].guess))
+            continue;
+        for (const struct option *option = options; option->name; option++) {
+            if (!strcmp(option->name, guesses[i].flag))
+                message("try --%s %s", option->name, guesses[i].value);
+        }
+    }
+}
+
 int command_next_option(const struct command_syntax *syntax, int argc, char **argv)
 {
     struct option options[MOST_OPTIONS + 2] = {0};
@@ -68,6 +92,7 @@ int command_next_option(const struct command_syntax *syntax, int argc, char **ar
         print_help(name, syntax);
         exit(EXIT_SUCCESS);
     }
+    suggest_option(options, argv[optind - 1]);
     message("'cprof %s --help' lists the options", name);
     exit(EXIT_USAGE);
 }

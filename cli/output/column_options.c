@@ -17,7 +17,21 @@ static const struct {
 #define DIMENSION(id, name, alias) {name, alias, BY_##id},
 #include "common/query/dimensions.def"
     {"function", "name", 0},
+    /* Other words that people try. */
+    {"func", "call", 0},
+    {"path", "filename", BY_FILE},
+    {"socket", "peer", BY_FILE},
+    {"dir", "directories", BY_FOLDER},
+    {"caller", "line", BY_SITE},
+    {"callsite", "location", BY_SITE},
+    {"exe", "executable", BY_PROGRAM},
+    {"processes", "command", BY_PROCESS},
+    {"libraries", NULL, BY_LIBRARY},
+    {"mutex", "mutexes", BY_LOCK},
+    {"backtrace", "callstack", BY_STACK},
 };
+
+enum { DIMENSION_WORDS = sizeof dimensions / sizeof *dimensions };
 
 /* What people call a column, beside its own names. `keys` is what --where takes the word for. */
 static const struct synonym {
@@ -38,6 +52,9 @@ static const struct synonym {
     {"process", COLUMN_PID, COLUMN_PID},
     {"lib", COLUMN_LIBRARY, COLUMN_LIBRARY},
     {"dir directory", COLUMN_FOLDER, COLUMN_FOLDER},
+    {"caller callsite", COLUMN_SITE, COLUMN_SITE},
+    {"filename", COLUMN_FILE, COLUMN_FILE},
+    {"exe executable", COLUMN_PROGRAM, COLUMN_PROGRAM},
     {"group", COLUMN_KIND, COLUMN_KIND},
 };
 
@@ -93,15 +110,15 @@ static bool parse_dimensions(const char *option, const char *list, unsigned *by,
 {
     for (struct pattern word; pattern_next(&list, &word);) {
         size_t i = 0;
-        while (i <= DIMENSIONS && !spells(word, dimensions[i].name) &&
+        while (i < DIMENSION_WORDS && !spells(word, dimensions[i].name) &&
                !spells(word, dimensions[i].alias))
             i++;
-        if (i > DIMENSIONS) {
+        if (i == DIMENSION_WORDS) {
             refuse_dimension(option, word);
             return false;
         }
         *by |= dimensions[i].by;
-        *has_function |= i == DIMENSIONS;
+        *has_function |= !dimensions[i].by;
     }
     return true;
 }

@@ -7,6 +7,7 @@
 #include "cli/term/message.h"
 #include "common/base/quantity.h"
 #include "common/query/where.h"
+#include "common/screen/grid.h"
 
 /* Each comes before those that it starts with. */
 static const struct sign {
@@ -82,4 +83,29 @@ bool where_parse(char *value, struct report_request *request)
         return true;
     message("--where can be given at most %d times", MOST_CONDITIONS);
     return false;
+}
+
+static void print_hint(const struct condition *condition, struct text *out)
+{
+    const char *glob = condition->glob, *key = where_key_name(condition->key);
+    if (strchr(glob, ',') || strchr(glob, '|')) {
+        TEXT_LOCAL(choices, 1024);
+        for (const char *at = glob; *at; at++)
+            text_append(&choices, *at == ',' ? "|" : at, 1);
+        grid_line(out, "For any of several values: --where '%s=@(%s)'", key, choices.bytes);
+    } else if (columns[condition->key].unit == UNIT_TEXT && !strchr(glob, '*')) {
+        grid_line(out, "A glob must match the whole %s. For a part: --where '%s=*%s*'", key, key,
+                  glob);
+    }
+}
+
+void where_print_hints(const struct report_request *request, struct text *out)
+{
+    const struct where *where = (const struct where *)request->filter;
+    for (size_t i = 0; where && i < where->count; i++) {
+        const struct condition *at = &where->conditions[i];
+        if (at->relation == RELATION_MATCHES && at->key < KEY_COLUMNS && *at->glob &&
+            !strpbrk(at->glob, "('") && strcmp(at->glob, "null") != 0)
+            print_hint(at, out);
+    }
 }

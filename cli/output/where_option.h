@@ -8,4 +8,7 @@
  * is cut into pieces, and must outlast the request. False after printing an error. */
 bool where_parse(char *value, struct report_request *request);
 
+/* For a question without an answer: what each plain word among the globs may have meant. */
+void where_print_hints(const struct report_request *request, struct text *out);
+
 #endif

@@ -8,14 +8,19 @@
  * apart. */
 enum { WIDEST_COLUMN = 56, GUTTER = 2, LONGEST_LINE = 8192 };
 
-/* On a narrow screen, names shrink to the first before figures go, and then to the second. */
-enum { READABLE_NAME = 24, NARROWEST_NAME = 8 };
+/* On a narrow screen, names shrink to each of these before further columns go. */
+enum { READABLE_NAME = 24, RECOGNISABLE_NAME = 18, SHORT_NAME = 12, NARROWEST_NAME = 8 };
 
 static size_t screen_width;
 
 void grid_set_screen_width(size_t cells)
 {
     screen_width = cells;
+}
+
+size_t grid_screen_width(void)
+{
+    return screen_width;
 }
 
 /* The table's width, if no name takes more than `name_room`. */
@@ -29,11 +34,9 @@ static size_t width_with(const struct grid *grid, size_t name_room)
     return width > GUTTER ? width - GUTTER : 0;
 }
 
-static void drop_columns(struct grid *grid, enum grid_cell kind)
+static void drop_columns(struct grid *grid, enum grid_cell kind, size_t name_room)
 {
-    for (size_t i = 0;
-         i < GRID_COLUMNS && width_with(grid, grid->readable_name ?: READABLE_NAME) > grid->width;
-         i++)
+    for (size_t i = 0; i < GRID_COLUMNS && width_with(grid, name_room) > grid->width; i++)
         grid->filled[i] &= !(grid->hows[i] & kind);
 }
 
@@ -43,8 +46,10 @@ static void settle_widths(struct grid *grid)
         grid->width = screen_width;
     size_t name_room = grid->width ?: WIDEST_COLUMN;
     if (grid->width) {
-        drop_columns(grid, GRID_SPARE);
-        drop_columns(grid, GRID_MINOR);
+        drop_columns(grid, GRID_SPARE, grid->readable_name ?: READABLE_NAME);
+        drop_columns(grid, GRID_MINOR, grid->readable_name ?: READABLE_NAME);
+        drop_columns(grid, GRID_ASIDE, RECOGNISABLE_NAME);
+        drop_columns(grid, GRID_LAST, SHORT_NAME);
         while (name_room > NARROWEST_NAME && width_with(grid, name_room) > grid->width)
             name_room--;
     }

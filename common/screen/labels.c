@@ -20,6 +20,16 @@ static bool is_part_of(const struct row *part, const struct row *whole)
            part->key.idle == whole->key.idle;
 }
 
+/* A few calls can take most of the time just by being preempted, which says nothing of their file.
+ */
+static bool is_most_of(const struct row *part, const struct row *whole)
+{
+    const struct counts *some = &part->counts, *all = &whole->counts;
+    uint64_t queued_ns = some->calls < all->calls / 2 ? whole->queued_ns : 0;
+    uint64_t ns = excess_of(some->total_ns, queued_ns);
+    return ns >= excess_of(all->total_ns, queued_ns) / 2 && (ns || some->calls >= all->calls / 2);
+}
+
 /* The calls on the file or lock that took most of a row's time, or NULL. Only a lock that was
  * waited for is news. */
 static const struct row *main_part(const struct report *report, const struct row *whole)
@@ -29,10 +39,8 @@ static const struct row *main_part(const struct report *report, const struct row
     LIST_EACH (const struct row, row, &report->subjects.rows.entries) {
         if (!is_part_of(row, whole))
             continue;
-        bool is_minor = row->counts.total_ns < whole->counts.total_ns / 2 ||
-                        (!row->counts.total_ns && row->counts.calls < whole->counts.calls / 2);
-        return !is_minor && (row->key.file || (row->key.lock && row->counts.contended)) ? row
-                                                                                        : NULL;
+        bool is_news = row->key.file || (row->key.lock && row->counts.contended);
+        return is_news && is_most_of(row, whole) ? row : NULL;
     }
     return NULL;
 }

@@ -1,8 +1,9 @@
 #include "common/screen/wrap.h"
 
 #include "common/screen/fit.h"
+#include "common/screen/grid.h"
 
-enum { HANGING_INDENT = 2, LONGEST_PIECE = 4096 };
+enum { HANGING_INDENT = 2, NARROWEST_LINE = 40, LONGEST_PIECE = 4096 };
 
 /* Copies the words that fit, and at least one. Returns what follows them. */
 static const char *take_words(struct text *piece, const char *words, size_t room)
@@ -22,6 +23,11 @@ static const char *take_words(struct text *piece, const char *words, size_t room
 
 void wrap_line(struct text *out, const char *line, size_t width, size_t most_lines)
 {
+    size_t screen = grid_screen_width();
+    if (screen >= NARROWEST_LINE && screen < width) {
+        most_lines = (most_lines * width + screen - 1) / screen;
+        width = screen;
+    }
     size_t first_indent = strspn(line, " "), indent = first_indent;
     for (line += indent; *line; indent = first_indent + HANGING_INDENT) {
         TEXT_LOCAL(piece, LONGEST_PIECE);

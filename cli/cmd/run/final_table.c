@@ -7,6 +7,7 @@
 #include "cli/model/model.h"
 #include "cli/term/colour.h"
 #include "common/screen/first_screen.h"
+#include "common/screen/grid.h"
 #include "common/screen/wrapper_hint.h"
 #include "common/store/file.h"
 
@@ -38,6 +39,7 @@ void final_table_print(const struct store *store, bool has_file, const char *tab
     struct summary_style style = {.colour = colour_wanted(STDOUT_FILENO),
                                   .ranks_word = ranks_word,
                                   .advise = wrapper_hint_advise};
+    grid_set_screen_width(colour_terminal_width(STDOUT_FILENO));
     first_screen_print(report, &style, &table);
     drain_table(&table);
     model_free(report);

@@ -72,8 +72,7 @@ static void print_run_changes(const struct diff *diff, struct text *out)
 static void print_row(const struct change *change, const enum column_id *shown, struct text *out)
 {
     TEXT_LOCAL(name, 8192);
-    text_add(&name, change->pair->keys[COLUMN_NAME]);
-    pair_add_keys(&name, change->pair, ", ");
+    pair_add_label(&name, change->pair, ", ");
     text_add(out, "| ");
     add_code(out, name.bytes);
     for (const enum column_id *id = shown; *id != COLUMN_IDS; id++) {
@@ -95,7 +94,7 @@ static void print_rows(const struct diff *diff, size_t top, struct text *out)
     size_t changed = diff_changed_rows(diff);
     if (!changed)
         return;
-    text_add(out, "| function |");
+    text_format(out, "| %s |", pair_label_title(diff->reports[AFTER]));
     for (const enum column_id *id = shown; *id != COLUMN_IDS; id++)
         text_format(out, " %s |", columns[*id].title);
     text_add(out, "\n|---|");

@@ -23,15 +23,14 @@ static void print_rows(const struct diff *diff, size_t count, struct text *out)
             grid_cell(&grid, GRID_TITLE, columns[*id].title);
             grid_cell(&grid, GRID_TITLE, "");
         }
-        grid_cell(&grid, GRID_TITLE | GRID_LEFT, "function");
+        grid_cell(&grid, GRID_TITLE | GRID_LEFT, pair_label_title(diff->reports[AFTER]));
         grid_end_row(&grid);
         for (size_t row = 0; row < count; row++) {
             const struct change *change = diff->changes.items[row];
             for (const enum column_id *id = shown; *id != COLUMN_IDS; id++)
                 print_figure(&grid, change, *id);
             TEXT_LOCAL(name, 8192);
-            text_add(&name, change->pair->keys[COLUMN_NAME]);
-            pair_add_keys(&name, change->pair, "  ");
+            pair_add_label(&name, change->pair, "  ");
             grid_cell(&grid, GRID_LEFT, name.bytes);
             grid_end_row(&grid);
         }

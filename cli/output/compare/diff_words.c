@@ -129,8 +129,7 @@ void diff_add_regression(struct text *text, const struct regression *regression)
                     run_value(run, run->typical[AFTER]).text);
         growth = growth_of(run->typical[BEFORE], run->typical[AFTER]);
     } else {
-        text_add(text, regression->pair->keys[COLUMN_NAME]);
-        pair_add_keys(text, regression->pair, ", ");
+        pair_add_label(text, regression->pair, ", ");
         text_format(text, ": %s ", gate_name(gate).text);
         add_both(text, regression->pair, gate->id);
         growth = diff_growth(regression->pair, gate->id);

@@ -1,7 +1,9 @@
 #include "cli/output/compare/pair_text.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "common/query/rows.h"
 #include "common/screen/screen.h"
 
 struct figure pair_figure_text(const struct pair *pair, enum side side, enum column_id id)
@@ -26,4 +28,19 @@ void pair_add_keys(struct text *text, const struct pair *pair, const char *betwe
             text_format(text, "%s ", columns[id].name);
         text_add(text, pair->keys[id]);
     }
+}
+
+void pair_add_label(struct text *text, const struct pair *pair, const char *between)
+{
+    TEXT_LOCAL(keys, 8192);
+    pair_add_keys(&keys, pair, between);
+    if (strcmp(pair->keys[COLUMN_NAME], rows_all_functions.name) != 0)
+        text_format(text, "%s%s", pair->keys[COLUMN_NAME], keys.bytes);
+    else
+        text_add(text, keys.size ? keys.bytes + strlen(between) : "(none)");
+}
+
+const char *pair_label_title(const struct report *report)
+{
+    return report->request.rolls_up ? "all functions of" : "function";
 }

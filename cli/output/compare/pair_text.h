@@ -10,4 +10,8 @@ struct figure pair_figure_text(const struct pair *pair, enum side side, enum col
 /* The keys after the function's name, with `between` before each. */
 void pair_add_keys(struct text *text, const struct pair *pair, const char *between);
 
+/* The function and the keys; of a roll-up, the keys alone. */
+void pair_add_label(struct text *text, const struct pair *pair, const char *between);
+const char *pair_label_title(const struct report *report);
+
 #endif

@@ -1,0 +1,42 @@
+"""What a new user types and reads: guessed words, narrow screens and labels."""
+import re
+
+import pytest
+
+pytestmark = pytest.mark.not_emulated("traces this machine's programs")
+
+
+def copy(cprof, count):
+    return cprof.preload(["/bin/dd", "if=/dev/zero", "of=journal.log", "bs=1", f"count={count}",
+                          "status=none"]).profile
+
+
+@pytest.mark.parametrize("word, key", [("path", "file"), ("Dirs", "folder"), ("caller", "site"),
+                                       ("lines", "source"), ("exe", "program"),
+                                       ("processes", "pid")])
+def test_other_words_for_a_dimension(cprof, word, key):
+    row, = cprof.report("--per", word, "--only", "write", copy(cprof, 7))["rows"]
+    assert row["calls"] == 7 and key in row and "name" not in row
+
+
+@pytest.mark.parametrize("guess, ours", [("--limit=3", "--top N"), ("--json", "--format json"),
+                                         ("--group-by", "--per DIM")])
+def test_another_tool_s_option_names_ours(cprof, guess, ours):
+    refusal = cprof.cli("report", guess, check=False)
+    assert refusal.status == 2 and f"try {ours}" in refusal.stderr
+
+
+def test_the_first_screen_wraps_at_the_terminal_s_width(cprof):
+    screen = cprof.cli("report", copy(cprof, 2000), env={"COLUMNS": 60}).stdout
+    findings = screen[screen.index("Findings"):screen.index("\nmain")].splitlines()
+    assert "2,000 write calls of 1 byte each" in " ".join(" ".join(findings).split())
+    assert all(len(line) <= 60 for line in findings if "cprof report" not in line)
+
+
+@pytest.mark.parametrize("form", ["table", "markdown"])
+def test_a_rolled_up_difference_is_named_by_its_keys(cprof, form):
+    old = cprof.folder / "old.cprof"
+    old.hardlink_to(copy(cprof, 7))
+    output = cprof.cli("diff", old, copy(cprof, 70), "--per", "program", "--only", "write",
+                       "--fail-on", "calls:+10%", "--format", form, check=False).stdout
+    assert re.search(r"(  |`)dd: calls 7 -> 70", output) and "(all)" not in output
