@@ -23,7 +23,7 @@ void report_start(struct report *report, struct pool *pool, const struct report_
     };
     if (request->kind == ROWS_CPU && !request->rolls_up)
         report->table.by = report->request.by |= BY_CODE;
-    if (request->kind == ROWS_HEAP && !request->rolls_up)
+    if (request->kind == ROWS_HEAP && !request->rolls_up && !holdings_are_a_tree(request->by))
         report->table.by = report->request.by |= BY_SITE;
 }
 

@@ -93,4 +93,4 @@ def test_own_patterns(case, check):
 
 
 def test_every_option(case, check):
-    check(case.calls, trace="*,@stdio", stacks="0", timeline="64K")
+    check(case.calls, trace="*,@stdio", stacks="0", timeline="64K", heap="exact")

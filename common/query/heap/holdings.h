@@ -2,7 +2,7 @@
 #ifndef CPROF_COMMON_QUERY_HEAP_HOLDINGS_H
 #define CPROF_COMMON_QUERY_HEAP_HOLDINGS_H
 
-#include "common/query/names.h"
+#include "common/query/dimensions.h"
 
 /* Of some blocks. A process's peak is its own, so peaks of several processes add up. */
 struct heap_counts {
@@ -29,6 +29,13 @@ struct holdings {
     uint64_t table_bytes; /* cprof's part of anonymous_bytes */
     struct map holders;   /* struct heap_line; only with WANT_OVERVIEW */
 };
+
+/* Whether heap rows by these dimensions are functions, each with all that it and its callees hold.
+ */
+static inline bool holdings_are_a_tree(unsigned by)
+{
+    return (by & (BY_PATH | BY_STACK)) == BY_PATH;
+}
 
 /* `sum_calls` is how many allocations `sum` has so far. */
 void heap_counts_add(struct heap_counts *sum, uint64_t sum_calls, const struct heap_counts *part);

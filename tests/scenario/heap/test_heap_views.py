@@ -38,8 +38,14 @@ def test_options_apply(cprof, profile):
     assert cprof.report(profile, "--heap", "--per", "process").total("live_blocks") == 1007
     assert cprof.report(profile, "--heap", "--where", "site=late").total("live_bytes") == 7000
     assert cprof.report(profile, "--heap", "--where", "live>100K").total("live_blocks") == 1000
-    assert "spike" in cprof.cli("report", "--heap", "--tree", profile).stdout
     assert "one of them" in cprof.cli("report", "--heap", "--cpu", profile, check=False).stderr
+
+
+def test_the_tree_adds_callees_to_their_callers(cprof, profile):
+    tree = cprof.report(profile, "--heap", "--tree")
+    assert [tree.total("live_bytes", name) for name in ("main", "via_one", "kept", "late")] == [
+        207_000, 50_000, 200_000, 7000]
+    assert tree.row("main")["peak_bytes"] == 100_200_000
 
 
 def test_without_a_heap_the_report_says_how_to_get_one(cprof, holder):

@@ -54,6 +54,11 @@ struct code_frame *code_stand_in(struct scan *scan, const char *name)
     return new_frame(scan, (struct code_frame){.function = stand_in_place(scan, name, NULL)});
 }
 
+struct code_frame *code_called_at(struct scan *scan, struct code_frame *caller, struct place *place)
+{
+    return place ? new_frame(scan, (struct code_frame){caller, place, .site = place}) : caller;
+}
+
 struct code_frame *code_function_alone(struct scan *scan, const struct code_frame *frame)
 {
     return new_frame(scan, (struct code_frame){code_stand_in(scan, CODE_CUT), frame->function,

@@ -11,6 +11,11 @@ struct code_frame *code_frame(struct scan *scan, profile_ref ref);
 /* A frame with no caller for time that is in no known code. `name` is one of the CODE_ names. */
 struct code_frame *code_stand_in(struct scan *scan, const char *name);
 
+/* The frame of a return address, beneath `caller` if that is not NULL. Without a place it is
+ * `caller`. */
+struct code_frame *code_called_at(struct scan *scan, struct code_frame *caller,
+                                  struct place *place);
+
 /* The frame's function, with no line and no known callers. */
 struct code_frame *code_function_alone(struct scan *scan, const struct code_frame *frame);
 

@@ -2,6 +2,7 @@
 
 #include "common/format/heap.h"
 #include "common/query/figures.h"
+#include "common/query/read/cpu/code.h"
 #include "common/query/read/decode.h"
 #include "common/query/rows.h"
 #include "common/query/user_frame.h"
@@ -175,6 +176,29 @@ static void add_to_holdings(struct report *report, struct place *site, const str
     holder->growing_ns = grown_ns > holder->growing_ns ? grown_ns : holder->growing_ns;
 }
 
+static struct code_frame *innermost_frame(struct scan *scan, const struct call *call)
+{
+    if (!call->stack)
+        return code_called_at(scan, code_stand_in(scan, CODE_CUT), call->site);
+    struct code_frame *frame = NULL;
+    for (uint64_t i = call->stack->depth; i--;)
+        frame = code_called_at(scan, frame, call->stack->places[i]);
+    return frame;
+}
+
+/* For --tree: adds blocks to the row of each function on their stack. */
+static void add_to_callers(struct scan *scan, const struct call *call, const struct counts *counts,
+                           const struct bin *bins, size_t bin_count)
+{
+    struct report *report = scan->report;
+    struct counts once = *counts;
+    once.sample_serial = ++report->last_serial;
+    struct call caller = *call;
+    for (struct code_frame *frame = innermost_frame(scan, call);
+         frame && code_describe(scan, frame, &caller); frame = frame->caller)
+        rows_add_blocks(report, &caller, &once, bins, bin_count);
+}
+
 static void add_owner(struct scan *scan, const struct lane *lane, const struct owner *owner,
                       bool is_at_peak, bool is_sampled)
 {
@@ -200,7 +224,11 @@ static void add_owner(struct scan *scan, const struct lane *lane, const struct o
     struct counts counts = {entry->blocks, entry->bytes, .heap = heap, .estimated = is_sampled};
     add_to_holdings(report, call.site, &counts, grown_ns);
     struct bin bins[HEAP_SIZE_BUCKETS];
-    if (report->request.want & WANT_ROWS && report->request.kind == ROWS_HEAP)
+    if (!(report->request.want & WANT_ROWS) || report->request.kind != ROWS_HEAP)
+        return;
+    if (holdings_are_a_tree(report->request.by))
+        add_to_callers(scan, &call, &counts, bins, read_sizes(scan, entry, bins));
+    else
         rows_add_blocks(report, &call, &counts, bins, read_sizes(scan, entry, bins));
 }
 
