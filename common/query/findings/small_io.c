@@ -17,9 +17,10 @@ static void find_small_io(struct report *report, const struct row *row)
     FINDING_SENTENCE(text);
     uint64_t each = (bytes + calls / 2) / calls;
     phrase_group(&text, report, row->key.group);
-    text_format(&text, " made %s %s calls of %s%lu byte%s each on %s (%s in all)", COUNT(calls),
-                function->name, bytes % calls ? "about " : "", each, plural(each), file,
-                DURATION(row->counts.total_ns));
+    text_format(&text, " made %s %s calls of %s%lu byte%s each on %s", COUNT(calls), function->name,
+                bytes % calls ? "about " : "", each, plural(each), file);
+    if (row->counts.total_ns)
+        text_format(&text, " (%s in all)", DURATION(row->counts.total_ns));
     finding_add(report, row->counts.total_ns, &text);
     finding_ask(report, "--by file,site --sort calls", function->name);
 }

@@ -93,7 +93,9 @@ def test_a_finding_ends_with_a_command_to_paste(cprof, spender, tmp_path, name):
 
 def test_timing_off_still_shows_the_calls(cprof, spender):
     screen = cprof.preload([spender, "bytewise"], timing="off").stderr
-    assert re.search(r" 2,000 .* write on ", screen) and "Timing was off" in screen
+    # One more write, beneath stdio, prints the workload's own time.
+    assert re.search(r" 2,001 .* write mostly on ", screen) and "Timing was off" in screen
+    assert "2,000 write calls" in screen and "0ns in all" not in screen
 
 
 @needs_samples
