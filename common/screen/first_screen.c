@@ -46,11 +46,10 @@ static void print_screen(const struct screen *screen)
     screen_footer(screen);
 }
 
-/* Prints the screen only if it fits. */
-static bool print_if_it_fits(struct screen screen)
+/* Returns whether the screen fits. If so, it is added to `out`, unless that is NULL. */
+static bool print_if_it_fits(struct screen screen, struct text *out)
 {
     TEXT_LOCAL(draft, DRAFT_BYTES);
-    struct text *out = screen.out;
     screen.out = &draft;
     print_screen(&screen);
     size_t lines = 0;
@@ -58,7 +57,8 @@ static bool print_if_it_fits(struct screen screen)
         lines += draft.bytes[i] == '\n';
     if (draft.cut || lines > SCREEN_LINES)
         return false;
-    text_append(out, draft.bytes, draft.size);
+    if (out)
+        text_append(out, draft.bytes, draft.size);
     return true;
 }
 
@@ -66,9 +66,14 @@ void first_screen_print(struct report *report, const struct summary_style *style
 {
     struct screen screen = {report, style ? *style : (struct summary_style){0}, .out = out};
     screen.width = screen.style.top ? 0 : SCREEN_COLUMNS;
-    for (; !screen.style.top && screen.squeeze < TIGHTEST; screen.squeeze++) {
-        if (print_if_it_fits(screen))
-            return;
-    }
-    print_screen(&screen);
+    /* A narrow terminal gets the same parts and rows, on more lines. */
+    size_t cells = grid_screen_width();
+    bool is_narrow = cells && cells < SCREEN_COLUMNS;
+    grid_set_screen_width(is_narrow ? 0 : cells);
+    while (!screen.style.top && screen.squeeze < TIGHTEST &&
+           !print_if_it_fits(screen, is_narrow ? NULL : out))
+        screen.squeeze++;
+    grid_set_screen_width(cells);
+    if (is_narrow || screen.style.top || screen.squeeze == TIGHTEST)
+        print_screen(&screen);
 }

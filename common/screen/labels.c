@@ -179,7 +179,9 @@ void label_line(struct text *text, struct report *report, const struct thread_gr
         [LEDGER_THROTTLED] = "throttled by its cgroup's CPU limit",
         [LEDGER_OWN] = "cprof's own code",
     };
-    text_add(text, starts[line->kind]);
+    const char *start = starts[line->kind], *aside = strstr(start, " (");
+    text_append(text, start,
+                aside && strlen(start) > room ? (size_t)(aside - start) : strlen(start));
     if (line->row) {
         add_call(text, report, line->row, room);
         add_inner_code(text, report, line);

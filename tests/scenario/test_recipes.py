@@ -44,6 +44,12 @@ def test_slow_io(follow):
     assert has_line(syncs, "fdatasync", "save_journal", "recipe_app.c"), syncs
 
 
+def test_busy_on_the_cpu(follow, build):
+    _, functions, lines = follow("Busy on the CPU", build.program("questions/sorter.cc", "-O0"))
+    assert "std::" in functions, functions
+    assert has_line(lines.splitlines()[1], "tally", "sorter.cc"), lines
+
+
 def test_lock_contention(follow):
     _, locks, holders = follow("Lock contention", "contend")
     assert has_line(locks, "pthread_mutex_lock", "40", "accounts"), locks

@@ -200,6 +200,15 @@ def test_cpu_shares_are_those_that_the_program_measured(cprof, python):
     assert run.report("--cpu", by="thread").row("strings")["thread"] == "the thread of strings"
 
 
+def test_a_sampled_function_s_module_is_its_own_file(cprof, python, tmp_path):
+    (tmp_path / "caller.py").write_text(
+        "import colorsys, time\n"
+        "while time.process_time() < 0.3:\n"
+        "    for _ in range(1000): colorsys.rgb_to_hls(0.1, 0.5, 0.7)\n")
+    report = cprof.preload([python, "caller.py"]).report("--cpu")
+    assert {row["module"] for row in report.rows("rgb_to_hls")} == {"colorsys.py"}
+
+
 @slow
 def test_cpu_shares_are_those_that_py_spy_finds(cprof, tmp_path):
     command = [sys.executable, SCRIPTS / "shares.py", "6"]

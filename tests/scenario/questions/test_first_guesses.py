@@ -32,6 +32,7 @@ def test_the_first_screen_wraps_at_the_terminal_s_width(cprof):
     findings = screen[screen.index("Findings"):screen.index("\nmain")].splitlines()
     assert "2,000 write calls of 1 byte each" in " ".join(" ".join(findings).split())
     assert all(len(line) <= 60 for line in findings if "cprof report" not in line)
+    assert "mpted, or" not in screen.replace("preempted", "")
 
 
 @pytest.mark.parametrize("form", ["table", "markdown"])

@@ -137,6 +137,7 @@ static const struct function *function_of(struct scan *scan, struct place *place
 static struct place *python_line(struct scan *scan, const struct code_frame *frame)
 {
     struct place *innermost = NULL, *via = NULL;
+    struct module *running = frame->function->module;
     for (; frame && !(frame->site && frame->site->interpreted && !frame->site->is_library);
          frame = frame->caller) {
         via = frame->site;
@@ -152,7 +153,7 @@ static struct place *python_line(struct scan *scan, const struct code_frame *fra
                             &(struct approach){map_get(&scan->names->stacks, scan->names->pool,
                                                        &stack, sizeof stack, sizeof stack),
                                                .library_depth = 1, .fallback = frame->site,
-                                               .module = frame->site->module});
+                                               .module = running});
 }
 
 /* The user's line that a sample's time belongs to. The outermost frame is _start or its like. */
