@@ -48,9 +48,9 @@ def against_heaptrack(rig: Rig) -> None:
 
 
 def sampled(rig: Rig) -> None:
-    for work, settings in ("", {}), (", with --skip @memory", {"skip": "@memory"}):
-        costs = added(rig, "malloc", {"off": rig.cprof(**settings),
-                                      "sampled": rig.cprof(heap="sampled", **settings)})
+    for work, skip in ("", ""), (", with --skip @memory", "@memory"):
+        costs = added(rig, "malloc", {"off": rig.cprof(skip=skip),
+                                      "sampled": rig.cprof(heap="sampled", skip=skip)})
         # A call is a malloc or a free, so an allocation is two.
         rig.table.figure(f"sampled: added to an allocation{work}",
                          2 * (costs["sampled"] - costs["off"]), at_most=2)
