@@ -80,7 +80,9 @@ static struct figure figure_of(const struct row *row, enum column_id id, uint64_
         text_format(&(struct text){figure.text, .capacity = sizeof figure.text}, "%lu", number);
     else if (columns[id].unit == UNIT_NS && (number || !columns[id].by))
         figure = screen_time(&row->counts, number);
-    else if (number || id == COLUMN_CALLS)
+    else if (id == COLUMN_CALLS)
+        figure = screen_count(row->key.function, number);
+    else if (number)
         figure = columns[id].unit == UNIT_BYTES ? figure_bytes(number) : figure_count(number);
     return figure;
 }

@@ -18,6 +18,8 @@ common_sources += files(
   'names.c',
   'phrase.c',
   'read/calls.c',
+  'read/cost/overhead.c',
+  'read/cost/savings.c',
   'read/cpu/code.c',
   'read/cpu/samples.c',
   'read/decode.c',

@@ -20,6 +20,7 @@ struct function {
     const char *library; /* the file name of the first library seen to define it, or NULL */
     uint32_t flags;      /* enum op_flag */
     bool selected;       /* by the request's patterns */
+    bool is_partial;     /* a budget stopped its counting, so its figures are too low */
 };
 
 static inline bool function_is_in(const struct function *function, const char *group)

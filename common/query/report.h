@@ -183,7 +183,7 @@ struct report {
     uint64_t busy_ns;                /* the lifetimes of all threads, less their idle waits */
     uint64_t cpu_ns, samples;        /* of all threads; the first is known only with `has_totals` */
     uint64_t cpu_wait_ns; /* how long threads were runnable but not running, where known */
-    uint64_t overhead_ns; /* what tracing added to the threads' time, estimated */
+    uint64_t overhead_ns; /* the CPU time that tracing added, estimated */
     /* The longest that any profile has of request.span, in whole intervals and from its start; and
      * what all threads did there, if the history was read. */
     struct period span;
@@ -191,9 +191,10 @@ struct report {
     bool span_lacks_cpu;
     date_writer *write_date; /* NULL for UTC */
     bool has_totals;
-    bool end_is_guess; /* it was killed at a moment that nobody saw */
-    bool estimated;    /* some row is */
-    bool damaged;      /* a gap says how */
+    bool end_is_guess;       /* it was killed at a moment that nobody saw */
+    bool estimated;          /* some row is */
+    bool has_partial_counts; /* some function is_partial */
+    bool damaged;            /* a gap says how */
 };
 
 /* The CPU time that the rows are a part of. */

@@ -31,6 +31,7 @@ void counts_add(struct counts *sum, const struct counts *part)
     sum->wait_ns += part->wait_ns;
     sum->hold_ns += part->hold_ns;
     sum->open_ns += part->open_ns;
+    sum->probe_ns += part->probe_ns;
     sum->nested_bytes += part->nested_bytes;
     sum->samples += part->samples;
     sum->estimated |= part->estimated;

@@ -14,6 +14,7 @@ struct counts {
     uint64_t nested_ns; /* what the total leaves out of recursive calls, to count it once */
     uint64_t contended, wait_ns, hold_ns;
     uint64_t open_ns;      /* the part of self_ns that is of calls which have not returned */
+    uint64_t probe_ns;     /* and the part that is cprof's own, estimated */
     uint64_t nested_bytes; /* those of `bytes` that an enclosing call reports too */
     /* In CPU rows, `calls` is how many samples had the code on their stack, and this how many
      * found it running. */

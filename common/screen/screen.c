@@ -66,6 +66,14 @@ struct figure screen_time(const struct counts *counts, uint64_t ns)
     return figure;
 }
 
+struct figure screen_count(const struct function *function, uint64_t calls)
+{
+    struct figure figure = {""};
+    struct text text = {.bytes = figure.text, .capacity = sizeof figure.text};
+    text_format(&text, "%s%s", COUNT(calls), function && function->is_partial ? "+" : "");
+    return figure;
+}
+
 void screen_gaps(const struct screen *screen, size_t most)
 {
     const struct list *gaps = &screen->report->gaps.entries;
@@ -100,7 +108,11 @@ void screen_missing_names(const struct screen *screen, size_t most)
 
 void screen_timing_note(const struct screen *screen)
 {
-    if (screen->report->estimated)
+    if (screen->report->has_partial_counts)
+        screen_text(screen, NULL,
+                    "~ marks times that are estimated or partial; + marks a count "
+                    "that the budget cut short");
+    else if (screen->report->estimated)
         screen_text(screen, NULL, "~ marks times estimated from samples; counts are exact");
     if (screen->report->timing == TIMING_OFF)
         screen_text(screen, NULL, "Timing was off: calls were only counted");

@@ -51,4 +51,7 @@ void screen_timing_note(const struct screen *screen);
 /* A duration, after a ~ if it is an estimate; "" if the calls were not timed. */
 struct figure screen_time(const struct counts *counts, uint64_t ns);
 
+/* A count of calls, marked if there were more. The function may be NULL. */
+struct figure screen_count(const struct function *function, uint64_t calls);
+
 #endif

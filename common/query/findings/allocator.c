@@ -1,5 +1,6 @@
 #include "common/query/findings/allocator.h"
 
+#include "common/query/figures.h"
 #include "common/query/findings/finding.h"
 
 enum { ALLOCATOR_CALLS = 1000000, WEIGHT_NS = 250 * FINDING_MS };
@@ -11,7 +12,7 @@ static void find_allocator(struct report *report, const struct thread_group *gro
         if (!function_is_in(row->key.function, "@memory"))
             continue;
         counts_add(&sum, &row->counts);
-        sum.self_ns -= row->queued_ns;
+        sum.self_ns -= least_of(row->queued_ns + row->counts.probe_ns, row->counts.self_ns);
     }
     if (group->allocator.calls < ALLOCATOR_CALLS || sum.self_ns < WEIGHT_NS ||
         sum.self_ns < finding_working_ns(group) / 2)

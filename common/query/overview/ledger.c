@@ -18,6 +18,7 @@ struct books {
     uint64_t code_ns;        /* their sum */
     uint64_t own_ns;         /* all of cprof's code */
     uint64_t own_outside_ns; /* the part that no call's duration covers, estimated */
+    uint64_t own_inside_ns;  /* what the calls' lines have been relieved of */
     uint64_t samples[2];     /* of code outside calls, and of the rest */
     uint64_t sampled_ns;
 };
@@ -124,7 +125,7 @@ static void sort_samples(struct books *books, struct map *inner)
     gather_by_name(books);
 }
 
-/* Returns the time of the lines. A range that is started and stopped by its id has no children,
+/* Returns the time of the rows. A range that is started and stopped by its id has no children,
  * whatever it spans, so annotations get no more than the calls leave. */
 static uint64_t add_rows(struct books *books, struct map *inner)
 {
@@ -143,9 +144,13 @@ static uint64_t add_rows(struct books *books, struct map *inner)
         line.kind = is_annotation ? LEDGER_ANNOTATED : line.kind;
         line.ns = part_of(row->counts.self_ns, is_annotation ? left_ns : group->lifetime_ns,
                           is_annotation ? group->annotated_ns : timed_ns);
+        sum_ns += line.ns;
+        uint64_t probe_ns = part_of(line.ns, row->counts.probe_ns, row->counts.self_ns);
+        books->own_inside_ns += probe_ns;
+        line.ns -= probe_ns;
         line.code = code ? code->heaviest : NULL;
         line.cpu_ns = code ? least_of(part_of(code->ns, line.ns, code->self_ns), line.ns) : 0;
-        sum_ns += add_line(books, line) ? line.ns : 0;
+        add_line(books, line);
     }
     return sum_ns;
 }
@@ -198,15 +203,17 @@ static uint64_t divide_rest(struct books *books, uint64_t left_ns)
     /* A thread is preempted wherever it runs. Without samples, that is all there is to go by. */
     uint64_t fair_ns = part_of(group->runnable_ns, left_ns, thread_group_busy_ns(group));
     uint64_t queued_ns = books->sampled_ns ? 0 : take(&left_ns, fair_ns);
-    uint64_t code_ns = take(&left_ns, books->code_ns);
-    uint64_t own_ns = take(&left_ns, books->own_outside_ns);
+    /* Nor do they show the probes, of which as much lies between the calls as within them. */
+    uint64_t own_ns = books->sampled_ns ? 0 : take(&left_ns, books->own_inside_ns);
+    uint64_t code_ns = take(&left_ns, excess_of(books->code_ns, own_ns));
+    own_ns += take(&left_ns, books->own_outside_ns);
     if (group->has_totals)
         queued_ns += take(&left_ns, group->runnable_ns - queued_ns);
-    own_ns += take(&left_ns, books->own_ns - own_ns);
+    own_ns += take(&left_ns, excess_of(books->own_ns, own_ns + books->own_inside_ns));
     code_ns += take(&left_ns,
                     least_of(sampling_error_ns(books), excess_of(group->cpu_ns, code_ns + own_ns)));
     add_code(books, code_ns);
-    add_line(books, (struct ledger_line){LEDGER_OWN, .ns = own_ns});
+    add_line(books, (struct ledger_line){LEDGER_OWN, .ns = own_ns + books->own_inside_ns});
     bool waited = group->major_faults < MANY_FAULTS && uses_openmp(group);
     add_line(books, (struct ledger_line){waited ? LEDGER_WAIT : LEDGER_ELSEWHERE, .ns = left_ns});
     return queued_ns;

@@ -5,6 +5,7 @@
 
 #include "common/format/histogram.h"
 #include "common/format/waiting.h"
+#include "common/query/read/cost/overhead.h"
 #include "common/query/read/decode.h"
 #include "common/query/read/gaps.h"
 #include "common/query/read/history/dated_calls.h"
@@ -17,9 +18,6 @@ enum { LONG_WAIT_FACTOR = 1000 };
 
 /* How many levels may lie between a call and one that reports its bytes again. */
 enum { DEEPEST_RELAY = 8 };
-
-/* Counting a call without timing it costs about this fraction of the whole probe. */
-enum { UNTIMED_PROBE_DIVISOR = 6 };
 
 /* A lane, while its records are read. */
 struct lane_reading {
@@ -173,7 +171,6 @@ static struct counts counts_of(struct lane_reading *reading, const struct node *
 static void add_to_thread(struct lane_reading *reading, const struct call *call,
                           const struct counts *counts)
 {
-    const struct reader *reader = reading->scan->reader;
     const struct function *function = call->function;
     struct thread *thread = call->thread;
     thread->calls += counts->calls;
@@ -193,9 +190,6 @@ static void add_to_thread(struct lane_reading *reading, const struct call *call,
         reading->lane->traced_io_bytes += counts->bytes * (copies ? 2 : 1);
     if (call_enters_mpi(call))
         reading->lane->process->mpi_ns += counts->total_ns;
-    uint64_t probes =
-        counts->timed && !counts->estimated ? counts->calls : counts->calls / UNTIMED_PROBE_DIVISOR;
-    reading->scan->report->overhead_ns += reader_ns(reader, probes * reader->header->probe_ticks);
 }
 
 /* Adds the calls that stayed with a record, or those of its variant. Returns how many were timed.
@@ -211,6 +205,8 @@ static uint64_t add_part(struct lane_reading *reading, const struct profile_reco
     struct counts counts = counts_of(reading, node, &call, part, calls);
     if (!calls && !counts.total_ns && !counts.bytes && !counts.hold_ns)
         return counts.timed;
+    overhead_add_calls(reading->scan, record, part, &counts);
+    counts.estimated |= call.function->is_partial;
     uint64_t mean_ns = counts.timed ? counts.total_ns / counts.timed : 0;
     call.idle =
         call_is_idle(&call, mean_ns) || call_is_idle(&call, counts.max_ns / LONG_WAIT_FACTOR);

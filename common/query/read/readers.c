@@ -1,8 +1,11 @@
 #include "common/query/read/readers.h"
 
+#include "common/format/budget.h"
 #include "common/format/heap.h"
 #include "common/format/history.h"
 #include "common/query/read/calls.h"
+#include "common/query/read/cost/overhead.h"
+#include "common/query/read/cost/savings.h"
 #include "common/query/read/cpu/samples.h"
 #include "common/query/read/events.h"
 #include "common/query/read/heap/owners.h"
@@ -14,6 +17,7 @@
 static const struct data_reader {
     const char *section; /* the profile_section that announces the data; NULL if all have it */
     unsigned want;       /* it runs if the request wants any of these; 0 for always */
+    void (*begin_profile)(struct scan *scan);
     void (*add_lane)(struct scan *scan, struct lane *lane);
     void (*add_process)(struct scan *scan, struct process *process);
     void (*add_profile)(struct scan *scan);
@@ -24,6 +28,8 @@ static const struct data_reader {
     {.want = WANT_SLOWEST, .add_lane = slowest_add_lane, .add_process = slowest_add_frames},
     {.want = WANT_OVERVIEW, .add_lane = stalls_add_lane},
     {.add_process = unfinished_add_process},
+    {.add_profile = overhead_add_profile},
+    {.section = PROFILE_SECTION_BUDGET, .begin_profile = savings_begin_profile},
     {.section = PROFILE_SECTION_CPU},
     {.section = PROFILE_SECTION_HEAP, .add_process = owners_add_process},
     {.section = PROFILE_SECTION_HISTORY},
@@ -58,6 +64,10 @@ void readers_find_sections(struct scan *scan)
         else
             report_gap(scan->report, "unknown-section", name,
                        "written by a newer cprof, and left out; upgrade to read it", 1);
+    }
+    for (size_t i = 0; i < READERS; i++) {
+        if (readers[i].begin_profile && applies(scan, &readers[i]))
+            readers[i].begin_profile(scan);
     }
 }
 

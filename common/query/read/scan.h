@@ -24,6 +24,10 @@ struct scan {
     struct map heaps;                              /* for heap/owners.c */
     struct map code_frames;                        /* for cpu/code.c, */
     struct stack *code_stack;                      /* as is this room for one stack */
+    struct overhead_sums {                         /* for cost/overhead.c */
+        uint64_t cost, samples;
+        uint64_t cpu_ns, sampled_ns, own_ns; /* each is part of the one before */
+    } overhead;
 };
 
 /* One process of the kernel's, through all the programs that it ran, traced or not. */

@@ -2,6 +2,7 @@
 
 #include "common/query/figures.h"
 #include "common/query/overview/ledger.h"
+#include "common/query/read/cost/overhead.h"
 #include "common/query/read/cpu/code.h"
 #include "common/query/read/decode.h"
 #include "common/query/read/history/pieces.h"
@@ -55,6 +56,7 @@ static void add_time(struct scan *scan, struct code_frame *frame, const struct c
     if (!frame || !ns)
         return;
     report->samples += samples;
+    overhead_add_samples(scan, frame->is_own, samples, ns);
     if (inside->thread->group)
         ledger_add_code(report, frame, inside, samples, ns);
     if (report->request.want & WANT_ROWS && report->request.kind == ROWS_CPU &&

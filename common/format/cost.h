@@ -1,0 +1,49 @@
+/* What tracing costs, for the estimate in a report and for CPROF_BUDGET.
+ *
+ * The unit is an eighth of profile_header.probe_ticks, which each run measures in a hot loop. The
+ * figures are fitted to real programs, where a probe also misses caches and mispredicts. */
+#ifndef CPROF_COMMON_FORMAT_COST_H
+#define CPROF_COMMON_FORMAT_COST_H
+
+#include "common/format/format.h"
+
+enum {
+    COST_PROBE = 8,
+    COST_CLOCK = 6,      /* the part of a probe that an untimed call is spared */
+    COST_INLINE = 9,     /* a timed call of the allocator or on a free lock, or an annotation */
+    COST_STUB = 16,      /* one outside the catalog */
+    COST_BLOCKING = 24,  /* one that may enter the kernel */
+    COST_THROUGH = 5,    /* more, if library code made it */
+    COST_PYTHON = 64,    /* more, if its site is a line of Python */
+    COST_SLOW_END = 24,  /* more, if its duration is of a kind that its record has not had */
+    COST_SITE = 2400,    /* a new record: its names, its pages, and reading it for the table */
+    COST_FILE = 1000,    /* the same for one that differs from another in its file alone */
+    COST_SAMPLE = 16000, /* a CPU sample: the signal, the kernel's totals and the walk */
+    COST_THREAD = 6000,
+    COST_FORK = 32000,
+    COST_PROGRAM = 240000, /* at most: loading the library, joining the run and leaving it */
+};
+
+static inline uint64_t cost_ticks(const struct profile_header *header, uint64_t cost)
+{
+    return cost * header->probe_ticks / COST_PROBE;
+}
+
+/* Of one timed call of a record, whose op has this class and these flags. */
+static inline uint64_t cost_of_call(const struct profile_record *record, unsigned op_class,
+                                    unsigned op_flags, bool is_in_python)
+{
+    uint64_t cost = op_class == OP_FUNCTION ? COST_STUB
+                    : op_flags & OP_NEVER_BLOCKS || op_class_is_annotation(op_class)
+                        ? COST_INLINE
+                        : COST_BLOCKING;
+    /* No address has the top bit, which marks a key that a walk has made. */
+    return cost + (is_in_python ? COST_PYTHON : record->key_site >> 63 ? COST_THROUGH : 0);
+}
+
+static inline bool cost_is_of_file(const struct profile_record *record, unsigned op_flags)
+{
+    return op_flags & OP_ON_FILE && record->subject;
+}
+
+#endif

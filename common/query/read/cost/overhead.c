@@ -1,0 +1,78 @@
+#include "common/query/read/cost/overhead.h"
+
+#include "common/format/cost.h"
+#include "common/format/interpreted.h"
+#include "common/query/figures.h"
+
+/* The prices are about as near the truth as this many samples would be. */
+enum { WORTH_IN_SAMPLES = 100 };
+
+static uint64_t ns_of(const struct scan *scan, uint64_t cost)
+{
+    return reader_ns(scan->reader, cost_ticks(scan->reader->header, cost));
+}
+
+static bool is_in_python(struct scan *scan, const struct profile_record *record)
+{
+    const struct profile_site *site = READER_AT(scan->reader, struct profile_site, record->site);
+    return site && !site->module && site->address & SITE_INTERPRETED;
+}
+
+void overhead_add_calls(struct scan *scan, const struct profile_record *record,
+                        const struct profile_record *part, struct counts *counts)
+{
+    const struct profile_header *header = scan->reader->header;
+    const struct profile_node *node = READER_AT(scan->reader, struct profile_node, record->node);
+    const struct profile_op *op =
+        node ? READER_AT(scan->reader, struct profile_op, node->op) : NULL;
+    if (!op)
+        return;
+    uint64_t timed = part->flags & RECORD_ESTIMATED ? 0 : least_of(counts->timed, counts->calls);
+    uint64_t each = cost_of_call(record, op->op_class, op->flags, is_in_python(scan, record));
+    scan->overhead.cost += counts->calls * (each - COST_CLOCK) + timed * COST_CLOCK +
+                           (cost_is_of_file(record, op->flags) ? COST_FILE : COST_SITE);
+    /* An inner call has no readings of its own, so all of its probe lies between the operator's. */
+    uint64_t inside_ticks = excess_of(header->probe_ticks, header->probe_outer_ticks);
+    if (op->op_class == OP_FUNCTION && op->flags & OP_NEVER_BLOCKS)
+        inside_ticks += cost_ticks(header, COST_STUB - COST_CLOCK);
+    counts->probe_ns =
+        least_of(reader_ns(scan->reader, counts->timed * inside_ticks), counts->self_ns);
+}
+
+void overhead_add_samples(struct scan *scan, bool are_in_cprof, uint64_t samples, uint64_t ns)
+{
+    scan->overhead.samples += samples;
+    scan->overhead.sampled_ns += samples ? ns : 0;
+    scan->overhead.own_ns += are_in_cprof ? ns : 0;
+    scan->overhead.cpu_ns += ns;
+}
+
+/* No sample sees a program's start. The library is about half of the quickest that there can be. */
+static uint64_t starts_ns(const struct scan *scan)
+{
+    uint64_t program_ns = ns_of(scan, COST_PROGRAM), programs = 0, cost = 0;
+    LIST_EACH (const struct process, process, &scan->processes) {
+        programs += !process->entry->forked;
+        cost += process->entry->forked ? COST_FORK : 0;
+        LIST_EACH (const struct lane, lane, &process->lanes) {
+            cost += lane->entry->tid == process->entry->pid
+                        ? 0
+                        : COST_THREAD * (lane->entry->merged + 1UL);
+            if (lane->entry->earlier_cpu_ns)
+                program_ns = least_of(program_ns, lane->entry->earlier_cpu_ns * 3 / 5);
+        }
+    }
+    return programs * program_ns + ns_of(scan, cost);
+}
+
+void overhead_add_profile(struct scan *scan)
+{
+    const struct overhead_sums *sums = &scan->overhead;
+    uint64_t priced_ns = ns_of(scan, sums->cost);
+    /* Samples speak only for the CPU time that they cover. */
+    uint64_t covered_ns = part_of(priced_ns, sums->sampled_ns, sums->cpu_ns);
+    uint64_t weights = sums->samples + WORTH_IN_SAMPLES;
+    scan->report->overhead_ns += priced_ns - part_of(covered_ns, sums->samples, weights) +
+                                 part_of(sums->own_ns, sums->samples, weights) +
+                                 ns_of(scan, sums->samples * COST_SAMPLE) + starts_ns(scan);
+}

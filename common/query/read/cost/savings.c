@@ -1,0 +1,81 @@
+#include "common/query/read/cost/savings.h"
+
+#include "common/format/budget.h"
+#include "common/query/figures.h"
+#include "common/query/read/decode.h"
+#include "common/query/read/gaps.h"
+
+/* All that was given up of one function, or of none. */
+struct history {
+    const struct function *function;
+    uint64_t from_ns[SAVING_KINDS]; /* 1 more than the moment; 0 for never */
+};
+
+static void find_savings(struct scan *scan, const struct profile_budget *budget, struct map *found)
+{
+    const struct profile_saving *entry;
+    for (profile_ref ref = reader_follow(&budget->savings);
+         (entry = READER_VISIT(scan->reader, struct profile_saving, ref)); ref = entry->next) {
+        const struct node *node = entry->op ? decode_op(scan, entry->op) : NULL;
+        const struct function *function = node ? node->path->function : NULL;
+        struct history *history =
+            map_get(found, scan->scratch, &function, sizeof(void *), sizeof *history);
+        uint32_t kind = entry->kind;
+        /* The list is newest first, so the earliest stays. */
+        if (history && kind < SAVING_KINDS)
+            history->from_ns[kind] = reader_moment(scan->reader, entry->ticks) + 1;
+    }
+}
+
+static void add_function(struct scan *scan, const struct history *history, const char *reason)
+{
+    const uint64_t *from_ns = history->from_ns;
+    struct function *function = (struct function *)history->function;
+    TEXT_LOCAL(detail, 256);
+    text_add(&detail, reason);
+    if (from_ns[SAVING_TIMING])
+        text_format(&detail, ", timed by samples from %s on", DURATION(from_ns[SAVING_TIMING]));
+    if (from_ns[SAVING_COUNTING]) {
+        text_format(&detail, ", not counted from %s on%s", DURATION(from_ns[SAVING_COUNTING]),
+                    function->flags & OP_ACQUIRES ? " unless it had to wait" : "");
+        function->is_partial = scan->report->has_partial_counts = true;
+    }
+    report_gap(scan->report,
+               gaps_kind_name(function->is_partial ? GAP_UNTRACED_CALLS : GAP_UNTIMED_CALLS),
+               function->name, detail.bytes, 1);
+}
+
+static void add_others(struct scan *scan, const uint64_t *from_ns, const char *reason)
+{
+    if (from_ns[SAVING_NAMES])
+        report_gap(scan->report, gaps_kind_name(GAP_FOLDED_DETAIL), "files",
+                   names_format(scan->names,
+                                "%s, those that were little used share a row from %s on", reason,
+                                DURATION(from_ns[SAVING_NAMES])),
+                   0);
+    if (from_ns[SAVING_SPENT])
+        report_gap(scan->report, "over-budget", "",
+                   names_format(scan->names,
+                                "by %s, IO, waits and annotations alone cost more than the budget; "
+                                "--skip leaves some out",
+                                DURATION(from_ns[SAVING_SPENT])),
+                   1);
+}
+
+void savings_begin_profile(struct scan *scan)
+{
+    const struct profile_section *section = scan_section(scan, PROFILE_SECTION_BUDGET);
+    const struct profile_budget *budget = (const struct profile_budget *)section->data;
+    if (!reader_span(scan->reader, scan_ref(scan, section), sizeof *section + sizeof *budget))
+        return;
+    struct map found = {0};
+    find_savings(scan, budget, &found);
+    const char *reason =
+        names_format(scan->names, "for the budget of %s", SHARE(budget->share, BUDGET_WHOLE));
+    LIST_EACH (const struct history, history, &found.entries) {
+        if (history->function)
+            add_function(scan, history, reason);
+        else
+            add_others(scan, history->from_ns, reason);
+    }
+}
