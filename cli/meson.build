@@ -53,6 +53,7 @@ cli_sources = files(
   'term/progress.c',
 )
 subdir('inside')
+subdir('cmd/attach')
 subdir('model/debug')
 subdir('output/export')
 subdir('output/page')

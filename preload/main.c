@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "preload/attach/entry.h"
 #include "preload/hook/hook.h"
 #include "preload/python/interpreter.h"
 #include "preload/record/lanes.h"
@@ -9,6 +10,7 @@
 #include "preload/runtime/ending.h"
 #include "preload/runtime/inheritance.h"
 #include "preload/runtime/runtime.h"
+#include "preload/sys/attachment.h"
 #include "preload/thread/lane.h"
 #include "preload/wrap/call/next.h"
 #include "preload/wrap/streams/beneath.h"
@@ -26,6 +28,23 @@ static void on_quick_exit(void)
     ending_finish(0);
 }
 
+static void open_doors(void)
+{
+    static LASTING bool watches_exit;
+    stacks_start();
+    beneath_streams_start();
+    hook_start();
+    if (watches_exit)
+        return;
+    watches_exit = true;
+    guard_raise();
+    /* Registered before the loader's own handler, this runs after every library's destructors. */
+    on_exit(on_program_exit, NULL);
+    at_quick_exit(on_quick_exit);
+    pthread_atfork(NULL, NULL, runtime_forked);
+    guard_lower();
+}
+
 __attribute__((constructor)) static void on_load(void)
 {
     if (!hook_loader_was_called())
@@ -36,14 +55,12 @@ __attribute__((constructor)) static void on_load(void)
     if (!traced)
         return;
     lane_own();
-    stacks_start();
     python_start();
-    beneath_streams_start();
-    hook_start();
-    guard_raise();
-    /* Registered before the loader's own handler, this runs after every library's destructors. */
-    on_exit(on_program_exit, NULL);
-    at_quick_exit(on_quick_exit);
-    pthread_atfork(NULL, NULL, runtime_forked);
-    guard_lower();
+    open_doors();
+}
+
+EXPORT long on_attach(int action, int profile_fd, int request_fd) __asm__(ATTACH_ENTRY);
+long on_attach(int action, int profile_fd, int request_fd)
+{
+    return entry_act(action, profile_fd, request_fd, open_doors);
 }

@@ -7,6 +7,7 @@ foreach layer : ['sys', 'profile', 'unwind', 'thread', 'python', 'through', 'his
 endforeach
 subdir('hook')
 subdir('annotate')
+subdir('attach')
 
 preload_includes = [root, include_directories(arch)]
 # Wrappers must be unwindable, call nothing behind our back, and see libc's plain names.

@@ -11,6 +11,9 @@
 /* long ENTRY(action, profile descriptor, request descriptor), which returns 0 or -errno. */
 #define ATTACH_ENTRY "cprof_attach_entry"
 
+/* That of the CPU timers, as in preload/cpu/timer_signal.h. */
+enum { ATTACH_TIMER_SIGNAL = 33 };
+
 enum attach_action {
     /* No thread may be running the library's code. -EBUSY: another command is attached. -EAGAIN: a
      * dead one was until now. -EPROTO: the library is of another version. */

@@ -12,6 +12,7 @@
 #include "preload/profile/mapping.h"
 #include "preload/profile/op.h"
 #include "preload/profile/run_settings.h"
+#include "preload/sys/attachment.h"
 #include "preload/sys/hash.h"
 
 enum { NAMED_GAPS_PER_MODULE = 100, HEADROOM_PER_HOOK_BYTES = 160, HEADROOM_LIMIT_BYTES = 1 << 20 };
@@ -40,8 +41,9 @@ static bool precedes_self(const struct module *module)
 static bool bring_to_wrapper(struct reference *reference)
 {
     struct definition wrapper = scope_own(module_self, reference->name, reference->version);
-    if (!wrapper.module || scope_next(module_self, reference->name, reference->version).module !=
-                               reference->definition.module)
+    if (attachment.number || !wrapper.module ||
+        scope_next(module_self, reference->name, reference->version).module !=
+            reference->definition.module)
         return false;
     reference->address = elf_address(&module_self->symbols, wrapper.symbol);
     return true;

@@ -1,6 +1,7 @@
 #include "preload/python/interpreter.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <string.h>
 
 #include "common/base/text.h"
@@ -202,4 +203,32 @@ bool python_note_key(const pthread_key_t *key)
     /* Pairs with the acquire in peek_begin(). */
     __atomic_store_n(&python_running, python, __ATOMIC_RELEASE);
     return true;
+}
+
+/* Its key is the one under which the calling thread has its state. */
+static void find_key(const struct module *module)
+{
+    void *(*get_state)(void) = (void *(*)(void))address_in(module, "PyGILState_GetThisThreadState");
+    int (*has_begun)(void) = (int (*)(void))address_in(module, "Py_IsInitialized");
+    if (!get_state || !has_begun || !has_begun())
+        return;
+    static struct python_key found;
+    const void *state = get_state();
+    while (state && found.key < PTHREAD_KEYS_MAX && pthread_getspecific(found.key) != state)
+        found.key++;
+    found.is_made = state && found.key < PTHREAD_KEYS_MAX;
+    if (!found.is_made)
+        note_unread(module, "the thread that cprof borrowed was not one of Python's; attach again");
+    else if (python_note_key((const pthread_key_t *)variable(module, "_PyRuntime")))
+        ((struct python_interpreter *)python_running)->state_key = &found;
+}
+
+void python_start_late(void)
+{
+    struct module module;
+    for (const struct link_map *map = first_of(elf_self()); map && !python_running;
+         map = map->l_next)
+        if ((!map->l_prev || !strncmp(text_basename(map->l_name), "libpython", 9)) &&
+            open_module(&module, map))
+            find_key(&module);
 }

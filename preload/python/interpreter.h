@@ -39,4 +39,7 @@ void python_start(void);
  * start, however it was loaded. Returns whether one has. The runtime is ready. */
 bool python_note_key(const pthread_key_t *key);
 
+/* In place of both, for an interpreter that was running before cprof came. */
+void python_start_late(void);
+
 #endif

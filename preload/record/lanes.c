@@ -5,21 +5,24 @@
 
 #include "common/base/kernel.h"
 #include "preload/history/history.h"
+#include "preload/profile/clock.h"
 #include "preload/profile/crowd.h"
 #include "preload/profile/gap.h"
 #include "preload/profile/gate.h"
 #include "preload/profile/mapping.h"
 #include "preload/profile/process.h"
 #include "preload/profile/run_settings.h"
+#include "preload/record/frames.h"
 #include "preload/record/record.h"
 #include "preload/record/succession.h"
 #include "preload/record/timeline.h"
-#include "preload/sys/arena.h"
+#include "preload/sys/attachment.h"
 #include "preload/sys/side_stack.h"
 #include "preload/sys/signals.h"
 #include "preload/thread/descriptor_turns.h"
 #include "preload/thread/end_key.h"
 #include "preload/thread/lane.h"
+#include "preload/thread/lane_pool.h"
 #include "preload/thread/thread.h"
 
 enum {
@@ -132,6 +135,7 @@ static bool bind(struct lane *lane, struct profile_process *process, int tid,
         return false;
     lane->process = process;
     lane->tid = tid;
+    lane->awaits_thread = false;
     lane->thread->handle = pthread_self();
     lane->detour &= ~(uint64_t)LANE_SHARED;
     lane->countdown_step = run_settings.timing != TIMING_OFF;
@@ -142,11 +146,6 @@ static bool bind(struct lane *lane, struct profile_process *process, int tid,
     lane->thread->hold_capacity = lane->hold_capacity;
     lane_publish_frames(lane);
     return true;
-}
-
-static struct lane *lane_make(void)
-{
-    return arena_claim((sizeof(struct lane) + 63) & ~(size_t)63);
 }
 
 /* A thread makes calls after its last destructor, so only the kernel can say that it has gone. */
@@ -177,7 +176,8 @@ static struct lane *adopt(int tid)
     struct lane *lane = reuse(tid);
     if (lane)
         return bind(lane, process_self, tid, NULL) ? lane : &lane_closed;
-    if (!(lane = __atomic_exchange_n(&unbound, NULL, __ATOMIC_ACQ_REL)) && !(lane = lane_make()))
+    if (!(lane = __atomic_exchange_n(&unbound, NULL, __ATOMIC_ACQ_REL)) &&
+        !(lane = lane_pool_take()))
         return &lane_closed;
     if (!bind(lane, process_self, tid, NULL)) {
         lane->thread = NULL;
@@ -205,13 +205,44 @@ static void start(struct lane *lane, uint64_t mask)
         starter(lane, mask);
 }
 
+struct lane *lane_prepare(int tid)
+{
+    struct lane *lane = adopt(tid);
+    if (!lane->thread)
+        return NULL;
+    lane->thread->start_ticks = process_self->start_ticks;
+    lane->thread->handle = 0;
+    lane->awaits_thread = true;
+    return lane;
+}
+
+static bool take_prepared(int tid, uint64_t mask)
+{
+    /* Pairs with the release in adopt(): a listed lane is whole. */
+    struct lane *lane = __atomic_load_n(&lane_list, __ATOMIC_ACQUIRE);
+    while (lane && !(lane->awaits_thread && lane->tid == tid))
+        lane = lane->next;
+    if (!lane)
+        return false;
+    lane->awaits_thread = false;
+    lane->thread->handle = pthread_self();
+    totals_take_over(&lane->totals);
+    frames_abandon(lane, lane->frames, UINTPTR_MAX - FRAME_KIND_MASK, clock_now());
+    lane_use(lane);
+    if (starter)
+        starter(lane, mask);
+    return true;
+}
+
 static void make_own(int tid, uint64_t mask)
 {
     /* Where signals could not be blocked, a handler's calls go to the spill meanwhile. */
     lane_use(&lane_closed);
-    lane_use(adopt(tid < 0 ? 0 : tid));
-    if (lane_locals.own->thread)
-        start(lane_locals.own, mask);
+    if (!attachment.number || !take_prepared(tid, mask)) {
+        lane_use(adopt(tid < 0 ? 0 : tid));
+        if (lane_locals.own->thread)
+            start(lane_locals.own, mask);
+    }
     end_key_watch();
 }
 
@@ -219,6 +250,7 @@ struct lane *lane_own(void)
 {
     if (UNLIKELY(!gate.ready))
         return NULL;
+    attachment_renew_thread();
     if (UNLIKELY(!lane_locals.own)) {
         uint64_t mask = signals_block(SIGNALS_ALL);
         if (!lane_locals.own)
@@ -230,7 +262,7 @@ struct lane *lane_own(void)
 
 static struct lane *bind_inner(struct lane *outer)
 {
-    if (!outer->inner && !(outer->inner = lane_make()))
+    if (!outer->inner && !(outer->inner = lane_pool_take()))
         return NULL;
     outer->inner->borrowed = outer->borrowed;
     return bind(outer->inner, outer->process, outer->tid, outer) ? outer->inner : NULL;
@@ -289,7 +321,7 @@ void lane_borrow(struct profile_process *process)
     struct lane *parent = lane_own(), *child = NULL;
     lane_use(&closed_for_child);
     if (parent && process &&
-        (child = parent->child = parent->child ? parent->child : lane_make())) {
+        (child = parent->child = parent->child ? parent->child : lane_pool_take())) {
         child->borrowed = true;
         if (bind(child, process, process->pid, NULL))
             lane_use(child);

@@ -11,6 +11,10 @@
  * is ready. */
 struct lane *lane_own(void);
 
+/* Makes a lane for another thread, which takes it at its first call and then ends the call that is
+ * open on it. NULL when out of room. */
+struct lane *lane_prepare(int tid);
+
 /* Runs `callback` on each thread that has just got its lane, with signals blocked. `mask` is the
  * one that the program set. There is one callback. */
 typedef void lane_starter(struct lane *lane, uint64_t mask);

@@ -118,3 +118,17 @@ void ending_abandon(void)
     process_set_state(lane_process(), PROCESS_REPLACED, 0);
     runtime_stop();
 }
+
+void ending_detach(void)
+{
+    if (gate.ready && !__atomic_exchange_n(&gate.finished, true, __ATOMIC_RELAXED)) {
+        sampler_stop();
+        run_finishers();
+        lane_end_all();
+        sampler_end_process();
+        /* See attach_has_left(). */
+        process_self->end_ticks = clock_now();
+        clock_refine(process_self->end_ticks);
+    }
+    runtime_stop();
+}

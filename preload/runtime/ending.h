@@ -17,6 +17,9 @@ void ending_hand_over(void);
 /* Stops tracing this process for good: it touches the profile no more. Open calls end unseen. */
 void ending_abandon(void);
 
+/* Stops tracing this process until the next attachment. Open calls stay open in the profile. */
+void ending_detach(void);
+
 /* Runs `finish` once in each process as it ends by exit or _exit, before any table is printed.
  * It must be async-signal-safe. There is room for four. */
 void ending_at_process_end(void (*finish)(void));

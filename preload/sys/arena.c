@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #include "common/base/kernel.h"
+#include "preload/sys/mapped_list.h"
 
 enum { FIRST_BYTES = 256 << 10, CHUNK_BYTES = 1 << 20, CHUNK_HEADER = 64 };
 
@@ -21,7 +22,10 @@ void *arena_map(size_t size)
 {
     long address =
         KERNEL(mmap, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return kernel_failed(address) ? NULL : (void *)address;
+    if (kernel_failed(address))
+        return NULL;
+    mapped_list_add((uintptr_t)address, size);
+    return (void *)address;
 }
 
 static struct chunk *current_chunk(void)

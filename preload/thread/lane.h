@@ -63,6 +63,7 @@ struct lane {
     struct totals totals;                     /* in a thread's own lane alone */
     int tid;
     bool is_shared;      /* other processes count in its entry, before or after this one */
+    bool awaits_thread;  /* made by an attachment, for a thread that has not come by yet */
     bool is_out_of_room; /* not even a coarse record could be made */
     bool borrowed;       /* a vfork child's: the process-wide tables are its parent's */
 };

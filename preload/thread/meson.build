@@ -3,6 +3,7 @@ recorder_sources += files(
   'descriptor_turns.c',
   'end_key.c',
   'lane.c',
+  'lane_pool.c',
   'open_guard.c',
   'readable.c',
   'thread.c',

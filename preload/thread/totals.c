@@ -100,6 +100,26 @@ bool totals_start(struct totals *totals, struct profile_thread *thread, int tid,
     return totals->latest.sleeps + totals->latest.preemptions >= MANY_SWITCHES;
 }
 
+void totals_start_for(struct totals *totals, struct profile_thread *thread, int tid,
+                      uint64_t runnable_ns)
+{
+    const struct totals *callers = own;
+    totals_start(totals, thread, tid, false);
+    own = callers;
+    take_reading(totals, &totals->latest);
+    totals->kernel_runnable_ns = runnable_ns;
+}
+
+void totals_take_over(struct totals *totals)
+{
+    struct totals_reading now = totals->latest;
+    own = totals;
+    take_reading(totals, &now);
+    totals->latest.major_faults = now.major_faults;
+    totals->latest.sleeps = now.sleeps - 1; /* it may have slept until now */
+    totals->latest.preemptions = now.preemptions;
+}
+
 static void note_stall(struct totals *totals, const struct totals_reading *now, uint64_t off_ns)
 {
     totals->stalls[totals->stall_count++ % TOTALS_STALLS] = (struct totals_stall){

@@ -53,6 +53,11 @@ static inline int totals_cpu_clock(int tid)
 bool totals_start(struct totals *totals, struct profile_thread *thread, int tid, bool follows_exec);
 void totals_read_earlier(void *totals);
 
+/* Begins for another thread, whose past is not to count. Once it comes by, it takes them over. */
+void totals_start_for(struct totals *totals, struct profile_thread *thread, int tid,
+                      uint64_t runnable_ns);
+void totals_take_over(struct totals *totals);
+
 /* Takes a reading, from any thread of the process. False if that cannot be done now. */
 bool totals_read(struct totals *totals);
 

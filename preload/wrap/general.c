@@ -15,6 +15,7 @@
 #include "preload/record/probe.h"
 #include "preload/record/probe_call.h"
 #include "preload/runtime/runtime.h"
+#include "preload/sys/attachment.h"
 #include "preload/sys/side_stack.h"
 #include "preload/thread/lane.h"
 #include "preload/thread/readable.h"
@@ -55,6 +56,8 @@ INLINE void prepare(struct wrap_call *call, enum catalog_id symbol, uintptr_t si
     call->file = 0;
     call->subject_is_late = call->reads_fifo = false;
     call->suspicion = SUSPECT_NOTHING;
+    attachment_check_command();
+    call->attachment = attachment.number;
     call->ready = LIKELY(gate.fast) || runtime_ready();
     call->selected = call->ready && (gate.modes[symbol] == GATE_FAST || choice_selects(symbol));
     call->next = next_of(symbol); /* which the choice may have changed */
@@ -229,8 +232,13 @@ static void end_with_effects(struct wrap_call *call)
 
 INLINE long end(struct wrap_call *call, long value)
 {
-    if (UNLIKELY(!call->ready || (!gate.ready && !runtime_ready())))
+    if (UNLIKELY(!call->ready))
         return value;
+    if (UNLIKELY(call->attachment != attachment.number || (!gate.ready && !runtime_ready()))) {
+        if (call->row->result == RETURNS_ENTRY && !errno)
+            errno = call->error;
+        return value;
+    }
     call->value = value;
     result_decode(call);
     if (UNLIKELY(call->row->result == RETURNS_ENTRY) && !errno)
@@ -288,6 +296,8 @@ long wrap_general(WORDS, enum catalog_id symbol, void *next, uintptr_t site, uin
 long wrap_resume(long a, long b, long c, long d, long value, enum catalog_id symbol,
                  struct probe_token token, uintptr_t position)
 {
+    if (attachment_thread_is_stale())
+        return value;
     struct wrap_call call = {.arguments = {a, b, c, d}, .token = token, .lock_state = LOCK_FREE};
     wrap_prepare(&call, symbol, 0, position);
     call.verdict = PROBE_OPEN;

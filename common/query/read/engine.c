@@ -1,5 +1,6 @@
 #include "common/query/read/engine.h"
 
+#include "common/format/attach.h"
 #include "common/query/figures.h"
 #include "common/query/findings/findings.h"
 #include "common/query/read/decode.h"
@@ -40,7 +41,7 @@ static void describe_first_profile(struct scan *scan, const char *path)
     /* After an exec, the last program names the process and says how it ended. */
     const struct process *last = scan->first->lineage->last;
     report->program = decode_text(scan, last->entry->program);
-    report->life = last->life;
+    report->life = attach_has_left(last->entry) ? LIFE_EXITED : last->life;
     report->end_is_guess = last->end_is_guess;
     report->exit_status =
         header->waited_status ? (uint8_t)(header->waited_status - 1) : last->entry->exit_status;
@@ -81,7 +82,8 @@ static void describe_run(struct scan *scan, const char *path)
                                  excess_of(process->entry->merged, process->entry->merged_replaced);
         if (process->end_ns > report->elapsed_ns)
             report->elapsed_ns = process->end_ns;
-        if (process->life == LIFE_RUNNING && !scan->reader->ending_pid) {
+        if (process->life == LIFE_RUNNING && !scan->reader->ending_pid &&
+            !attach_has_left(process->entry)) {
             report->life = LIFE_RUNNING;
             report->end_is_guess = false;
         }

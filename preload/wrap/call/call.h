@@ -33,6 +33,7 @@ struct wrap_call {
     bool subject_is_late; /* it is read once the call has shown that it can be */
     bool reads_fifo;
     uint8_t suspicion;                 /* enum suspicion */
+    uint32_t attachment;               /* the number of that in which it began */
     int subject_index;                 /* among the arguments, or -1 */
     const struct catalog_row *row;     /* the base name's */
     void *next;                        /* the real function, or NULL */

@@ -1,0 +1,16 @@
+cli_sources += files(
+  'attach.c',
+  'backtrace.c',
+  'borrow.c',
+  'errand.c',
+  'guest.c',
+  'host.c',
+  'obstacles.c',
+  'request.c',
+  'safe_point.c',
+  'seccomp.c',
+  'session.c',
+  'tasks.c',
+  host_machine.cpu_family() / 'machine.c',
+  '../../../preload' / arch / 'errand.S',
+)

@@ -1,0 +1,5 @@
+wrap_sources += files(
+  'entry.c',
+  'old_threads.c',
+  'renewal.c',
+)
