@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/base/quantity.h"
+#include "common/format/plan.h"
 #include "common/settings/pattern.h"
 
 #define SETTINGS_PATTERNS "globs, lib:GLOB, @memory, @file, @stdio, @net, @lock, @wait and @process"
@@ -178,6 +179,8 @@ static bool set(struct settings *settings, enum setting_id id, const char *value
         return set_patterns(&settings->only, value, culprit);
     case SETTING_THROUGH:
         return set_patterns(&settings->through, value, culprit);
+    case SETTING_INSIDE:
+        return set_patterns(&settings->inside, value, culprit);
     case SETTING_SKIP:
         return set_patterns(&settings->skip, value, culprit);
     case SETTING_OUTPUT:
@@ -233,8 +236,8 @@ void settings_parse(struct settings *settings, char *const *environment,
                     void (*complain)(const char *line))
 {
     const char *values[SETTING_COUNT] = {0};
-    for (; environment && *environment; environment++) {
-        const char *entry = *environment;
+    for (char *const *at = environment; at && *at; at++) {
+        const char *entry = *at;
         if (entry[0] != 'C' || entry[1] != 'P' || strncmp(entry, PREFIX, sizeof PREFIX - 1) != 0)
             continue;
         for (int id = 0; id < SETTING_COUNT; id++)
@@ -244,10 +247,12 @@ void settings_parse(struct settings *settings, char *const *environment,
     *settings =
         (struct settings){.cpu = true, .depth = UINT32_MAX, .stacks_ns = SETTINGS_NO_STACKS};
     settings->trace = settings->only = settings->skip = settings->through = "";
-    settings->output = settings->report = settings->log = "";
+    settings->inside = settings->output = settings->report = settings->log = "";
     for (int id = 0; id < SETTING_COUNT; id++)
         if (values[id])
             set_or_complain(settings, id, values[id], complain);
+    if (*settings->inside)
+        settings->plans = settings_variable(environment, PLAN_FOLDER_VARIABLE);
     if (!settings->max_size_bytes)
         settings->max_size_bytes = settings->timeline_bytes ? 16 * GIB : GIB;
 }

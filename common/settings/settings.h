@@ -21,7 +21,8 @@ enum setting_id {
 /* Strings point into the environment that was parsed, and are "" when unset. */
 struct settings {
     const char *trace, *only, *skip; /* pattern lists */
-    const char *through;             /* likewise */
+    const char *through, *inside;    /* likewise */
+    const char *plans;               /* with `inside`: the planner's folder, or NULL */
     const char *output;              /* with its % fields; "" for the default */
     const char *report;              /* a path; "" for stderr */
     const char *log;                 /* a path; "" for stderr */

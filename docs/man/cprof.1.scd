@@ -69,6 +69,11 @@ patterns.
 	Follow each block to its free: *exact* (the default with this flag), *sampled*
 	(estimates, cheap enough to leave on) or *off*.
 
+*--inside* _patterns_
+	Time these functions however they are reached: static functions, calls within
+	one library, calls through pointers. It needs symbols, and changes their first
+	bytes in memory. One that cannot be changed safely is named as a gap.
+
 *--through* _patterns_
 	The program's own wrappers, such as xmalloc: charge their calls to their
 	callers.
@@ -143,12 +148,16 @@ it prints the first screen: findings, unfinished calls and each busy thread.
 *-f*, *--format* _format_
 	*table*, *json* or *csv*.
 
-## cprof list [pattern...] [--program path]
+## cprof list [pattern...] [--program path [--inside]]
 
 Show the libc functions in the catalog, with their groups and aliases.
 
 *-p*, *--program* _path_
 	Show what the patterns would match in this program and its libraries.
+
+*--inside*
+	With *--program*: show the functions that *cprof run --inside* would time, those
+	that it would leave alone and why, and where they were inlined.
 
 ## cprof top [options] [profile...]
 

@@ -35,6 +35,10 @@ and the default applies.
 	Patterns for the program's own wrappers, such as xmalloc or lib:libglib\*.
 	Their calls are charged to their callers.
 
+*CPROF_INSIDE*
+	Patterns to time even where their own module calls them. Only *cprof*(1) can
+	plan that, and it names its plans in *CPROF_PLANS*. Otherwise it is a gap.
+
 *CPROF_OUTPUT*
 	The profile's path; its folders are created. *%e* is the program, *%p* the
 	pid, *%h* the host and *%r* the MPI or Slurm rank. An earlier profile there is

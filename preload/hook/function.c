@@ -14,6 +14,7 @@
 #include "preload/profile/run_settings.h"
 #include "preload/sys/attachment.h"
 #include "preload/sys/hash.h"
+#include "preload/unwind/moved_code.h"
 
 enum { NAMED_GAPS_PER_MODULE = 100, HEADROOM_PER_HOOK_BYTES = 160, HEADROOM_LIMIT_BYTES = 1 << 20 };
 
@@ -81,6 +82,10 @@ static enum function_verdict choose(const struct reference *reference, struct ho
                         scope_own(module_self, reference->name, NULL).module;
         return rule == RULE_REAL_CALLER && !exported ? FUNCTION_RETURNED : FUNCTION_LEFT;
     }
+    /* --inside counts every call of it already. */
+    if (moved_code_has_function(definition->module->moved,
+                                definition->module->symbols.bias + definition->symbol->st_value))
+        return FUNCTION_LEFT;
     if (rule == RULE_NEVER || library_is_sanitizer(definition->module->name))
         function_note_gap(reference, "instrumentation is never hooked");
     else if (!arch_symbol_is_hookable(definition->symbol))

@@ -98,6 +98,7 @@ void selection_start(void)
         (strlen(settings->trace) + strlen(settings->only) + strlen(settings->skip) + 3) / 2;
     if (*settings->trace || *settings->only || *settings->skip)
         selection.unmatched = arena_claim(most * sizeof *selection.unmatched);
+    selection.wide = *settings->inside;
     read_list(settings->trace, true);
     read_list(settings->only, true);
     read_list(settings->skip, false);

@@ -2,6 +2,7 @@
 
 #include "common/format/catalog.h"
 #include "preload/hook/hook.h"
+#include "preload/hook/inside/inside.h"
 #include "preload/hook/modules/scope.h"
 #include "preload/hook/selection.h"
 #include "preload/hook/slots.h"
@@ -26,6 +27,7 @@ static THREAD_LOCAL int expected_mode;
 static void run_job(void *context)
 {
     const struct job *job = context;
+    inside_apply_fresh(job->in_time);
     slots_hook_fresh(job->in_time);
     if (job->work)
         job->work(job->context);
@@ -113,6 +115,8 @@ static void finish(void)
 static void start(void *in_time)
 {
     selection_start();
+    inside_start();
+    inside_apply_fresh(in_time);
     slots_hook_fresh(in_time);
     check_allocators();
     check_for_go();

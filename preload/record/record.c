@@ -411,6 +411,14 @@ static bool is_folded(struct lane *lane, const struct probe_call *call)
 }
 
 /* An annotation stays where it was written. */
+/* Whoever times the interpreter's own functions wants their callers in its source. */
+static bool is_within_interpreter(const struct op *op, uintptr_t site)
+{
+    const struct python_interpreter *python = python_running;
+    return python && (uintptr_t)op->definition - python->start < python->bytes &&
+           arch_real_site(site) - python->start < python->bytes;
+}
+
 static bool may_look_through(const struct lane *lane, profile_ref context,
                              const struct probe_call *call)
 {
@@ -419,7 +427,7 @@ static bool may_look_through(const struct lane *lane, profile_ref context,
         return false;
     if (call->op >= CATALOG_COUNT)
         op_describe(call->op, &op);
-    return !op_class_is_annotation(op.op_class);
+    return !op_class_is_annotation(op.op_class) && !is_within_interpreter(&op, call->site);
 }
 
 profile_ref record_for(struct lane *lane, profile_ref context, const struct probe_call *call)

@@ -20,6 +20,7 @@
 #include "cli/cmd/run/library.h"
 #include "cli/cmd/run/options.h"
 #include "cli/cmd/run/target.h"
+#include "cli/inside/planner.h"
 #include "cli/model/folder.h"
 #include "cli/model/seal.h"
 #include "cli/term/message.h"
@@ -35,6 +36,7 @@ struct run {
     struct target target;
     struct store store;
     struct checkpoint checkpoint;
+    struct planner planner;
     struct rank rank;
     struct earlier earlier;
     char earlier_outside[PATH_MAX]; /* what `cprof report` without a path would have considered */
@@ -191,6 +193,7 @@ static int supervise(struct run *run)
     child_release(ticket.bytes);
     int exec_error;
     int status = child_wait(run->child, (struct child_chore){do_chores, run}, &exec_error);
+    planner_stop(&run->planner);
     /* The loader exits with 127 too, when a library is missing. */
     bool failed = exec_error || (status == W_EXITCODE(EXIT_NOT_FOUND, 0) && !has_begun(run));
     if (failed && run->store.header)
@@ -216,5 +219,8 @@ int cmd_run(int argc, char **argv)
     free(library);
     if (run.target.warning && run.settings.verbose >= 0)
         message("%s %s", run.target.image, run.target.warning);
+    if (*run.settings.inside &&
+        !planner_start(&run.planner, run.settings.inside, run.settings.skip))
+        return EXIT_CANNOT_START;
     return supervise(&run);
 }

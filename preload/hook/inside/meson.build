@@ -2,6 +2,7 @@ hook_sources += files(
   'advice.c',
   'apply.c',
   'fetch.c',
+  'inside.c',
   'jump.c',
   'nearby.c',
   'part.c',

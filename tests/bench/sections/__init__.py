@@ -1,10 +1,11 @@
 """The sections by name, in the order of a full run. Each one's docstring is its title."""
-from . import (accuracy, annotated, commands, gate, heap, history, page, per_call, programs,
-               python, startup, through)
+from . import (accuracy, annotated, commands, gate, heap, history, inside, page, per_call,
+               programs, python, startup, through)
 
 SECTIONS = {section.__name__: section for section in (
     per_call.catalog,
     per_call.symbols,
+    inside.inside,
     annotated.annotations,
     per_call.spread,
     per_call.options,
