@@ -6,12 +6,16 @@
 #include "cli/output/page/fact_keys.h"
 #include "cli/output/page/summary.h"
 
-/* The largest changes come first, so these lose the least. */
-enum { MOST_ROWS = 2000, MOST_STACKS = 20000 };
+/* The largest changes come first. */
+enum { MOST_ROWS = 2000 };
+
+/* Between the frames of a key that is a stack or a path, which start with the innermost. */
+#define FRAME_DIVIDER " < "
 
 unsigned diff_page_dimensions(enum row_kind kind)
 {
-    return kind == ROWS_CPU ? BY_STACK : BY_PATH | BY_SITE | BY_STACK;
+    /* Every sampled caller has a row by path, and so a verdict on its total. */
+    return kind == ROWS_CPU ? BY_PATH : BY_PATH | BY_SITE | BY_STACK;
 }
 
 static void put_verdict(struct json_object *object, const struct diff *diff, bool is_gated)
@@ -118,23 +122,46 @@ static void put_amounts(struct document *document, struct json_object *object,
              change->figures >> id & 1);
 }
 
+static struct branch *add_frames(struct branches *tree, struct branch *parent, const char *text)
+{
+    if (!text)
+        return parent;
+    struct names *names = &tree->report->names;
+    const char *divider = strstr(text, FRAME_DIVIDER);
+    if (!divider)
+        return branches_frame(tree, parent, names_string(names, text));
+    parent = add_frames(tree, parent, divider + strlen(FRAME_DIVIDER));
+    return branches_frame(tree, parent, names_text(names, text, (size_t)(divider - text)));
+}
+
+/* A pair has its keys only as texts, which are alike in all runs. */
+static struct branch *add_pair(struct branches *tree, const struct pair *pair)
+{
+    const char *const *keys = pair->keys, *divider = strstr(keys[COLUMN_PATH], FRAME_DIVIDER);
+    const char *scopes = divider ? divider + strlen(FRAME_DIVIDER) : NULL;
+    struct branch *branch = add_frames(tree, &tree->root, keys[COLUMN_STACK] ?: scopes);
+    if (!keys[COLUMN_STACK] && keys[COLUMN_SITE] != branch->name)
+        branch = branches_frame(tree, branch, keys[COLUMN_SITE]);
+    return branches_frame(tree, branch, keys[COLUMN_NAME]);
+}
+
 static void put_stacks(struct document *document, struct json_object *object,
                        const struct diff *stacks)
 {
-    struct list changes = stacks->changes;
-    changes.count = least_of(changes.count, MOST_STACKS);
-    put_number(object, "stackCount", stacks->changes.count);
-    struct json_object *all = put_array(object, "stacks");
-    LIST_EACH (const struct change, change, &changes) {
-        static const enum column_id parts[] = {COLUMN_PATH, COLUMN_SITE, COLUMN_STACK};
-        struct json_object *stack = push_object(all);
-        for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
-            put_text(stack, columns[parts[i]].name, change->pair->keys[parts[i]]);
-    }
+    struct report *report = stacks->sides[AFTER].reports[0];
+    const struct list *changes = &stacks->changes;
+    struct branches tree = {.report = report};
+    struct list leaves = {0};
+    LIST_EACH (const struct change, change, changes)
+        list_add(&leaves, report->pool, add_pair(&tree, change->pair));
+    frames_put(document, object, &tree, &leaves);
+    bool has_totals = report->request.kind == ROWS_CPU;
+    PUT_LIST(document, object, "totalChanged", const struct change, change, changes,
+             has_totals &&direction_of(change, COLUMN_TOTAL));
     struct json_object *measures = put_array(object, "measures");
     for (const struct flame_width *width = flame_widths; width->name; width++) {
-        if (width->kind == stacks->reports[AFTER]->request.kind)
-            put_amounts(document, flame_width_push(measures, width), &changes, width->column);
+        if (width->kind == report->request.kind)
+            put_amounts(document, flame_width_push(measures, width), changes, width->column);
     }
 }
 

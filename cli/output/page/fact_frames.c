@@ -1,6 +1,5 @@
 #include "cli/output/page/fact_frames.h"
 
-#include "cli/output/export/branches.h"
 #include "cli/output/page/fact_keys.h"
 #include "common/query/kinds.h"
 
@@ -66,28 +65,15 @@ static void put_measures(struct document *document, struct json_object *object, 
     }
 }
 
-/* A sampled function has a kind too: its module. */
-static bool is_call(const struct facts *facts, const struct branch *branch)
+void frames_put(struct document *document, struct json_object *object, struct branches *branches,
+                const struct list *leaves)
 {
-    return branch->kind && facts->report->request.kind != ROWS_CPU;
-}
-
-void fact_frames_put(struct document *document, struct json_object *object, struct facts *facts)
-{
-    struct pool *pool = facts->pool;
-    /* Branches are made from the report's rows, which the facts were taken from. */
-    struct list *rows = &facts->report->table.rows.entries, leaves = {0};
-    rows->count = 0;
-    LIST_EACH (struct fact, fact, &facts->all.entries)
-        list_add(rows, pool, &fact->row);
-    struct branches branches;
-    branches_start(&branches, facts->report);
-    LIST_EACH (const struct row, row, rows)
-        list_add(&leaves, pool, branches_call(&branches, &branches.root, row));
-
+    struct pool *pool = branches->report->pool;
     struct json_object *frames = put_object(object, "frames");
-    struct list ordered = branches_in_order(&branches);
+    struct list ordered = branches_in_order(branches);
     struct map places = {0}, names = {0};
+    /* A sampled function has a kind too: its module. */
+    bool has_calls = branches->report->request.kind != ROWS_CPU;
     LIST_EACH (const struct branch, branch, &ordered)
         number_of(&places, pool, branch);
     PUT_LIST(document, frames, "parent", const struct branch, branch, &ordered,
@@ -95,11 +81,25 @@ void fact_frames_put(struct document *document, struct json_object *object, stru
     PUT_LIST(document, frames, "name", const struct branch, branch, &ordered,
              number_of(&names, pool, branch->name) - 1);
     PUT_LIST(document, frames, "isCall", const struct branch, branch, &ordered,
-             is_call(facts, branch));
-    PUT_LIST(document, frames, "facts", const struct branch, leaf, &leaves,
+             has_calls && branch->kind);
+    PUT_LIST(document, frames, "leaves", const struct branch, leaf, leaves,
              number_of(&places, pool, leaf));
     struct json_object *texts = put_array(frames, "names");
     LIST_EACH (const struct numbered, name, &names.entries)
         push_text(texts, name->thing);
+}
+
+void fact_frames_put(struct document *document, struct json_object *object, struct facts *facts)
+{
+    /* Branches are made from the report's rows, which the facts were taken from. */
+    struct list *rows = &facts->report->table.rows.entries, leaves = {0};
+    rows->count = 0;
+    LIST_EACH (struct fact, fact, &facts->all.entries)
+        list_add(rows, facts->pool, &fact->row);
+    struct branches branches;
+    branches_start(&branches, facts->report);
+    LIST_EACH (const struct row, row, rows)
+        list_add(&leaves, facts->pool, branches_call(&branches, &branches.root, row));
+    frames_put(document, object, &branches, &leaves);
     put_measures(document, object, facts);
 }

@@ -61,7 +61,7 @@ static const char *key_of(struct matcher *matcher, struct report *report, const 
     if (id == COLUMN_STACK)
         text = column_stack_text(&report->names, row->key.stack, false);
     /* Sampled code without a symbol is named after its module and address. */
-    bool is_code = id == COLUMN_NAME && report->request.kind == ROWS_CPU;
+    bool is_code = (id == COLUMN_NAME || id == COLUMN_PATH) && report->request.kind == ROWS_CPU;
     if (may_name_a_binary(id) || (is_code && strpbrk(text, "+(")))
         text = renames_apply(&matcher->renames, names, text);
     if (columns[id].traits & HAS_ADDRESSES || is_code)

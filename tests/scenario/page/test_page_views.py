@@ -216,3 +216,14 @@ def test_a_diff_shows_what_grew_and_shrank(browser, cprof, build, tmp_path):
     assert "usleep" in browser.texts("#flame .same")
     browser.press("#flame button", "▲ access")
     assert "100 → 400 (+300%)" in readout(browser)
+
+
+def test_a_diff_of_cpu_time_marks_the_callers(browser, cprof, build, tmp_path):
+    paced, page = build.program("views/paced.c", "-O0"), tmp_path / "diff.html"
+    old, new = (cprof.preload([paced, "spin", 1, us]).profile for us in (10_000, 400_000))
+    page.write_text(cprof.cli("diff", "--cpu", "--format", "html", old, new).stdout)
+    browser.open(page)
+    assert "spin" in browser.texts("#slower a")
+    browser.press("#slower a", "spin")
+    assert browser.texts("#flame .more.found") == ["▲ spin"]
+    assert "▲ main" in browser.texts("#flame .more")

@@ -2,7 +2,7 @@
 import {h, legend, menu, notice, numberCell, table} from "./dom.js";
 import {flameGraph} from "./flame_graph.js";
 import {newRoot} from "./flame_tree.js";
-import {amounts} from "./numbers.js";
+import {amounts, indexes} from "./numbers.js";
 import {go, link} from "./selection.js";
 import {sentenceList} from "./summary_view.js";
 import {amount, count} from "./units.js";
@@ -37,11 +37,11 @@ function changeTable(diff, rows, id) {
     values.replace("->", "→"), direction !== 0 &&
       h("div", {class: direction > 0 ? "grew" : "shrank"},
         `${direction > 0 ? "▲" : "▼"} ${growth}`));
-  return h("div", {class: "scroller"}, h("table", {id},
+  return h("div", {class: "scroller"}, h("table", {id, class: "changes"},
     h("thead", {}, h("tr", {}, h("th", {}, "function"),
       used.map(i => h("th", {class: "number"}, diff.columns[i].title)))),
     h("tbody", {}, rows.map(row => h("tr", {},
-      h("td", {style: "min-width: 130px"}, link({view: "flame", search: row.name}, {}, row.name),
+      h("td", {}, link({view: "flame", search: row.name}, {}, row.name),
         h("span", {class: "faint"}, row.keys)),
       used.map(i => cell(row.cells[i])))))));
 }
@@ -62,7 +62,7 @@ export function changesView(diff, selection) {
     h("ul", {class: "findings", id: "notes"}, diff.notes.map(note => h("li", {}, note))),
     diff.run.length > 0 && table(["the run", "old", "new"], ["change"], diff.run.map(figure =>
       h("tr", {}, [figure.name, figure.old, figure.new].map(numberCell),
-        h("td", {}, figure.growth))), {id: "run"}),
+        h("td", {}, figure.growth))), {id: "run", class: "changes"}),
     ...sections,
     diff.changed > shown.length && h("div", {class: "controls"},
       `${count(diff.changed - shown.length)} more changed.`, diff.rows.length > top ?
@@ -75,27 +75,24 @@ export function changesView(diff, selection) {
 }
 
 /**
- * A stack's frames from the outermost.
- * @param {DiffData["stacks"][0]} keys
- */
-function framesOf({path, site, stack}) {
-  const [call, ...scopes] = path ? path.split(" < ") : [];
-  const callers = stack ? stack.split(" < ") : site && site !== scopes[0] ? [site] : [];
-  return [...call ? [call] : [], ...callers, ...stack ? [] : scopes].reverse();
-}
-
-/**
  * @param {DiffData} diff
  * @param {DiffData["measures"][0]} measure
  * @param {boolean} isOld whether the widths are the old run's
  */
-function treeOf(diff, measure, isOld) {
+function treeOf({frames, totalChanged}, measure, isOld) {
   const [before, after, changed] = [measure.old, measure.new, measure.changed].map(amounts);
-  const [widths, others] = isOld ? [before, after] : [after, before], root = newRoot();
-  diff.stacks.forEach((stack, i) => framesOf(stack)
-    .reduce((frame, name) => frame.child(name, "code"), root)
-    .add(widths[i], others[i], changed[i] && after[i] - before[i]));
-  return root;
+  const [widths, others] = isOld ? [before, after] : [after, before];
+  const places = [newRoot()], names = indexes(frames.name), leaves = indexes(frames.leaves);
+  indexes(frames.parent).forEach((parent, i) =>
+    places.push(places[parent].child(frames.names[names[i]], "code")));
+  leaves.forEach((leaf, i) =>
+    places[leaf].add(widths[i], others[i], changed[i] && after[i] - before[i]));
+  // Many small changes can each be within noise, while their sum is not.
+  indexes(totalChanged).forEach((hasChanged, i) => {
+    const frame = places[leaves[i]];
+    if (hasChanged) frame.moved = (frame.total - frame.other) * (isOld ? -1 : 1);
+  });
+  return places[0];
 }
 
 /**
@@ -128,7 +125,7 @@ export function diffFlameView(diff, selection) {
     diff.measures.filter(one => [one.old, one.new].some(l => amounts(l).some(Boolean)));
   const measure = measures.find(({name}) => name === selection.width) || measures[0];
   if (!measure) return [notice("Nothing was recorded.")];
-  const isOld = selection.side === "old", omitted = diff.stackCount - diff.stacks.length;
+  const isOld = selection.side === "old";
   const controls = [
     menu("width", "Width", measures.map(({name, title}) => [name, title]), measure.name,
       width => go({width})),
@@ -139,6 +136,5 @@ export function diffFlameView(diff, selection) {
     ...flameGraph(treeOf(diff, measure, isOld), selection, mannerOf(measure.unit, isOld), controls),
     legend([["more", "▲ more in the new run"], ["less", "▼ less"], ["same", "within noise"]]),
     h("p", {class: "faint"}, "What is gone from the new run shows with the old run's widths."),
-    omitted > 0 && notice(`The ${count(omitted)} stacks that changed least are left out.`),
   ];
 }

@@ -136,7 +136,8 @@ function searchField(root, buttons, graph, value, unit) {
   const mark = text => {
     const sought = text.trim().toLowerCase();
     /** @param {Frame} frame */
-    const matches = frame => !!sought && frame.name.toLowerCase().includes(sought);
+    const matches = frame =>
+      !!sought && frame.look !== "thread" && frame.name.toLowerCase().includes(sought);
     const total = sought ? totalOf(root, matches) : 0;
     outcome.textContent = sought && `${amount(total, unit)}, ${share(total, root.total)} of all`;
     graph.classList.toggle("searching", !!sought);

@@ -23,7 +23,7 @@ const MOST_RELATIVES = 8, MOST_HEAVIEST = 15;
 function grow(root, {facts, widths}, selection) {
   const {frames} = facts, cursor = new Cursor(facts, selection);
   const [leaves, parents, names, isCall] =
-    [frames.facts, frames.parent, frames.name, frames.isCall].map(indexes);
+    [frames.leaves, frames.parent, frames.name, frames.isCall].map(indexes);
   const [group, idle] = /** @type {KeyData[]} */ (["group", "idle"].map(key => keyOf(facts, key)));
   const groups = indexes(group.facts), idles = indexes(idle.facts);
   const waiting = idle.values.indexOf("true");
@@ -31,7 +31,8 @@ function grow(root, {facts, widths}, selection) {
   const known = new Map();
   /** @type {(thread: number, place: number, isIdle: boolean) => Frame} */
   const add = (thread, place, isIdle) => {
-    if (!place) return root.child(group.values[thread] || "(no thread)", "thread");
+    // The brackets tell the thread main from the function.
+    if (!place) return root.child(`[${group.values[thread] || "no thread"}]`, "thread");
     const at = place - 1, id = parents[at] * group.values.length + thread;
     let parent = known.get(id);
     if (!parent) known.set(id, parent = add(thread, parents[at], false));

@@ -8,7 +8,7 @@ import {moment, parseAmount} from "./units.js";
 /** @typedef {import("./selection.js").Selection} Selection */
 /** @typedef {{start: number, end: number, ns: number}} Interval */
 
-const HEIGHT = 40, AXIS = 14, PADDING = 20;
+const HEIGHT = 40, AXIS = 14, PADDING = 20, TICK_PIXELS = 36;
 
 /** The last interval can be so short that its load would dwarf the others'. */
 const SHORTEST_NS = 2e8;
@@ -66,7 +66,8 @@ function chart(calls, cpu, x, width) {
       width: Math.max(1, x(at.end) - x(at.start) - 1), height: HEIGHT - y(load(at))})),
     svg("path", {class: "line",
       d: cpu.map(at => `M${x(at.start)},${y(load(at))}H${x(at.end)}`).join("")}),
-    ...ticks.map(ns => svg("text", {x: x(ns), y: HEIGHT + AXIS - 2}, moment(ns, ticks[1] || 1e9))),
+    ...ticks.filter(ns => x(ns) < width - TICK_PIXELS).map(ns =>
+      svg("text", {x: x(ns), y: HEIGHT + AXIS - 2}, moment(ns, ticks[1] || 1e9))),
   ];
 }
 

@@ -41,6 +41,9 @@ interface FigureData {
 
 interface Measure { name: string; title: string; unit: Unit }
 
+/** A tree, with parents before their children. Places in it count from 1, and 0 is the root. */
+interface FramesData { names: string[]; name: List; parent: List; isCall: List; leaves: List }
+
 interface KeyedData {
   count: number;
   keys: KeyData[];
@@ -62,7 +65,7 @@ interface FactsData extends KeyedData {
   sort: string;
   figures: FigureData[];
   bins: { durations: List; lengths: List; pairs: List };
-  frames: { names: string[]; name: List; parent: List; isCall: List; facts: List };
+  frames: FramesData;
   measures: (Measure & { facts: List })[];
   /** If the facts are those of the history: each one's interval. */
   intervals?: { start: List; span: List };
@@ -139,8 +142,9 @@ interface DiffData {
   rows: DiffRow[];
   changed: number;
   unchanged: string;
-  stacks: { path: string | null; site: string | null; stack: string | null }[];
-  stackCount: number;
+  frames: FramesData;
+  /** This and a measure's lists have a number for each leaf. A change within noise is none. */
+  totalChanged: List;
   measures: (Measure & { old: List; new: List; changed: List })[];
 }
 
