@@ -23,10 +23,12 @@ INLINE bool record_is_due_for_review(const struct profile_record *record)
 /* Whether only heavy files and locks still get records of their own. */
 static inline bool record_subjects_are_spent(const struct lane *lane)
 {
-    enum { MOST = 16384, LEAST_IF_SHARED = 128 };
-    return lane->records_with_subject >= MOST ||
-           (lane->is_shared && SHARED(mapping_store.header->crowd.subjects) >= MOST &&
-            lane->thread->subjects >= LEAST_IF_SHARED);
+    enum { MOST = 16384, LEAST_IF_SHARED = 32, PROFILE_BYTES_EACH = 16384 };
+    uint64_t most_shared = mapping_store.mapped_bytes / PROFILE_BYTES_EACH;
+    return lane->records_with_subject >= MOST || (lane->is_shared &&
+                                                  SHARED(mapping_store.header->crowd.subjects) >=
+                                                      (most_shared < MOST ? most_shared : MOST) &&
+                                                  lane->thread->subjects >= LEAST_IF_SHARED);
 }
 
 static inline uint32_t record_subject_hash(uint64_t subject)

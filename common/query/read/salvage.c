@@ -28,13 +28,24 @@ static bool is_record(struct reader *reader, const struct profile_record *record
            is_node(reader, record->node, UINT32_MAX);
 }
 
+/* If the header's size is what was damaged, a live profile's whole reserve would be searched. A
+ * file that has been grown again may have part of a page beyond what is committed. */
+static uint64_t searched_bytes(const struct reader *reader)
+{
+    enum { PAGE_BYTES = 4096 };
+    uint64_t committed = reader->header->committed_bytes;
+    return committed && committed + PAGE_BYTES < reader->size ? committed + PAGE_BYTES
+                                                              : reader->size;
+}
+
 void salvage_records(struct scan *scan, struct list *records)
 {
     struct reader *reader = scan->reader;
     uint64_t faults = reader->faults;
     uint64_t first = (reader->sizes.header + RECORD_ALIGNMENT - 1) & -RECORD_ALIGNMENT;
+    uint64_t end = searched_bytes(reader);
     const struct profile_record *record;
-    for (uint64_t at = first; at + sizeof *record <= reader->size; at += RECORD_ALIGNMENT) {
+    for (uint64_t at = first; at + sizeof *record <= end; at += RECORD_ALIGNMENT) {
         profile_ref ref = (profile_ref)(at / PROFILE_REF_UNIT);
         record = READER_AT(reader, struct profile_record, ref);
         if (!reader_has_visited(reader, ref) && is_record(reader, record) &&

@@ -63,10 +63,11 @@ def test_each_untraced_program_is_counted(cprof, build, crowd):
     assert sum(gap["count"] for gap in gaps) == 400
 
 
-@pytest.mark.slow
 def test_temporary_files_fold_and_a_common_one_keeps_its_name(cprof, crowd):
-    report = cprof.run([crowd, "files", 2000]).report(by="file")
-    assert report.calls("access", file="/missing-for-all") == 2000
+    report = cprof.run([crowd, "files", 400], max_size=SMALL).report(by="file")
+    assert_exact(report, 3 * 400)
+    assert report.calls("access") == 17 * 400 and "sites" not in report.gaps("folded-detail")
+    assert report.calls("access", file="/missing-for-all") == 400
 
 
 def test_a_long_life_gets_its_name_back(cprof, crowd):
@@ -91,7 +92,7 @@ def test_a_live_reader_and_a_kill_see_whole_children(cprof, crowd):
     run.finish()
     report = run.report()
     forks = report.calls("fork")
-    assert 3 * (forks - 1) <= report.calls("fdatasync") <= 3 * forks, json.dumps(report["rows"])
+    assert 3 * (forks - 1) <= report.calls("fdatasync") <= 3 * forks
 
 
 def test_the_heap_is_handed_on(cprof, crowd):
