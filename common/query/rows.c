@@ -55,6 +55,9 @@ static struct row *add_counts(struct report *report, struct table *table, const 
     struct row_key key;
     memcpy(&key, &batch->key, sizeof key);
     key.function = &rows_all_functions;
+    /* A sample's module is its function's, and would split a line by the libraries that it ran. */
+    if (report->request.kind == ROWS_CPU && !(table->by & BY_MODULE))
+        key.module = NULL;
     struct counts counts = *batch->counts;
     counts.bytes -= counts.nested_bytes;
     counts.nested_bytes = 0;

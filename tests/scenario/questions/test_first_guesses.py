@@ -51,3 +51,17 @@ def test_the_overhead_covers_what_the_screen_gives_to_cprof(cprof):
     number, unit = re.search(r"([\d.]+)([num]?)s +cprof's own code", screen).groups()
     own_ns = float(number) * {"n": 1, "u": 1e3, "m": 1e6, "": 1e9}[unit]
     assert run.report()["run"]["overhead_ns"] >= 0.94 * own_ns
+
+
+@pytest.fixture
+def sorter(cprof, build):
+    return cprof.preload([build.program("questions/sorter.cc", "-O0")]).profile
+
+
+def test_a_line_s_cpu_time_is_one_row_whatever_libraries_it_ran(cprof, sorter):
+    def rows(dimensions):
+        return [row for row in cprof.report("--cpu", "--per", dimensions, sorter)["rows"]
+                if row["site"] == "tally" and row["via"]]
+    whole, = rows("site")
+    parts = rows("site,module")
+    assert len(parts) > 1 and sum(part["self_ns"] for part in parts) == whole["self_ns"]
