@@ -43,7 +43,7 @@ _cprof_values() {
     *:--sort | *:-s) "$3" report --sort help | sed 's/_ns$//' ;;
     *:--value) _cprof_lines time calls bytes samples peak live blocks temporary ;;
     export:--format | export:-f) _cprof_lines pprof perfetto chrome folded html prometheus ;;
-    diff:--format | diff:-f) _cprof_lines table json markdown ;;
+    diff:--format | diff:-f) _cprof_lines table json markdown html ;;
     *:--format | *:-f) _cprof_lines table json csv ;;
     esac
 }

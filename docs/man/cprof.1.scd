@@ -295,7 +295,8 @@ by name, and a time counts as changed only when noise cannot explain it.
 	Show this many of the largest changes. The default is 30.
 
 *-f*, *--format* _format_
-	*table*, *json* or *markdown*.
+	*table*, *json*, *markdown*, or *html* for a page with a differential flame
+	graph.
 
 ## cprof pause [profile|pid]
 

@@ -109,6 +109,8 @@ export function summaryView(data) {
   const findings = summary.findings.map(({text, options}) => h("li", {}, h("span", {}, text),
     link(only(viewOf(data, options || "")), {}, "See the evidence →")));
   return [
+    data.options && notice("This summary is of the whole run. " +
+      `The other views hold only what ${data.options} keeps.`),
     h("h2", {}, "Findings"),
     findings.length ? h("ul", {class: "findings", id: "findings"}, findings) :
       h("p", {class: "faint"}, "Nothing stands out."),
