@@ -59,8 +59,10 @@ __attribute__((constructor)) static void on_load(void)
     open_doors();
 }
 
-EXPORT long on_attach(int action, int profile_fd, int request_fd) __asm__(ATTACH_ENTRY);
-long on_attach(int action, int profile_fd, int request_fd)
+EXPORT long on_attach(int action, int profile_fd, int request_fd,
+                      uintptr_t stopped_at) __asm__(ATTACH_ENTRY);
+long on_attach(int action, int profile_fd, int request_fd, uintptr_t stopped_at)
 {
+    attachment.stopped_at = stopped_at;
     return entry_act(action, profile_fd, request_fd, open_doors);
 }

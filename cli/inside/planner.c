@@ -59,8 +59,8 @@ static bool write_plan(const struct plan_request *request, const struct planner 
         planning_run(&planning, request->path, request->name, planner->patterns, planner->skip);
         planning_write(&planning, request->is_program, plan);
     } else {
-        planning_write_failure(request->name, "'cprof run' sees another file at its path, or none",
-                               plan);
+        planning_write_failure(request->name,
+                               "the cprof command sees another file at its path, or none", plan);
     }
     return publish(plan, request);
 }

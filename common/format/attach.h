@@ -8,7 +8,8 @@
  * and no dlopen of the program's can be taken to mean it. */
 #define ATTACH_PATH_PREFIX "/.//."
 
-/* long ENTRY(action, profile descriptor, request descriptor), which returns 0 or -errno. */
+/* long ENTRY(action, profile descriptor, request descriptor, the address at which the calling
+ * thread was stopped), which returns 0 or -errno. */
 #define ATTACH_ENTRY "cprof_attach_entry"
 
 /* That of the CPU timers, as in preload/cpu/timer_signal.h. */

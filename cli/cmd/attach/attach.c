@@ -25,6 +25,7 @@
 #include "cli/cmd/run/final_table.h"
 #include "cli/cmd/run/library.h"
 #include "cli/cmd/run/options.h"
+#include "cli/inside/planner.h"
 #include "cli/model/folder.h"
 #include "cli/model/seal.h"
 #include "cli/term/message.h"
@@ -249,6 +250,17 @@ static int work(pid_t command)
     return EXIT_SUCCESS;
 }
 
+static int work_with_planner(pid_t command)
+{
+    static struct planner planner;
+    const struct settings *settings = &attach.settings;
+    if (*settings->inside && !planner_start(&planner, settings->inside, settings->skip))
+        return EXIT_FAILURE;
+    int status = work(command);
+    planner_stop(&planner);
+    return status;
+}
+
 /* The first signal ends the attachment, and a second stops us waiting for that. */
 static int await_worker(pid_t worker, const sigset_t *signals)
 {
@@ -287,5 +299,5 @@ int cmd_attach(int argc, char **argv)
         return await_worker(worker, &signals);
     setsid();
     prctl(PR_SET_PDEATHSIG, SIGTERM);
-    return getppid() == command ? work(command) : EXIT_FAILURE;
+    return getppid() == command ? work_with_planner(command) : EXIT_FAILURE;
 }

@@ -240,8 +240,9 @@ bool guest_enter(struct host *host, int profile, int request, long *result)
     int *descriptors = parcel->control.descriptors;
     struct errand_step *call = &errand.block.steps[errand.step_count + 2];
     errand_add_exchange(&errand, &descriptors[0], &call->arguments[1], sizeof(int));
-    add_using((struct errand_step){.function = entry, .arguments = {ATTACH_ENTER}}, &descriptors[1],
-              2);
+    add_using((struct errand_step){.function = entry,
+                                   .arguments = {ATTACH_ENTER, [3] = errand.thread.seen.code}},
+              &descriptors[1], 2);
     add_close((int *)&call->arguments[1]);
     add_close((int *)&call->arguments[2]);
     if (!errand_run(&errand))

@@ -10,8 +10,9 @@
 #include "preload/sys/file.h"
 
 #define GONE                                                                                       \
-    "'cprof run' has ended, or this process cannot reach the folder in " PLAN_FOLDER_VARIABLE
-#define FOREIGN "the process runs as another user than 'cprof run'"
+    "the cprof command has ended, or this process cannot reach the folder "                        \
+    "in " PLAN_FOLDER_VARIABLE
+#define FOREIGN "the process runs as another user than the cprof command"
 
 /* The waits grow to the longest, and add up to about a minute. */
 enum { FIRST_WAIT_NS = 100000, LONGEST_WAIT_NS = 4000000, MOST_WAITS = 15000 };

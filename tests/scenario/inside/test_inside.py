@@ -7,6 +7,7 @@ from collections import Counter
 import pytest
 
 from harness import WORKLOADS, wait_until
+from harness.attachment import Attachment
 from harness.compiler import target_machine
 from harness.tracer import EMULATOR
 
@@ -251,3 +252,26 @@ def test_list_shows_what_could_be_chosen(cprof, starts):
         name: name.startswith("unsafe_") for name in names if "safe_" in name}
     missing = cprof.cli("list", "--inside", "--program", program, "safe_tiyn", check=False)
     assert missing.status == 1 and "nearest: safe_tiny" in missing.stderr
+
+
+@pytest.mark.not_emulated("it has no ptrace")
+@pytest.mark.parametrize("threads", [[], ["threads"]])
+def test_attaching_times_what_is_safe_and_puts_the_code_back(cprof, build, threads):
+    service = cprof.native([build.program("inside/waiting.c", "-O0"), *threads], wait=False)
+
+    def code_after(calls):
+        service.write_line(str(calls))
+        return service.read_line()
+
+    untouched = code_after(1)
+    for calls in 5, 8:
+        attachment = Attachment(cprof, service.pid, "--inside", "own_step")
+        code_after(calls)
+        report = attachment.leave().report()
+        if threads and target_machine() == "x86_64":
+            assert "a thread could be amid" in details(report)["own_step in waiting"]
+            assert not report.rows("own_step")
+        else:
+            assert report.calls("own_step") == calls
+        assert code_after(2) == untouched
+    assert service.finish().status == 0
