@@ -1,6 +1,7 @@
 #include "cli/output/table.h"
 
 #include "cli/output/time/span_option.h"
+#include "cli/output/where_option.h"
 #include "common/query/kinds.h"
 #include "common/query/phrase.h"
 #include "common/query/time/moment.h"
@@ -57,8 +58,8 @@ static unsigned alignment_of(enum column_id id)
     return unit_is_text(columns[id].unit) ? GRID_LEFT : GRID_RIGHT;
 }
 
-/* Which figures give way to the names on a narrow screen. */
-static unsigned rank_of(enum column_id id, enum column_id sort)
+/* Which columns give way on a narrow screen: figures, then what only describes a site. */
+static unsigned rank_of(const struct report *report, enum column_id id, enum column_id sort)
 {
     static const unsigned char ranks[COLUMN_IDS] = {
         [COLUMN_MEAN] = GRID_SPARE,       [COLUMN_P50] = GRID_SPARE,
@@ -67,13 +68,20 @@ static unsigned rank_of(enum column_id id, enum column_id sort)
         [COLUMN_P99] = GRID_MINOR,        [COLUMN_MAX] = GRID_MINOR,
         [COLUMN_SPAN] = GRID_MINOR,       [COLUMN_CONTENDED] = GRID_MINOR,
         [COLUMN_USUAL_SIZE] = GRID_SPARE, [COLUMN_MOST_SIZE] = GRID_SPARE,
-        [COLUMN_BLOCKS] = GRID_MINOR};
+        [COLUMN_BLOCKS] = GRID_MINOR,     [COLUMN_MODULE] = GRID_ASIDE,
+        [COLUMN_VIA] = GRID_ASIDE,        [COLUMN_SOURCE] = GRID_LAST};
+    if (id == COLUMN_MODULE && (report->request.by & (BY_SITE | BY_MODULE)) != BY_SITE)
+        return 0;
     return id == sort ? 0 : ranks[id];
 }
 
 static struct figure figure_of(const struct row *row, enum column_id id, uint64_t number)
 {
     struct figure figure = {""};
+    bool is_typical_time =
+        id == COLUMN_MEAN || (columns[id].unit == UNIT_NS && columns[id].traits & IS_PERCENTILE);
+    if (is_typical_time && !screen_has_typical_times(&row->counts))
+        return figure;
     if (id == COLUMN_ERRORS)
         number -= row->counts.retries;
     if (columns[id].unit == UNIT_ID)
@@ -95,8 +103,11 @@ static void print_name(struct grid *grid, const struct layout *layout, const str
     if (depth > DEEPEST_INDENT)
         text_format(&name, "[%lu] ", depth);
     bool is_last = layout->ids[layout->count - 1] == COLUMN_NAME;
-    phrase_function(&name, &layout->report->names, row->key.function,
-                    is_last ? SIZE_MAX : NAME_ROOM);
+    if (layout->report->request.kind == ROWS_CPU)
+        phrase_site(&name, row->key.function->name);
+    else
+        phrase_function(&name, &layout->report->names, row->key.function,
+                        is_last ? SIZE_MAX : NAME_ROOM);
     grid_cell(grid, GRID_LEFT, name.bytes);
 }
 
@@ -144,8 +155,8 @@ static void print_row(struct grid *grid, const struct layout *layout, const stru
         else if (id == COLUMN_SITE && layout->report->request.kind == ROWS_CPU &&
                  row->key.function && row->key.site == row->key.function->name)
             grid_cell(grid, GRID_LEFT, NULL);
-        else if (id == COLUMN_SITE && row->key.site)
-            print_site(grid, row->key.site);
+        else if ((id == COLUMN_SITE || id == COLUMN_VIA) && cell.text)
+            print_site(grid, cell.text);
         else if (cell.is_null || cell.text)
             grid_cell(grid, GRID_LEFT, cell.text);
         else if (layout->report->request.kind == ROWS_HEAP && cell.number &&
@@ -165,12 +176,19 @@ static void print_rows(struct report *report, size_t count, enum column_id sort,
         grid_cell(&grid, GRID_TITLE, "share");
         for (size_t i = 0; i < layout.count; i++)
             grid_cell(&grid,
-                      GRID_TITLE | alignment_of(layout.ids[i]) | rank_of(layout.ids[i], sort),
+                      GRID_TITLE | alignment_of(layout.ids[i]) |
+                          rank_of(report, layout.ids[i], sort),
                       columns[layout.ids[i]].title);
         grid_end_row(&grid);
         for (size_t i = 0; i < count; i++)
             print_row(&grid, &layout, report->table.rows.entries.items[i]);
     }
+}
+
+static void print_no_match(const struct report *report, struct text *out)
+{
+    grid_line(out, "No %s match the question", kind_of(report)->noun);
+    where_print_hints(&report->request, out);
 }
 
 void table_print(struct report *report, const struct summary_style *style, enum column_id sort,
@@ -191,7 +209,7 @@ void table_print(struct report *report, const struct summary_style *style, enum 
         grid_line(out, "No %s were recorded%s%s", kind->noun, kind->remedy ? ": " : "",
                   kind->remedy ?: "");
     else if (!count)
-        grid_line(out, "No %s match the question", kind->noun);
+        print_no_match(report, out);
     if (shown < count)
         grid_line(out, "and %s more row%s (--top N shows more)", COUNT(count - shown),
                   plural(count - shown));

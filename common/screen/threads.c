@@ -81,10 +81,11 @@ static void print_figures(const struct sections *sections, struct grid *grid, co
     uint64_t mean_ns = part_of(counts_mean_ns(counts), excess_of(counts->total_ns, row->queued_ns),
                                counts->total_ns);
     bool is_nested = sections->nested && counts->total_ns > counts->self_ns + counts->self_ns / 50;
-    bool is_call = row->key.function;
+    bool is_call = row->key.function, is_typical = screen_has_typical_times(counts);
     grid_cell(grid, GRID_RIGHT, is_nested ? screen_time(counts, counts->total_ns).text : NULL);
-    grid_cell(grid, GRID_MINOR, screen_time(counts, mean_ns).text);
-    grid_cell(grid, GRID_SPARE, is_call ? duration_of(row, row_percentile(row, 990)).text : NULL);
+    grid_cell(grid, GRID_MINOR, is_typical ? screen_time(counts, mean_ns).text : NULL);
+    grid_cell(grid, GRID_SPARE,
+              is_call && is_typical ? duration_of(row, row_percentile(row, 990)).text : NULL);
     grid_cell(grid, GRID_RIGHT, is_call ? duration_of(row, counts->max_ns).text : NULL);
     grid_cell(grid, GRID_RIGHT, failures ? COUNT(failures) : NULL);
     grid_cell(grid, GRID_SPARE, counts->retries ? COUNT(counts->retries) : NULL);

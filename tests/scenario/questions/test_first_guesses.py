@@ -65,3 +65,32 @@ def test_a_line_s_cpu_time_is_one_row_whatever_libraries_it_ran(cprof, sorter):
     whole, = rows("site")
     parts = rows("site,module")
     assert len(parts) > 1 and sum(part["self_ns"] for part in parts) == whole["self_ns"]
+
+
+@pytest.mark.parametrize("question", [["--by", "site"], ["--cpu", "--by", "site"]])
+def test_a_piped_table_drops_long_template_arguments(cprof, sorter, question):
+    table = cprof.cli("report", *question, sorter, env={"COLUMNS": None}).stdout
+    assert "std::map<>::operator[]" in table and "std::less<std::__cxx11" not in table
+
+
+def test_a_narrow_table_keeps_its_sites_readable(cprof, sorter):
+    table = cprof.cli("report", "--by", "site", "--where", "site=tally", "--only", "malloc", sorter,
+                      env={"COLUMNS": 60}).stdout
+    title, row = table.splitlines()[:2]
+    assert len(row) <= 60 and re.search(r"malloc +tally .*sorter\.cc:\d+", row), table
+    assert "module" not in title
+
+
+def test_the_few_timed_calls_of_malloc_give_no_mean_for_those_beneath_new(cprof, sorter):
+    row = cprof.report(sorter).row("malloc")
+    assert 0 < row["timed"] < row["calls"] / 2
+    title = cprof.cli("report", "--only", "malloc", sorter).stdout.splitlines()[0].split()
+    assert "total" in title and not {"mean", "p50", "p99"} & set(title)
+
+
+@pytest.mark.parametrize("typed", ["file=journal", "program=tar,dd"])
+def test_a_filter_that_matches_nothing_suggests_one_that_does(cprof, typed):
+    question = ["--only", "write", copy(cprof, 7)]
+    answer = cprof.cli("report", "--where", typed, *question).stdout
+    suggested, = re.findall(r"--where '(.*)'", answer)
+    assert cprof.report("--where", suggested, *question).row("write")["calls"] == 7
