@@ -45,7 +45,7 @@ static bool index_make_room(struct lane *lane)
     uint32_t slots = lane->index_mask + 1;
     if (lane->indexed < slots / SLOTS_PER_RECORD)
         return true;
-    profile_ref *index = arena_claim(2UL * slots * sizeof *index);
+    profile_ref *index = arena_claim_dense(2UL * slots * sizeof *index);
     if (!index)
         return lane->indexed < slots / 2;
     for (uint32_t slot = 0; slot < slots; slot++)
