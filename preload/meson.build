@@ -2,7 +2,7 @@ arch = 'arch' / host_machine.cpu_family()
 subdir(arch)
 arch_sources += files('arch/stub_tables.S', arch / 'signals.S')
 recorder_sources = []
-foreach layer : ['sys', 'profile', 'unwind', 'thread', 'python', 'through', 'history', 'record', 'cpu', 'heap', 'runtime', 'wrap']
+foreach layer : ['sys', 'profile', 'unwind', 'thread', 'python', 'budget', 'through', 'history', 'record', 'cpu', 'heap', 'runtime', 'wrap']
   subdir(layer)
 endforeach
 subdir('hook')

@@ -104,3 +104,9 @@ bool quantity_ns(const char *value, uint64_t *ns)
     return (quantity_count(value, ns) && !*ns) ||
            parse_scaled(value, units, sizeof units / sizeof *units, ns);
 }
+
+bool quantity_percentage(const char *value, uint64_t *millionths)
+{
+    static const struct unit units[] = {{"%", 10000}, {"", 10000}};
+    return parse_scaled(value, units, sizeof units / sizeof *units, millionths);
+}

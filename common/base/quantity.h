@@ -21,4 +21,7 @@ bool quantity_bytes(const char *value, uint64_t *bytes);
 /* 250us, 0.5 ms, 2s. Only 0 needs no unit. */
 bool quantity_ns(const char *value, uint64_t *ns);
 
+/* 2%, 0.5 %, or a bare 2, as millionths. */
+bool quantity_percentage(const char *value, uint64_t *millionths);
+
 #endif

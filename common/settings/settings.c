@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/base/quantity.h"
+#include "common/format/budget.h"
 #include "common/format/plan.h"
 #include "common/settings/pattern.h"
 
@@ -141,6 +142,16 @@ static bool set_heap(struct settings *settings, const char *value)
     return true;
 }
 
+static bool set_budget(struct settings *settings, const char *value)
+{
+    uint64_t share = 0;
+    if (!is_off(value) && !(quantity_percentage(value, &share) && share >= BUDGET_WHOLE / 1000 &&
+                            share <= BUDGET_WHOLE))
+        return false;
+    settings->budget = (uint32_t)share;
+    return true;
+}
+
 static bool set_stacks(struct settings *settings, const char *value)
 {
     uint64_t ns = SETTINGS_NO_STACKS;
@@ -199,6 +210,8 @@ static bool set(struct settings *settings, enum setting_id id, const char *value
         return set_timing(settings, value);
     case SETTING_HEAP:
         return set_heap(settings, value);
+    case SETTING_BUDGET:
+        return set_budget(settings, value);
     case SETTING_STACKS:
         return set_stacks(settings, value);
     case SETTING_TIMELINE:
@@ -253,6 +266,10 @@ void settings_parse(struct settings *settings, char *const *environment,
             set_or_complain(settings, id, values[id], complain);
     if (*settings->inside)
         settings->plans = settings_variable(environment, PLAN_FOLDER_VARIABLE);
+    if (settings->budget && settings->timing == TIMING_OFF) {
+        complain("a budget chooses by durations, so timing cannot be off; use sampled");
+        settings->timing = TIMING_SAMPLED;
+    }
     if (!settings->max_size_bytes)
         settings->max_size_bytes = settings->timeline_bytes ? 16 * GIB : GIB;
 }

@@ -31,7 +31,8 @@ struct settings {
     bool cpu;
     bool arguments;
     int verbose;
-    uint32_t depth; /* UINT32_MAX for all */
+    uint32_t depth;  /* UINT32_MAX for all */
+    uint32_t budget; /* millionths of the CPU time; 0 for none */
     enum profile_timing timing;
     enum heap_mode heap;
     uint64_t stacks_ns;      /* or SETTINGS_NO_STACKS */

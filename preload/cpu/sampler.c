@@ -233,7 +233,7 @@ static void start_thread(struct lane *lane, uint64_t mask)
     own->thread_pointer = thread_pointer();
     own->holds = mask & SIGNAL_BIT(TIMER_SIGNAL) ? HOLD_SIGNAL_BLOCKED : 0;
     own->sampled_ns = own->owed_ns = own->was_held = 0;
-    own->credit_ns = MOST_CREDIT_NS;
+    own->credit_ns = run_settings.budget ? 0 : MOST_CREDIT_NS;
     /* The first sample is a process's dearest. This way few short lives have one, but some do. */
     own->left_ns = (long)(hash_word(lane->random, clock_now()) % PERIOD_NS);
     make_timer(own);

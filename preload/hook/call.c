@@ -1,4 +1,5 @@
 #include "preload/hook/call.h"
+#include "preload/budget/budget.h"
 
 #include "common/format/catalog.h"
 #include "common/format/function_rule.h"
@@ -86,10 +87,15 @@ static NOINLINE ARCH_KEEPS_REGISTERS void enter_searching(struct stub_call *call
 ARCH_KEEPS_REGISTERS void stub_enter(void)
 {
     struct stub_call *call = (struct stub_call *)ARCH_CALL_POSITION();
-    if (UNLIKELY(!gate.fast || gate_paused()))
+    const struct hook *hook = thunk_static_hook(call->hook);
+    if (UNLIKELY(__atomic_load_n(&hook->op, __ATOMIC_RELAXED) == HOOK_PASSES)) {
+        call->target = __atomic_load_n(&hook->target, __ATOMIC_RELAXED);
+        call->next = stub_pool[0];
+    } else if (UNLIKELY(!gate.fast || gate_paused())) {
         call->next = stub_retry;
-    else if (UNLIKELY(!enter_inline(call, thunk_static_hook(call->hook), true, 0)))
+    } else if (UNLIKELY(!enter_inline(call, hook, true, 0))) {
         enter_searching(call);
+    }
 }
 
 static uint32_t register_op(const struct hook *hook)
@@ -129,13 +135,21 @@ static uint32_t begin(struct probe_call *probe)
     return stub;
 }
 
+/* Sends its hooks down the general path once more. A late one takes that anyway. */
+static void reconsider(uint32_t op)
+{
+    for (unsigned i = 0; i < thunk_static_used(); i++)
+        __atomic_compare_exchange_n(&thunk_static_hook(i)->op, &(uint32_t){op}, OP_NONE, false,
+                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+}
+
 static void enter_hook(struct stub_call *call, struct hook *hook)
 {
     call->target = __atomic_load_n(&hook->target, __ATOMIC_RELAXED);
     /* The return address cannot tell who calls: after a callback's tail call, it lies in the
      * library that invoked the callback, which may well define this function too. */
-    bool counted = hook->name && runtime_ready();
     uint32_t op = __atomic_load_n(&hook->op, __ATOMIC_RELAXED);
+    bool counted = hook->name && op != HOOK_PASSES && runtime_ready();
     if (counted && op == OP_NONE && (op = register_op(hook)) == OP_NONE) {
         gap_note(GAP_UNTRACED_CALLS, hook->name, "no memory to count it in");
         counted = false;
@@ -145,7 +159,10 @@ static void enter_hook(struct stub_call *call, struct hook *hook)
         if (counted)
             probe_span(&probe, 0, 0);
         restore_caller(call);
+    } else if (counted && budget_stops_counting(op)) {
+        __atomic_store_n(&hook->op, HOOK_PASSES, __ATOMIC_RELAXED);
     } else if (counted) {
+        budget_observe(reconsider);
         __atomic_store_n(&hook->op, op, __ATOMIC_RELAXED);
         call->next = stub_pool[begin(&probe)];
     }

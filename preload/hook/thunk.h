@@ -7,6 +7,9 @@
 
 #include "preload/arch/stubs.h"
 
+/* As a hook's op: its calls go straight to the target, uncounted. */
+#define HOOK_PASSES (UINT32_MAX - 1)
+
 struct hook {
     void *target;
     uint32_t op;      /* OP_NONE keeps calls off the inline path, as it does before the first */

@@ -23,10 +23,11 @@ static bool is_detoured(unsigned symbol)
 
 void gate_set_mode(unsigned symbol, enum gate_mode mode)
 {
-    if (mode == GATE_FAST && is_detoured(symbol))
+    bool is_inline = mode == GATE_FAST || mode == GATE_WAITS;
+    if (is_inline && is_detoured(symbol))
         mode = GATE_GENERAL;
     /* Sequentially consistent with gate_set_detour(): one of the two sees the other's store. */
     __atomic_store_n(&gate.modes[symbol], mode, __ATOMIC_SEQ_CST);
-    if (mode == GATE_FAST && is_detoured(symbol))
+    if (is_inline && mode != GATE_GENERAL && is_detoured(symbol))
         __atomic_store_n(&gate.modes[symbol], GATE_UNSET, __ATOMIC_RELAXED);
 }

@@ -2,6 +2,7 @@
 
 #include "common/format/pause.h"
 #include "common/format/waiting.h"
+#include "preload/budget/budget.h"
 #include "preload/history/history.h"
 #include "preload/profile/clock.h"
 #include "preload/profile/gap.h"
@@ -186,12 +187,16 @@ void duration_add(struct lane *lane, struct profile_frame *frame, struct profile
     const struct profile_node *node = lane_at(lane, record->node);
     const struct profile_op *op = lane_at(lane, node->op);
     /* Levels that share a record would share a countdown, and the innermost take every sample. */
-    bool sampled = run_settings.timing == TIMING_SAMPLED && sampled_timing_applies(op) &&
-                   node->recursion != RECURSION_EDGE;
-    uint32_t weight = sampled ? sampled_timing_take(lane, record, result, ticks) : 1;
+    bool is_rationed = UNLIKELY(run_settings.budget) && budget_saving(record_op(record));
+    bool sampled = (run_settings.timing == TIMING_SAMPLED || is_rationed) &&
+                   sampled_timing_applies(op) && node->recursion != RECURSION_EDGE;
+    uint32_t weight = sampled ? sampled_timing_take(lane, record, result, ticks, is_rationed) : 1;
     if (!weight)
         return;
-    if (run_settings.timing == TIMING_SAMPLED && op->op_class == OP_CATALOG &&
+    if (UNLIKELY(run_settings.budget))
+        budget_charge(record_op(record), op, record, result, weight);
+    if ((run_settings.timing == TIMING_SAMPLED || run_settings.budget) &&
+        op->op_class == OP_CATALOG &&
         (!sampled || (result != record && result->outcome & OUTCOME_CONTENDED)))
         sampled_timing_note_block(lane, frame, ticks);
 

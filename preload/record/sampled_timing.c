@@ -15,6 +15,7 @@ enum {
     INVERSE_VARIANCE = 2500, /* a standard error of 2% */
     SHORT_NS = 1000,
     REVIEW_ONE_IN = 256,
+    LEAST_RATIONED_SAMPLES = 64,
     /* A lone timed call mispredicts branches that the others do not, and reads up to 15 ns long.
      * So a few before it are timed too, and thrown away. Catalog calls are too short to need it. */
     REHEARSALS = 4,
@@ -102,6 +103,13 @@ static uint16_t choose_interval(const struct lane *lane, const struct profile_re
     return interval < 1 ? 1 : interval > MOST_INTERVAL ? MOST_INTERVAL : (uint16_t)interval;
 }
 
+/* One sample never stands for much of what a record has seen. */
+static uint16_t rationed_interval(const struct profile_record *record)
+{
+    uint64_t interval = SHARED(record->calls) / LEAST_RATIONED_SAMPLES + 1;
+    return interval > MOST_INTERVAL ? MOST_INTERVAL : (uint16_t)interval;
+}
+
 /* A record is either fully timed, with a weight of 0 and perhaps a quick range; or sampled, with no
  * quick range, which leaves quick_low free for its mean interval and the rehearsals to come. */
 static void set_interval(struct profile_record *record, uint16_t interval, uint64_t random)
@@ -129,7 +137,7 @@ static bool is_surprising(uint64_t ticks, uint32_t weight, uint64_t total_ticks)
 }
 
 uint32_t sampled_timing_take(struct lane *lane, struct profile_record *record,
-                             struct profile_record *result, uint64_t ticks)
+                             struct profile_record *result, uint64_t ticks, bool is_rationed)
 {
     bool contended = result != record && result->outcome & OUTCOME_CONTENDED;
     if (record->countdown || contended)
@@ -139,7 +147,7 @@ uint32_t sampled_timing_take(struct lane *lane, struct profile_record *record,
         record->quick_low -= ONE_REHEARSAL;
         return 0;
     }
-    if (!weight && !record_is_due_for_review(record))
+    if (!weight && !is_rationed && !record_is_due_for_review(record))
         return 1;
     uint64_t random = next_random(lane);
     if (weight > 1 && is_surprising(ticks, weight, record->total_ticks)) {
@@ -147,7 +155,10 @@ uint32_t sampled_timing_take(struct lane *lane, struct profile_record *record,
         return 1;
     }
     bool review = !weight || random % REVIEW_ONE_IN == 0;
-    set_interval(record, review ? choose_interval(lane, record) : record->quick_low, random);
+    uint16_t interval = is_rationed ? rationed_interval(record)
+                        : review    ? choose_interval(lane, record)
+                                    : record->quick_low;
+    set_interval(record, interval, random);
     if (weight > 1)
         result->flags |= RECORD_ESTIMATED;
     return weight ? weight : 1;

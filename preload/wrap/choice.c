@@ -1,6 +1,7 @@
 #include "preload/wrap/choice.h"
 
 #include "common/settings/pattern.h"
+#include "preload/budget/budget.h"
 #include "preload/profile/gate.h"
 #include "preload/profile/process.h"
 #include "preload/profile/run_settings.h"
@@ -37,8 +38,15 @@ static bool needs_bookkeeping(const struct catalog_row *row)
     return catalog_acts(row, ALWAYS_LEARNT) || (catalog_acts(row, ON_HOLDS) && locks_are_tracked());
 }
 
-static enum gate_mode mode_for(const struct catalog_row *row, bool selected)
+static bool may_wait_for_lock(const struct catalog_row *row)
 {
+    return row->flags & OP_ACQUIRES && row->effect != DOES_TRYLOCK;
+}
+
+static enum gate_mode mode_for(const struct catalog_row *row, bool selected, bool is_spared)
+{
+    if (is_spared && (may_wait_for_lock(row) || row->effect == DOES_UNLOCK))
+        return GATE_WAITS;
     if (selected)
         return GATE_FAST;
     return gate_detours & DETOUR_LOG || needs_bookkeeping(row) ? GATE_GENERAL : GATE_SKIP;
@@ -47,12 +55,14 @@ static enum gate_mode mode_for(const struct catalog_row *row, bool selected)
 bool choice_selects(enum catalog_id symbol)
 {
     enum catalog_id base = catalog_rows[symbol].base;
-    bool selected = function_is_selected(base);
+    bool selected = function_is_selected(base), is_spared = selected && budget_stops_counting(base);
+    if (UNLIKELY(is_spared))
+        selected = may_wait_for_lock(&catalog_rows[base]);
     if (LIKELY(gate.modes[symbol] != GATE_UNSET) || !next_of(symbol))
         return selected;
     if (run_settings.heap)
         allocator_follow();
-    gate_set_mode(symbol, mode_for(&catalog_rows[base], selected));
+    gate_set_mode(symbol, mode_for(&catalog_rows[base], selected, is_spared));
     if (!selected && catalog_rows[base].flags & OP_KERNEL_IO)
         process_self->skips_io = true;
     return selected;

@@ -172,6 +172,12 @@ INLINE bool has_nothing_to_learn(const struct catalog_row *row)
            !(catalog_acts(row, ON_HOLDS) && holds_count(lane_locals.own));
 }
 
+INLINE bool is_unhindered(const struct catalog_row *row, long lock)
+{
+    return row->flags & OP_ACQUIRES ? lock_state_before(row, lock) != LOCK_TAKEN
+                                    : row->effect == DOES_UNLOCK && has_nothing_to_learn(row);
+}
+
 INLINE __typeof__(wrap_general) *general_path(enum catalog_id symbol)
 {
     return catalog_acts(row_of(symbol), STARTS_PROGRAM) ? launch_general : wrap_general;
@@ -189,7 +195,8 @@ INLINE long dispatch(enum catalog_id symbol, short_path *recorded, WORDS, uintpt
     if (is_plain_io(symbol) && LIKELY(records) &&
         LIKELY(returns_its_bytes(symbol, (long[]){a, b, c, d, e, f})))
         return call_inline(symbol, a, b, c, d, e, f, WRAP_SITE(), position, 0, NULL);
-    if (mode == GATE_SKIP || (mode == GATE_FAST && !records && has_nothing_to_learn(row)))
+    if (mode == GATE_SKIP || (mode == GATE_FAST && !records && has_nothing_to_learn(row)) ||
+        (mode == GATE_WAITS && is_unhindered(row, a)))
         return ((wrap_function *)op_definitions[symbol])(a, b, c, d, e, f);
     return general_path(symbol)(a, b, c, d, e, f, symbol, NULL, WRAP_SITE(), position);
 }

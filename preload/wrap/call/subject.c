@@ -11,10 +11,12 @@
 #include <sys/un.h>
 
 #include "common/format/waiting.h"
+#include "preload/budget/budget.h"
 #include "preload/profile/clock.h"
 #include "preload/profile/gate.h"
 #include "preload/record/probe.h"
 #include "preload/sys/compiler.h"
+#include "preload/sys/hash.h"
 #include "preload/thread/readable.h"
 #include "preload/wrap/call/call.h"
 #include "preload/wrap/names/descriptors.h"
@@ -177,6 +179,13 @@ static void find_polled(struct wrap_call *call)
         call->probe.subject = name_ref(polled_name(call, false));
 }
 
+/* Each has a weight of its own, so that a descriptor that is used much still earns its name. */
+static file_name unnamed_file(void)
+{
+    static THREAD_LOCAL uint32_t count;
+    return name_folded((uint32_t)hash_word((uintptr_t)&count, ++count));
+}
+
 void subject_find(struct wrap_call *call)
 {
     enum catalog_argument kind = kind_of(call);
@@ -189,6 +198,9 @@ void subject_find(struct wrap_call *call)
     } else if (kind == ARG_SELECTED) {
         call->probe.subject =
             name_ref(peers_of_select((int)call->arguments[0], call->arguments + 1));
+    } else if (UNLIKELY(budget_spares_names) && kind == ARG_PATH &&
+               call->row->effect != DOES_RENAME) {
+        call->probe.subject = name_ref(call->file = unnamed_file());
     } else if (kind != ARG_END) {
         call->subject_is_late =
             (kind == ARG_PATH ? path_can_wait(call) : may_send_to_address(call)) && gate.fast &&

@@ -1,0 +1,30 @@
+/* CPROF_BUDGET: keeps what a process spends on tracing under a share of its CPU time.
+ *
+ * The inline path knows nothing of it. Whatever leaves that path is charged here, and that includes
+ * every 1,024th call of a record. Once the charges overtake what the process has earned, the
+ * dearest functions are timed by samples, and then no longer counted. Nothing is ever taken back.
+ * Async-signal-safe and lock-free; a race only blurs the charges. */
+#ifndef CPROF_PRELOAD_BUDGET_BUDGET_H
+#define CPROF_PRELOAD_BUDGET_BUDGET_H
+
+#include "common/format/budget.h"
+#include "preload/sys/compiler.h"
+
+/* Charges for a timed call of an op, and for those before it that stayed on the inline path. Only
+ * with a budget. `result` is the record, or the variant of it that took the duration. */
+void budget_charge(uint32_t id, const struct profile_op *op, const struct profile_record *record,
+                   const struct profile_record *result, uint32_t weight);
+
+/* SAVING_NONE, SAVING_TIMING or SAVING_COUNTING. */
+enum saving_kind budget_saving(uint32_t id);
+
+/* Whether an op is no longer counted, which an earlier process may have decided. A door asks before
+ * it lets an op's calls onto the inline path. The catalog's modes are reset when this changes. */
+bool budget_stops_counting(uint32_t id);
+
+/* `stop` is called, on a side stack, for each op outside the catalog once that becomes true. */
+void budget_observe(void (*stop)(uint32_t id));
+
+extern HIDDEN bool budget_spares_names;
+
+#endif

@@ -1,0 +1,4 @@
+recorder_sources += files(
+  'budget.c',
+  'savings.c',
+)

@@ -1,0 +1,71 @@
+"""--budget gives up the hottest and cheapest calls, keeps the rest, and says which is which."""
+import re
+
+import pytest
+
+ROUNDS = 400_000
+
+
+@pytest.fixture
+def hot(build):
+    return build.program("cost/hot.cc", "-pthread")
+
+
+def budget_gaps(report):
+    return {gap["subject"]: gap for gap in report["gaps"] if "the budget of" in gap["detail"]}
+
+
+@pytest.mark.parametrize("mode", ["calls", "forks"])
+def test_hot_calls_go_and_io_and_waits_stay(cprof, hot, mode):
+    run = cprof.preload([hot, mode, ROUNDS], budget="2%")
+    report = run.report()
+    gaps = budget_gaps(report)
+    for name in "malloc", "free", "operator new(unsigned long)", "pthread_mutex_lock":
+        assert gaps[name]["kind"] == "untraced-calls"
+        assert re.search(r"2(\.0)?%, timed by samples from \S+ on, not counted from \S+ on",
+                         gaps[name]["detail"])
+        assert report.row(name)["estimated"] and 0 < report.row(name)["calls"] < ROUNDS
+    write = report.row("write")
+    assert (write["calls"], write["bytes"], write["estimated"]) == (1000, 5000, False)
+    locks = run.report(by="lock")["rows"]
+    assert sum(row["contended"] for row in locks if row["name"] == "pthread_mutex_lock") == 1
+
+
+def test_a_count_that_was_cut_short_is_marked(cprof, hot):
+    run = cprof.preload([hot, "calls", ROUNDS], budget="2%")
+    table = cprof.cli("report", run.profile, "--by", "function").stdout
+    assert re.search(r"\d\+ .* malloc$", table, re.M)
+    assert re.search(r"1,000 .* write$", table, re.M)
+    assert "counts are exact" not in table + run.stderr and "the budget of 2" in run.stderr
+
+
+def test_files_that_are_used_much_keep_their_names(cprof, hot):
+    report = cprof.preload([hot, "files", 8000], budget="1%").report(by="file")
+    assert budget_gaps(report)["files"]["kind"] == "folded-detail"
+    looks = [row for row in report["rows"] if row["name"] == "access"]
+    assert sum(row["errors"] for row in looks) == 8000 and len(looks) < 4000
+    writes = [row for row in report["rows"] if row["name"] == "write"]
+    assert sum(row["calls"] for row in writes) == 1000
+    assert max(writes, key=lambda row: row["calls"])["file"].endswith("/log")
+
+
+@pytest.mark.not_emulated("every probe is dear there")
+def test_a_run_within_its_budget_loses_nothing(cprof, hot):
+    report = cprof.preload([hot, "calls", 100], budget=" 2 % ").report()
+    assert not budget_gaps(report) and not any(row["estimated"] for row in report["rows"])
+    assert report.row("pthread_mutex_lock")["calls"] == 102
+
+
+def test_later_programs_follow_the_first(cprof, hot):
+    report = cprof.run(["sh", "-c", f"{hot} calls {ROUNDS}; exec {hot} calls 100"],
+                       "--budget", "2%").report(by="process")
+    assert len([row for row in report["rows"] if row["name"] == "write"]) == 2
+    assert len([row for row in report["rows"] if row["name"].startswith("operator new")]) == 1
+
+
+@pytest.mark.parametrize("flags, cause", [
+    (["--budget", "lots"], "such as 2%"), (["--budget", "0%"], "from 0.1%"),
+    (["--budget", "101%"], "to 100%"), (["--budget", "2%", "--timing", "off"], "use sampled")])
+def test_a_budget_that_cannot_work_is_refused(cprof, flags, cause):
+    refusal = cprof.run(["true"], *flags, check=False)
+    assert refusal.status and cause in refusal.stderr

@@ -1,0 +1,75 @@
+// hot MODE ROUNDS: makes far more cheap calls than a small budget pays for, and a few that matter.
+#include <fcntl.h>
+#include <pthread.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+static void *volatile block;
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+
+static void churn(long rounds)
+{
+    for (long i = 0; i < rounds; i++) {
+        free(block = malloc(24));
+        delete static_cast<long *>(block = new long);
+        pthread_mutex_lock(&mutex);
+        pthread_mutex_unlock(&mutex);
+    }
+}
+
+static void *take_mutex(void *)
+{
+    pthread_mutex_lock(&mutex);
+    pthread_mutex_unlock(&mutex);
+    return nullptr;
+}
+
+static void make_a_thread_wait()
+{
+    pthread_t thread;
+    pthread_mutex_lock(&mutex);
+    pthread_create(&thread, nullptr, take_mutex, nullptr);
+    // glibc leaves 2 in the word once a thread has queued.
+    while (__atomic_load_n(&mutex.__data.__lock, __ATOMIC_RELAXED) != 2)
+        usleep(1000);
+    pthread_mutex_unlock(&mutex);
+    pthread_join(thread, nullptr);
+}
+
+static void write_log(int lines)
+{
+    int log = open("log", O_WRONLY | O_CREAT, 0600);
+    for (int i = 0; i < lines; i++)
+        if (write(log, "line\n", 5) != 5)
+            exit(1);
+    close(log);
+}
+
+static void look_for_files(long count)
+{
+    char path[32];
+    for (long i = 0; i < count; i++) {
+        snprintf(path, sizeof path, "/absent-%ld", i);
+        if (!access(path, F_OK))
+            exit(1);
+    }
+}
+
+int main(int, char **argv)
+{
+    long rounds = atol(argv[2]);
+    if (!strcmp(argv[1], "files")) {
+        look_for_files(rounds);
+    } else {
+        churn(rounds);
+        make_a_thread_wait();
+    }
+    write_log(1000);
+    if (!strcmp(argv[1], "forks") && !fork())
+        churn(rounds);
+    wait(nullptr);
+}
