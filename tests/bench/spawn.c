@@ -1,7 +1,9 @@
 /* spawn COUNT [VARIABLE=VALUE...] COMMAND...
- * Runs a command with its output discarded, and prints its median time and its peak memory. */
+ * Runs a command with its output discarded, and prints its median time, its mean processor time
+ * and its peak memory. */
 #include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -42,6 +44,9 @@ int main(int argc, char **argv)
 
     struct rusage usage;
     getrusage(RUSAGE_CHILDREN, &usage);
-    printf("ns=%.0f peak_kb=%ld\n", median(times, count), usage.ru_maxrss);
+    struct timeval cpu;
+    timeradd(&usage.ru_utime, &usage.ru_stime, &cpu);
+    printf("ns=%.0f cpu_ns=%ld peak_kb=%ld\n", median(times, count),
+           (cpu.tv_sec * 1000000 + cpu.tv_usec) * 1000 / count, usage.ru_maxrss);
     return 0;
 }

@@ -1,5 +1,5 @@
 """The sections by name, in the order of a full run. Each one's docstring is its title."""
-from . import (accuracy, annotated, commands, gate, heap, history, inside, page, per_call,
+from . import (accuracy, annotated, commands, everyday, gate, heap, history, inside, page, per_call,
                programs, python, startup, through)
 
 SECTIONS = {section.__name__: section for section in (
@@ -15,6 +15,7 @@ SECTIONS = {section.__name__: section for section in (
     startup.startup,
     startup.memory,
     programs.programs,
+    everyday.everyday,
     programs.servers,
     python.python,
     commands.commands,

@@ -63,6 +63,10 @@ class Table:
         self._print(work, unit.show(value), f"{name} {unit.show(truth)}", f"{error:+.1f}%",
                     *self._judge(f"within {percent:g}%", abs(error) <= percent))
 
+    def within(self, work: str, value: float, name: str, truth: float, margin: float) -> None:
+        self._print(work, NS.show(value), f"{name} {NS.show(truth)}", "",
+                    *self._judge(f"within {NS.show(margin)}", abs(value - truth) <= margin))
+
     def count(self, work: str, count: int, of: int, at_most: int | None = None,
               at_least: int = 0) -> None:
         verdict = (self._judge(f"≥ {at_least}", count >= at_least) if at_most is None
