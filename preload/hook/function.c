@@ -114,7 +114,7 @@ static bool bring_to_heap(struct reference *reference)
 uint32_t function_op(const char *name, const struct module *library, enum function_rule rule)
 {
     static const uint16_t flags[RULE_NEVER + 1] = {[RULE_NEW] = OP_NEVER_BLOCKS | OP_LENDS_SITE,
-                                                   [RULE_DELETE] = OP_NEVER_BLOCKS,
+                                                   [RULE_DELETE] = OP_NEVER_BLOCKS | OP_LENDS_SITE,
                                                    [RULE_RING_WAIT] = OP_IDLE};
     struct written_name written;
     return op_register(&(struct op){

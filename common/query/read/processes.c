@@ -56,12 +56,12 @@ static void find_records(struct scan *scan, struct lane *lane)
 }
 
 static struct lane *add_lane(struct scan *scan, struct process *process,
-                             const struct profile_thread *entry)
+                             const struct profile_thread *entry, profile_ref ref)
 {
     struct lane *lane = list_add_new(&process->lanes, scan->scratch, sizeof *lane);
     if (!lane)
         return NULL;
-    *lane = (struct lane){.entry = entry, .process = process};
+    *lane = (struct lane){.entry = entry, .ref = ref, .process = process};
     find_records(scan, lane);
     copy_frames(scan, lane);
     return lane;
@@ -82,7 +82,7 @@ static struct process *add_process(struct scan *scan, const struct profile_proce
     const struct profile_thread *thread;
     for (ref = reader_follow(&entry->threads); (thread = READER_ENTRY(scan->reader, thread, ref));
          ref = thread->next)
-        add_lane(scan, process, thread);
+        add_lane(scan, process, thread, ref);
     reverse(&process->lanes);
     return process;
 }
@@ -100,7 +100,7 @@ static void add_salvage(struct scan *scan)
     unknown->process = (struct profile_process){.state = PROCESS_EXITED, .rank = -1};
     unknown->thread = (struct profile_thread){.name = "(unknown)"};
     struct process *process = add_process(scan, &unknown->process, UINT32_MAX);
-    struct lane *lane = process ? add_lane(scan, process, &unknown->thread) : NULL;
+    struct lane *lane = process ? add_lane(scan, process, &unknown->thread, 0) : NULL;
     if (lane)
         lane->records = records;
 }

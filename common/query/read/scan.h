@@ -68,6 +68,7 @@ static inline bool process_is_replaced(const struct process *process)
 /* A profile_thread: most of a thread, or the part of it that its signal handlers recorded. */
 struct lane {
     const struct profile_thread *entry;
+    profile_ref ref; /* 0 for a lane that stands for salvaged records */
     struct process *process;
     struct thread *thread;
     struct list records; /* struct profile_record, checked for bounds */

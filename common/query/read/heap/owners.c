@@ -267,7 +267,7 @@ void owners_add_process(struct scan *scan, struct process *process)
     add_totals(scan, process, heap);
     struct map lanes = {0};
     LIST_EACH (const struct lane, lane, &process->lanes)
-        remember(scan, &lanes, scan_ref(scan, lane->entry), lane);
+        remember(scan, &lanes, lane->ref, lane);
     struct list found = {0};
     bool is_at_peak = find_owners(scan, heap, &found);
     list_sort(&found, scan->scratch, is_of_earlier_thread, NULL);
