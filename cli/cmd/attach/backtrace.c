@@ -44,10 +44,9 @@ static int add_frame(Dwfl_Frame *frame, void *context)
     bool was_interrupted;
     if (!dwfl_frame_pc(frame, &code, &was_interrupted))
         return DWARF_CB_ABORT;
-    trace->is_in_handler |= trace->depth && was_interrupted;
     code -= !was_interrupted;
     Dwfl_Module *module = dwfl_addrmodule(walk.host->modules, code);
-    trace->frames[trace->depth++] = (struct backtrace_frame){code, module};
+    trace->frames[trace->depth++] = (struct backtrace_frame){code, module, was_interrupted};
     /* Beyond generated code, libdw would guess. */
     return module && trace->depth < BACKTRACE_FRAMES ? DWARF_CB_OK : DWARF_CB_ABORT;
 }
@@ -68,7 +67,6 @@ void backtrace_take(struct backtrace *trace, struct host *host, const struct sig
                                                     .memory_read = read_word,
                                                     .set_initial_registers = set_registers};
     trace->depth = 0;
-    trace->is_in_handler = false;
     walk = (struct walk){host, seen, general, trace};
     if (dwfl_pid(host->modules) < 0)
         dwfl_attach_state(host->modules, own_file(), host->pid, &callbacks, NULL);

@@ -9,10 +9,10 @@ enum { BACKTRACE_FRAMES = 128 };
 
 struct backtrace {
     unsigned depth;
-    bool is_in_handler; /* of a signal */
     struct backtrace_frame {
         uint64_t code; /* within the instruction that is running, or the call */
         Dwfl_Module *module;
+        bool was_interrupted; /* by a signal, or by the stop */
     } frames[BACKTRACE_FRAMES];
 };
 

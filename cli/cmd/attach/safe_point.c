@@ -180,6 +180,50 @@ static const char *innermost_obstacle(const struct host *host, const struct back
     return may_allocate && could_be_allocating(host, seen) ? IN_ALLOCATOR : NULL;
 }
 
+static bool find_if_harmless(const char *name, uint64_t address, uint64_t size, void *code)
+{
+    static const char *const names[] = {"select",          "pselect",     "poll",       "ppoll",
+                                        "epoll_wait",      "epoll_pwait", "sigsuspend", "pause",
+                                        "pthread_sigmask", "sigprocmask", "kill",       "raise",
+                                        "clock_nanosleep", "accept",      "wait4"};
+    for (size_t i = 0; *(uint64_t *)code - address < size && i < sizeof names / sizeof *names; i++)
+        if (!strcmp(name, names[i]))
+            *(uint64_t *)code = 0;
+    return !*(uint64_t *)code;
+}
+
+/* Whether the code that a signal interrupted, from this frame out, holds no lock that matters.
+ * PostgreSQL forks its workers in a handler, which they never leave. */
+static bool was_interrupted_safely(const struct host *host, const struct backtrace *trace,
+                                   unsigned depth)
+{
+    Dwfl_Module *module = trace->frames[depth].module;
+    if (module != host->libc)
+        return module && module != host->library && host->allocator != host->program;
+    for (; depth < trace->depth && trace->frames[depth].module == host->libc; depth++) {
+        uint64_t code = trace->frames[depth].code;
+        host_visit_symbols(host->libc, find_if_harmless, &code);
+        if (!code)
+            return true;
+    }
+    return false;
+}
+
+/* Nothing tells the size of a stack for signals. libdw marks the frame that returns from a signal
+ * too, just before the interrupted one. */
+static bool is_in_unsafe_handler(const struct host *host, const struct backtrace *trace,
+                                 const struct sighting *seen)
+{
+    bool is_on_first_stack = !strcmp(host_region_at(&host->map, seen->stack)->path, "[stack]");
+    for (unsigned i = 1; i < trace->depth; i++) {
+        bool is_return = i + 1 < trace->depth && trace->frames[i + 1].was_interrupted;
+        if (trace->frames[i].was_interrupted && !is_return &&
+            !(is_on_first_stack && was_interrupted_safely(host, trace, i)))
+            return true;
+    }
+    return false;
+}
+
 const char *safe_point_obstacle(const struct safe_point_rules *rules, const struct sighting *seen,
                                 const struct user_regs_struct *general)
 {
@@ -200,7 +244,7 @@ const char *safe_point_obstacle(const struct safe_point_rules *rules, const stru
     const char *obstacle = NULL;
     if (rules->kind == ERRAND_LOADS)
         obstacle = innermost_obstacle(host, &trace, seen);
-    if (trace.is_in_handler)
+    if (is_in_unsafe_handler(host, &trace, seen))
         obstacle = "inside a signal handler";
     for (unsigned i = 0; !obstacle && i < trace.depth; i++)
         obstacle = frame_obstacle(rules, &trace.frames[i]);

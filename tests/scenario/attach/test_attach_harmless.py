@@ -10,7 +10,7 @@ pytestmark = pytest.mark.not_emulated("it has no ptrace")
 
 UNHARMED = "result 1, errno kept, dlerror kept, mask kept, stack kept\n"
 # What ends each wait: a signal, or else input.
-WAITS = {"read": None, "epoll_wait": None, "poll": None, "select": None,
+WAITS = {"read": None, "epoll_wait": None, "poll": None, "select": None, "handler": None,
          "sigwaitinfo": signal.SIGUSR2, "nanosleep": signal.SIGUSR1, "sigsuspend": signal.SIGUSR1,
          "sem_timedwait": signal.SIGUSR1}
 

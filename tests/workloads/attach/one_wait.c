@@ -32,6 +32,11 @@ static int by_signal(int result)
     return -1;
 }
 
+static void read_in_handler(int number)
+{
+    signals = (sig_atomic_t)read(0, &number, 1);
+}
+
 static int wait_once(const char *kind, int poller, const sigset_t *blocked)
 {
     struct timespec long_time = {LONG_S, 0};
@@ -58,6 +63,11 @@ static int wait_once(const char *kind, int poller, const sigset_t *blocked)
         sem_init(&semaphore, 0, 0);
         long_time.tv_sec += time(NULL);
         return by_signal(sem_timedwait(&semaphore, &long_time));
+    }
+    if (!strcmp(kind, "handler")) {
+        signal(SIGALRM, read_in_handler);
+        kill(getpid(), SIGALRM);
+        return signals;
     }
     return (int)read(0, &event, 1);
 }
