@@ -312,7 +312,8 @@ static struct json_object *run_object(const struct report *report)
     put_id(object, "pid", report->pid);
     put_text(object, "host", report->host);
     put_text(object, "state", lives[report->life]);
-    put_id(object, "exit_status", report->life == LIFE_EXITED ? report->exit_status : -1);
+    put_id(object, "exit_status",
+           report->life == LIFE_EXITED && !report->was_left ? report->exit_status : -1);
     put_text(object, "timing", timings[report->timing]);
     put_number(object, "start_ns", report->start_ns);
     put_number(object, "elapsed_ns", report->elapsed_ns);

@@ -174,6 +174,7 @@ struct report {
     const char *cgroup; /* one that was throttled, or NULL */
     int32_t pid, exit_status;
     int32_t rank, rank_count; /* -1 and 0 outside a job */
+    bool was_left;            /* by an attachment: the run is over, and the process is not */
     enum life life;           /* running if any writer lives, else that of the first process */
     enum profile_timing timing;
     uint64_t profiles, process_count, thread_count, calls, events;

@@ -27,6 +27,8 @@ void screen_title(const struct screen *screen)
     if (report->life == LIFE_KILLED)
         text_add(&line,
                  report->end_is_guess ? " was killed, last seen active at" : " was killed after");
+    else if (report->was_left)
+        text_add(&line, " was traced for");
     else
         text_add(&line, report->life == LIFE_RUNNING ? " has been running for" : " ran for");
     text_format(&line, " %s", DURATION(report->elapsed_ns));

@@ -41,7 +41,8 @@ static void describe_first_profile(struct scan *scan, const char *path)
     /* After an exec, the last program names the process and says how it ended. */
     const struct process *last = scan->first->lineage->last;
     report->program = decode_text(scan, last->entry->program);
-    report->life = attach_has_left(last->entry) ? LIFE_EXITED : last->life;
+    report->was_left = attach_has_left(last->entry);
+    report->life = report->was_left ? LIFE_EXITED : last->life;
     report->end_is_guess = last->end_is_guess;
     report->exit_status =
         header->waited_status ? (uint8_t)(header->waited_status - 1) : last->entry->exit_status;

@@ -48,7 +48,7 @@ def test_counts_are_those_of_each_span(cprof, build, binding):
     service = start(cprof, [program, "data", "threads"])
     for count in 1000, 23, 456:
         command = count_work(cprof, service, service.pid, count)
-    assert f"(pid {service.pid})" in command.stderr and "pwrite" in command.stderr
+    assert f"(pid {service.pid}) was traced for" in command.stderr and "pwrite" in command.stderr
     assert {gap["subject"] for gap in command.report()["gaps"]} <= {"lock holders"}
     assert service.finish().status == 0
 
