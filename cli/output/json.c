@@ -6,7 +6,6 @@
 #include "common/query/columns.h"
 #include "common/query/figures.h"
 #include "common/query/key_site.h"
-#include "common/query/overview/ledger_line.h"
 #include "common/query/phrase.h"
 
 enum { SCHEMA = 1 };
@@ -320,7 +319,7 @@ static struct json_object *run_object(const struct report *report)
     put_flag(object, "at_least", report->end_is_guess);
     put_known(object, "cpu_ns", report->has_totals, report->cpu_ns);
     put_number(object, "paused_ns", report->paused_ns);
-    put_number(object, "overhead_ns", ledger_overhead_ns(report));
+    put_number(object, "overhead_ns", report->overhead_ns);
     put_number(object, "profiles", report->profiles);
     put_number(object, "processes", report->process_count);
     put_number(object, "threads", report->thread_count);

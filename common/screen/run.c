@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "common/base/kernel.h"
-#include "common/query/overview/ledger_line.h"
 #include "common/query/phrase.h"
 
 void screen_title(const struct screen *screen)
@@ -95,10 +94,9 @@ void screen_footer(const struct screen *screen)
     bool has_file = is_named && !is_gone(report);
     screen_space(screen);
     if (report->calls) {
-        uint64_t overhead_ns = ledger_overhead_ns(report);
         screen_timing_note(screen);
         grid_line(screen->out, "Estimated overhead: %s (%s of the working time)",
-                  DURATION(overhead_ns), SHARE(overhead_ns, report->busy_ns));
+                  DURATION(report->overhead_ns), SHARE(report->overhead_ns, report->busy_ns));
     }
     bool is_rank = has_file && report->rank >= 0 && report->rank_count != 1;
     if (report->calls && has_file && !is_rank)

@@ -1,7 +1,6 @@
 #include "cli/output/page/summary.h"
 
 #include "common/query/figures.h"
-#include "common/query/overview/ledger_line.h"
 #include "common/query/phrase.h"
 #include "common/screen/labels.h"
 #include "common/screen/run.h"
@@ -114,7 +113,7 @@ void summary_put(struct json_object *object, struct report *report)
     put_text(object, "host", report->host);
     put_number(object, "startMs", report->start_ns / 1000000);
     put_number(object, "elapsed", report->elapsed_ns);
-    put_number(object, "overhead", ledger_overhead_ns(report));
+    put_number(object, "overhead", report->overhead_ns);
     put_flag(object, "estimated", report->estimated);
     put_findings(put_array(object, "findings"), report);
     summary_push_gaps(put_array(object, "gaps"), report);

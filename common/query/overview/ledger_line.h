@@ -56,14 +56,4 @@ static inline uint64_t ledger_working_ns(const struct ledger *ledger)
            ns[LEDGER_ELSEWHERE];
 }
 
-/* What tracing cost. Counting the probes misses what is not the same for every call, such as naming
- * files and reading Python's frames, so the samples speak where they found more. */
-static inline uint64_t ledger_overhead_ns(const struct report *report)
-{
-    uint64_t sampled_ns = 0;
-    LIST_EACH (const struct thread_group, group, &report->groups.entries)
-        sampled_ns += group->ledger ? group->ledger->ns[LEDGER_OWN] : 0;
-    return sampled_ns > report->overhead_ns ? sampled_ns : report->overhead_ns;
-}
-
 #endif

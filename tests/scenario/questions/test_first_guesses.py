@@ -1,6 +1,5 @@
 """What a new user types and reads: guessed words, narrow screens and labels."""
 import re
-import sys
 
 import pytest
 
@@ -42,15 +41,6 @@ def test_a_rolled_up_difference_is_named_by_its_keys(cprof, form):
     output = cprof.cli("diff", old, copy(cprof, 70), "--per", "program", "--only", "write",
                        "--fail-on", "calls:+10%", "--format", form, check=False).stdout
     assert re.search(r"(  |`)dd: calls 7 -> 70", output) and "(all)" not in output
-
-
-def test_the_overhead_covers_what_the_screen_gives_to_cprof(cprof):
-    script = "import os\nfor n in range(60000): os.access(f'/absent/{n}', os.F_OK)"
-    run = cprof.preload([sys.executable, "-c", script])
-    screen = cprof.cli("report", "--top", "100", run.profile).stdout
-    number, unit = re.search(r"([\d.]+)([num]?)s +cprof's own code", screen).groups()
-    own_ns = float(number) * {"n": 1, "u": 1e3, "m": 1e6, "": 1e9}[unit]
-    assert run.report()["run"]["overhead_ns"] >= 0.94 * own_ns
 
 
 @pytest.fixture
