@@ -33,7 +33,7 @@ _cprof_lines() {
 }
 
 _cprof_values() {
-    case $1:$2 in
+    case ${1/attach/run}:$2 in
     run:--cpu) _cprof_lines on off ;;
     *:--timing) _cprof_lines all sampled off ;;
     run:--trace | run:-t | run:--only | run:--skip | list:*) "$3" list | awk '{ print $1; print $2 }' ;;
@@ -93,6 +93,8 @@ _cprof() {
         ((${#COMPREPLY[@]})) || _filedir
     elif [[ $cur == -* ]]; then
         _cprof_offer "$cur" "$(sed -nE 's/^  (-., |    )(--[a-z-]+).*/\2/p' <<<"$help")"
+    elif [[ $command == attach ]]; then
+        _pids
     elif [[ $command == list ]]; then
         _cprof_offer "$cur" "$(_cprof_values list --only "$cprof")"
     else

@@ -7,6 +7,7 @@ cprof - count and time the calls that an unmodified program makes
 # SYNOPSIS
 
 *cprof run* [_options_] [--] _command_...++
+*cprof attach* [_options_] _pid_++
 *cprof* _command_ [_options_] [_profile_...]++
 *cprof* --help | --version
 
@@ -95,6 +96,20 @@ patterns.
 
 *--log* _path_
 	Write the log there instead of to stderr.
+
+## cprof attach [options] pid
+
+Trace a running process, and the children that it forks meanwhile. Then leave it
+running as before, and print a table. It takes the options of *cprof run*, but
+for *--tool*. Root can attach to another user's process, and to one in a
+container. If it cannot attach, it says why and exits with 1.
+
+*--for* _duration_
+	Leave after this long. Without it, leave at SIGINT or SIGTERM, or when the
+	process ends.
+
+*--children*
+	Also attach to the descendants that the process has now.
 
 ## cprof report [options] [profile...]
 
