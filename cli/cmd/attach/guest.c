@@ -26,7 +26,10 @@ struct parcel {
     struct msghdr header;
     struct iovec span;
     struct control {
-        struct cmsghdr header;
+        struct {
+            size_t length;
+            int level, type;
+        } header; /* a struct cmsghdr, without its flexible member */
         int descriptors[MOST_DESCRIPTORS];
     } control;
     int pair[2];

@@ -55,7 +55,8 @@ def test_counts_are_those_of_each_span(cprof, build, binding):
 
 def test_each_attachment_has_its_own_settings(cprof, program):
     service = start(cprof, [program, "data"])
-    for flags, names in [(["--only", "pwrite"], {"pwrite"}), (["--only=free,strtol"], {"free", "strtol"}),
+    for flags, names in [(["--only", "pwrite"], {"pwrite"}),
+                         (["--only=free,strtol"], {"free", "strtol"}),
                          (["--only", "send", "--stacks", "0", "--timeline", "1M"], {"send"})]:
         attachment = Attachment(cprof, service.pid, *flags)
         tell(service, "work 9")
@@ -195,8 +196,8 @@ def test_attaching_after_a_kill_that_went_unnoticed(cprof, program):
 @pytest.mark.needs_root
 def test_another_users_process(cprof, program, public_path):
     os.chown(public_path, NOBODY, NOBODY)
-    service = start(cprof, [shutil.copy(program, public_path), public_path / "data"], user=NOBODY,
-                    group=NOBODY, extra_groups=[], cwd=public_path)
+    service = start(cprof, [shutil.copy(program, public_path), public_path / "data"],
+                    user=NOBODY, group=NOBODY, extra_groups=[], cwd=public_path)
     for count in 30, 40:
         command = count_work(cprof, service, service.pid, count)
     assert (command.profile.stat().st_uid, command.profile.stat().st_mode & 0o077) == (0, 0)

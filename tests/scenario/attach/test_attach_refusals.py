@@ -59,7 +59,8 @@ def test_a_thread(cprof, program):
                                              (["musl-gcc"], "libc")])
 def test_a_program_without_glibc(cprof, compiler, cause):
     source = cprof.folder / "echo.c"
-    source.write_text("#include <sys/prctl.h>\n#include <unistd.h>\nint main(void) { char line[9];\n"
+    source.write_text("#include <sys/prctl.h>\n#include <unistd.h>\n"
+                      "int main(void) { char line[9];\n"
                       "prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);\n"
                       'while (write(1, "done\\n", 5) > 0 && read(0, line, 9) > 0); }\n')
     cprof.native([*compiler, source, "-o", "echo"])

@@ -16,7 +16,8 @@ from harness import wait_until
 from harness.attachment import Attachment, is_traced
 from harness.servers import Nginx, Redis, free_port
 
-pytestmark = [pytest.mark.slow, pytest.mark.needs_root, pytest.mark.not_emulated("it has no ptrace")]
+pytestmark = [pytest.mark.slow, pytest.mark.needs_root,
+              pytest.mark.not_emulated("it has no ptrace")]
 
 NOBODY = 65534
 ROUNDS = int(os.environ.get("CPROF_TEST_ATTACHMENTS", 1000)) // 5
@@ -63,7 +64,8 @@ def attach_often(cprof, name, pid, request, mark=None, marked=None):
     pauses = []
     with load(request):
         for _ in range(ROUNDS):
-            attachment = Attachment(cprof, pid, "--children", "-v", "--log=/dev/null", "--report=none")
+            attachment = Attachment(cprof, pid, "--children", "-v", "--log=/dev/null",
+                                    "--report=none")
             for _ in range(MARKS if mark else 0):
                 mark()
             command = attachment.leave()
@@ -125,11 +127,13 @@ def test_postgresql(cprof, public_path):
     programs = Path(max(glob.glob("/usr/lib/postgresql/*/bin/initdb"))).parent
     os.chown(public_path, NOBODY, NOBODY)
     nobody = {"user": NOBODY, "group": NOBODY, "extra_groups": [], "cwd": public_path}
-    cprof.native([programs / "initdb", "--no-sync", "-A", "trust", "-U", "postgres", "data"], **nobody)
+    cprof.native([programs / "initdb", "--no-sync", "-A", "trust", "-U", "postgres", "data"],
+                 **nobody)
     server = cprof.native([programs / "postgres", "-D", "data", "-k", public_path, "-h", "", "-F"],
                           wait=False, stderr=subprocess.DEVNULL, **nobody)
     client = [programs / "psql", "-h", public_path, "-U", "postgres", "-XAt"]
-    wait_until(lambda: not cprof.native([*client, "-c", "select"], check=False).status, "the server")
+    wait_until(lambda: not cprof.native([*client, "-c", "select"], check=False).status,
+               "the server")
     (public_path / "mark").write_text("hello")
 
     def asker(query, answer):
