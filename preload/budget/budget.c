@@ -73,7 +73,8 @@ static enum saving_kind next_saving(uint32_t id)
         return op.op_class == OP_SCOPE && now == SAVING_NONE ? SAVING_TIMING : SAVING_NONE;
     /* A sample of these would miss the few that fill a buffer, and take most of the time. */
     const struct catalog_row *row = &catalog_rows[id];
-    bool is_buffered = row->group == GROUP_STDIO || row->result == RETURNS_ENTRY;
+    bool is_buffered = row->group == GROUP_STDIO || row->result == RETURNS_ENTRY ||
+                       catalog_argument(row, ARG_STREAM) >= 0;
     return is_buffered && !row->effect ? SAVING_COUNTING : SAVING_NONE;
 }
 

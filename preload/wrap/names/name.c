@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "preload/budget/budget.h"
 #include "preload/profile/intern.h"
 #include "preload/profile/mapping.h"
 #include "preload/profile/name_weights.h"
@@ -36,7 +37,10 @@ bool name_is_earned(uint32_t hash)
     struct lane *lane = lane_own();
     if (lane)
         lane->folded_hash = hash;
-    return name_weights_add(hash, 1);
+    /* Under a budget, a name must take hundreds of calls to earn, or each open file would. */
+    enum { CALLS_PER_WEIGHT = 61 };
+    static THREAD_LOCAL uint32_t calls;
+    return !(budget_spares_names && ++calls % CALLS_PER_WEIGHT) && name_weights_add(hash, 1);
 }
 
 static bool budget_is_spent(void)
