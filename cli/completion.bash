@@ -35,6 +35,7 @@ _cprof_lines() {
 _cprof_values() {
     case ${1/attach/run}:$2 in
     run:--cpu) _cprof_lines on off ;;
+    *:--budget) _cprof_lines 1% 2% 5% off ;;
     *:--timing) _cprof_lines all sampled off ;;
     run:--trace | run:-t | run:--only | run:--skip | list:*) "$3" list | awk '{ print $1; print $2 }' ;;
     *:--only | *:--skip) _cprof_column name && _cprof_column kind | grep ^@ ;;

@@ -63,6 +63,11 @@ patterns.
 *--timing* _mode_
 	*all*, *sampled* (exact counts, estimated times for hot, short calls) or *off*.
 
+*--budget* _share_
+	Keep the added CPU time under this share, such as *2%*. The hottest and
+	cheapest functions are timed by samples, and then no longer counted. IO,
+	waits and CPU samples stay, and the report names what was given up.
+
 *--cpu* *on*|*off*
 	Sample where each thread spends its CPU time. The default is *on*.
 
