@@ -208,7 +208,8 @@ def test_a_container(cprof, program):
     """It has its own pids, and a root that has neither cprof's library nor the profile."""
     root = cprof.folder / "root"
     root.mkdir()
-    script = f"""mount -t tmpfs none {root} && cd {root} && mkdir usr proc old && cp {program} app &&
+    script = f"""mount -t tmpfs none {root} && cd {root} && mkdir usr proc old &&
+        cp {program} app &&
         mount --rbind /usr usr && mount -t proc none proc && ln -s usr/lib usr/lib64 . &&
         pivot_root . old && exec /app /data threads"""
     service = start(cprof, ["unshare", "--mount", "--pid", "--fork", "sh", "-c", script])
