@@ -33,6 +33,8 @@ def test_the_man_page_has_every_command_and_flag(cprof):
     assert set(sections) == set(commands(cprof))
     for command, section in sections.items():
         documented = re.findall(r"^(?:\*-.\*, )?\*(--[a-z-]+)\*", section, re.MULTILINE)
+        if command == "attach":  # its section refers to run's
+            documented += flags(cprof, "run") - {"--tool"}
         assert set(documented) == flags(cprof, command), command
 
 
