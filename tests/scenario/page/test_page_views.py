@@ -128,6 +128,19 @@ def test_a_long_timeline_keeps_every_thread_and_slow_call(browser, exported, bui
     assert any(call.startswith("malloc") for call in browser.texts("#neighbours a"))
 
 
+def test_the_timeline_zooms_into_the_address(browser, shop):
+    def sight():
+        since, until = browser.value("new URLSearchParams(location.hash).get('sight')").split("_")
+        return int(until) - int(since)
+    browser.open(shop.page, "view=timeline")
+    browser.press("#view button", "+")
+    half = sight()
+    assert half == pytest.approx(shop.report()["run"]["elapsed_ns"] / 2, rel=0.01)
+    browser.point(browser.place("#timeline", 0.5, 10), browser.place("#timeline", 0.6, 10))
+    browser.press("#view button", "+")
+    assert sight() == pytest.approx(half / 2, rel=0.01)
+
+
 def test_overwritten_time_is_marked(browser, exported, build):
     ring = exported(lambda tracer: tracer.preload(
         [build.program("views/paced.c"), "sleep", 1, 300000, "fail", 9000, 0], timeline="64K",

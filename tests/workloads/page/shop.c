@@ -1,6 +1,5 @@
 /* A little of everything that the page shows, in amounts that follow from the source.
  * usage: shop SAVES [PAUSE_US] */
-#define _GNU_SOURCE
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
