@@ -1,4 +1,4 @@
-"""--inside: functions are timed however they are reached, and the program behaves as it does alone."""
+"""--inside: functions are timed however they are reached, and programs behave as they do alone."""
 import re
 import shutil
 import subprocess
