@@ -10,7 +10,7 @@
 enum {
     COST_PROBE = 8,
     COST_CLOCK = 6,      /* the part of a probe that an untimed call is spared */
-    COST_INLINE = 9,     /* a timed call of the allocator or on a free lock, or an annotation */
+    COST_INLINE = 8,     /* a timed call of the allocator or on a free lock, or an annotation */
     COST_STUB = 16,      /* one outside the catalog */
     COST_BLOCKING = 24,  /* one that may enter the kernel */
     COST_THROUGH = 5,    /* more, if library code made it */

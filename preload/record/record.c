@@ -360,6 +360,23 @@ static NOINLINE profile_ref make_sibling(struct lane *lane, profile_ref context,
     return make_named(lane, context, call, &names, elder->context);
 }
 
+/* Likewise one that differs in its site alone, in a module that has been named. A compiler frees
+ * from thousands of places. */
+static NOINLINE profile_ref make_cousin(struct lane *lane, profile_ref context,
+                                        const struct probe_call *call, profile_ref elder_ref)
+{
+    const struct profile_record *elder = lane_at(lane, elder_ref);
+    uintptr_t address = arch_real_site(call->site);
+    if (!elder_ref || !site_is_named(address) || lent_site(lane, context) ||
+        lent_site(lane, elder->node) ||
+        record_find(lane, elder->key_site, record_place(context, call->op), 0) != elder_ref)
+        return 0;
+    struct record_names names = {elder->node, site_intern(address, NULL),
+                                 .flags = elder->flags & RECORD_INNER};
+    title_refresh(lane->process);
+    return names.site ? make_named(lane, context, call, &names, elder->context) : 0;
+}
+
 static bool names_file(const struct probe_call *call)
 {
     if (call->op >= CATALOG_COUNT || call->subject <= PROBE_FOLDED)
@@ -374,6 +391,12 @@ static profile_ref make_detailed(struct lane *lane, profile_ref context,
 {
     if (!detail_is_affordable(lane))
         return 0;
+    if (!call->subject && !call->through.key && !call->source) {
+        uint32_t place_hash = record_hash(0, record_place(context, call->op), 0);
+        profile_ref *elder = &lane->siblings[place_hash % LANE_SIBLING_PAIRS][1];
+        return make_cousin(lane, context, call, *elder)
+                   ?: (*elder = ON_SIDE_STACK(make, lane, context, call, 0));
+    }
     if (!names_file(call))
         return ON_SIDE_STACK(make, lane, context, call, 0);
     uint32_t hash = record_hash(probe_key(call), record_place(context, call->op), 0);

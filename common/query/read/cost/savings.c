@@ -65,9 +65,11 @@ static void add_others(struct scan *scan, const uint64_t *from_ns, const char *r
 void savings_begin_profile(struct scan *scan)
 {
     const struct profile_section *section = scan_section(scan, PROFILE_SECTION_BUDGET);
-    const struct profile_budget *budget = (const struct profile_budget *)section->data;
-    if (!reader_span(scan->reader, scan_ref(scan, section), sizeof *section + sizeof *budget))
+    const struct profile_budget *budget = NULL;
+    if (!section ||
+        !reader_span(scan->reader, scan_ref(scan, section), sizeof *section + sizeof *budget))
         return;
+    budget = (const struct profile_budget *)section->data;
     struct map found = {0};
     find_savings(scan, budget, &found);
     const char *reason =
