@@ -16,7 +16,7 @@ SECTIONS {
     .sparse (NOLOAD) : {
         *(.bss.gate)
         *(.bss.op_definitions .bss.catalog_states)
-        *(.bss.mapping_decoy .bss.relock_moments .bss.step_roots .bss.epolls .bss.zeros*)
+        *(.bss.mapping_decoy .bss.op_displaced .bss.places .bss.relock_moments .bss.step_roots .bss.epolls .bss.zeros*)
         *(.bss.first_chunk)
         *(.stub_data)
     }

@@ -71,6 +71,10 @@ and the default applies.
 	*all* (the default) times every call. *sampled* keeps counts exact and
 	estimates the times of hot, short calls. *off* only counts.
 
+*CPROF_BUDGET*
+	Give up the hottest and cheapest calls to keep the added CPU time under
+	this share, such as *2%*.
+
 *CPROF_CPU*
 	*on* (the default) samples where each thread spends its CPU time. *off* sets no
 	timer and no signal handler.

@@ -47,7 +47,8 @@ void overhead_add_samples(struct scan *scan, bool are_in_cprof, uint64_t samples
     scan->overhead.cpu_ns += ns;
 }
 
-/* No sample sees a program's start. The library is about half of the quickest that there can be. */
+/* No sample sees a program's start. The library is nearly half of the quickest that there can be.
+ */
 static uint64_t starts_ns(const struct scan *scan)
 {
     uint64_t program_ns = ns_of(scan, COST_PROGRAM), programs = 0, cost = 0;
@@ -59,7 +60,7 @@ static uint64_t starts_ns(const struct scan *scan)
                         ? 0
                         : COST_THREAD * (lane->entry->merged + 1UL);
             if (lane->entry->earlier_cpu_ns)
-                program_ns = least_of(program_ns, lane->entry->earlier_cpu_ns * 3 / 5);
+                program_ns = least_of(program_ns, lane->entry->earlier_cpu_ns * 9 / 20);
         }
     }
     return programs * program_ns + ns_of(scan, cost);
