@@ -8,11 +8,12 @@
 #include "preload/sys/arena.h"
 #include "preload/sys/environment.h"
 
-enum { TITLE_BYTES = 124, MOST_COMMAND_BYTES = 4096 };
+enum { TITLE_BYTES = 124, MOST_COMMAND_BYTES = 4096, WORDS_BYTES = 1024, SHORTEST_SECRET = 3 };
 
-static const char *place;         /* of the first argument, where `ps` reads */
-static char opening[TITLE_BYTES]; /* of the command line: the first two arguments */
-static size_t first_size;         /* of the first in that */
+static const char *place;       /* of the first argument, where `ps` reads */
+static char words[WORDS_BYTES]; /* how the command line began, with a NUL after each argument */
+static size_t words_size;
+static bool began_with_title;
 static char *command;
 
 static void add_word(struct text *line, const char *word)
@@ -36,16 +37,19 @@ static void keep_command(char *const *arguments)
 void title_start(void)
 {
     char *const *arguments = environment_arguments();
-    if (!(place = arguments[0]))
+    if (!arguments[0])
         return;
-    struct text line = {.bytes = opening, .capacity = sizeof opening};
-    text_add(&line, place);
-    first_size = line.size;
-    if (arguments[1])
-        text_format(&line, " %s", arguments[1]);
+    /* The kernel's strings lie above the vector. A running process may have pointed its first
+     * argument at memory that it will free. */
+    place = (uintptr_t)arguments[0] > (uintptr_t)arguments ? arguments[0] : NULL;
+    for (char *const *word = arguments; *word && words_size < WORDS_BYTES - 1; word++) {
+        size_t size = strnlen(*word, WORDS_BYTES - 1 - words_size);
+        memcpy(words + words_size, *word, size);
+        words[words_size + size] = '\0';
+        words_size += size + 1;
+    }
     /* A process that was running before the library came may have its title already. */
-    if (strstr(place, ": "))
-        first_size = *opening = 0;
+    began_with_title = strstr(words, ": ");
     if (run_settings.arguments)
         keep_command(arguments);
 }
@@ -58,27 +62,63 @@ profile_ref title_command(void)
     return ref;
 }
 
-/* How much of what is at `place` to show. A program that only cuts its name short has set no title,
- * and one that repeats its command line there, as nginx does, must not give its arguments away. */
-static size_t title_size(void)
+static bool is_in_word(char byte)
 {
-    size_t size = strnlen(place, TITLE_BYTES - 1), opening_size = strlen(opening);
-    if (size <= first_size && !memcmp(place, opening, size))
-        return 0;
-    for (size_t at = 0;
-         !run_settings.arguments && opening_size > first_size && at + first_size < size; at++) {
-        size_t compared = size - at < opening_size ? size - at : opening_size;
-        if (!memcmp(place + at, opening, compared))
-            return at ? at + first_size : 0;
+    return (byte >= '0' && byte <= '9') || ((byte | ' ') >= 'a' && (byte | ' ') <= 'z');
+}
+
+/* Whether `rest` begins with an argument, or with as much of one as a title has room for. */
+static bool begins_with_argument(const char *rest, size_t size, bool is_cut)
+{
+    for (size_t at = strlen(words) + 1, length; at < words_size; at += length + 1) {
+        length = strlen(words + at);
+        bool could_be = length > size ? is_cut : length == size || !is_in_word(rest[length]);
+        if (could_be && length >= SHORTEST_SECRET &&
+            !memcmp(rest, words + at, length < size ? length : size))
+            return true;
     }
-    while (size && place[size - 1] == ' ')
-        size--;
+    return false;
+}
+
+/* Titles often repeat the command line, or part of it. A process that had its title before the
+ * library came has lost its arguments, and only its options can be recognised. */
+static size_t size_before_arguments(const char *title, size_t size)
+{
+    for (size_t at = 0; at < size; at++) {
+        if (at && is_in_word(title[at - 1]))
+            continue;
+        bool is_option = at && title[at - 1] == ' ' && title[at] == '-' && title[at + 1] != ' ';
+        if (is_option || begins_with_argument(title + at, size - at, size == TITLE_BYTES - 1))
+            return at;
+    }
     return size;
+}
+
+/* A program that only cuts its name short has set no title. */
+static bool is_name(const char *title, size_t size)
+{
+    return !began_with_title && !strncmp(title, words, size);
+}
+
+/* Copies what is at `place`, which another thread may be changing. Returns how much to show. */
+static size_t read_title(char title[TITLE_BYTES])
+{
+    size_t size = strnlen(place, TITLE_BYTES - 1);
+    memcpy(title, place, size);
+    title[size] = '\0';
+    if (is_name(title, size))
+        return 0;
+    if (!run_settings.arguments)
+        size = size_before_arguments(title, size);
+    while (size && title[size - 1] == ' ')
+        size--;
+    return is_name(title, size) ? 0 : size;
 }
 
 void title_refresh(struct profile_process *process)
 {
-    size_t size = place && !process->merged ? title_size() : 0;
+    char title[TITLE_BYTES];
+    size_t size = place && !process->merged ? read_title(title) : 0;
     if (!size)
         return;
     /* PostgreSQL has a new title for each query, so one text is written over. */
@@ -88,7 +128,7 @@ void title_refresh(struct profile_process *process)
     if (!ref)
         return;
     struct profile_text *text = mapping_at(ref);
-    memcpy(text->bytes, place, size);
+    memcpy(text->bytes, title, size);
     memset(text->bytes + size, 0, TITLE_BYTES - size);
     text->size = TITLE_BYTES - 1;
     /* Pairs with a reader's acquire of the ref: the text has been filled. */

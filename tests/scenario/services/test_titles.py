@@ -11,7 +11,7 @@ def service(build):
 
 
 def test_a_title_is_shown(cprof, service):
-    run = cprof.preload([service, "db: writer idle"])
+    run = cprof.preload([service, "db:+writer+idle"])
     assert run.report(by="process").row("fdatasync")["title"] == "db: writer idle"
     assert "db: writer idle" in cprof.cli("report", run.profile, "--by", "process").stdout
 
@@ -29,6 +29,18 @@ def test_arguments_are_kept_only_on_request(cprof, service):
     assert b"s3cret" not in cprof.preload(command, max_size="1M").profile.read_bytes()
     row = cprof.preload(command, arguments="yes").report(by="process").row("fdatasync")
     assert shlex.split(row["command"]) == command
+
+
+@pytest.mark.parametrize("title, argument, shown", [
+    ("worker+--password=s3cret", "--password=s3cret", "worker"),
+    ("queue+-+mail+(amqp://me:s3cret@host)", "amqp://me:s3cret@host", "queue - mail ("),
+    ("web:+master+-p+s3cret", "unrelated", "web: master"),
+    ("x" * 110 + "+s3cret-and-much-more", "s3cret-and-much-more", "x" * 110),
+], ids=["option", "address", "unknown-option", "cut-short"])
+def test_a_title_ends_before_an_argument(cprof, service, title, argument, shown):
+    run = cprof.preload([service, title, argument], max_size="1M")
+    assert run.report(by="process").row("fdatasync")["title"] == shown
+    assert b"s3cret" not in run.profile.read_bytes()
 
 
 @pytest.mark.parametrize("flags", [[], ["--arguments"]])

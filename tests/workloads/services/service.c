@@ -1,4 +1,5 @@
-/* service [title]: calls fdatasync 7 times, and prints its user and its open descriptors. */
+/* service [title [word...]]: calls fdatasync 7 times, and prints its user and its open descriptors.
+ * Each + in the title stands for a space. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -6,7 +7,9 @@
 
 int main(int argc, char **argv)
 {
-    const char *title = argc > 1 ? strdup(argv[1]) : NULL;
+    char *title = argc > 1 ? strdup(argv[1]) : NULL;
+    for (char *plus = title; plus && (plus = strchr(plus, '+'));)
+        *plus = ' ';
     if (title)
         strncpy(argv[0], title, (size_t)(strchr(argv[argc - 1], '\0') - argv[0]));
     for (int i = 0; i < 7; i++)
