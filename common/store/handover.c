@@ -1,12 +1,14 @@
 #include "common/store/handover.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <stddef.h>
 #include <string.h>
 
 #include "common/base/kernel.h"
 #include "common/base/text.h"
+#include "common/store/staging.h"
 
 /* A keeper that has been stopped must not hold the program up for ever. */
 enum { PATIENCE_S = 2 };
@@ -28,6 +30,24 @@ socklen_t handover_address(struct sockaddr_un *address, uint64_t run_id)
     struct text name = {.bytes = address->sun_path + 1, .capacity = sizeof address->sun_path - 1};
     text_format(&name, "cprof-%llx", (unsigned long long)run_id);
     return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + name.size);
+}
+
+/* Others may be able to replace the file, or to edit its header, but not to give a file of
+ * somebody else's this run's id. */
+long handover_open(const char *path, uint64_t run_id, bool is_staged)
+{
+    long fd =
+        KERNEL(openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK | O_NOFOLLOW);
+    if (fd >= 0 && is_staged) {
+        long profile = fd;
+        fd = staging_open(profile, O_RDWR);
+        KERNEL(close, profile);
+    }
+    struct profile_header header;
+    if (fd < 0 || (store_read_header(fd, &header) && header.run_id == run_id))
+        return fd;
+    KERNEL(close, fd);
+    return -ESTALE;
 }
 
 /* Anyone can take the name once the keeper has gone, and must not be told the key. */

@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/store/handover.h"
 #include "tests/unit/check.h"
 
 enum { PID = 42, WRITERS = 4, CLAIMS = 2000 };
@@ -211,6 +212,19 @@ static void test_limits(void)
     CHECK(strstr(problem_bytes, "file size limit") && access("none", F_OK));
 }
 
+static void test_only_the_profile_is_handed_over(void)
+{
+    const struct store *store = create("handed");
+    CHECK(handover_open(store->path, store->run_id, store->is_staged) >= 0);
+    CHECK(!rename(create("other")->path, store->path));
+    CHECK(handover_open(store->path, store->run_id, store->is_staged) == -ESTALE);
+    write_notes("private");
+    CHECK(!unlink(store->path) && !symlink("private", store->path));
+    CHECK(handover_open(store->path, store->run_id, store->is_staged) < 0);
+    CHECK(!rename("private", store->path));
+    CHECK(handover_open(store->path, store->run_id, store->is_staged) < 0);
+}
+
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
 {
     (void)status, (void)kind, (void)place;
@@ -225,6 +239,7 @@ int main(void)
                                    test_what_is_there_is_kept,
                                    test_simultaneous_runs,
                                    test_joining_a_trimmed_file,
+                                   test_only_the_profile_is_handed_over,
                                    test_limits};
     for (size_t i = 0; i < sizeof tests / sizeof *tests; i++) {
         in_child(tests[i]);

@@ -3,7 +3,6 @@
  * A child in a session of its own does the work, so that it can leave the process as it found it
  * even when the command is killed. */
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -33,9 +32,9 @@
 #include "common/base/quantity.h"
 #include "common/format/identity.h"
 #include "common/store/file.h"
+#include "common/store/handover.h"
 #include "common/store/outlets.h"
 #include "common/store/path.h"
-#include "common/store/staging.h"
 
 enum { OPTION_FOR, OPTION_CHILDREN };
 
@@ -98,12 +97,7 @@ static int open_counts(void)
         int memory = memfd_create("cprof", MFD_CLOEXEC | MFD_ALLOW_SEALING);
         return memory < 0 ? -errno : store_move(store, memory) ?: memory;
     }
-    int fd = open(store->path, O_RDWR | O_CLOEXEC);
-    if (fd < 0 || !store->is_staged)
-        return fd < 0 ? -errno : fd;
-    int staging = (int)staging_open(fd, O_RDWR);
-    close(fd);
-    return staging;
+    return (int)handover_open(store->path, store->run_id, store->is_staged);
 }
 
 static bool create_profile(const char *program)

@@ -15,7 +15,6 @@
 
 #include "common/store/handover.h"
 #include "common/store/live.h"
-#include "common/store/staging.h"
 
 enum { MOST_ANCESTORS = 64, MOST_ASKERS = 64, LINGER_STEP_MS = 250, IDLE_STEPS = 2 };
 
@@ -29,28 +28,6 @@ struct askers {
     struct pollfd polled[1 + MOST_ASKERS];
     unsigned accepted;
 };
-
-static int open_profile(void)
-{
-    return open(kept->path, O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK | O_NOFOLLOW);
-}
-
-/* Others may be able to replace the file, or to edit its header, but not to give a file of
- * somebody else's this run's id. */
-static int open_counts(void)
-{
-    int fd = open_profile();
-    if (fd >= 0 && kept->is_staged) {
-        int profile = fd;
-        fd = (int)staging_open(profile, O_RDWR);
-        close(profile);
-    }
-    struct profile_header header;
-    if (fd < 0 || (store_read_header(fd, &header) && header.run_id == kept->run_id))
-        return fd;
-    close(fd);
-    return -1;
-}
 
 static pid_t parent_of(pid_t pid)
 {
@@ -94,7 +71,7 @@ static void answer(int connection)
     if (read(connection, &key, sizeof key) != sizeof key || key != kept->key ||
         getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}))
         return;
-    int counts = open_counts();
+    int counts = (int)handover_open(kept->path, kept->run_id, kept->is_staged);
     if (counts < 0)
         return;
     if (is_of_the_run(peer.pid, counts))
@@ -161,12 +138,10 @@ void keeper_start(struct store *store)
 
 static bool run_goes_on(void)
 {
-    struct profile_header header;
-    int fd = open_profile();
+    int fd = (int)handover_open(kept->path, kept->run_id, false);
     if (fd < 0)
         return false;
-    bool goes_on = store_read_header(fd, &header) && header.run_id == kept->run_id &&
-                   store_may_have_writer(fd);
+    bool goes_on = store_may_have_writer(fd);
     close(fd);
     return goes_on;
 }
