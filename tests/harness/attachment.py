@@ -61,7 +61,8 @@ def fixed_data(pid):
     with open(f"/proc/{pid}/mem", "rb", buffering=0) as memory:
         for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
             span, access, *_, path = line.split()
-            if access == "rw-p" and previous and previous[1:] == ("r--p", path):
+            is_file = path.startswith("/")
+            if is_file and access == "rw-p" and previous and previous[1:] == ("r--p", path):
                 start, end = (int(number, 16) for number in previous[0].split("-"))
                 memory.seek(start)
                 pages[path] = memory.read(end - start)
