@@ -84,7 +84,7 @@ def test_the_table_is_whole_in_a_file_shared_with_stdout(cprof, app, tmp_path):
     cprof.native(["sh", "-c", 'LD_PRELOAD="$0" exec "$1" silenced >log 2>&1', cprof.library, app],
                  output=tmp_path / "run.cprof")
     log = (tmp_path / "log").read_text()
-    assert "freopen" in log and log.endswith("run.cprof\n" + "buffered\n" * 50)
+    assert "freopen" in log and log.startswith("buffered\n" * 50) and log.endswith("run.cprof\n")
 
 
 @pytest.mark.needs_root
@@ -101,7 +101,8 @@ def test_an_untrusted_counter_gives_way_to_the_kernels_clock(cprof, app, tmp_pat
 
 
 def test_next_definitions_are_those_of_dlsym(cprof, build):
-    sources = ["preload/wrap/call/next.c", "preload/sys/elf.c", "common/format/catalog.c"]
+    sources = ["preload/wrap/call/next.c", "preload/sys/attachment.c",
+               "preload/sys/elf.c", "common/format/catalog.c"]
     app = build.program("recorder/next.c", f"-I{ROOT}/preload/arch/{target_machine()}",
                         *(ROOT / source for source in sources))
     assert int(cprof.native([app]).stdout) > 300

@@ -28,8 +28,8 @@ def test_every_grouping_adds_up_to_the_same_totals(cprof, answers, case):
     plain = run.report()
     keys = {"process": {"pid", "program"}, "thread": {"pid", "tid", "thread"},
             "rank": {"rank", "host"}, "library": {"library"}, "parent": {"parent"},
-            "site": {"site", "source", "module"}, "file": {"file"}, "error": {"errno"},
-            "lock": {"lock", "contended", "wait_ns", "hold_ns"}, "stack": {"stack"}}
+            "site": {"site", "source", "module", "via"}, "file": {"file"}, "error": {"errno"},
+            "lock": {"lock", "contended", "wait_ns", "hold_ns"}, "stack": {"stack", "frames"}}
     for by in [*keys, ",".join(keys)]:
         split = run.report(by=by)
         added = set().union(*(keys[dimension] for dimension in by.split(",")))

@@ -113,7 +113,7 @@ def test_throttling_is_told_from_other_queueing(cprof, build, spender):
 
 
 def test_calls_that_a_full_profile_only_counted_are_shown(cprof, spender):
-    screen = cprof.preload([spender, "forks"], max_size="512K").stderr
+    screen = cprof.preload([spender, "forks"], max_size="64K").stderr
     counts = re.findall(r"^ +(?:\S+% +)?([\d,]+) (?:.* )? access\b", screen, re.M)
     assert "the profile was full" in screen
     assert sum(int(count.replace(",", "")) for count in counts) == 200 * 40

@@ -22,6 +22,7 @@ int main(void)
 #define OLD(name, version)                                                                         \
     if (elf_find_next(#name, version, &library) != dlvsym(RTLD_NEXT, #name, version))              \
         printf(#name "@" version " differs\n");
+#define SAME OLD
 #if __has_include("old_versions.def")
 #include "old_versions.def"
 #endif
