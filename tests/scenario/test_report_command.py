@@ -26,14 +26,15 @@ def names(report):
 def test_every_grouping_adds_up_to_the_same_totals(cprof, answers, case):
     run = cprof.preload([answers, case])
     plain = run.report()
-    keys = {"process": {"pid", "program"}, "thread": {"pid", "tid", "thread"},
+    keys = {"process": {"pid", "program", "title", "command"}, "thread": {"pid", "tid", "thread"},
             "rank": {"rank", "host"}, "library": {"library"}, "parent": {"parent"},
             "site": {"site", "source", "module", "via"}, "file": {"file"}, "error": {"errno"},
             "lock": {"lock", "contended", "wait_ns", "hold_ns"}, "stack": {"stack", "frames"}}
     for by in [*keys, ",".join(keys)]:
         split = run.report(by=by)
         added = set().union(*(keys[dimension] for dimension in by.split(",")))
-        assert all(set(row) - set(plain["rows"][0]) == added for row in split["rows"])
+        for row in split["rows"]:
+            assert set(row) - set(plain["rows"][0]) == added
         for row in plain["rows"]:
             for column in "calls", "errors", "bytes", "self_ns":
                 assert split.total(column, row["name"]) == row[column]

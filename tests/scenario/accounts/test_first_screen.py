@@ -113,10 +113,10 @@ def test_throttling_is_told_from_other_queueing(cprof, build, spender):
 
 
 def test_calls_that_a_full_profile_only_counted_are_shown(cprof, spender):
-    screen = cprof.preload([spender, "forks"], max_size="64K").stderr
-    counts = re.findall(r"^ +(?:\S+% +)?([\d,]+) (?:.* )? access\b", screen, re.M)
-    assert "the profile was full" in screen
-    assert sum(int(count.replace(",", "")) for count in counts) == 200 * 40
+    run = cprof.preload([spender, "forks"], max_size="64K")
+    [shown] = re.findall(r"^ +([\d,]+)  access$", run.stderr.split("profile was full")[1], re.M)
+    with_thread = [row for row in run.report("--only", "access", by="thread")["rows"] if row["tid"]]
+    assert int(shown.replace(",", "")) + sum(row["calls"] for row in with_thread) == 200 * 40
 
 
 @needs_samples
