@@ -144,10 +144,10 @@ void rows_add(struct report *report, const struct call *call, const struct count
     if (want & WANT_ROWS && report->request.kind == ROWS_CALLS &&
         !request_uses_history(&report->request))
         add_to_rows(report, &batch);
-    if (want & WANT_OVERVIEW)
+    if (want & WANT_OVERVIEW) {
         add_to_overview(report, &batch);
-    if (want & WANT_OVERVIEW)
         beneath_add(report, call, counts);
+    }
     report->calls += counts->calls;
     report->estimated |= counts->estimated;
 }

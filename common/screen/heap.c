@@ -15,8 +15,9 @@ static void print_resident(const struct screen *screen, const struct holdings *h
     if (!holdings->resident_bytes)
         return;
     screen_text(
-        screen, NULL, "Resident: %s (%s at most): %s anonymous, %s of files, %s cprof's table",
-        BYTES(holdings->resident_bytes), BYTES(holdings->most_resident_bytes),
+        screen, NULL, "Resident%s: %s (%s at most): %s anonymous, %s of files, %s cprof's table",
+        holdings->processes > 1 ? ", summed" : "", BYTES(holdings->resident_bytes),
+        BYTES(holdings->most_resident_bytes),
         BYTES(holdings->anonymous_bytes - holdings->table_bytes),
         BYTES(holdings->resident_bytes - holdings->anonymous_bytes), BYTES(holdings->table_bytes));
 }

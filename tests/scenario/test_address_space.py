@@ -33,8 +33,9 @@ def test_a_limit_set_after_the_start(cprof):
 @pytest.mark.parametrize("capabilities", ["+ipc_lock", "-ipc_lock"])
 def test_locking_all_memory_leaves_the_reserve_out(cprof, build, capabilities):
     limit = 8 << 20
-    run = cprof.native(["prlimit", f"--memlock={limit}", "setpriv", f"--bounding-set={capabilities}",
-                        "env", f"LD_PRELOAD={cprof.library}", build.program("locks_memory.c")],
+    run = cprof.native(["prlimit", f"--memlock={limit}", "setpriv",
+                        f"--bounding-set={capabilities}", "env", f"LD_PRELOAD={cprof.library}",
+                        build.program("locks_memory.c")],
                        output=cprof.folder / "p.cprof")
     resident_kb = re.findall(r"p\.cprof\n.*?Rss: +(\d+)", run.stdout, re.DOTALL)
     assert 0 < sum(map(int, resident_kb)) << 10 < limit / 8
@@ -48,5 +49,6 @@ def test_locking_all_memory_leaves_the_reserve_out(cprof, build, capabilities):
 @pytest.mark.needs_root
 def test_locking_more_than_the_limit_still_fails(cprof, build):
     run = cprof.native(["prlimit", "--memlock=65536", "setpriv", "--bounding-set=-ipc_lock", "env",
-                        f"LD_PRELOAD={cprof.library}", build.program("locks_memory.c")], check=False)
+                        f"LD_PRELOAD={cprof.library}", build.program("locks_memory.c")],
+                       check=False)
     assert run.status == 1

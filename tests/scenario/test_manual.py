@@ -5,8 +5,8 @@ import shlex
 import pytest
 from harness import ROOT
 
-SETTINGS = re.findall(r'^SETTING\((\w+), +"([a-z-]+)"', (ROOT / "common/settings/settings.def").read_text(),
-                      re.MULTILINE)
+SETTINGS = re.findall(r'^SETTING\((\w+), +"([a-z-]+)"',
+                      (ROOT / "common/settings/settings.def").read_text(), re.MULTILINE)
 
 
 def commands(cprof):

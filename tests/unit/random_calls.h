@@ -111,9 +111,10 @@ static struct report *ask_for(struct workload *work, struct report_request reque
     return report;
 }
 
+/* Rows by time come from the history, which these calls do not have. */
 static unsigned any_dimensions(void)
 {
-    return (unsigned)below(1U << DIMENSIONS);
+    return (unsigned)below(1U << DIMENSIONS) & ~BY_TIME;
 }
 
 #endif

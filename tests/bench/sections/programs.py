@@ -64,7 +64,8 @@ def programs(rig: Rig) -> None:
     cost_of_samples(rig, "sqlite3 import", sqlite)
 
     (rig.folder / "Makefile").write_text(MAKEFILE.format(root=ROOT))
-    compare(rig, ["make", "-B", "-j2"], {"make -j2 of common/store": (rig.cprof(), 1.05)}, "uftrace")
+    compare(rig, ["make", "-B", "-j2"], {"make -j2 of common/store": (rig.cprof(), 1.05)},
+            "uftrace")
     compare_sizes(rig, "that build")
 
     (rig.folder / "small.cc").write_text("#include <map>\nstd::map<int, int> squares{{2, 4}};\n")

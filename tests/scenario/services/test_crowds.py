@@ -1,5 +1,4 @@
 """Runs with so many short processes that they take over each other's entries."""
-import json
 import os
 import signal
 
@@ -96,7 +95,8 @@ def test_a_live_reader_and_a_kill_see_whole_children(cprof, crowd):
 
 
 def test_the_heap_is_handed_on(cprof, crowd):
-    few, many = (cprof.run([crowd, "heap", count], "--heap", max_size=SMALL) for count in (300, 900))
+    few, many = (cprof.run([crowd, "heap", count], "--heap", max_size=SMALL)
+                 for count in (300, 900))
     assert many.report("--heap").total("calls") == 900 and size(many) - size(few) < 600 * 50
 
 
