@@ -35,7 +35,8 @@ struct thread {
     bool end_is_guess; /* it was killed at a moment that nobody saw, so it lived at least so long */
     bool replaced;     /* it lives on in the program that an exec started */
     bool lost_events;  /* its oldest were overwritten; known before the others are sent */
-    uint64_t serial;   /* distinct within the report */
+    uint64_t kept_from_ns; /* the end of its oldest event, whether or not a filter wants it */
+    uint64_t serial;       /* distinct within the report */
     struct thread_group *group;
     void *user; /* for the caller */
 };

@@ -122,7 +122,7 @@ static void on_event(void *context, struct names *names, struct call *call, uint
     if (call->thread->lost_events) {
         struct loss *loss = map_get(&keeper->losses, names->pool, &event->fact->thread,
                                     sizeof(void *), sizeof *loss);
-        loss->until_ns = loss->until_ns ?: event->start_ns + duration_ns;
+        loss->until_ns = excess_of(call->thread->kept_from_ns, keeper->outline->start_ns);
     }
     if (++keeper->seen % PROGRESS_EVENTS == 0)
         progress_update("exporting events", keeper->seen, keeper->outline->events);

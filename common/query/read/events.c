@@ -49,11 +49,13 @@ static void send_event(struct scan *scan, const struct lane *lane, const struct 
         source->wanted = decode_call(scan, lane, source->record, source->variant, &source->call) &&
                          rows_keep(scan->report, &source->call);
     }
-    if (!source || !source->wanted)
-        return;
     uint64_t ticks = event.duration;
     if (ticks & EVENT_LONG)
         ticks = (ticks & ~EVENT_LONG) << EVENT_LONG_SHIFT;
+    if (!lane->thread->kept_from_ns)
+        lane->thread->kept_from_ns = scan_date(scan, event.start_ticks + ticks);
+    if (!source || !source->wanted)
+        return;
     if (!span_overlaps(scan->span, reader_moment(scan->reader, event.start_ticks),
                        reader_ns(scan->reader, ticks)))
         return;

@@ -151,6 +151,34 @@ def test_overwritten_time_is_marked(browser, exported, build):
     assert readout(browser).startswith("Not kept")
 
 
+def test_a_filter_does_not_make_kept_time_look_overwritten(browser, exported, build):
+    def record(tracer):
+        return tracer.preload([build.program("views/paced.c"), "fail", 9000, 0, "sleep", 1, 600000,
+                               "write", 1, 1], timeline="64K", only="access,write").profile
+    browser.open(exported(record, "--only", "write").page, "view=timeline")
+    browser.point(browser.place("#timeline", 0.8, 50))
+    assert "Not kept" in browser.texts("#caveats")[0]
+    assert not readout(browser).startswith("Not kept")
+
+
+def test_a_step_that_changes_nothing_is_not_in_the_way_of_back(browser, shop):
+    browser.open(shop.page, "view=flame")
+    browser.press("#view-table")
+    browser.press("#view-table")
+    browser.back()
+    assert browser.texts("#flame button")
+
+
+def test_conditions_are_read_as_the_command_reads_them(browser, shop):
+    for condition in "idle=TRUE", "estimated=false":
+        browser.open(shop.page, "view=table&where=" + condition.replace("=", "%3D"))
+        names = {row["name"] for row in shop.report("--where", condition).rows()}
+        shown = set(browser.texts("#rows td:first-child"))
+        assert names and {name.removeprefix("waiting: ") for name in shown} == names
+    browser.open(shop.page, "view=flame&where=max>1ms")
+    assert "narrow only the table" in browser.value("document.body.innerText")
+
+
 def test_an_interrupted_wait_is_a_wait(browser, exported, build):
     def record(tracer):
         run = tracer.run([build.program("views/scene.c"), "out", "hang"], wait=False)

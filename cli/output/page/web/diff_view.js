@@ -41,7 +41,7 @@ function changeTable(diff, rows, id) {
     h("thead", {}, h("tr", {}, h("th", {}, "function"),
       used.map(i => h("th", {class: "number"}, diff.columns[i].title)))),
     h("tbody", {}, rows.map(row => h("tr", {},
-      h("td", {}, link({view: "flame", search: row.name}, {}, row.name),
+      h("td", {}, link({view: "flame", search: row.name, zoom: [], from: 0}, {}, row.name),
         h("span", {class: "faint"}, row.keys)),
       used.map(i => cell(row.cells[i])))))));
 }

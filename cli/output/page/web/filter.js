@@ -5,6 +5,7 @@ import {parseAmount} from "./units.js";
 
 /** @type {Record<string, string>} */
 const SYNONYMS = {function: "name", error: "errno", process: "pid", lib: "library"};
+const FLAGS = ["idle", "estimated"];
 
 /**
  * @param {string} text
@@ -15,7 +16,8 @@ export function parseCondition(text) {
   if (!match) return null;
   const word = match[1].toLowerCase();
   const key = Object.keys(SYNONYMS).includes(word) ? SYNONYMS[word] : word;
-  const operand = key === "errno" && match[3] !== "null" ? match[3].toUpperCase() : match[3];
+  const typed = FLAGS.includes(key) ? match[3].toLowerCase() : match[3];
+  const operand = key === "errno" && typed !== "null" ? typed.toUpperCase() : typed;
   return {key, sign: match[2] === "==" ? "=" : match[2], operand};
 }
 
@@ -30,7 +32,9 @@ export function escapeGlob(text) {
  * @param {string | null} value
  */
 export function exactly(key, value) {
-  return `${key}=${value === null ? "null" : escapeGlob(value)}`;
+  // Bytes that are not UTF-8 come spelled out, and the command would not match that spelling.
+  const glob = value === null ? "null" : escapeGlob(value).replace(/(\\\\x[0-9a-f]{2})+/g, "*");
+  return `${key}=${glob}`;
 }
 
 /**

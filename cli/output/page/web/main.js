@@ -1,7 +1,7 @@
 // Reads the data, and draws the view that the address names.
 import {changesView, diffFlameView} from "./diff_view.js";
 import {byId, h, notice, setChildren} from "./dom.js";
-import {learnFigures, tablesFor} from "./facts.js";
+import {conditionsOf, isFigure, learnFigures, tablesFor} from "./facts.js";
 import {flameView} from "./flame_view.js";
 import {latencyView} from "./latency_view.js";
 import {unpackNumbers} from "./numbers.js";
@@ -29,6 +29,8 @@ function profileViews(data) {
     .concat(data.options ? [notice(`This page holds only what ${data.options} keeps.`)] : []);
   /** @type {Drawer} */
   const bar = selection => [...selectionView(data, selection), ...notes(),
+    selection.view !== "table" && conditionsOf(selection).some(({key}) => isFigure(key)) &&
+      notice("Conditions on figures narrow only the table."),
     ...tablesFor(data, selection).flatMap(facts => facts.gaps || []).map(text => notice(text))];
   return [
     {name: "", title: "Summary", draw: () => summaryView(data)},

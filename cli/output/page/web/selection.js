@@ -82,7 +82,8 @@ function fragmentOf(selection) {
  * @param {Change} change
  */
 export function go(change) {
-  history.pushState(null, "", fragmentOf({...current(), ...change}));
+  const next = fragmentOf({...current(), ...change});
+  if (next !== fragmentOf(current())) history.pushState(null, "", next);
   redraw();
 }
 

@@ -46,6 +46,7 @@ function interpret(data, text) {
   }
   if (/[<>]/.test(sign) && Number.isNaN(parseAmount(operand)))
     return {fault: `${sign} takes a number, such as 100 or 10ms.`};
+  if (/\[:\w+:\]/.test(operand)) return {fault: "Use a range, such as [0-9], for a named class."};
   return {condition: key + sign + operand};
 }
 

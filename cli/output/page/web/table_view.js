@@ -32,7 +32,8 @@ function rowsToShow(figures, selection) {
   }
   for (const condition of conditionsOf(selection).filter(({key}) => isFigure(key))) {
     const holds = testOf(condition, "count"), column = figures.column(condition.key);
-    shown = shown.filter(row => holds(String(column[row])));
+    const isFlag = condition.key === "estimated";
+    shown = shown.filter(row => holds(String(isFlag ? column[row] > 0 : column[row])));
   }
   return shown;
 }
