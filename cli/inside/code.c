@@ -185,16 +185,35 @@ static bool shows_fresh_call(const struct code *code, Dwarf_Frame *frame)
     return !dwarf_frame_register(frame, column, room, &rule, &count) && (count || rule != room);
 }
 
-const char *code_check_entry(struct code *code, uint64_t address)
+static Dwarf_Frame *rules_at(struct code *code, uint64_t address)
 {
     Dwarf_Frame *frame;
-    if (dwarf_cfi_addrframe(code->unwind_tables, address, &frame)) {
-        Dwarf_Addr bias = 0;
-        Dwarf_CFI *debug_tables = dwfl_module_dwarf_cfi(code->binary.module, &bias);
-        if (dwarf_cfi_addrframe(debug_tables, address - bias, &frame))
-            return "it has no unwind rules to show how it is called; build it with -g or with "
-                   "-fasynchronous-unwind-tables";
-    }
+    if (!dwarf_cfi_addrframe(code->unwind_tables, address, &frame))
+        return frame;
+    Dwarf_Addr bias = 0;
+    Dwarf_CFI *debug_tables = dwfl_module_dwarf_cfi(code->binary.module, &bias);
+    return dwarf_cfi_addrframe(debug_tables, address - bias, &frame) ? NULL : frame;
+}
+
+/* gcc's rules for aarch64 begin after the nops of -fpatchable-function-entry. */
+static Dwarf_Frame *rules_at_entry(struct code *code, uint64_t address)
+{
+    const struct section *section = code_section_at(code, address);
+    struct instruction instruction;
+    Dwarf_Frame *frame;
+    while (!(frame = rules_at(code, address)) && section &&
+           code_decode(code, section, address, &instruction) &&
+           (instruction.flow == FLOW_PADDING || instruction.flow == FLOW_LANDING))
+        address += instruction.size;
+    return frame;
+}
+
+const char *code_check_entry(struct code *code, uint64_t address)
+{
+    Dwarf_Frame *frame = rules_at_entry(code, address);
+    if (!frame)
+        return "it has no unwind rules to show how it is called; build it with -g or with "
+               "-fasynchronous-unwind-tables";
     bool is_called = shows_fresh_call(code, frame);
     free(frame);
     return is_called ? NULL : "its unwind rules show that it is not entered by a call";

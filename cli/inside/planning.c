@@ -101,9 +101,9 @@ static void add_untraced(struct writer *writer, const char *what, const char *mo
 static void add_crowd(struct writer *writer, size_t count, const char *module, const char *why)
 {
     TEXT_LOCAL(what, 64);
-    TEXT_LOCAL(detail, 128);
+    TEXT_LOCAL(detail, 256);
     text_format(&what, "%zu function%s", count, count == 1 ? "" : "s");
-    text_format(&detail, "%s; 'cprof list --inside' names them", why);
+    text_format(&detail, "%s; 'cprof list --inside --program PATH' names them", why);
     add_untraced(writer, what.bytes, module, detail.bytes);
 }
 

@@ -2,6 +2,7 @@
 
 #include "preload/history/history.h"
 #include "preload/profile/clock.h"
+#include "preload/profile/gap.h"
 #include "preload/profile/gate.h"
 #include "preload/profile/log.h"
 #include "preload/profile/mapping.h"
@@ -102,6 +103,17 @@ static bool admits(const struct probe_call *call)
     return true;
 }
 
+static void drop_last_link(struct lane *lane)
+{
+    static bool noted;
+    frames_close(lane, lane->top, lane_at(lane, lane->top->record), clock_now());
+    if (!__atomic_load_n(&noted, __ATOMIC_RELAXED) &&
+        !__atomic_exchange_n(&noted, true, __ATOMIC_RELAXED))
+        gap_note(GAP_FOLDED_DETAIL, "tail calls",
+                 "in a long chain of them, the later links all have the seventh as their parent; "
+                 "counts and self times are exact");
+}
+
 /* Leaves only the frames that enclose the call. */
 static void settle(struct lane *lane, const struct probe_call *call)
 {
@@ -111,7 +123,7 @@ static void settle(struct lane *lane, const struct probe_call *call)
     frames_abandon(lane, lane->frames, call->position - tail, 0);
     if (tail && lane->top - lane->frames >= LONGEST_TAIL_CHAIN &&
         lane->top[1 - LONGEST_TAIL_CHAIN].stack_pointer == call->position)
-        frames_close(lane, lane->top, lane_at(lane, lane->top->record), clock_now());
+        drop_last_link(lane);
 }
 
 static enum probe_verdict spill(const struct probe_call *call)

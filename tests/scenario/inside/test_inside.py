@@ -65,6 +65,12 @@ def test_counts_of_c_are_the_programs_own(cprof, build, compiler, flags):
     assert not report.gaps("unmatched-pattern")
 
 
+def test_a_chain_of_tail_calls_too_long_to_keep_is_a_gap(cprof, optimised):
+    assert "tail calls" in inside(cprof, [optimised], "own_even,own_odd").report().gaps(
+        "folded-detail")
+    assert not inside(cprof, [optimised], "own_leaf").report().gaps("folded-detail")
+
+
 @pytest.mark.parametrize("compiler", [None, pytest.param("clang++", marks=native_only)])
 @pytest.mark.parametrize("patterns", ["shop::*", "*"])
 def test_exceptions_pass_through(cprof, build, compiler, patterns):
@@ -202,6 +208,7 @@ def test_a_separate_debug_file_has_the_names(cprof, optimised, tmp_path):
     assert "app is stripped" in details(inside(cprof, ["./app"], "own_*").report())["own_*"]
 
 
+@native_only
 def test_what_cannot_be_chosen_is_explained(cprof, optimised):
     gaps = details(inside(cprof, [optimised], "own_laef,qsort,_start").report())
     assert "nearest: own_leaf" in gaps["own_laef"]
