@@ -134,6 +134,8 @@ static void start_run(struct profile_header *header)
 {
     source = PROFILE_CLOCK_COUNTER;
     struct pair start = read_pair();
+    /* The profile is older than its first tick, from which all dates are reckoned. */
+    header->start_realtime_ns = nanoseconds_from_kernel(CLOCK_REALTIME);
     /* `cprof run` made the profile, and a launcher may have changed the namespace since. */
     header->start_monotonic_ns = start.ns + (uint64_t)identity_clock_offset_ns(header);
     uint64_t rate = 0;
