@@ -153,6 +153,12 @@ static size_t terminal_rows(const struct question *question)
                : 0;
 }
 
+/* A table keeps the other rows too, for what it says beneath them. */
+static size_t leading_rows(const struct question *question)
+{
+    return question->request.by & BY_PATH ? 0 : question->top ?: terminal_rows(question);
+}
+
 static void arrange_rows(struct report *report, const struct question *question)
 {
     struct list *rows = &report->table.rows.entries;
@@ -165,11 +171,10 @@ static void arrange_rows(struct report *report, const struct question *question)
         }
         rows->count = kept;
     }
-    size_t first = question->request.by & BY_PATH ? 0 : question->top ?: terminal_rows(question);
-    columns_sort(report, question->sort, first);
+    columns_sort(report, question->sort, leading_rows(question));
     if (question->request.by & BY_PATH)
         tree_arrange(report, question->top);
-    else if (question->top && question->top < rows->count)
+    else if (question->format != FORMAT_TABLE && question->top && question->top < rows->count)
         rows->count = question->top;
 }
 
@@ -179,7 +184,7 @@ static void print(struct report *report, const struct question *question)
                                   .advise = wrapper_hint_advise};
     struct text *out = query_stdout();
     if (question->wants_rows)
-        style.top = terminal_rows(question);
+        style.top = leading_rows(question);
     if (question->format == FORMAT_JSON)
         json_print(report, out);
     else if (question->format == FORMAT_CSV)

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from harness.compiler import WORKLOADS
+from harness.tracer import EMULATOR
 
 ROUNDS = 40
 NATIVE_ONLY = pytest.mark.not_emulated("there is no such cross compiler")
@@ -76,7 +77,10 @@ def test_through_charges_a_wrappers_calls_to_its_callers(cprof, wrappers):
                              ("padded", "padded", 1), ("inlined", "inline_get", 1),
                              ("library", "pool_get", 1), ("libc", "strdup", 1)):
         row, = rows_at(report, "wrappers.c", mark, "malloc")
-        assert (row["site"], row["via"], row["calls"]) == ("main", via, calls * ROUNDS)
+        assert (row["site"], row["calls"]) == ("main", calls * ROUNDS)
+        # The command cannot open a guest's libc by the path that the guest knows.
+        assert row["via"].startswith("libc.so.6+") if EMULATOR and mark == "libc" else (
+            row["via"] == via)
     assert "--through" not in cprof.cli("report", run.profile, "--by", "site").stdout
 
 
@@ -94,7 +98,10 @@ def test_a_wrapper_that_hides_the_callers_is_pointed_out(cprof, build):
                             libraries=[build.library("sites/libwrappers.c")])
     run = cprof.preload([program, ROUNDS])
     assert run.report(by="site").row("malloc", site="xmalloc")["via"] is None
-    assert "--through xmalloc" in cprof.cli("report", run.profile, "--by", "site").stdout
+    whole, cut = (cprof.cli("report", run.profile, "--by", "site", "--sort", "calls", *top).stdout
+                  for top in ([], ["--top", "1"]))
+    [hint] = [line for line in whole.splitlines() if "--through xmalloc" in line]
+    assert hint in cut.splitlines()
     assert "--through" not in cprof.cli("report", run.profile).stdout
     assert "--through xmalloc" in cprof.run([program, 10 * ROUNDS]).stderr
 
