@@ -53,8 +53,8 @@ static void find_layout(void)
     }
     if (fixed_end > layout.filled.start)
         layout.filled.start = fixed_end;
-    while (memcmp(layout.thread_image + layout.landmark_offset, &(uint64_t){LANDMARK},
-                  sizeof landmark) != 0)
+    while (layout.thread_image && memcmp(layout.thread_image + layout.landmark_offset,
+                                         &(uint64_t){LANDMARK}, sizeof landmark) != 0)
         layout.landmark_offset += sizeof landmark;
 }
 

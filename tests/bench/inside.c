@@ -1,6 +1,7 @@
 /* Calls of a static function. Its prologue is the usual one, which uftrace -P can patch too. */
 #include "tests/bench/loop.h"
 
+// NOLINTNEXTLINE(clang-diagnostic-unknown-attributes): the benchmark is built by gcc
 __attribute__((noinline, optimize("O0"))) static long own_step(long value)
 {
     return value + 1;

@@ -44,7 +44,8 @@ def test_a_new_file_is_private_and_an_old_one_keeps_its_mode(cprof, profile, tmp
 
 
 def test_no_profile_means_the_newest(cprof, build):
-    cprof.preload([build.program("views/paced.c"), "fail", 7, 0], output=None, only="access")
+    cprof.preload([build.program("views/paced.c"), "fail", 7, 0], output=None, only="access",
+                  cpu="off")
     assert cprof.cli("export", "-f", "folded", "--value", "calls").stdout == "access 7\n"
 
 

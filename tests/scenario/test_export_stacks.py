@@ -11,7 +11,8 @@ NAME = "#a;b\nc 7"
 
 @pytest.fixture
 def scene(cprof, build):
-    return cprof.preload([build.program("views/scene.c"), NAME], trace="no_such_function")
+    return cprof.preload([build.program("views/scene.c"), NAME], trace="no_such_function",
+                         cpu="off")
 
 
 @pytest.fixture
@@ -90,7 +91,7 @@ def test_folded_marks_estimates(cprof, sampled):
 
 
 def test_full_stacks_become_frames(cprof, build):
-    run = cprof.preload([build.program("views/scene.c", "-O0"), "file"], stacks="0")
+    run = cprof.preload([build.program("views/scene.c", "-O0"), "file"], stacks="0", cpu="off")
     [frames] = folded(cprof, run.profile, "--only", "write")
     assert frames[:3] == ("frame", "file", "save") and frames[-3:] == ("main", "save", "write")
 

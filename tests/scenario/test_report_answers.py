@@ -213,7 +213,7 @@ def test_title_of_a_run_that_was_not_traced_to_its_end(cprof, build):
 def test_like_threads_share_a_section(cprof, answers):
     run = cprof.preload([answers, "crowd"])
     assert re.search(r"worker \(12 threads\).*\n(.+\n)* .* 12,000 .* malloc\n", run.stderr)
-    assert len(run.stderr.splitlines()) < 30
+    assert run.stderr.count("malloc\n") <= 2 and len(run.stderr.splitlines()) <= 40
     rows = run.report(by="thread").rows("malloc", calls=1000, bytes=100000)
     assert len({row["tid"] for row in rows}) == 12
 

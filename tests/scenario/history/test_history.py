@@ -111,7 +111,7 @@ def test_diff_compares_two_spans_of_a_run(cprof, hurried):
 
 
 def test_exports_take_a_span(cprof, hurried):
-    run = hurried("exits", timeline="1M")
+    run = hurried("exits", timeline="1M", cpu="off")
     export = "export", run.profile, *WRITES, *spans(rests(run))[1]
     assert cprof.cli(*export, "-f", "folded", "--value", "calls").stdout == "write 2000\n"
     lines = cprof.cli(*export, "-f", "folded", "--value", "calls", "--by", "time").stdout

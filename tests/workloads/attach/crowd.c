@@ -94,7 +94,7 @@ int main(int argc, char **argv)
     prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
     fcntl(STDIN_FILENO, F_SETFL, O_NONBLOCK);
     thread_count = strtol(argv[argc - 1], NULL, 10);
-    pthread_t threads[MOST_THREADS];
+    pthread_t threads[MOST_THREADS] = {0};
     for (long i = 1; i < thread_count; i++)
         pthread_create(&threads[i], NULL, work, (void *)i);
     puts("ready");

@@ -1,5 +1,4 @@
 /* Allocates in ways whose figures follow from the source. The first argument names the case. */
-#define _GNU_SOURCE
 #include <errno.h>
 #include <malloc.h>
 #include <pthread.h>

@@ -9,6 +9,7 @@ static void on_fault(int number)
 
 extern "C" __attribute__((noipa)) int load(const int *address)
 {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the fault is the point
     return *address * 3 + 1;
 }
 

@@ -37,7 +37,7 @@ static void use_files(void)
 
 static void live(void)
 {
-    pthread_t threads[2];
+    pthread_t threads[2] = {0};
     for (int i = 0; is("threads") && i < 2; i++)
         pthread_create(&threads[i], NULL, work, NULL);
     for (int i = 0; is("threads") && i < 2; i++)
