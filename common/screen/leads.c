@@ -128,8 +128,11 @@ static void print_crews(const struct screen *screen)
     if (!crews.count)
         return;
     list_sort(&crews, report->pool, works_more, NULL);
-    screen_heading(screen, report->has_totals ? "Workers, by the CPU time of each"
-                                              : "Workers, by the working time of each");
+    bool lacks_totals = false;
+    LIST_EACH (const struct crew, crew, &crews)
+        lacks_totals |= crew->lacks_totals;
+    screen_heading(screen, lacks_totals ? "Workers, by the working time of each"
+                                        : "Workers, by the CPU time of each");
     for (struct grid grid = screen_grid(screen); grid_pass(&grid);) {
         print_titles(&grid, (const char *[]){"workers", "least", "mean", "most", "calls", "busiest",
                                              "name", NULL});

@@ -1,8 +1,9 @@
 """Profiles that earlier releases wrote still open, whole.
 
 tests/samples/formatN.cprof is a run of workloads/sample.c under `cprof run --timeline 1k
---stacks 1ms`. formatN.json is its report at the time, without wording, and without the names that
-depend on the debug files installed. Add a pair for each new format; never replace one.
+--stacks 1ms`, with `--heap` from format 2 on. formatN.json is its report at the time, without
+wording, and without the names that depend on the debug files installed. Add a pair for each new
+format; never replace one.
 """
 import json
 import re
@@ -56,8 +57,9 @@ def test_report_agrees_with_the_workload(cprof, sample):
 
 
 def test_first_screen_shows_scopes_and_frames(cprof, sample):
-    screen = cprof.cli("report", sample[0]).stdout
+    screen = cprof.cli("report", sample[0], "--top", "8").stdout
     assert "was killed after" in screen and "deadlock: " in screen
+    assert "by the CPU time" not in screen, "its workers only waited"
     assert len(re.findall(r"% +1 .* prepare \[scope\]\n", screen)) == 2
     assert re.search(r"on average per thread\n.*\n +\S+% +1 +3\.\dms +3\.\dms +2 +prepare", screen)
     assert re.search(r"Frames: 20, .*\n  frame 12 took 20\.\dms: 20\.\dms in usleep inside save",

@@ -30,4 +30,5 @@ void crews_add(struct report *report, const struct thread *thread, const char *s
     widen(&crew->calls, !crew->workers, thread->calls, thread->count);
     crew->workers += thread->count;
     crew->has_threads |= !is_main;
+    crew->lacks_totals |= !thread->has_totals;
 }

@@ -15,7 +15,8 @@ struct crew {
     struct crew_range busy_ns; /* CPU time where that is known, else working time */
     struct crew_range calls;
     int32_t busiest_tid;
-    bool has_threads; /* and not processes alone */
+    bool has_threads;  /* and not processes alone */
+    bool lacks_totals; /* a killed worker has none, so busy_ns is not all CPU time */
 };
 
 /* Once all of a thread's calls have been added. `stem` is its name without the number. */
