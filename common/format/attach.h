@@ -47,7 +47,7 @@ struct attach_request {
     uint64_t run_id;
     /* A robust futex in the profile, which holds the command's thread id. The kernel clears that
      * when the command dies, however it does. */
-    profile_ref lease;
+    profile_ref alive_lock;
     uint32_t thread_count, filter_count;
     uint32_t reserved;
 };

@@ -1,7 +1,7 @@
 /* The profile's section for CPROF_HEAP. docs/heap.md says what the figures mean.
  *
  * A process's peak is never added up by its writers. They only raise `peak_mark` when they are
- * about to free a block at a new high. A tally that is touched under a new mark first saves what it
+ * about to free a block at a new high. A count that is touched under a new mark first saves what it
  * held, so its part of the peak is that if it has seen the mark, and else what it holds now. */
 #ifndef CPROF_COMMON_FORMAT_HEAP_H
 #define CPROF_COMMON_FORMAT_HEAP_H

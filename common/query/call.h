@@ -52,10 +52,10 @@ struct thread_group {
     bool has_totals;   /* of any of them */
     uint64_t replaced; /* counted as threads only if there are no others */
     int32_t first_pid, first_tid;
-    bool end_is_guess;     /* of any of them */
-    struct list rows;      /* its part of report.overview, longest first */
-    struct list code;      /* struct code_use */
-    struct ledger *ledger; /* NULL only without memory */
+    bool end_is_guess;           /* of any of them */
+    struct list rows;            /* its part of report.overview, longest first */
+    struct list code;            /* struct code_use */
+    struct breakdown *breakdown; /* NULL only without memory */
 };
 
 static inline uint64_t thread_group_busy_ns(const struct thread_group *group)

@@ -164,7 +164,7 @@ struct report {
     struct holdings holdings;
     struct map code_frames, code_functions, stand_ins; /* for read/cpu/code.c */
     struct map verdicts;                               /* for request.filter */
-    struct map code_uses, crews, beneath;              /* for the modules of overview/ */
+    struct map code_uses, worker_pools, beneath;       /* for the modules of overview/ */
     struct map gaps;                                   /* struct gap */
     struct map ranks;                                  /* struct rank_time, ascending */
     const struct rank_time *straggler; /* the rank that the others wait for, or NULL */

@@ -40,8 +40,8 @@ struct row {
     struct row_key key;
     struct counts counts;
     uint64_t threads, lifetime_ns, cpu_ns; /* of the threads that made these calls */
-    /* In the overview: the part of self_ns that was a wait for a CPU, by the ledger's estimate; and
-     * what the recorder found of that in the slowest calls. */
+    /* In the overview: the part of self_ns that was a wait for a CPU, by the breakdown's estimate;
+     * and what the recorder found of that in the slowest calls. */
     uint64_t queued_ns, preempted_ns;
     uint64_t last_thread, last_sample;
     struct bin *bins; /* the histogram, ascending; one duration always lands in the same bin */

@@ -1,6 +1,6 @@
 #include "common/screen/calls.h"
 
-#include "common/query/overview/ledger_line.h"
+#include "common/query/overview/breakdown_line.h"
 #include "common/query/phrase.h"
 #include "common/screen/grid.h"
 

@@ -132,7 +132,8 @@ static void add_call(struct text *text, struct report *report, const struct row 
 }
 
 /* A scope or a chosen call holds the time of the code inside it, which has no line of its own. */
-static void add_inner_code(struct text *text, struct report *report, const struct ledger_line *line)
+static void add_inner_code(struct text *text, struct report *report,
+                           const struct breakdown_line *line)
 {
     const struct function *function = line->row->key.function;
     const struct code_use *code = line->code;
@@ -158,26 +159,26 @@ static void add_elsewhere(struct text *text, const struct thread_group *group)
         text_add(text, "asleep in no traced call, or stopped");
 }
 
-const char *label_kind(enum ledger_kind kind)
+const char *label_kind(enum breakdown_kind kind)
 {
-    static const char whats[LEDGER_KINDS][20] = {
-        [LEDGER_CODE] = "computing", [LEDGER_ANNOTATED] = "in annotated code",
-        [LEDGER_CALL] = "in calls",  [LEDGER_WAIT] = "waiting",
-        [LEDGER_QUEUE] = "runnable", [LEDGER_THROTTLED] = "throttled",
-        [LEDGER_OWN] = "in cprof",   [LEDGER_ELSEWHERE] = "elsewhere",
+    static const char whats[BREAKDOWN_KINDS][20] = {
+        [BREAKDOWN_CODE] = "computing", [BREAKDOWN_ANNOTATED] = "in annotated code",
+        [BREAKDOWN_CALL] = "in calls",  [BREAKDOWN_WAIT] = "waiting",
+        [BREAKDOWN_QUEUE] = "runnable", [BREAKDOWN_THROTTLED] = "throttled",
+        [BREAKDOWN_OWN] = "in cprof",   [BREAKDOWN_ELSEWHERE] = "elsewhere",
     };
     return whats[kind];
 }
 
 void label_line(struct text *text, struct report *report, const struct thread_group *group,
-                const struct ledger_line *line, size_t room)
+                const struct breakdown_line *line, size_t room)
 {
-    static const char starts[LEDGER_KINDS][48] = {
-        [LEDGER_CODE] = "CPU: ",
-        [LEDGER_WAIT] = "waiting: ",
-        [LEDGER_QUEUE] = "waiting for a CPU (preempted, or just woken)",
-        [LEDGER_THROTTLED] = "throttled by its cgroup's CPU limit",
-        [LEDGER_OWN] = "cprof's own code",
+    static const char starts[BREAKDOWN_KINDS][48] = {
+        [BREAKDOWN_CODE] = "CPU: ",
+        [BREAKDOWN_WAIT] = "waiting: ",
+        [BREAKDOWN_QUEUE] = "waiting for a CPU (preempted, or just woken)",
+        [BREAKDOWN_THROTTLED] = "throttled by its cgroup's CPU limit",
+        [BREAKDOWN_OWN] = "cprof's own code",
     };
     const char *start = starts[line->kind], *aside = strstr(start, " (");
     text_append(text, start,
@@ -187,11 +188,11 @@ void label_line(struct text *text, struct report *report, const struct thread_gr
         add_inner_code(text, report, line);
     } else if (line->code && line->code->frame) {
         phrase_code(text, report, line->code->frame, room);
-    } else if (line->kind == LEDGER_CODE) {
+    } else if (line->kind == BREAKDOWN_CODE) {
         text_add(text, CODE_UNSAMPLED);
-    } else if (line->kind == LEDGER_WAIT) {
+    } else if (line->kind == BREAKDOWN_WAIT) {
         text_add(text, "OpenMP's barriers and locks (inferred)");
-    } else if (line->kind == LEDGER_ELSEWHERE) {
+    } else if (line->kind == BREAKDOWN_ELSEWHERE) {
         add_elsewhere(text, group);
     }
 }

@@ -1,14 +1,14 @@
-/* What a line of a ledger is called. The result holds users' raw bytes. */
+/* What a line of a breakdown is called. The result holds users' raw bytes. */
 #ifndef CPROF_COMMON_SCREEN_LABELS_H
 #define CPROF_COMMON_SCREEN_LABELS_H
 
-#include "common/query/overview/ledger_line.h"
+#include "common/query/overview/breakdown_line.h"
 
 /* "computing", "waiting", … */
-const char *label_kind(enum ledger_kind kind);
+const char *label_kind(enum breakdown_kind kind);
 
 /* Files and other details are shortened to keep it near `room` cells. */
 void label_line(struct text *text, struct report *report, const struct thread_group *group,
-                const struct ledger_line *line, size_t room);
+                const struct breakdown_line *line, size_t room);
 
 #endif

@@ -1,11 +1,11 @@
 #include "common/screen/leads.h"
 
 #include "common/query/overview/beneath.h"
-#include "common/query/overview/crews.h"
+#include "common/query/overview/worker_pools.h"
 #include "common/query/phrase.h"
 #include "common/screen/grid.h"
 
-enum { SHOWN_PROGRAMS = 8, SHOWN_CREWS = 3, SHOWN_CHOSEN = 4, SHOWN_IO = 3, NAME_ROOM = 40 };
+enum { SHOWN_PROGRAMS = 8, SHOWN_WORKER_POOLS = 3, SHOWN_CHOSEN = 4, SHOWN_IO = 3, NAME_ROOM = 40 };
 
 /* A shell that starts one program is no script. */
 enum { LEAST_PROCESSES = 3 };
@@ -94,50 +94,53 @@ static void print_programs(const struct screen *screen, const struct list *progr
 static bool works_more(const void *a, const void *b, const void *context)
 {
     (void)context;
-    return ((const struct crew *)a)->busy_ns.sum > ((const struct crew *)b)->busy_ns.sum;
+    return ((const struct worker_pool *)a)->busy_ns.sum >
+           ((const struct worker_pool *)b)->busy_ns.sum;
 }
 
-static void print_crew(struct grid *grid, const struct crew *crew)
+static void print_worker_pool(struct grid *grid, const struct worker_pool *worker_pool)
 {
-    grid_cell(grid, GRID_RIGHT, COUNT(crew->workers));
-    grid_cell(grid, GRID_RIGHT, DURATION(crew->busy_ns.least));
-    grid_cell(grid, GRID_RIGHT, DURATION(mean_of(crew->busy_ns.sum, crew->workers)));
-    grid_cell(grid, GRID_RIGHT, DURATION(crew->busy_ns.most));
+    grid_cell(grid, GRID_RIGHT, COUNT(worker_pool->workers));
+    grid_cell(grid, GRID_RIGHT, DURATION(worker_pool->busy_ns.least));
+    grid_cell(grid, GRID_RIGHT, DURATION(mean_of(worker_pool->busy_ns.sum, worker_pool->workers)));
+    grid_cell(grid, GRID_RIGHT, DURATION(worker_pool->busy_ns.most));
     TEXT_LOCAL(calls, 80);
-    text_add(&calls, COUNT(crew->calls.least));
-    if (crew->calls.most > crew->calls.least)
-        text_format(&calls, " to %s", COUNT(crew->calls.most));
+    text_add(&calls, COUNT(worker_pool->calls.least));
+    if (worker_pool->calls.most > worker_pool->calls.least)
+        text_format(&calls, " to %s", COUNT(worker_pool->calls.most));
     grid_cell(grid, GRID_RIGHT, calls.bytes);
     TEXT_LOCAL(busiest, 24);
-    text_format(&busiest, "%s %d", crew->has_threads ? "tid" : "pid", crew->busiest_tid);
+    text_format(&busiest, "%s %d", worker_pool->has_threads ? "tid" : "pid",
+                worker_pool->busiest_tid);
     grid_cell(grid, GRID_RIGHT, busiest.bytes);
-    grid_cell(grid, GRID_LEFT, crew->name);
+    grid_cell(grid, GRID_LEFT, worker_pool->name);
     grid_end_row(grid);
 }
 
-static void print_crews(const struct screen *screen)
+static void print_worker_pools(const struct screen *screen)
 {
     struct report *report = screen->report;
     uint64_t whole_ns = report->has_totals ? report->cpu_ns : report->busy_ns;
-    struct list crews = {0};
-    LIST_EACH (const struct crew, crew, &report->crews.entries) {
-        if (crew->workers > 1 && crew->busy_ns.most >= NOTABLE_WORKER_NS &&
-            crew->busy_ns.sum >= whole_ns / 10)
-            list_add(&crews, report->pool, crew);
+    struct list worker_pools = {0};
+    LIST_EACH (const struct worker_pool, worker_pool, &report->worker_pools.entries) {
+        if (worker_pool->workers > 1 && worker_pool->busy_ns.most >= NOTABLE_WORKER_NS &&
+            worker_pool->busy_ns.sum >= whole_ns / 10)
+            list_add(&worker_pools, report->pool, worker_pool);
     }
-    if (!crews.count)
+    if (!worker_pools.count)
         return;
-    list_sort(&crews, report->pool, works_more, NULL);
+    list_sort(&worker_pools, report->pool, works_more, NULL);
     bool lacks_totals = false;
-    LIST_EACH (const struct crew, crew, &crews)
-        lacks_totals |= crew->lacks_totals;
+    LIST_EACH (const struct worker_pool, worker_pool, &worker_pools)
+        lacks_totals |= worker_pool->lacks_totals;
     screen_heading(screen, lacks_totals ? "Workers, by the working time of each"
                                         : "Workers, by the CPU time of each");
     for (struct grid grid = screen_grid(screen); grid_pass(&grid);) {
         print_titles(&grid, (const char *[]){"workers", "least", "mean", "most", "calls", "busiest",
                                              "name", NULL});
-        for (size_t i = 0; i < crews.count && i < screen_most(screen, SHOWN_CREWS); i++)
-            print_crew(&grid, crews.items[i]);
+        for (size_t i = 0; i < worker_pools.count && i < screen_most(screen, SHOWN_WORKER_POOLS);
+             i++)
+            print_worker_pool(&grid, worker_pools.items[i]);
     }
 }
 
@@ -155,7 +158,7 @@ void screen_cast(const struct screen *screen)
     if (report->process_count >= LEAST_PROCESSES && lasting > 1)
         print_programs(screen, &programs);
     else
-        print_crews(screen);
+        print_worker_pools(screen);
 }
 
 static bool took_longer(const void *a, const void *b, const void *context)

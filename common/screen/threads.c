@@ -25,10 +25,10 @@ struct sections {
     bool nested;        /* some row's self time is not its total */
 };
 
-/* A row of a section: a line of the ledger, or the sum of those that are left out. */
+/* A row of a section: a line of the breakdown, or the sum of those that are left out. */
 struct entry {
     const struct module *module; /* of the code that it sums; the key */
-    const struct ledger_line *line;
+    const struct breakdown_line *line;
     uint64_t ns, lines, calls;
 };
 
@@ -44,7 +44,7 @@ static bool has_annotations(const struct thread_group *group)
 static bool is_busy(const struct sections *sections, const struct thread_group *group)
 {
     const struct thread_group *busiest = sections->busiest;
-    if (!group->ledger || !(group->calls || group->cpu_ns))
+    if (!group->breakdown || !(group->calls || group->cpu_ns))
         return false;
     return sections->screen->style.top || has_annotations(group) ||
            thread_group_active_ns(group) >= thread_group_active_ns(busiest) / QUIET_DIVISOR ||
@@ -124,8 +124,8 @@ static void print_heading(const struct screen *screen, const struct thread_group
     phrase_group(&line, screen->report, group);
     text_format(&line, ": %s%s%s", group->end_is_guess ? "at least " : "",
                 DURATION(group->lifetime_ns), group->threads > 1 ? " in all" : "");
-    for (enum ledger_kind kind = 0; kind < LEDGER_KINDS; kind++) {
-        uint64_t ns = group->ledger->ns[kind];
+    for (enum breakdown_kind kind = 0; kind < BREAKDOWN_KINDS; kind++) {
+        uint64_t ns = group->breakdown->ns[kind];
         if (ns > group->lifetime_ns / 500 &&
             (group->has_totals || screen->report->timing != TIMING_OFF))
             text_format(&line, ", %s %s", SHARE(ns, group->lifetime_ns), label_kind(kind));
@@ -144,7 +144,7 @@ static size_t rows_for(const struct sections *sections, const struct thread_grou
 }
 
 /* What the user marked or chose is worth showing for the time of all that is inside it. */
-static uint64_t worth_of(const struct ledger_line *line)
+static uint64_t worth_of(const struct breakdown_line *line)
 {
     const struct function *function = line->row ? line->row->key.function : NULL;
     bool is_users = function && (function_is_annotation(function) || function_is_chosen(function));
@@ -177,14 +177,14 @@ static struct list choose_entries(const struct sections *sections, const struct 
     struct pool *pool = sections->screen->report->pool;
     struct list shown = {0}, lines = {0};
     struct map modules = {0};
-    uint64_t busy_ns = ledger_working_ns(group->ledger);
+    uint64_t busy_ns = breakdown_working_ns(group->breakdown);
     /* However long the code runs, some calls are shown. */
     size_t most = rows_for(sections, group),
            code_left = most - least_of(most / 4, group->rows.count);
-    LIST_EACH (const struct ledger_line, line, &group->ledger->lines)
+    LIST_EACH (const struct breakdown_line, line, &group->breakdown->lines)
         list_add(&lines, pool, line);
     list_sort(&lines, pool, is_worth_more, NULL);
-    LIST_EACH (const struct ledger_line, line, &lines) {
+    LIST_EACH (const struct breakdown_line, line, &lines) {
         struct entry entry = {NULL, line, line->ns, 1, line->row ? line->row->counts.calls : 0},
                      *to;
         const struct module *module =

@@ -10,7 +10,7 @@
 
 enum { LEAST_CALLS = 100, LEAST_UNASKED_CALLS = 10000, OTHERS_DIVISOR = 4 };
 
-struct tally {
+struct call_sum {
     const struct function *function;
     const char *site; /* NULL for all of them */
     uint64_t calls;
@@ -35,14 +35,14 @@ static bool is_named_after(const char *site, const struct function *function)
     return ends_in_word(site, last_word ? last_word + 1 : function->name);
 }
 
-static struct tally *tally_of(struct map *tallies, struct report *report,
-                              const struct function *function, const char *site)
+static struct call_sum *sum_of(struct map *sums, struct report *report,
+                               const struct function *function, const char *site)
 {
-    struct tally key = {function, site, 0};
-    return map_get(tallies, report->pool, &key, offsetof(struct tally, calls), sizeof key);
+    struct call_sum key = {function, site, 0};
+    return map_get(sums, report->pool, &key, offsetof(struct call_sum, calls), sizeof key);
 }
 
-static void print(const struct tally *wrapper, uint64_t all_calls, struct text *out)
+static void print(const struct call_sum *wrapper, uint64_t all_calls, struct text *out)
 {
     const char *function = wrapper->function->name, *site = wrapper->site;
     TEXT_LOCAL(pattern, 1024);
@@ -62,7 +62,7 @@ static bool is_nearly_all(uint64_t calls, uint64_t all_calls)
 
 void wrapper_hint_advise(struct report *report, struct text *out)
 {
-    struct tally best = {.calls = LEAST_UNASKED_CALLS};
+    struct call_sum best = {.calls = LEAST_UNASKED_CALLS};
     uint64_t all_calls = 0;
     LIST_EACH (const struct site_calls, one, &report->site_calls.entries) {
         if (!one->site || one->calls < best.calls)
@@ -74,7 +74,7 @@ void wrapper_hint_advise(struct report *report, struct text *out)
             continue;
         const char *name = names_resolve(&report->names, one->site)->name;
         if (name && is_named_after(name, one->function)) {
-            best = (struct tally){one->function, name, one->calls};
+            best = (struct call_sum){one->function, name, one->calls};
             all_calls = all->calls;
         }
     }
@@ -84,20 +84,20 @@ void wrapper_hint_advise(struct report *report, struct text *out)
 
 void wrapper_hint_print(struct report *report, struct text *out)
 {
-    struct map tallies = {0};
+    struct map sums = {0};
     LIST_EACH (const struct row, row, &report->table.rows.entries) {
         if (!row->key.function || !row->key.site || function_is_annotation(row->key.function))
             continue;
-        tally_of(&tallies, report, row->key.function, NULL)->calls += row->counts.calls;
-        tally_of(&tallies, report, row->key.function, row->key.site)->calls += row->counts.calls;
+        sum_of(&sums, report, row->key.function, NULL)->calls += row->counts.calls;
+        sum_of(&sums, report, row->key.function, row->key.site)->calls += row->counts.calls;
     }
-    const struct tally *best = NULL;
-    LIST_EACH (const struct tally, tally, &tallies.entries) {
-        uint64_t all_calls = tally_of(&tallies, report, tally->function, NULL)->calls;
-        if (tally->site && tally->calls >= LEAST_CALLS && (!best || tally->calls > best->calls) &&
-            is_nearly_all(tally->calls, all_calls) && is_named_after(tally->site, tally->function))
-            best = tally;
+    const struct call_sum *best = NULL;
+    LIST_EACH (const struct call_sum, sum, &sums.entries) {
+        uint64_t all_calls = sum_of(&sums, report, sum->function, NULL)->calls;
+        if (sum->site && sum->calls >= LEAST_CALLS && (!best || sum->calls > best->calls) &&
+            is_nearly_all(sum->calls, all_calls) && is_named_after(sum->site, sum->function))
+            best = sum;
     }
     if (best)
-        print(best, tally_of(&tallies, report, best->function, NULL)->calls, out);
+        print(best, sum_of(&sums, report, best->function, NULL)->calls, out);
 }

@@ -32,11 +32,11 @@ enum { MOST_VARIABLES = 64 };
 _Static_assert((int)ATTACH_TIMER_SIGNAL == (int)TIMER_SIGNAL, "the command looks for it");
 
 /* In the profile; NULL unless there is something to undo. */
-static const uint32_t *lease;
+static const uint32_t *alive_lock;
 
 static bool command_lives(void)
 {
-    const uint32_t *word = __atomic_load_n(&lease, __ATOMIC_RELAXED);
+    const uint32_t *word = __atomic_load_n(&alive_lock, __ATOMIC_RELAXED);
     /* If the program has taken the profile's addresses, the word is gone too. */
     return word && !runtime_is_untraced() && SHARED(*word) & FUTEX_TID_MASK;
 }
@@ -62,14 +62,14 @@ static void undo_all(void *unused)
 {
     (void)unused;
     journal_lock();
-    if (lease) {
+    if (alive_lock) {
         bool has_profile = !runtime_is_untraced();
         patch_undo_all();
         stream_tables_restore();
         ending_detach();
         if (has_profile)
             let_go_of_profile();
-        __atomic_store_n(&lease, NULL, __ATOMIC_RELAXED);
+        __atomic_store_n(&alive_lock, NULL, __ATOMIC_RELAXED);
     }
     journal_unlock();
 }
@@ -81,7 +81,7 @@ static void undo_all_saving_vectors(void *unused)
 
 static void leave_if_abandoned(void)
 {
-    if (!__atomic_load_n(&lease, __ATOMIC_RELAXED) || command_lives() || lane_locals.guard ||
+    if (!__atomic_load_n(&alive_lock, __ATOMIC_RELAXED) || command_lives() || lane_locals.guard ||
         (lane_locals.own && lane_locals.own->borrowed))
         return;
     ON_SIDE_STACK(undo_all_saving_vectors, NULL);
@@ -137,7 +137,7 @@ static void start_tracing(const struct attach_request *request, void (*open_door
     lane_use(&lane_closed);
     for (uint32_t i = 0; i < request->thread_count; i++)
         old_threads_add(&threads[i]);
-    lease = mapping_at(request->lease);
+    alive_lock = mapping_at(request->alive_lock);
     open_doors();
     lane_use(NULL);
 }
@@ -148,7 +148,7 @@ static long enter(int profile_fd, int request_fd, void (*open_doors)(void))
     long result = KERNEL(pread64, request_fd, version, sizeof version - 1, 0);
     if (result < 0 || strcmp(version, CPROF_VERSION) != 0)
         return result < 0 ? result : -EPROTO;
-    if (lease) {
+    if (alive_lock) {
         bool is_taken = command_lives();
         leave_if_abandoned();
         return is_taken ? -EBUSY : -EAGAIN;

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
+#include "preload/heap/block_counts.h"
 #include "preload/heap/effort.h"
 #include "preload/heap/owners.h"
 #include "preload/heap/resident.h"
-#include "preload/heap/tally.h"
 #include "preload/profile/clock.h"
 #include "preload/profile/gap.h"
 #include "preload/profile/run_settings.h"
@@ -28,7 +28,7 @@ void heap_start(void)
         gap_note(GAP_UNTRACED_CALLS, "heap blocks", NO_MEMORY);
         return;
     }
-    tally_start(run_settings.heap);
+    block_counts_start(run_settings.heap);
     resident_start();
 }
 
@@ -40,19 +40,19 @@ void heap_forked(void)
     blocks_forget_all();
     mappings_forget_all();
     sampling_forked();
-    tally_start(run_settings.heap);
+    block_counts_start(run_settings.heap);
     resident_start();
 }
 
 void heap_finish(void)
 {
-    if (tally_heap)
+    if (block_counts_heap)
         resident_read();
 }
 
 INLINE bool is_following(void)
 {
-    return LIKELY(gate.ready && tally_heap) &&
+    return LIKELY(gate.ready && block_counts_heap) &&
            !(UNLIKELY(gate_detours & DETOUR_BARE) && bare_is_caller());
 }
 
@@ -66,7 +66,7 @@ static NOINLINE struct lane *acquire_slowly(struct lane *lane, uintptr_t positio
     if (!lane && (lane_locals.guard || !(lane = lane_acquire(position))))
         return NULL;
     /* A vfork child's entry is of another process than the heap that it uses. */
-    if (lane->borrowed || !tally_join(lane)) {
+    if (lane->borrowed || !block_counts_join(lane)) {
         lane_release(lane);
         return NULL;
     }
@@ -98,7 +98,7 @@ INLINE void count_out(struct heap_lane *self, uintptr_t address, struct block bl
         return;
     if (sampling_filter)
         sampling_count(address, -1);
-    tally_remove(self, block.owner, sampling_weight(block.size), is_temporary);
+    block_counts_remove(self, block.owner, sampling_weight(block.size), is_temporary);
 }
 
 INLINE void count_in(struct heap_lane *self, uintptr_t address, struct block block, uint64_t ticks)
@@ -109,12 +109,12 @@ INLINE void count_in(struct heap_lane *self, uintptr_t address, struct block blo
     if (UNLIKELY(stale.owner))
         count_out(self, address, stale);
     if (UNLIKELY(!is_listed)) {
-        tally_miss(NO_MEMORY);
+        block_counts_miss(NO_MEMORY);
         return;
     }
     if (sampling_filter)
         sampling_count(address, 1);
-    tally_add(self, block.owner, block.size, sampling_weight(block.size), ticks);
+    block_counts_add(self, block.owner, block.size, sampling_weight(block.size), ticks);
     sampling_locals.latest = address;
 }
 
@@ -124,7 +124,7 @@ void heap_allocated(uint32_t op, uintptr_t address, uint64_t size)
         return;
     struct lane *lane = acquire(ARCH_CALL_POSITION());
     if (UNLIKELY(!lane)) {
-        tally_miss("their thread had no recorder, as in a vfork child");
+        block_counts_miss("their thread had no recorder, as in a vfork child");
         return;
     }
     struct effort effort = effort_begin(lane);
@@ -133,7 +133,7 @@ void heap_allocated(uint32_t op, uintptr_t address, uint64_t size)
     if (LIKELY(owner))
         count_in(lane->heap, address, (struct block){size, owner}, ticks);
     else
-        tally_miss(NO_ROOM);
+        block_counts_miss(NO_ROOM);
     resident_review(ticks);
     effort_end(effort);
     lane_release(lane);
@@ -199,10 +199,10 @@ void heap_mapped(uint32_t op, uintptr_t start, uintptr_t end)
         ON_SIDE_STACK(note_python_pools, NULL);
     struct mapping_range range = {start, end, owners_find(lane, record, op), .is_block = true};
     if (range.owner && ON_SIDE_STACK(list_range, &range))
-        tally_add(lane->heap, range.owner, end - start, (struct heap_weight){1, end - start},
-                  ticks);
+        block_counts_add(lane->heap, range.owner, end - start, (struct heap_weight){1, end - start},
+                         ticks);
     else
-        tally_miss(range.owner ? NO_MEMORY : NO_ROOM);
+        block_counts_miss(range.owner ? NO_MEMORY : NO_ROOM);
     resident_review(ticks);
     effort_end(effort);
     lane_release(lane);
@@ -231,8 +231,8 @@ void heap_settle_range(struct mapping_range range, bool is_freed)
     if (!range.owner || (!is_freed && ON_SIDE_STACK(list_range, &range)))
         return;
     struct lane *lane = acquire(ARCH_CALL_POSITION());
-    tally_remove(lane ? lane->heap : NULL, range.owner,
-                 (struct heap_weight){range.is_block, range.end - range.start}, false);
+    block_counts_remove(lane ? lane->heap : NULL, range.owner,
+                        (struct heap_weight){range.is_block, range.end - range.start}, false);
     if (lane)
         lane_release(lane);
 }

@@ -4,7 +4,7 @@
 #include <time.h>
 
 #include "common/base/kernel.h"
-#include "preload/heap/tally.h"
+#include "preload/heap/block_counts.h"
 #include "preload/sys/arena.h"
 
 enum { FIRST_CAPACITY = 512, WAIT_NS = 20000 };
@@ -95,7 +95,7 @@ static struct mapping_range cut_highest(uintptr_t start, uintptr_t end)
         /* Without room for the upper rest, that stays counted for good. */
         if (cut.end < whole.end &&
             !insert(at, (struct mapping_range){cut.end, whole.end, .owner = whole.owner}))
-            tally_miss("no memory to follow them in");
+            block_counts_miss("no memory to follow them in");
     } else if (cut.end < whole.end) {
         ranges[at].start = cut.end;
     } else {
@@ -110,8 +110,8 @@ void mappings_release(struct heap_lane *self, uintptr_t start, uintptr_t end)
 {
     lock();
     for (struct mapping_range cut; (cut = cut_highest(start, end)).owner;)
-        tally_remove(self, cut.owner, (struct heap_weight){cut.is_block, cut.end - cut.start},
-                     false);
+        block_counts_remove(self, cut.owner,
+                            (struct heap_weight){cut.is_block, cut.end - cut.start}, false);
     unlock();
 }
 

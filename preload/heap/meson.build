@@ -1,4 +1,5 @@
 recorder_sources += files(
+  'block_counts.c',
   'blocks.c',
   'heap.c',
   'mappings.c',
@@ -6,5 +7,4 @@ recorder_sources += files(
   'owners.c',
   'resident.c',
   'sampling.c',
-  'tally.c',
 )

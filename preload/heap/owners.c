@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/base/kernel.h"
-#include "preload/heap/tally.h"
+#include "preload/heap/block_counts.h"
 #include "preload/profile/gap.h"
 #include "preload/profile/intern.h"
 #include "preload/profile/op.h"
@@ -63,7 +63,7 @@ static profile_ref add(const struct owner_names *names)
     owner->record = names->record;
     owner->op = names->op;
     owner->stack = names->stack;
-    store_push(&tally_heap->owners, &owner->next, ref);
+    store_push(&block_counts_heap->owners, &owner->next, ref);
     return ref;
 }
 

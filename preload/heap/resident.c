@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "preload/heap/tally.h"
+#include "preload/heap/block_counts.h"
 #include "preload/profile/clock.h"
 #include "preload/sys/file.h"
 #include "preload/sys/side_stack.h"
@@ -14,7 +14,7 @@ static uint64_t due_ticks, due_bytes;
 
 static void set_due(uint64_t now_ticks)
 {
-    uint64_t bytes = tally_live_bytes();
+    uint64_t bytes = block_counts_live_bytes();
     bytes += bytes / GROWTH_DIVISOR + LEAST_GROWTH_BYTES;
     __atomic_store_n(&due_ticks, now_ticks + clock_from_ns(INTERVAL_NS), __ATOMIC_RELAXED);
     if (bytes > __atomic_load_n(&due_bytes, __ATOMIC_RELAXED))
@@ -39,11 +39,11 @@ static void read_status(void *unused)
         return;
     if (lane_locals.own && lane_locals.own->thread)
         lane_locals.own->totals.own_read_bytes += (uint64_t)size;
-    tally_heap->resident_bytes = bytes_after(status, "VmRSS:");
-    tally_heap->anonymous_bytes = bytes_after(status, "RssAnon:");
-    tally_heap->most_resident_bytes = bytes_after(status, "VmHWM:");
-    tally_heap->table_bytes = blocks_table_bytes();
-    tally_heap->resident_ticks = tally_heap->resident_bytes ? clock_now() : 0;
+    block_counts_heap->resident_bytes = bytes_after(status, "VmRSS:");
+    block_counts_heap->anonymous_bytes = bytes_after(status, "RssAnon:");
+    block_counts_heap->most_resident_bytes = bytes_after(status, "VmHWM:");
+    block_counts_heap->table_bytes = blocks_table_bytes();
+    block_counts_heap->resident_ticks = block_counts_heap->resident_bytes ? clock_now() : 0;
 }
 
 static void read_in_turn(void *unused)
@@ -60,7 +60,7 @@ void resident_read(void)
 void resident_review(uint64_t now_ticks)
 {
     if (UNLIKELY(now_ticks > __atomic_load_n(&due_ticks, __ATOMIC_RELAXED) ||
-                 tally_live_bytes() > __atomic_load_n(&due_bytes, __ATOMIC_RELAXED)))
+                 block_counts_live_bytes() > __atomic_load_n(&due_bytes, __ATOMIC_RELAXED)))
         resident_read();
 }
 

@@ -70,7 +70,7 @@ static bool may_hold_library_code(const struct link_map *map)
     return false;
 }
 
-static void survey(struct territory *territory)
+static void classify(struct territory *territory)
 {
     const struct link_map *map = territory->map;
     const char *name = map->l_name[0] ? text_basename(map->l_name) : environment_program();
@@ -106,12 +106,12 @@ static const struct territory *add_territory(struct territory *found)
         found->owner = territory->owner;
         found->marks = territory->marks;
     }
-    bool is_surveyed = territory;
+    bool is_known = territory;
     if (!(territory = arena_claim(sizeof *territory)))
         return NULL;
     *territory = *found;
-    if (!is_surveyed)
-        survey(territory);
+    if (!is_known)
+        classify(territory);
     territory->next = __atomic_load_n(&territories, __ATOMIC_RELAXED);
     while (!__atomic_compare_exchange_n(&territories, &territory->next, territory, true,
                                         __ATOMIC_RELEASE, __ATOMIC_RELAXED)) {

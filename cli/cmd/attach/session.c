@@ -29,7 +29,7 @@ void session_forget(struct candidate *candidate)
 
 /* The kernel follows this list as we die. It is not libc's, whose links would lie in the profile,
  * for any of the hosts to change. */
-static void hold_lease(uint32_t *word)
+static void hold_alive_lock(uint32_t *word)
 {
     static struct robust_list_head head;
     static struct robust_list link = {&head.list};
@@ -47,15 +47,16 @@ void session_begin(struct session *session)
         session->inode = region->inode;
     }
     host_free_regions(&own);
-    session->lease =
+    session->alive_lock =
         store_claim(session->store, sizeof(uint64_t), PROFILE_REF_UNIT, STORE_ESSENTIAL);
-    hold_lease(store_at(session->store, session->lease));
+    hold_alive_lock(store_at(session->store, session->alive_lock));
 }
 
 static bool enter(const struct session *session, struct candidate *candidate, long *result)
 {
     struct host *host = &candidate->host;
-    struct attach_request head = {.run_id = session->store->run_id, .lease = session->lease};
+    struct attach_request head = {.run_id = session->store->run_id,
+                                  .alive_lock = session->alive_lock};
     int request = request_write(host, head, &candidate->filters);
     /* Each writer locks the file through a description of its own. */
     char path[32];
@@ -133,7 +134,8 @@ void session_end(const struct session *session)
 {
     enum { MOST_ROUNDS = 8 };
     /* Each process stops by itself when it notices. Those that are idle have to be told. */
-    __atomic_store_n((uint32_t *)store_at(session->store, session->lease), 0, __ATOMIC_SEQ_CST);
+    __atomic_store_n((uint32_t *)store_at(session->store, session->alive_lock), 0,
+                     __ATOMIC_SEQ_CST);
     bool may_have_forked = true;
     for (int round = 0; may_have_forked && round < MOST_ROUNDS; round++) {
         struct pid_list all = tasks_processes();

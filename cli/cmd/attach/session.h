@@ -11,7 +11,7 @@ struct session {
     int counts; /* a descriptor of the file that the store maps */
     dev_t device;
     ino_t inode; /* that file's, as /proc/PID/maps has them */
-    profile_ref lease;
+    profile_ref alive_lock;
 };
 
 /* A process that has passed every check, and is still untouched. */

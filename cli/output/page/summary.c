@@ -37,7 +37,7 @@ static void put_findings(struct json_object *findings, const struct report *repo
 }
 
 static void put_line(struct json_object *object, struct report *report,
-                     const struct thread_group *group, const struct ledger_line *line)
+                     const struct thread_group *group, const struct breakdown_line *line)
 {
     TEXT_LOCAL(label, 1024);
     label_line(&label, report, group, line, LABEL_ROOM);
@@ -66,9 +66,9 @@ static void put_group(struct json_object *object, struct report *report,
     put_number(object, "ns", group->lifetime_ns);
     put_flag(object, "atLeast", group->end_is_guess);
     struct json_object *parts = put_array(object, "parts"), *lines = put_array(object, "lines");
-    for (enum ledger_kind kind = 0; kind < LEDGER_KINDS; kind++)
-        json_object_array_add(parts, json_object_new_uint64(group->ledger->ns[kind]));
-    const struct list *all = &group->ledger->lines;
+    for (enum breakdown_kind kind = 0; kind < BREAKDOWN_KINDS; kind++)
+        json_object_array_add(parts, json_object_new_uint64(group->breakdown->ns[kind]));
+    const struct list *all = &group->breakdown->lines;
     for (size_t i = 0; i < all->count && i < MOST_LINES; i++)
         put_line(push_object(lines), report, group, all->items[i]);
     put_number(object, "lineCount", all->count);
@@ -77,7 +77,7 @@ static void put_group(struct json_object *object, struct report *report,
 static void put_accounts(struct json_object *object, struct report *report)
 {
     struct json_object *kinds = put_array(object, "kinds"), *groups = put_array(object, "groups");
-    for (enum ledger_kind kind = 0; kind < LEDGER_KINDS; kind++)
+    for (enum breakdown_kind kind = 0; kind < BREAKDOWN_KINDS; kind++)
         push_text(kinds, label_kind(kind));
     const struct list *all = &report->groups.entries;
     for (size_t i = 0; i < all->count && i < MOST_GROUPS; i++)

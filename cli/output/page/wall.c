@@ -18,7 +18,8 @@ static uint64_t take_part(struct share *share, uint64_t weight)
     return share->given_ns - before_ns;
 }
 
-static const void *owner_of_line(const struct thread_group *group, const struct ledger_line *line)
+static const void *owner_of_line(const struct thread_group *group,
+                                 const struct breakdown_line *line)
 {
     return line->row ? (const void *)line->row : line->code ? group : NULL;
 }
@@ -39,7 +40,7 @@ void wall_share_out(struct facts *facts)
     struct map shares = {0};
     struct share *share;
     LIST_EACH (const struct thread_group, group, &report->groups.entries) {
-        LIST_EACH (const struct ledger_line, line, &group->ledger->lines) {
+        LIST_EACH (const struct breakdown_line, line, &group->breakdown->lines) {
             const void *owner = owner_of_line(group, line);
             if (!owner)
                 continue;
@@ -55,12 +56,12 @@ void wall_share_out(struct facts *facts)
     }
 }
 
-/* A ledger is kept for a whole group, so this is each thread's likely part of a line. */
-static uint64_t weight_of(const struct thread *thread, enum ledger_kind kind)
+/* A breakdown is kept for a whole group, so this is each thread's likely part of a line. */
+static uint64_t weight_of(const struct thread *thread, enum breakdown_kind kind)
 {
-    if (kind == LEDGER_QUEUE || kind == LEDGER_THROTTLED)
+    if (kind == BREAKDOWN_QUEUE || kind == BREAKDOWN_THROTTLED)
         return thread->runnable_ns + 1;
-    if (kind == LEDGER_CODE || kind == LEDGER_OWN)
+    if (kind == BREAKDOWN_CODE || kind == BREAKDOWN_OWN)
         return thread->cpu_ns + 1;
     uint64_t known_ns = thread->work_ns + thread->idle_ns + thread->cpu_ns + thread->runnable_ns;
     return excess_of(thread->lifetime_ns, known_ns) + 1;
@@ -74,7 +75,7 @@ struct stand_in {
 };
 
 static void add_line(struct facts *rest, struct map *stand_ins, const struct list *threads,
-                     const struct ledger_line *line)
+                     const struct breakdown_line *line)
 {
     struct report *report = rest->report;
     TEXT_LOCAL(label, 256);
@@ -89,7 +90,7 @@ static void add_line(struct facts *rest, struct map *stand_ins, const struct lis
         share.weight += weight_of(thread, line->kind);
     LIST_EACH (struct thread, thread, threads) {
         struct call call = {thread, &known->function, &known->path,
-                            .idle = line->kind == LEDGER_WAIT};
+                            .idle = line->kind == BREAKDOWN_WAIT};
         facts_find(rest, &report->names, &call)->wall_ns +=
             take_part(&share, weight_of(thread, line->kind));
     }
@@ -112,7 +113,7 @@ void wall_add_rest(struct facts *rest)
             list_add(&members->threads, report->pool, thread);
     }
     LIST_EACH (const struct members, members, &groups.entries) {
-        LIST_EACH (const struct ledger_line, line, &members->group->ledger->lines) {
+        LIST_EACH (const struct breakdown_line, line, &members->group->breakdown->lines) {
             if (!owner_of_line(members->group, line))
                 add_line(rest, &stand_ins, &members->threads, line);
         }

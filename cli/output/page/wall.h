@@ -1,5 +1,5 @@
-/* Wall time: the first screen's ledgers, shared out among facts. Those of calls, of CPU samples and
- * of the rest together add up to the lives of all threads. */
+/* Wall time: the first screen's breakdowns, shared out among facts. Those of calls, of CPU samples
+ * and of the rest together add up to the lives of all threads. */
 #ifndef CPROF_CLI_OUTPUT_PAGE_WALL_H
 #define CPROF_CLI_OUTPUT_PAGE_WALL_H
 

@@ -1,4 +1,4 @@
-/* Findings from a thread's ledger: hot code, the run queue, throttling and major faults. */
+/* Findings from a thread's breakdown: hot code, the run queue, throttling and major faults. */
 #ifndef CPROF_COMMON_QUERY_FINDINGS_CPU_H
 #define CPROF_COMMON_QUERY_FINDINGS_CPU_H
 

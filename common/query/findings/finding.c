@@ -1,6 +1,6 @@
 #include "common/query/findings/finding.h"
 
-#include "common/query/overview/ledger_line.h"
+#include "common/query/overview/breakdown_line.h"
 
 void finding_add(struct report *report, uint64_t weight, const struct text *sentence)
 {
@@ -45,7 +45,7 @@ const struct row *finding_heaviest_file(const struct table *parts, const struct 
 
 uint64_t finding_working_ns(const struct thread_group *group)
 {
-    return group->ledger ? ledger_working_ns(group->ledger) : thread_group_busy_ns(group);
+    return group->breakdown ? breakdown_working_ns(group->breakdown) : thread_group_busy_ns(group);
 }
 
 void finding_add_spent(struct text *text, const struct report *report,

@@ -1,6 +1,6 @@
 common_sources += files(
   'beneath.c',
-  'crews.c',
-  'ledger.c',
+  'breakdown.c',
   'queueing.c',
+  'worker_pools.c',
 )

@@ -3,9 +3,9 @@
 #ifndef CPROF_COMMON_QUERY_OVERVIEW_QUEUEING_H
 #define CPROF_COMMON_QUERY_OVERVIEW_QUEUEING_H
 
-#include "common/query/overview/ledger_line.h"
+#include "common/query/overview/breakdown_line.h"
 
-/* Moves up to `ns` out of the lines of the group's ledger that have rows, into those rows'
+/* Moves up to `ns` out of the lines of the group's breakdown that have rows, into those rows'
  * queued_ns. Returns how much it moved. */
 uint64_t queueing_take_from_calls(struct thread_group *group, uint64_t ns);
 

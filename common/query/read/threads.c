@@ -1,8 +1,8 @@
 #include "common/query/read/threads.h"
 
 #include "common/query/figures.h"
-#include "common/query/overview/crews.h"
-#include "common/query/overview/ledger.h"
+#include "common/query/overview/breakdown.h"
+#include "common/query/overview/worker_pools.h"
 #include "common/query/read/decode.h"
 #include "common/query/read/pauses.h"
 
@@ -211,7 +211,8 @@ void threads_add_to_group(struct report *report, struct thread *thread)
     group->throttled_ns += thread->throttled_ns;
     group->major_faults += thread->major_faults;
     group->has_totals |= thread->has_totals;
-    crews_add(report, thread, names_text(&report->names, thread->name, stem_size(thread->name)));
+    worker_pools_add(report, thread,
+                     names_text(&report->names, thread->name, stem_size(thread->name)));
 }
 
 /* A thread that computes between calls is as busy as one that works inside them. */
@@ -230,7 +231,7 @@ void threads_finish_groups(struct report *report)
         list_add(&row->key.group->rows, report->pool, row);
     LIST_EACH (struct thread_group, group, &report->groups.entries) {
         group->threads = group->threads ?: group->replaced;
-        ledger_settle(report, group);
+        breakdown_settle(report, group);
     }
     list_sort(&report->groups.entries, report->pool, is_busier, NULL);
 }

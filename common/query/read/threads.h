@@ -13,7 +13,8 @@ void threads_find(struct scan *scan, struct process *process, bool crowded, stru
 /* Once all of a thread's calls have been added. */
 void threads_add_to_group(struct report *report, struct thread *thread);
 
-/* Gives each group its rows of the finished overview and its ledger, and puts the busiest first. */
+/* Gives each group its rows of the finished overview and its breakdown, and puts the busiest first.
+ */
 void threads_finish_groups(struct report *report);
 
 #endif

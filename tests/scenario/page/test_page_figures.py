@@ -83,7 +83,7 @@ def test_the_process_and_file_with_the_most_failed_opens(browser, shop):
 def test_it_opens_on_the_first_screens_accounts(browser, shop):
     browser.open(shop.page)
     screen = shop.tracer.cli("report", "--top", 100, shop.profile).stdout
-    parts = browser.each(".ledger summary", "[e.textContent.slice(0, e.textContent.length - "
+    parts = browser.each(".breakdown summary", "[e.textContent.slice(0, e.textContent.length - "
                          "e.lastChild.textContent.length), "
                          "...[...e.lastChild.children].map(part => part.textContent)].join(', ')")
     assert len(parts) == 3

@@ -51,8 +51,8 @@ export class Figures {
     this.rows = rows;
     /** @type {Map<string, Float64Array>} */
     this.known = new Map();
-    this.tally = new Float64Array(rows.facts.bins.durations.count);
-    this.used = new Int32Array(this.tally.length);
+    this.perBin = new Float64Array(rows.facts.bins.durations.count);
+    this.used = new Int32Array(this.perBin.length);
     /** @type {ReturnType<typeof binsOf> | null} */
     this.bins = null;
     /** Each row's facts, as a chain of numbers from 1. */
@@ -162,19 +162,19 @@ export class Figures {
   }
 
   /**
-   * Counts a row's calls into `tally`, which the caller must clear again. Returns how many bins
+   * Counts a row's calls into `perBin`, which the caller must clear again. Returns how many bins
    * they are in, and leaves those in order at the start of `used`.
    * @param {number} row
    */
-  tallyBins(row) {
+  countBins(row) {
     const {starts, pairs} = this.bins || (this.bins = binsOf(this.rows.facts));
-    const {tally, used, next} = this, first = this.first[row];
+    const {perBin, used, next} = this, first = this.first[row];
     let count = 0;
     for (let link = first; link; link = next[link - 1]) {
       for (let at = starts[link - 1], bin = 0; at < starts[link]; at += 2) {
         bin = (bin + pairs[at]) | 0;
-        if (!tally[bin]) used[count++] = bin;
-        tally[bin] += pairs[at + 1];
+        if (!perBin[bin]) used[count++] = bin;
+        perBin[bin] += pairs[at + 1];
       }
     }
     if (first && next[first - 1]) used.subarray(0, count).sort();
@@ -187,9 +187,9 @@ export class Figures {
    */
   histogram(row) {
     const durations = amounts(this.rows.facts.bins.durations);
-    const bins = [...this.used.subarray(0, this.tallyBins(row))].map(
-      bin => ({ns: durations[bin], count: this.tally[bin]}));
-    this.tally.fill(0);
+    const bins = [...this.used.subarray(0, this.countBins(row))].map(
+      bin => ({ns: durations[bin], count: this.perBin[bin]}));
+    this.perBin.fill(0);
     return bins;
   }
 
@@ -198,16 +198,16 @@ export class Figures {
    * @returns {(row: number) => number}
    */
   percentileOf({permille, least, most}) {
-    const {tally, used} = this, durations = amounts(this.rows.facts.bins.durations);
+    const {perBin, used} = this, durations = amounts(this.rows.facts.bins.durations);
     const lows = this.column(least), highs = this.column(most);
     return row => {
-      const count = this.tallyBins(row);
+      const count = this.countBins(row);
       let all = 0, found = 0;
-      for (let i = 0; i < count; i++) all += tally[used[i]];
+      for (let i = 0; i < count; i++) all += perBin[used[i]];
       for (let i = 0, seen = 0; i < count; i++) {
         if (seen * 1000 < all * permille) found = used[i];
-        seen += tally[used[i]];
-        tally[used[i]] = 0;
+        seen += perBin[used[i]];
+        perBin[used[i]] = 0;
       }
       return count && Math.min(Math.max(durations[found], lows[row]), highs[row]);
     };

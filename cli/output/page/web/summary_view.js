@@ -6,9 +6,9 @@ import {count, counted, duration, parseAmount, share} from "./units.js";
 
 /** @typedef {import("./selection.js").Change} Change */
 
-/** By enum ledger_kind. */
+/** By enum breakdown_kind. */
 const LOOKS = ["code", "scope", "call", "wait", "queue", "queue", "other", "other"];
-const WAITING = LOOKS.indexOf("wait"), OPEN_LEDGERS = 3, FIRST_LINES = 8;
+const WAITING = LOOKS.indexOf("wait"), OPEN_BREAKDOWNS = 3, FIRST_LINES = 8;
 
 /**
  * The view that shows what some options of `cprof report` do.
@@ -35,18 +35,18 @@ function viewOf(data, options) {
 }
 
 /**
- * @param {Ledger} ledger
- * @param {LedgerLine} line
+ * @param {Breakdown} breakdown
+ * @param {BreakdownLine} line
  */
-function lineRow(ledger, line) {
-  const where = ledger.tid ? [`tid=${ledger.tid}`] : [exactly("program", ledger.program),
-    ...ledger.thread === "main" ? [] : [exactly("thread", ledger.thread)]];
+function lineRow(breakdown, line) {
+  const where = breakdown.tid ? [`tid=${breakdown.tid}`] : [exactly("program", breakdown.program),
+    ...breakdown.thread === "main" ? [] : [exactly("thread", breakdown.thread)]];
   const evidence = line.calls === undefined ?
     {view: "flame", width: "cpu", focus: line.name, where} :
     {view: "table", rows: "calls", by: ["site"],
       where: [...where, exactly("name", line.name || "")]};
   return h("tr", {},
-    gaugeCell(share(line.ns, ledger.ns), line.ns / ledger.ns),
+    gaugeCell(share(line.ns, breakdown.ns), line.ns / breakdown.ns),
     numberCell(line.ns > 0 && (line.estimated ? "~" : "") + duration(line.ns)),
     numberCell(line.calls ? count(line.calls) : ""),
     h("td", {}, h("span", {class: `swatch ${LOOKS[line.kind]}`}),
@@ -54,20 +54,20 @@ function lineRow(ledger, line) {
 }
 
 /**
- * @param {Ledger} ledger
+ * @param {Breakdown} breakdown
  * @param {number} most
  * @returns {HTMLElement}
  */
-function lineTable(ledger, most) {
-  const shown = ledger.lines.slice(0, most), left = ledger.lineCount - shown.length;
-  const rest = ledger.parts.reduce((sum, ns) => sum + ns) -
+function lineTable(breakdown, most) {
+  const shown = breakdown.lines.slice(0, most), left = breakdown.lineCount - shown.length;
+  const rest = breakdown.parts.reduce((sum, ns) => sum + ns) -
     shown.reduce((sum, line) => sum + line.ns, 0);
-  const rows = shown.map(line => lineRow(ledger, line)), words = `and ${count(left)} more`;
-  const onclick = () => element.replaceWith(lineTable(ledger, Infinity));
+  const rows = shown.map(line => lineRow(breakdown, line)), words = `and ${count(left)} more`;
+  const onclick = () => element.replaceWith(lineTable(breakdown, Infinity));
   if (left) {
-    rows.push(h("tr", {}, gaugeCell(share(rest, ledger.ns), rest / ledger.ns),
+    rows.push(h("tr", {}, gaugeCell(share(rest, breakdown.ns), rest / breakdown.ns),
       numberCell(duration(rest)), numberCell(""),
-      h("td", {}, shown.length < ledger.lines.length ? h("button", {onclick}, words) : words)));
+      h("td", {}, shown.length < breakdown.lines.length ? h("button", {onclick}, words) : words)));
   }
   const element = table(["share", "time", "calls"], ["what"], rows);
   return element;
@@ -75,20 +75,20 @@ function lineTable(ledger, most) {
 
 /**
  * @param {SummaryData} summary
- * @param {Ledger} ledger
+ * @param {Breakdown} breakdown
  * @param {boolean} open
  */
-function ledgerSection(summary, ledger, open) {
-  const parts = [...ledger.parts.entries()].filter(([, ns]) => ns > ledger.ns / 500);
-  return h("details", {class: "ledger", open},
-    h("summary", {}, h("b", {}, ledger.name),
-      `: ${ledger.atLeast ? "at least " : ""}${duration(ledger.ns)}`,
-      ledger.threads > 1 && " in all",
+function breakdownSection(summary, breakdown, open) {
+  const parts = [...breakdown.parts.entries()].filter(([, ns]) => ns > breakdown.ns / 500);
+  return h("details", {class: "breakdown", open},
+    h("summary", {}, h("b", {}, breakdown.name),
+      `: ${breakdown.atLeast ? "at least " : ""}${duration(breakdown.ns)}`,
+      breakdown.threads > 1 && " in all",
       h("div", {class: "parts"}, parts.map(([kind, ns]) =>
         h("span", {class: LOOKS[kind], style: `flex: ${ns} 0 0`}))),
       legend(parts.map(([kind, ns]) =>
-        [LOOKS[kind], `${share(ns, ledger.ns)} ${summary.kinds[kind]}`]))),
-    lineTable(ledger, FIRST_LINES));
+        [LOOKS[kind], `${share(ns, breakdown.ns)} ${summary.kinds[kind]}`]))),
+    lineTable(breakdown, FIRST_LINES));
 }
 
 /**
@@ -116,8 +116,8 @@ export function summaryView(data) {
       h("p", {class: "faint"}, "Nothing stands out."),
     sentenceList("Unfinished calls", "unfinished", summary.unfinished, summary.unfinishedCount),
     h("h2", {}, "Where the time went"),
-    ...summary.groups.map((ledger, i) => ledgerSection(summary, ledger,
-      !i || (i < OPEN_LEDGERS && ledger.parts[WAITING] < 0.99 * ledger.ns))),
+    ...summary.groups.map((breakdown, i) => breakdownSection(summary, breakdown,
+      !i || (i < OPEN_BREAKDOWNS && breakdown.parts[WAITING] < 0.99 * breakdown.ns))),
     quiet > 0 && notice(`The accounts of ${counted(quiet, "quieter thread")} are left out here. ` +
       "The other views have their calls."),
     summary.estimated && h("p", {id: "estimates", class: "faint"},

@@ -86,11 +86,11 @@ interface EventsData {
   lost: { thread: number; since: number; until: number }[];
 }
 
-interface LedgerLine {
+interface BreakdownLine {
   label: string; kind: number; ns: number; name?: string; calls?: number; estimated?: boolean;
 }
 
-interface Ledger {
+interface Breakdown {
   name: string;
   program: string | null;
   thread: string;
@@ -99,7 +99,7 @@ interface Ledger {
   ns: number;
   atLeast: boolean;
   parts: number[];
-  lines: LedgerLine[];
+  lines: BreakdownLine[];
   lineCount: number;
 }
 
@@ -115,7 +115,7 @@ interface SummaryData {
   findings: { text: string; options: string | null }[];
   gaps: string[];
   kinds: string[];
-  groups: Ledger[];
+  groups: Breakdown[];
   groupCount: number;
   unfinished: string[];
   unfinishedCount: number;

@@ -1,7 +1,7 @@
 #include "common/query/read/cpu/samples.h"
 
 #include "common/query/figures.h"
-#include "common/query/overview/ledger.h"
+#include "common/query/overview/breakdown.h"
 #include "common/query/read/cost/overhead.h"
 #include "common/query/read/cpu/code.h"
 #include "common/query/read/decode.h"
@@ -58,7 +58,7 @@ static void add_time(struct scan *scan, struct code_frame *frame, const struct c
     report->samples += samples;
     overhead_add_samples(scan, frame->is_own, samples, ns);
     if (inside->thread->group)
-        ledger_add_code(report, frame, inside, samples, ns);
+        breakdown_add_code(report, frame, inside, samples, ns);
     if (report->request.want & WANT_ROWS && report->request.kind == ROWS_CPU &&
         !request_uses_history(&report->request))
         add_rows(scan, frame,

@@ -13,7 +13,7 @@ struct use {
     uint64_t inside_ns, outside_ns; /* of the window */
 };
 
-struct tally {
+struct cpu_sum {
     struct piece_receiver receiver;
     struct period window; /* the intervals that hold the silence */
     struct use *use;
@@ -21,10 +21,10 @@ struct tally {
 
 static void take(const struct piece_receiver *receiver, const struct piece *piece)
 {
-    const struct tally *tally = (const struct tally *)receiver;
-    bool is_inside = span_overlaps(tally->window, piece->time_ns, piece->span_ns - 1);
+    const struct cpu_sum *cpu_sum = (const struct cpu_sum *)receiver;
+    bool is_inside = span_overlaps(cpu_sum->window, piece->time_ns, piece->span_ns - 1);
     if (piece->detail != DETAIL_NONE)
-        *(is_inside ? &tally->use->inside_ns : &tally->use->outside_ns) += piece->total_ns;
+        *(is_inside ? &cpu_sum->use->inside_ns : &cpu_sum->use->outside_ns) += piece->total_ns;
 }
 
 static struct map find_uses(struct scan *scan, const struct lane *lane, struct period window)
@@ -44,7 +44,7 @@ static struct map find_uses(struct scan *scan, const struct lane *lane, struct p
             continue;
         use->frame = frame;
         pieces_divide(&pieces, ref, (struct history_figures){entry->count, .total = entry->cpu_ns},
-                      &(struct tally){{take}, window, use}.receiver);
+                      &(struct cpu_sum){{take}, window, use}.receiver);
     }
     return uses;
 }

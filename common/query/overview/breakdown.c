@@ -1,4 +1,4 @@
-#include "common/query/overview/ledger.h"
+#include "common/query/overview/breakdown.h"
 
 #include "common/query/figures.h"
 #include "common/query/overview/queueing.h"
@@ -10,10 +10,10 @@ enum { MOST_GATHERED = 64 };
 
 enum { LONGEST_TICK_NS = 10000000, MANY_FAULTS = 100 };
 
-struct books {
+struct parts {
     struct report *report;
     struct thread_group *group;
-    struct ledger *ledger;
+    struct breakdown *breakdown;
     struct list code;        /* struct code_use, outside calls, longest first */
     uint64_t code_ns;        /* their sum */
     uint64_t own_ns;         /* all of cprof's code */
@@ -30,8 +30,8 @@ struct inner_code {
     const struct code_use *heaviest;
 };
 
-void ledger_add_code(struct report *report, const struct code_frame *frame,
-                     const struct call *inside, uint64_t samples, uint64_t ns)
+void breakdown_add_code(struct report *report, const struct code_frame *frame,
+                        const struct call *inside, uint64_t samples, uint64_t ns)
 {
     struct code_use key = {inside->thread->group, inside->function, .function = frame->function};
     /* Calls that were only counted have no time to hold the sample. */
@@ -49,11 +49,12 @@ void ledger_add_code(struct report *report, const struct code_frame *frame,
     }
 }
 
-static struct ledger_line *add_line(struct books *books, struct ledger_line line)
+static struct breakdown_line *add_line(struct parts *parts, struct breakdown_line line)
 {
-    struct ledger_line *kept =
-        line.ns || line.row ? list_add_new(&books->ledger->lines, books->report->pool, sizeof line)
-                            : NULL;
+    struct breakdown_line *kept =
+        line.ns || line.row
+            ? list_add_new(&parts->breakdown->lines, parts->report->pool, sizeof line)
+            : NULL;
     if (kept)
         *kept = line;
     return kept;
@@ -65,7 +66,7 @@ static bool is_heavier(const void *a, const void *b, const void *context)
     return ((const struct code_use *)a)->ns > ((const struct code_use *)b)->ns;
 }
 
-static void gather_by_name(struct books *books)
+static void gather_by_name(struct parts *parts)
 {
     struct named {
         const char *name;
@@ -74,12 +75,12 @@ static void gather_by_name(struct books *books)
     };
     struct map known = {0};
     size_t gathered = 0, kept = 0;
-    LIST_EACH (struct code_use, use, &books->code) {
+    LIST_EACH (struct code_use, use, &parts->code) {
         struct named key = {.module = use->function->module}, *named = NULL;
         if (!use->function->is_entry && (!key.module || gathered++ < MOST_GATHERED)) {
-            key.name = phrase_code_name(&books->report->names, use->function);
+            key.name = phrase_code_name(&parts->report->names, use->function);
             named =
-                map_get(&known, books->report->pool, &key, offsetof(struct named, use), sizeof key);
+                map_get(&known, parts->report->pool, &key, offsetof(struct named, use), sizeof key);
         }
         if (named && named->use) {
             named->use->ns += use->ns;
@@ -88,48 +89,48 @@ static void gather_by_name(struct books *books)
         }
         if (named)
             named->use = use;
-        books->code.items[kept++] = use;
+        parts->code.items[kept++] = use;
     }
-    books->code.count = kept;
+    parts->code.count = kept;
 }
 
-static struct inner_code *inner_of(struct books *books, struct map *inner,
+static struct inner_code *inner_of(struct parts *parts, struct map *inner,
                                    const struct function *function)
 {
-    return map_get(inner, books->report->pool, &function, sizeof(void *),
+    return map_get(inner, parts->report->pool, &function, sizeof(void *),
                    sizeof(struct inner_code));
 }
 
 /* About half of a probe lies between its two readings of the clock. */
-static void sort_samples(struct books *books, struct map *inner)
+static void sort_samples(struct parts *parts, struct map *inner)
 {
-    struct pool *pool = books->report->pool;
-    list_sort(&books->group->code, pool, is_heavier, NULL);
-    LIST_EACH (struct code_use, use, &books->group->code) {
+    struct pool *pool = parts->report->pool;
+    list_sort(&parts->group->code, pool, is_heavier, NULL);
+    LIST_EACH (struct code_use, use, &parts->group->code) {
         bool is_own = use->frame && use->frame->is_own;
         uint64_t inside_ns = !use->inside ? 0 : is_own ? use->ns / 2 : use->ns;
-        struct inner_code *code = use->inside ? inner_of(books, inner, use->inside) : NULL;
-        books->samples[is_own || use->inside] += use->samples;
-        books->sampled_ns += use->samples ? use->ns : 0;
+        struct inner_code *code = use->inside ? inner_of(parts, inner, use->inside) : NULL;
+        parts->samples[is_own || use->inside] += use->samples;
+        parts->sampled_ns += use->samples ? use->ns : 0;
         if (code) {
             code->ns += inside_ns;
             code->heaviest = code->heaviest ?: is_own ? NULL : use;
         }
         if (is_own) {
-            books->own_ns += use->ns;
-            books->own_outside_ns += use->ns - inside_ns;
-        } else if (!use->inside && list_add(&books->code, pool, use)) {
-            books->code_ns += use->ns;
+            parts->own_ns += use->ns;
+            parts->own_outside_ns += use->ns - inside_ns;
+        } else if (!use->inside && list_add(&parts->code, pool, use)) {
+            parts->code_ns += use->ns;
         }
     }
-    gather_by_name(books);
+    gather_by_name(parts);
 }
 
 /* Returns the time of the rows. A range that is started and stopped by its id has no children,
  * whatever it spans, so annotations get no more than the calls leave. */
-static uint64_t add_rows(struct books *books, struct map *inner)
+static uint64_t add_rows(struct parts *parts, struct map *inner)
 {
-    const struct thread_group *group = books->group;
+    const struct thread_group *group = parts->group;
     uint64_t timed_ns = group->work_ns + group->idle_ns, sum_ns = 0;
     uint64_t left_ns = excess_of(group->lifetime_ns, timed_ns);
     LIST_EACH (const struct row, row, &group->rows) {
@@ -139,29 +140,29 @@ static uint64_t add_rows(struct books *books, struct map *inner)
     }
     LIST_EACH (struct row, row, &group->rows) {
         const struct inner_code *code = map_find(inner, &row->key.function, sizeof(void *));
-        struct ledger_line line = {row->key.idle ? LEDGER_WAIT : LEDGER_CALL, .row = row};
+        struct breakdown_line line = {row->key.idle ? BREAKDOWN_WAIT : BREAKDOWN_CALL, .row = row};
         bool is_annotation = function_is_annotation(row->key.function);
-        line.kind = is_annotation ? LEDGER_ANNOTATED : line.kind;
+        line.kind = is_annotation ? BREAKDOWN_ANNOTATED : line.kind;
         line.ns = part_of(row->counts.self_ns, is_annotation ? left_ns : group->lifetime_ns,
                           is_annotation ? group->annotated_ns : timed_ns);
         sum_ns += line.ns;
         uint64_t probe_ns = part_of(line.ns, row->counts.probe_ns, row->counts.self_ns);
-        books->own_inside_ns += probe_ns;
+        parts->own_inside_ns += probe_ns;
         line.ns -= probe_ns;
         line.code = code ? code->heaviest : NULL;
         line.cpu_ns = code ? least_of(part_of(code->ns, line.ns, code->self_ns), line.ns) : 0;
-        add_line(books, line);
+        add_line(parts, line);
     }
     return sum_ns;
 }
 
 /* By how much chance may have put too few samples between the calls: three standard errors. */
-static uint64_t sampling_error_ns(const struct books *books)
+static uint64_t sampling_error_ns(const struct parts *parts)
 {
-    uint64_t count = least_of(books->samples[0], books->samples[1]) + 1, root = 1;
+    uint64_t count = least_of(parts->samples[0], parts->samples[1]) + 1, root = 1;
     while (root * root < count && root < UINT16_MAX)
         root++;
-    uint64_t tick_ns = mean_of(books->sampled_ns, books->samples[0] + books->samples[1]);
+    uint64_t tick_ns = mean_of(parts->sampled_ns, parts->samples[0] + parts->samples[1]);
     return 3 * root * least_of(tick_ns, LONGEST_TICK_NS);
 }
 
@@ -172,16 +173,16 @@ static uint64_t take(uint64_t *left_ns, uint64_t wanted_ns)
     return ns;
 }
 
-static void add_code(struct books *books, uint64_t ns)
+static void add_code(struct parts *parts, uint64_t ns)
 {
     uint64_t seen_ns = 0, given_ns = 0;
-    LIST_EACH (const struct code_use, use, &books->code) {
+    LIST_EACH (const struct code_use, use, &parts->code) {
         seen_ns += use->ns;
-        uint64_t due_ns = part_of(ns, seen_ns, books->code_ns);
-        add_line(books, (struct ledger_line){LEDGER_CODE, due_ns - given_ns, .code = use});
+        uint64_t due_ns = part_of(ns, seen_ns, parts->code_ns);
+        add_line(parts, (struct breakdown_line){BREAKDOWN_CODE, due_ns - given_ns, .code = use});
         given_ns = due_ns;
     }
-    add_line(books, (struct ledger_line){LEDGER_CODE, .ns = ns - given_ns});
+    add_line(parts, (struct breakdown_line){BREAKDOWN_CODE, .ns = ns - given_ns});
 }
 
 /* Its threads sleep by system calls of its own, which nothing can wrap. */
@@ -197,49 +198,51 @@ static bool uses_openmp(const struct thread_group *group)
 }
 
 /* Divides the time between calls, the surest claims first. Returns how much of it was queueing. */
-static uint64_t divide_rest(struct books *books, uint64_t left_ns)
+static uint64_t divide_rest(struct parts *parts, uint64_t left_ns)
 {
-    const struct thread_group *group = books->group;
+    const struct thread_group *group = parts->group;
     /* A thread is preempted wherever it runs. Without samples, that is all there is to go by. */
     uint64_t fair_ns = part_of(group->runnable_ns, left_ns, thread_group_busy_ns(group));
-    uint64_t queued_ns = books->sampled_ns ? 0 : take(&left_ns, fair_ns);
+    uint64_t queued_ns = parts->sampled_ns ? 0 : take(&left_ns, fair_ns);
     /* Nor do they show the probes, of which as much lies between the calls as within them. */
-    uint64_t own_ns = books->sampled_ns ? 0 : take(&left_ns, books->own_inside_ns);
-    uint64_t code_ns = take(&left_ns, excess_of(books->code_ns, own_ns));
-    own_ns += take(&left_ns, books->own_outside_ns);
+    uint64_t own_ns = parts->sampled_ns ? 0 : take(&left_ns, parts->own_inside_ns);
+    uint64_t code_ns = take(&left_ns, excess_of(parts->code_ns, own_ns));
+    own_ns += take(&left_ns, parts->own_outside_ns);
     if (group->has_totals)
         queued_ns += take(&left_ns, group->runnable_ns - queued_ns);
-    own_ns += take(&left_ns, excess_of(books->own_ns, own_ns + books->own_inside_ns));
+    own_ns += take(&left_ns, excess_of(parts->own_ns, own_ns + parts->own_inside_ns));
     code_ns += take(&left_ns,
-                    least_of(sampling_error_ns(books), excess_of(group->cpu_ns, code_ns + own_ns)));
-    add_code(books, code_ns);
-    add_line(books, (struct ledger_line){LEDGER_OWN, .ns = own_ns + books->own_inside_ns});
+                    least_of(sampling_error_ns(parts), excess_of(group->cpu_ns, code_ns + own_ns)));
+    add_code(parts, code_ns);
+    add_line(parts, (struct breakdown_line){BREAKDOWN_OWN, .ns = own_ns + parts->own_inside_ns});
     bool waited = group->major_faults < MANY_FAULTS && uses_openmp(group);
-    add_line(books, (struct ledger_line){waited ? LEDGER_WAIT : LEDGER_ELSEWHERE, .ns = left_ns});
+    add_line(parts,
+             (struct breakdown_line){waited ? BREAKDOWN_WAIT : BREAKDOWN_ELSEWHERE, .ns = left_ns});
     return queued_ns;
 }
 
 static bool is_longer(const void *a, const void *b, const void *context)
 {
     (void)context;
-    return ((const struct ledger_line *)a)->ns > ((const struct ledger_line *)b)->ns;
+    return ((const struct breakdown_line *)a)->ns > ((const struct breakdown_line *)b)->ns;
 }
 
-void ledger_settle(struct report *report, struct thread_group *group)
+void breakdown_settle(struct report *report, struct thread_group *group)
 {
-    struct books books = {report, group, .ledger = pool_take(report->pool, sizeof(struct ledger))};
-    struct ledger *ledger = group->ledger = books.ledger;
-    if (!ledger)
+    struct parts parts = {report, group,
+                          .breakdown = pool_take(report->pool, sizeof(struct breakdown))};
+    struct breakdown *breakdown = group->breakdown = parts.breakdown;
+    if (!breakdown)
         return;
     struct map inner = {0};
-    sort_samples(&books, &inner);
-    uint64_t rows_ns = add_rows(&books, &inner);
-    uint64_t queued_ns = divide_rest(&books, excess_of(group->lifetime_ns, rows_ns));
+    sort_samples(&parts, &inner);
+    uint64_t rows_ns = add_rows(&parts, &inner);
+    uint64_t queued_ns = divide_rest(&parts, excess_of(group->lifetime_ns, rows_ns));
     queued_ns += queueing_take_from_calls(group, group->runnable_ns - queued_ns);
     uint64_t throttled_ns = least_of(group->throttled_ns, queued_ns);
-    add_line(&books, (struct ledger_line){LEDGER_THROTTLED, .ns = throttled_ns});
-    add_line(&books, (struct ledger_line){LEDGER_QUEUE, .ns = queued_ns - throttled_ns});
-    list_sort(&ledger->lines, report->pool, is_longer, NULL);
-    LIST_EACH (const struct ledger_line, line, &ledger->lines)
-        ledger->ns[line->kind] += line->ns;
+    add_line(&parts, (struct breakdown_line){BREAKDOWN_THROTTLED, .ns = throttled_ns});
+    add_line(&parts, (struct breakdown_line){BREAKDOWN_QUEUE, .ns = queued_ns - throttled_ns});
+    list_sort(&breakdown->lines, report->pool, is_longer, NULL);
+    LIST_EACH (const struct breakdown_line, line, &breakdown->lines)
+        breakdown->ns[line->kind] += line->ns;
 }

@@ -1,4 +1,4 @@
-#include "preload/heap/tally.h"
+#include "preload/heap/block_counts.h"
 
 #include "preload/profile/gap.h"
 #include "preload/profile/intern.h"
@@ -9,7 +9,7 @@
 /* All lanes together hold back at most this fraction of the peak. */
 enum { UNFLUSHED_DIVISOR = 256, RISE_DIVISOR = 16 };
 
-struct profile_heap *tally_heap;
+struct profile_heap *block_counts_heap;
 static uint32_t lane_count;
 static struct {
     _Alignas(64) int64_t bytes;
@@ -53,13 +53,13 @@ static void inherit(struct profile_heap *heap)
         owner->freed_blocks = owner->blocks - owner->returned.blocks;
         owner->rises = owner->high_bytes = owner->next_review = 0;
     }
-    tally_heap = heap;
+    block_counts_heap = heap;
 }
 
-void tally_start(enum heap_mode mode)
+void block_counts_start(enum heap_mode mode)
 {
     live.bytes = lane_count = 0;
-    tally_heap = NULL;
+    block_counts_heap = NULL;
     profile_ref process = mapping_ref(process_self);
     profile_ref *kept = process_self->seat ? intern_heirloom(&process, sizeof process, true) : NULL;
     if (kept && *kept) {
@@ -68,27 +68,27 @@ void tally_start(enum heap_mode mode)
     }
     struct profile_section *section = intern_section(PROFILE_SECTION_HEAP, sizeof(uint64_t));
     profile_ref ref = section && process_is_listed(process_self)
-                          ? store_claim(&mapping_store, sizeof *tally_heap, 64, STORE_DETAIL)
+                          ? store_claim(&mapping_store, sizeof *block_counts_heap, 64, STORE_DETAIL)
                           : 0;
     if (!ref) {
         gap_note_full();
         return;
     }
-    tally_heap = mapping_at(ref);
-    *tally_heap = (struct profile_heap){.process = process, .mode = mode};
-    store_push((profile_ref *)section->data, &tally_heap->next, ref);
+    block_counts_heap = mapping_at(ref);
+    *block_counts_heap = (struct profile_heap){.process = process, .mode = mode};
+    store_push((profile_ref *)section->data, &block_counts_heap->next, ref);
     if (kept)
         *kept = ref;
 }
 
-struct heap_lane *tally_join(struct lane *lane)
+struct heap_lane *block_counts_join(struct lane *lane)
 {
     if (!lane->heap && (lane->heap = arena_claim((sizeof *lane->heap + 63) & ~(size_t)63)))
         __atomic_fetch_add(&lane_count, 1, __ATOMIC_RELAXED);
     return lane->heap;
 }
 
-uint64_t tally_live_bytes(void)
+uint64_t block_counts_live_bytes(void)
 {
     int64_t bytes = __atomic_load_n(&live.bytes, __ATOMIC_RELAXED);
     return bytes > 0 ? (uint64_t)bytes : 0;
@@ -97,7 +97,7 @@ uint64_t tally_live_bytes(void)
 static NOINLINE void flush(struct heap_lane *self)
 {
     int64_t bytes = __atomic_add_fetch(&live.bytes, self->unflushed_bytes, __ATOMIC_RELAXED);
-    uint64_t mark = SHARED(tally_heap->peak_mark);
+    uint64_t mark = SHARED(block_counts_heap->peak_mark);
     self->unflushed_bytes = 0;
     self->batch_bytes = (bytes > (int64_t)mark ? (uint64_t)bytes : mark) / UNFLUSHED_DIVISOR /
                         (__atomic_load_n(&lane_count, __ATOMIC_RELAXED) ?: 1);
@@ -115,12 +115,12 @@ INLINE void move(struct heap_lane *self, int64_t bytes)
 INLINE uint64_t review_peak(const struct heap_lane *self)
 {
     int64_t bytes = __atomic_load_n(&live.bytes, __ATOMIC_RELAXED) + self->unflushed_bytes;
-    uint64_t mark = SHARED(tally_heap->peak_mark);
+    uint64_t mark = SHARED(block_counts_heap->peak_mark);
     if (LIKELY(bytes <= (int64_t)mark) || (__atomic_load_n(&lane_count, __ATOMIC_RELAXED) > 1 &&
                                            (uint64_t)bytes - mark <= self->batch_bytes))
         return mark;
     while (bytes > (int64_t)mark &&
-           !__atomic_compare_exchange_n(&tally_heap->peak_mark, &mark, (uint64_t)bytes, true,
+           !__atomic_compare_exchange_n(&block_counts_heap->peak_mark, &mark, (uint64_t)bytes, true,
                                         __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
     }
     return bytes > (int64_t)mark ? (uint64_t)bytes : mark;
@@ -159,11 +159,11 @@ static NOINLINE void review_growth(struct profile_heap_owner *owner, uint64_t no
     owner->next_review = high + high / RISE_DIVISOR + returned;
 }
 
-void tally_add(struct heap_lane *self, profile_ref ref, uint64_t size, struct heap_weight weight,
-               uint64_t now_ticks)
+void block_counts_add(struct heap_lane *self, profile_ref ref, uint64_t size,
+                      struct heap_weight weight, uint64_t now_ticks)
 {
     struct profile_heap_owner *owner = mapping_at(ref);
-    catch_up(owner, SHARED(tally_heap->peak_mark));
+    catch_up(owner, SHARED(block_counts_heap->peak_mark));
     if (UNLIKELY(size < owner->least_size || size > owner->most_size))
         note_size(owner, size);
     profile_ref sizes = SHARED(owner->sizes);
@@ -200,8 +200,8 @@ static NOINLINE void remove_without_lane(struct profile_heap_owner *owner,
     __atomic_fetch_sub(&live.bytes, (int64_t)weight.bytes, __ATOMIC_RELAXED);
 }
 
-void tally_remove(struct heap_lane *self, profile_ref ref, struct heap_weight weight,
-                  bool is_temporary)
+void block_counts_remove(struct heap_lane *self, profile_ref ref, struct heap_weight weight,
+                         bool is_temporary)
 {
     struct profile_heap_owner *owner = mapping_at(ref);
     if (UNLIKELY(!self)) {
@@ -220,8 +220,8 @@ void tally_remove(struct heap_lane *self, profile_ref ref, struct heap_weight we
     move(self, -(int64_t)weight.bytes);
 }
 
-void tally_miss(const char *cause)
+void block_counts_miss(const char *cause)
 {
-    if (!__atomic_fetch_add(&tally_heap->missed_blocks, 1, __ATOMIC_RELAXED))
+    if (!__atomic_fetch_add(&block_counts_heap->missed_blocks, 1, __ATOMIC_RELAXED))
         ON_SIDE_STACK(gap_note, GAP_UNTRACED_CALLS, "heap blocks", cause);
 }
