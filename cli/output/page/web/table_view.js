@@ -10,7 +10,7 @@ import {amount, count, counted, moment} from "./units.js";
 
 /** @typedef {import("./selection.js").Selection} Selection */
 
-const PAGE_ROWS = 50, LONGEST_UNWRAPPED = 26, PHONE_PIXELS = 640;
+const PAGE_ROWS = 50, LONGEST_UNWRAPPED = 26, PHONE_PIXELS = 640, KEPT_ANSWERS = 4;
 
 /** These come with a site, and get a column only where the rows differ in them. */
 const MINOR_KEYS = ["module", "via"];
@@ -38,22 +38,24 @@ function rowsToShow(figures, selection) {
   return shown;
 }
 
-/** @type {{facts: FactsData, question: string, figures: Figures, all: number[]} | undefined} */
-let last;
+/** @type {{facts: FactsData, question: string, figures: Figures, all: number[]}[]} */
+let recent = [];
 
 /**
- * Sorting and showing more ask for the same rows again.
+ * Sorting, showing more and going back ask for the same rows again.
  * @param {FactsData} facts
  * @param {Selection} selection
  * @param {string[]} by
  */
 function answer(facts, selection, by) {
   const question = JSON.stringify([by, selection.per, selection.where, selection.span]);
-  if (!last || last.facts !== facts || last.question !== question) {
+  let found = recent.find(one => one.facts === facts && one.question === question);
+  if (!found) {
     const figures = new Figures(new Rows(facts, selection, by, selection.per && by.length > 0));
-    last = {facts, question, figures, all: rowsToShow(figures, selection)};
+    found = {facts, question, figures, all: rowsToShow(figures, selection)};
   }
-  return last;
+  recent = [found, ...recent.filter(one => one !== found)].slice(0, KEPT_ANSWERS);
+  return found;
 }
 
 /**
