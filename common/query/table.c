@@ -60,7 +60,8 @@ static struct row *get_recent_row(struct table *table, struct pool *pool, const 
 {
     if (++table->additions == MANY_ADDITIONS)
         table->recent = recent_rows_create(pool, table->by);
-    if (!table->recent)
+    /* While most calls make a row of their own, looking among the recent ones only costs. */
+    if (!table->recent || table->rows.entries.count > table->additions / 2)
         return get_row(table, pool, key);
     struct row_key **place = recent_rows_place(table->recent, key);
     if (!*place)
