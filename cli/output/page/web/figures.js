@@ -88,15 +88,6 @@ export class Figures {
     return column;
   }
 
-  /**
-   * Likewise of one row, which spares the others' percentiles.
-   * @param {FigureData} figure
-   * @param {number} row
-   */
-  cell(figure, row) {
-    return figure.permille ? this.percentileOf(figure)(row) : this.column(figure.name)[row];
-  }
-
   /** @param {FigureData} figure */
   addUp(figure) {
     const {rows} = this;

@@ -54,7 +54,7 @@ function spread(facts, selection, kept) {
   if (!figures.column("timed")[0]) return [notice("No timed call is selected.")];
   const marks = ["min", "p50", "mean", "p90", "p99", "max"].flatMap(name => {
     const figure = figureOf(facts, name);
-    return figure ? `${name} ${duration(figures.cell(figure, 0))}` : [];
+    return figure ? `${name} ${duration(figures.column(figure.name)[0])}` : [];
   });
   const isDated = !figureOf(facts, "p50");
   const bins = isDated ? [...kept().sort()].map(ns => ({ns, count: 1})) : figures.histogram(0);

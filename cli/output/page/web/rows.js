@@ -119,6 +119,22 @@ export class Rows {
   }
 
   /**
+   * Some of the rows, numbered by their place in `chosen`, for adding up their figures alone.
+   * @param {number[]} chosen
+   * @returns {Rows}
+   */
+  only(chosen) {
+    const placeOf = new Int32Array(this.count), all = this.rowOf;
+    chosen.forEach((row, place) => (placeOf[row] = place + 1));
+    const rowOf = new Int32Array(all.length);
+    for (let fact = 0; fact < all.length; fact++)
+      rowOf[fact] = all[fact] < 0 ? -1 : placeOf[all[fact]] - 1;
+    const sharedTotals = chosen.map(row => this.sharedTotals[row] || 0);
+    return Object.assign(Object.create(Rows.prototype), this,
+      {rowOf, sharedTotals, count: chosen.length});
+  }
+
+  /**
    * Where a row's value of a key stands among that key's values.
    * @param {number} row
    * @param {number} position of the key in `keys`

@@ -183,8 +183,7 @@ function keyCell(key, value, selection) {
  * @param {number} largest of the column, if it is to have bars
  */
 function figureCell(figures, figure, row, largest) {
-  let number = figures.cell(figure, row);
-  if (figure.name === "errors") number -= figures.column("retries")[row];
+  const number = shownColumn(figures, figure.name)[row];
   const isExact = figure.unit !== "ns" && figures.rows.facts.kind === "calls";
   const mark = !isExact && figures.column("estimated")[row] ? "~" : "";
   const text = number ? mark + amount(number, figure.unit) : "";
@@ -219,20 +218,21 @@ function grid(figures, leaders, sort, selection) {
     const usual = isMinor ? rows.rank(leaders[0], position) : 0;
     return name === sort || leaders.some(row => rows.rank(row, position) !== usual);
   }).map(([position, key]) => ({column: key,
-    cell: (/** @type {number} */ row) =>
-      keyCell(key, key.values[rows.rank(row, position)], selection)}));
-  const largest = figureOf(rows.facts, sort) ? shownColumn(figures, sort)[leaders[0]] : 0;
-  const numbers = figures.present().filter(figure => figure.name === sort ||
-    (figure.title && leaders.some(row => figures.cell(figure, row)))).map(figure => ({
+    cell: (/** @type {number} */ place) =>
+      keyCell(key, key.values[rows.rank(leaders[place], position)], selection)}));
+  const shown = new Figures(rows.only(leaders));
+  const largest = figureOf(rows.facts, sort) ? shownColumn(shown, sort)[0] : 0;
+  const numbers = shown.present().filter(figure => figure.name === sort ||
+    (figure.title && shown.column(figure.name).some(Boolean))).map(figure => ({
     column: figure,
-    cell: (/** @type {number} */ row) =>
-      figureCell(figures, figure, row, figure.name === sort ? largest : 0)}));
+    cell: (/** @type {number} */ place) =>
+      figureCell(shown, figure, place, figure.name === sort ? largest : 0)}));
   // A phone shows few columns at once, and the one that orders the rows must be among them.
   const leading = numbers.filter(({column}) => innerWidth <= PHONE_PIXELS && column.name === sort);
   const all = [...leading, ...keys, ...numbers.filter(one => !leading.includes(one))];
   return h("div", {class: "scroller", id: "rows-port"}, h("table", {id: "rows"},
     h("thead", {}, h("tr", {}, all.map(({column}) => heading(column, sort)))),
-    h("tbody", {}, leaders.map(row => h("tr", {}, all.map(({cell}) => cell(row)))))));
+    h("tbody", {}, leaders.map((_, place) => h("tr", {}, all.map(({cell}) => cell(place)))))));
 }
 
 /**
