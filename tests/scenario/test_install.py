@@ -90,5 +90,6 @@ def test_release_tarball_installed_at_home(system):
     system.as_user("""
         meson setup cprof/build cprof && meson dist -C cprof/build --no-tests
         tar -xf cprof/build/meson-dist/cprof-*.tar.xz && cd cprof-[0-9]*
-        meson setup build --prefix "$HOME/.local" --libdir lib && meson install -C build""")
+        meson setup build --prefix "$HOME/.local" --libdir lib -Doptimization=1 -Ddebug=false
+        meson install -C build""")
     system.assert_complete(system.home / ".local")
