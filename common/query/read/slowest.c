@@ -34,6 +34,24 @@ static void *enter(struct list *ranking, struct pool *pool, size_t length, size_
     return ranking->items[at] = item;
 }
 
+struct slow_records slowest_decode(struct scan *scan, const struct lane *lane,
+                                   struct profile_slow_call entry, struct call *call)
+{
+    const struct profile_record *record =
+        READER_AT(scan->reader, struct profile_record, entry.record);
+    const struct profile_record *variant =
+        READER_AT(scan->reader, struct profile_record, entry.variant);
+    if (!record || !decode_call(scan, lane, record, variant, call))
+        return (struct slow_records){0};
+    call->idle = call_is_idle(call, reader_ns(scan->reader, entry.ticks));
+    return (struct slow_records){record, variant};
+}
+
+uint64_t slowest_runnable_ns(const struct lane *lane, size_t index)
+{
+    return index < SLOW_WORK_CALLS ? lane->entry->preempted_us[index] * 1000UL : 0;
+}
+
 static void add_call(struct scan *scan, const struct lane *lane, size_t index)
 {
     struct profile_slow_call entry = lane->entry->slowest[index];
@@ -44,14 +62,9 @@ static void add_call(struct scan *scan, const struct lane *lane, size_t index)
     if (!would_rank(&report->slowest, REPORT_SLOWEST, duration_ns) &&
         !would_rank(&report->slow_waits, SLOW_WAITS, duration_ns))
         return;
-    const struct profile_record *record =
-        READER_AT(scan->reader, struct profile_record, entry.record);
-    const struct profile_record *variant =
-        READER_AT(scan->reader, struct profile_record, entry.variant);
     struct call call;
-    if (!record || !decode_call(scan, lane, record, variant, &call))
+    if (!slowest_decode(scan, lane, entry, &call).record)
         return;
-    call.idle = call_is_idle(&call, duration_ns);
     if (!rows_keep(report, &call))
         return;
     bool works = !call.idle && !function_is_annotation(call.function);
@@ -59,7 +72,7 @@ static void add_call(struct scan *scan, const struct lane *lane, size_t index)
                                    works ? REPORT_SLOWEST : SLOW_WAITS, sizeof *slow, duration_ns);
     if (!slow)
         return;
-    uint64_t runnable_ns = index < SLOW_WORK_CALLS ? lane->entry->preempted_us[index] * 1000UL : 0;
+    uint64_t runnable_ns = slowest_runnable_ns(lane, index);
     *slow = (struct slow_call){duration_ns, scan_date(scan, entry.start_ticks), call, *call.thread,
                                least_of(runnable_ns, duration_ns)};
     slow->call.thread = &slow->thread;
@@ -78,7 +91,7 @@ static void note_preemption(struct scan *scan, const struct lane *lane, size_t i
     struct row *row = table_lookup(&scan->report->overview, &key);
     /* In a call that makes others, it may have fallen in any of them. */
     if (row && !record->child_ticks)
-        row->preempted_ns += lane->entry->preempted_us[index] * 1000UL;
+        row->preempted_ns += slowest_runnable_ns(lane, index);
 }
 
 void slowest_add_lane(struct scan *scan, struct lane *lane)
@@ -86,7 +99,7 @@ void slowest_add_lane(struct scan *scan, struct lane *lane)
     for (size_t i = 0; i < SLOW_CALLS; i++) {
         if (lane->entry->slowest[i].ticks)
             add_call(scan, lane, i);
-        if (i < SLOW_WORK_CALLS && lane->entry->preempted_us[i])
+        if (slowest_runnable_ns(lane, i))
             note_preemption(scan, lane, i);
     }
 }

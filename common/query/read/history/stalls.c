@@ -5,6 +5,7 @@
 #include "common/query/findings/stall.h"
 #include "common/query/read/decode.h"
 #include "common/query/read/history/silences.h"
+#include "common/query/read/slowest.h"
 
 enum {
     LEAST_NS = 500000000,
@@ -63,18 +64,15 @@ static void judge_call(struct scan *scan, const struct lane *lane, size_t index)
     struct profile_slow_call entry = lane->entry->slowest[index];
     uint64_t ns = reader_ns(scan->reader, entry.ticks),
              start_ns = scan_date(scan, entry.start_ticks);
-    uint64_t runnable_ns = index < SLOW_WORK_CALLS ? lane->entry->preempted_us[index] * 1000UL : 0;
+    uint64_t runnable_ns = slowest_runnable_ns(lane, index);
     if (ns < LEAST_NS + runnable_ns || !is_in_midlife(lane->thread, start_ns, ns) ||
         !span_overlaps(scan->span, reader_moment(scan->reader, entry.start_ticks), ns))
         return;
-    const struct profile_record *record =
-        READER_AT(scan->reader, struct profile_record, entry.record);
-    const struct profile_record *variant =
-        READER_AT(scan->reader, struct profile_record, entry.variant);
     struct call call;
-    if (!record || !decode_call(scan, lane, record, variant, &call))
+    struct slow_records found = slowest_decode(scan, lane, entry, &call);
+    const struct profile_record *record = found.record, *variant = found.variant;
+    if (!record)
         return;
-    call.idle = call_is_idle(&call, ns);
     uint64_t total = record->total_ticks + (variant ? variant->total_ticks : 0);
     bool is_unusual =
         record->calls > TIMES_USUAL &&
