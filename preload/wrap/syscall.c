@@ -70,6 +70,15 @@ static int function_with_effect(long number)
     }
 }
 
+/* Every call goes out this way, whether or not it is counted: the sampler must keep out of some. */
+static long forward(long number, WORDS)
+{
+    wrap_function *around = signals_divert_syscall(number);
+    if (UNLIKELY(around))
+        return around(a, b, c, d, e, f);
+    return ((syscall_function *)next_of(CATALOG_syscall))(number, a, b, c, d, e, f);
+}
+
 static NOINLINE long syscall_with_effect(long number, WORDS)
 {
     struct wrap_call call = {.arguments = {a, b, c, d, e, f}};
@@ -77,13 +86,9 @@ static NOINLINE long syscall_with_effect(long number, WORDS)
     call.selected = false;
     if (catalog_acts(call.row, STARTS_PROGRAM))
         return launch_call(&call, next_of(CATALOG_syscall), number);
-    wrap_function *around = call.row->effect == DOES_UNMAP ? mapping_calls_divert(&call)
-                                                           : signals_divert_syscall(number);
+    wrap_function *around = call.row->effect == DOES_UNMAP ? mapping_calls_divert(&call) : NULL;
     wrap_begin(&call);
-    if (around)
-        return wrap_end(&call, around(a, b, c, d, e, f));
-    return wrap_end(&call,
-                    ((syscall_function *)next_of(CATALOG_syscall))(number, a, b, c, d, e, f));
+    return wrap_end(&call, around ? around(a, b, c, d, e, f) : forward(number, a, b, c, d, e, f));
 }
 
 /* A child that gets a copy of the memory, and goes on from the same stack, is a fork's. */
@@ -93,8 +98,7 @@ static NOINLINE long syscall_as_fork(long number, WORDS, uintptr_t position)
     wrap_prepare(&call, CATALOG_fork, 0, position);
     call.selected = false;
     wrap_begin(&call);
-    return wrap_end(&call,
-                    ((syscall_function *)next_of(CATALOG_syscall))(number, a, b, c, d, e, f));
+    return wrap_end(&call, forward(number, a, b, c, d, e, f));
 }
 
 static bool makes_child(long number)
@@ -156,7 +160,7 @@ static NOINLINE long syscall_as_row(long number, WORDS, uintptr_t site, uintptr_
     struct wrap_call call = {.arguments = {a, b, c, d, e, f}};
     wrap_prepare(&call, row_of_its_own(number, b), site, position);
     wrap_begin(&call);
-    return wrap_end(&call, ((syscall_function *)call.next)(number, a, b, c, d, e, f));
+    return wrap_end(&call, forward(number, a, b, c, d, e, f));
 }
 
 EXPORT long wrap_syscall(long number, WORDS) __asm__("syscall");
@@ -171,8 +175,5 @@ long wrap_syscall(long number, WORDS)
         return syscall_as_fork(number, a, b, c, d, e, f, ARCH_CALL_POSITION());
     if (UNLIKELY(function_with_effect(number) >= 0))
         return syscall_with_effect(number, a, b, c, d, e, f);
-    wrap_function *around = signals_divert_syscall(number);
-    if (UNLIKELY(around))
-        return around(a, b, c, d, e, f);
-    return ((syscall_function *)next_of(CATALOG_syscall))(number, a, b, c, d, e, f);
+    return forward(number, a, b, c, d, e, f);
 }

@@ -130,7 +130,7 @@ for file in files: os.write(file, b"x")"""
 
 @pytest.mark.not_emulated("it has no io_uring")
 @pytest.mark.parametrize("settings", [{}, {"only": "malloc"}])
-def test_no_sample_cuts_a_wait_of_liburing_short(cprof, build, settings):
+def test_no_sample_cuts_a_wait_on_a_ring_short(cprof, build, settings):
     run = cprof.preload([build.program("waits/ring_timeouts.c", "-luring")], check=False,
                         **settings)
     if run.status == 77:
