@@ -207,7 +207,7 @@ static int load_and_compare(struct question *question, char **paths, size_t old,
 {
     struct diff diff = {0};
     struct model_request before = {paths, old, question->request,
-                                   .symbols = symbols_create(SYMBOLS_FULL)};
+                                   .symbols = symbols_create(SYMBOLS_FULL), .is_compared = true};
     struct model_request after = before;
     after.paths += old;
     after.path_count = count - old;

@@ -198,7 +198,7 @@ static bool parse(struct order *order, int argc, char **argv)
     order->job.by |= request->rolls_up || format->traits & IS_METRICS
                          ? 0
                          : BY_PATH | (order->job.has_lines ? BY_SITE : 0);
-    if (request->kind == ROWS_HEAP && !request->rolls_up)
+    if (request->kind == ROWS_HEAP && !request->rolls_up && !(format->traits & IS_METRICS))
         order->job.by |= BY_STACK;
     request->by = 0;
     return true;

@@ -22,6 +22,7 @@ static bool continues(const struct report *before, const struct report *after)
 bool watch_read(struct watch *watch)
 {
     uint64_t now_ns = watch_now_ns(), cpu_ns = nanoseconds_now(CLOCK_PROCESS_CPUTIME_ID);
+    watch->request.is_compared = true;
     struct report *report = model_load(&watch->request), **reports = watch->reports;
     if (!report)
         return false;

@@ -191,7 +191,8 @@ static bool load(struct model *model, const struct model_request *request)
         progress_end();
     name_source(report, request);
     engine_finish(report);
-    where_drop_rows(report);
+    if (!request->is_compared)
+        where_drop_rows(report);
     if (paths.count > 1 || (request->path_count && paths.items[0] != request->paths[0]))
         name_missing_ranks(report);
     if (!request->quiet || !report->profiles)

@@ -12,6 +12,9 @@ struct model_request {
     /* Optional: debug information to reuse, for a caller that loads again and again. */
     struct symbols *symbols;
     bool quiet; /* about damage, which an earlier load has told of */
+    /* Leaves --where's conditions on figures to pairs_match(). A row that was dropped from one side
+     * would pass for new or gone. */
+    bool is_compared;
 };
 
 /* Reads and merges, one profile at a time, and never blocks a writer. Returns NULL after printing

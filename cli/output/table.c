@@ -86,10 +86,12 @@ static struct figure figure_of(const struct row *row, enum column_id id, uint64_
         number -= row->counts.retries;
     if (columns[id].unit == UNIT_ID)
         text_format(&(struct text){figure.text, .capacity = sizeof figure.text}, "%lu", number);
+    else if (id == COLUMN_CPU && number)
+        figure = figure_duration(number); /* the kernel's, and so never an estimate */
     else if (columns[id].unit == UNIT_NS && (number || !columns[id].by))
         figure = screen_time(&row->counts, number);
     else if (id == COLUMN_CALLS)
-        figure = screen_count(row->key.function, number);
+        figure = screen_count(&row->counts, number);
     else if (number)
         figure = columns[id].unit == UNIT_BYTES ? figure_bytes(number) : figure_count(number);
     return figure;

@@ -185,6 +185,7 @@ struct report {
     uint64_t cpu_ns, samples;        /* of all threads; the first is known only with `has_totals` */
     uint64_t cpu_wait_ns; /* how long threads were runnable but not running, where known */
     uint64_t overhead_ns; /* the CPU time that tracing added, estimated */
+    uint64_t budget;      /* of BUDGET_WHOLE; 0 for none */
     /* The longest that any profile has of request.span, in whole intervals and from its start; and
      * what all threads did there, if the history was read. */
     struct period span;

@@ -35,6 +35,7 @@ void counts_add(struct counts *sum, const struct counts *part)
     sum->nested_bytes += part->nested_bytes;
     sum->samples += part->samples;
     sum->estimated |= part->estimated;
+    sum->is_partial |= part->is_partial;
 }
 
 struct row *table_lookup(const struct table *table, const struct row_key *key)

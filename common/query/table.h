@@ -22,6 +22,7 @@ struct counts {
     uint64_t sample_serial;  /* if not 0: a row takes only the first counts that come with it */
     struct heap_counts heap; /* in heap rows, whose `calls` are allocations, and bins sizes */
     bool estimated;          /* some times, or the heap's figures, were scaled up from samples */
+    bool is_partial;         /* a budget stopped the counting, so all of these are too low */
 };
 
 /* `count` calls took about `ns`. */

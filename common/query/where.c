@@ -144,18 +144,26 @@ const char *where_missing_figure(const struct report_request *request)
     return NULL;
 }
 
-void where_drop_rows(struct report *report)
+bool where_keeps_row(struct report *report, const struct row *row)
 {
     const struct where *where = (const struct where *)report->request.filter;
-    struct list *rows = &report->table.rows.entries;
     for (size_t i = 0; where && i < where->count; i++) {
-        if (!is_figure(where->conditions[i].key))
-            continue;
-        size_t kept = 0;
-        LIST_EACH (struct row, row, rows) {
-            if (holds_for_row(report, row, &where->conditions[i]))
-                rows->items[kept++] = row;
-        }
-        rows->count = kept;
+        const struct condition *condition = &where->conditions[i];
+        if (is_figure(condition->key) && !holds_for_row(report, row, condition))
+            return false;
     }
+    return true;
+}
+
+void where_drop_rows(struct report *report)
+{
+    if (!report->request.filter)
+        return;
+    struct list *rows = &report->table.rows.entries;
+    size_t kept = 0;
+    LIST_EACH (struct row, row, rows) {
+        if (where_keeps_row(report, row))
+            rows->items[kept++] = row;
+    }
+    rows->count = kept;
 }

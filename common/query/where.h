@@ -38,7 +38,10 @@ bool where_asks_for(const struct report_request *request, unsigned dimensions);
 /* The name of a figure that a condition needs and the request's rows lack, or NULL. */
 const char *where_missing_figure(const struct report_request *request);
 
-/* Drops the rows of a finished report whose figures fail a condition. */
+/* Whether the figures of a finished report's row meet the conditions. */
+bool where_keeps_row(struct report *report, const struct row *row);
+
+/* Drops the rows whose figures do not. */
 void where_drop_rows(struct report *report);
 
 #endif

@@ -36,8 +36,13 @@ static size_t width_with(const struct grid *grid, size_t name_room)
 
 static void drop_columns(struct grid *grid, enum grid_cell kind, size_t name_room)
 {
-    for (size_t i = 0; i < GRID_COLUMNS && width_with(grid, name_room) > grid->width; i++)
-        grid->filled[i] &= !(grid->hows[i] & kind);
+    for (size_t i = 0; i < GRID_COLUMNS && width_with(grid, name_room) > grid->width; i++) {
+        if (!(grid->hows[i] & kind))
+            continue;
+        grid->filled[i] = false;
+        if (i + 1 < GRID_COLUMNS && grid->hows[i + 1] & GRID_JOINED)
+            grid->filled[i + 1] = false;
+    }
 }
 
 static void settle_widths(struct grid *grid)

@@ -29,10 +29,11 @@ enum grid_cell {
     GRID_RIGHT = 0,
     GRID_LEFT = 1 << 0,
     GRID_TITLE = 1 << 1,
-    GRID_SPARE = 1 << 2, /* its column is left out where names would become too short */
-    GRID_MINOR = 1 << 3, /* likewise, once the spare ones are gone */
-    GRID_ASIDE = 1 << 4, /* a name that is left out where the others would be hard to recognise */
-    GRID_LAST = 1 << 5,  /* likewise, where little would be left of them */
+    GRID_SPARE = 1 << 2,  /* its column is left out where names would become too short */
+    GRID_MINOR = 1 << 3,  /* likewise, once the spare ones are gone */
+    GRID_ASIDE = 1 << 4,  /* a name that is left out where the others would be hard to recognise */
+    GRID_LAST = 1 << 5,   /* likewise, where little would be left of them */
+    GRID_JOINED = 1 << 6, /* its column is left out with the one before it */
 };
 
 /* For all later grids. The default is 0: output goes to a file or a pipe, and stays whole. */

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/base/kernel.h"
+#include "common/format/budget.h"
 #include "common/query/phrase.h"
 
 void screen_title(const struct screen *screen)
@@ -87,6 +88,19 @@ static void print_merge_hint(const struct screen *screen)
                                  : ".");
 }
 
+static void print_overhead(const struct screen *screen)
+{
+    const struct report *report = screen->report;
+    TEXT_LOCAL(excess, 64);
+    if (report->budget && report->has_totals &&
+        report->overhead_ns > part_of(report->cpu_ns, report->budget, BUDGET_WHOLE))
+        text_format(&excess, ", over the budget of %s of the CPU time",
+                    SHARE(report->budget, BUDGET_WHOLE));
+    screen_text(screen, NULL, "Estimated overhead: %s (%s of the working time)%s",
+                DURATION(report->overhead_ns), SHARE(report->overhead_ns, report->busy_ns),
+                excess.bytes);
+}
+
 void screen_footer(const struct screen *screen)
 {
     const struct report *report = screen->report;
@@ -95,8 +109,7 @@ void screen_footer(const struct screen *screen)
     screen_space(screen);
     if (report->calls) {
         screen_timing_note(screen);
-        grid_line(screen->out, "Estimated overhead: %s (%s of the working time)",
-                  DURATION(report->overhead_ns), SHARE(report->overhead_ns, report->busy_ns));
+        print_overhead(screen);
     }
     bool is_rank = has_file && report->rank >= 0 && report->rank_count != 1;
     if (report->calls && has_file && !is_rank)

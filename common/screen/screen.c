@@ -66,11 +66,11 @@ struct figure screen_time(const struct counts *counts, uint64_t ns)
     return figure;
 }
 
-struct figure screen_count(const struct function *function, uint64_t calls)
+struct figure screen_count(const struct counts *counts, uint64_t calls)
 {
     struct figure figure = {""};
     struct text text = {.bytes = figure.text, .capacity = sizeof figure.text};
-    text_format(&text, "%s%s", COUNT(calls), function && function->is_partial ? "+" : "");
+    text_format(&text, "%s%s", COUNT(calls), counts->is_partial ? "+" : "");
     return figure;
 }
 

@@ -100,7 +100,7 @@ static void print_entry(const struct sections *sections, struct grid *grid,
     bool timed = entry->ns || row->counts.timed;
     grid_cell(grid, GRID_RIGHT, timed ? SHARE(entry->ns, group->lifetime_ns) : NULL);
     grid_cell(grid, GRID_RIGHT,
-              entry->calls ? screen_count(row->key.function, entry->calls).text : NULL);
+              entry->calls ? screen_count(&row->counts, entry->calls).text : NULL);
     grid_cell(
         grid, GRID_RIGHT,
         screen_time(&(struct counts){.timed = timed, .estimated = row->counts.estimated}, entry->ns)

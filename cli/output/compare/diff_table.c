@@ -15,26 +15,74 @@ static void print_figure(struct grid *grid, const struct change *change, enum co
               change->figures >> id & 1 ? diff_growth(change->pair, id).text : NULL);
 }
 
+/* Which columns give way on a narrow screen. */
+static const unsigned char ranks[COLUMN_IDS] = {
+    [COLUMN_MEAN] = GRID_SPARE,   [COLUMN_P50] = GRID_SPARE,   [COLUMN_P99] = GRID_SPARE,
+    [COLUMN_MAX] = GRID_SPARE,    [COLUMN_BYTES] = GRID_MINOR, [COLUMN_TEMPORARY] = GRID_MINOR,
+    [COLUMN_MODULE] = GRID_ASIDE, [COLUMN_VIA] = GRID_ASIDE};
+
+static bool shows_key(struct report *report, enum column_id id)
+{
+    return id != COLUMN_SPAN && column_is_present(report, id) && pairs_use_key(ACROSS_RUNS, id);
+}
+
+static void print_titles(struct grid *grid, const struct diff *diff)
+{
+    struct report *report = diff->reports[AFTER];
+    for (const enum column_id *id = diff_shown_figures(diff); *id != COLUMN_IDS; id++) {
+        grid_cell(grid, GRID_TITLE | ranks[*id], columns[*id].title);
+        grid_cell(grid, GRID_TITLE | GRID_JOINED, "");
+    }
+    for (enum column_id id = 0; (int)id < KEY_COLUMNS; id++) {
+        bool is_asked_for = id == COLUMN_MODULE && report->request.by & BY_MODULE;
+        if (shows_key(report, id))
+            grid_cell(grid, GRID_TITLE | GRID_LEFT | (is_asked_for ? 0 : ranks[id]),
+                      columns[id].title);
+    }
+    grid_end_row(grid);
+}
+
+static void print_keys(struct grid *grid, struct report *report, const struct pair *pair)
+{
+    TEXT_LOCAL(all, 8192);
+    pair_add_keys(&all, pair, "");
+    bool lacks_label = report->request.rolls_up && !all.size;
+    for (enum column_id id = 0; (int)id < KEY_COLUMNS; id++) {
+        if (!shows_key(report, id))
+            continue;
+        TEXT_LOCAL(key, 8192);
+        pair_add_key(&key, pair, id);
+        grid_cell(grid, GRID_LEFT, lacks_label ? "(none)" : key.bytes);
+        lacks_label = false;
+    }
+}
+
 static void print_rows(const struct diff *diff, size_t count, struct text *out)
 {
-    const enum column_id *shown = diff_shown_figures(diff);
     for (struct grid grid = {.out = out}; grid_pass(&grid);) {
-        for (const enum column_id *id = shown; *id != COLUMN_IDS; id++) {
-            grid_cell(&grid, GRID_TITLE, columns[*id].title);
-            grid_cell(&grid, GRID_TITLE, "");
-        }
-        grid_cell(&grid, GRID_TITLE | GRID_LEFT, pair_label_title(diff->reports[AFTER]));
-        grid_end_row(&grid);
+        print_titles(&grid, diff);
         for (size_t row = 0; row < count; row++) {
             const struct change *change = diff->changes.items[row];
-            for (const enum column_id *id = shown; *id != COLUMN_IDS; id++)
+            for (const enum column_id *id = diff_shown_figures(diff); *id != COLUMN_IDS; id++)
                 print_figure(&grid, change, *id);
-            TEXT_LOCAL(name, 8192);
-            pair_add_label(&name, change->pair, "  ");
-            grid_cell(&grid, GRID_LEFT, name.bytes);
+            print_keys(&grid, diff->reports[AFTER], change->pair);
             grid_end_row(&grid);
         }
     }
+}
+
+static void explain_marks(const struct diff *diff, struct text *out)
+{
+    const struct report *old = diff->reports[BEFORE], *new = diff->reports[AFTER];
+    if (new->request.kind == ROWS_HEAP) {
+        if (old->holdings.is_sampled || new->holdings.is_sampled)
+            grid_line(out, "Figures after a ~ are estimated from samples.");
+        return;
+    }
+    if (old->estimated || new->estimated)
+        grid_line(out, "Times after a ~ are estimated from samples.");
+    if (old->has_partial_counts || new->has_partial_counts)
+        grid_line(out, "A + marks a count that the budget cut short.");
 }
 
 static void print_changes(const struct diff *diff, size_t top, struct text *out)
@@ -48,8 +96,8 @@ static void print_changes(const struct diff *diff, size_t top, struct text *out)
     diff_add_unchanged(&same, diff);
     if (same.size)
         grid_line(out, "%s", same.bytes);
-    if (diff->reports[BEFORE]->estimated || diff->reports[AFTER]->estimated)
-        grid_line(out, "Times after a ~ are estimated from samples.");
+    if (changed)
+        explain_marks(diff, out);
 }
 
 static void print_side(const struct diff *diff, enum side side, struct text *out)

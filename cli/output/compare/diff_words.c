@@ -112,9 +112,13 @@ void diff_add_unchanged(struct text *text, const struct diff *diff)
     if (!same)
         return;
     text_format(text, "%s%s row%s with ", is_all ? "No change: " : "", COUNT(same), plural(same));
-    if (has_counts)
+    bool is_heap = diff->reports[AFTER]->request.kind == ROWS_HEAP;
+    if (is_heap &&
+        (diff->reports[BEFORE]->holdings.is_sampled || diff->reports[AFTER]->holdings.is_sampled))
+        text_add(text, "estimates within their error");
+    else if (has_counts)
         text_add(text, is_single ? "the same counts" : "counts within their spread");
-    if (diff->has_times)
+    if (diff->has_times && !is_heap)
         text_format(text, "%stimes within noise", has_counts ? ", and " : "");
 }
 

@@ -3,15 +3,35 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/query/phrase.h"
 #include "common/query/rows.h"
+#include "common/screen/heap.h"
 #include "common/screen/screen.h"
 
 struct figure pair_figure_text(const struct pair *pair, enum side side, enum column_id id)
 {
     uint64_t number = pair_figure(pair, side, id);
+    const struct counts *counts = &pair->rows[side].counts;
     if (columns[id].unit == UNIT_NS)
-        return screen_time(&pair->rows[side].counts, number);
-    return columns[id].unit == UNIT_BYTES ? figure_bytes(number) : figure_count(number);
+        return screen_time(counts, number);
+    if (id == COLUMN_CALLS && counts->is_partial)
+        return screen_count(counts, number);
+    return screen_estimate(columns[id].unit == UNIT_BYTES ? figure_bytes(number)
+                                                          : figure_count(number),
+                           counts->estimated && counts->heap.most_size);
+}
+
+void pair_add_key(struct text *text, const struct pair *pair, enum column_id id)
+{
+    const char *key = pair->keys[id];
+    if (!key)
+        return;
+    if (id == COLUMN_TIME)
+        text_format(text, "at %lus", strtoul(key, NULL, 10) / 1000000000);
+    else if (id == COLUMN_NAME || id == COLUMN_SITE || id == COLUMN_VIA)
+        phrase_site(text, key);
+    else
+        text_add(text, key);
 }
 
 void pair_add_keys(struct text *text, const struct pair *pair, const char *between)
@@ -20,13 +40,9 @@ void pair_add_keys(struct text *text, const struct pair *pair, const char *betwe
         if (!pair->keys[id] || id == COLUMN_SPAN)
             continue;
         text_add(text, between);
-        if (id == COLUMN_TIME) {
-            text_format(text, "at %lus", strtoul(pair->keys[id], NULL, 10) / 1000000000);
-            continue;
-        }
         if (columns[id].unit == UNIT_ID)
             text_format(text, "%s ", columns[id].name);
-        text_add(text, pair->keys[id]);
+        pair_add_key(text, pair, id);
     }
 }
 
@@ -34,10 +50,12 @@ void pair_add_label(struct text *text, const struct pair *pair, const char *betw
 {
     TEXT_LOCAL(keys, 8192);
     pair_add_keys(&keys, pair, between);
-    if (strcmp(pair->keys[COLUMN_NAME], rows_all_functions.name) != 0)
-        text_format(text, "%s%s", pair->keys[COLUMN_NAME], keys.bytes);
-    else
+    if (!strcmp(pair->keys[COLUMN_NAME], rows_all_functions.name)) {
         text_add(text, keys.size ? keys.bytes + strlen(between) : "(none)");
+        return;
+    }
+    pair_add_key(text, pair, COLUMN_NAME);
+    text_add(text, keys.bytes);
 }
 
 const char *pair_label_title(const struct report *report)

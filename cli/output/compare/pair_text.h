@@ -7,6 +7,9 @@
 /* A figure of one side, for people; after a ~ if it is an estimate. */
 struct figure pair_figure_text(const struct pair *pair, enum side side, enum column_id id);
 
+/* One key, if the row has it, without long template arguments. */
+void pair_add_key(struct text *text, const struct pair *pair, enum column_id id);
+
 /* The keys after the function's name, with `between` before each. */
 void pair_add_keys(struct text *text, const struct pair *pair, const char *between);
 

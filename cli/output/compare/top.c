@@ -87,8 +87,7 @@ static struct figure figure_of(const struct top_view *view, const struct pair *p
     if (!number && id != COLUMN_CALLS)
         return figure;
     if (columns[id].traits & IS_LEVEL)
-        return screen_estimate(pair_figure_text(pair, AFTER, id),
-                               pair->rows[AFTER].counts.estimated);
+        return pair_figure_text(pair, AFTER, id);
     if (columns[id].unit == UNIT_COUNT)
         return rate_text(per_second(view, number));
     if (columns[id].unit == UNIT_BYTES)

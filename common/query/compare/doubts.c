@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/query/kinds.h"
+#include "common/query/where.h"
 
 /* The gaps that leave a gate without its data. */
 static const struct blind_spot {
@@ -41,6 +42,15 @@ static const char *gap_effect(const struct report *report, const struct gate *ga
     return NULL;
 }
 
+static bool has_partial_rows(const struct report *report)
+{
+    LIST_EACH (const struct row, row, &report->table.rows.entries) {
+        if (row->counts.is_partial)
+            return true;
+    }
+    return false;
+}
+
 static const char *why_blind(struct names *names, const struct report *report,
                              const struct gate *gate)
 {
@@ -61,6 +71,8 @@ static const char *why_blind(struct names *names, const struct report *report,
     if (!report->table.rows.entries.count || !kind_recorded(report))
         return names_format(names, "has no %s%s, so there is nothing to compare", noun,
                             kind_recorded(report) ? " that match --only, --skip and --where" : "");
+    if (has_partial_rows(report))
+        return "has counts that its budget cut short; leave those out with --only or --skip";
     return gate_unit(gate) == UNIT_NS && !kind_has_times(report) ? "was recorded with --timing off"
                                                                  : NULL;
 }
@@ -83,6 +95,17 @@ static bool sees_less(const struct report *report, const struct runs *old)
     return true;
 }
 
+static bool has_wanted_row(const struct runs *runs)
+{
+    for (size_t i = 0; i < runs->count; i++) {
+        LIST_EACH (const struct row, row, &runs->reports[i]->table.rows.entries) {
+            if (where_keeps_row(runs->reports[i], row))
+                return true;
+        }
+    }
+    return false;
+}
+
 static const char *doubt_of(struct names *names, const struct runs sides[SIDES],
                             const struct gate *gate)
 {
@@ -97,7 +120,10 @@ static const char *doubt_of(struct names *names, const struct runs sides[SIDES],
                                     gate->limit, report->path, why);
         }
     }
-    return NULL;
+    if (gate->of_run || has_wanted_row(&sides[BEFORE]) || has_wanted_row(&sides[AFTER]))
+        return NULL;
+    return names_format(names, "%s:%s cannot be judged: no row of any run matches --where",
+                        gate_name(gate).text, gate->limit);
 }
 
 struct list doubts_find(const struct runs sides[SIDES], struct gates *gates)

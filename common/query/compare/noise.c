@@ -61,6 +61,9 @@ struct noise noise_measure(struct report *const reports[SIDES], const struct lis
     struct noise noise = {.pool = reports[AFTER]->pool};
     if (reports[AFTER]->request.kind == ROWS_CPU)
         noise.sample_ns = most(sample_ns(reports[BEFORE]), sample_ns(reports[AFTER]));
+    if (reports[AFTER]->request.kind == ROWS_HEAP)
+        noise.has_sampled_blocks =
+            reports[BEFORE]->holdings.is_sampled || reports[AFTER]->holdings.is_sampled;
     double ratio = common_ratio(noise.pool, pairs);
     for (enum side side = 0; side < SIDES; side++) {
         noise.runs[side] =
@@ -300,7 +303,7 @@ double noise_least(const struct noise *noise, const struct pair *pair, enum side
     if (!evidence.is_apart && !evidence.is_likely)
         return 0;
     const struct counts *counts = &pair->rows[higher].counts;
-    if (!is_time && counts->estimated && counts->heap.most_size && !evidence.is_certain) {
+    if (noise->has_sampled_blocks && counts->calls && !evidence.is_certain) {
         /* A count of blocks rests on the same samples as their bytes. */
         double unit = columns[id].unit == UNIT_BYTES ? 1 : (double)counts->bytes / counts->calls;
         value = noise_sure_bytes((uint64_t)(value * unit), true) / most(unit, 1);

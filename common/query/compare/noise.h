@@ -7,7 +7,8 @@
 /* What is known of the conditions of each run. */
 struct noise {
     struct pool *pool;
-    double sample_ns; /* for rows of CPU time, what one sample stands for; else 0 */
+    double sample_ns;        /* for rows of CPU time, what one sample stands for; else 0 */
+    bool has_sampled_blocks; /* the rows are of the heap, and on some side estimates */
     struct run_noise {
         double elapsed_ns;
         double cpu_wait_ns;

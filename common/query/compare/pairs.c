@@ -4,6 +4,7 @@
 
 #include "common/query/compare/renames.h"
 #include "common/query/compare/temporary.h"
+#include "common/query/where.h"
 
 struct matcher {
     const struct runs *sides;
@@ -104,6 +105,7 @@ static void add_run(struct matcher *matcher, enum side side, size_t run)
     LIST_EACH (const struct row, row, &report->table.rows.entries) {
         struct pair *pair = pair_of(matcher, report, row);
         struct row *sum = pair->of_runs[side] ? &pair->of_runs[side][run] : &pair->rows[side];
+        pair->is_wanted |= where_keeps_row(report, row);
         counts_add(&sum->counts, &row->counts);
         for (uint32_t i = 0; i < row->bin_count; i++)
             row_add_bin(sum, matcher->names->pool, row->bins[i].ns, row->bins[i].count);
@@ -132,11 +134,14 @@ struct list pairs_match(const struct runs sides[SIDES], enum matching matching)
         for (size_t run = 0; run < sides[side].count; run++)
             add_run(&matcher, side, run);
     }
+    struct list wanted = {0};
     LIST_EACH (struct pair, pair, &matcher.pairs.entries) {
         choose_typical_row(pair, BEFORE);
         choose_typical_row(pair, AFTER);
+        if (pair->is_wanted)
+            list_add(&wanted, names->pool, pair);
     }
-    return matcher.pairs.entries;
+    return wanted;
 }
 
 void pair_spread(const struct pair *pair, enum side side, enum column_id id, struct spread *spread)

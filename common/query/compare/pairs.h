@@ -13,6 +13,7 @@ struct pair {
     /* On a side with several runs, the row of each; `rows` then has a typical one. Else NULL. */
     struct row *of_runs[SIDES];
     size_t run_counts[SIDES];
+    bool is_wanted; /* its figures meet --where in some run */
 };
 
 /* Across runs, rows are not told apart by what changes from one run or build to the next: ids,
@@ -21,7 +22,8 @@ enum matching { WITHIN_A_RUN, ACROSS_RUNS };
 
 bool pairs_use_key(enum matching matching, enum column_id id);
 
-/* Lists struct pair. The reports must outlast the list; the side before may have none. */
+/* Lists the pairs that are wanted. The reports must outlast the list; the side before may have
+ * none. */
 struct list pairs_match(const struct runs sides[SIDES], enum matching matching);
 
 /* A figure of each of a side's runs. Errors leave out retries, which depend on timing. */

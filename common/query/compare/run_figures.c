@@ -28,8 +28,9 @@ static uint64_t elapsed_ns(const struct report *report)
 }
 
 /* Threads wait for a CPU side by side, so their sum may exceed the run. */
-static double calm_elapsed_ns(const struct report *report)
+static double calm_elapsed_ns(const struct report *report, const struct report *other)
 {
+    (void)other;
     double whole = (double)report->elapsed_ns, waits = (double)report->cpu_wait_ns;
     if (waits > whole && report->thread_count)
         waits /= (double)report->thread_count;
@@ -46,8 +47,9 @@ static const char *why_no_cpu(const struct report *report)
     return report->has_totals ? why_unfinished(report) : "does not hold its CPU time";
 }
 
-static double calm_cpu_ns(const struct report *report)
+static double calm_cpu_ns(const struct report *report, const struct report *other)
 {
+    (void)other;
     return ((double)report->cpu_ns - CPU_JITTER_NS) / SLOWER_MACHINE;
 }
 
@@ -68,9 +70,10 @@ static const char *why_no_heap(const struct report *report)
     return report->life == LIFE_RUNNING ? "is still running" : NULL;
 }
 
-static double calm_peak_bytes(const struct report *report)
+static double calm_peak_bytes(const struct report *report, const struct report *other)
 {
-    return noise_sure_bytes(peak_bytes(report), report->holdings.is_sampled);
+    return noise_sure_bytes(peak_bytes(report),
+                            report->holdings.is_sampled || other->holdings.is_sampled);
 }
 
 const struct run_figure run_figures[] = {
@@ -80,16 +83,17 @@ const struct run_figure run_figures[] = {
     {0},
 };
 
-static double least_certain(const struct run_change *change, const struct runs *runs,
+static double least_certain(const struct run_change *change, const struct runs sides[SIDES],
                             enum side higher)
 {
+    const struct runs *runs = &sides[higher];
     const struct run_figure *figure = change->figure;
     enum side lower = side_opposite(higher);
     struct evidence evidence = spread_evidence(&change->spreads[lower], &change->spreads[higher]);
     double least = evidence.is_likely ? (double)change->typical[higher] : 0;
     /* Too few runs to show their own noise get an allowance for it. */
     for (size_t i = 0; !evidence.is_likely && evidence.is_apart && i < runs->count; i++) {
-        double calm = figure->without_noise(runs->reports[i]);
+        double calm = figure->without_noise(runs->reports[i], sides[lower].reports[0]);
         least = i && least < calm ? least : calm;
     }
     double margin = figure->unit == UNIT_NS ? LEAST_CHANGE_NS : 0;
@@ -108,8 +112,7 @@ bool run_figure_compare(const struct run_figure *figure, const struct runs sides
         }
         change->typical[side] = spread_typical(&change->spreads[side], figure->unit == UNIT_NS);
     }
-    change->least_after = least_certain(change, &sides[AFTER], AFTER);
-    change->has_changed =
-        change->least_after > 0 || least_certain(change, &sides[BEFORE], BEFORE) > 0;
+    change->least_after = least_certain(change, sides, AFTER);
+    change->has_changed = change->least_after > 0 || least_certain(change, sides, BEFORE) > 0;
     return true;
 }

@@ -12,8 +12,8 @@ struct run_figure {
     uint64_t (*value)(const struct report *report);
     /* Why a run has no value that can be compared, or NULL if it has. */
     const char *(*why_unknown)(const struct report *report);
-    /* The least that the value might have been in a luckier run. */
-    double (*without_noise)(const struct report *report);
+    /* The least that the value might have been in a luckier run, beside one of the other side. */
+    double (*without_noise)(const struct report *report, const struct report *other);
 };
 
 /* Up to one without a name. */

@@ -206,7 +206,8 @@ static uint64_t add_part(struct lane_reading *reading, const struct profile_reco
     if (!calls && !counts.total_ns && !counts.bytes && !counts.hold_ns)
         return counts.timed;
     overhead_add_calls(reading->scan, record, part, &counts);
-    counts.estimated |= call.function->is_partial;
+    counts.is_partial = call.function->is_partial;
+    counts.estimated |= counts.is_partial;
     uint64_t mean_ns = counts.timed ? counts.total_ns / counts.timed : 0;
     call.idle =
         call_is_idle(&call, mean_ns) || call_is_idle(&call, counts.max_ns / LONG_WAIT_FACTOR);

@@ -70,6 +70,7 @@ void savings_begin_profile(struct scan *scan)
         !reader_span(scan->reader, scan_ref(scan, section), sizeof *section + sizeof *budget))
         return;
     budget = (const struct profile_budget *)section->data;
+    scan->report->budget = budget->share;
     struct map found = {0};
     find_savings(scan, budget, &found);
     const char *reason =

@@ -31,6 +31,7 @@ static struct counts counts_of(const struct dated_calls *dated, const struct pie
         .bytes = holds ? 0 : piece->amount,
         .nested_bytes = whole->nested_bytes ? piece->amount : 0,
         .estimated = whole->estimated,
+        .is_partial = whole->is_partial,
     };
 }
 
