@@ -47,7 +47,7 @@ static void open_doors(void)
 
 __attribute__((constructor)) static void on_load(void)
 {
-    if (!hook_loader_was_called())
+    if (glibc_is_present() && !hook_loader_was_called())
         next_resolve_imports();
     bool traced = runtime_ready();
     runtime_publish();

@@ -18,6 +18,7 @@ preload_options = ['optimization=2', 'b_sanitize=none', 'b_coverage=false']
 
 # CPROF_DISABLE keeps the constructor of cprof.h out of the library itself.
 preload_args += '-DCPROF_DISABLE'
+preload_args += ['-include', meson.current_source_dir() / 'sys/glibc.h']
 
 # A return stub leaves the vector registers as the caller set them.
 scalar_args = preload_args + ['-mgeneral-regs-only']

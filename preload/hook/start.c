@@ -53,6 +53,8 @@ void start_catch_up(void)
 
 void start_expect_modules(int mode)
 {
+    if (!glibc_is_present())
+        return;
     modules_note_startup();
     start_catch_up();
     expected_mode = mode;

@@ -115,6 +115,11 @@ static bool join_profile(const char *ticket)
 static bool start(const char *ticket, char *const *environment)
 {
     settings_parse(&run_settings, environment, note_problem);
+    if (!glibc_is_present()) {
+        log_line(ticket ? LOG_SETUP : LOG_PROBLEMS,
+                 "running untraced: this program does not use glibc");
+        return false;
+    }
     if (ticket ? !join_profile(ticket) : !create_profile(environment))
         return false;
     bool opens_run = mapping_store.header->clock == PROFILE_CLOCK_UNSET;

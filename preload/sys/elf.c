@@ -142,11 +142,23 @@ void *elf_address(const struct elf_symbols *symbols, const ElfW(Sym) * symbol)
     return ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? arch_resolve_ifunc(address) : address;
 }
 
+/* musl keeps the same list for debuggers. */
+static const struct link_map *self_without_glibc(void)
+{
+    extern __attribute__((weak)) struct r_debug *musl_debug __asm__("_dl_debug_addr");
+    const struct link_map *map = &musl_debug ? musl_debug->r_map : NULL;
+    while (map && map->l_ld != _DYNAMIC)
+        map = map->l_next;
+    return map;
+}
+
 /* _r_debug would tell, but a program may define one of its own. */
 const struct link_map *elf_self(void)
 {
     static const struct link_map *known;
     struct dl_find_object found;
+    if (!glibc_is_present())
+        return self_without_glibc();
     /* During relocation, glibc before 2.38 tells of success with 1 (its bug 30515). */
     if (!__atomic_load_n(&known, __ATOMIC_RELAXED) && _dl_find_object(_DYNAMIC, &found) >= 0)
         __atomic_store_n(&known, found.dlfo_link_map, __ATOMIC_RELAXED);

@@ -25,7 +25,8 @@ static char *const *first_environment(void)
 
 char *const *environment_current(void)
 {
-    return environ ? environ : first_environment();
+    static char *const none[] = {NULL};
+    return environ ? environ : glibc_is_present() ? first_environment() : none;
 }
 
 /* Programs write their title over the strings that the kernel gave them. */

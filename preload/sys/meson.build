@@ -6,5 +6,6 @@ recorder_sources += files(
   'elf.c',
   'environment.c',
   'file.c',
+  'glibc.c',
   'side_stack.c',
 )

@@ -52,7 +52,7 @@ int wrap_dl_iterate_phdr(visitor *function, void *context)
         next = (iterator *)elf_find_next("dl_iterate_phdr", NULL, &library);
         __atomic_store_n(&known, next, __ATOMIC_RELAXED);
     }
-    if (!constructed && is_in_sanitizer((void *)function))
+    if (!constructed && glibc_is_present() && is_in_sanitizer((void *)function))
         return next(visit_others, &(struct visit){function, context});
     return next(function, context);
 }

@@ -103,7 +103,7 @@ static NOINLINE long wait_for_once(long once, long function, enum catalog_id sym
                                    uintptr_t position)
 {
     wrap_function *real = next_of(symbol);
-    if (strcmp(next_library(symbol) ?: "", "libc.so.6") != 0)
+    if (!glibc_is_present() || strcmp(next_library(symbol) ?: "", "libc.so.6") != 0)
         return real(once, function, 0, 0, 0, 0);
     /* call_once is pthread_once by another name, but has no result. */
     return wrap_general(once, function, 0, 0, 0, 0, CATALOG_once_wait, NULL, site, position);

@@ -58,15 +58,15 @@ class Compiler:
         return self._once((str(source), name, flags, compiler), lambda folder: compile_file(
             WORKLOADS / source, folder / name, flags, compiler)) / name
 
-    def folder(self, sources, steps):
+    def folder(self, sources, steps, compiler=None):
         """A folder of files that find each other: steps maps each name to [SOURCE, FLAG...]."""
         def make(folder):
             for name, (source, *flags) in steps.items():
                 kind = ["-fPIC", "-shared"] if name.endswith(".so") else []
                 (folder / name).parent.mkdir(exist_ok=True)
                 compile_file(sources / source, folder / name,
-                             [*kind, *flags, f"-L{folder}", "-Wl,-rpath,$ORIGIN"])
-        return self._once((str(sources), steps), make)
+                             [*kind, *flags, f"-L{folder}", "-Wl,-rpath,$ORIGIN"], compiler)
+        return self._once((str(sources), steps, compiler), make)
 
     def _once(self, key, make):
         folder = self.cache / hashlib.sha256(repr(key).encode()).hexdigest()[:12]
