@@ -40,9 +40,11 @@ static void unmap(struct range range)
         KERNEL(munmap, start_of(range), range.end - range.start);
 }
 
-void reserve_shrink(uint64_t bytes)
+bool reserve_shrink(uint64_t bytes)
 {
-    unmap(vacate_beyond(bytes));
+    struct range range = vacate_beyond(bytes);
+    unmap(range);
+    return range.end;
 }
 
 void reserve_hide(void)

@@ -14,6 +14,7 @@
 #include "preload/record/late_subject.h"
 #include "preload/record/probe.h"
 #include "preload/record/probe_call.h"
+#include "preload/runtime/reserve.h"
 #include "preload/runtime/runtime.h"
 #include "preload/sys/attachment.h"
 #include "preload/sys/side_stack.h"
@@ -274,6 +275,27 @@ NOINLINE long wrap_unsupported(const struct wrap_call *call)
     return result_unsupported(call->row->result);
 }
 
+/* Whether the call may have failed for want of address space. */
+INLINE bool ran_out_of_room(const struct wrap_call *call, long value)
+{
+    enum catalog_result result = call->row->result;
+    return (result == RETURNS_BLOCK || result == RETURNS_ALIGNED || result == RETURNS_MAPPING ||
+            call->probe.op == CATALOG_pthread_create) &&
+           !result_is_success(result, value);
+}
+
+/* Another process can set a limit on address space at any time, and nothing tells of it. So a call
+ * that the profile's reserve may have failed is made again without that. */
+static NOINLINE long try_again(const struct wrap_call *call, wrap_function *real, long value)
+{
+    const long *words = call->arguments;
+    /* A realloc() to no bytes has freed its block. */
+    bool has_asked = call->row->result != RETURNS_BLOCK || result_block_bytes(call->row, words);
+    if (!call->ready || !has_asked || !reserve_shrink(store_address_share()))
+        return value;
+    return real(words[0], words[1], words[2], words[3], words[4], words[5]);
+}
+
 long wrap_general(WORDS, enum catalog_id symbol, void *next, uintptr_t site, uintptr_t position)
 {
     struct wrap_call call;
@@ -290,7 +312,10 @@ long wrap_general(WORDS, enum catalog_id symbol, void *next, uintptr_t site, uin
     if (UNLIKELY(call.row->effect == DOES_UNMAP))
         real = mapping_calls_divert(&call) ?: anonymous_stand_in(&call) ?: real;
     begin(&call);
-    return end(&call, real(a, b, c, d, e, f));
+    long value = real(a, b, c, d, e, f);
+    if (UNLIKELY(ran_out_of_room(&call, value)))
+        value = try_again(&call, real, value);
+    return end(&call, value);
 }
 
 long wrap_resume(long a, long b, long c, long d, long value, enum catalog_id symbol,
@@ -301,5 +326,7 @@ long wrap_resume(long a, long b, long c, long d, long value, enum catalog_id sym
     struct wrap_call call = {.arguments = {a, b, c, d}, .token = token, .lock_state = LOCK_FREE};
     wrap_prepare(&call, symbol, 0, position);
     call.verdict = PROBE_OPEN;
+    if (ran_out_of_room(&call, value))
+        value = try_again(&call, call.next, value);
     return wrap_end(&call, value);
 }

@@ -137,7 +137,7 @@ static void find_obstacle(struct launch *launch)
     if (!glibc_is_present()) {
         launch->call->obstacle = "it was started by a program that does not use glibc";
     } else if (!confine_lets_join(mapping_store.is_staged) || handover_is_unsafe() ||
-        (ticket && environment_is_withdrawn(ticket))) {
+               (ticket && environment_is_withdrawn(ticket))) {
         launch->call->obstacle =
             "it runs under a seccomp filter that forbids a system call of cprof's";
     } else if (settings_variable(launch->environment, "LD_TRACE_LOADED_OBJECTS")) {

@@ -1,3 +1,5 @@
+#include <pthread.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 #include "tests/hazards/hazard.h"
@@ -21,6 +23,45 @@ static void no_files(void)
     run_under(RLIMIT_FSIZE, 0);
 }
 
+/* A child sets it, so that no call of this process tells of it. */
+static void limit_from_outside(void)
+{
+    pid_t parent = getpid();
+    if (!fork())
+        _exit(prlimit(parent, RLIMIT_AS, &(struct rlimit){256 * MIB, 256 * MIB}, NULL));
+    wait(NULL);
+}
+
+static void allocate_under_new_limit(void)
+{
+    for (int i = 0; i < 3; i++) {
+        if (i == 2)
+            limit_from_outside();
+        void *block = malloc(180 * MIB);
+        printf("allocated %d\n", block != NULL);
+        free(block);
+    }
+}
+
+static void map_under_new_limit(void)
+{
+    limit_from_outside();
+    printf("mapped %d\n",
+           mmap(NULL, 180 * MIB, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
+}
+
+static void *do_nothing(void *argument)
+{
+    return argument;
+}
+
+static void start_thread_under_new_limit(void)
+{
+    pthread_t thread;
+    limit_from_outside();
+    printf("started: %d\n", pthread_create(&thread, NULL, do_nothing, NULL));
+}
+
 int main(int argc, char **argv)
 {
     mark();
@@ -32,5 +73,8 @@ int main(int argc, char **argv)
     }
     in_child("address space", little_memory);
     in_child("file size", no_files);
+    in_child("malloc", allocate_under_new_limit);
+    in_child("mmap", map_under_new_limit);
+    in_child("thread", start_thread_under_new_limit);
     return 0;
 }
