@@ -11,6 +11,7 @@
 #include "preload/runtime/inheritance.h"
 #include "preload/runtime/runtime.h"
 #include "preload/sys/attachment.h"
+#include "preload/sys/glibc.h"
 #include "preload/thread/lane.h"
 #include "preload/wrap/call/next.h"
 #include "preload/wrap/streams/beneath.h"

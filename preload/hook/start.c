@@ -12,6 +12,7 @@
 #include "preload/runtime/ending.h"
 #include "preload/runtime/runtime.h"
 #include "preload/sys/attachment.h"
+#include "preload/sys/glibc.h"
 
 struct job {
     bool in_time;

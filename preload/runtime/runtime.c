@@ -24,6 +24,7 @@
 #include "preload/sys/attachment.h"
 #include "preload/sys/elf.h"
 #include "preload/sys/environment.h"
+#include "preload/sys/glibc.h"
 #include "preload/sys/side_stack.h"
 #include "preload/sys/signals.h"
 #include "preload/thread/bare_child.h"

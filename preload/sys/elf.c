@@ -6,6 +6,7 @@
 #include "common/base/text.h"
 #include "preload/arch/arch.h"
 #include "preload/sys/attachment.h"
+#include "preload/sys/glibc.h"
 
 enum { VERSION_HIDDEN = 0x8000 };
 

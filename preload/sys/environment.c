@@ -7,6 +7,7 @@
 #include "common/base/text.h"
 #include "common/settings/settings.h"
 #include "preload/sys/arena.h"
+#include "preload/sys/glibc.h"
 
 /* The loader's: where the kernel put argc, then argv, then the environment. */
 extern void *__libc_stack_end; /* NOLINT(bugprone-reserved-identifier) */

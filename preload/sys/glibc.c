@@ -2,11 +2,9 @@
  * names strongly. The definitions here are hidden, and take their place. */
 #include "preload/sys/glibc.h"
 
-#include <dlfcn.h>
 #include <limits.h>
 #include <pthread.h>
 #include <stdarg.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,7 +14,6 @@
 #define WEAK __attribute__((weak, visibility("default")))
 
 /* NOLINTBEGIN(bugprone-reserved-identifier) */
-WEAK int _dl_find_object(void *address, struct dl_find_object *result);
 WEAK int __register_atfork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void),
                            void *module);
 WEAK int __cxa_at_quick_exit(void (*handler)(void), void *module);
@@ -57,9 +54,4 @@ int pthread_atfork(void (*before)(void), void (*in_parent)(void), void (*in_chil
 int at_quick_exit(void (*handler)(void))
 {
     return __cxa_at_quick_exit(handler, __dso_handle);
-}
-
-bool glibc_is_present(void)
-{
-    return _dl_find_object;
 }

@@ -16,6 +16,7 @@
 #include "preload/sys/arena.h"
 #include "preload/sys/confine.h"
 #include "preload/sys/environment.h"
+#include "preload/sys/glibc.h"
 #include "preload/sys/side_stack.h"
 #include "preload/thread/bare_child.h"
 #include "preload/thread/descriptor_turns.h"

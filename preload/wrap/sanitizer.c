@@ -9,6 +9,7 @@
 #include "common/base/text.h"
 #include "preload/sys/compiler.h"
 #include "preload/sys/elf.h"
+#include "preload/sys/glibc.h"
 
 typedef int visitor(struct dl_phdr_info *module, size_t size, void *context);
 typedef int iterator(visitor *visit, void *context);

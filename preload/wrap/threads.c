@@ -5,6 +5,7 @@
 #include "preload/record/lanes.h"
 #include "preload/runtime/runtime.h"
 #include "preload/sys/arena.h"
+#include "preload/sys/glibc.h"
 #include "preload/wrap/call/next.h"
 #include "preload/wrap/general.h"
 
