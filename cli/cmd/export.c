@@ -125,7 +125,8 @@ static bool parse_measure(const char *value, struct export_job *job)
             return true;
         text_format(&known, "%s%s", known.size ? ", " : "", export_measure_name(*measure));
     }
-    message("unknown measure '%s'; --value takes one of %s", value, known.bytes);
+    message("unknown measure '%s'; --value takes one of %s%s", value, known.bytes,
+            job->source.report.kind == ROWS_CALLS ? ", and others with --cpu or --heap" : "");
     return false;
 }
 

@@ -1,5 +1,6 @@
 /* cprof report: the first screen, or rows by any dimensions. */
 #include <getopt.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -14,6 +15,7 @@
 #include "cli/term/colour.h"
 #include "cli/term/message.h"
 #include "common/base/quantity.h"
+#include "common/query/figures.h"
 #include "common/query/kinds.h"
 #include "common/query/where.h"
 #include "common/screen/first_screen.h"
@@ -101,6 +103,17 @@ static const char *rows_noun(const struct report_request *request)
     return is_dated ? "a span or an interval" : kinds[request->kind].noun;
 }
 
+/* ", so add --heap" for a column that only other rows have. */
+static struct figure remedy_for(enum column_id id, enum row_kind kind)
+{
+    struct figure remedy = {""};
+    for (enum row_kind other = 0; kind == ROWS_CALLS && other < ROW_KINDS; other++) {
+        if (!column_is_of(id, kind) && column_is_of(id, other))
+            snprintf(remedy.text, sizeof remedy.text, ", so add %s", kinds[other].option);
+    }
+    return remedy;
+}
+
 static bool parse(struct question *question, int argc, char **argv)
 {
     for (int option; (option = command_next_option(&syntax, argc, argv)) >= 0;) {
@@ -127,12 +140,14 @@ static bool parse(struct question *question, int argc, char **argv)
     const struct column *sort = &columns[question->sort];
     if (!column_is_of(question->sort, question->request.kind) ||
         column_is_beyond_history(&question->request, question->sort)) {
-        message("cannot sort by %s: rows of %s have no such column", sort->name,
-                rows_noun(&question->request));
+        message("cannot sort by %s: rows of %s have no such column%s", sort->name,
+                rows_noun(&question->request),
+                remedy_for(question->sort, question->request.kind).text);
         return false;
     }
     if (sort->by && !(sort->by & question->request.by)) {
-        message("cannot sort by %s: --by does not ask for that column", sort->name);
+        message("cannot sort by %s: that column needs --by %s", sort->name,
+                columns_dimension_name(sort->by));
         return false;
     }
     question->wants_rows |= question->format != FORMAT_TABLE;

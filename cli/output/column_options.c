@@ -98,6 +98,15 @@ static bool spells(struct pattern word, const char *name)
            (plural && quantity_spells(word.text, word.size - 1, name));
 }
 
+const char *columns_dimension_name(unsigned by)
+{
+    for (size_t i = 0; i < DIMENSIONS; i++) {
+        if (dimensions[i].by & by && dimensions[i].name)
+            return dimensions[i].name;
+    }
+    return "path";
+}
+
 static void refuse_dimension(const char *option, struct pattern word)
 {
     struct choices choices = {option, .noun = "dimension"};

@@ -18,4 +18,7 @@ bool columns_parse_name(const char *name, enum column_id *id);
 /* Likewise for a key of --where: see struct condition. */
 bool columns_parse_key(const char *name, unsigned *key);
 
+/* The word for the first of these dimensions. */
+const char *columns_dimension_name(unsigned by);
+
 #endif

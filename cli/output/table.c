@@ -1,5 +1,6 @@
 #include "cli/output/table.h"
 
+#include "cli/output/stack_label.h"
 #include "cli/output/time/span_option.h"
 #include "cli/output/where_option.h"
 #include "common/query/kinds.h"
@@ -13,7 +14,7 @@
 /* Deeper rows give their depth as a number. */
 enum { DEEPEST_INDENT = 24 };
 
-enum { NAME_ROOM = 56, SHOWN_GAPS = 10, SHOWN_REMEDIES = 3 };
+enum { NAME_ROOM = 56, STACK_ROOM = 72, SHOWN_GAPS = 10, SHOWN_REMEDIES = 3 };
 
 /* The columns in the order in which they are shown. */
 struct layout {
@@ -72,7 +73,19 @@ static unsigned rank_of(const struct report *report, enum column_id id, enum col
         [COLUMN_VIA] = GRID_ASIDE,        [COLUMN_SOURCE] = GRID_LAST};
     if (id == COLUMN_MODULE && (report->request.by & (BY_SITE | BY_MODULE)) != BY_SITE)
         return 0;
-    return id == sort ? 0 : ranks[id];
+    if (id == sort)
+        return 0;
+    /* The stack repeats the site. */
+    if (report->request.by & BY_STACK && columns[id].by & BY_SITE)
+        return GRID_SPARE;
+    /* Of a block, the line matters more than the allocator's function. */
+    if (report->request.kind == ROWS_HEAP && !(report->request.by & BY_PATH)) {
+        if (id == COLUMN_MODULE)
+            return GRID_SPARE;
+        if (id == COLUMN_BYTES || id == COLUMN_NAME)
+            return GRID_ASIDE;
+    }
+    return ranks[id];
 }
 
 static struct figure figure_of(const struct row *row, enum column_id id, uint64_t number)
@@ -120,6 +133,13 @@ static void print_site(struct grid *grid, const char *site)
     grid_cell(grid, GRID_LEFT, name.bytes);
 }
 
+static void print_stack(struct grid *grid, struct report *report, const struct stack *stack)
+{
+    TEXT_LOCAL(label, 8192);
+    stack_label_add(&label, &report->names, stack);
+    grid_cell(grid, GRID_LEFT, label.bytes);
+}
+
 static void print_moment(struct grid *grid, const struct report *report, uint64_t offset_ns)
 {
     TEXT_LOCAL(text, 64);
@@ -159,6 +179,8 @@ static void print_row(struct grid *grid, const struct layout *layout, const stru
             grid_cell(grid, GRID_LEFT, NULL);
         else if ((id == COLUMN_SITE || id == COLUMN_VIA) && cell.text)
             print_site(grid, cell.text);
+        else if (id == COLUMN_STACK && cell.text && grid_screen_width())
+            print_stack(grid, layout->report, row->key.stack);
         else if (cell.is_null || cell.text)
             grid_cell(grid, GRID_LEFT, cell.text);
         else if (layout->report->request.kind == ROWS_HEAP && cell.number &&
@@ -174,7 +196,8 @@ static void print_row(struct grid *grid, const struct layout *layout, const stru
 static void print_rows(struct report *report, size_t count, enum column_id sort, struct text *out)
 {
     struct layout layout = lay_out(report);
-    for (struct grid grid = {.out = out}; grid_pass(&grid);) {
+    size_t readable_name = report->request.by & BY_STACK ? STACK_ROOM : 0;
+    for (struct grid grid = {.out = out, .readable_name = readable_name}; grid_pass(&grid);) {
         grid_cell(&grid, GRID_TITLE, "share");
         for (size_t i = 0; i < layout.count; i++)
             grid_cell(&grid,
@@ -190,7 +213,47 @@ static void print_rows(struct report *report, size_t count, enum column_id sort,
 static void print_no_match(const struct report *report, struct text *out)
 {
     grid_line(out, "No %s match the question", kind_of(report)->noun);
-    where_print_hints(&report->request, out);
+    const struct report_request *request = &report->request;
+    where_print_hints(report, out);
+    if (request->kind != ROWS_CALLS || request->filter || request->span)
+        return;
+    if (request->only && !request->skip) {
+        TEXT_LOCAL(patterns, 1024);
+        TEXT_LOCAL(word, 2048);
+        text_append(&patterns, request->only, strlen(request->only) - strlen(","));
+        phrase_shell_word(&word, patterns.bytes);
+        grid_line(out, "If the run did not trace them: cprof run -t %s", word.bytes);
+    } else if (request->by & BY_STACK) {
+        grid_line(out, "To keep stacks: cprof run --stacks 1ms, or --stacks 0 for every call");
+    }
+}
+
+/* Whether a row might read better with the names of a module, or of generated code. */
+static bool may_lack_names(struct report *report, const struct row *row, const char *subject)
+{
+    bool has_frames = row->key.stack || (row->key.path && report->request.kind != ROWS_CALLS);
+    bool is_code = row->key.site || (report->request.kind == ROWS_CPU && !report->request.rolls_up);
+    if (has_frames || (is_code && (!row->key.module || !strcmp(row->key.module, subject))))
+        return true;
+    return strstr(row->key.via ?: "", subject) ||
+           strstr(column_text(report, row, COLUMN_LOCK) ?: "", subject);
+}
+
+/* Names are also looked up for rows that are filtered out or not shown. */
+static void forget_unseen_missing_names(struct report *report, size_t shown)
+{
+    struct list *all = &report->names.missing.entries;
+    size_t kept = 0;
+    for (size_t i = 0; i < all->count; i++) {
+        struct missing_names *missing = all->items[i];
+        bool is_seen = false;
+        for (size_t row = 0; row < shown && !is_seen; row++)
+            is_seen =
+                may_lack_names(report, report->table.rows.entries.items[row], missing->subject);
+        if (is_seen)
+            all->items[kept++] = missing;
+    }
+    all->count = kept;
 }
 
 void table_print(struct report *report, const struct summary_style *style, enum column_id sort,
@@ -222,5 +285,7 @@ void table_print(struct report *report, const struct summary_style *style, enum 
     if (report->request.kind == ROWS_HEAP)
         screen_heap_totals(&screen);
     screen_gaps(&screen, SHOWN_GAPS);
+    if (shown)
+        forget_unseen_missing_names(report, shown);
     screen_missing_names(&screen, SHOWN_REMEDIES);
 }

@@ -1,6 +1,7 @@
 #include "cli/output/where_option.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <string.h>
 
 #include "cli/output/column_options.h"
@@ -48,9 +49,12 @@ static bool parse_bound(struct condition *condition, const struct sign *sign, co
     return true;
 }
 
-/* Errors are named in capitals, and the flags are not. */
-static char *in_own_case(unsigned key, char *glob)
+/* Errors are named, in capitals, and the flags are in small letters. */
+static const char *in_own_spelling(unsigned key, char *glob)
 {
+    uint64_t number;
+    if (key == COLUMN_ERRNO && quantity_count(glob, &number) && number <= INT_MAX)
+        return (number ? strerrorname_np((int)number) : "null") ?: glob;
     bool is_flag = key == WHERE_IDLE || (key < COLUMN_IDS && columns[key].unit == UNIT_FLAG);
     if (!is_flag && (key != COLUMN_ERRNO || !strcmp(glob, "null")))
         return glob;
@@ -76,7 +80,7 @@ bool where_parse(char *value, struct report_request *request)
     if (!columns_parse_key(trimmed(value), &condition.key))
         return false;
     if (sign->relation == RELATION_MATCHES || sign->relation == RELATION_DIFFERS)
-        condition.glob = in_own_case(condition.key, operand);
+        condition.glob = in_own_spelling(condition.key, operand);
     else if (!parse_bound(&condition, sign, operand))
         return false;
     if (where_add(&where, condition, request))
@@ -85,10 +89,16 @@ bool where_parse(char *value, struct report_request *request)
     return false;
 }
 
-static void print_hint(const struct condition *condition, struct text *out)
+static void print_hint(const struct report *report, const struct condition *condition,
+                       struct text *out)
 {
     const char *glob = condition->glob, *key = where_key_name(condition->key);
-    if (strchr(glob, ',') || strchr(glob, '|')) {
+    /* The first screen calls it that. */
+    if (condition->key == COLUMN_THREAD && !strcmp(glob, "main") && report->pid) {
+        grid_line(out,
+                  "A main thread has its program's name, and the pid as its tid: --where 'tid=%d'",
+                  report->pid);
+    } else if (strchr(glob, ',') || strchr(glob, '|')) {
         TEXT_LOCAL(choices, 1024);
         for (const char *at = glob; *at; at++)
             text_append(&choices, *at == ',' ? "|" : at, 1);
@@ -99,13 +109,13 @@ static void print_hint(const struct condition *condition, struct text *out)
     }
 }
 
-void where_print_hints(const struct report_request *request, struct text *out)
+void where_print_hints(const struct report *report, struct text *out)
 {
-    const struct where *where = (const struct where *)request->filter;
+    const struct where *where = (const struct where *)report->request.filter;
     for (size_t i = 0; where && i < where->count; i++) {
         const struct condition *at = &where->conditions[i];
         if (at->relation == RELATION_MATCHES && at->key < KEY_COLUMNS && *at->glob &&
             !strpbrk(at->glob, "('") && strcmp(at->glob, "null") != 0)
-            print_hint(at, out);
+            print_hint(report, at, out);
     }
 }

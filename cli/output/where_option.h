@@ -9,6 +9,6 @@
 bool where_parse(char *value, struct report_request *request);
 
 /* For a question without an answer: what each plain word among the globs may have meant. */
-void where_print_hints(const struct report_request *request, struct text *out);
+void where_print_hints(const struct report *report, struct text *out);
 
 #endif

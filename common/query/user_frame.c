@@ -28,6 +28,12 @@ static bool is_library(const struct source_frame *frame)
     return frame->file ? library_code_is_file(frame->file) : library_code_is_name(frame->name);
 }
 
+bool user_frame_is_library(const struct place *place, const struct source_frame *frame)
+{
+    return place->interpreted ? place->is_library
+                              : user_frame_skips_module(place->module, NULL) || is_library(frame);
+}
+
 static bool is_wrapper(const struct source_frame *frame, const char *wrappers)
 {
     struct pattern_subject subject = {.name = frame->name, .demangled = frame->name};

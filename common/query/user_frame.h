@@ -22,6 +22,9 @@ const char *user_frame_via(struct names *names, struct place *site);
 /* Whether a module is library code from end to end. */
 bool user_frame_skips_module(const struct module *module, const char *wrappers);
 
+/* Whether one of a resolved place's frames is the runtime's or the standard library's. */
+bool user_frame_is_library(const struct place *place, const struct source_frame *frame);
+
 /* Whether `place` is one of the addresses that a site was chosen from. */
 bool user_frame_has(const struct place *site, const struct place *place);
 

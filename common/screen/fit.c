@@ -75,6 +75,9 @@ void fit_ends(struct text *out, const char *string, size_t room)
     size_t start_room = room / 3, name_width = fit_width(strrchr(string, '/') ?: string);
     if (name_width <= room && start_room > room - name_width)
         start_room = room - name_width;
+    /* With no room for more, the end of a path tells more than its first slash. */
+    if (*string == '/' && start_room <= 1)
+        start_room = 0;
     room -= start_room - add_start(out, string, start_room);
     text_add(out, ellipsis);
     while (width > room)

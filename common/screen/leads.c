@@ -117,6 +117,13 @@ static void print_worker_pool(struct grid *grid, const struct worker_pool *worke
     grid_end_row(grid);
 }
 
+/* A runtime's helpers often keep the name of the first thread, but do not share its job. */
+static bool has_only_helpers(const struct worker_pool *worker_pool)
+{
+    const struct worker_pool_range *busy_ns = &worker_pool->busy_ns;
+    return worker_pool->is_led_by_first && busy_ns->sum - busy_ns->most < busy_ns->most / 10;
+}
+
 static void print_worker_pools(const struct screen *screen)
 {
     struct report *report = screen->report;
@@ -124,7 +131,7 @@ static void print_worker_pools(const struct screen *screen)
     struct list worker_pools = {0};
     LIST_EACH (const struct worker_pool, worker_pool, &report->worker_pools.entries) {
         if (worker_pool->workers > 1 && worker_pool->busy_ns.most >= NOTABLE_WORKER_NS &&
-            worker_pool->busy_ns.sum >= whole_ns / 10)
+            worker_pool->busy_ns.sum >= whole_ns / 10 && !has_only_helpers(worker_pool))
             list_add(&worker_pools, report->pool, worker_pool);
     }
     if (!worker_pools.count)

@@ -10,6 +10,9 @@
 /* From this squeeze on, there are no blank lines, and a sentence gets two lines at most. */
 enum { TIGHT = 4, TIGHT_LINES = 2, USUAL_LINES = 4, LONGEST_TEXT = 4096 };
 
+/* So many gaps with one cause share a line, which names up to the second number. */
+enum { LEAST_ALIKE = 3, MOST_ALIKE = 12 };
+
 size_t screen_most(const struct screen *screen, size_t usual)
 {
     size_t eighths = screen->squeeze < SCREEN_EIGHTHS ? SCREEN_EIGHTHS - screen->squeeze : 0;
@@ -74,19 +77,50 @@ struct figure screen_count(const struct counts *counts, uint64_t calls)
     return figure;
 }
 
+/* How many gaps from `first` on are functions that went untraced for one reason. */
+static size_t count_alike(const struct list *gaps, size_t first)
+{
+    const struct gap *lead = gaps->items[first];
+    size_t end = first + 1;
+    while (end < gaps->count && !strcmp(lead->kind, "untraced-calls") && lead->detail) {
+        const struct gap *gap = gaps->items[end];
+        if (strcmp(gap->kind, lead->kind) != 0 || strcmp(gap->detail ?: "", lead->detail) != 0)
+            break;
+        end++;
+    }
+    return end - first;
+}
+
+static void add_alike(struct text *line, const struct list *gaps, size_t first, size_t count)
+{
+    const struct gap *lead = gaps->items[first];
+    text_format(line, "%s, %s:", lead->kind, lead->detail);
+    for (size_t i = 0; i < count && i < MOST_ALIKE; i++)
+        text_format(line, "%s %s", i ? ";" : "", ((struct gap *)gaps->items[first + i])->subject);
+    if (count > MOST_ALIKE)
+        text_format(line, "; and %s more", COUNT(count - MOST_ALIKE));
+}
+
 void screen_gaps(const struct screen *screen, size_t most)
 {
     const struct list *gaps = &screen->report->gaps.entries;
     if (gaps->count)
         screen_heading(screen, "Gaps");
-    for (size_t i = 0; i < gaps->count && i < most; i++) {
+    size_t told = 0;
+    for (size_t lines = 0; told < gaps->count && lines < most; lines++) {
         TEXT_LOCAL(line, 2048);
-        phrase_gap(&line, gaps->items[i]);
+        size_t alike = count_alike(gaps, told);
+        if (alike < LEAST_ALIKE) {
+            phrase_gap(&line, gaps->items[told++]);
+        } else {
+            add_alike(&line, gaps, told, alike);
+            told += alike;
+        }
         screen_text(screen, NULL, "  %s", line.bytes);
     }
-    if (gaps->count > most)
+    if (gaps->count > told)
         screen_text(screen, NULL, "  and %s more (cprof report --format json lists all)",
-                    COUNT(gaps->count - most));
+                    COUNT(gaps->count - told));
 }
 
 static bool is_missed_more(const void *a, const void *b, const void *context)

@@ -8,7 +8,7 @@
 #include "common/screen/grid.h"
 #include "common/screen/labels.h"
 
-enum { SECTIONS = 4, SCREEN_ROWS = 20, SECTION_ROWS = 14, LABEL_ROOM = 54 };
+enum { SECTIONS = 4, SCREEN_ROWS = 20, SECTION_ROWS = 14, LABEL_ROOM = 54, THREAD_NAME_ROOM = 28 };
 
 /* A thread with less than this fraction of the busiest one's time and calls gets no section. */
 enum { QUIET_DIVISOR = 100 };
@@ -237,7 +237,8 @@ static void list_once(struct name_list *list, struct text *text, const char *nam
     }
     if (list->count > SECTIONS)
         return;
-    text_format(text, "%s%.24s", list->count ? ", " : "", list->count < SECTIONS ? name : "...");
+    text_add(text, list->count ? ", " : "");
+    grid_add_head(text, list->count < SECTIONS ? name : "...", THREAD_NAME_ROOM);
     if (list->count < SECTIONS)
         list->names[list->count] = name;
     list->count++;

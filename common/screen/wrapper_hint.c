@@ -5,10 +5,13 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "common/format/library_code.h"
 #include "common/query/figures.h"
 #include "common/screen/grid.h"
 
 enum { LEAST_CALLS = 100, LEAST_UNASKED_CALLS = 10000, OTHERS_DIVISOR = 4 };
+
+enum { LONGEST_NAME = 1024, WIDEST_LINE = 100 };
 
 struct call_sum {
     const struct function *function;
@@ -27,8 +30,32 @@ static bool ends_in_word(const char *name, const char *word)
            !isalpha((unsigned char)start[-1]);
 }
 
-static bool is_named_after(const char *site, const struct function *function)
+/* "Pool<*>::get" for Pool<int>::get. Rust's <T as Trait>::f and operator< stay as they are. */
+static void add_glob(struct text *text, const char *name)
 {
+    size_t depth = 0;
+    for (const char *at = name; *at; at++) {
+        if (!depth && (*name == '<' || !strncmp(at, "operator", strlen("operator")))) {
+            text_add(text, at);
+            return;
+        }
+        depth -= depth && *at == '>';
+        if (!depth)
+            text_append(text, at, 1);
+        if (*at == '<' && !depth++)
+            text_add(text, "*");
+    }
+}
+
+static bool is_named_after(const char *name, const struct function *function)
+{
+    /* Nearly every container has an allocator among its template arguments. */
+    TEXT_LOCAL(glob, LONGEST_NAME);
+    add_glob(&glob, name);
+    const char *site = glob.bytes;
+    /* The standard library is looked through already, so nothing of the user's is behind it. */
+    if (library_code_is_name(name))
+        return false;
     if (function_is_in(function, "@memory") && strcasestr(site, "alloc"))
         return !strcasestr(site, "allocat") || strstr(site, "::");
     const char *last_word = strrchr(function->name, '_');
@@ -44,15 +71,26 @@ static struct call_sum *sum_of(struct map *sums, struct report *report,
 
 static void print(const struct call_sum *wrapper, uint64_t all_calls, struct text *out)
 {
-    const char *function = wrapper->function->name, *site = wrapper->site;
-    TEXT_LOCAL(pattern, 1024);
+    TEXT_LOCAL(glob, LONGEST_NAME);
+    add_glob(&glob, wrapper->site);
+    const char *function = wrapper->function->name, *site = glob.bytes;
+    TEXT_LOCAL(pattern, LONGEST_NAME);
     /* A name such as trymalloc_internal is the innermost of a family. */
     if (strstr(site, function) && strcmp(site + strlen(site) - strlen(function), function) != 0)
         text_format(&pattern, "'*%s*'", function);
     else
         text_format(&pattern, strpbrk(site, " <>(){}*&$") ? "'%s'" : "%s", site);
-    grid_line(out, "%s makes %s of the calls of %s. To see its callers: cprof run --through %s",
-              site, figure_share(wrapper->calls, all_calls).text, function, pattern.bytes);
+    TEXT_LOCAL(reason, 2 * LONGEST_NAME);
+    TEXT_LOCAL(remedy, 2 * LONGEST_NAME);
+    text_format(&reason, "%s makes %s of the calls of %s.", site, SHARE(wrapper->calls, all_calls),
+                function);
+    text_format(&remedy, "To see its callers: cprof run --through %s", pattern.bytes);
+    if (reason.size + remedy.size < least_of(grid_screen_width() ?: WIDEST_LINE, WIDEST_LINE)) {
+        grid_line(out, "%s %s", reason.bytes, remedy.bytes);
+    } else {
+        grid_line(out, "%s", reason.bytes);
+        grid_line(out, "%s", remedy.bytes);
+    }
 }
 
 static bool is_nearly_all(uint64_t calls, uint64_t all_calls)

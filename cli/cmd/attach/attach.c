@@ -169,6 +169,22 @@ static unsigned attach_descendants(pid_t parent)
     return count;
 }
 
+/* A server's first process often leaves all of the work to its children. */
+static void mention_children(void)
+{
+    unsigned count = 0;
+    struct pid_list all = tasks_processes();
+    struct task_status status;
+    for (size_t i = 0; i < all.count; i++)
+        count += tasks_status(all.pids[i], &status) && status.parent == attach.pid &&
+                 status.state != 'Z' && all.pids[i] != getppid() &&
+                 !session_includes(&attach.session, all.pids[i]);
+    free(all.pids);
+    if (count)
+        message("pid %d has %u child process%s, which only --children would trace", attach.pid,
+                count, count == 1 ? "" : "es");
+}
+
 static void announce(unsigned descendants)
 {
     TEXT_LOCAL(line, 128);
@@ -179,8 +195,11 @@ static void announce(unsigned descendants)
         text_add(&line, " for ");
         text_duration(&line, attach.span_ns);
     }
-    if (attach.settings.verbose >= 0)
-        message("%s; Ctrl-C leaves", line.bytes);
+    if (attach.settings.verbose < 0)
+        return;
+    if (!attach.takes_children)
+        mention_children();
+    message("%s; Ctrl-C leaves", line.bytes);
 }
 
 static void wait_for_end(int process)

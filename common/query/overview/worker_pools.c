@@ -24,8 +24,10 @@ void worker_pools_add(struct report *report, const struct thread *thread, const 
         return;
     uint64_t busy_ns =
         thread->has_totals ? thread->cpu_ns : excess_of(thread->lifetime_ns, thread->idle_ns);
-    if (mean_of(busy_ns, thread->count) >= worker_pool->busy_ns.most)
+    if (mean_of(busy_ns, thread->count) >= worker_pool->busy_ns.most) {
         worker_pool->busiest_tid = thread->tid;
+        worker_pool->is_led_by_first = is_main && !thread->is_forked;
+    }
     widen(&worker_pool->busy_ns, !worker_pool->workers, busy_ns, thread->count);
     widen(&worker_pool->calls, !worker_pool->workers, thread->calls, thread->count);
     worker_pool->workers += thread->count;

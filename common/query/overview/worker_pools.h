@@ -15,8 +15,9 @@ struct worker_pool {
     struct worker_pool_range busy_ns; /* CPU time where that is known, else working time */
     struct worker_pool_range calls;
     int32_t busiest_tid;
-    bool has_threads;  /* and not processes alone */
-    bool lacks_totals; /* a killed worker has none, so busy_ns is not all CPU time */
+    bool is_led_by_first; /* the busiest is its program's first thread */
+    bool has_threads;     /* and not processes alone */
+    bool lacks_totals;    /* a killed worker has none, so busy_ns is not all CPU time */
 };
 
 /* Once all of a thread's calls have been added. `stem` is its name without the number. */

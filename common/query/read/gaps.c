@@ -79,6 +79,17 @@ void gaps_add_mapped(struct scan *scan, const struct process *process, const str
     }
 }
 
+/* The library has a demangler only where a pattern needs one. */
+static const char *readable_subject(struct scan *scan, const struct profile_gap *gap)
+{
+    const char *subject = decode_text(scan, gap->subject);
+    const char *rest = subject && *subject == '_' ? strstr(subject, " in ") : NULL;
+    const char *symbol = rest ? names_text(scan->names, subject, (size_t)(rest - subject)) : NULL;
+    const char *name = symbol ? names_demangled(scan->names, symbol, DEMANGLE_FULL) : NULL;
+    return name && gap->kind == GAP_UNTRACED_CALLS ? names_format(scan->names, "%s%s", name, rest)
+                                                   : subject;
+}
+
 static void add_recorded(struct scan *scan)
 {
     const struct profile_gap *gap;
@@ -88,8 +99,8 @@ static void add_recorded(struct scan *scan)
         if (!detail && gap->kind == GAP_UNMATCHED_PATTERN)
             detail = "only functions that one module calls in another can be traced";
         if (!gap->closed)
-            report_gap(scan->report, gaps_kind_name(gap->kind), decode_text(scan, gap->subject),
-                       detail, gap->count);
+            report_gap(scan->report, gaps_kind_name(gap->kind), readable_subject(scan, gap), detail,
+                       gap->count);
     }
 }
 

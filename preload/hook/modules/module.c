@@ -94,6 +94,13 @@ static struct relocations find_relocations(const struct module *module, int tag,
     return (struct relocations){first, first + size->d_un.d_val / sizeof *first};
 }
 
+/* By the time of an attachment, a server has written its title over argv[0]. */
+static const char *program_name(void)
+{
+    const char *word = environment_first_word();
+    return strchr(word, ' ') ? environment_program() : text_basename(word);
+}
+
 void module_describe(struct module *module, const struct dl_phdr_info *info,
                      const struct dl_find_object *found)
 {
@@ -106,7 +113,7 @@ void module_describe(struct module *module, const struct dl_phdr_info *info,
         .fresh = true,
     };
     if (!*module->name)
-        module->name = text_basename(environment_first_word());
+        module->name = program_name();
     /* For a module with holes the loader gives the end of one segment alone. */
     for (const ElfW(Phdr) *at = info->dlpi_phdr; at < info->dlpi_phdr + info->dlpi_phnum; at++)
         if (at->p_type == PT_LOAD)

@@ -1,0 +1,33 @@
+"""What `cprof attach` says of that which it does not trace."""
+import pytest
+from harness.attachment import Attachment
+from harness.screen import unwrapped
+
+pytestmark = pytest.mark.not_emulated("it has no ptrace")
+
+
+def start(cprof, *command):
+    service = cprof.native(list(command), wait=False)
+    assert service.read_line() == "done"
+    return service
+
+
+def test_gaps_name_the_program_and_its_functions_on_one_line(cprof, build):
+    program = build.program("attach/titled.cc", "-fPIE", "-pie")
+    command = Attachment(cprof, start(cprof, program).pid).leave()
+    wanted = {f"{name} in {program.name}"
+              for name in ("malloc", "free", "operator new[](unsigned long)")}
+    assert wanted <= {gap["subject"] for gap in command.report()["gaps"]}
+    table = cprof.cli("report", "--sort", "calls", command.profile).stdout
+    line, = [line for line in table.splitlines() if "must stay equal" in line]
+    assert all(subject in line for subject in wanted)
+    assert unwrapped(command.stderr).count("must stay equal") == 1
+
+
+@pytest.mark.parametrize("parts, flags, is_told", [(["worker"], [], True), ([], [], False),
+                                                   (["worker"], ["--children"], False)])
+def test_children_that_are_left_out_are_mentioned(cprof, build, parts, flags, is_told):
+    program = build.program("attach/service.c", "-O1", "-pthread", "-Wl,-z,now")
+    attachment = Attachment(cprof, start(cprof, program, "data", *parts).pid, *flags)
+    attachment.leave()
+    assert ("1 child process, which only --children" in attachment.said) == is_told
