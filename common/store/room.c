@@ -51,7 +51,8 @@ bool store_room_allows(const char *path, uint64_t from_bytes, uint64_t to_bytes)
 {
     if (!*path || from_bytes / BYTES_BETWEEN_CHECKS == to_bytes / BYTES_BETWEEN_CHECKS)
         return true;
-    struct statfs status = {0};
+    /* This is the deepest point of a traced call, whose stack may be small. */
+    static __thread __attribute__((tls_model("initial-exec"))) struct statfs status;
     struct store_room room = room_from(KERNEL(statfs, path, &status), &status);
     return to_bytes <= store_room_share(room, from_bytes);
 }

@@ -1,5 +1,9 @@
-/* The index is a trie on the hash, two bits to a level. It never rehashes, so it needs no lock, and
- * a process that is killed while it inserts leaves only some unused space. */
+/* The index is a series of hash tables, each three times as large as the last. An object has one
+ * bucket in each, and takes the first free slot among them. So all of a search's cache misses can
+ * be taken at once. Beyond the tables, or where there was no room for them, slots hang in a trie.
+ *
+ * A slot is written once and nothing is rehashed, so no lock is needed, and a process that is
+ * killed while it inserts leaves only some unused space. */
 #include "preload/profile/intern.h"
 
 #include <string.h>
@@ -7,82 +11,170 @@
 #include "preload/profile/mapping.h"
 #include "preload/sys/hash.h"
 
-/* Past 16 levels a path holds only equal hashes. A longer one than this has been forged. */
-enum { DEEPEST = 64 };
+enum {
+    TABLES = 8,
+    FIRST_BUCKETS = 16,
+    GROWTH = 3,
+    BUCKET_SLOTS = 8,
+    BUCKET_BYTES = BUCKET_SLOTS * sizeof(uint64_t),
+    TABLE_SHARE = 32, /* of the profile, at most */
+    NO_TABLE = 1,     /* in place of a ref: there was no room, so it will never be made */
+    DEEPEST = 64,     /* past 16 levels a path holds only equal hashes: a longer one is forged */
+};
+
+struct index {
+    profile_ref tables[TABLES], trie;
+};
+
+/* A slot holds an object's hash above its entry's ref, or 0. */
+struct branch {
+    uint64_t slot;
+    profile_ref children[4];
+};
 
 struct entry {
-    profile_ref children[4];
-    uint32_t hash;
-    uint32_t kind : 8, key_size : 24;
+    uint32_t kind, key_size;
     char object[];
 };
 
 /* An object starts with `head`, then `tail`. */
-struct key {
-    enum intern_kind kind;
+struct search {
     const void *head, *tail;
-    size_t head_size, tail_size;
+    uint32_t head_size, tail_size;
+    uint32_t size; /* of a new object; 0 only looks */
+    uint8_t kind, need;
+    uint32_t hash;
+    profile_ref made, found; /* entries */
 };
 
-static bool matches(const struct entry *entry, const struct key *key, uint32_t hash)
+static bool matches(profile_ref ref, const struct search *search)
 {
-    return entry->hash == hash && entry->kind == key->kind &&
-           entry->key_size == key->head_size + key->tail_size &&
-           !memcmp(entry->object, key->head, key->head_size) &&
-           !memcmp(entry->object + key->head_size, key->tail, key->tail_size);
+    const struct entry *entry = mapping_at(ref);
+    size_t key_size = (size_t)search->head_size + search->tail_size;
+    return mapping_holds(ref, sizeof *entry + STORE_TAIL_BYTES) &&
+           mapping_holds(ref, sizeof *entry + key_size) && entry->kind == search->kind &&
+           entry->key_size == key_size && !memcmp(entry->object, search->head, search->head_size) &&
+           !memcmp(entry->object + search->head_size, search->tail, search->tail_size);
 }
 
-static profile_ref make_entry(const struct key *key, uint32_t hash, size_t size,
-                              enum store_need need)
+INLINE bool make_entry(struct search *search)
 {
-    profile_ref ref =
-        store_claim(&mapping_store, sizeof(struct entry) + size, PROFILE_REF_UNIT, need);
-    if (!ref)
-        return 0;
-    struct entry *entry = mapping_at(ref);
-    entry->hash = hash;
-    entry->kind = key->kind;
-    entry->key_size = key->head_size + key->tail_size;
-    memcpy(entry->object, key->head, key->head_size);
-    memcpy(entry->object + key->head_size, key->tail, key->tail_size);
-    return ref;
+    if (!search->size ||
+        !(search->made = store_claim(&mapping_store, sizeof(struct entry) + search->size,
+                                     PROFILE_REF_UNIT, search->need)))
+        return false;
+    struct entry *entry = mapping_at(search->made);
+    entry->kind = search->kind;
+    entry->key_size = search->head_size + search->tail_size;
+    memcpy(entry->object, search->head, search->head_size);
+    memcpy(entry->object + search->head_size, search->tail, search->tail_size);
+    return true;
 }
 
-/* A `size` of 0 only looks. */
-static profile_ref intern(const struct key *key, size_t size, enum store_need need)
+/* Looks at a slot, and takes it if it is free. Returns whether the search is over. */
+INLINE bool try_slot(uint64_t *slot, struct search *search)
 {
-    uint32_t hash =
-        hash_bytes(hash_bytes(key->kind, key->head, key->head_size), key->tail, key->tail_size);
-    profile_ref *link = &mapping_store.header->index, made = 0;
-    uint64_t reach = sizeof(struct entry) + key->head_size + key->tail_size;
-    uint32_t path = hash;
-    for (int depth = 0; depth < DEEPEST; depth++, path = path << 2 | path >> 30) {
-        /* Pairs with the release below: a linked entry has its key. */
-        profile_ref ref = __atomic_load_n(link, __ATOMIC_ACQUIRE);
-        if (!ref) {
-            if (!made && (!size || !(made = make_entry(key, hash, size, need))))
-                return 0;
-            if (__atomic_compare_exchange_n(link, &ref, made, false, __ATOMIC_RELEASE,
-                                            __ATOMIC_ACQUIRE))
-                ref = made;
-        }
-        profile_ref object = ref + sizeof(struct entry) / PROFILE_REF_UNIT;
-        if (ref == made)
-            return object;
-        if (object < ref || !mapping_holds(object, STORE_TAIL_BYTES))
-            return 0;
-        struct entry *entry = mapping_at(ref);
-        if (mapping_holds(ref, reach) && matches(entry, key, hash))
-            return object;
-        link = &entry->children[path >> 30];
+    /* Pairs with the release below: an entry in a slot has its key. */
+    uint64_t held = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
+    if (!held) {
+        if (!search->made && !make_entry(search))
+            return true;
+        if (__atomic_compare_exchange_n(slot, &held, (uint64_t)search->hash << 32 | search->made,
+                                        false, __ATOMIC_RELEASE, __ATOMIC_ACQUIRE))
+            return (search->found = search->made);
     }
-    return 0;
+    if (LIKELY(held >> 32 != search->hash) || !matches((profile_ref)held, search))
+        return false;
+    search->found = (profile_ref)held;
+    return true;
+}
+
+/* Sets a link to a part that is all zeros, unless another writer came first. Returns its value. */
+static profile_ref link_once(profile_ref *link, profile_ref made)
+{
+    profile_ref earlier = 0;
+    __atomic_compare_exchange_n(link, &earlier, made, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    return earlier ?: made;
+}
+
+/* What a link leads to, claimed now if the search may add. NULL if there is none. */
+INLINE void *part_at(profile_ref *link, size_t bytes, const struct search *search)
+{
+    profile_ref ref = SHARED(*link);
+    if (!ref && search->size)
+        ref = link_once(link, store_claim(&mapping_store, bytes, PROFILE_REF_UNIT, search->need));
+    return ref && mapping_holds(ref, STORE_TAIL_BYTES) ? mapping_at(ref) : NULL;
+}
+
+/* `buckets` is the table's size, which also makes each table scatter hashes in its own way. */
+INLINE uint64_t bucket_offset(uint32_t hash, uint64_t buckets)
+{
+    return ((uint32_t)(hash * (buckets * 0x9e3779b1U + 1)) * buckets >> 32) * BUCKET_BYTES;
+}
+
+static void prefetch_buckets(const struct index *index, uint32_t hash)
+{
+    uint64_t buckets = FIRST_BUCKETS;
+    /* A prefetch of any address is harmless. */
+    for (int i = 0; i < TABLES && index->tables[i]; i++, buckets *= GROWTH)
+        __builtin_prefetch((char *)store_at(&mapping_store, index->tables[i]) +
+                           bucket_offset(hash, buckets));
+}
+
+/* Returns whether the search is over. */
+INLINE bool search_tables(struct index *index, struct search *search)
+{
+    uint64_t buckets = FIRST_BUCKETS;
+    for (profile_ref *link = index->tables; link < index->tables + TABLES; link++) {
+        uint64_t bytes = buckets * BUCKET_BYTES, offset = bucket_offset(search->hash, buckets);
+        profile_ref ref = SHARED(*link);
+        if (!ref && search->size) {
+            if (bytes <= mapping_store.mapped_bytes / TABLE_SHARE)
+                ref = store_claim(&mapping_store, bytes, BUCKET_BYTES, STORE_DETAIL);
+            ref = link_once(link, ref ?: NO_TABLE);
+        }
+        if (ref == NO_TABLE)
+            break;
+        if (!ref || !mapping_holds(ref, offset + BUCKET_BYTES))
+            return true;
+        uint64_t *bucket = (uint64_t *)((char *)store_at(&mapping_store, ref) + offset);
+        for (uint64_t *slot = bucket; slot < bucket + BUCKET_SLOTS; slot++)
+            if (try_slot(slot, search))
+                return true;
+        buckets *= GROWTH;
+    }
+    return false;
+}
+
+INLINE void search_trie(profile_ref *link, struct search *search)
+{
+    uint32_t path = search->hash;
+    for (int depth = 0; depth < DEEPEST; depth++, path = path << 2 | path >> 30) {
+        struct branch *branch = part_at(link, sizeof *branch, search);
+        if (!branch || try_slot(&branch->slot, search))
+            return;
+        link = &branch->children[path >> 30];
+    }
+}
+
+static profile_ref intern(struct search *search)
+{
+    search->hash = hash_bytes(search->kind, search->head, search->head_size);
+    if (search->tail_size)
+        search->hash = hash_bytes(search->hash, search->tail, search->tail_size);
+    struct index *index = part_at(&mapping_store.header->index, sizeof *index, search);
+    if (!index)
+        return 0;
+    prefetch_buckets(index, search->hash);
+    if (!search_tables(index, search))
+        search_trie(&index->trie, search);
+    return search->found ? search->found + sizeof(struct entry) / PROFILE_REF_UNIT : 0;
 }
 
 profile_ref intern_object(enum intern_kind kind, const void *key, size_t key_size, size_t size,
                           enum store_need need)
 {
-    return intern(&(struct key){kind, key, "", key_size, 0}, size, need);
+    return intern(&(struct search){key, "", key_size, 0, size, kind, .need = need});
 }
 
 profile_ref *intern_heirloom(const void *key, size_t key_size, bool may_add)
@@ -96,8 +188,9 @@ static profile_ref text(const char *bytes, size_t size, bool make, enum store_ne
 {
     enum { LONGEST_TEXT = 1 << 16 };
     struct profile_text head = {size < LONGEST_TEXT ? (uint32_t)size : LONGEST_TEXT};
-    return intern(&(struct key){INTERN_TEXT, &head, bytes, sizeof head, head.size},
-                  make ? sizeof head + head.size + 1 : 0, need);
+    return intern(&(struct search){&head, bytes, sizeof head, head.size,
+                                   make ? sizeof head + head.size + 1 : 0, INTERN_TEXT,
+                                   .need = need});
 }
 
 profile_ref intern_text(const char *bytes, size_t size, enum store_need need)

@@ -22,6 +22,7 @@ enum intern_kind {
     INTERN_CPU_FRAME,
     INTERN_CPU_SAMPLES,
     INTERN_HEIRLOOM,
+    INTERN_MARKS,
 };
 
 /* The object that starts with these `key_size` bytes. A new one is `size` bytes, the rest zero;

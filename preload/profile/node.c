@@ -31,7 +31,7 @@ static uint64_t identity_at(profile_ref ref)
     return ref ? node_identity(node_at(ref)->op) : 0;
 }
 
-static struct ancestry ancestry_of(profile_ref parent, profile_ref op)
+static NOINLINE struct ancestry ancestry_of(profile_ref parent, profile_ref op)
 {
     struct ancestry found = {0};
     uint64_t callee = node_identity(op), caller = identity_at(parent);
@@ -57,7 +57,7 @@ static struct ancestry ancestry_of(profile_ref parent, profile_ref op)
 }
 
 /* The first recursive node that had this op, and the same set of ops above it. */
-static profile_ref first_alike(profile_ref ref, uint64_t op_set)
+static NOINLINE profile_ref first_alike(profile_ref ref, uint64_t op_set)
 {
     struct alike {
         uint64_t op_set;

@@ -16,7 +16,7 @@ struct op_state {
     uint8_t logged;
 };
 
-/* A registered op, and its place in a trie like that of preload/profile/intern.c. */
+/* A registered op, and its place in a trie on its hash, two bits to a level. */
 struct slot {
     struct op op;
     struct op_state state;
@@ -120,13 +120,12 @@ static struct op_state *state_of(uint32_t id)
     return slot ? &slot->state : &nothing;
 }
 
-profile_ref op_ref(uint32_t id)
+static NOINLINE profile_ref intern_op(uint32_t id)
 {
-    struct op_state *state = state_of(id);
-    profile_ref ref = __atomic_load_n(&state->ref, __ATOMIC_RELAXED);
+    profile_ref ref = 0;
     struct op op;
-    if (ref || !op_describe(id, &op))
-        return ref;
+    if (!op_describe(id, &op))
+        return 0;
     struct profile_op key = {
         .name = intern_string(op.name, STORE_ESSENTIAL),
         .kind = intern_string(op.kind, STORE_ESSENTIAL),
@@ -137,8 +136,18 @@ profile_ref op_ref(uint32_t id)
     if (key.name)
         ref = intern_object(INTERN_OP, &key, offsetof(struct profile_op, next_spilled), sizeof key,
                             STORE_ESSENTIAL);
-    __atomic_store_n(&state->ref, ref, __ATOMIC_RELAXED);
+    __atomic_store_n(&state_of(id)->ref, ref, __ATOMIC_RELAXED);
     return ref;
+}
+
+bool op_is_listed(uint32_t id)
+{
+    return __atomic_load_n(&state_of(id)->ref, __ATOMIC_RELAXED);
+}
+
+profile_ref op_ref(uint32_t id)
+{
+    return __atomic_load_n(&state_of(id)->ref, __ATOMIC_RELAXED) ?: intern_op(id);
 }
 
 bool op_first_time(uint32_t id, unsigned reason)

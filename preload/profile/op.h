@@ -40,6 +40,9 @@ bool op_describe(uint32_t id, struct op *op);
 /* Its profile_op, or 0 when the profile is full. */
 profile_ref op_ref(uint32_t id);
 
+/* Whether op_ref() has its answer already, and so takes little stack. */
+bool op_is_listed(uint32_t id);
+
 /* True the first time that it is asked of an op and a reason, which is below 8. */
 bool op_first_time(uint32_t id, unsigned reason);
 

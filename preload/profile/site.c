@@ -166,7 +166,7 @@ static void locate(void *context)
 
 static struct module *named_module(uintptr_t address)
 {
-    /* Pairs with the release in module_at(): a listed module is whole. */
+    /* Pairs with the release in add_module(): a listed module is whole. */
     struct module *module = __atomic_load_n(&modules, __ATOMIC_ACQUIRE);
     while (module && (address - module->start >= module->end - module->start || module->unloaded))
         module = module->next;
@@ -178,12 +178,9 @@ bool site_is_named(uintptr_t address)
     return named_module(address);
 }
 
-static const struct module *module_at(uintptr_t address, bool just_loaded)
+static NOINLINE const struct module *add_module(uintptr_t address, bool just_loaded)
 {
-    struct module *module = named_module(address);
-    if (module)
-        return module;
-    struct module found = {.start = address, .just_loaded = just_loaded};
+    struct module *module, found = {.start = address, .just_loaded = just_loaded};
     arch_call_saving_vectors(locate, &found);
     if (!found.map || !(module = arena_claim(sizeof *module)))
         return NULL;
@@ -197,6 +194,11 @@ static const struct module *module_at(uintptr_t address, bool just_loaded)
     if (__atomic_load_n(&site_unloads, __ATOMIC_RELAXED))
         __atomic_fetch_add(&site_reloads, 1, __ATOMIC_RELAXED);
     return module;
+}
+
+static const struct module *module_at(uintptr_t address, bool just_loaded)
+{
+    return named_module(address) ?: add_module(address, just_loaded);
 }
 
 profile_ref site_module(uintptr_t address)

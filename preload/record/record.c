@@ -22,6 +22,7 @@
 
 enum {
     FIRST_SLOTS = 128,
+    MOST_SLOTS_TO_QUADRUPLE = 1 << 15,
     SLOTS_PER_RECORD = 8, /* a second probe is a mispredicted branch */
     MOST_RECORDS = 1 << 18,
     MOST_COARSE_RECORDS = 1 << 14,
@@ -45,15 +46,17 @@ static bool index_make_room(struct lane *lane)
     uint32_t slots = lane->index_mask + 1;
     if (lane->indexed < slots / SLOTS_PER_RECORD)
         return true;
-    profile_ref *index = arena_claim_dense(2UL * slots * sizeof *index);
+    /* Moving a record costs a cache miss, which is dearer than a small index's spare room. */
+    uint32_t more_slots = slots * (slots < MOST_SLOTS_TO_QUADRUPLE ? 4 : 2);
+    profile_ref *index = arena_claim_dense(more_slots * sizeof *index);
     if (!index)
         return lane->indexed < slots / 2;
     for (uint32_t slot = 0; slot < slots; slot++)
         if (lane->index[slot])
-            index_insert(lane, index, 2 * slots - 1, lane->index[slot]);
+            index_insert(lane, index, more_slots - 1, lane->index[slot]);
     lane->index = index;
     SIGNAL_FENCE();
-    lane->index_mask = 2 * slots - 1;
+    lane->index_mask = more_slots - 1;
     return true;
 }
 
@@ -347,8 +350,8 @@ static NOINLINE profile_ref coarse_record(struct lane *lane, profile_ref context
     return ref;
 }
 
-/* A record that differs from an indexed one in its file alone needs no look-up of its site or node,
- * and so no side stack. A program that walks a tree makes one for nearly every call. */
+/* A record that differs from an indexed one in its file alone needs no look-up of its site or node.
+ * A program that walks a tree makes one for nearly every call. */
 static NOINLINE profile_ref make_sibling(struct lane *lane, profile_ref context,
                                          const struct probe_call *call, profile_ref elder_ref)
 {
@@ -360,23 +363,6 @@ static NOINLINE profile_ref make_sibling(struct lane *lane, profile_ref context,
     return make_named(lane, context, call, &names, elder->context);
 }
 
-/* Likewise one that differs in its site alone, in a module that has been named. A compiler frees
- * from thousands of places. */
-static NOINLINE profile_ref make_cousin(struct lane *lane, profile_ref context,
-                                        const struct probe_call *call, profile_ref elder_ref)
-{
-    const struct profile_record *elder = lane_at(lane, elder_ref);
-    uintptr_t address = arch_real_site(call->site);
-    if (!elder_ref || !site_is_named(address) || lent_site(lane, context) ||
-        lent_site(lane, elder->node) ||
-        record_find(lane, elder->key_site, record_place(context, call->op), 0) != elder_ref)
-        return 0;
-    struct record_names names = {elder->node, site_intern(address, NULL),
-                                 .flags = elder->flags & RECORD_INNER};
-    title_refresh(lane->process);
-    return names.site ? make_named(lane, context, call, &names, elder->context) : 0;
-}
-
 static bool names_file(const struct probe_call *call)
 {
     if (call->op >= CATALOG_COUNT || call->subject <= PROBE_FOLDED)
@@ -386,19 +372,25 @@ static bool names_file(const struct probe_call *call)
     return index >= 0 && catalog_subject_kind(row->arguments[index]) == OP_ON_FILE;
 }
 
+/* A compiler calls from thousands of places, and the side stack's system calls would be a good part
+ * of each record's price. Only naming a module or a line of Python needs that much stack. */
+INLINE profile_ref make_where_it_fits(struct lane *lane, profile_ref context,
+                                      const struct probe_call *call)
+{
+    bool has_lock = call->subject > PROBE_FOLDED && !names_file(call);
+    bool is_light = op_is_listed(call->op) && !has_lock && !python_running &&
+                    (lent_site(lane, context) || !call->site || call->through.key ||
+                     site_is_named(arch_real_site(call->site)));
+    return is_light ? make(lane, context, call, 0) : ON_SIDE_STACK(make, lane, context, call, 0);
+}
+
 static profile_ref make_detailed(struct lane *lane, profile_ref context,
                                  const struct probe_call *call)
 {
     if (!detail_is_affordable(lane))
         return 0;
-    if (!call->subject && !call->through.key && !call->source) {
-        uint32_t place_hash = record_hash(0, record_place(context, call->op), 0);
-        profile_ref *elder = &lane->siblings[place_hash % LANE_SIBLING_PAIRS][1];
-        return make_cousin(lane, context, call, *elder)
-                   ?: (*elder = ON_SIDE_STACK(make, lane, context, call, 0));
-    }
     if (!names_file(call))
-        return ON_SIDE_STACK(make, lane, context, call, 0);
+        return make_where_it_fits(lane, context, call);
     uint32_t hash = record_hash(probe_key(call), record_place(context, call->op), 0);
     profile_ref *pair = lane->siblings[hash % LANE_SIBLING_PAIRS];
     profile_ref ref =
@@ -406,7 +398,7 @@ static profile_ref make_detailed(struct lane *lane, profile_ref context,
     if (ref)
         return ref;
     pair[1] = pair[0];
-    return pair[0] = ON_SIDE_STACK(make, lane, context, call, 0);
+    return pair[0] = make_where_it_fits(lane, context, call);
 }
 
 static NOINLINE profile_ref folded_record(struct lane *lane, profile_ref context,

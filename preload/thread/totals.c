@@ -12,8 +12,9 @@
 #include "preload/sys/file.h"
 #include "preload/thread/throttling.h"
 
-/* Samples read /proc each time that a thread's life has grown by half, within these limits. */
-enum { LEAST_FILES_NS = 10000000, MOST_FILES_NS = 500000000 };
+/* Samples read /proc once early, to see where throttling stands. Then they do so each time that a
+ * thread's life has grown by half, within these limits. */
+enum { FIRST_FILES_NS = 10000000, LEAST_FILES_NS = 100000000, MOST_FILES_NS = 500000000 };
 
 static uint64_t least(uint64_t a, uint64_t b)
 {
@@ -93,7 +94,7 @@ bool totals_start(struct totals *totals, struct profile_thread *thread, int tid,
     totals->tid = tid;
     totals->start_ticks = totals->latest.ticks = thread->start_ticks;
     totals->latest.paused_ns = thread->end_paused_ns;
-    totals->files_due_ticks = totals->start_ticks + clock_from_ns(LEAST_FILES_NS);
+    totals->files_due_ticks = totals->start_ticks + clock_from_ns(FIRST_FILES_NS);
     if (!follows_exec || !take_reading(totals, &totals->latest))
         return false;
     thread->earlier_cpu_ns = totals->latest.cpu_ns;
@@ -179,7 +180,8 @@ bool totals_read(struct totals *totals)
 /* Puts the kernel's figure in place of what was guessed since the last one. */
 static void correct_runnable(struct totals *totals)
 {
-    uint64_t kernel_ns = read_runnable_ns(totals);
+    enum { LEAST_OFF_NS = 100000 }; /* less can wait for the next time */
+    uint64_t kernel_ns = totals->off_ns < LEAST_OFF_NS ? 0 : read_runnable_ns(totals);
     if (!kernel_ns)
         return;
     uint64_t true_ns = scale(least(excess(kernel_ns, totals->kernel_runnable_ns), totals->off_ns),
@@ -207,8 +209,9 @@ void totals_read_files(void *context)
     if (!hold(totals))
         return;
     uint64_t now = totals->latest.ticks;
+    uint64_t wait_ns = least(clock_to_ns(excess(now, totals->start_ticks)) / 2, MOST_FILES_NS);
     totals->files_due_ticks =
-        now + least(excess(now, totals->start_ticks) / 2, clock_from_ns(MOST_FILES_NS));
+        now + clock_from_ns(wait_ns > LEAST_FILES_NS ? wait_ns : LEAST_FILES_NS);
     read_io(totals);
     correct_runnable(totals);
     if (totals == own)

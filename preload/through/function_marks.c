@@ -89,7 +89,7 @@ static void mark(struct function_marks *marks, const Elf64_Sym *symbol)
     uint64_t offset = symbol->st_value - marks->start;
     if (offset >= marks->bytes || symbol->st_size > marks->bytes - offset)
         return;
-    size_t count = marks->bytes / FUNCTION_MARK_BYTES / FUNCTION_STRETCH_BITS + 1;
+    size_t count = function_marks_stretch_count(marks);
     if (!arena_once(&marks->stretches, count * sizeof *marks->stretches))
         return;
     uint64_t bit = (offset + FUNCTION_MARK_BYTES - 1) / FUNCTION_MARK_BYTES;
@@ -170,16 +170,18 @@ static void open_and_view(void *context)
     }
 }
 
-void function_marks_read(struct function_marks *marks, const char *path, const void *loaded)
+bool function_marks_read(struct function_marks *marks, const char *path, const void *loaded)
 {
     struct reading reading = {.marks = marks, .path = path, .loaded = loaded};
     /* A module is read only once, so it is read even if the turn never comes. */
     if (__libc_single_threaded || !descriptor_turn_run(open_and_view, &reading))
         open_and_view(&reading);
-    if (reading.symbols && reading.names && !reading.names[reading.strings.sh_size - 1])
+    bool is_read = reading.symbols && reading.names && !reading.names[reading.strings.sh_size - 1];
+    if (is_read)
         mark_functions(&reading);
     view_close(&reading.table_view);
     view_close(&reading.strings_view);
     if (!marks->stretches)
         marks->bytes = 0;
+    return is_read;
 }

@@ -19,9 +19,14 @@ struct function_marks {
 };
 
 /* Reads the file once, and keeps nothing open. `loaded` is the module's ELF header in memory. It
- * marks nothing if the file is unreadable or no longer the one that was loaded. Signals must be
- * blocked. Async-signal-safe. */
-void function_marks_read(struct function_marks *marks, const char *path, const void *loaded);
+ * marks nothing, and returns false, if the file is unreadable or no longer the one that was loaded.
+ * Signals must be blocked. Async-signal-safe. */
+bool function_marks_read(struct function_marks *marks, const char *path, const void *loaded);
+
+static inline size_t function_marks_stretch_count(const struct function_marks *marks)
+{
+    return marks->bytes / FUNCTION_MARK_BYTES / FUNCTION_STRETCH_BITS + 1;
+}
 
 static inline bool function_marks_hold(const struct function_marks *marks, uint64_t address)
 {

@@ -1,6 +1,7 @@
 recorder_sources += files(
   'function_marks.c',
   'ownership.c',
+  'shared_marks.c',
   'steps.c',
   'through.c',
 )

@@ -10,6 +10,7 @@
 #include "preload/arch/arch.h"
 #include "preload/profile/intern.h"
 #include "preload/profile/mapping.h"
+#include "preload/profile/process.h"
 #include "preload/profile/run_settings.h"
 #include "preload/profile/site.h"
 #include "preload/sys/arena.h"
@@ -17,6 +18,7 @@
 #include "preload/sys/environment.h"
 #include "preload/sys/side_stack.h"
 #include "preload/through/function_marks.h"
+#include "preload/through/shared_marks.h"
 
 /* A module. Its entry comes back into use if it is loaded at the same place again. */
 struct territory {
@@ -25,7 +27,8 @@ struct territory {
     profile_ref ref;
     enum owner owner; /* of what is not marked */
     bool is_unloaded;
-    struct function_marks marks;
+    struct function_marks marks; /* or, if another process has read the module, the next */
+    struct shared_marks shared;
     struct territory *next;
 };
 
@@ -70,6 +73,17 @@ static bool may_hold_library_code(const struct link_map *map)
     return false;
 }
 
+/* Returns false if the marks could not be had. */
+static bool read_marks(struct territory *territory)
+{
+    const struct link_map *map = territory->map;
+    /* Without an interpreter's base, the loader itself was the command. */
+    const char *program = getauxval(AT_BASE) ? "/proc/self/exe" : environment_executable();
+    return (!*run_settings.through && !may_hold_library_code(map)) ||
+           function_marks_read(&territory->marks, map->l_name[0] ? map->l_name : program,
+                               (const void *)territory->start);
+}
+
 static void classify(struct territory *territory)
 {
     const struct link_map *map = territory->map;
@@ -82,11 +96,9 @@ static void classify(struct territory *territory)
     } else if ((map->l_name[0] && library_code_is_module(name)) ||
                wrapper_names_match_module(run_settings.through, name)) {
         territory->owner = OWNER_LIBRARY;
-    } else if (*run_settings.through || may_hold_library_code(map)) {
-        /* Without an interpreter's base, the loader itself was the command. */
-        const char *program = getauxval(AT_BASE) ? "/proc/self/exe" : environment_executable();
-        function_marks_read(&territory->marks, map->l_name[0] ? map->l_name : program,
-                            (const void *)territory->start);
+    } else if (!shared_marks_find(&territory->shared, territory->ref) && read_marks(territory) &&
+               !process_is_first()) { /* most runs have no other */
+        shared_marks_add(&territory->marks, territory->ref);
     }
 }
 
@@ -105,6 +117,7 @@ static const struct territory *add_territory(struct territory *found)
     if (territory) {
         found->owner = territory->owner;
         found->marks = territory->marks;
+        found->shared = territory->shared;
     }
     bool is_known = territory;
     if (!(territory = arena_claim(sizeof *territory)))
@@ -162,8 +175,10 @@ enum owner ownership_of(uintptr_t code)
     const struct territory *territory = territory_at(code - 1);
     if (!territory)
         return OWNER_USER;
-    return function_marks_hold(&territory->marks, code - 1 - territory->bias) ? OWNER_LIBRARY
-                                                                              : territory->owner;
+    uint64_t address = code - 1 - territory->bias;
+    bool is_marked = function_marks_hold(&territory->marks, address) ||
+                     shared_marks_hold(&territory->shared, address);
+    return is_marked ? OWNER_LIBRARY : territory->owner;
 }
 
 void ownership_modules_changed(void)

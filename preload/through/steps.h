@@ -60,8 +60,8 @@ INLINE enum step_kind step_kind(const struct step *step)
     return __atomic_load_n(&step->kind, __ATOMIC_ACQUIRE);
 }
 
-/* Finds or makes the step, and learns it if need be. It may stay STEP_UNKNOWN. Needs a side stack.
- */
+/* Finds or makes the step, and learns it if need be. It may stay STEP_UNKNOWN. Needs a side stack,
+ * but for the user's code in a module that has been named. */
 struct step *step_learn(uintptr_t code);
 
 /* The address of the first step in a sum of salts, or 0. */

@@ -3,6 +3,7 @@
 #include "preload/arch/arch.h"
 #include "preload/profile/intern.h"
 #include "preload/profile/mapping.h"
+#include "preload/profile/site.h"
 #include "preload/python/caller.h"
 #include "preload/python/interpreter.h"
 #include "preload/sys/hash.h"
@@ -60,7 +61,7 @@ INLINE bool advance(struct walk *walk)
     return true;
 }
 
-/* Learns a step and its callers in one visit to the side stack. */
+/* Learns a step and its callers. */
 static void learn_from(uintptr_t code, uintptr_t stack, uintptr_t frame)
 {
     struct walk walk = {.code = code, .stack = stack, .frame = frame};
@@ -69,6 +70,16 @@ static void learn_from(uintptr_t code, uintptr_t stack, uintptr_t frame)
         if (walk.kind > STEP_FRAMED || !advance(&walk))
             break;
     }
+}
+
+/* As a rule only the user's frame is new, which takes no unwind table and so no side stack. */
+static void learn(const struct walk *walk)
+{
+    uintptr_t real = arch_real_site(walk->code);
+    if (ownership_of(real) == OWNER_USER && site_is_named(real))
+        step_learn(walk->code);
+    else
+        ON_SIDE_STACK(learn_from, walk->code, walk->stack, walk->frame);
 }
 
 /* Few calls need the frame pointer that they were made with, so a door need not keep it. This finds
@@ -167,7 +178,7 @@ struct through through_find(uintptr_t site, uintptr_t position)
         arrive(&walk, step_find(site));
         found.key = walk.step == &step_none ? 0 : walk_to_user(&walk);
         if (walk.kind == STEP_UNKNOWN)
-            ON_SIDE_STACK(learn_from, walk.code, walk.stack, walk.frame);
+            learn(&walk);
         else if (found.frame || !lacks_frame_pointer(&walk) ||
                  !(found.frame = frame_pointer_at(position)))
             break;
@@ -176,15 +187,9 @@ struct through through_find(uintptr_t site, uintptr_t position)
     return found;
 }
 
-/* A profile_stack of the library's frames, each listed once, and then the user's. */
-struct chain {
-    uint32_t depth;
-    profile_ref sites[MOST_STEPS + 1];
-};
-
 /* A recursion would make a key, and so a record, for each path through it. From now on, its
  * frames count for nothing. */
-static void add_to_chain(struct chain *chain, struct step *step)
+static void add_to_chain(struct profile_stack *chain, struct step *step)
 {
     for (uint32_t i = 1; i < chain->depth; i++) {
         if (chain->sites[i] == step->site) {
@@ -196,28 +201,59 @@ static void add_to_chain(struct chain *chain, struct step *step)
         chain->sites[chain->depth++] = step->site;
 }
 
-profile_ref through_site(uintptr_t site, uintptr_t position, const struct through *through)
+/* Lists the library's frames, each once. Returns the step at which that ended, or NULL if they take
+ * all of `room`. */
+static NOINLINE const struct step *list_chain(struct profile_stack *chain, size_t room,
+                                              uintptr_t site, uintptr_t position, uintptr_t frame)
 {
-    struct walk walk = {.stack = position, .frame = through->frame};
+    struct walk walk = {.stack = position, .frame = frame};
     arrive(&walk, step_find(site));
-    struct chain chain = {0};
+    chain->depth = chain->sites[0] = 0;
     for (int left = MOST_STEPS; walk.kind != STEP_USER; left--) {
-        add_to_chain(&chain, walk.step);
+        add_to_chain(chain, walk.step);
+        if (chain->depth == room)
+            return NULL;
         if (walk.kind > STEP_FRAMED || !left || !advance(&walk))
             break;
     }
-    profile_ref end = walk.kind == STEP_USER ? walk.step->site : chain.sites[0];
+    return walk.step;
+}
+
+/* The user's frame goes last in the chain, if the walk came that far. */
+INLINE profile_ref name_chain(struct profile_stack *chain, const struct step *last, uintptr_t site)
+{
+    bool is_users = step_kind(last) == STEP_USER;
+    profile_ref end = is_users ? last->site : chain->sites[0];
     struct python_caller caller = python_running ? python_caller() : (struct python_caller){0};
     if (caller.site)
-        return python_caller_site(caller, end, walk.kind == STEP_USER ? walk.step->code : site);
-    if (!end || !chain.depth)
+        return python_caller_site(caller, end, is_users ? last->code : site);
+    if (!end || !chain->depth)
         return end;
-    if (walk.kind == STEP_USER)
-        chain.sites[chain.depth++] = end;
-    size_t size = sizeof chain.depth + chain.depth * sizeof *chain.sites;
+    if (is_users)
+        chain->sites[chain->depth++] = end;
+    size_t size = sizeof *chain + chain->depth * sizeof *chain->sites;
+    profile_ref via = intern_object(INTERN_STACK, chain, size, size, STORE_DETAIL);
     struct profile_site key = *(const struct profile_site *)mapping_at(end);
-    key.via = intern_object(INTERN_STACK, &chain, size, size, STORE_DETAIL);
+    key.via = via;
     return intern_object(INTERN_SITE, &key, sizeof key, sizeof key, STORE_DETAIL);
+}
+
+static profile_ref site_of_long_chain(uintptr_t site, uintptr_t position, uintptr_t frame)
+{
+    enum { ROOM = MOST_STEPS + 2 };
+    profile_ref words[1 + ROOM];
+    struct profile_stack *chain = (struct profile_stack *)words;
+    return name_chain(chain, list_chain(chain, ROOM, site, position, frame), site);
+}
+
+profile_ref through_site(uintptr_t site, uintptr_t position, const struct through *through)
+{
+    enum { ROOM = 7 };
+    profile_ref words[1 + ROOM];
+    struct profile_stack *chain = (struct profile_stack *)words;
+    const struct step *last = list_chain(chain, ROOM, site, position, through->frame);
+    return last ? name_chain(chain, last, site)
+                : ON_SIDE_STACK(site_of_long_chain, site, position, through->frame);
 }
 
 uintptr_t through_return_address(uint64_t key_site)

@@ -1,7 +1,5 @@
 #include "preload/unwind/cursor.h"
 
-#include "preload/unwind/memory.h"
-
 uint64_t cursor_fail(struct cursor *cursor)
 {
     cursor->source->failed = true;
@@ -23,27 +21,15 @@ static bool can_read(struct table_source *source, uintptr_t address)
     return true;
 }
 
-uint64_t cursor_unsigned(struct cursor *cursor, unsigned size)
+bool cursor_can_read(struct cursor *cursor, unsigned size)
 {
-    uintptr_t at = cursor->at;
-    if (!cursor_has_more(cursor) || cursor->end - at < size || !can_read(cursor->source, at) ||
-        (at % UNWIND_PAGE + size > UNWIND_PAGE && !can_read(cursor->source, at + size - 1)))
-        return cursor_fail(cursor);
-    cursor->at += size;
-    uint64_t value = 0;
-    while (size--)
-        value = value << 8 | ((const uint8_t *)at)[size];
-    return value;
-}
-
-static int64_t extend_sign(uint64_t value, unsigned bits)
-{
-    return bits && bits < 64 ? (int64_t)(value << (64 - bits)) >> (64 - bits) : (int64_t)value;
-}
-
-int64_t cursor_signed(struct cursor *cursor, unsigned size)
-{
-    return extend_sign(cursor_unsigned(cursor, size), 8 * size);
+    struct table_source *source = cursor->source;
+    uintptr_t at = cursor->at, last = at + size - 1;
+    if (!can_read(source, at) ||
+        (last / UNWIND_PAGE != at / UNWIND_PAGE && !can_read(source, last)))
+        return false;
+    source->latest = unwind_window_around(last);
+    return true;
 }
 
 static uint64_t read_leb(struct cursor *cursor, unsigned *bits)
@@ -68,7 +54,7 @@ int64_t cursor_sleb(struct cursor *cursor)
 {
     unsigned bits;
     uint64_t value = read_leb(cursor, &bits);
-    return extend_sign(value, bits);
+    return cursor_extend_sign(value, bits);
 }
 
 uintptr_t cursor_pointer(struct cursor *cursor, unsigned encoding)

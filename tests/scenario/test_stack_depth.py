@@ -6,7 +6,7 @@ import pytest
 MOST_BYTES = 1280
 WALK_BYTES = 256  # what --stacks adds
 KINDS = ["first", "module", "path", "files", "descriptors", "locks", "symbol", "annotation",
-         "process"]
+         "process", "sites"]
 
 
 @pytest.mark.parametrize("settings", [

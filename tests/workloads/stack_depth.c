@@ -71,6 +71,15 @@ static void annotation(void)
     }
 }
 
+#define TIMES_8(work) work, work, work, work, work, work, work, work
+
+/* Only the first few need the side stack. Each copy is made beneath a frame of libc's. */
+static void sites(void)
+{
+    char *(*volatile copy)(const char *) = strdup;
+    TIMES_8(TIMES_8(TIMES_8(free(copy("")))));
+}
+
 static void process(void)
 {
     if (child == 0)
@@ -84,6 +93,7 @@ static const struct {
     {"first", first},   {"module", module},           {"path", path},
     {"files", files},   {"descriptors", descriptors}, {"locks", locks},
     {"symbol", symbol}, {"annotation", annotation},   {"process", process},
+    {"sites", sites},
 };
 
 static void *measure(void *run)

@@ -65,6 +65,15 @@ def test_without_debug_information_a_site_is_the_users_function(cprof, build):
     assert report.calls("pthread_mutex_lock", site="lock") == 2 * ROUNDS
 
 
+@pytest.mark.not_emulated("the shell is not the emulated machine's")
+def test_later_runs_of_a_program_have_the_same_sites(cprof, build):
+    program = build.program("sites/containers.cc", "-O0", "-g0")
+    script = f"for run in 1 2 3; do {program} {ROUNDS}; done"
+    report = cprof.preload(["sh", "-c", script]).report(by="site")
+    assert report.calls("malloc", site="allocate") == 3 * 4 * ROUNDS
+    assert report.calls("pthread_mutex_lock", site="lock") == 3 * 2 * ROUNDS
+
+
 @pytest.fixture
 def wrappers(build):
     return build.program("sites/wrappers.c", libraries=[build.library("sites/libwrappers.c")])
