@@ -1,5 +1,7 @@
 #include "common/screen/heap.h"
 
+#include <string.h>
+
 enum { USUAL_LINES = 4, MOST_LINES = 32 };
 
 struct figure screen_estimate(struct figure figure, bool is_estimate)
@@ -22,6 +24,19 @@ static void print_resident(const struct screen *screen, const struct holdings *h
         BYTES(holdings->resident_bytes - holdings->anonymous_bytes), BYTES(holdings->table_bytes));
 }
 
+/* As after an attachment, in a module that also takes the function's address. */
+static bool misses_allocator_calls(const struct report *report)
+{
+    static const char starts[][12] = {"malloc in ", "calloc in ", "realloc in ", "free in "};
+    LIST_EACH (const struct gap, gap, &report->gaps.entries) {
+        for (size_t i = 0; i < sizeof starts / sizeof *starts; i++) {
+            if (!strncmp(gap->subject, starts[i], strlen(starts[i])))
+                return true;
+        }
+    }
+    return false;
+}
+
 void screen_heap_totals(const struct screen *screen)
 {
     const struct holdings *holdings = &screen->report->holdings;
@@ -39,6 +54,10 @@ void screen_heap_totals(const struct screen *screen)
                 BYTES(heap->peak_bytes), mark, BYTES(heap->live_bytes), mark,
                 COUNT(heap->live_blocks), plural(heap->live_blocks), mark, COUNT(holdings->calls),
                 note.bytes);
+    if (misses_allocator_calls(screen->report))
+        screen_text(screen, NULL,
+                    "Some allocator calls are gaps: blocks may be missing, and freed ones may pass "
+                    "for live");
     print_resident(screen, holdings);
 }
 

@@ -63,6 +63,8 @@ static const char *why_no_heap(const struct report *report)
 {
     if (!report->holdings.processes)
         return "was recorded without --heap";
+    if (report->request.span)
+        return "is read by span, and the heap has no history";
     LIST_EACH (const struct gap, gap, &report->gaps.entries) {
         if (!strcmp(gap->subject, "heap blocks"))
             return "lacks some of its heap blocks";

@@ -24,6 +24,13 @@ def test_gaps_name_the_program_and_its_functions_on_one_line(cprof, build):
     assert unwrapped(command.stderr).count("must stay equal") == 1
 
 
+def test_a_heap_that_misses_the_allocator_s_calls_says_so(cprof, build):
+    program = build.program("attach/titled.cc", "-fPIE", "-pie")
+    attached = Attachment(cprof, start(cprof, program).pid, "--heap").leave()
+    assert "freed ones may pass for live" in unwrapped(attached.stderr)
+    assert "pass for live" not in cprof.run([program], "--heap", input="x").stderr
+
+
 @pytest.mark.parametrize("parts, flags, is_told", [(["worker"], [], True), ([], [], False),
                                                    (["worker"], ["--children"], False)])
 def test_children_that_are_left_out_are_mentioned(cprof, build, parts, flags, is_told):

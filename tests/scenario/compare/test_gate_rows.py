@@ -49,6 +49,13 @@ def test_a_block_that_no_sample_caught_is_no_change(cprof, job):
     assert result.status != 1, result.stdout
 
 
+def test_a_span_has_no_peak_to_judge(cprof, job):
+    old, new = (job("allocate", 10, heap="exact") for _ in range(2))
+    result = diff(cprof, old, new, "--since", "0s", "--fail-on", "heap:+10%")
+    assert result.status == 2 and "the heap has no history" in result.stderr
+    assert not re.search("^heap ", result.stdout, re.M)
+
+
 def test_each_key_has_a_column_with_its_title(cprof, job):
     table = diff(cprof, job("probe", 1), job("probe", 9), "--by", "site,error", "--only", "access",
                  env={"COLUMNS": None}).stdout
