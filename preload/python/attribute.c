@@ -44,7 +44,9 @@ static uintptr_t find(struct peek peek, uintptr_t keys, uintptr_t values, const 
 
 static struct python_link link_at(struct peek peek, uintptr_t address)
 {
-    return (struct python_link){address, peek_pointer(peek, address)};
+    if (!peek_holds(peek, address, sizeof address))
+        return (struct python_link){0};
+    return (struct python_link){address, peek_word(address)};
 }
 
 static struct python_attribute find_in_dict(struct peek peek, struct python_link dict,

@@ -24,8 +24,21 @@ INLINE uintptr_t python_attribute_value(const struct python_attribute *attribute
 INLINE bool python_attribute_changed(struct peek peek, const struct python_attribute *attribute)
 {
     for (const struct python_link *link = attribute->links; link < attribute->links + 3; link++)
-        if (link->address && peek_pointer(peek, link->address) != link->held)
+        if (link->address && (!peek_holds(peek, link->address, sizeof link->held) ||
+                              peek_word(link->address) != link->held))
             return true;
+    return false;
+}
+
+/* The same for one that has been found, or found unchanged, in the present age of struct peek. */
+INLINE bool python_attribute_changed_lately(const struct python_attribute *attribute)
+{
+#pragma GCC unroll 3
+    for (size_t i = 0; i < 3; i++) {
+        uintptr_t address = __atomic_load_n(&attribute->links[i].address, __ATOMIC_RELAXED);
+        if (address && UNLIKELY(peek_word(address) != attribute->links[i].held))
+            return true;
+    }
     return false;
 }
 

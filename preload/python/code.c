@@ -1,7 +1,7 @@
 /* A code object that is freed leaves its address to the next, and so do its strings. From 3.12 each
  * has a serial number. Before that, the user's code is known by the contents of its strings, since
- * compile() in a loop gives the same addresses each time. A library's is known by its
- * addresses alone. */
+ * compile() in a loop gives the same addresses each time; and so is the body of any module. A
+ * library's function is known by its addresses alone. */
 #include "preload/python/code.h"
 
 #include <limits.h>
@@ -16,7 +16,10 @@
 #include "preload/python/lines.h"
 #include "preload/sys/side_stack.h"
 
-enum { LONGEST_TEXT = 4096, LONGEST_LINE_TABLE = 64 << 20, HASHED_LINE_BYTES = 64 };
+enum { LONGEST_TEXT = 4096, LONGEST_LINE_TABLE = 64 << 20 };
+
+/* Stands for an offset where no instruction is meant. */
+#define WHOLE_FUNCTION UINT32_MAX
 
 static uint32_t character_at(const struct peek_items *string, size_t index)
 {
@@ -87,46 +90,33 @@ static const char *package_of(const char *path, struct text *name)
     return name->bytes;
 }
 
-/* Whether CPROF_THROUGH names it. */
-static bool is_wrapper(const char *path, const struct peek_items *function)
-{
-    if (!*run_settings.through)
-        return false;
-    TEXT_LOCAL(name, LONGEST_TEXT);
-    TEXT_LOCAL(package, NAME_MAX);
-    add_string(&name, function);
-    struct pattern_subject subject = {.name = name.bytes, .library = text_basename(path)};
-    if (pattern_list_matches(run_settings.through, &subject))
-        return true;
-    subject.library = package_of(path, &package);
-    return subject.library && pattern_list_matches(run_settings.through, &subject);
-}
-
-static python_place name_place(const struct peek *peek, uintptr_t code, size_t offset)
+/* PYTHON_IN_LIBRARY if CPROF_THROUGH names the function, else PYTHON_IN_USERS. */
+static python_place match_wrappers(const struct peek *peek, uintptr_t code)
 {
     const struct python_layout *layout = &peek->python->layout;
     struct peek_items file = peek_string(*peek, peek_word(code + layout->code_file));
-    struct peek_items lines =
-        peek_bytes(*peek, peek_word(code + layout->code_lines), LONGEST_LINE_TABLE);
     struct peek_items function = peek_string(*peek, peek_word(code + layout->code_name));
-    if (!file.bytes || !lines.bytes || !function.bytes)
-        return 0;
     TEXT_LOCAL(path, LONGEST_TEXT);
+    TEXT_LOCAL(name, LONGEST_TEXT);
+    TEXT_LOCAL(package, NAME_MAX);
     add_string(&path, &file);
-    long first = peek_int(code + layout->code_first_line);
-    long line =
-        first + python_lines_after_first(layout->line_table, lines.bytes, lines.count, offset);
-    profile_ref name = intern_items(&function);
-    bool in_library = is_standard(peek->python, path.bytes) || is_wrapper(path.bytes, &function);
-    struct profile_site key = {
-        .source = intern_text(path.bytes, path.size, STORE_DETAIL),
-        .line = (uint32_t)(line > 0 ? line : first),
-        .address = SITE_INTERPRETED | (in_library ? SITE_IN_LIBRARY : 0) | name,
-    };
-    profile_ref site = key.source && name
-                           ? intern_object(INTERN_SITE, &key, sizeof key, sizeof key, STORE_DETAIL)
-                           : 0;
-    return site | (site && in_library ? PYTHON_IN_LIBRARY : PYTHON_IN_USERS);
+    add_string(&name, &function);
+    struct pattern_subject subject = {.name = name.bytes, .library = text_basename(path.bytes)};
+    if (pattern_list_matches(run_settings.through, &subject))
+        return PYTHON_IN_LIBRARY;
+    subject.library = package_of(path.bytes, &package);
+    return subject.library && pattern_list_matches(run_settings.through, &subject)
+               ? PYTHON_IN_LIBRARY
+               : PYTHON_IN_USERS;
+}
+
+static python_place name_file(const struct python_interpreter *python,
+                              const struct peek_items *file)
+{
+    TEXT_LOCAL(path, LONGEST_TEXT);
+    add_string(&path, file);
+    return intern_text(path.bytes, path.size, STORE_DETAIL) |
+           (is_standard(python, path.bytes) ? PYTHON_IN_LIBRARY : PYTHON_IN_USERS);
 }
 
 /* Goes from the end, so that a last part of a word reads the object's head and not its neighbour.
@@ -165,24 +155,98 @@ INLINE uint64_t mix_string(struct peek peek, uint64_t hash, uintptr_t string)
     return hash;
 }
 
-python_place python_place_by_contents(struct peek peek, uintptr_t code, size_t offset,
-                                      uint64_t hash)
+python_place python_file(struct peek peek, uintptr_t string)
 {
-    const struct python_layout *layout = &peek.python->layout;
-    bool has_version = layout->code_version && peek_int(code + layout->code_version);
-    uint64_t deep = hash;
-    if (!has_version) {
-        deep = mix_string(peek, deep, peek_word(code + layout->code_file));
-        deep = mix_string(peek, deep, peek_word(code + layout->code_name));
-        uintptr_t lines = peek_word(code + layout->code_lines);
-        if (peek_holds(peek, lines, PYTHON_BYTES_DATA))
-            deep = mix_items(peek, deep, lines, PYTHON_BYTES_DATA, HASHED_LINE_BYTES);
-        python_place place = known_recall(peek.python, deep);
-        if (LIKELY(place))
-            return place;
-    }
+    uint64_t hash = mix_string(peek, peek.python->string_type, string);
+    python_place place = known_recall(peek.python, hash);
+    if (LIKELY(place))
+        return place;
+    struct peek_items file = peek_string(peek, string);
+    if (!file.bytes)
+        return 0;
     if (mapping_is_nearly_full())
         return PYTHON_IN_USERS;
-    python_place place = ON_SIDE_STACK(name_place, &peek, code, offset);
-    return known_remember(peek.python, place & PYTHON_IN_LIBRARY ? hash : deep, place);
+    return known_remember(peek.python, hash, ON_SIDE_STACK(name_file, peek.python, &file));
+}
+
+static NOINLINE python_place name_place(struct peek peek, uintptr_t code, size_t offset)
+{
+    const struct python_layout *layout = &peek.python->layout;
+    python_place file = python_file(peek, peek_word(code + layout->code_file));
+    uintptr_t function = peek_word(code + layout->code_name);
+    if (!file || !peek_string(peek, function).bytes)
+        return 0;
+    long first = peek_int(code + layout->code_first_line), line = first;
+    if (offset != WHOLE_FUNCTION) {
+        struct peek_items lines =
+            peek_bytes(peek, peek_word(code + layout->code_lines), LONGEST_LINE_TABLE);
+        if (!lines.bytes)
+            return 0;
+        line += python_lines_after_first(layout->line_table, lines.bytes, lines.count, offset);
+    }
+    profile_ref name = python_text(peek, function);
+    bool in_library =
+        file & PYTHON_IN_LIBRARY ||
+        (*run_settings.through && ON_SIDE_STACK(match_wrappers, &peek, code) & PYTHON_IN_LIBRARY);
+    struct profile_site key = {
+        .source = (profile_ref)file,
+        .line = (uint32_t)(line > 0 ? line : first),
+        .address = SITE_INTERPRETED | (in_library ? SITE_IN_LIBRARY : 0) | name,
+    };
+    profile_ref site = key.source && name
+                           ? intern_object(INTERN_SITE, &key, sizeof key, sizeof key, STORE_DETAIL)
+                           : 0;
+    return site | (site && in_library ? PYTHON_IN_LIBRARY : PYTHON_IN_USERS);
+}
+
+static uint64_t mix_contents(struct peek peek, uint64_t hash, uintptr_t code)
+{
+    const struct python_layout *layout = &peek.python->layout;
+    hash = mix_string(peek, hash, peek_word(code + layout->code_file));
+    hash = mix_string(peek, hash, peek_word(code + layout->code_name));
+    uintptr_t lines = peek_word(code + layout->code_lines);
+    return peek_holds(peek, lines, PYTHON_BYTES_DATA)
+               ? mix_items(peek, hash, lines, PYTHON_BYTES_DATA, PYTHON_TELLING_LINE_BYTES)
+               : hash;
+}
+
+static python_place place_at(struct peek peek, uintptr_t code, uint64_t offset)
+{
+    const struct python_layout *layout = &peek.python->layout;
+    uint64_t serial = python_code_serial(peek, code);
+    uint64_t hash = known_mix(code, peek_word(code + layout->code_lines));
+    hash = known_mix(hash, peek_word(code + layout->code_file) ^ serial << 32);
+    hash = known_mix(hash, peek_word(code + layout->code_name));
+    hash = known_mix(hash, offset << 32 | (uint32_t)peek_int(code + layout->code_first_line));
+    python_place place = known_recall(peek.python, hash);
+    if (place)
+        return place;
+    uint64_t deep = serial ? hash : mix_contents(peek, hash, code);
+    if ((place = known_recall(peek.python, deep)))
+        return place;
+    if (mapping_is_nearly_full())
+        return PYTHON_IN_USERS;
+    place = name_place(peek, code, offset);
+    bool lasts = place & PYTHON_IN_LIBRARY && !python_code_is_module(peek, code);
+    return known_remember(peek.python, lasts ? hash : deep, place);
+}
+
+python_place python_place_of(struct peek peek, uintptr_t code, uintptr_t instruction)
+{
+    const struct python_layout *layout = &peek.python->layout;
+    if (!layout->code_instructions) {
+        uint32_t index = (int32_t)instruction < 0 ? 0 : (uint32_t)instruction;
+        return place_at(peek, code, (uint64_t)index * layout->instruction_bytes);
+    }
+    /* Python itself hides a frame that is still being set up. */
+    size_t offset = instruction - code - layout->code_instructions;
+    if (offset / 2 >= peek_word(code + PYTHON_OBJECT_SIZE) ||
+        offset / 2 < (size_t)peek_int(code + layout->code_first_traceable))
+        return 0;
+    return place_at(peek, code, offset);
+}
+
+python_place python_function(struct peek peek, uintptr_t code)
+{
+    return place_at(peek, code, WHOLE_FUNCTION);
 }

@@ -12,37 +12,41 @@ typedef uint64_t python_place;
 #define PYTHON_IN_LIBRARY (1UL << 32) /* its calls belong to its caller */
 #define PYTHON_IN_USERS (1UL << 33)
 
+/* How much of a table of lines helps to tell one code object from another. */
+enum { PYTHON_TELLING_LINE_BYTES = 64 };
+
 /* A string object as a profile_text; 0 if it is none, or the profile is full. */
 profile_ref python_text(struct peek peek, uintptr_t string);
 
-/* The slow half of python_place_of(). */
-python_place python_place_by_contents(struct peek peek, uintptr_t code, size_t offset,
-                                      uint64_t hash);
+/* A file's name as a python_place, whose ref is a profile_text. CPROF_THROUGH has no say in it. */
+python_place python_file(struct peek peek, uintptr_t string);
 
-/* The place of an instruction, which is given as a frame holds it. */
-INLINE python_place python_place_of(struct peek peek, uintptr_t code, uintptr_t instruction)
+/* Whether it is a code object whose fields can be read. The functions below need that. */
+INLINE bool python_code_is_live(struct peek peek, uintptr_t code)
 {
     const struct python_layout *layout = &peek.python->layout;
     /* A count of 0 is that of an object which is being taken apart. */
-    if (!peek_holds(peek, code, layout->code_instructions ?: layout->code_lines + sizeof code) ||
-        peek_word(code + PYTHON_OBJECT_TYPE) != peek.python->code_type || !peek_word(code))
-        return 0;
-    size_t offset;
-    uint64_t hash = known_mix(code, peek_word(code + layout->code_lines));
-    if (layout->code_instructions) {
-        /* Python itself hides a frame that is still being set up. */
-        offset = instruction - code - layout->code_instructions;
-        if (offset / 2 >= peek_word(code + PYTHON_OBJECT_SIZE) ||
-            offset / 2 < (size_t)peek_int(code + layout->code_first_traceable))
-            return 0;
-    } else {
-        offset = (int32_t)instruction < 0 ? 0 : (uint32_t)instruction * layout->instruction_bytes;
-    }
-    uint64_t version = layout->code_version ? (uint32_t)peek_int(code + layout->code_version) : 0;
-    hash = known_mix(hash, peek_word(code + layout->code_file) ^ version << 32);
-    hash = known_mix(hash, peek_word(code + layout->code_name));
-    hash = known_mix(hash, offset << 32 | (uint32_t)peek_int(code + layout->code_first_line));
-    return known_recall(peek.python, hash) ?: python_place_by_contents(peek, code, offset, hash);
+    return peek_holds(peek, code, layout->code_instructions ?: layout->code_lines + sizeof code) &&
+           peek_word(code + PYTHON_OBJECT_TYPE) == peek.python->code_type && peek_word(code);
 }
+
+/* 0 if it has none. */
+INLINE uint32_t python_code_serial(struct peek peek, uintptr_t code)
+{
+    unsigned offset = peek.python->layout.code_version;
+    return offset ? (uint32_t)peek_int(code + offset) : 0;
+}
+
+/* Whether it may be a module's body, which is freed once it has run. */
+INLINE bool python_code_is_module(struct peek peek, uintptr_t code)
+{
+    return peek_int(code + peek.python->layout.code_first_line) <= 1;
+}
+
+/* The place of an instruction, which is given as a frame holds it. */
+python_place python_place_of(struct peek peek, uintptr_t code, uintptr_t instruction);
+
+/* The place of the function's first line. */
+python_place python_function(struct peek peek, uintptr_t code);
 
 #endif

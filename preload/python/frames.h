@@ -74,16 +74,23 @@ INLINE uintptr_t python_frames_code(const struct python_frames *frames)
     return peek_untagged(peek_word(frames->frame + frames->peek.python->layout.frame_code));
 }
 
-INLINE python_place python_frames_place(const struct python_frames *frames)
+INLINE bool python_frames_is_hidden(const struct python_frames *frames)
 {
     const struct python_layout *layout = &frames->peek.python->layout;
     /* 3.11 frees what a returning frame holds, its code included, before it unlinks the frame. */
-    bool is_over = layout->frame_stack_top && frames->depth == 1 &&
+    bool is_over = frames->depth == 1 && layout->frame_stack_top &&
                    peek_int(frames->frame + layout->frame_stack_top) >= 0;
-    if (is_over || python_frames_at_marker(frames))
+    return is_over || python_frames_at_marker(frames);
+}
+
+INLINE python_place python_frames_place(const struct python_frames *frames)
+{
+    uintptr_t code = python_frames_code(frames);
+    if (python_frames_is_hidden(frames) || !python_code_is_live(frames->peek, code))
         return 0;
-    return python_place_of(frames->peek, python_frames_code(frames),
-                           peek_word(frames->frame + layout->frame_instruction));
+    return python_place_of(
+        frames->peek, code,
+        peek_word(frames->frame + frames->peek.python->layout.frame_instruction));
 }
 
 #endif

@@ -9,4 +9,5 @@ recorder_sources += files(
   'native.c',
   'peek.c',
   'thread_name.c',
+  'trails.c',
 )

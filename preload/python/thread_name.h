@@ -27,4 +27,15 @@ INLINE void python_watch_name(const struct python_frames *frames)
         python_name_thread(*frames);
 }
 
+/* A quicker test, once python_watch_name() has been called in the present age of struct peek. If it
+ * says no, call that. */
+INLINE bool python_name_seems_same(const struct lane *lane)
+{
+    struct python_name_watch *watch = &python_name_watch;
+    if (UNLIKELY(!watch->calls_left || lane->thread != watch->thread))
+        return false;
+    watch->calls_left--;
+    return !python_attribute_changed_lately(&watch->name);
+}
+
 #endif

@@ -60,6 +60,7 @@ struct lane {
     struct sampled_thread *sampled;           /* kept by preload/cpu */
     struct history *histories[HISTORY_KINDS]; /* kept by preload/history */
     struct heap_lane *heap;                   /* kept by preload/heap */
+    struct python_trails *python_trails;      /* kept by preload/python */
     struct totals totals;                     /* in a thread's own lane alone */
     int tid;
     bool is_shared;      /* other processes count in its entry, before or after this one */
