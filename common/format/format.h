@@ -213,7 +213,7 @@ struct profile_node {
 };
 
 enum {
-    HISTOGRAM_FIRST_BUCKETS = 128, /* in the block that starts at bucket 0 */
+    HISTOGRAM_FIRST_BUCKETS = 128, /* in a long block, where most of a record's calls fall */
     HISTOGRAM_BLOCK_BUCKETS = 64,  /* in every other block */
     HISTOGRAM_SPARSE_BUCKETS = 14,
     HISTOGRAM_SPARSE = UINT16_MAX, /* as a block's first_bucket */
@@ -222,6 +222,7 @@ enum {
 };
 
 /* Counts for a run of buckets (common/format/histogram.h). Blocks that cover the same run add up.
+ * A bucket's index is its number modulo `buckets`.
  * In a sparse block, each count has its own bucket above it, from bit HISTOGRAM_SPARSE_SHIFT on. */
 struct profile_histogram {
     profile_ref next;

@@ -36,7 +36,12 @@ static inline struct histogram_entry histogram_entry(const struct profile_histog
     uint32_t word = __atomic_load_n(&block->counts[index], __ATOMIC_RELAXED);
     if (block->first_bucket == HISTOGRAM_SPARSE)
         return (struct histogram_entry){word >> HISTOGRAM_SPARSE_SHIFT, (uint16_t)word};
-    return (struct histogram_entry){block->first_bucket + index, word};
+    /* A long block that starts at an odd multiple of the short size wraps around. */
+    unsigned first = block->first_bucket;
+    unsigned offset = block->buckets == HISTOGRAM_FIRST_BUCKETS
+                          ? (index - first) % HISTOGRAM_FIRST_BUCKETS
+                          : index;
+    return (struct histogram_entry){first + offset, word};
 }
 
 #endif

@@ -37,8 +37,10 @@ static struct profile_histogram *add_histogram(struct lane *lane, struct profile
     histogram->buckets = buckets;
     /* Pairs with a reader's acquire of the list: a listed block has its range. */
     __atomic_store_n(&record->histograms, ref, __ATOMIC_RELEASE);
-    if (!first_bucket)
+    if (buckets == HISTOGRAM_FIRST_BUCKETS) {
+        record->quick_count = 0;
         record->first_histogram = ref;
+    }
     return histogram;
 }
 
@@ -60,6 +62,42 @@ static bool count_sparsely(struct lane *lane, struct profile_record *record, uns
     return false;
 }
 
+/* Where the long block starts that suits a record's shortest call. A system call is too long for
+ * the one at 0. */
+static unsigned long_block_start(const struct profile_record *record)
+{
+    enum { MARGIN_BUCKETS = 8, LAST_START = 2 * HISTOGRAM_BLOCK_BUCKETS };
+    unsigned least = histogram_bucket(record->min_ticks);
+    if (least < HISTOGRAM_BLOCK_BUCKETS + MARGIN_BUCKETS)
+        return 0;
+    return least < LAST_START + MARGIN_BUCKETS ? HISTOGRAM_BLOCK_BUCKETS : LAST_START;
+}
+
+static void count_densely(struct lane *lane, struct profile_record *record, unsigned bucket,
+                          uint32_t weight)
+{
+    unsigned first = long_block_start(record), buckets = HISTOGRAM_FIRST_BUCKETS;
+    if (bucket - first >= buckets) {
+        buckets = HISTOGRAM_BLOCK_BUCKETS;
+        first = bucket - bucket % HISTOGRAM_BLOCK_BUCKETS;
+    }
+    unsigned index = bucket & (buckets - 1);
+    struct profile_histogram *histogram = NULL;
+    for (profile_ref ref = record->histograms; ref && !histogram;) {
+        struct profile_histogram *block = lane_at(lane, ref);
+        if (block->first_bucket == first && block->buckets == buckets)
+            histogram = block;
+        ref = mapping_next(ref, &block->next);
+    }
+    /* A block with a count near overflow makes way for a new one. */
+    if (!histogram || histogram->counts[index] > INT32_MAX)
+        histogram = add_histogram(lane, record, (uint16_t)first, (uint16_t)buckets);
+    if (histogram)
+        histogram->counts[index] += weight;
+    else
+        record->flags |= RECORD_UNBINNED;
+}
+
 static void count_bucket(struct lane *lane, struct profile_record *record, unsigned bucket,
                          uint32_t weight)
 {
@@ -73,41 +111,56 @@ static void count_bucket(struct lane *lane, struct profile_record *record, unsig
     if (weight == 1 && record->calls <= MOST_SPARSE_CALLS && count_sparsely(lane, record, bucket))
         return;
     uint16_t *waiting = &record->inline_buckets[RECORD_WAITING];
-    if (weight == 1 && HISTOGRAM_FIRST_BUCKETS > bucket && *waiting > HISTOGRAM_FIRST_BUCKETS) {
-        unsigned longer = *waiting - 1U;
+    unsigned first = long_block_start(record);
+    if (weight == 1 && bucket - first < HISTOGRAM_FIRST_BUCKETS &&
+        *waiting - 1U - first >= HISTOGRAM_FIRST_BUCKETS) {
+        /* The new one waits instead, perhaps for a block that the open range knows nothing of. */
+        unsigned other = *waiting - 1U;
+        record->quick_count = 0;
         *waiting = (uint16_t)(bucket + 1);
-        bucket = longer;
+        bucket = other;
     }
-    uint16_t buckets =
-        bucket < HISTOGRAM_FIRST_BUCKETS ? HISTOGRAM_FIRST_BUCKETS : HISTOGRAM_BLOCK_BUCKETS;
-    unsigned index = bucket % buckets;
-    struct profile_histogram *histogram = NULL;
-    for (profile_ref ref = record->histograms; ref && !histogram;) {
-        struct profile_histogram *block = lane_at(lane, ref);
-        if (block->first_bucket == bucket - index)
-            histogram = block;
-        ref = mapping_next(ref, &block->next);
-    }
-    /* A block with a count near overflow makes way for a new one. */
-    if (!histogram || histogram->counts[index] > INT32_MAX)
-        histogram = add_histogram(lane, record, (uint16_t)(bucket - index), buckets);
-    if (histogram)
-        histogram->counts[index] += weight;
-    else
-        record->flags |= RECORD_UNBINNED;
+    count_densely(lane, record, bucket, weight);
+}
+
+static bool is_apart_from_work(const struct profile_op *op)
+{
+    return op->flags & OP_IDLE || op_class_is_annotation(op->op_class);
+}
+
+static uint64_t least_ticks(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+/* A call that is shorter than this is not among the slowest, adds nothing to a name's weight, and
+ * tells sampled timing nothing. One that fits the block at 0 is taken to be such. */
+static uint64_t unremarkable_ticks(const struct lane *lane, const struct profile_op *op)
+{
+    uint64_t brief = histogram_floor(HISTOGRAM_FIRST_BUCKETS);
+    if (run_settings.timing == TIMING_SAMPLED || run_settings.budget)
+        return brief;
+    uint64_t ticks = least_ticks(lane->slow_floor[is_apart_from_work(op)], UINT16_MAX);
+    if (clock_to_ns(ticks) > WEIGHT_NS)
+        ticks = ticks * WEIGHT_NS / clock_to_ns(ticks);
+    return ticks > brief && !stacks_wanted(ticks) ? ticks : brief;
 }
 
 /* Lets duration_bin_quickly() take the durations that change nothing else: those up to the
  * longest of the present second. */
-static void open_quick_range(struct profile_record *record, uint64_t longest_ticks)
+static void open_quick_range(const struct lane *lane, const struct profile_op *op,
+                             struct profile_record *record, uint64_t longest_ticks)
 {
-    uint64_t end = histogram_floor(HISTOGRAM_FIRST_BUCKETS);
-    if (!record->first_histogram || record->min_ticks >= end ||
-        record->inline_buckets[RECORD_WAITING] - 1U >= HISTOGRAM_FIRST_BUCKETS)
+    if (!record->first_histogram)
         return;
-    if (longest_ticks < end)
-        end = longest_ticks + 1;
-    if (!(record->flags & RECORD_VARIANT) && stacks_wanted(end))
+    const struct profile_histogram *block = lane_at(lane, record->first_histogram);
+    unsigned first = long_block_start(record);
+    if (block->first_bucket != first ||
+        record->inline_buckets[RECORD_WAITING] - 1U - first >= HISTOGRAM_FIRST_BUCKETS)
+        return;
+    uint64_t end = least_ticks(histogram_floor(first + HISTOGRAM_FIRST_BUCKETS), longest_ticks + 1);
+    end = least_ticks(end, unremarkable_ticks(lane, op));
+    if (record->min_ticks >= end || (!(record->flags & RECORD_VARIANT) && stacks_wanted(end)))
         return;
     record->quick_low = (uint16_t)record->min_ticks;
     record->quick_count = (uint16_t)(end - record->min_ticks);
@@ -135,7 +188,7 @@ static NOINLINE uint32_t preempted_us(struct lane *lane, const struct profile_op
 static void note_if_slow(struct lane *lane, const struct profile_op *op,
                          struct profile_slow_call call)
 {
-    bool other = op->flags & OP_IDLE || op_class_is_annotation(op->op_class);
+    bool other = is_apart_from_work(op);
     if (!other && call.ticks > lane->slow_floor[0] && op->flags & OP_READS)
         other = waited_for_peer(lane, call);
     if (call.ticks <= lane->slow_floor[other])
@@ -216,7 +269,7 @@ void duration_add(struct lane *lane, struct profile_frame *frame, struct profile
     else
         clock_refine(frame->start_ticks + ticks);
     if (!result->weight)
-        open_quick_range(result, longest_ticks);
+        open_quick_range(lane, op, result, longest_ticks);
 
     note_if_slow(lane, op,
                  (struct profile_slow_call){ticks, frame->start_ticks, frame->record,

@@ -81,15 +81,20 @@ static unsigned __int128 sum_of_squares(const struct lane *lane,
     unsigned __int128 squares = early_squares(lane, record);
     uint64_t tail_ticks = 0;
     unsigned first = HISTOGRAM_BUCKETS;
-    for (const struct profile_histogram *block; (block = block_below(lane, record, &first));)
-        for (unsigned i = first ? HISTOGRAM_BLOCK_BUCKETS : HISTOGRAM_FIRST_BUCKETS; i-- > 0;) {
-            if (!block->counts[i])
+    for (const struct profile_histogram *block; (block = block_below(lane, record, &first));) {
+        unsigned buckets = SHARED(block->buckets) == HISTOGRAM_FIRST_BUCKETS
+                               ? HISTOGRAM_FIRST_BUCKETS
+                               : HISTOGRAM_BLOCK_BUCKETS;
+        for (unsigned bucket = first + buckets; bucket-- > first;) {
+            uint32_t count = block->counts[bucket & (buckets - 1)];
+            if (!count)
                 continue;
-            uint64_t ticks = histogram_middle(first + i);
-            tail_ticks += ticks * block->counts[i];
+            uint64_t ticks = histogram_middle(bucket);
+            tail_ticks += ticks * count;
             if (!is_ignorable(record, tail_ticks))
-                squares += (unsigned __int128)ticks * ticks * block->counts[i];
+                squares += (unsigned __int128)ticks * ticks * count;
         }
+    }
     return squares;
 }
 
