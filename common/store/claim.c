@@ -13,6 +13,10 @@ enum {
     MOST_RESERVE_BYTES = 1 << 20,
     MOST_HEADROOM_BYTES = 1 << 20, /* whatever the header says */
     CLAIMS_BETWEEN_RETRIES = 4096,
+    /* A profile that has grown this large, and has room to spare, is committed in long steps. */
+    LEAST_LARGE_BYTES = 256 << 10,
+    LEAST_ROOMY_BYTES = 64 << 20,
+    LONG_STEP_BYTES = 128 << 10,
 };
 
 /* Before Linux 5.14 there is no MADV_POPULATE_WRITE. Adding 0 to a futex word also has the kernel
@@ -34,6 +38,17 @@ static bool populate(const struct store *store, uint64_t start, uint64_t end)
     if (result == -EINVAL)
         result = populate_by_futex(base + start, base + end);
     return result >= 0;
+}
+
+/* Read-ahead makes large folios, which ext4 backs in under half the time that single pages take. It
+ * needs the advice on all that it may read. A write fault reserves blocks for all of a folio, so
+ * none is left partly backed. */
+static bool populate_long(const struct store *store, uint64_t start, uint64_t end)
+{
+    KERNEL(madvise, store->header, store->mapped_bytes, MADV_NORMAL);
+    bool is_backed = populate(store, start, end);
+    KERNEL(madvise, store->header, store->mapped_bytes, MADV_RANDOM);
+    return is_backed;
 }
 
 /* Raises a field, unless another writer has raised it further. */
@@ -79,13 +94,15 @@ static uint64_t commit_ahead(struct store *store, uint64_t start, uint64_t used)
         __atomic_store_n(&store->commit_pause, pause - 1, __ATOMIC_RELAXED);
         return committed;
     }
-    wanted = (wanted + reserve / 8 + STORE_PAGE_BYTES - 1) & -(uint64_t)STORE_PAGE_BYTES;
+    bool is_long = used >= LEAST_LARGE_BYTES && store->mapped_bytes >= LEAST_ROOMY_BYTES;
+    uint64_t step = is_long ? LONG_STEP_BYTES : STORE_PAGE_BYTES;
+    wanted = (wanted + reserve / 8 + step - 1) & -step;
     if (wanted > store->mapped_bytes)
         wanted = store->mapped_bytes;
     /* What lies below the claim is committed already, or else the header is forged. */
     uint64_t first_page = (start > committed ? start : committed) & -(uint64_t)STORE_PAGE_BYTES;
     if (first_page > wanted || !has_room(store, committed, wanted) ||
-        !populate(store, first_page, wanted)) {
+        !(is_long ? populate_long : populate)(store, first_page, wanted)) {
         __atomic_store_n(&store->commit_pause, CLAIMS_BETWEEN_RETRIES, __ATOMIC_RELAXED);
         return committed;
     }

@@ -4,7 +4,8 @@
 #include "preload/profile/crowd.h"
 #include "preload/sys/arena.h"
 
-enum { SLOTS = 4096, FIRST_BAR = 4, KEPT_PER_DOUBLING = 512, MOST_DOUBLINGS = 28 };
+/* The first bar is more than a file weighs that is opened, examined, read and closed. */
+enum { SLOTS = 4096, FIRST_BAR = 16, KEPT_PER_DOUBLING = 512, MOST_DOUBLINGS = 26 };
 
 struct slot {
     uint32_t hash, weight;
