@@ -39,6 +39,8 @@ recorder = static_library('recorder',
 version_script = meson.current_source_dir() / arch / 'versions.map'
 layout_script = meson.current_source_dir() / 'layout.ld'
 
+# RELRO would cost each process a mapping, and guard little: every wrapper calls through a pointer
+# that is written at run time.
 preload_library = shared_library('cprof-preload',
   'main.c', wrap_sources,
   objects: [recorder.extract_all_objects(recursive: false), strings.extract_all_objects(recursive: false)],
@@ -48,7 +50,8 @@ preload_library = shared_library('cprof-preload',
   include_directories: preload_includes,
   link_args: ['-Wl,--version-script=' + version_script, '-Wl,--exclude-libs,ALL',
               '-Wl,--wrap=malloc', '-Wl,--gc-sections', '-Wl,-z,now', '-Wl,-z,nodelete',
-              '-Wl,-z,noseparate-code', '-Wl,-T,' + layout_script],
+              '-Wl,-z,noseparate-code', '-Wl,-z,norelro',
+              '-Wl,-T,' + layout_script],
   link_depends: [version_script, layout_script],
   override_options: preload_options,
   install: true)

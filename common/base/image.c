@@ -27,7 +27,9 @@ extern const ElfW(Ehdr) __ehdr_start __attribute__((visibility("hidden")));
 struct file {
     long fd; /* or -errno */
     bool borrowed;
+    bool fits; /* as the memory says, and so it was not opened */
     int (*borrow)(const struct stat *file);
+    struct stat status; /* of the latest program */
     uint64_t offset, size;
     char bytes[WINDOW_BYTES];
 };
@@ -129,14 +131,55 @@ static bool open_file(struct file *file, int folder, const char *path)
     return file->fd >= 0 && read_window(file, 0);
 }
 
-/* Merely opening a device or a FIFO has effects, which an exec of it does not. */
-static bool open_program(struct file *file, int folder, const char *path)
+enum role { AS_PROGRAM = 1, AS_LOADER };
+
+/* Where the memory would have a file, and as what. */
+static uint64_t *place_in(struct image_memory *memory, const struct stat *file, enum role role,
+                          uint64_t *stamp)
+{
+    const uint64_t parts[] = {file->st_dev,         file->st_ino,          file->st_size,
+                              file->st_ctim.tv_sec, file->st_ctim.tv_nsec, file->st_mtim.tv_sec};
+    *stamp = role;
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+        *stamp = (*stamp ^ *stamp >> 32 ^ parts[i]) * 0x9e3779b97f4a7c15U;
+    size_t programs = sizeof memory->stamps / sizeof *stamp - 1;
+    return &memory->stamps[role == AS_LOADER ? programs : (*stamp >> 32) % programs];
+}
+
+static bool recalls(struct image_memory *memory, const struct stat *file, enum role role)
+{
+    uint64_t stamp, *place = place_in(memory, file, role, &stamp);
+    return __atomic_load_n(place, __ATOMIC_RELAXED) == stamp;
+}
+
+static void remember(struct image_memory *memory, const struct stat *file, enum role role)
+{
+    uint64_t stamp, *place = place_in(memory, file, role, &stamp);
+    __atomic_store_n(place, stamp, __ATOMIC_RELAXED);
+}
+
+/* After a change of root, the loader's path may lead to another file. */
+static bool is_known_to_fit(const struct image_request *request, const struct stat *program)
+{
+    struct image_memory *memory = request->memory;
+    struct stat loader;
+    return memory && recalls(memory, program, AS_PROGRAM) &&
+           !check_regular(request->working_folder, memory->loader, &loader) &&
+           recalls(memory, &loader, AS_LOADER);
+}
+
+/* Merely opening a device or a FIFO has effects, which an exec of it does not. Given a request, it
+ * also leaves a file alone that is known to fit. */
+static bool open_program(struct file *file, int folder, const char *path,
+                         const struct image_request *request)
 {
     close_file(file);
-    struct stat status;
-    if ((file->fd = check_regular(folder, path, &status)))
+    if ((file->fd = check_regular(folder, path, &file->status)))
         return false;
-    file->fd = file->borrow ? file->borrow(&status) : -1;
+    file->fd = -1;
+    if ((file->fits = request && is_known_to_fit(request, &file->status)))
+        return false;
+    file->fd = file->borrow ? file->borrow(&file->status) : -1;
     file->borrowed = true;
     return file->fd >= 0 ? read_window(file, 0) : open_file(file, folder, path);
 }
@@ -150,7 +193,7 @@ static bool open_descriptor(struct file *file, int fd)
     /* It may have been opened with O_PATH. */
     TEXT_LOCAL(path, 32);
     text_format(&path, "/proc/self/fd/%d", fd);
-    return open_program(file, AT_FDCWD, path.bytes);
+    return open_program(file, AT_FDCWD, path.bytes, NULL);
 }
 
 static bool find_segment(struct file *file, const ElfW(Ehdr) * header, uint32_t type,
@@ -234,11 +277,16 @@ static int needed_minor(struct file *library)
 }
 
 /* Nearly always a loader is the one that loaded us, and starts with the same build id. */
-static enum image_kind judge_loader(struct file *file, const char *library)
+static bool is_our_loader(const struct file *file)
 {
     const void *ours = (const void *)getauxval(AT_BASE);
-    if (ours && !file->offset && file->size == WINDOW_BYTES &&
-        !memcmp(file->bytes, ours, WINDOW_BYTES))
+    return ours && !file->offset && file->size == WINDOW_BYTES &&
+           !memcmp(file->bytes, ours, WINDOW_BYTES);
+}
+
+static enum image_kind judge_loader(struct file *file, const char *library)
+{
+    if (is_our_loader(file))
         return IMAGE_FITS;
     int offered = offered_minor(file);
     if (!offered)
@@ -271,6 +319,12 @@ static enum image_kind judge_elf(struct file *file, const struct image_request *
     if (!copy_out(file, loader, segment.p_offset, sizeof loader) || loader[sizeof loader - 1] ||
         !open_file(file, request->working_folder, loader))
         return IMAGE_UNREADABLE;
+    struct image_memory *memory = request->memory;
+    if (memory && file->status.st_mode && is_our_loader(file) && !strcmp(loader, memory->loader)) {
+        remember(memory, &file->status, AS_PROGRAM);
+        if (!KERNEL(fstat, file->fd, &file->status))
+            remember(memory, &file->status, AS_LOADER);
+    }
     return judge_loader(file, request->library);
 }
 
@@ -290,7 +344,7 @@ static const char *interpreter_of(struct file *file)
 
 static enum image_kind judge(struct file *file, const struct image_request *request)
 {
-    if (*request->path ? !open_program(file, request->folder, request->path)
+    if (*request->path ? !open_program(file, request->folder, request->path, request)
                        : !open_descriptor(file, request->folder))
         return IMAGE_UNREADABLE;
     for (int depth = 0; file->size < SELFMAG || memcmp(file->bytes, ELFMAG, SELFMAG) != 0;
@@ -300,7 +354,8 @@ static enum image_kind judge(struct file *file, const struct image_request *requ
             request->image->size = 0;
             text_add(request->image, interpreter);
         }
-        if (depth == SCRIPT_DEPTH || !open_program(file, request->working_folder, interpreter))
+        if (depth == SCRIPT_DEPTH ||
+            !open_program(file, request->working_folder, interpreter, request))
             return IMAGE_UNREADABLE;
     }
     return judge_elf(file, request);
@@ -310,10 +365,12 @@ enum image_kind image_examine(const struct image_request *request)
 {
     struct file file;
     file.fd = -1;
+    file.fits = false;
+    file.status.st_mode = 0;
     file.borrow = request->borrow;
     enum image_kind kind = judge(&file, request);
     if (kind == IMAGE_UNREADABLE && file.fd == -ENOENT)
         kind = IMAGE_MISSING;
     close_file(&file);
-    return kind;
+    return file.fits ? IMAGE_FITS : kind;
 }

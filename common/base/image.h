@@ -3,6 +3,7 @@
 #ifndef CPROF_COMMON_BASE_IMAGE_H
 #define CPROF_COMMON_BASE_IMAGE_H
 
+#include <stdint.h>
 #include <sys/stat.h>
 
 #include "common/base/text.h"
@@ -34,6 +35,13 @@ static inline bool image_bears_preload(enum image_kind kind)
 /* A clause that begins with "it ": "it is statically linked". NULL for IMAGE_FITS. */
 const char *image_phrase(enum image_kind kind);
 
+/* Files that were found to fit, by their identity and their last change. A shell starts the same
+ * few programs over and over. Threads may share one. */
+struct image_memory {
+    const char *loader; /* only programs that name this one are kept */
+    uint64_t stamps[16];
+};
+
 /* A program, named as for execveat(). */
 struct image_request {
     int folder; /* where `path` starts, or the file itself if that is empty */
@@ -43,6 +51,7 @@ struct image_request {
     struct text *image;  /* if not NULL, is replaced with each interpreter that a #! line names */
     /* If not NULL, gives a descriptor to read a file through in place of opening it, or -1. */
     int (*borrow)(const struct stat *file);
+    struct image_memory *memory; /* may be NULL */
 };
 
 enum image_kind image_examine(const struct image_request *request);

@@ -137,3 +137,17 @@ const struct profile_launch *launches_recent(int32_t pid)
     }
     return NULL;
 }
+
+static void find_launch(struct seat *seat, void *found)
+{
+    const struct profile_launch *launch = mapping_at(SHARED(seat->object));
+    if (seat->kind == SEAT_OF_LAUNCH && seat->object && launch->state != LAUNCH_SETTLED)
+        *(const struct profile_launch **)found = launch;
+}
+
+const struct profile_launch *launches_seated(int32_t pid, uint32_t pid_namespace)
+{
+    const struct profile_launch *launch = NULL;
+    crowd_visit(crowd_owner(pid, pid_namespace), find_launch, &launch);
+    return launch && launch->pid == pid ? launch : NULL;
+}

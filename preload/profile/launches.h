@@ -21,4 +21,7 @@ void launches_note_joined(const struct profile_process *entry);
 /* The launch with this pid among the latest few that have no seat, or NULL. */
 const struct profile_launch *launches_recent(int32_t pid);
 
+/* The launch whose seat is this process's, or NULL. */
+const struct profile_launch *launches_seated(int32_t pid, uint32_t pid_namespace);
+
 #endif

@@ -79,7 +79,9 @@ static struct profile_process *add(const struct profile_process *entry, uint32_t
 static const struct profile_launch *recent_launch(const struct profile_process *entry)
 {
     enum { RECENT_NS = 10000000 };
-    const struct profile_launch *launch = launches_recent(entry->pid);
+    const struct profile_launch *launch =
+        launches_seated(entry->pid, SHARED(mapping_store.header->first_pid_namespace))
+            ?: launches_recent(entry->pid);
     return launch && launch->ticks + clock_from_ns(RECENT_NS) > entry->start_ticks ? launch : NULL;
 }
 

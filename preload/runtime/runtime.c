@@ -34,6 +34,9 @@
 
 enum { MESSAGE_BYTES = 1024, PROBLEMS_BYTES = 8192 };
 
+/* What every start writes: see preload/layout.ld. */
+extern HIDDEN char layout_start_memory[], layout_start_memory_end[];
+
 static LASTING enum { NOT_STARTED, TRACED, UNTRACED } state;
 static char *unpublished_ticket;
 
@@ -180,6 +183,13 @@ static void open_gate(bool is_first)
     make_ready();
 }
 
+static void open_gate_aside(bool is_first)
+{
+    if (is_first)
+        arena_populate(layout_start_memory, layout_start_memory_end - layout_start_memory);
+    ON_SIDE_STACK_BLOCKED(open_gate, is_first);
+}
+
 void runtime_attach(char *const *environment)
 {
     gate.claimed = 1;
@@ -205,7 +215,7 @@ bool runtime_ready(void)
         if (__atomic_exchange_n(&gate.claimed, 1, __ATOMIC_ACQUIRE))
             KERNEL(sched_yield);
         else
-            ON_SIDE_STACK_BLOCKED(open_gate, state == NOT_STARTED);
+            open_gate_aside(state == NOT_STARTED);
         guard_lower();
         signals_restore(mask);
     }

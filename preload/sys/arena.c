@@ -78,7 +78,7 @@ void *arena_claim(size_t size)
 
 void arena_populate(void *block, size_t size)
 {
-    enum { PAGE = 4096, LEAST_BYTES = 4 * PAGE };
+    enum { PAGE = 4096, LEAST_BYTES = 3 * PAGE };
     size_t before = (uintptr_t)block % PAGE;
     if (block && size >= LEAST_BYTES)
         KERNEL(madvise, (char *)block - before, before + size, MADV_POPULATE_WRITE);

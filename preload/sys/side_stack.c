@@ -13,7 +13,7 @@ struct side_stack {
     bool taken;
 };
 
-static struct side_stack *stacks;
+static struct side_stack first_stack, *stacks = &first_stack;
 
 static struct side_stack *first(void)
 {

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/single_threaded.h>
 #include <unistd.h>
@@ -15,6 +16,7 @@
 #include "preload/runtime/runtime.h"
 #include "preload/sys/arena.h"
 #include "preload/sys/confine.h"
+#include "preload/sys/elf.h"
 #include "preload/sys/environment.h"
 #include "preload/sys/glibc.h"
 #include "preload/sys/side_stack.h"
@@ -83,6 +85,19 @@ static enum image_kind examine_command(struct image_request request)
     return image_examine(&request);
 }
 
+/* NULL if the loader has no name for itself. */
+static struct image_memory *memory_of_images(void)
+{
+    static struct image_memory memory;
+    const char *loader = __atomic_load_n(&memory.loader, __ATOMIC_RELAXED);
+    /* The loader is listed with the modules that came with the program, which never go. */
+    uintptr_t base = getauxval(AT_BASE);
+    for (const struct link_map *map = elf_first_next(); map && base && !loader; map = map->l_next)
+        if (map->l_addr == base)
+            __atomic_store_n(&memory.loader, loader = map->l_name, __ATOMIC_RELAXED);
+    return loader ? &memory : NULL;
+}
+
 static enum image_kind examine_program(const struct launch *launch, int working_folder)
 {
     const struct wrap_call *call = launch->call;
@@ -90,7 +105,8 @@ static enum image_kind examine_program(const struct launch *launch, int working_
                                     .path = "/bin/sh",
                                     .working_folder = working_folder,
                                     .library = launch->library,
-                                    .borrow = record_locks_descriptor};
+                                    .borrow = record_locks_descriptor,
+                                    .memory = memory_of_images()};
     if (call->row->effect == DOES_SHELL)
         return image_examine(&request);
     int index = call->row->effect == DOES_SPAWN || call->probe.op == CATALOG_execveat;

@@ -97,7 +97,9 @@ const char *stream_tables_replace(stream_function *const with[STREAM_ENTRIES])
         stream_tables.real[i] = *entry_in(entries, i);
 
     uintptr_t start = around.protected.start, bytes = around.protected.end - start;
-    if (bytes && KERNEL(mprotect, start, bytes, PROT_READ | PROT_WRITE))
+    /* Both of our processors can read what they can write. Asking for that too would merge these
+     * pages with the next mapping, and cost a split afterwards. */
+    if (bytes && KERNEL(mprotect, start, bytes, PROT_WRITE))
         return "libc's stream tables cannot be made writable";
     replace_within(around.search, with);
     replaced.around = around;
