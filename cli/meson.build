@@ -41,6 +41,7 @@ cli_sources = files(
   'output/compare/top.c',
   'output/csv.c',
   'output/json.c',
+  'output/json_fields.c',
   'output/stack_label.c',
   'output/table.c',
   'output/time/span_option.c',

@@ -5,6 +5,7 @@ unit_tests = [
   'pattern_list',
   'query',
   'roll_up',
+  'row_store',
   'settings',
   'store',
   'store_claim',

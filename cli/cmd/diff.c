@@ -206,8 +206,9 @@ static int compare(struct diff *diff, struct question *question,
 static int load_and_compare(struct question *question, char **paths, size_t old, size_t count)
 {
     struct diff diff = {0};
+    struct row_choice choice = {COLUMN_TOTAL, .is_compared = true, .is_across_runs = true};
     struct model_request before = {paths, old, question->request,
-                                   .symbols = symbols_create(SYMBOLS_FULL), .is_compared = true};
+                                   .symbols = symbols_create(SYMBOLS_FULL), .choice = &choice};
     struct model_request after = before;
     after.paths += old;
     after.path_count = count - old;

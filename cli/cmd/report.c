@@ -151,7 +151,6 @@ static bool parse(struct question *question, int argc, char **argv)
         return false;
     }
     question->wants_rows |= question->format != FORMAT_TABLE;
-    question->request.unsorted = true;
     question->request.want = question->wants_rows ? WANT_ROWS : 0;
     if (!question->wants_rows || question->format == FORMAT_JSON)
         question->request.want |= WANT_OVERVIEW | WANT_SLOWEST;
@@ -168,29 +167,15 @@ static size_t terminal_rows(const struct question *question)
                : 0;
 }
 
-/* A table keeps the other rows too, for what it says beneath them. */
-static size_t leading_rows(const struct question *question)
+static struct row_choice choice_of(const struct question *question)
 {
-    return question->request.by & BY_PATH ? 0 : question->top ?: terminal_rows(question);
-}
-
-static void arrange_rows(struct report *report, const struct question *question)
-{
-    struct list *rows = &report->table.rows.entries;
-    if (question->format == FORMAT_TABLE && !question->request.only &&
-        !(question->request.by & BY_PATH)) {
-        size_t kept = 0;
-        LIST_EACH (struct row, row, rows) {
-            if (!columns_lack_subject(report, row))
-                rows->items[kept++] = row;
-        }
-        rows->count = kept;
-    }
-    columns_sort(report, question->sort, leading_rows(question));
-    if (question->request.by & BY_PATH)
-        tree_arrange(report, question->top);
-    else if (question->format != FORMAT_TABLE && question->top && question->top < rows->count)
-        rows->count = question->top;
+    bool is_table = question->format == FORMAT_TABLE, is_tree = question->request.by & BY_PATH;
+    return (struct row_choice){
+        .sort = question->sort,
+        .first = is_tree ? 0 : question->top ?: terminal_rows(question),
+        .needs_subject = is_table && !is_tree && !question->request.only,
+        .sums_sites = is_table,
+    };
 }
 
 static void print(struct report *report, const struct question *question)
@@ -199,7 +184,7 @@ static void print(struct report *report, const struct question *question)
                                   .advise = wrapper_hint_advise};
     struct text *out = query_stdout();
     if (question->wants_rows)
-        style.top = leading_rows(question);
+        style.top = choice_of(question).first;
     if (question->format == FORMAT_JSON)
         json_print(report, out);
     else if (question->format == FORMAT_CSV)
@@ -218,12 +203,14 @@ int cmd_report(int argc, char **argv)
     struct question question = {.sort = COLUMN_IDS};
     if (!parse(&question, argc, argv))
         return EXIT_USAGE;
+    struct row_choice choice = choice_of(&question);
     struct report *report = model_load(&(struct model_request){
-        argv + optind, (size_t)(argc - optind), .report = question.request});
+        argv + optind, (size_t)(argc - optind), .report = question.request, .choice = &choice});
     if (!report)
         return EXIT_FAILURE;
     query_check_span(report);
-    arrange_rows(report, &question);
+    if (question.request.by & BY_PATH)
+        tree_arrange(report, question.top);
     print(report, &question);
     int status = report->damaged ? EXIT_FAILURE : EXIT_SUCCESS;
     model_free(report);

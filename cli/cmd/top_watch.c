@@ -22,7 +22,8 @@ static bool continues(const struct report *before, const struct report *after)
 bool watch_read(struct watch *watch)
 {
     uint64_t now_ns = watch_now_ns(), cpu_ns = nanoseconds_now(CLOCK_PROCESS_CPUTIME_ID);
-    watch->request.is_compared = true;
+    static const struct row_choice choice = {COLUMN_TOTAL, .is_compared = true};
+    watch->request.choice = &choice;
     struct report *report = model_load(&watch->request), **reports = watch->reports;
     if (!report)
         return false;

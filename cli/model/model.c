@@ -14,9 +14,9 @@
 #include "cli/model/symbols.h"
 #include "cli/term/message.h"
 #include "cli/term/progress.h"
+#include "common/query/answer/row_store.h"
 #include "common/query/phrase.h"
 #include "common/query/read/engine.h"
-#include "common/query/where.h"
 #include "common/store/live.h"
 #include "common/store/path.h"
 
@@ -182,6 +182,8 @@ static bool load(struct model *model, const struct model_request *request)
     if (!find_paths(report, request, &paths))
         return false;
     report->request.many = paths.count > 1;
+    row_store_attach(report, request->choice ?: &(struct row_choice){.sort = COLUMN_TOTAL},
+                     ROW_STORE_WHOLE_ROWS);
     for (size_t i = 0; i < paths.count; i++) {
         add_file(model, paths.items[i]);
         if (paths.count > 1)
@@ -191,8 +193,7 @@ static bool load(struct model *model, const struct model_request *request)
         progress_end();
     name_source(report, request);
     engine_finish(report);
-    if (!request->is_compared)
-        where_drop_rows(report);
+    row_store_choose(report);
     if (paths.count > 1 || (request->path_count && paths.items[0] != request->paths[0]))
         name_missing_ranks(report);
     if (!request->quiet || !report->profiles)

@@ -2,7 +2,7 @@
 #ifndef CPROF_CLI_MODEL_MODEL_H
 #define CPROF_CLI_MODEL_MODEL_H
 
-#include "common/query/report.h"
+#include "common/query/answer/choice.h"
 
 struct model_request {
     /* Files and folders. None means the newest profile in the default folder. */
@@ -11,10 +11,8 @@ struct model_request {
     struct report_request report; /* `many` is filled in */
     /* Optional: debug information to reuse, for a caller that loads again and again. */
     struct symbols *symbols;
-    bool quiet; /* about damage, which an earlier load has told of */
-    /* Leaves --where's conditions on figures to pairs_match(). A row that was dropped from one side
-     * would pass for new or gone. */
-    bool is_compared;
+    const struct row_choice *choice; /* NULL for all rows, longest total first */
+    bool quiet;                      /* about damage, which an earlier load has told of */
 };
 
 /* Reads and merges, one profile at a time, and never blocks a writer. Returns NULL after printing

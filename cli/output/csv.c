@@ -2,17 +2,26 @@
 
 #include <string.h>
 
+#include "cli/output/emit.h"
 #include "common/query/columns.h"
 
 /* A spreadsheet would run a name that starts like a formula. A group such as @file is ours. */
 static bool looks_like_formula(const char *text)
 {
-    return text[0] && strchr("=+-@", text[0]) &&
-           (text[0] != '@' || text[1 + strspn(text + 1, "abcdefghijklmnopqrstuvwxyz")]);
+    if (*text != '@')
+        return *text == '=' || *text == '+' || *text == '-';
+    while (*++text >= 'a' && *text <= 'z')
+        continue;
+    return *text;
 }
 
 static void print_text(struct text *out, const char *text)
 {
+    size_t size = emit_plain_size(text);
+    if (!text[size] && !looks_like_formula(text)) {
+        emit_bytes(out, text, size);
+        return;
+    }
     const char *quote = strpbrk(text, "\",") ? "\"" : "";
     text_format(out, "%s%s", quote, looks_like_formula(text) ? "'" : "");
     for (size_t plain; plain = strcspn(text, "\""), text_escaped(out, text, plain), text[plain];) {
@@ -27,31 +36,24 @@ static void print_cell(struct text *out, enum unit unit, struct cell cell)
     if (cell.text)
         print_text(out, cell.text);
     else if (unit == UNIT_FLAG)
-        text_add(out, cell.number ? "true" : "false");
+        emit_flag(out, cell.number);
     else if (!cell.is_null)
-        text_format(out, "%lu", cell.number);
-}
-
-/* The titles, when `row` is NULL. */
-static void print_row(struct report *report, const struct row *row, struct text *out)
-{
-    const char *separator = "";
-    for (enum column_id id = 0; id < COLUMN_IDS; id++) {
-        if (!column_is_present(report, id))
-            continue;
-        text_add(out, separator);
-        separator = ",";
-        if (row)
-            print_cell(out, columns[id].unit, column_cell(report, row, id));
-        else
-            text_add(out, columns[id].name);
-    }
-    text_add(out, "\n");
+        emit_number(out, cell.number);
 }
 
 void csv_print(struct report *report, struct text *out)
 {
-    print_row(report, NULL, out);
-    LIST_EACH (const struct row, row, &report->table.rows.entries)
-        print_row(report, row, out);
+    struct column_list present = columns_present(report);
+    for (size_t i = 0; i < present.count; i++)
+        text_format(out, "%s%s", i ? "," : "", columns[present.ids[i]].name);
+    text_add(out, "\n");
+    TABLE_EACH (row, &report->table) {
+        for (size_t i = 0; i < present.count; i++) {
+            enum column_id id = present.ids[i];
+            if (i)
+                EMIT_LITERAL(out, ",");
+            print_cell(out, columns[id].unit, column_cell(report, row, id));
+        }
+        EMIT_LITERAL(out, "\n");
+    }
 }

@@ -1,6 +1,5 @@
 #include "cli/output/json.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/query/columns.h"
@@ -9,26 +8,6 @@
 #include "common/query/phrase.h"
 
 enum { SCHEMA = 1 };
-
-struct json_object *json_text(const char *bytes)
-{
-    if (!bytes)
-        return NULL;
-    size_t size = strlen(bytes), capacity = size * 4 + 1;
-    struct text valid = {.bytes = malloc(capacity), .capacity = capacity};
-    if (!valid.bytes)
-        return NULL;
-    /* JSON has its own escapes for ASCII's controls. */
-    for (const char *end = bytes + size, *run; bytes < end; bytes = run) {
-        bool ascii = !(*bytes & 0x80);
-        for (run = bytes; run < end && !(*run & 0x80) == ascii;)
-            run++;
-        (ascii ? text_append : text_escaped)(&valid, bytes, (size_t)(run - bytes));
-    }
-    struct json_object *string = json_object_new_string_len(valid.bytes, (int)valid.size);
-    free(valid.bytes);
-    return string;
-}
 
 static void put(struct json_object *object, const char *key, struct json_object *value)
 {
@@ -102,34 +81,6 @@ static struct json_object *path_array(const struct path *path)
     for (; path; path = path->parent)
         json_object_array_add(array, json_text(path->function->name));
     return array;
-}
-
-static struct json_object *cell_value(struct report *report, const struct row *row,
-                                      enum column_id id)
-{
-    if (id == COLUMN_STACK)
-        return stack_array(&report->names, row->key.stack);
-    if (id == COLUMN_PATH)
-        return path_array(row->key.path);
-    struct cell cell = column_cell(report, row, id);
-    if (cell.is_null || cell.text)
-        return json_text(cell.text);
-    return columns[id].unit == UNIT_FLAG ? json_object_new_boolean(cell.number != 0)
-                                         : json_object_new_uint64(cell.number);
-}
-
-static struct json_object *json_report_row(struct report *report, const struct row *row)
-{
-    struct json_object *object = json_object_new_object();
-    for (enum column_id id = 0; id < COLUMN_IDS; id++) {
-        if (column_is_present(report, id))
-            put(object, columns[id].name, cell_value(report, row, id));
-    }
-    if (column_is_present(report, COLUMN_STACK))
-        put(object, "frames", frames_array(&report->names, row->key.stack));
-    if (row->key.function->symbol != row->key.function->name)
-        put_text(object, "symbol", row->key.function->symbol);
-    return object;
 }
 
 static struct json_object *add_call(struct json_object *array, struct names *names,
@@ -364,25 +315,91 @@ struct json_object *json_report_details(struct report *report)
     return object;
 }
 
-static const char *serialized(struct json_object *value)
+/* What the rows have in common. */
+struct row_writer {
+    struct report *report;
+    struct text *out;
+    struct column_list present;
+    struct json_label labels[COLUMN_IDS];
+    bool has_stacks;
+    struct map arrays; /* struct written_array */
+};
+
+enum array_kind { OF_STACK, OF_FRAMES, OF_PATH };
+
+/* Many rows share a stack or a path. */
+struct written_array {
+    const void *source;
+    uint64_t kind;
+    const char *json;
+};
+
+static void write_array(struct row_writer *writer, const struct row_key *key, enum array_kind kind)
 {
-    return json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE);
+    struct names *names = &writer->report->names;
+    struct written_array wanted = {kind == OF_PATH ? (const void *)key->path : key->stack, kind, 0};
+    struct written_array *array = map_get(&writer->arrays, names->pool, &wanted,
+                                          offsetof(struct written_array, json), sizeof wanted);
+    if (!array->json) {
+        struct json_object *value = kind == OF_PATH    ? path_array(key->path)
+                                    : kind == OF_STACK ? stack_array(names, key->stack)
+                                                       : frames_array(names, key->stack);
+        array->json = names_string(
+            names, json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE));
+        json_object_put(value);
+    }
+    emit_bytes(writer->out, array->json, strlen(array->json));
+}
+
+static void write_row(struct row_writer *writer, const struct row *row)
+{
+    struct text *out = writer->out;
+    for (size_t i = 0; i < writer->present.count; i++) {
+        enum column_id id = writer->present.ids[i];
+        json_write_label(out, &writer->labels[i]);
+        if (columns[id].unit == UNIT_STACK)
+            write_array(writer, &row->key, id == COLUMN_PATH ? OF_PATH : OF_STACK);
+        else
+            json_write_cell(out, columns[id].unit, column_cell(writer->report, row, id));
+    }
+    if (writer->has_stacks) {
+        EMIT_LITERAL(out, ",\"frames\":");
+        write_array(writer, &row->key, OF_FRAMES);
+    }
+    if (row->key.function->symbol != row->key.function->name) {
+        EMIT_LITERAL(out, ",\"symbol\":");
+        json_write_text(out, row->key.function->symbol);
+    }
+}
+
+static void write_rows(struct report *report, struct text *out)
+{
+    struct row_writer writer = {report, out, columns_present(report),
+                                .has_stacks = column_is_present(report, COLUMN_STACK)};
+    for (size_t i = 0; i < writer.present.count; i++)
+        writer.labels[i] = json_label_of(writer.present.ids[i], !i);
+    bool is_first = true;
+    TABLE_EACH (row, &report->table) {
+        if (!is_first)
+            EMIT_LITERAL(out, ",");
+        is_first = false;
+        EMIT_LITERAL(out, "\n{");
+        write_row(&writer, row);
+        EMIT_LITERAL(out, "}");
+    }
 }
 
 void json_print(struct report *report, struct text *out)
 {
     text_format(out, "{\"schema\":%d,\n\"rows\":[", SCHEMA);
-    const char *separator = "";
-    LIST_EACH (const struct row, row, &report->table.rows.entries) {
-        struct json_object *object = json_report_row(report, row);
-        text_format(out, "%s\n%s", separator, serialized(object));
-        json_object_put(object);
-        separator = ",";
-    }
+    write_rows(report, out);
     text_add(out, "]");
     struct json_object *details = json_report_details(report);
     json_object_object_foreach(details, key, value)
-        text_format(out, ",\n\"%s\":%s", key, serialized(value));
+    {
+        text_format(out, ",\n\"%s\":", key);
+        json_write(out, json_object_get(value));
+    }
     json_object_put(details);
     text_add(out, "}\n");
 }

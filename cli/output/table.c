@@ -27,7 +27,7 @@ static bool is_blank(struct report *report, enum column_id id)
 {
     if (!(columns[id].traits & IS_OPTIONAL))
         return false;
-    LIST_EACH (const struct row, row, &report->table.rows.entries) {
+    TABLE_EACH (row, &report->table) {
         if (!column_cell(report, row, id).is_null)
             return false;
     }
@@ -206,7 +206,7 @@ static void print_rows(struct report *report, size_t count, enum column_id sort,
                       columns[layout.ids[i]].title);
         grid_end_row(&grid);
         for (size_t i = 0; i < count; i++)
-            print_row(&grid, &layout, report->table.rows.entries.items[i]);
+            print_row(&grid, &layout, table_row(&report->table, i));
     }
 }
 
@@ -248,8 +248,7 @@ static void forget_unseen_missing_names(struct report *report, size_t shown)
         struct missing_names *missing = all->items[i];
         bool is_seen = false;
         for (size_t row = 0; row < shown && !is_seen; row++)
-            is_seen =
-                may_lack_names(report, report->table.rows.entries.items[row], missing->subject);
+            is_seen = may_lack_names(report, table_row(&report->table, row), missing->subject);
         if (is_seen)
             all->items[kept++] = missing;
     }
@@ -260,8 +259,7 @@ void table_print(struct report *report, const struct summary_style *style, enum 
                  struct text *out)
 {
     struct screen screen = {report, *style, .out = out};
-    size_t count = report->table.rows.entries.count;
-    size_t shown = style->top && style->top < count ? style->top : count;
+    size_t shown = report->table.rows.entries.count, count = shown + report->table.omitted;
     const struct kind *kind = kind_of(report);
     if (report->request.span && report->span.since_ns < report->span.until_ns) {
         TEXT_LOCAL(title, 256);

@@ -6,7 +6,7 @@
 #include "common/screen/style.h"
 
 /* Prints the rows in their order, indented if they are by path, then the gaps. style->top
- * limits the rows, if it is not 0. */
+ * is how many were asked for, or 0. */
 void table_print(struct report *report, const struct summary_style *style, enum column_id sort,
                  struct text *out);
 

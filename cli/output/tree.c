@@ -19,10 +19,10 @@ static struct branch *branch_of(struct map *branches, struct pool *pool, const s
 
 /* An ancestor has no row when --only left it out, but still holds its descendants together. */
 static void attach(struct map *branches, struct pool *pool, struct list *roots,
-                   const struct row *row)
+                   const struct row *row, void *item)
 {
     struct branch *branch = branch_of(branches, pool, &row->key, row->key.path);
-    list_add(&branch->rows, pool, row);
+    list_add(&branch->rows, pool, item);
     while (!branch->attached) {
         branch->attached = true;
         struct branch *parent =
@@ -43,14 +43,14 @@ void tree_arrange(struct report *report, size_t top)
 {
     struct list *rows = &report->table.rows.entries, roots = {0}, stack = {0};
     struct map branches = {0};
-    LIST_EACH (const struct row, row, rows)
-        attach(&branches, report->pool, &roots, row);
+    for (size_t i = 0; i < rows->count; i++)
+        attach(&branches, report->pool, &roots, table_row(&report->table, i), rows->items[i]);
     rows->count = 0;
     push_reversed(&stack, report->pool, &roots, 0);
     while (stack.count) {
         const struct branch *branch = stack.items[--stack.count];
-        LIST_EACH (const struct row, row, &branch->rows)
-            list_add(rows, report->pool, row);
+        LIST_EACH (void, item, &branch->rows)
+            list_add(rows, report->pool, item);
         push_reversed(&stack, report->pool, &branch->children, top);
     }
 }

@@ -54,6 +54,16 @@ bool column_is_present(const struct report *report, enum column_id id)
     return !columns[id].by || columns[id].by & report->request.by;
 }
 
+struct column_list columns_present(const struct report *report)
+{
+    struct column_list list = {0};
+    for (enum column_id id = 0; id < COLUMN_IDS; id++) {
+        if (column_is_present(report, id))
+            list.ids[list.count++] = id;
+    }
+    return list;
+}
+
 const char *column_stack_text(struct names *names, const struct stack *stack, bool with_lines)
 {
     TEXT_LOCAL(text, 1 << 16);
@@ -73,6 +83,24 @@ static const char *path_text(struct names *names, const struct path *path)
     return names_text(names, text.bytes, text.size);
 }
 
+/* Rows far outnumber their errors, stacks and paths, so each of those is put in words once. */
+static const char *composed_text(struct report *report, const struct row_key *key,
+                                 enum column_id id, uint64_t identity)
+{
+    struct known_text {
+        uint64_t id, identity;
+        const char *text;
+    } wanted = {id, identity, NULL};
+    struct names *names = &report->names;
+    struct known_text *known = map_get(&report->key_texts, report->pool, &wanted,
+                                       offsetof(struct known_text, text), sizeof wanted);
+    if (!known->text)
+        known->text = id == COLUMN_STACK  ? column_stack_text(names, key->stack, true)
+                      : id == COLUMN_PATH ? path_text(names, key->path)
+                                          : names_string(names, ERROR_NAME(key->error));
+    return known->text;
+}
+
 static struct cell text_cell(const char *text)
 {
     return (struct cell){.is_null = !text, .text = text};
@@ -87,11 +115,13 @@ static struct cell id_cell(int64_t id)
 #define CELL_OF_ID(id) id_cell((id) ?: -1)
 #define CELL_OF_NS(ns) ((struct cell){.is_null = !row->key.span_ns, .number = (ns)})
 #define CELL_OF_RANK(rank) id_cell(rank)
-#define CELL_OF_ERROR(error) text_cell((error) ? names_string(names, ERROR_NAME(error)) : NULL)
+#define CELL_OF_COMPOSED(value)                                                                    \
+    text_cell((value) ? composed_text(report, &row->key, id, (uintptr_t)(value)) : NULL)
+#define CELL_OF_ERROR CELL_OF_COMPOSED
 #define CELL_OF_FUNCTION(function) text_cell((function) ? (function)->name : NULL)
 #define CELL_OF_LOCK(lock) text_cell((lock) ? names_lock(names, lock) : NULL)
-#define CELL_OF_STACK(stack) text_cell((stack) ? column_stack_text(names, stack, true) : NULL)
-#define CELL_OF_PATH(path) text_cell((path) ? path_text(names, path) : NULL)
+#define CELL_OF_STACK CELL_OF_COMPOSED
+#define CELL_OF_PATH CELL_OF_COMPOSED
 
 uint64_t column_figure(const struct row *row, enum column_id id)
 {
@@ -139,73 +169,4 @@ bool columns_lack_subject(const struct report *report, const struct row *row)
     has |= (IS_SUBJECT & (traits)) && row->key.field;
 #include "common/query/dimensions.def"
     return asked && !has;
-}
-
-/* A row with what orders it, so that sorting need not visit the rows. */
-struct keyed_row {
-    struct row *row;
-    struct cell cell;
-    uint64_t total_ns, calls; /* these break ties */
-};
-
-static bool precedes(const void *a, const void *b, const void *context)
-{
-    const struct column *column = context;
-    const struct keyed_row *left = a, *right = b;
-    if (left->cell.is_null != right->cell.is_null)
-        return right->cell.is_null;
-    int order = left->cell.text ? strverscmp(left->cell.text, right->cell.text) : 0;
-    if (order)
-        return order < 0;
-    if (left->cell.number != right->cell.number)
-        return (left->cell.number < right->cell.number) == !!(column->traits & IS_KEY);
-    if (left->total_ns != right->total_ns)
-        return left->total_ns > right->total_ns;
-    return left->calls > right->calls;
-}
-
-/* The leading rows so far. They are sorted only when there are twice as many as are wanted. */
-struct leaders {
-    struct list keyed, spare;
-    const struct keyed_row *last; /* of the wanted ones, as of the latest sorting */
-    size_t losers;                /* which are at the start of the report's rows */
-};
-
-static void thin_out(struct leaders *leaders, struct report *report, enum column_id id,
-                     size_t wanted)
-{
-    list_sort(&leaders->keyed, report->pool, precedes, &columns[id]);
-    while (leaders->keyed.count > wanted) {
-        struct keyed_row *loser = leaders->keyed.items[--leaders->keyed.count];
-        report->table.rows.entries.items[leaders->losers++] = loser->row;
-        list_add(&leaders->spare, report->pool, loser);
-    }
-    leaders->last = leaders->keyed.items[wanted - 1];
-}
-
-void columns_sort(struct report *report, enum column_id id, size_t first)
-{
-    struct list *rows = &report->table.rows.entries;
-    size_t wanted = first && first < rows->count ? first : rows->count;
-    if (!wanted)
-        return;
-    struct leaders leaders = {0};
-    LIST_EACH (struct row, row, rows) {
-        struct keyed_row keyed = {row, column_cell(report, row, id), row->counts.total_ns,
-                                  row->counts.calls};
-        if (leaders.last && !precedes(&keyed, leaders.last, &columns[id])) {
-            rows->items[leaders.losers++] = row;
-            continue;
-        }
-        struct keyed_row *item = leaders.spare.count ? leaders.spare.items[--leaders.spare.count]
-                                                     : pool_take(report->pool, sizeof *item);
-        *item = keyed;
-        list_add(&leaders.keyed, report->pool, item);
-        if (leaders.keyed.count == 2 * wanted)
-            thin_out(&leaders, report, id, wanted);
-    }
-    thin_out(&leaders, report, id, wanted);
-    memmove(rows->items + wanted, rows->items, leaders.losers * sizeof *rows->items);
-    for (size_t i = 0; i < wanted; i++)
-        rows->items[i] = ((struct keyed_row *)leaders.keyed.items[i])->row;
 }

@@ -96,6 +96,15 @@ static inline bool columns_have_cpu(const struct report_request *request)
 }
 
 bool column_is_present(const struct report *report, enum column_id id);
+
+struct column_list {
+    enum column_id ids[COLUMN_IDS];
+    size_t count;
+};
+
+/* Those that are present, in the order of JSON and CSV. */
+struct column_list columns_present(const struct report *report);
+
 struct cell column_cell(struct report *report, const struct row *row, enum column_id id);
 
 /* The number in a column that is no key. */
@@ -117,9 +126,5 @@ const char *column_stack_text(struct names *names, const struct stack *stack, bo
 
 /* Whether the request asks for keys with IS_SUBJECT, and the row has none of them. */
 bool columns_lack_subject(const struct report *report, const struct row *row);
-
-/* Orders the report's rows: figures from the largest, keys from the smallest. If `first` is not 0,
- * only so many are in order, and the others follow in any. */
-void columns_sort(struct report *report, enum column_id id, size_t first);
 
 #endif

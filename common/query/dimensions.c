@@ -62,3 +62,33 @@ void dimensions_narrow(struct row_key *key, unsigned by, const struct row_key *f
 #define KEY(id, field, type, name, dimensions, ...) HIDDEN_KEY(field, type, dimensions, )
 #include "common/query/dimensions.def"
 }
+
+void dimensions_mask(struct row_key *mask, unsigned by)
+{
+    memset(mask, 0, sizeof *mask);
+#define HIDDEN_KEY(field, type, dimensions, value)                                                 \
+    memset(&mask->field, wants(by, dimensions) ? UINT8_MAX : 0, sizeof(type));
+#define KEY(id, field, type, name, dimensions, ...) HIDDEN_KEY(field, KEY_TYPE_##type, dimensions, )
+#include "common/query/dimensions.def"
+}
+
+void key_shape_of_mask(struct key_shape *shape, const struct row_key *mask)
+{
+    shape->count = 0;
+    for (size_t offset = 0; offset < sizeof *mask; offset += sizeof(uint64_t)) {
+        uint64_t bits = key_word_of(mask, (struct key_word){offset, UINT64_MAX});
+        if (bits)
+            shape->words[shape->count++] = (struct key_word){offset, bits};
+    }
+}
+
+void key_shape_narrow(const struct key_shape *shape, struct row_key *key,
+                      const struct row_key *finer)
+{
+    clear(key);
+    for (const struct key_word *word = shape->words; word != shape->words + shape->count; word++) {
+        uint64_t bits = key_word_of(key, (struct key_word){word->offset, ~word->mask}) |
+                        key_word_of(finer, *word);
+        memcpy((char *)key + word->offset, &bits, sizeof bits);
+    }
+}

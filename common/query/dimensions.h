@@ -38,4 +38,50 @@ void dimensions_key_of(struct row_key *key, unsigned by, struct names *names,
                        const struct call *call);
 void dimensions_narrow(struct row_key *key, unsigned by, const struct row_key *finer);
 
+/* Sets all bits in the fields of the dimensions in `by`, and none elsewhere. */
+void dimensions_mask(struct row_key *mask, unsigned by);
+
+enum { KEY_WORDS = sizeof(struct row_key) / sizeof(uint64_t) };
+
+/* A key is long, and most of it is zero in any one table. These are the words that a table fills.
+ * The functions below look only at those, and so take keys that are finer than the table. */
+struct key_shape {
+    size_t count;
+    struct key_word {
+        size_t offset;
+        uint64_t mask;
+    } words[KEY_WORDS];
+};
+
+void key_shape_of_mask(struct key_shape *shape, const struct row_key *mask);
+
+/* As dimensions_narrow(). */
+void key_shape_narrow(const struct key_shape *shape, struct row_key *key,
+                      const struct row_key *finer);
+
+static inline uint64_t key_word_of(const struct row_key *key, struct key_word word)
+{
+    uint64_t bits;
+    memcpy(&bits, (const char *)key + word.offset, sizeof bits);
+    return bits & word.mask;
+}
+
+/* Its upper bits are the good ones. */
+static inline uint64_t key_shape_hash(const struct key_shape *shape, const struct row_key *key)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < shape->count; i++)
+        hash = ((hash << 32 | hash >> 32) + key_word_of(key, shape->words[i])) * 0x9e3779b97f4a7c15;
+    return hash;
+}
+
+static inline bool key_shape_equal(const struct key_shape *shape, const struct row_key *a,
+                                   const struct row_key *b)
+{
+    uint64_t difference = 0;
+    for (size_t i = 0; i < shape->count; i++)
+        difference |= key_word_of(a, shape->words[i]) ^ key_word_of(b, shape->words[i]);
+    return !difference;
+}
+
 #endif

@@ -54,4 +54,5 @@ command_query_sources = files(
   'where.c',
   'kinds.c',
 )
+subdir('answer')
 subdir('compare')

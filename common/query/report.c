@@ -11,7 +11,6 @@ void report_start(struct report *report, struct pool *pool, const struct report_
         .names = {.pool = pool},
         .table = {.by = request->by,
                   .rolls_up = request->rolls_up,
-                  .unsorted = request->unsorted,
                   .ranks = true,
                   .histograms = true},
         .overview = {.by = BY_GROUP, .histograms = true},

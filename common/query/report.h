@@ -116,7 +116,6 @@ struct report_request {
     const char *skip; /* likewise for those to leave out; may be NULL */
     const struct call_filter *filter; /* likewise; may be NULL */
     bool rolls_up;                    /* report.table has all functions together: see rows.h */
-    bool unsorted;                    /* the caller orders report.table itself */
     bool many;                        /* more than one profile will be added */
     /* Optional. Events come thread by thread, each thread's in the order in which they ended. */
     report_on_event *on_event;
@@ -141,28 +140,37 @@ struct site_calls {
     uint64_t calls;
 };
 
+/* Likewise from all places of one name, in the rows that a question asks for. */
+struct named_site_calls {
+    const struct function *function;
+    const char *site; /* NULL for all names */
+    uint64_t calls;
+};
+
 struct report {
     struct report_request request;
     struct pool *pool;
     struct names names;
 
-    struct table table;     /* by request.by; once finished, longest total first */
-    struct table overview;  /* by group */
-    struct table evidence;  /* by group, file, lock and error */
-    struct table subjects;  /* by group, file and lock */
-    struct table functions; /* by nothing; only frames have histograms */
-    struct map site_calls;  /* struct site_calls, with WANT_OVERVIEW */
-    struct map groups;      /* struct thread_group, busiest first */
-    struct list threads;    /* struct thread */
-    struct list slowest;    /* struct slow_call: working calls, slowest first */
-    struct list slow_waits; /* likewise for idle waits and annotations */
-    struct list unfinished; /* struct open_call, by thread, outermost first */
-    struct list deadlocks;  /* struct deadlock */
-    struct list findings;   /* struct finding, weightiest first */
+    struct table table;          /* by request.by; read it with table_row() or TABLE_EACH */
+    struct table overview;       /* by group */
+    struct table evidence;       /* by group, file, lock and error */
+    struct table subjects;       /* by group, file and lock */
+    struct table functions;      /* by nothing; only frames have histograms */
+    struct map site_calls;       /* struct site_calls, with WANT_OVERVIEW */
+    struct map named_site_calls; /* see answer/choice.h */
+    struct map groups;           /* struct thread_group, busiest first */
+    struct list threads;         /* struct thread */
+    struct list slowest;         /* struct slow_call: working calls, slowest first */
+    struct list slow_waits;      /* likewise for idle waits and annotations */
+    struct list unfinished;      /* struct open_call, by thread, outermost first */
+    struct list deadlocks;       /* struct deadlock */
+    struct list findings;        /* struct finding, weightiest first */
     struct list slow_frames;
     struct list stalls; /* struct slow_call, for the findings */
     struct holdings holdings;
     struct map code_frames, code_functions, stand_ins; /* for read/cpu/code.c */
+    struct map key_texts;                              /* for columns.c */
     struct map verdicts;                               /* for request.filter */
     struct map code_uses, worker_pools, beneath;       /* for the modules of overview/ */
     struct map gaps;                                   /* struct gap */

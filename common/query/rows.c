@@ -75,8 +75,9 @@ static void add_to_table(struct report *report, struct table *table, const struc
     struct row *row = add_counts(report, table, batch);
     if (!row)
         return;
+    struct pool *pool = table->store ? table->store->pool : report->pool;
     for (size_t i = 0; with_bins && i < batch->bin_count; i++)
-        row_add_bin(row, report->pool, batch->bins[i].ns, batch->bins[i].count);
+        row_add_bin(row, pool, batch->bins[i].ns, batch->bins[i].count);
     if (row->last_thread != thread->serial) {
         row->last_thread = thread->serial;
         row->threads += thread->count;

@@ -8,6 +8,8 @@
 /* Rounding to this many bits adds under 0.8% to the profile's own 3.2%. */
 enum { BIN_BITS = 7 };
 
+_Static_assert((64 - BIN_BITS + 2) << (BIN_BITS - 1) <= ROW_MOST_BINS, "room for every bin");
+
 /* Fewer additions do not repay the memory of a shortcut. */
 enum { MANY_ADDITIONS = 2048 };
 
@@ -83,7 +85,8 @@ static void add_to_rank(struct table *table, struct pool *pool, struct row *row,
 struct row *table_add(struct table *table, struct pool *pool, const struct row_key *key,
                       const struct counts *counts, enum recursion recursion)
 {
-    struct row *row = get_recent_row(table, pool, key);
+    struct row *row =
+        table->store ? table->store->open(table->store, key) : get_recent_row(table, pool, key);
     if (!row)
         return NULL;
     if (counts->sample_serial && counts->sample_serial == row->last_sample)
@@ -205,8 +208,7 @@ static void finish_spread(struct rank_spread *spread, size_t seen, size_t rank_c
     spread->mean = mean_of(spread->sum, seen < rank_count ? rank_count : seen);
 }
 
-/* The outermost of some recursive calls may be in another row, or still open. */
-static void cover_self_time(struct counts *counts)
+void counts_cover_self_time(struct counts *counts)
 {
     if (counts->total_ns >= counts->self_ns)
         return;
@@ -216,12 +218,18 @@ static void cover_self_time(struct counts *counts)
 
 void table_finish(struct table *table, struct pool *pool, size_t rank_count)
 {
-    LIST_EACH (struct row, row, &table->rows.entries) {
-        cover_self_time(&row->counts);
-        if (row->ranks)
-            finish_spread(&row->ranks->total_ns, row->ranks->seen, rank_count);
+    if (table->store)
+        table->store->close(table->store);
+    LIST_EACH (void, item, &table->rows.entries) {
+        if (!table_item_is_packed(item))
+            counts_cover_self_time(&((struct row *)item)->counts);
     }
-    if (!table->unsorted)
+    for (size_t i = 0; rank_count && i < table->rows.entries.count; i++) {
+        struct row_ranks *ranks = table_row(table, i)->ranks;
+        if (ranks)
+            finish_spread(&ranks->total_ns, ranks->seen, rank_count);
+    }
+    if (!table->store)
         list_sort(&table->rows.entries, pool, takes_longer, NULL);
 }
 

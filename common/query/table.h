@@ -55,18 +55,59 @@ struct row {
     void *user; /* for the caller */
 };
 
+/* No histogram has more. */
+enum { ROW_MOST_BINS = 4096 };
+
+/* Where the command keeps a table that may be very large: see answer/row_store.h. */
+struct row_store {
+    struct pool *pool; /* for the bins of the open row */
+    /* Finds or adds a row, which may be changed until the next call of any of these. */
+    struct row *(*open)(struct row_store *store, const struct row_key *key);
+    void (*close)(struct row_store *store);
+    const struct row *(*unpack)(struct row_store *store, void *item);
+    /* Optional: told of all of a profile's lanes, and then of each that has been read. */
+    void (*expect_lane)(struct row_store *store, int32_t pid, int32_t tid);
+    void (*end_lane)(struct row_store *store, int32_t pid, int32_t tid);
+};
+
 struct table {
-    unsigned by;     /* enum dimension */
-    bool rolls_up;   /* whether all functions share a row; rows_add() sees to that */
-    bool unsorted;   /* whether table_finish() leaves the order to the caller */
-    bool histograms; /* whether rows get bins */
-    bool ranks;      /* whether rows get their spread over ranks */
-    size_t limit;    /* if not 0: past this many rows, further files and locks go unnamed */
-    struct map rows; /* rows.entries lists struct row */
+    unsigned by;             /* enum dimension */
+    bool rolls_up;           /* whether all functions share a row; rows_add() sees to that */
+    bool histograms;         /* whether rows get bins */
+    bool ranks;              /* whether rows get their spread over ranks */
+    size_t limit;            /* if not 0: past this many rows, further files and locks go unnamed */
+    struct map rows;         /* rows.entries lists struct row; with a store, use table_row() */
+    struct row_store *store; /* may be NULL */
+    size_t omitted;          /* rows that came after those that were asked for */
     struct list pending;
     size_t additions;
     struct recent_rows *recent; /* NULL until there have been many additions */
 };
+
+static inline bool table_item_is_packed(const void *item)
+{
+    return (uintptr_t)item & 1;
+}
+
+/* A row of a finished table. With a store, it may last only until the next is asked for. */
+static inline const struct row *table_row(const struct table *table, size_t index)
+{
+    enum { AHEAD = 8 };
+    void **items = table->rows.entries.items;
+    if (!table_item_is_packed(items[index]))
+        return items[index];
+    /* Sorted rows lie anywhere. */
+    if (index + AHEAD < table->rows.entries.count) {
+        __builtin_prefetch(items[index + AHEAD]);
+        __builtin_prefetch((char *)items[index + AHEAD] + 64);
+    }
+    return table->store->unpack(table->store, items[index]);
+}
+
+/* Declares `row` for each of them in turn. `break` leaves only the present row. */
+#define TABLE_EACH(row, table)                                                                     \
+    for (size_t row##_at = 0; row##_at < (table)->rows.entries.count; row##_at++)                  \
+        for (const struct row *row = table_row(table, row##_at); row; row = NULL)
 
 /* The duration that `permille` thousandths of the timed calls did not exceed; 0 without any. */
 uint64_t row_percentile(const struct row *row, unsigned permille);
@@ -96,7 +137,12 @@ static inline uint64_t counts_total_by(const struct counts *counts, unsigned by,
 
 void counts_add(struct counts *sum, const struct counts *part);
 
-/* The row that calls with this key belong to, or NULL. The key may be finer than the table. */
+/* For a finished row: the outermost of some recursive calls may be in another row, or still open.
+ */
+void counts_cover_self_time(struct counts *counts);
+
+/* The row that calls with this key belong to, or NULL. The key may be finer than the table, which
+ * has no store. */
 struct row *table_lookup(const struct table *table, const struct row_key *key);
 
 /* Adds calls, whose key is likewise, and returns their row. */
@@ -111,7 +157,8 @@ void table_end_rank(struct table *table, int32_t rank);
 /* Fills an empty table from a finer one, without histograms, and sorts it. */
 void table_regroup(struct table *table, struct pool *pool, const struct table *finer);
 
-/* Sorts by total time. A row that some of the ranks lack gets a minimum of 0. */
+/* Sorts by total time, unless a store will. A row that some of the ranks lack gets a minimum of 0.
+ */
 void table_finish(struct table *table, struct pool *pool, size_t rank_count);
 
 #endif

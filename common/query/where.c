@@ -154,16 +154,3 @@ bool where_keeps_row(struct report *report, const struct row *row)
     }
     return true;
 }
-
-void where_drop_rows(struct report *report)
-{
-    if (!report->request.filter)
-        return;
-    struct list *rows = &report->table.rows.entries;
-    size_t kept = 0;
-    LIST_EACH (struct row, row, rows) {
-        if (where_keeps_row(report, row))
-            rows->items[kept++] = row;
-    }
-    rows->count = kept;
-}

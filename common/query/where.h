@@ -41,7 +41,4 @@ const char *where_missing_figure(const struct report_request *request);
 /* Whether the figures of a finished report's row meet the conditions. */
 bool where_keeps_row(struct report *report, const struct row *row);
 
-/* Drops the rows whose figures do not. */
-void where_drop_rows(struct report *report);
-
 #endif

@@ -13,12 +13,6 @@ enum { LEAST_CALLS = 100, LEAST_UNASKED_CALLS = 10000, OTHERS_DIVISOR = 4 };
 
 enum { LONGEST_NAME = 1024, WIDEST_LINE = 100 };
 
-struct call_sum {
-    const struct function *function;
-    const char *site; /* NULL for all of them */
-    uint64_t calls;
-};
-
 /* "write" for xwrite, safe_write and File::Write, but not for "overwrite". */
 static bool ends_in_word(const char *name, const char *word)
 {
@@ -62,14 +56,14 @@ static bool is_named_after(const char *name, const struct function *function)
     return ends_in_word(site, last_word ? last_word + 1 : function->name);
 }
 
-static struct call_sum *sum_of(struct map *sums, struct report *report,
-                               const struct function *function, const char *site)
+static struct named_site_calls *sum_of(struct map *sums, struct report *report,
+                                       const struct function *function)
 {
-    struct call_sum key = {function, site, 0};
-    return map_get(sums, report->pool, &key, offsetof(struct call_sum, calls), sizeof key);
+    struct named_site_calls key = {function, NULL, 0};
+    return map_get(sums, report->pool, &key, offsetof(struct named_site_calls, calls), sizeof key);
 }
 
-static void print(const struct call_sum *wrapper, uint64_t all_calls, struct text *out)
+static void print(const struct named_site_calls *wrapper, uint64_t all_calls, struct text *out)
 {
     TEXT_LOCAL(glob, LONGEST_NAME);
     add_glob(&glob, wrapper->site);
@@ -100,7 +94,7 @@ static bool is_nearly_all(uint64_t calls, uint64_t all_calls)
 
 void wrapper_hint_advise(struct report *report, struct text *out)
 {
-    struct call_sum best = {.calls = LEAST_UNASKED_CALLS};
+    struct named_site_calls best = {.calls = LEAST_UNASKED_CALLS};
     uint64_t all_calls = 0;
     LIST_EACH (const struct site_calls, one, &report->site_calls.entries) {
         if (!one->site || one->calls < best.calls)
@@ -112,7 +106,7 @@ void wrapper_hint_advise(struct report *report, struct text *out)
             continue;
         const char *name = names_resolve(&report->names, one->site)->name;
         if (name && is_named_after(name, one->function)) {
-            best = (struct call_sum){one->function, name, one->calls};
+            best = (struct named_site_calls){one->function, name, one->calls};
             all_calls = all->calls;
         }
     }
@@ -123,19 +117,16 @@ void wrapper_hint_advise(struct report *report, struct text *out)
 void wrapper_hint_print(struct report *report, struct text *out)
 {
     struct map sums = {0};
-    LIST_EACH (const struct row, row, &report->table.rows.entries) {
-        if (!row->key.function || !row->key.site || function_is_annotation(row->key.function))
-            continue;
-        sum_of(&sums, report, row->key.function, NULL)->calls += row->counts.calls;
-        sum_of(&sums, report, row->key.function, row->key.site)->calls += row->counts.calls;
-    }
-    const struct call_sum *best = NULL;
-    LIST_EACH (const struct call_sum, sum, &sums.entries) {
-        uint64_t all_calls = sum_of(&sums, report, sum->function, NULL)->calls;
-        if (sum->site && sum->calls >= LEAST_CALLS && (!best || sum->calls > best->calls) &&
-            is_nearly_all(sum->calls, all_calls) && is_named_after(sum->site, sum->function))
+    LIST_EACH (const struct named_site_calls, sum, &report->named_site_calls.entries)
+        sum_of(&sums, report, sum->function)->calls += sum->calls;
+    const struct named_site_calls *best = NULL;
+    LIST_EACH (const struct named_site_calls, sum, &report->named_site_calls.entries) {
+        uint64_t all_calls = sum_of(&sums, report, sum->function)->calls;
+        if (!function_is_annotation(sum->function) && sum->calls >= LEAST_CALLS &&
+            (!best || sum->calls > best->calls) && is_nearly_all(sum->calls, all_calls) &&
+            is_named_after(sum->site, sum->function))
             best = sum;
     }
     if (best)
-        print(best, sum_of(&sums, report, best->function, NULL)->calls, out);
+        print(best, sum_of(&sums, report, best->function)->calls, out);
 }

@@ -97,7 +97,8 @@ static void make_workload(struct workload *work)
         make_call(work, &work->threads[work->count * THREADS / CALLS], NULL);
 }
 
-static struct report *ask_for(struct workload *work, struct report_request request, size_t calls)
+static inline struct report *ask_for(struct workload *work, struct report_request request,
+                                     size_t calls)
 {
     request.want = WANT_ROWS;
     struct report *report = pool_take(&work->pool, sizeof *report);

@@ -108,23 +108,6 @@ static void check_filters(struct workload *work, unsigned by)
     CHECK(add_up(&truth, &found));
 }
 
-static void check_first_rows_are_those_of_a_whole_sort(struct workload *work, unsigned by)
-{
-    enum column_id id = (enum column_id[]){COLUMN_CALLS, COLUMN_FILE, COLUMN_PID}[below(3)];
-    struct report *whole = ask_for(work, (struct report_request){.by = by}, CALLS);
-    struct report *part = ask_for(work, (struct report_request){.by = by}, CALLS);
-    size_t first = 1 + below(20);
-    columns_sort(whole, id, 0);
-    columns_sort(part, id, first);
-    struct counts all = sum_of(whole), kept = sum_of(part);
-    CHECK(add_up(&all, &kept));
-    for (size_t i = 0; i < first && i < whole->table.rows.entries.count; i++) {
-        const struct row *a = whole->table.rows.entries.items[i];
-        const struct row *b = part->table.rows.entries.items[i];
-        CHECK(add_up(&a->counts, &b->counts));
-    }
-}
-
 int main(void)
 {
     static struct workload work;
@@ -138,7 +121,6 @@ int main(void)
         check_roll_up(&work, (struct report_request){.by = by});
         work.functions[0].selected = true;
         check_filters(&work, by);
-        check_first_rows_are_those_of_a_whole_sort(&work, by);
     }
     return 0;
 }

@@ -4,7 +4,7 @@
 void branches_start(struct branches *branches, struct report *report)
 {
     *branches = (struct branches){.report = report};
-    LIST_EACH (const struct row, row, &report->table.rows.entries) {
+    TABLE_EACH (row, &report->table) {
         for (const struct path *path = row->key.path ? row->key.path->parent : NULL;
              path && !map_find(&branches->callers, &path, sizeof path); path = path->parent)
             map_get(&branches->callers, report->pool, &path, sizeof path, sizeof path);

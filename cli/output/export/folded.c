@@ -42,7 +42,7 @@ static void add_rows(struct branches *branches)
 {
     struct frame_keys outer = frame_keys_between(branches->report, -COLUMN_IDS, -1);
     struct frame_keys inner = frame_keys_between(branches->report, 1, COLUMN_IDS);
-    LIST_EACH (const struct row, row, &branches->report->table.rows.entries) {
+    TABLE_EACH (row, &branches->report->table) {
         struct branch *branch = add_keys(branches, &branches->root, row, &outer);
         branch = add_keys(branches, branches_call(branches, branch, row), row, &inner);
         counts_add(&branch->counts, &row->counts);

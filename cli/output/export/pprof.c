@@ -210,7 +210,7 @@ bool export_pprof(const struct export_job *job)
         branches_start(&branches, report);
         branches.has_lines = true;
         write_header(&writer, job->measure);
-        LIST_EACH (const struct row, row, &report->table.rows.entries)
+        TABLE_EACH (row, &report->table)
             write_sample(&writer, row, branches_call(&branches, &branches.root, row));
         write_comments(&writer);
         compress_bytes(&writer, NULL, 0, Z_FINISH);

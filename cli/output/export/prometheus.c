@@ -1,5 +1,6 @@
 #include "cli/output/export/prometheus.h"
 
+#include "common/query/answer/order.h"
 #include "common/query/figures.h"
 #include "common/query/kinds.h"
 
@@ -193,8 +194,8 @@ bool export_prometheus(const struct export_job *job)
     if (!report)
         return false;
     struct page page = {job->out, report, .run_labels = run_labels(report, job->path)};
-    columns_sort(report, kind_has_times(report) ? kind_of(report)->sort : COLUMN_CALLS, 0);
-    LIST_EACH (const struct row, row, &report->table.rows.entries)
+    order_rows(report, kind_has_times(report) ? kind_of(report)->sort : COLUMN_CALLS, report->pool);
+    TABLE_EACH (row, &report->table)
         add_row(&page, row);
     print_run(&page);
     for (size_t i = 0; page.series.entries.count && i < sizeof metrics / sizeof *metrics; i++) {

@@ -44,7 +44,7 @@ static const char *gap_effect(const struct report *report, const struct gate *ga
 
 static bool has_partial_rows(const struct report *report)
 {
-    LIST_EACH (const struct row, row, &report->table.rows.entries) {
+    TABLE_EACH (row, &report->table) {
         if (row->counts.is_partial)
             return true;
     }
@@ -98,7 +98,7 @@ static bool sees_less(const struct report *report, const struct runs *old)
 static bool has_wanted_row(const struct runs *runs)
 {
     for (size_t i = 0; i < runs->count; i++) {
-        LIST_EACH (const struct row, row, &runs->reports[i]->table.rows.entries) {
+        TABLE_EACH (row, &runs->reports[i]->table) {
             if (where_keeps_row(runs->reports[i], row))
                 return true;
         }

@@ -73,7 +73,7 @@ static const char *key_of(struct matcher *matcher, struct report *report, const 
 
 static void note_file_names(struct matcher *matcher, enum side side, const struct report *report)
 {
-    LIST_EACH (const struct row, row, &report->table.rows.entries) {
+    TABLE_EACH (row, &report->table) {
         if (row->key.file || row->key.folder)
             temporary_note(&matcher->temporary, side, row->key.file ?: row->key.folder);
         if (row->key.file && row->key.folder)
@@ -102,7 +102,7 @@ static void add_run(struct matcher *matcher, enum side side, size_t run)
     struct report *report = matcher->sides[side].reports[run];
     if (matcher->matching == ACROSS_RUNS)
         matcher->renames = renames_find(report, matcher->sides[AFTER].reports[0]);
-    LIST_EACH (const struct row, row, &report->table.rows.entries) {
+    TABLE_EACH (row, &report->table) {
         struct pair *pair = pair_of(matcher, report, row);
         struct row *sum = pair->of_runs[side] ? &pair->of_runs[side][run] : &pair->rows[side];
         pair->is_wanted |= where_keeps_row(report, row);

@@ -28,7 +28,7 @@ static struct map binaries_of(const struct report *report, struct names *names)
     note(&all, names, report->program)->is_command = true;
     LIST_EACH (const struct module, module, &report->names.modules.entries)
         note(&all, names, module->name)->module = module;
-    LIST_EACH (const struct row, row, &report->table.rows.entries) {
+    TABLE_EACH (row, &report->table) {
         if (row->key.program)
             note(&all, names, row->key.program);
     }

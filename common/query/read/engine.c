@@ -99,6 +99,7 @@ void engine_add(struct report *report, struct reader *reader, const char *path)
     pieces_choose_span(&scan);
     pauses_add_profile(&scan);
     readers_find_sections(&scan);
+    readers_announce_lanes(&scan);
     bool crowded = threads_are_crowded(&scan);
     for (size_t i = 0; i < scan.processes.count; i++) {
         struct process *process = scan.processes.items[i];
@@ -122,9 +123,10 @@ void engine_finish(struct report *report)
     table_finish(&report->overview, report->pool, ranks);
     table_finish(&report->functions, report->pool, ranks);
     table_regroup(&report->subjects, report->pool, &report->evidence);
-    LIST_EACH (const struct row, row, &report->table.rows.entries) {
-        if (row->key.lock)
-            names_lock(&report->names, row->key.lock);
+    for (size_t i = 0; report->table.by & BY_LOCK && i < report->table.rows.entries.count; i++) {
+        struct lock *lock = table_row(&report->table, i)->key.lock;
+        if (lock)
+            names_lock(&report->names, lock);
     }
     threads_finish_groups(report);
     ranks_find_straggler(report);

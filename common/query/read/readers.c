@@ -71,13 +71,28 @@ void readers_find_sections(struct scan *scan)
     }
 }
 
+void readers_announce_lanes(struct scan *scan)
+{
+    struct row_store *store = scan->report->table.store;
+    if (!store || !store->expect_lane)
+        return;
+    LIST_EACH (const struct process, process, &scan->processes) {
+        LIST_EACH (const struct lane, lane, &process->lanes)
+            store->expect_lane(store, process->entry->pid, lane->entry->tid);
+    }
+}
+
 void readers_add_process(struct scan *scan, struct process *process)
 {
+    struct row_store *store = scan->report->table.store;
     LIST_EACH (struct lane, lane, &process->lanes) {
         for (size_t i = 0; i < READERS; i++) {
             if (readers[i].add_lane && applies(scan, &readers[i]))
                 readers[i].add_lane(scan, lane);
         }
+        /* A rank's rows get their spread only at the end. */
+        if (store && store->end_lane && process->rank < 0)
+            store->end_lane(store, lane->thread->pid, lane->thread->tid);
     }
     for (size_t i = 0; i < READERS; i++) {
         if (readers[i].add_process && applies(scan, &readers[i]))

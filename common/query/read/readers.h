@@ -13,4 +13,8 @@ void readers_add_process(struct scan *scan, struct process *process);
 /* After all the processes. */
 void readers_add_profile(struct scan *scan);
 
+/* Tells the table's store which threads are to come, so that it can tell which rows are finished.
+ */
+void readers_announce_lanes(struct scan *scan);
+
 #endif
