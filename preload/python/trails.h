@@ -36,13 +36,8 @@ struct python_notes {
 /* The trails must be of the present age. */
 INLINE bool python_trail_holds(const struct python_trail *trail, uintptr_t state)
 {
-    if (UNLIKELY(trail->state != state))
-        return false;
-    const struct trail_word *word = trail->words;
-#pragma GCC unroll 4
-    while (LIKELY(*word->address == word->value))
-        word++;
-    return word->address == &trail->state;
+    return LIKELY(trail->state == state) &&
+           trail_first_change(trail->words)->address == &trail->state;
 }
 
 /* Makes `latest` a trail that holds, or returns false. Here and below, `frames` has just begun. */

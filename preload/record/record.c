@@ -373,12 +373,12 @@ static bool names_file(const struct probe_call *call)
 }
 
 /* A compiler calls from thousands of places, and the side stack's system calls would be a good part
- * of each record's price. Only naming a module or a line of Python needs that much stack. */
+ * of each record's price. Only naming a module needs that much stack. */
 INLINE profile_ref make_where_it_fits(struct lane *lane, profile_ref context,
                                       const struct probe_call *call)
 {
     bool has_lock = call->subject > PROBE_FOLDED && !names_file(call);
-    bool is_light = op_is_listed(call->op) && !has_lock && !python_running &&
+    bool is_light = op_is_listed(call->op) && (!has_lock || site_is_named(call->subject)) &&
                     (lent_site(lane, context) || !call->site || call->through.key ||
                      site_is_named(arch_real_site(call->site)));
     return is_light ? make(lane, context, call, 0) : ON_SIDE_STACK(make, lane, context, call, 0);

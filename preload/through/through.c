@@ -9,57 +9,10 @@
 #include "preload/sys/hash.h"
 #include "preload/sys/side_stack.h"
 #include "preload/through/ownership.h"
-#include "preload/through/steps.h"
+#include "preload/through/shortcut.h"
+#include "preload/through/walk.h"
 
-enum { MOST_STEPS = 128, MOST_OWN_STEPS = 32, LARGEST_FRAME_BYTES = 1 << 20 };
-
-/* It makes no call and learns nothing, so that it lives in registers. */
-struct walk {
-    struct step *step; /* step_none if `code` has none yet */
-    enum step_kind kind;
-    uintptr_t code, stack, frame; /* the frame pointer is 0 while unknown */
-};
-
-INLINE void arrive(struct walk *walk, struct step *step)
-{
-    walk->step = step ?: &step_none;
-    walk->kind = step_kind(walk->step);
-}
-
-INLINE uintptr_t cfa_of(const struct walk *walk)
-{
-    return (walk->kind == STEP_FRAMED ? walk->frame : walk->stack) +
-           (uintptr_t)walk->step->cfa_offset;
-}
-
-INLINE void restore_frame_pointer(struct walk *walk, uintptr_t cfa)
-{
-    if (walk->step->frame_offset)
-        walk->frame = *(const uintptr_t *)(cfa + (uintptr_t)walk->step->frame_offset);
-}
-
-/* Moves from a STEP_FIXED or STEP_FRAMED to its caller, or returns false. Guessing the caller lets
- * the processor go on without waiting for the stack's word or for a search. */
-INLINE bool advance(struct walk *walk)
-{
-    struct step *step = walk->step;
-    uintptr_t cfa = cfa_of(walk);
-    if (walk->kind == STEP_FRAMED && UNLIKELY(cfa - walk->stack - 1 >= LARGEST_FRAME_BYTES))
-        return false;
-    walk->code = arch_code_address(*(void **)(cfa + (uintptr_t)step->code_offset));
-    restore_frame_pointer(walk, cfa);
-    walk->stack = cfa;
-    /* The acquire and the release pair with each other, in different threads. */
-    struct step *usual = __atomic_load_n(&step->usual_caller, __ATOMIC_ACQUIRE), *caller = usual;
-    if (UNLIKELY(usual->code != walk->code)) {
-        caller = step_find(walk->code) ?: &step_none;
-        if (usual == &step_none)
-            __atomic_store_n(&step->usual_caller, caller, __ATOMIC_RELEASE);
-    }
-    walk->step = caller;
-    walk->kind = step_kind(caller);
-    return true;
-}
+enum { MOST_STEPS = 128, MOST_OWN_STEPS = 32 };
 
 /* Learns a step and its callers. */
 static void learn_from(uintptr_t code, uintptr_t stack, uintptr_t frame)
@@ -131,37 +84,61 @@ INLINE bool lacks_frame_pointer(const struct walk *walk)
     return walk->kind == STEP_FRAMED && !walk->frame;
 }
 
-/* In Python, one return address stands for many lines, so even the user's gets a key. */
-static NOINLINE uint64_t add_python_line(uint64_t key)
-{
-    struct python_caller caller = python_caller();
-    uint64_t salt = hash_word(0, (uint64_t)caller.via << 32 | caller.site);
-    return (key + (salt << STEP_SALT_SHIFT)) | 1ULL << 63;
-}
+static NOINLINE uint64_t walk_known(uintptr_t site, uintptr_t position, uintptr_t frame);
 
-INLINE uint64_t whole_key(uint64_t key)
+INLINE uint64_t find_known_natively(uintptr_t site, uintptr_t position, uintptr_t frame)
 {
-    return UNLIKELY(python_running) && key ? add_python_line(key) : key;
+    return shortcut_key(site, position, frame) ?: walk_known(site, position, frame);
 }
 
 static NOINLINE uint64_t find_known_with_frame_pointer(uintptr_t site, uintptr_t position)
 {
     uintptr_t frame = frame_pointer_at(position);
-    return frame ? through_find_known(site, position, frame) : 0;
+    return frame ? find_known_natively(site, position, frame) : 0;
 }
 
-uint64_t through_find_known(uintptr_t site, uintptr_t position, uintptr_t frame)
+/* In Python, one return address stands for many lines, so even the user's gets a key. */
+static NOINLINE uint64_t walk_known(uintptr_t site, uintptr_t position, uintptr_t frame)
 {
     struct walk walk = {.stack = position, .frame = frame};
     arrive(&walk, step_find(site));
     if (UNLIKELY(walk.kind == STEP_USER))
-        return python_running ? add_python_line(walk.step->first_salt) : 0;
+        return python_running ? walk.step->first_salt | 1ULL << 63 : 0;
     uint64_t key = walk_to_user(&walk);
     if (LIKELY(walk.kind == STEP_USER))
-        return whole_key(key);
+        return UNLIKELY(shortcut_is_due()) ? shortcut_make(site, position, frame, key) : key;
     if (!frame && lacks_frame_pointer(&walk))
         return find_known_with_frame_pointer(site, position);
-    return walk.kind == STEP_UNKNOWN ? 0 : whole_key(key);
+    return walk.kind == STEP_UNKNOWN ? 0 : key;
+}
+
+/* Where the interpreter itself makes a call for a line of Python, its frames say nothing more. */
+INLINE bool needs_no_steps(struct python_caller caller, uintptr_t site)
+{
+    return caller.site && site - python_running->start < python_running->bytes;
+}
+
+INLINE uint64_t add_python_line(uint64_t key, struct python_caller caller, uintptr_t site)
+{
+    if (LIKELY(needs_no_steps(caller, site)))
+        key = step_address_salt(site);
+    else if (!key)
+        return 0;
+    uint64_t salt = hash_word(step_hash(site), (uint64_t)caller.via << 32 | caller.site);
+    return (key + (salt << STEP_SALT_SHIFT)) | 1ULL << 63;
+}
+
+static NOINLINE uint64_t find_known_in_python(uintptr_t site, uintptr_t position, uintptr_t frame)
+{
+    struct python_caller caller = python_caller();
+    uint64_t key = needs_no_steps(caller, site) ? 0 : find_known_natively(site, position, frame);
+    return add_python_line(key, caller, site);
+}
+
+uint64_t through_find_known(uintptr_t site, uintptr_t position, uintptr_t frame)
+{
+    return UNLIKELY(python_running) ? find_known_in_python(site, position, frame)
+                                    : find_known_natively(site, position, frame);
 }
 
 struct through through_find(uintptr_t site, uintptr_t position)
@@ -183,7 +160,8 @@ struct through through_find(uintptr_t site, uintptr_t position)
                  !(found.frame = frame_pointer_at(position)))
             break;
     }
-    found.key = whole_key(found.key);
+    if (python_running)
+        found.key = add_python_line(found.key, python_caller(), site);
     return found;
 }
 
@@ -193,7 +171,8 @@ static void add_to_chain(struct profile_stack *chain, struct step *step)
 {
     for (uint32_t i = 1; i < chain->depth; i++) {
         if (chain->sites[i] == step->site) {
-            __atomic_store_n(&step->salt, 0, __ATOMIC_RELAXED);
+            if (__atomic_exchange_n(&step->salt, 0, __ATOMIC_RELAXED))
+                shortcuts_forget();
             return;
         }
     }
@@ -266,6 +245,7 @@ static void forget_unloaded(void *unused)
     (void)unused;
     ownership_modules_changed();
     steps_forget_unloaded();
+    shortcuts_forget();
 }
 
 void through_modules_changed(void)

@@ -30,4 +30,13 @@ INLINE bool trail_holds(const struct unwind_trail *trail)
     return true;
 }
 
+/* The first word that has changed, of a list whose last is one that never holds. */
+INLINE const struct trail_word *trail_first_change(const struct trail_word *word)
+{
+#pragma GCC unroll 4
+    while (LIKELY(*word->address == word->value))
+        word++;
+    return word;
+}
+
 #endif

@@ -93,6 +93,18 @@ def test_through_charges_a_wrappers_calls_to_its_callers(cprof, wrappers):
     assert "--through" not in cprof.cli("report", run.profile, "--by", "site").stdout
 
 
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_frequent_calls_keep_their_lines_apart(cprof, build, level):
+    """By then their walks are remembered, and two of the lines differ in one word of the stack."""
+    rounds = 3000
+    program = build.program("sites/wrappers.c", level,
+                            libraries=[build.library("sites/libwrappers.c", level)])
+    run = cprof.preload([program, rounds], through="xmalloc,padded,lib:libwrap*")
+    marks = "first", "second", "padded", "library", "libc"
+    assert calls_at(run.report(by="site"), "wrappers.c", "malloc", *marks) == [
+        25 * rounds, 25 * rounds, rounds, rounds, rounds]
+
+
 def test_the_names_that_a_run_stores_are_enough_to_look_through(cprof, wrappers, tmp_path):
     program = shutil.copy(wrappers, tmp_path)
     run = cprof.run([program, ROUNDS, "scan"], "--through", "xmalloc", "--through", "inline_get")
