@@ -101,17 +101,22 @@ INLINE void count_out(struct heap_lane *self, uintptr_t address, struct block bl
     block_counts_remove(self, block.owner, sampling_weight(block.size), is_temporary);
 }
 
-INLINE void count_in(struct heap_lane *self, uintptr_t address, struct block block, uint64_t ticks)
+static NOINLINE bool list_slowly(struct heap_lane *self, uintptr_t address, struct block block)
 {
     struct block stale;
     bool is_listed = blocks_add(&self->hints, address, block, &stale);
     sampling_locals.latest = 0;
     if (UNLIKELY(stale.owner))
         count_out(self, address, stale);
-    if (UNLIKELY(!is_listed)) {
+    if (UNLIKELY(!is_listed))
         block_counts_miss(NO_MEMORY);
+    return is_listed;
+}
+
+INLINE void count_in(struct heap_lane *self, uintptr_t address, struct block block, uint64_t ticks)
+{
+    if (UNLIKELY(!blocks_add_quickly(address, block)) && !list_slowly(self, address, block))
         return;
-    }
     if (sampling_filter)
         sampling_count(address, 1);
     block_counts_add(self, block.owner, block.size, sampling_weight(block.size), ticks);
@@ -122,6 +127,7 @@ void heap_allocated(uint32_t op, uintptr_t address, uint64_t size)
 {
     if (!is_following() || (sampling_filter && !sampling_picks(size)) || !takes_new_blocks())
         return;
+    blocks_prefetch(address);
     struct lane *lane = acquire(ARCH_CALL_POSITION());
     if (UNLIKELY(!lane)) {
         block_counts_miss("their thread had no recorder, as in a vfork child");

@@ -1,5 +1,6 @@
 recorder_sources += files(
   'block_counts.c',
+  'block_tree.c',
   'blocks.c',
   'heap.c',
   'mappings.c',

@@ -146,9 +146,11 @@ def test_a_pause_leaves_new_blocks_out(cprof, holder):
 
 
 @pytest.mark.parametrize("size", [8, 40, 56, 100, 250, 400])
-def test_a_live_block_takes_at_most_16_bytes(cprof, holder, size):
-    run = cprof.preload([holder, "many"], heap="exact", env={"SIZE": str(size)})
-    assert 8 <= run.report()["run"]["heap_table_bytes"] / 100_000 <= 16
+def test_a_further_live_block_takes_at_most_16_bytes(cprof, holder, size):
+    few, many = (cprof.preload([holder, "many"], heap="exact",
+                               env={"SIZE": str(size), "BLOCKS": blocks})
+                 .report()["run"]["heap_table_bytes"] for blocks in ("150000", "300000"))
+    assert few <= 150_000 * 16 + (2 << 20) and 0 < (many - few) / 150_000 <= 16
 
 
 def test_the_profile_does_not_grow_with_calls(cprof, holder):

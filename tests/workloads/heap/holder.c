@@ -201,7 +201,8 @@ static void limited(void)
 
 static void many(void)
 {
-    for (size_t size = strtoul(getenv("SIZE"), NULL, 10), i = 0; i < 100000; i++)
+    size_t size = strtoul(getenv("SIZE"), NULL, 10);
+    for (long i = atol(getenv("BLOCKS") ?: "100000"); i--;)
         kept(size);
 }
 
