@@ -6,7 +6,7 @@
     .section .stub_data, "aw", %nobits
     .balign 64
     hidden stub_hooks, object
-    .skip THUNK_COUNT * HOOK_BYTES
+    .skip STATIC_THUNK_COUNT * HOOK_BYTES
     .size stub_hooks, . - stub_hooks
 
     hidden stub_sites, object

@@ -30,7 +30,7 @@ INLINE struct probe_call describe(const struct stub_call *call, const struct hoo
         .extent = EXTENT_CALL,
         .site = call->site,
         .position = (uintptr_t)(call + 1),
-        .amount = call->arguments[0] & (uint64_t)(int64_t)hook->size_mask,
+        .amount = hook_asked_bytes(hook, call->arguments[0]),
     };
 }
 
@@ -135,35 +135,36 @@ static uint32_t begin(struct probe_call *probe)
     return stub;
 }
 
-/* Sends its hooks down the general path once more. A late one takes that anyway. */
-static void reconsider(uint32_t op)
+uint32_t call_admit(struct hook *hook)
 {
-    for (unsigned i = 0; i < thunk_static_used(); i++)
-        __atomic_compare_exchange_n(&thunk_static_hook(i)->op, &(uint32_t){op}, OP_NONE, false,
-                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    /* The return address cannot tell who calls: after a callback's tail call, it lies in the
+     * library that invoked the callback, which may well define this function too. */
+    uint32_t op = __atomic_load_n(&hook->op, __ATOMIC_RELAXED);
+    if (!hook->name || op == HOOK_PASSES || !runtime_ready())
+        return HOOK_PASSES;
+    if (op == OP_NONE && (op = register_op(hook)) == OP_NONE) {
+        gap_note(GAP_UNTRACED_CALLS, hook->name, "no memory to count it in");
+        return HOOK_PASSES;
+    }
+    if (hook->rule == RULE_REAL_CALLER)
+        return op;
+    if (budget_stops_counting(op))
+        op = HOOK_PASSES;
+    else
+        budget_observe(thunk_reconsider);
+    __atomic_store_n(&hook->op, op, __ATOMIC_RELAXED);
+    return op;
 }
 
 static void enter_hook(struct stub_call *call, struct hook *hook)
 {
     call->target = __atomic_load_n(&hook->target, __ATOMIC_RELAXED);
-    /* The return address cannot tell who calls: after a callback's tail call, it lies in the
-     * library that invoked the callback, which may well define this function too. */
-    uint32_t op = __atomic_load_n(&hook->op, __ATOMIC_RELAXED);
-    bool counted = hook->name && op != HOOK_PASSES && runtime_ready();
-    if (counted && op == OP_NONE && (op = register_op(hook)) == OP_NONE) {
-        gap_note(GAP_UNTRACED_CALLS, hook->name, "no memory to count it in");
-        counted = false;
-    }
-    struct probe_call probe = describe(call, hook, op);
+    struct probe_call probe = describe(call, hook, call_admit(hook));
     if (hook->rule == RULE_REAL_CALLER) {
-        if (counted)
+        if (probe.op != HOOK_PASSES)
             probe_span(&probe, 0, 0);
         restore_caller(call);
-    } else if (counted && budget_stops_counting(op)) {
-        __atomic_store_n(&hook->op, HOOK_PASSES, __ATOMIC_RELAXED);
-    } else if (counted) {
-        budget_observe(reconsider);
-        __atomic_store_n(&hook->op, op, __ATOMIC_RELAXED);
+    } else if (probe.op != HOOK_PASSES) {
         call->next = stub_pool[begin(&probe)];
     }
 }
@@ -194,12 +195,34 @@ ARCH_KEEPS_REGISTERS void stub_enter_slowly(void)
     }
 }
 
-void call_end(uintptr_t position)
+bool call_end_once(uintptr_t position, uint64_t bytes)
 {
     uint64_t end_ticks;
-    while (runtime_ready() &&
-           probe_leave(&(struct probe_result){.position = position}, &end_ticks)) {
+    return runtime_ready() &&
+           probe_leave(&(struct probe_result){.position = position, .amount = bytes}, &end_ticks);
+}
+
+void call_end(uintptr_t position)
+{
+    while (call_end_once(position, 0)) {
     }
+}
+
+/* Its position is known only to the unwinder, which may be linked statically. But calls are unwound
+ * innermost first, so it is the innermost hooked call above this code. */
+void call_end_unwound(uintptr_t below)
+{
+    struct lane *lane = gate.ready ? lane_acquire(below) : NULL;
+    if (!lane)
+        return;
+    uintptr_t position = 0;
+    for (const struct profile_frame *frame = lane->top; frame > lane->frames && !position; frame--)
+        if (frame->stack_pointer > below && !(frame->stack_pointer & FRAME_KIND_MASK) &&
+            record_op(lane_at(lane, frame->record)) >= CATALOG_COUNT)
+            position = frame->stack_pointer;
+    lane_release(lane);
+    if (position)
+        call_end(position);
 }
 
 static NOINLINE ARCH_KEEPS_REGISTERS void leave_timed(uintptr_t position)

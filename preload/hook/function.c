@@ -176,7 +176,8 @@ void function_note_gap(const struct reference *reference, const char *why)
 
 struct hook *function_hook(const struct reference *reference, const struct hook *model)
 {
-    struct hook *hook = thunk_claim(model);
+    bool is_operator = model->rule == RULE_NEW || model->rule == RULE_DELETE;
+    struct hook *hook = is_operator ? thunk_claim_for_operator(model) : thunk_claim(model);
     if (!hook)
         function_note_gap(reference, "no memory for its thunk");
     return hook;

@@ -9,6 +9,7 @@ hook_sources = files(
   'modules/module.c',
   'modules/patch.c',
   'modules/scope.c',
+  'operator_calls.c',
   'return_stub.c',
   'ring_waits.c',
   'selection.c',

@@ -47,6 +47,7 @@ static void hook_call(const struct reference *reference, ElfW(Rela) * relocation
     hook->next = caller->hooks;
     caller->hooks = hook;
     hook->target = reference->address ?: *slot;
+    hook->slot = slot;
     if (reference->address ||
         patch_word(caller, &relocation->r_offset, (char *)&hook->target - caller->symbols.bias))
         write_slot(reference, slot, hook->thunk);

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "common/base/kernel.h"
+#include "preload/profile/op.h"
 #include "preload/sys/arena.h"
 
 enum { BLOCK_THUNKS = 4096 };
@@ -15,8 +16,12 @@ struct late_block {
     struct late_block *next;
 };
 
-static unsigned static_used;
-static struct hook *released;
+struct thunk_pool {
+    unsigned static_used;
+    struct hook *released;
+};
+
+static struct thunk_pool ordinary, operators;
 static struct late_block *late_blocks;
 
 static void add_late_block(void)
@@ -34,48 +39,75 @@ static void add_late_block(void)
         KERNEL(munmap, block, sizeof *block);
         return;
     }
-    released = &block->hooks[BLOCK_THUNKS - 1];
+    ordinary.released = &block->hooks[BLOCK_THUNKS - 1];
     block->next = late_blocks;
     /* Pairs with the acquire in thunk_hook_at(). */
     __atomic_store_n(&late_blocks, block, __ATOMIC_RELEASE);
 }
 
-static void add_spare(void)
+static void add_static(struct thunk_pool *pool, unsigned first)
 {
-    if (static_used == THUNK_COUNT) {
-        add_late_block();
-        return;
-    }
-    released = thunk_static_hook(static_used);
-    released->thunk = stub_thunks[static_used++];
+    unsigned index = first + pool->static_used++;
+    pool->released = thunk_static_hook(index);
+    pool->released->thunk = stub_thunks[index];
 }
 
-struct hook *thunk_claim(const struct hook *model)
+static struct hook *take(struct thunk_pool *pool, const struct hook *model)
 {
-    if (!released)
-        add_spare();
-    struct hook *hook = released;
+    struct hook *hook = pool->released;
     if (hook) {
         void *thunk = hook->thunk;
-        released = hook->next;
+        pool->released = hook->next;
         *hook = *model;
         hook->thunk = thunk;
     }
     return hook;
 }
 
+struct hook *thunk_claim(const struct hook *model)
+{
+    if (!ordinary.released && ordinary.static_used < THUNK_COUNT)
+        add_static(&ordinary, 0);
+    if (!ordinary.released)
+        add_late_block();
+    return take(&ordinary, model);
+}
+
+struct hook *thunk_claim_for_operator(const struct hook *model)
+{
+    if (!operators.released && operators.static_used < OPERATOR_THUNK_COUNT)
+        add_static(&operators, THUNK_COUNT);
+    return take(&operators, model) ?: thunk_claim(model);
+}
+
+static void reconsider(struct hook *hooks, unsigned count, uint32_t op)
+{
+    for (unsigned i = 0; i < count; i++)
+        __atomic_compare_exchange_n(&hooks[i].op, &(uint32_t){op}, OP_NONE, false, __ATOMIC_RELAXED,
+                                    __ATOMIC_RELAXED);
+}
+
+void thunk_reconsider(uint32_t op)
+{
+    reconsider(thunk_static_hook(0), ordinary.static_used, op);
+    reconsider(thunk_static_hook(THUNK_COUNT), operators.static_used, op);
+}
+
 unsigned thunk_static_used(void)
 {
-    return static_used;
+    return ordinary.static_used + operators.static_used;
 }
 
 void thunk_release_all(struct hook *list)
 {
     while (list) {
         struct hook *hook = list;
+        uintptr_t offset = (uintptr_t)hook->thunk - (uintptr_t)stub_thunks[THUNK_COUNT];
+        struct thunk_pool *pool =
+            offset / THUNK_BYTES < OPERATOR_THUNK_COUNT ? &operators : &ordinary;
         list = hook->next;
-        hook->next = released;
-        released = hook;
+        hook->next = pool->released;
+        pool->released = hook;
     }
 }
 

@@ -21,6 +21,7 @@ struct hook {
     const struct module *library;
     struct hook *next;
     void *thunk;
+    void **slot; /* that the target came from, if the loader has yet to bind it */
 };
 _Static_assert(sizeof(struct hook) == HOOK_BYTES, "the assembly makes room for them");
 
@@ -29,8 +30,20 @@ static inline struct hook *thunk_static_hook(size_t index)
     return (struct hook *)stub_hooks + index;
 }
 
+static inline uint64_t hook_asked_bytes(const struct hook *hook, uintptr_t first_argument)
+{
+    return first_argument & (uint64_t)(int64_t)hook->size_mask;
+}
+
 /* A copy of `model` with a thunk of its own, or NULL. */
 struct hook *thunk_claim(const struct hook *model);
+
+/* The same for an operator new or delete whose callers all keep to the calling convention. */
+struct hook *thunk_claim_for_operator(const struct hook *model);
+
+/* Sends an op's hooks down the general path once more. A late one takes that anyway. Needs no
+ * visit. */
+void thunk_reconsider(uint32_t op);
 
 /* The most static thunks that have been in use at once. */
 unsigned thunk_static_used(void);

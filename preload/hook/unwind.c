@@ -2,33 +2,11 @@
 #include <dlfcn.h>
 #include <unwind.h>
 
-#include "common/format/catalog.h"
+#include "preload/arch/arch.h"
 #include "preload/hook/call.h"
-#include "preload/profile/gate.h"
-#include "preload/record/frames.h"
-#include "preload/record/lanes.h"
-#include "preload/record/record.h"
 #include "preload/sys/elf.h"
-#include "preload/thread/lane.h"
 
 void *stub_resume;
-
-/* The stub's position is known only to the unwinder, which may be linked statically. But stubs are
- * unwound innermost first, so it is that of the innermost hooked call above this code. */
-static void end_unwound_call(uintptr_t below)
-{
-    struct lane *lane = gate.ready ? lane_acquire(below) : NULL;
-    if (!lane)
-        return;
-    uintptr_t position = 0;
-    for (const struct profile_frame *frame = lane->top; frame > lane->frames && !position; frame--)
-        if (frame->stack_pointer > below && !(frame->stack_pointer & FRAME_KIND_MASK) &&
-            record_op(lane_at(lane, frame->record)) >= CATALOG_COUNT)
-            position = frame->stack_pointer;
-    lane_release(lane);
-    if (position)
-        call_end(position);
-}
 
 static void *find(const struct elf_symbols *symbols, const char *name)
 {
@@ -71,7 +49,7 @@ _Unwind_Reason_Code stub_personality(int version, _Unwind_Action actions, uint64
     (void)exception_class;
     if (!(actions & _UA_CLEANUP_PHASE))
         return _URC_CONTINUE_UNWIND;
-    end_unwound_call(ARCH_CALL_POSITION());
+    call_end_unwound(ARCH_CALL_POSITION());
     void *unwinder = (void *)arch_code_address(__builtin_return_address(0));
     return prepare_landing(unwinder, exception, context) ? _URC_INSTALL_CONTEXT
                                                          : _URC_CONTINUE_UNWIND;

@@ -64,7 +64,7 @@ INLINE bool fast_enter(const struct probe_call call, struct probe_token *token)
     if (UNLIKELY(!lane))
         return false;
     struct profile_frame *top = lane->top;
-    /* A sized operator delete reaches free by two tail calls. Longer chains are rare. */
+    /* Chains of more than two tail calls are rare. */
     bool in_order =
         LIKELY(top->stack_pointer > call.position) ||
         (top->stack_pointer == call.position && arch_is_stub(call.site) &&
@@ -92,6 +92,29 @@ INLINE bool fast_enter(const struct probe_call call, struct probe_token *token)
     token->record = record;
     lane_release(lane);
     return true;
+}
+
+/* Counts an operator's tail call that goes untimed and has no result to keep, or returns false. It
+ * ends when the operator does, so it takes over that frame for its own children, and is not left.
+ * The caller has seen arch_is_operator_tail(), and what fast_enter() asks for. */
+INLINE bool fast_continue(uint32_t op, uintptr_t position)
+{
+    struct lane *lane = fast_acquire(position);
+    if (UNLIKELY(!lane))
+        return false;
+    struct profile_frame *top = lane->top;
+    profile_ref ref = 0;
+    if (LIKELY(top->stack_pointer == *(const uintptr_t *)position))
+        ref = record_find(lane, (uintptr_t)stub_operator_return, record_place(top->context, op), 0);
+    struct profile_record *record = lane_trusted(lane, ref);
+    bool is_counted = LIKELY(ref && record->countdown);
+    if (is_counted) {
+        frame_skips_clock(lane, record);
+        record->calls++;
+        top->context = record->context;
+    }
+    lane_release(lane);
+    return is_counted;
 }
 
 /* Closes the top frame, whose call succeeded. It is timed if `start` is not 0. */

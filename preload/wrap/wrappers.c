@@ -183,6 +183,14 @@ INLINE __typeof__(wrap_general) *general_path(enum catalog_id symbol)
     return catalog_acts(row_of(symbol), STARTS_PROGRAM) ? launch_general : wrap_general;
 }
 
+/* An operator delete ends in it. */
+static NOINLINE long continue_free(long block, uintptr_t position, short_path *recorded)
+{
+    if (LIKELY(fast_continue(CATALOG_free, position)))
+        return ((short_function *)op_definitions[CATALOG_free])(block, 0, 0);
+    return recorded(block, 0, 0, (uintptr_t)stub_operator_return, position);
+}
+
 /* `recorded` is the inline path of a function that never blocks. As a function of its own, it
  * spares a skipped or paused call the saving of registers. */
 INLINE long dispatch(enum catalog_id symbol, short_path *recorded, WORDS, uintptr_t position)
@@ -190,6 +198,8 @@ INLINE long dispatch(enum catalog_id symbol, short_path *recorded, WORDS, uintpt
     const struct catalog_row *row = row_of(symbol);
     uint8_t mode = gate.modes[symbol];
     bool records = LIKELY(mode == GATE_FAST) && LIKELY(!gate_paused());
+    if (symbol == CATALOG_free && LIKELY(records) && arch_is_operator_tail(WRAP_SITE()))
+        return continue_free(a, position, recorded);
     if (row->flags & OP_NEVER_BLOCKS && LIKELY(records))
         return recorded(a, b, c, WRAP_SITE(), position);
     if (is_plain_io(symbol) && LIKELY(records) &&

@@ -67,7 +67,7 @@ def test_a_static_libunwind_throws_through_operator_new(cprof, build):
                         "-l:libunwind.a", "-Wl,--no-whole-archive", "-llzma")
     run = cprof.preload([app])
     assert run.stdout == cprof.native([app]).stdout == "3\n"
-    assert run.report().calls("operator new(unsigned long)") == 3
+    assert run.report(by="parent").calls("operator new(unsigned long)", parent=None) == 4
 
 
 @NATIVE_ONLY

@@ -37,5 +37,8 @@ static inline bool arch_symbol_is_hookable(const Elf64_Sym *symbol)
     return !(symbol->st_other & STO_AARCH64_VARIANT_PCS);
 }
 
+__attribute__((visibility("hidden"))) uintptr_t
+arch_call_slot(uintptr_t a, uintptr_t b, uintptr_t c, void *target, void **slot);
+
 #endif
 #endif

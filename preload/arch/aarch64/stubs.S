@@ -103,6 +103,30 @@ stub_entry:
     .cfi_endproc
     .size stub_entry, . - stub_entry
 
+    hidden arch_call_slot
+    .cfi_startproc
+    mov x17, x3
+    mov x16, x4
+    br x17
+    .cfi_endproc
+    .size arch_call_slot, . - arch_call_slot
+
+    hidden stub_call_operator
+    .cfi_startproc
+    .cfi_personality 0x1b, operator_personality
+    stp x5, x30, [sp, -16]!
+    .cfi_def_cfa_offset 16
+    .cfi_offset x30, -8
+    mov x16, x4
+    blr x3
+    hidden stub_operator_return, notype
+    ldp x5, x30, [sp], 16
+    .cfi_def_cfa_offset 0
+    .cfi_restore x30
+    ret
+    .cfi_endproc
+    .size stub_call_operator, . - stub_call_operator
+
 /* x30 is the start of the stub, which therefore looks like the caller. */
     .type stub_exit, %function
 stub_exit:
@@ -161,6 +185,13 @@ stub_frame:
     mov w17, index
     b stub_entry
     brk 0
+    .set index, index + 1
+    .endr
+    .rept OPERATOR_THUNK_COUNT
+    bti c
+    mov x3, index - THUNK_COUNT
+    add x3, x3, THUNK_COUNT
+    b stub_enter_operator
     .set index, index + 1
     .endr
     .cfi_endproc

@@ -42,5 +42,12 @@ static inline bool arch_symbol_is_hookable(const Elf64_Sym *symbol)
     return true;
 }
 
+static inline uintptr_t arch_call_slot(uintptr_t a, uintptr_t b, uintptr_t c, void *target,
+                                       void **slot)
+{
+    (void)slot;
+    return ((uintptr_t(*)(uintptr_t, uintptr_t, uintptr_t))target)(a, b, c);
+}
+
 #endif
 #endif

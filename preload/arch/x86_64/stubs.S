@@ -1,7 +1,7 @@
 /* Thunks and return stubs for x86-64. S is the caller's rsp before its call instruction.
  *
- * No instruction here changes a register other than rsp. What must outlive a pop stays in the red
- * zone, which signal handlers leave alone:
+ * Only the operators' code changes a register other than rsp. What must outlive a pop stays in the
+ * red zone, which signal handlers leave alone:
  *
  *     S-8 site    S-16 hook    S-24 target    S-32 next                      (struct stub_call)
  *
@@ -77,6 +77,20 @@ stub_entry:
     .cfi_endproc
     .size stub_late_entry, . - stub_late_entry
 
+    .balign 16
+    hidden stub_call_operator
+    .cfi_startproc
+    .cfi_personality 0x1b, operator_personality
+    push %r9
+    .cfi_def_cfa_offset 16
+    call *%rcx
+    hidden stub_operator_return, notype
+    pop %rcx
+    .cfi_def_cfa_offset 8
+    ret
+    .cfi_endproc
+    .size stub_call_operator, . - stub_call_operator
+
 /* A stub's frame has no size, yet libgcc tells frames apart by their CFA and LLVM's unwinder by
  * their rsp. So unwinding takes two steps: from the stub to this bridge, with an rsp of S+4 and the
  * real return address in rcx, and from here to the caller. Only the bridge has a personality. */
@@ -114,6 +128,16 @@ stub_frame:
     .byte 0x68 /* push, always in its long form */
     .long index
     jmp stub_entry
+    .byte 0xcc, 0xcc
+    .set index, index + 1
+    .endr
+    .cfi_endproc
+
+    .cfi_startproc
+    .rept OPERATOR_THUNK_COUNT
+    endbr64
+    mov $index, %ecx
+    jmp stub_enter_operator
     .byte 0xcc, 0xcc
     .set index, index + 1
     .endr
