@@ -6,6 +6,7 @@
 #include "preload/profile/mapping.h"
 #include "preload/profile/run_settings.h"
 #include "preload/sys/arena.h"
+#include "preload/sys/attachment.h"
 #include "preload/sys/environment.h"
 
 enum { TITLE_BYTES = 124, MOST_COMMAND_BYTES = 4096, WORDS_BYTES = 1024, SHORTEST_SECRET = 3 };
@@ -14,6 +15,7 @@ static const char *place;       /* of the first argument, where `ps` reads */
 static char words[WORDS_BYTES]; /* how the command line began, with a NUL after each argument */
 static size_t words_size;
 static bool began_with_title;
+static bool has_lost_arguments; /* it wrote over them before the library came */
 static char *command;
 
 static void add_word(struct text *line, const char *word)
@@ -34,6 +36,15 @@ static void keep_command(char *const *arguments)
     command = line.bytes;
 }
 
+/* Whether they still lie as the kernel left them, one after another. */
+static bool are_intact(char *const *arguments)
+{
+    for (long i = 1; i < environment_argument_count(); i++)
+        if (arguments[i] != strchr(arguments[i - 1], '\0') + 1 || !*arguments[i])
+            return false;
+    return true;
+}
+
 void title_start(void)
 {
     char *const *arguments = environment_arguments();
@@ -50,6 +61,8 @@ void title_start(void)
     }
     /* A process that was running before the library came may have its title already. */
     began_with_title = strstr(words, ": ");
+    has_lost_arguments = attachment.number && environment_argument_count() > 1 &&
+                         (began_with_title || !are_intact(arguments));
     if (run_settings.arguments)
         keep_command(arguments);
 }
@@ -80,8 +93,7 @@ static bool begins_with_argument(const char *rest, size_t size, bool is_cut)
     return false;
 }
 
-/* Titles often repeat the command line, or part of it. A process that had its title before the
- * library came has lost its arguments, and only its options can be recognised. */
+/* Titles often repeat the command line, or part of it. */
 static size_t size_before_arguments(const char *title, size_t size)
 {
     for (size_t at = 0; at < size; at++) {
@@ -90,6 +102,34 @@ static size_t size_before_arguments(const char *title, size_t size)
         bool is_option = at && title[at - 1] == ' ' && title[at] == '-' && title[at + 1] != ' ';
         if (is_option || begins_with_argument(title + at, size - at, size == TITLE_BYTES - 1))
             return at;
+    }
+    return size;
+}
+
+static bool is_role(const char *word, size_t size)
+{
+    static const char roles[] =
+        " archiver autovacuum background cache checkpointer child down helper idle is launcher "
+        "listener loader logger logical main manager master monitor pool process replication "
+        "server shutting startup supervisor walreceiver walsender walwriter worker writer ";
+    for (const char *at = roles; at[1]; at = strchr(at + 1, ' '))
+        if (!strncmp(at + 1, word, size) && at[1 + size] == ' ')
+            return true;
+    return false;
+}
+
+/* Where the arguments are unknown, any word may be one. So this keeps only the program's name, and
+ * the usual words for a role that follow it: "nginx: worker process". */
+static size_t size_of_role(const char *title)
+{
+    size_t size = strcspn(title, ": ");
+    if (!size || strncmp(title, environment_program(), size) != 0)
+        return 0;
+    size += title[size] == ':';
+    for (size_t length; title[size] == ' '; size += 1 + length) {
+        length = strcspn(title + size + 1, " ");
+        if (!is_role(title + size + 1, length))
+            break;
     }
     return size;
 }
@@ -109,7 +149,7 @@ static size_t read_title(char title[TITLE_BYTES])
     if (is_name(title, size))
         return 0;
     if (!run_settings.arguments)
-        size = size_before_arguments(title, size);
+        size = has_lost_arguments ? size_of_role(title) : size_before_arguments(title, size);
     while (size && title[size - 1] == ' ')
         size--;
     return is_name(title, size) ? 0 : size;

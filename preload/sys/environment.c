@@ -7,6 +7,7 @@
 #include "common/base/text.h"
 #include "common/settings/settings.h"
 #include "preload/sys/arena.h"
+#include "preload/sys/attachment.h"
 #include "preload/sys/glibc.h"
 
 /* The loader's: where the kernel put argc, then argv, then the environment. */
@@ -19,9 +20,14 @@ char *const *environment_arguments(void)
     return (char *const *)__libc_stack_end + 1;
 }
 
+long environment_argument_count(void)
+{
+    return *(const long *)__libc_stack_end;
+}
+
 static char *const *first_environment(void)
 {
-    return environment_arguments() + *(const long *)__libc_stack_end + 1;
+    return environment_arguments() + environment_argument_count() + 1;
 }
 
 char *const *environment_current(void)
@@ -56,7 +62,8 @@ const char *environment_program(void)
     /* These say nothing of the program; a script is better known by its own name than by argv[0].
      */
     bool nameless = !strncmp(path, "/proc/", 6) || !strncmp(path, "/dev/fd/", 8);
-    return text_basename(nameless ? word : path);
+    bool may_be_title = attachment.number && strchr(word, ' ');
+    return text_basename(nameless && !may_be_title ? word : path);
 }
 
 bool environment_add(char *variable)

@@ -11,6 +11,7 @@ char *const *environment_current(void);
 
 /* The arguments where the kernel put them, which the program may have written over. */
 char *const *environment_arguments(void);
+long environment_argument_count(void);
 
 /* The name that the program was started by, without folders. */
 const char *environment_program(void);
