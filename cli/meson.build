@@ -6,6 +6,7 @@ cli_sources = files(
   'cmd/pause.c',
   'cmd/query.c',
   'cmd/report.c',
+  'cmd/run/arrival.c',
   'cmd/run/checkpoint.c',
   'cmd/run/child.c',
   'cmd/run/earlier.c',
@@ -31,6 +32,7 @@ cli_sources = files(
   'model/runs.c',
   'model/seal.c',
   'model/symbols.c',
+  'model/tasks.c',
   'output/column_options.c',
   'output/compare/diff_json.c',
   'output/compare/diff_markdown.c',
@@ -56,6 +58,7 @@ cli_sources = files(
 )
 subdir('inside')
 subdir('cmd/attach')
+subdir('model/annex')
 subdir('model/debug')
 subdir('output/export')
 subdir('output/page')

@@ -10,6 +10,8 @@
 #include <unistd.h>
 
 #include "cli/cmd/command.h"
+#include "cli/model/annex/view.h"
+#include "cli/model/heap_pool.h"
 #include "cli/model/model.h"
 #include "cli/model/profile_file.h"
 #include "cli/term/message.h"
@@ -47,6 +49,18 @@ static int open_profile(const char *path, int access)
     return -1;
 }
 
+/* The profile that a line of /proc/PID/maps may stand for, or NULL. */
+static const char *path_in(char *line)
+{
+    static const char annex[] = "/memfd:" ANNEX_NAME_PREFIX;
+    line[strcspn(line, "\n")] = '\0';
+    char *path = strstr(line, " rw-s 00000000 ") ? strchr(line, '/') : NULL;
+    if (!path || strncmp(path, annex, strlen(annex)) != 0 || !strchr(path, ' '))
+        return path;
+    *strrchr(path, ' ') = '\0'; /* before "(deleted)" */
+    return path + strlen(annex);
+}
+
 /* The profile among a process's shared mappings, to be freed; NULL after printing an error. */
 static char *profile_of(const char *pid)
 {
@@ -58,8 +72,7 @@ static char *profile_of(const char *pid)
         return NULL;
     }
     for (size_t room = 0; !found && getline(&line, &room, maps) > 0;) {
-        line[strcspn(line, "\n")] = '\0';
-        const char *path = strstr(line, " rw-s 00000000 ") ? strchr(line, '/') : NULL;
+        const char *path = path_in(line);
         int fd = path ? open_profile(path, O_RDONLY) : -1;
         if (fd >= 0) {
             found = strdup(path);
@@ -105,24 +118,53 @@ static void set_paused(struct profile_header *header, size_t bytes, bool paused)
     }
 }
 
+static void switch_annexes(const void *mapping, size_t bytes, bool paused);
+
+/* Returns whether it could be mapped. */
+static bool switch_counts(int fd, bool paused, bool with_annexes)
+{
+    size_t bytes = (size_t)lseek(fd, 0, SEEK_END);
+    void *mapping = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (mapping == MAP_FAILED)
+        return false;
+    madvise(mapping, bytes, MADV_RANDOM);
+    set_paused(mapping, bytes, paused);
+    if (with_annexes)
+        switch_annexes(mapping, bytes, paused);
+    munmap(mapping, bytes);
+    return true;
+}
+
+static void switch_annexes(const void *mapping, size_t bytes, bool paused)
+{
+    struct pool pool = heap_pool();
+    struct reader reader = {mapping, bytes, .pool = &pool};
+    profile_ref entries[MOST_ANNEXES];
+    size_t count = reader_open(&reader) == READER_READY ? annex_find_all(&reader, entries) : 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct profile_annex *entry = READER_AT(&reader, struct profile_annex, entries[i]);
+        int fd = entry ? annex_open_memory(entry, O_RDWR) : -1;
+        if (fd < 0)
+            continue;
+        struct profile_header header;
+        if (store_read_header(fd, &header) && header.run_id == reader.header->run_id)
+            switch_counts(fd, paused, false);
+        close(fd);
+    }
+    heap_pool_free(&pool);
+}
+
 /* Returns the cause of a failure, or NULL. */
 static const char *switch_file(int fd, const char *path, bool paused)
 {
-    struct stat status;
     if (!model_is_live(path))
         return "its program has ended";
     struct profile_header header;
-    if (fstat(fd, &status) || !store_read_header(fd, &header))
+    if (!store_read_header(fd, &header))
         return strerror(errno);
     if (header.is_behind)
         return "its program runs on another machine or in another container";
-    void *mapping = mmap(NULL, (size_t)status.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    if (mapping == MAP_FAILED)
-        return strerror(errno);
-    madvise(mapping, (size_t)status.st_size, MADV_RANDOM);
-    set_paused(mapping, (size_t)status.st_size, paused);
-    munmap(mapping, (size_t)status.st_size);
-    return NULL;
+    return switch_counts(fd, paused, true) ? NULL : strerror(errno);
 }
 
 static int switch_recording(const struct command_syntax *syntax, int argc, char **argv, bool paused)

@@ -8,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "cli/model/annex/view.h"
 #include "cli/model/folder.h"
 #include "cli/model/heap_pool.h"
 #include "cli/model/profile_file.h"
@@ -220,11 +221,13 @@ struct report *model_load_mapped(const struct profile_header *header, size_t map
     if (reader_open(&reader) != READER_READY)
         return NULL;
     profile_file_set_now(&reader);
+    annex_read_all(&reader);
     struct symbols *symbols = symbols_create(SYMBOLS_QUICK);
     struct model *model = start(request, symbols);
     model->own_symbols = symbols;
     engine_add(&model->report, &reader, path);
     engine_finish(&model->report);
+    annex_close(reader.next_annex);
     heap_pool_free(&scratch);
     return &model->report;
 }

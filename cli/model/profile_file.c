@@ -9,6 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "cli/model/annex/view.h"
 #include "cli/model/compact.h"
 #include "cli/model/heap_pool.h"
 #include "common/base/nanoseconds.h"
@@ -99,11 +100,13 @@ bool profile_file_open(struct profile_file *file, const char *path)
     if (!mapped || !check_header(file))
         return false;
     profile_file_set_now(&file->reader);
+    annex_read_all(&file->reader);
     return true;
 }
 
 void profile_file_close(struct profile_file *file)
 {
+    annex_close(file->reader.next_annex);
     if (file->reader.bytes)
         munmap((void *)file->reader.bytes, file->reader.mapped_bytes);
     heap_pool_free(&file->scratch);

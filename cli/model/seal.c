@@ -8,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "cli/model/annex/view.h"
 #include "cli/model/compact.h"
 #include "cli/model/heap_pool.h"
 #include "cli/model/symbols.h"
@@ -146,25 +147,75 @@ static bool may_grow_to(uint64_t size)
            size <= limit.rlim_cur;
 }
 
-#define SET_FIELD(fd, field, value)                                                                \
-    (pwrite(fd, &(value), sizeof(value), offsetof(struct profile_header, field)) > 0)
+/* The profile that is being sealed. Stores to its mapping could raise SIGBUS, where a write fails.
+ */
+struct sealing {
+    int fd;
+    const struct profile_header *header;
+    uint64_t end; /* of the part in use; aligned */
+};
 
-/* The header changes last, so a full disk or a kill leaves the profile as it was. A store to the
- * mapping could raise SIGBUS, where a write fails. */
-static void append_symbols(int fd, const struct profile_header *header, struct report *report,
-                           uint64_t used)
+static bool write_at(const struct sealing *sealing, uint64_t offset, const void *bytes, size_t size)
+{
+    return pwrite(sealing->fd, bytes, size, (off_t)offset) == (ssize_t)size;
+}
+
+/* Returns where the bytes are, or 0. The header changes last, so a full disk or a kill leaves the
+ * profile as it was. */
+static profile_ref append(struct sealing *sealing, const void *bytes, size_t size)
+{
+    uint64_t start = sealing->end, end = start + size;
+    if (end > sealing->header->capacity_bytes || !may_grow_to(end) ||
+        end > store_room_share(store_room_of(sealing->fd), start) ||
+        !write_at(sealing, start, bytes, size) ||
+        !write_at(sealing, offsetof(struct profile_header, used_bytes), &end, sizeof end))
+        return 0;
+    sealing->end = end;
+    return (profile_ref)(start / PROFILE_REF_UNIT);
+}
+
+/* `annex` is the entry of the annex that the report is of, or 0. */
+static void append_symbols(struct sealing *sealing, struct report *report, uint64_t used,
+                           profile_ref annex)
 {
     struct list places = resolve_places(report);
-    struct appendix appendix = {report->pool, .start = aligned(used)};
+    struct appendix appendix = {report->pool, .start = annex ? aligned(used) : sealing->end};
     const char *bytes = lay_out(&appendix, &places);
-    uint64_t end = appendix.start + appendix.size;
-    if (!places.count || end > header->capacity_bytes || !may_grow_to(end) ||
-        end > store_room_share(store_room_of(fd), used) ||
-        pwrite(fd, bytes, appendix.size, (off_t)appendix.start) != (ssize_t)appendix.size)
-        return;
-    profile_ref symbols = (profile_ref)(appendix.start / PROFILE_REF_UNIT);
-    if (SET_FIELD(fd, used_bytes, end))
-        (void)SET_FIELD(fd, symbols, symbols);
+    struct profile_annex_piece piece = {.offset = appendix.start, .size = appendix.size};
+    profile_ref head = places.count && annex ? append(sealing, &piece, sizeof piece) : 0;
+    profile_ref table = places.count && !annex == !head ? append(sealing, bytes, appendix.size) : 0;
+    uint64_t link =
+        annex ? (uint64_t)annex * PROFILE_REF_UNIT + offsetof(struct profile_annex, symbols)
+              : offsetof(struct profile_header, symbols);
+    if (table)
+        write_at(sealing, link, annex ? &head : &table, sizeof table);
+}
+
+/* Returns whether it is whole. */
+static bool seal_part(struct sealing *sealing, struct reader *reader, profile_ref annex)
+{
+    struct report report;
+    report_start(&report, reader->pool, &(struct report_request){0});
+    const struct profile_header *header = reader->header;
+    bool was_long = sealing->header->end_monotonic_ns >= header->start_monotonic_ns + LONG_RUN_NS;
+    struct symbols *symbols = symbols_create(was_long ? SYMBOLS_LOCAL : SYMBOLS_QUICK);
+    symbols_attach(symbols, &report);
+    engine_add(&report, reader, "");
+    if (!report.damaged)
+        append_symbols(sealing, &report, reader->size, annex);
+    symbols_destroy(symbols);
+    return !report.damaged;
+}
+
+static void seal_annexes(struct sealing *sealing, struct reader *profile)
+{
+    profile_ref entries[MOST_ANNEXES];
+    for (size_t i = annex_find_all(profile, entries); i--;) {
+        struct reader *annex = annex_read(profile, entries[i]);
+        if (annex)
+            seal_part(sealing, annex, entries[i]);
+        annex_close(annex);
+    }
 }
 
 /* Returns whether the profile is whole. */
@@ -172,19 +223,11 @@ static bool seal_mapped(int fd, const struct profile_header *header, size_t size
 {
     struct pool pool = heap_pool();
     struct reader reader = {header, size, .pool = &pool};
-    bool whole = reader_open(&reader) == READER_READY;
-    if (whole) {
-        struct report report;
-        report_start(&report, &pool, &(struct report_request){0});
-        bool was_long = header->end_monotonic_ns >= header->start_monotonic_ns + LONG_RUN_NS;
-        struct symbols *symbols = symbols_create(was_long ? SYMBOLS_LOCAL : SYMBOLS_QUICK);
-        symbols_attach(symbols, &report);
-        engine_add(&report, &reader, "");
-        whole = !report.damaged;
-        if (whole)
-            append_symbols(fd, header, &report, reader.size);
-        symbols_destroy(symbols);
-    }
+    bool is_open = reader_open(&reader) == READER_READY;
+    struct sealing sealing = {fd, header, aligned(reader.size)};
+    bool whole = is_open && seal_part(&sealing, &reader, 0);
+    if (whole)
+        seal_annexes(&sealing, &reader);
     heap_pool_free(&pool);
     return whole;
 }

@@ -63,9 +63,10 @@ bool store_has_any_of(long fd, const int32_t *pids, size_t count)
 {
     struct profile_header header;
     struct profile_process process;
-    if (!store_read_header(fd, &header))
+    struct stat status;
+    if (!store_read_header(fd, &header) || KERNEL(fstat, fd, &status))
         return false;
-    uint64_t left = header.used_bytes / sizeof process;
+    uint64_t left = (uint64_t)status.st_size / sizeof process;
     for (profile_ref ref = header.processes;
          left-- && read_object(fd, ref, &process, sizeof process, header.sizes.process);
          ref = process.next)
@@ -89,6 +90,12 @@ static bool has_program_on_its_way(long fd, const struct profile_header *header)
         header->start_realtime_ns + (uint64_t)(ticks * header->ns_per_tick_q32 >> 32);
     return nanoseconds_from_kernel(CLOCK_REALTIME) < launch_ns + EXEC_NS &&
            identity_presence(header, identity_of_launch(header, &launch)) == PRESENCE_ALIVE;
+}
+
+bool store_awaits_program(long fd)
+{
+    struct profile_header header;
+    return store_read_header(fd, &header) && has_program_on_its_way(fd, &header);
 }
 
 static bool first_process_may_live(const struct profile_header *header)

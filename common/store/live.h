@@ -18,6 +18,9 @@ bool store_lock_if_finished(long fd);
  * `fd` is the file that it counts in. */
 bool store_has_any_of(long fd, const int32_t *pids, size_t count);
 
+/* Whether a program has just been launched, and may yet join. No lock tells of that. */
+bool store_awaits_program(long fd);
+
 /* For a staged profile: writes the counts to the file, unless a writer is left to do that later.
  * Returns 0 or -errno. */
 long store_write_out_if_last(long fd);

@@ -18,6 +18,8 @@ struct reader {
     int32_t ending_pid; /* a process to take as exited, whatever its entry says */
     /* Optional: told of long stretches that will not be read again soon. */
     void (*release)(const void *start, size_t size);
+    struct reader *next_annex; /* open, and read along with it: see common/format/annex.h */
+    bool lacks_annex_counts;   /* one is in use out of reach, and only its copy is read */
 
     const struct profile_header *header; /* a padded copy if the writer's was shorter */
     struct profile_sizes sizes;

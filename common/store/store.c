@@ -334,10 +334,11 @@ static long regrow(struct profile_header *header, long fd, uint64_t file_bytes,
     return KERNEL(ftruncate, fd, capacity_bytes);
 }
 
-/* A memfd never has a name. Other files have no seals, or on tmpfs are sealed against them. */
+/* A memfd never has a name. Other files take no seals, or on tmpfs have only that against seals. */
 static bool is_memfd(long fd)
 {
-    return !KERNEL(fcntl, fd, F_GET_SEALS);
+    long seals = KERNEL(fcntl, fd, F_GET_SEALS);
+    return seals >= 0 && seals != F_SEAL_SEAL;
 }
 
 /* Locks a file of the run. -EAGAIN if another has taken its place meanwhile. */

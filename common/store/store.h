@@ -48,7 +48,7 @@ int store_join(struct store *store, const char *ticket);
  * completes a staged profile. Returns as store_join() does. */
 int store_join_descriptor(struct store *store, int fd, uint64_t run_id);
 
-/* Whether a program that the caller starts could open the profile, or have it handed over. */
+/* Whether a program that the caller starts could open the profile, or be handed an annex. */
 bool store_is_within_reach(const struct store *store);
 
 /* How much of the limit on its address space a process can spare for the profile. */

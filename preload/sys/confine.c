@@ -68,10 +68,11 @@ static const uint16_t our_calls[] = {
     SYS_connect,
     SYS_recvmsg,
     SYS_sendto,
+    SYS_setsockopt,
     SYS_socket,
 };
 enum { OUR_CALLS = sizeof our_calls / sizeof *our_calls, STAGING_CALLS = 5, BEGINNING_CALLS = 5 };
-enum { HANDOVER_CALLS = 4 };
+enum { HANDOVER_CALLS = 5 };
 _Static_assert(OUR_CALLS <= 64, "each has a bit in a word");
 
 /* What only CPU samples and the kernel's totals need. A filter must plainly allow them all. */

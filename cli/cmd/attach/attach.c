@@ -114,12 +114,13 @@ static bool create_profile(const char *program)
     environment_set("CPROF_JOIN", "%s", ticket.bytes);
     if (problem.size && attach.settings.verbose >= 0)
         message("%s", problem.bytes);
+    if (attach.session.counts >= 0 && !session_begin(&attach.session))
+        attach.session.counts = -errno;
     if (attach.session.counts < 0) {
         message("cannot make a profile: %s", strerror(-attach.session.counts));
         return false;
     }
     checkpoint_start(&attach.checkpoint, &attach.store);
-    session_begin(&attach.session);
     return true;
 }
 
@@ -213,6 +214,7 @@ static void wait_for_end(int process)
         uint64_t left_ms = (attach.span_ns - spent_ns) / 1000000 + 1;
         if (poll(ends, 2, attach.span_ns && left_ms < CHORES_MS ? (int)left_ms : CHORES_MS) > 0)
             return;
+        annex_save_if_due(&attach.session.holder);
         checkpoint_attempt(&attach.checkpoint);
     }
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ptrace.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -159,12 +160,15 @@ static bool read_rest_of_state(struct borrowed *thread)
 static bool read_place(struct borrowed *thread, const struct host *host)
 {
     struct user_regs_struct *general = &thread->state.general;
-    uint8_t code[16] = {0};
+    uint8_t *code = memset(thread->code, 0, sizeof thread->code);
     if (!transfer(PTRACE_GETREGSET, thread->tid, NT_PRSTATUS, general, sizeof *general))
         return false;
-    host_read(host, machine_program_counter(general) - sizeof code / 2, code, sizeof code);
+    host_read(host, machine_program_counter(general) - sizeof thread->code / 2, code,
+              sizeof thread->code);
     thread->seen = machine_sighting(general, &thread->seen, code);
-    machine_hide_interruption(general, &thread->seen);
+    /* The descriptor is gone even after EINTR, and its number may be another file's by now. */
+    if (thread->seen.call != SYS_close)
+        machine_hide_interruption(general, &thread->seen);
     return borrow_set_registers(thread, general);
 }
 
@@ -181,7 +185,7 @@ static const char *try_thread(struct borrowed *thread, const struct safe_point_r
     bool is_event = status >> 16 == PTRACE_EVENT_STOP;
     const char *obstacle = "taking a signal";
     if (read_place(thread, rules->host) && is_event && WSTOPSIG(status) == SIGTRAP)
-        obstacle = safe_point_obstacle(rules, &thread->seen, &thread->state.general);
+        obstacle = safe_point_obstacle(rules, thread->tid, &thread->seen, &thread->state.general);
     if (!obstacle && !read_rest_of_state(thread))
         obstacle = "unwilling to show its registers";
     if (obstacle)
@@ -208,7 +212,7 @@ struct search {
 static bool consider(struct borrowed *thread, struct search *search, enum stop_effect wanted)
 {
     thread->seen = tasks_sight(thread->tid);
-    enum stop_effect effect = safe_point_effect(&thread->seen);
+    enum stop_effect effect = safe_point_effect(thread->tid, &thread->seen);
     if (effect == STOP_HARMS && !search->obstacle)
         search->obstacle = "in a call that a stop would cut short";
     if (effect != wanted || !tasks_status(thread->tid, &thread->status))
@@ -222,7 +226,7 @@ static bool consider(struct borrowed *thread, struct search *search, enum stop_e
         return false;
     if (effect == STOP_PROLONGS)
         await_new_wait(thread, search->start_ns + WATCH_NS);
-    if (safe_point_effect(&thread->seen) == STOP_HARMS)
+    if (safe_point_effect(thread->tid, &thread->seen) == STOP_HARMS)
         return false;
     const char *obstacle = try_thread(thread, search->rules);
     search->obstacle = obstacle ?: search->obstacle;
@@ -238,6 +242,13 @@ static bool try_each(struct borrowed *thread, struct search *search, const struc
                 return true;
         }
     return false;
+}
+
+bool borrow_this_thread(struct borrowed *thread, const struct safe_point_rules *rules, pid_t tid)
+{
+    struct search search = {.rules = rules};
+    thread->tid = tid;
+    return consider(thread, &search, STOP_UNSEEN) || consider(thread, &search, STOP_RUNNING);
 }
 
 bool borrow_thread(struct borrowed *thread, const struct safe_point_rules *rules)

@@ -10,12 +10,16 @@ struct borrowed {
     struct task_status status;
     struct sighting seen;
     struct machine_state state;
+    uint8_t code[16]; /* around its program counter */
     uint64_t stopped_ns;
 };
 
 /* Tries the threads until one stops at a safe point. False, with the host's problem noted, if none
  * does within a few seconds. SIGCHLD must be blocked. */
 bool borrow_thread(struct borrowed *thread, const struct safe_point_rules *rules);
+
+/* Tries one thread once, unless a stop would prolong its wait or cut it short. */
+bool borrow_this_thread(struct borrowed *thread, const struct safe_point_rules *rules, pid_t tid);
 
 /* Waits for the thread's next stop, and returns its wait status; 0 if the thread has gone, and -1
  * after `patience_ns`. */

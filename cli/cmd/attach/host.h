@@ -5,7 +5,7 @@
 #include <elfutils/libdwfl.h>
 #include <limits.h>
 
-#include "cli/cmd/attach/tasks.h"
+#include "cli/model/tasks.h"
 
 struct region {
     uint64_t start, end, offset;

@@ -8,7 +8,7 @@
 #include <stdint.h>
 #include <sys/user.h>
 
-#include "cli/cmd/attach/tasks.h"
+#include "cli/model/tasks.h"
 
 enum { MACHINE_VECTOR_BYTES = 16384, MACHINE_FRAME_BYTES = 20480, MACHINE_DWARF_REGISTERS = 32 };
 
@@ -40,6 +40,9 @@ uint64_t machine_program_counter(const struct user_regs_struct *general);
 
 /* Has a call that failed with EINTR, only because of the stop, start again. */
 void machine_hide_interruption(struct user_regs_struct *general, const struct sighting *call);
+
+/* Has a wait that the kernel would go on with by restart_syscall start again instead. */
+void machine_avoid_restart_call(struct user_regs_struct *general, const uint8_t code[16]);
 
 /* Returns how many there are. */
 unsigned machine_dwarf_registers(const struct user_regs_struct *general,

@@ -10,7 +10,6 @@ cli_sources += files(
   'safe_point.c',
   'seccomp.c',
   'session.c',
-  'tasks.c',
   host_machine.cpu_family() / 'machine.c',
   '../../../preload' / arch / 'errand.S',
 )

@@ -1,5 +1,6 @@
 #include "cli/cmd/attach/request.h"
 
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <stdlib.h>
 #include <string.h>
@@ -90,14 +91,6 @@ static void find_call(struct host *host, const struct sighting *seen, struct att
     thread->object = seen->arguments[0];
 }
 
-/* libc registers one for each thread that it starts. */
-static bool has_robust_list(pid_t tid)
-{
-    void *head = NULL;
-    size_t size;
-    return !syscall(SYS_get_robust_list, tid, &head, &size) && head;
-}
-
 static bool describe_thread(struct host *host, pid_t tid, struct attach_thread *thread)
 {
     struct task_status status;
@@ -107,7 +100,7 @@ static bool describe_thread(struct host *host, pid_t tid, struct attach_thread *
         .tid = status.inner_tid,
         .op = NO_OP,
         .runnable_ns = tasks_times(tid).runnable_ns,
-        .takes_samples = (tid == host->pid || has_robust_list(tid)) &&
+        .takes_samples = (tid == host->pid || tasks_robust_list(tid)) &&
                          !(status.blocked_signals >> (ATTACH_TIMER_SIGNAL - 1) & 1)};
     memcpy(thread->name, status.name, sizeof thread->name);
     struct sighting seen = tasks_sight(tid);
@@ -140,12 +133,12 @@ static void write_parts(FILE *out, struct host *host, struct attach_request *hea
 
 int request_write(struct host *host, struct attach_request head, const struct filter_list *filters)
 {
-    int fd = memfd_create("cprof", MFD_CLOEXEC);
+    int fd = memfd_create("cprof", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     FILE *out = fd < 0 ? NULL : fdopen(dup(fd), "w");
     if (out) {
         snprintf(head.version, sizeof head.version, "%s", CPROF_VERSION);
         write_parts(out, host, &head, filters);
-        if (!fclose(out))
+        if (!fclose(out) && !fcntl(fd, F_ADD_SEALS, F_SEAL_GROW | F_SEAL_SHRINK | F_SEAL_WRITE))
             return fd;
     }
     close(fd);

@@ -2,16 +2,29 @@
 
 #include <fcntl.h>
 #include <linux/futex.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 /* The errand's frame and steps, and the loader's own needs. */
 enum { LEAST_STACK_BYTES = 56 << 10 };
 
 #define IN_ALLOCATOR "inside the allocator, or another part of libc that holds locks"
+#define ON_SMALL_STACK "on a stack with too little room, or on a coroutine's"
 
-enum stop_effect safe_point_effect(const struct sighting *seen)
+/* A socket or a terminal may have taken part of even a small write. */
+static bool is_all_or_nothing(pid_t tid, const struct sighting *write)
+{
+    char path[48];
+    struct stat status;
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", tid, (int)write->arguments[0]);
+    return write->arguments[2] <= 1 ||
+           (write->arguments[2] <= PIPE_BUF && !stat(path, &status) && S_ISFIFO(status.st_mode));
+}
+
+enum stop_effect safe_point_effect(pid_t tid, const struct sighting *seen)
 {
     const uint64_t *arguments = seen->arguments;
     switch (seen->call) {
@@ -19,8 +32,10 @@ enum stop_effect safe_point_effect(const struct sighting *seen)
         return seen->code ? STOP_HARMS : STOP_RUNNING; /* a page fault can take any time */
     case SYS_write:
     case SYS_sendto:
-        return arguments[2] > PIPE_BUF ? STOP_HARMS : STOP_UNSEEN;
+        return is_all_or_nothing(tid, seen) ? STOP_UNSEEN : STOP_HARMS;
     case SYS_writev:
+    case SYS_pwritev2:
+    case SYS_vmsplice:
     case SYS_sendmsg:
     case SYS_sendmmsg:
     case SYS_sendfile:
@@ -45,6 +60,7 @@ enum stop_effect safe_point_effect(const struct sighting *seen)
     case SYS_rt_sigtimedwait:
         return arguments[2] ? STOP_PROLONGS : STOP_UNSEEN;
     case SYS_io_getevents:
+    case SYS_io_pgetevents:
         return arguments[1] > 1 ? STOP_HARMS : arguments[4] ? STOP_PROLONGS : STOP_UNSEEN;
     default:
         return STOP_UNSEEN;
@@ -109,17 +125,39 @@ void safe_point_prepare(struct safe_point_rules *rules, struct host *host, enum 
     dwfl_getmodules(host->modules, load_tables, NULL, 0);
 }
 
-/* The first thread's stack grows, and libc puts a guard below each other. A coroutine's may lie in
- * the heap, where nothing tells its end. */
-static bool has_room(const struct host *host, uint64_t stack)
+static bool is_on_first_stack(const struct host *host, uint64_t stack)
 {
     const struct region *region = host_region_at(&host->map, stack);
-    if (!region || !strcmp(region->path, "[stack]"))
+    return region && !strcmp(region->path, "[stack]");
+}
+
+/* The first thread's stack grows. libc keeps each other thread's record at the top of its stack. A
+ * coroutine's may lie among other data, where only a guard of its own tells its end; the larger
+ * gaps are the allocator's reserves. */
+static bool has_room(const struct host *host, pid_t tid, uint64_t stack)
+{
+    enum { LARGEST_GUARD_BYTES = 64 << 10 };
+    const struct region *region = host_region_at(&host->map, stack);
+    if (!region || is_on_first_stack(host, stack))
         return region;
     const struct region *below = host_region_at(&host->map, region->start - 1);
-    bool is_guarded = below && below->access[0] == '-';
-    return stack - region->start >= LEAST_STACK_BYTES && !region->inode &&
-           (is_guarded || strcmp(region->path, "[heap]") != 0);
+    bool is_guarded =
+        below && below->access[0] == '-' && below->end - below->start <= LARGEST_GUARD_BYTES;
+    uint64_t record = tid == host->pid ? 0 : tasks_robust_list(tid);
+    bool is_own = stack < record && record < region->end && strcmp(region->path, "[heap]") != 0;
+    return stack - region->start >= LEAST_STACK_BYTES && !region->inode && (is_guarded || is_own);
+}
+
+/* Its stack is then a local variable, with live frames beneath it. makecontext() begins it in libc,
+ * where the first thread itself began in the program. */
+static bool is_coroutine_on_first_stack(const struct host *host, const struct backtrace *trace,
+                                        const struct sighting *seen)
+{
+    unsigned depth = trace->depth;
+    while (depth > 1 && !trace->frames[depth - 1].module)
+        depth--;
+    return trace->depth < BACKTRACE_FRAMES && depth > 1 && is_on_first_stack(host, seen->stack) &&
+           trace->frames[depth - 1].module == host->libc;
 }
 
 /* The allocator's inner functions have no names, and may have been reached by a jump. So libc is
@@ -214,28 +252,29 @@ static bool was_interrupted_safely(const struct host *host, const struct backtra
 static bool is_in_unsafe_handler(const struct host *host, const struct backtrace *trace,
                                  const struct sighting *seen)
 {
-    bool is_on_first_stack = !strcmp(host_region_at(&host->map, seen->stack)->path, "[stack]");
     for (unsigned i = 1; i < trace->depth; i++) {
         bool is_return = i + 1 < trace->depth && trace->frames[i + 1].was_interrupted;
         if (trace->frames[i].was_interrupted && !is_return &&
-            !(is_on_first_stack && was_interrupted_safely(host, trace, i)))
+            !(is_on_first_stack(host, seen->stack) && was_interrupted_safely(host, trace, i)))
             return true;
     }
     return false;
 }
 
-const char *safe_point_obstacle(const struct safe_point_rules *rules, const struct sighting *seen,
-                                const struct user_regs_struct *general)
+const char *safe_point_obstacle(const struct safe_point_rules *rules, pid_t tid,
+                                const struct sighting *seen, const struct user_regs_struct *general)
 {
     struct host *host = rules->host;
     if (rules->kind == ERRAND_NOTHING)
         return NULL;
-    if (!has_room(host, seen->stack))
-        return "on a stack with too little room";
+    if (!has_room(host, tid, seen->stack))
+        return ON_SMALL_STACK;
     struct backtrace trace;
     backtrace_take(&trace, host, seen, general);
     if (!trace.depth)
         return "in code whose stack cannot be read";
+    if (is_coroutine_on_first_stack(host, &trace, seen))
+        return ON_SMALL_STACK;
     /* The library's frames are harmless only while the real function runs. */
     if (host->library &&
         (trace.frames[0].module == host->library ||

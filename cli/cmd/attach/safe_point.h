@@ -12,7 +12,7 @@ enum stop_effect {
     STOP_HARMS,    /* its call would return early, with part of its work done */
 };
 
-enum stop_effect safe_point_effect(const struct sighting *seen);
+enum stop_effect safe_point_effect(pid_t tid, const struct sighting *seen);
 
 /* What the thread is to call. */
 enum errand_kind {
@@ -39,7 +39,8 @@ void safe_point_prepare(struct safe_point_rules *rules, struct host *host, enum 
 void safe_point_forbid(struct safe_point_rules *rules, uint64_t start, uint64_t size);
 
 /* NULL if a stopped thread can run the errand. Else where it is: "inside the allocator". */
-const char *safe_point_obstacle(const struct safe_point_rules *rules, const struct sighting *seen,
+const char *safe_point_obstacle(const struct safe_point_rules *rules, pid_t tid,
+                                const struct sighting *seen,
                                 const struct user_regs_struct *general);
 
 #endif

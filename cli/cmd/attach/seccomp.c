@@ -1,8 +1,10 @@
 #include "cli/cmd/attach/seccomp.h"
 
+#include <errno.h>
 #include <linux/seccomp.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -11,8 +13,12 @@
 #include "common/base/filter_walk.h"
 
 #define REMEDY "start it under 'cprof run', which sees the filter as it is installed"
+#define UNREADABLE                                                                                 \
+    "it has a seccomp filter, which only root outside any sandbox can read; attach as root on "    \
+    "the host, or " REMEDY
+#define UNLIKE "its threads have different seccomp filters; " REMEDY
 
-/* Those of an errand, the loader, and the library until it has the filters. */
+/* Those of a stop, an errand, the loader, and the library until it has the filters. */
 static const struct needed_call {
     const char *name;
     uint16_t number;
@@ -22,14 +28,31 @@ static const struct needed_call {
     {                                                                                              \
 #name, SYS_##name, may_fail                                                                \
     }
-    NEED(rt_sigreturn, false), NEED(tgkill, false), NEED(rt_sigprocmask, false),
-    NEED(close, false),        NEED(getpid, false), NEED(gettid, false),
-    NEED(socketpair, true),    NEED(recvmsg, true), NEED(openat, true),
-    NEED(read, true),          NEED(pread64, true), NEED(fstat, true),
-    NEED(newfstatat, true),    NEED(mmap, true),    NEED(mprotect, true),
-    NEED(munmap, true),        NEED(madvise, true), NEED(brk, true),
-    NEED(futex, true),         NEED(flock, true),   NEED(prlimit64, true),
-    NEED(getrandom, true),     NEED(fcntl, true),   NEED(clock_gettime, true),
+    NEED(restart_syscall, false),
+    NEED(rt_sigreturn, false),
+    NEED(tgkill, false),
+    NEED(rt_sigprocmask, false),
+    NEED(close, false),
+    NEED(getpid, false),
+    NEED(gettid, false),
+    NEED(socketpair, true),
+    NEED(recvmsg, true),
+    NEED(openat, true),
+    NEED(read, true),
+    NEED(pread64, true),
+    NEED(fstat, true),
+    NEED(newfstatat, true),
+    NEED(mmap, true),
+    NEED(mprotect, true),
+    NEED(munmap, true),
+    NEED(madvise, true),
+    NEED(brk, true),
+    NEED(futex, true),
+    NEED(flock, true),
+    NEED(prlimit64, true),
+    NEED(getrandom, true),
+    NEED(fcntl, true),
+    NEED(clock_gettime, true),
 #undef NEED
 };
 
@@ -58,7 +81,8 @@ static bool read_filters(pid_t tid, struct filter_list *filters)
         fwrite(&(uint64_t){(uint64_t)length}, sizeof(uint64_t), 1, out);
         fwrite(rules, sizeof *rules, (size_t)length, out);
     }
-    return !fclose(out) && filters->count;
+    bool is_all = errno == ENOENT;
+    return !fclose(out) && is_all && filters->count;
 }
 
 static bool judge(struct host *host, const struct filter_list *filters)
@@ -104,6 +128,45 @@ static bool strictest_status(const struct host *host, struct task_status *strict
     return are_alike;
 }
 
+static bool are_same(const struct filter_list *a, const struct filter_list *b)
+{
+    return a->size == b->size && !memcmp(a->bytes, b->bytes, a->size);
+}
+
+/* Reads and judges a stopped thread's filters, and lets it go. Even going on with its wait can take
+ * a system call that they forbid. */
+static bool examine_thread(struct host *host, struct borrowed *thread, struct filter_list *filters,
+                           const struct filter_list *expected)
+{
+    bool is_safe = !read_filters(thread->tid, filters) ? host_fail(host, UNREADABLE)
+                   : expected ? are_same(filters, expected) || host_fail(host, UNLIKE)
+                              : judge(host, filters);
+    if (!is_safe)
+        machine_avoid_restart_call(&thread->state.general, thread->code);
+    borrow_return(thread, 0);
+    return is_safe;
+}
+
+/* Threads can have as many filters, and yet other ones. Those that a stop would disturb are taken
+ * on trust. */
+static bool examine_threads(struct host *host, struct filter_list *filters)
+{
+    static struct borrowed thread;
+    struct safe_point_rules rules;
+    safe_point_prepare(&rules, host, ERRAND_NOTHING);
+    bool is_safe = borrow_thread(&thread, &rules) && examine_thread(host, &thread, filters, NULL);
+    pid_t first = thread.tid;
+    struct pid_list threads = tasks_threads(host->pid);
+    for (size_t i = 0; is_safe && i < threads.count; i++) {
+        struct filter_list others = {0};
+        if (threads.pids[i] != first && borrow_this_thread(&thread, &rules, threads.pids[i]))
+            is_safe = examine_thread(host, &thread, &others, filters);
+        free(others.bytes);
+    }
+    free(threads.pids);
+    return is_safe;
+}
+
 bool seccomp_examine(struct host *host, struct filter_list *filters)
 {
     struct task_status status = {0};
@@ -113,18 +176,10 @@ bool seccomp_examine(struct host *host, struct filter_list *filters)
                          "it is in seccomp's strict mode, which allows none of cprof's system "
                          "calls; start it under 'cprof run'");
     if (!are_alike)
-        return host_fail(host, "its threads have different seccomp filters; " REMEDY);
+        return host_fail(host, UNLIKE);
     if (!status.seccomp_mode || are_our_own(&status))
         return true;
-    static struct borrowed thread;
-    struct safe_point_rules rules;
-    safe_point_prepare(&rules, host, ERRAND_NOTHING);
-    if (!borrow_thread(&thread, &rules))
-        return false;
-    bool was_read = read_filters(thread.tid, filters);
-    borrow_return(&thread, 0);
-    if (!was_read)
-        return host_fail(host, "it has a seccomp filter, which only root outside any sandbox can "
-                               "read; attach as root on the host, or " REMEDY);
-    return judge(host, filters);
+    if (geteuid() || prctl(PR_GET_SECCOMP))
+        return host_fail(host, UNREADABLE);
+    return examine_threads(host, filters);
 }

@@ -12,8 +12,8 @@ struct filter_list {
     size_t size;
 };
 
-/* Reads them, for which a thread is stopped for a moment. False, with the host's problem noted, if
- * attaching would not be safe. */
+/* Reads them, for which each thread is stopped for a moment. False, with the host's problem noted,
+ * if attaching would not be safe. */
 bool seccomp_examine(struct host *host, struct filter_list *filters);
 
 #endif

@@ -5,6 +5,8 @@
 #include <linux/futex.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -27,41 +29,106 @@ void session_forget(struct candidate *candidate)
     free(candidate->filters.bytes);
 }
 
-/* The kernel follows this list as we die. It is not libc's, whose links would lie in the profile,
+/* The kernel follows this list as we die. It is not libc's, whose links would lie beside the locks,
  * for any of the hosts to change. */
-static void hold_alive_lock(uint32_t *word)
+static struct robust_list_head alive_locks;
+
+/* All links must be equally far from their locks, so each has a private page before its lock's. */
+static uint32_t *hold_alive_lock(int fd, profile_ref lock)
 {
-    static struct robust_list_head head;
-    static struct robust_list link = {&head.list};
-    head = (struct robust_list_head){.list = {&link}, .futex_offset = (char *)word - (char *)&link};
-    syscall(SYS_set_robust_list, &head, sizeof head);
+    size_t page = (size_t)getpagesize(), offset = (size_t)lock * PROFILE_REF_UNIT;
+    char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED ||
+        mmap(pages + page, page, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd,
+             (off_t)(offset & -page)) == MAP_FAILED)
+        return NULL;
+    struct robust_list *link = (struct robust_list *)(pages + offset % page);
+    uint32_t *word = (uint32_t *)((char *)link + page);
+    link->next = alive_locks.list.next;
+    __atomic_store_n(&alive_locks.list.next, link, __ATOMIC_SEQ_CST);
     __atomic_store_n(word, (uint32_t)gettid(), __ATOMIC_SEQ_CST);
+    return word;
 }
 
-void session_begin(struct session *session)
+static void release_alive_locks(const struct session *session)
 {
+    size_t page = (size_t)getpagesize();
+    for (size_t i = 0; i < session->count; i++)
+        __atomic_store_n(session->destinations[i].alive_word, 0, __ATOMIC_SEQ_CST);
+    alive_locks.list.next = &alive_locks.list;
+    for (size_t i = 0; i < session->count; i++)
+        munmap((char *)((uintptr_t)session->destinations[i].alive_word & -page) - page, 2 * page);
+}
+
+/* NULL with errno set. */
+static struct destination *add_destination(struct session *session, struct annex *annex)
+{
+    struct store *store = annex ? &annex->store : session->store;
+    struct destination *added = &session->destinations[session->count];
     struct region_list own = host_regions(getpid());
-    const struct region *region = host_region_at(&own, (uintptr_t)session->store->header);
-    if (region) {
-        session->device = region->device;
-        session->inode = region->inode;
-    }
+    const struct region *region = host_region_at(&own, (uintptr_t)store->header);
+    *added = (struct destination){annex, .device = region ? region->device : 0,
+                                  .inode = region ? region->inode : 0};
     host_free_regions(&own);
-    session->alive_lock =
-        store_claim(session->store, sizeof(uint64_t), PROFILE_REF_UNIT, STORE_ESSENTIAL);
-    hold_alive_lock(store_at(session->store, session->alive_lock));
+    added->alive_lock = store_claim(store, sizeof(uint64_t), PROFILE_REF_UNIT, STORE_ESSENTIAL);
+    errno = ENOSPC;
+    if (!added->alive_lock || !(added->alive_word = hold_alive_lock(
+                                    annex ? annex->fd : session->counts, added->alive_lock)))
+        return NULL;
+    session->count++;
+    return added;
 }
 
-static bool enter(const struct session *session, struct candidate *candidate, long *result)
+bool session_begin(struct session *session)
 {
-    struct host *host = &candidate->host;
-    struct attach_request head = {.run_id = session->store->run_id,
-                                  .alive_lock = session->alive_lock};
-    int request = request_write(host, head, &candidate->filters);
-    /* Each writer locks the file through a description of its own. */
+    session->holder.profile = session->store;
+    alive_locks = (struct robust_list_head){{&alive_locks.list}, .futex_offset = getpagesize()};
+    syscall(SYS_set_robust_list, &alive_locks, sizeof alive_locks);
+    return add_destination(session, NULL);
+}
+
+/* Whether it could open the profile anyway. In a container, even our own user cannot. */
+static bool is_our_equal(const struct host *host)
+{
+    char path[32];
+    struct stat ours, theirs;
+    snprintf(path, sizeof path, "/proc/%d/ns/mnt", host->tid);
+    return host->status.uid == geteuid() && !stat("/proc/self/ns/mnt", &ours) &&
+           !stat(path, &theirs) && ours.st_ino == theirs.st_ino;
+}
+
+/* NULL with errno set. */
+static const struct destination *destination_of(struct session *session, const struct host *host)
+{
+    if (is_our_equal(host))
+        return session->destinations;
+    struct annex *annex = annex_of_user(&session->holder, host->status.uid);
+    for (size_t i = 0; annex && i < session->count; i++)
+        if (session->destinations[i].annex == annex)
+            return &session->destinations[i];
+    return annex ? add_destination(session, annex) : NULL;
+}
+
+/* Each writer locks the file through a description of its own. */
+static int open_destination(struct session *session, const struct destination *destination)
+{
     char path[32];
     snprintf(path, sizeof path, "/proc/self/fd/%d", session->counts);
-    int counts = request < 0 ? -1 : open(path, O_RDWR | O_CLOEXEC);
+    return destination->annex ? annex_open(&session->holder, destination->annex)
+                              : open(path, O_RDWR | O_CLOEXEC);
+}
+
+static bool enter(struct session *session, struct candidate *candidate, long *result)
+{
+    struct host *host = &candidate->host;
+    const struct destination *destination = destination_of(session, host);
+    if (!destination)
+        return host_fail(host, "there is no room for its counts: %s; try a larger --max-size",
+                         strerror(errno));
+    struct attach_request head = {.run_id = session->store->run_id,
+                                  .alive_lock = destination->alive_lock};
+    int request = request_write(host, head, &candidate->filters);
+    int counts = request < 0 ? -1 : open_destination(session, destination);
     bool entered = counts < 0 ? host_fail(host, "%s", strerror(errno))
                               : guest_enter(host, counts, request, result);
     close(counts);
@@ -87,7 +154,7 @@ static bool explain(struct host *host, long result)
                      strerror((int)-result));
 }
 
-bool session_join(const struct session *session, struct candidate *candidate)
+bool session_join(struct session *session, struct candidate *candidate)
 {
     struct host *host = &candidate->host;
     bool was_loaded = host->library;
@@ -105,8 +172,9 @@ static bool maps_profile(const struct session *session, pid_t tid)
     struct region_list list = host_regions(tid);
     bool found = false;
     for (size_t i = 0; i < list.count && !found; i++)
-        found = list.regions[i].inode == session->inode &&
-                list.regions[i].device == session->device && list.regions[i].access[1] == 'w';
+        for (size_t k = 0; k < session->count && list.regions[i].access[1] == 'w'; k++)
+            found |= list.regions[i].inode == session->destinations[k].inode &&
+                     list.regions[i].device == session->destinations[k].device;
     host_free_regions(&list);
     return found;
 }
@@ -130,12 +198,11 @@ static bool leave(const struct session *session, pid_t pid)
 }
 
 /* The profile lists the processes too, but any of them can forge that. */
-void session_end(const struct session *session)
+void session_end(struct session *session)
 {
     enum { MOST_ROUNDS = 8 };
     /* Each process stops by itself when it notices. Those that are idle have to be told. */
-    __atomic_store_n((uint32_t *)store_at(session->store, session->alive_lock), 0,
-                     __ATOMIC_SEQ_CST);
+    release_alive_locks(session);
     bool may_have_forked = true;
     for (int round = 0; may_have_forked && round < MOST_ROUNDS; round++) {
         struct pid_list all = tasks_processes();
@@ -145,6 +212,7 @@ void session_end(const struct session *session)
                 may_have_forked |= leave(session, all.pids[i]);
         free(all.pids);
     }
+    annex_save_all(&session->holder, true);
 }
 
 /* 0 when the profile is full. */

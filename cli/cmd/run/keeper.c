@@ -1,175 +1,271 @@
-/* An asker must pass two tests. It knows the key, which only the run's environment holds; and, as
- * an environment can leak, it is a process of the run or descends from one. */
+/* An asker must pass two tests. It knows the key, which only the run's environment holds: the
+ * kernel drops every other message, so a stranger can neither fill the queue nor wake the keeper.
+ * And, as an environment can leak, it is a process of the run or descends from one.
+ *
+ * A thread waits for the first message, and then forks the keeper. That is a process in a session
+ * of its own, so that it still has the annexes when `cprof run` and its job are killed. */
 #include "cli/cmd/run/keeper.h"
 
-#include <fcntl.h>
+#include <arpa/inet.h>
+#include <linux/filter.h>
+#include <linux/sockios.h>
 #include <poll.h>
 #include <pthread.h>
-#include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/random.h>
+#include <time.h>
 #include <unistd.h>
 
+#include "cli/cmd/run/arrival.h"
+#include "cli/model/tasks.h"
+#include "common/base/nanoseconds.h"
 #include "common/store/handover.h"
 #include "common/store/live.h"
 
-enum { MOST_ANCESTORS = 64, MOST_ASKERS = 64, LINGER_STEP_MS = 250, IDLE_STEPS = 2 };
+enum { MOST_ANCESTORS = 64, STEP_MS = 250, IDLE_STEPS = 2, LOADING_STEPS = 4 };
 
-static const struct store *kept;
-static pid_t supervisor; /* 0 once it has gone */
-static int listener = -1;
+static struct keeper {
+    struct store profile; /* mapped only while an annex is in use, so that the run can finish */
+    int counts;           /* the file that it maps meanwhile */
+    struct annex_holder holder;
+    unsigned quiet_steps; /* since an annex last had a writer */
+    pid_t supervisor;     /* 0 once it has finished */
+    int listener;
+    int tie; /* the supervisor shuts its end when it has finished, and we ours in answer */
+} keeper;
 
-/* The listener, then connections that have yet to send their key. A silent one holds up nobody, and
- * in time makes way for another. */
-struct askers {
-    struct pollfd polled[1 + MOST_ASKERS];
-    unsigned accepted;
-};
-
-static pid_t parent_of(pid_t pid)
-{
-    char path[32], line[256] = "";
-    snprintf(path, sizeof path, "/proc/%d/stat", pid);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return 0;
-    const char *name_end = read(fd, line, sizeof line - 1) > 0 ? strrchr(line, ')') : NULL;
-    close(fd);
-    return name_end ? (pid_t)strtol(name_end + strlen(") S"), NULL, 10) : 0;
-}
+static int supervisors_tie = -1;
 
 static bool is_of_the_run(pid_t pid, int counts)
 {
     int32_t line[MOST_ANCESTORS];
     size_t count = 0;
-    for (; pid > 0 && count < MOST_ANCESTORS; pid = parent_of(pid)) {
-        if (pid == supervisor)
+    for (struct task_status status; count < MOST_ANCESTORS && tasks_status(pid, &status);
+         pid = status.parent) {
+        if (pid == keeper.supervisor)
             return true;
         line[count++] = pid;
     }
-    return store_has_any_of(counts, line, count);
+    bool is_listed = store_has_any_of(counts, line, count);
+    for (size_t i = 0; !is_listed && i < keeper.holder.count; i++)
+        is_listed = store_has_any_of(keeper.holder.annexes[i]->fd, line, count);
+    return is_listed;
 }
 
-static void send_descriptor(int connection, int fd)
+/* Returns whether the asker is of the run. If so, the profile is mapped. */
+static bool admit(pid_t pid)
+{
+    struct store *profile = &keeper.profile;
+    if (profile->header)
+        return is_of_the_run(pid, keeper.counts);
+    keeper.counts = (int)handover_open(profile->path, profile->run_id, profile->is_staged);
+    if (keeper.counts >= 0 && (!is_of_the_run(pid, keeper.counts) ||
+                               store_join_descriptor(profile, keeper.counts, profile->run_id)))
+        close(keeper.counts);
+    return profile->header;
+}
+
+static void leave_profile(void)
+{
+    if (!keeper.profile.header)
+        return;
+    annex_save_all(&keeper.holder, false);
+    close(keeper.counts);
+    store_leave(&keeper.profile);
+    munmap(keeper.profile.header, keeper.profile.mapped_bytes);
+    keeper.profile.header = NULL;
+}
+
+static bool reply(const struct handover_message *request, int fd)
 {
     struct handover_message message;
     handover_message_prepare(&message);
+    message.header.msg_name = request->header.msg_name;
+    message.header.msg_namelen = request->header.msg_namelen;
+    message.header.msg_controllen = fd < 0 ? 0 : CMSG_SPACE(sizeof fd);
     struct cmsghdr *rights = (struct cmsghdr *)message.control;
     *rights = (struct cmsghdr){
         .cmsg_len = CMSG_LEN(sizeof fd), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
     memcpy(CMSG_DATA(rights), &fd, sizeof fd);
-    sendmsg(connection, &message.header, MSG_NOSIGNAL);
+    return sendmsg(keeper.listener, &message.header, MSG_DONTWAIT | MSG_NOSIGNAL) > 0;
 }
 
-static void answer(int connection)
+/* A refusal only spares the asker a wait. Unread ones take up the room that answers need. */
+static void refuse(const struct handover_message *request)
 {
-    uint64_t key;
-    struct ucred peer;
-    if (read(connection, &key, sizeof key) != sizeof key || key != kept->key ||
-        getsockopt(connection, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}))
-        return;
-    int counts = (int)handover_open(kept->path, kept->run_id, kept->is_staged);
-    if (counts < 0)
-        return;
-    if (is_of_the_run(peer.pid, counts))
-        send_descriptor(connection, counts);
-    close(counts);
+    enum { MOST_UNREAD_BYTES = 16 << 10 };
+    int unread;
+    if (!ioctl(keeper.listener, SIOCOUTQ, &unread) && unread < MOST_UNREAD_BYTES)
+        reply(request, -1);
 }
 
-static struct askers no_askers(void)
+static void answer(void)
 {
-    struct askers askers = {0};
-    for (size_t i = 0; i <= MOST_ASKERS; i++)
-        askers.polled[i] = (struct pollfd){.fd = i ? -1 : listener, .events = POLLIN};
-    return askers;
-}
-
-static void hang_up(struct pollfd *asker)
-{
-    if (asker->fd >= 0)
-        close(asker->fd);
-    asker->fd = -1;
-}
-
-/* Returns what poll() did. */
-static int serve(struct askers *askers, int timeout_ms)
-{
-    int ready = poll(askers->polled, 1 + MOST_ASKERS, timeout_ms);
-    for (size_t i = 1; ready > 0 && i <= MOST_ASKERS; i++) {
-        if (!askers->polled[i].revents)
-            continue;
-        answer(askers->polled[i].fd);
-        hang_up(&askers->polled[i]);
-    }
-    if (ready > 0 && askers->polled[0].revents) {
-        struct pollfd *oldest = &askers->polled[1 + askers->accepted++ % MOST_ASKERS];
-        hang_up(oldest);
-        oldest->fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
-    }
-    return ready;
-}
-
-static void *serve_during_run(void *unused)
-{
-    for (struct askers askers = no_askers(); serve(&askers, -1) >= 0;) {
-    }
-    return unused;
-}
-
-void keeper_start(struct store *store)
-{
-    if (geteuid())
-        return;
-    kept = store;
-    supervisor = getpid();
+    struct handover_message request;
     struct sockaddr_un address;
-    socklen_t size = handover_address(&address, store->run_id);
-    pthread_t thread;
-    listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (listener < 0 || bind(listener, (struct sockaddr *)&address, size) ||
-        listen(listener, SOMAXCONN) ||
-        getrandom(&store->key, sizeof store->key, GRND_NONBLOCK) != sizeof store->key ||
-        pthread_create(&thread, NULL, serve_during_run, NULL))
-        store->key = 0;
+    struct task_status asker;
+    handover_message_prepare(&request);
+    request.header.msg_name = &address;
+    request.header.msg_namelen = sizeof address;
+    request.header.msg_controllen = CMSG_SPACE(sizeof(struct ucred)); /* and no descriptor */
+    if (recvmsg(keeper.listener, &request.header, MSG_DONTWAIT) < 0)
+        return;
+    struct ucred sender = handover_sender(&request);
+    /* The sender may have ended, and its pid gone to another. */
+    bool is_admitted =
+        tasks_status(sender.pid, &asker) && asker.uid == sender.uid && admit(sender.pid);
+    struct annex *annex = is_admitted ? annex_of_user(&keeper.holder, sender.uid) : NULL;
+    int fd = annex ? annex_open(&keeper.holder, annex) : -1;
+    if (fd < 0) {
+        refuse(&request);
+        return;
+    }
+    keeper.quiet_steps = 0;
+    struct profile_launch *launch = arrival_settle(&keeper.holder, annex, asker.inner_tid);
+    if (!reply(&request, fd) && launch)
+        launch->state = LAUNCH_STARTED;
+    close(fd);
 }
 
-static bool run_goes_on(void)
+static bool profile_has_writer(void)
 {
-    int fd = (int)handover_open(kept->path, kept->run_id, false);
+    int fd = (int)handover_open(keeper.profile.path, keeper.profile.run_id, false);
     if (fd < 0)
         return false;
-    bool goes_on = store_may_have_writer(fd);
+    bool has_writer = store_may_have_writer(fd);
     close(fd);
-    return goes_on;
+    return has_writer;
 }
 
-/* It keeps nothing of its caller's: no terminal, pipe, folder or blocked signal. */
+static bool annex_is_in_use(void)
+{
+    keeper.quiet_steps = annex_any_has_writer(&keeper.holder) ? 0 : keeper.quiet_steps + 1;
+    for (size_t i = 0; keeper.quiet_steps <= LOADING_STEPS && i < keeper.holder.count; i++)
+        if (!keeper.quiet_steps || store_awaits_program(keeper.holder.annexes[i]->fd))
+            return true;
+    return false;
+}
+
+/* Returns whether the run goes on. */
+static bool do_chores(void)
+{
+    if (keeper.profile.header && annex_is_in_use()) {
+        annex_save_if_due(&keeper.holder);
+        return true;
+    }
+    leave_profile();
+    return keeper.supervisor || profile_has_writer();
+}
+
+/* Returns whether the supervisor has just finished. */
+static bool serve_one_step(void)
+{
+    struct pollfd ready[] = {{keeper.listener, .events = POLLIN}, {keeper.tie, .events = POLLIN}};
+    uint64_t start_ns = nanoseconds_now(CLOCK_MONOTONIC);
+    for (uint64_t spent_ms = 0; spent_ms < STEP_MS && !ready[1].revents;
+         spent_ms = (nanoseconds_now(CLOCK_MONOTONIC) - start_ns) / 1000000)
+        if (poll(ready, 2, (int)(STEP_MS - spent_ms)) > 0 && ready[0].revents)
+            answer();
+    return ready[1].revents;
+}
+
+static void keep(void)
+{
+    while (!serve_one_step())
+        do_chores();
+    keeper.supervisor = 0;
+    keeper.holder.due_ns = 0;
+    bool goes_on = do_chores();
+    shutdown(keeper.tie, SHUT_WR);
+    keeper.tie = -1;
+    /* Between an exec and the next program's start, a run can seem to be over. */
+    for (int idle = 0; goes_on && idle < IDLE_STEPS; idle = do_chores() ? 0 : idle + 1)
+        serve_one_step();
+}
+
+/* It keeps no terminal, pipe or folder of its caller's. Signals stay blocked: a service manager
+ * sends SIGTERM to every process, and the keeper must be the last to end. */
 static void detach(void)
 {
     setsid();
     prctl(PR_SET_NAME, "cprof-keeper");
-    listener = dup2(listener, STDIN_FILENO);
-    closefrom(STDOUT_FILENO);
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    supervisor = 0;
+    keeper.listener = dup2(keeper.listener, STDIN_FILENO);
+    keeper.tie = dup2(keeper.tie, STDOUT_FILENO);
+    closefrom(STDERR_FILENO);
     if (chdir("/"))
         _exit(1);
 }
 
-void keeper_linger(void)
+static void *await_need(void *unused)
 {
-    if (!kept || !kept->key || !run_goes_on() || fork())
+    struct pollfd ready[] = {{keeper.listener, .events = POLLIN}, {keeper.tie, .events = POLLIN}};
+    poll(ready, 2, -1);
+    /* Nothing outlives a namespace's first process, which also kills all others as it ends. */
+    if (getpid() == 1) {
+        keep();
+        return unused;
+    }
+    if ((ready[0].revents || profile_has_writer()) && !fork()) {
+        detach();
+        keep();
+        _exit(0);
+    }
+    close(keeper.listener);
+    close(keeper.tie);
+    return unused;
+}
+
+static int listen_for(uint64_t run_id, uint64_t key)
+{
+    uint32_t halves[2];
+    memcpy(halves, &key, sizeof key);
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, ntohl(halves[0]), 0, 3),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, sizeof *halves),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, ntohl(halves[1]), 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, sizeof key),
+        BPF_STMT(BPF_RET | BPF_K, 0),
+    };
+    struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
+    struct sockaddr_un address;
+    socklen_t size = handover_address(&address, run_id, key);
+    int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    if (fd < 0 || (!setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof filter) &&
+                   !setsockopt(fd, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int)) &&
+                   !bind(fd, (struct sockaddr *)&address, size)))
+        return fd;
+    close(fd);
+    return -1;
+}
+
+void keeper_start(struct store *store)
+{
+    uint64_t key;
+    int ties[2];
+    if (geteuid() || getrandom(&key, sizeof key, GRND_NONBLOCK) != sizeof key ||
+        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ties))
         return;
-    detach();
-    /* Between an exec and the next program's start, a run can seem to be over. */
-    struct askers askers = no_askers();
-    for (int idle = 0; idle < IDLE_STEPS;)
-        if (serve(&askers, LINGER_STEP_MS) <= 0)
-            idle = run_goes_on() ? 0 : idle + 1;
-    _exit(0);
+    keeper = (struct keeper){.profile = *store,
+                             .holder.profile = &keeper.profile,
+                             .supervisor = getpid(),
+                             .listener = listen_for(store->run_id, key),
+                             .tie = ties[0]};
+    keeper.profile.header = NULL;
+    /* A copy of the mapping would count as a writer. */
+    madvise(store->header, store->mapped_bytes, MADV_DONTFORK);
+    pthread_t thread;
+    if (keeper.listener < 0 || pthread_create(&thread, NULL, await_need, NULL))
+        return;
+    supervisors_tie = ties[1];
+    store->key = key;
+}
+
+void keeper_finish(void)
+{
+    if (supervisors_tie >= 0 && !shutdown(supervisors_tie, SHUT_WR))
+        recv(supervisors_tie, &(char){0}, 1, 0);
 }

@@ -167,17 +167,19 @@ static void withdraw(struct run *run)
 static void conclude(struct run *run, int status)
 {
     struct profile_header *header = run->store.header;
-    if (WIFEXITED(status) && header->first_pid == run->child)
+    /* Only an annex adds a section to a profile that nothing has joined. */
+    bool is_all_in_annexes = !header->first_pid && header->sections;
+    if (WIFEXITED(status) && (header->first_pid == run->child || is_all_in_annexes))
         header->waited_status = 1 + WEXITSTATUS(status);
     header->end_monotonic_ns = identity_now_ns(header);
     if (run->prints_table)
         print_table(run);
     store_leave(&run->store);
     munmap(header, run->store.mapped_bytes);
+    keeper_finish();
     checkpoint_end(&run->checkpoint);
     if (run->has_file)
         seal_profile(run->store.path, run->store.run_id);
-    keeper_linger();
 }
 
 static int supervise(struct run *run)

@@ -26,20 +26,47 @@ static void add_process(struct scan *scan, struct process *process, bool crowded
         threads_add_to_group(scan->report, thread);
 }
 
+/* The part of a profile that has the run's first process: itself, or one of its annexes. */
+static struct scan *first_part(struct scan *scan)
+{
+    struct scan *part = scan;
+    while (part && !part->first)
+        part = part->next_annex;
+    return part ?: scan;
+}
+
+/* The latest program of the first process, which may have changed user. Moves *part to it. */
+static const struct process *last_program(struct scan **part)
+{
+    const struct process *last = (*part)->first->lineage->last;
+    for (struct scan *annex = (*part)->next_annex; annex; annex = annex->next_annex) {
+        LIST_EACH (const struct process, process, &annex->processes) {
+            if (last->entry->state != PROCESS_REPLACED || process->entry->forked ||
+                process->entry->pid != last->entry->pid)
+                continue;
+            last = process->lineage->last;
+            *part = annex;
+            break;
+        }
+    }
+    return last;
+}
+
 static void describe_first_profile(struct scan *scan, const char *path)
 {
     struct report *report = scan->report;
-    const struct profile_header *header = scan->reader->header;
     report->path = names_string(scan->names, path);
-    report->host = decode_text(scan, header->host);
-    report->rank = header->rank;
+    report->host = decode_text(scan, scan->reader->header->host);
+    report->rank = scan->reader->header->rank;
+    scan = first_part(scan);
+    const struct profile_header *header = scan->reader->header;
     report->start_ns = header->start_realtime_ns;
     report->life = LIFE_EXITED;
     if (!scan->first)
         return;
     report->pid = scan->first->entry->pid;
     /* After an exec, the last program names the process and says how it ended. */
-    const struct process *last = scan->first->lineage->last;
+    const struct process *last = last_program(&scan);
     report->program = decode_text(scan, last->entry->program);
     report->was_left = attach_has_left(last->entry);
     report->life = report->was_left ? LIFE_EXITED : last->life;
@@ -72,12 +99,22 @@ static void describe_run(struct scan *scan, const char *path)
                    "read only the newest",
                    1);
     }
-    if (header->start_realtime_ns < report->start_ns)
-        report->start_ns = header->start_realtime_ns;
+    report->start_ns =
+        least_of(report->start_ns, first_part(scan)->reader->header->start_realtime_ns);
     if (header->rank_count > report->rank_count)
         report->rank_count = header->rank_count;
     if (header->timing <= TIMING_OFF && header->timing > report->timing)
         report->timing = header->timing;
+    if (scan->reader->lacks_annex_counts)
+        report_gap(report, "unwritten-counts", path,
+                   "the latest counts of another user's processes are in the memory of the machine "
+                   "or container that runs them, were lost when cprof was killed, or did not fit",
+                   1);
+}
+
+static void describe_processes(struct scan *scan)
+{
+    struct report *report = scan->report;
     LIST_EACH (const struct process, process, &scan->processes) {
         report->process_count += !process_is_replaced(process) +
                                  excess_of(process->entry->merged, process->entry->merged_replaced);
@@ -91,26 +128,60 @@ static void describe_run(struct scan *scan, const char *path)
     }
 }
 
+static void add_part(struct scan *scan, const char *path, bool crowded)
+{
+    describe_processes(scan);
+    pieces_choose_span(scan);
+    pauses_add_profile(scan);
+    readers_find_sections(scan);
+    readers_announce_lanes(scan);
+    for (size_t i = 0; i < scan->processes.count; i++) {
+        struct process *process = scan->processes.items[i];
+        const struct process *next =
+            i + 1 < scan->processes.count ? scan->processes.items[i + 1] : NULL;
+        add_process(scan, process, crowded);
+        if (process->rank >= 0)
+            ranks_add_process(scan, process, !next || next->rank != process->rank);
+    }
+    readers_add_profile(scan);
+    gaps_add_profile(scan, path);
+}
+
+static void find_annexes(struct scan *scan)
+{
+    for (struct reader *annex = scan->reader->next_annex;
+         annex && (scan->next_annex = pool_take(scan->scratch, sizeof *scan));
+         annex = annex->next_annex) {
+        *scan->next_annex = (struct scan){scan->report, annex, scan->names, .scratch = annex->pool};
+        scan = scan->next_annex;
+        processes_find(scan);
+    }
+}
+
+/* A span may be counted back from the run's end, which must be the same for all parts. */
+static void share_end(struct scan *scan)
+{
+    uint64_t end_ns = 0;
+    for (const struct scan *part = scan; part; part = part->next_annex) {
+        LIST_EACH (const struct process, process, &part->processes)
+            end_ns += excess_of(part->reader->header->start_realtime_ns + process->end_ns, end_ns);
+    }
+    for (struct scan *part = scan; part; part = part->next_annex)
+        if (part->first)
+            part->elapsed_ns = excess_of(end_ns, part->reader->header->start_realtime_ns);
+}
+
 void engine_add(struct report *report, struct reader *reader, const char *path)
 {
     struct scan scan = {report, reader, &report->names, .scratch = reader->pool};
     processes_find(&scan);
+    find_annexes(&scan);
+    if (scan.next_annex)
+        share_end(&scan);
     describe_run(&scan, path);
-    pieces_choose_span(&scan);
-    pauses_add_profile(&scan);
-    readers_find_sections(&scan);
-    readers_announce_lanes(&scan);
     bool crowded = threads_are_crowded(&scan);
-    for (size_t i = 0; i < scan.processes.count; i++) {
-        struct process *process = scan.processes.items[i];
-        const struct process *next =
-            i + 1 < scan.processes.count ? scan.processes.items[i + 1] : NULL;
-        add_process(&scan, process, crowded);
-        if (process->rank >= 0)
-            ranks_add_process(&scan, process, !next || next->rank != process->rank);
-    }
-    readers_add_profile(&scan);
-    gaps_add_profile(&scan, path);
+    for (struct scan *part = &scan; part; part = part->next_annex)
+        add_part(part, path, crowded);
     report->pool->exhausted |= reader->pool->exhausted;
 }
 

@@ -1,5 +1,6 @@
 #include "common/query/read/readers.h"
 
+#include "common/format/annex.h"
 #include "common/format/budget.h"
 #include "common/format/heap.h"
 #include "common/format/history.h"
@@ -29,6 +30,7 @@ static const struct data_reader {
     {.want = WANT_OVERVIEW, .add_lane = stalls_add_lane},
     {.add_process = unfinished_add_process},
     {.add_profile = overhead_add_profile},
+    {.section = PROFILE_SECTION_ANNEX},
     {.section = PROFILE_SECTION_BUDGET, .begin_profile = savings_begin_profile},
     {.section = PROFILE_SECTION_CPU},
     {.section = PROFILE_SECTION_HEAP, .add_process = owners_add_process},

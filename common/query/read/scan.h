@@ -17,6 +17,7 @@ struct scan {
     struct list sections;      /* struct profile_section */
     struct list found_records; /* for processes.c */
     const struct process *first;
+    struct scan *next_annex; /* as in the reader */
     uint64_t elapsed_ns;
     struct period span, intervals; /* what the request asks for, and that in whole intervals */
     struct map decoded;            /* what refs have turned out to be */

@@ -12,8 +12,10 @@ enum { CROWD = 6 };
 bool threads_are_crowded(const struct scan *scan)
 {
     size_t lanes = 0;
-    LIST_EACH (const struct process, process, &scan->processes)
-        lanes += process->lanes.count;
+    for (const struct scan *part = scan; part; part = part->next_annex) {
+        LIST_EACH (const struct process, process, &part->processes)
+            lanes += process->lanes.count;
+    }
     return scan->report->request.many || lanes > CROWD;
 }
 

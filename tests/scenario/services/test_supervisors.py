@@ -83,7 +83,8 @@ def test_the_ticket_is_of_no_use_outside_the_run(cprof, run, service):
 def test_a_descendant_needs_the_key(run, service):
     script = 'printenv CPROF_JOIN; read -r CPROF_JOIN; exec "$@"'
     traced = run("sh", "-c", script, "sh", *AS_NOBODY, "env", service, wait=False)
-    ticket, changes = re.subn(r"\+[0-9a-f]{16}:", f"+{1:016x}:", traced.read_line().strip())
+    ticket, changes = re.subn(r"\+([0-9a-f]{16}):", lambda key: f"+{int(key[1], 16) ^ 1:016x}:",
+                              traced.read_line().strip())
     traced.finish(ticket + "\n")
     assert changes == 1 and traced.status == 0
     assert traced.report().calls("fdatasync") == 0

@@ -9,6 +9,8 @@
 #include <ucontext.h>
 
 #define SVC_INSTRUCTION 0xd4000001U
+#define LOAD_NUMBER_INSTRUCTION 0xd2800008U /* movz x8, #0 */
+#define IMMEDIATE_BITS (0xffffU << 5)
 
 enum { INSTRUCTION_BYTES = 4, NUMBER_REGISTER = 8, BRANCH_TYPE = 3 << 10, VECTORS = 32 };
 
@@ -47,6 +49,16 @@ void machine_hide_interruption(struct user_regs_struct *general, const struct si
         return;
     general->regs[0] = call->arguments[0];
     general->pc -= INSTRUCTION_BYTES;
+}
+
+/* The kernel has made up its mind, unless the program counter changes. A step back over the
+ * instruction that loads the call's number does no harm. */
+void machine_avoid_restart_call(struct user_regs_struct *general, const uint8_t code[16])
+{
+    uint32_t words[4];
+    memcpy(words, code, sizeof words);
+    if (words[2] == SVC_INSTRUCTION && (words[1] & ~IMMEDIATE_BITS) == LOAD_NUMBER_INSTRUCTION)
+        general->pc -= INSTRUCTION_BYTES;
 }
 
 unsigned machine_dwarf_registers(const struct user_regs_struct *general,

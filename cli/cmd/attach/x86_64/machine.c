@@ -49,6 +49,13 @@ void machine_hide_interruption(struct user_regs_struct *general, const struct si
         general->rax = -(uint64_t)RESTART_NO_HANDLER;
 }
 
+void machine_avoid_restart_call(struct user_regs_struct *general, const uint8_t code[16])
+{
+    (void)code;
+    if (restarts(general) && -general->rax == RESTART_BLOCK)
+        general->rax = -(uint64_t)RESTART_NO_HANDLER;
+}
+
 unsigned machine_dwarf_registers(const struct user_regs_struct *r,
                                  uint64_t values[MACHINE_DWARF_REGISTERS])
 {

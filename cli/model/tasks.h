@@ -1,6 +1,6 @@
 /* What /proc tells of processes and threads. None of this disturbs them. */
-#ifndef CPROF_CLI_CMD_ATTACH_TASKS_H
-#define CPROF_CLI_CMD_ATTACH_TASKS_H
+#ifndef CPROF_CLI_MODEL_TASKS_H
+#define CPROF_CLI_MODEL_TASKS_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -18,7 +18,7 @@ struct task_status {
     uint64_t blocked_signals, caught_signals;
 };
 
-/* False if there is no such thread. */
+/* False if there is no such thread. For one thread of the command at a time. */
 bool tasks_status(pid_t tid, struct task_status *status);
 
 enum { NO_CALL = -1 };
@@ -37,6 +37,9 @@ struct task_times {
 };
 
 struct task_times tasks_times(pid_t tid);
+
+/* libc registers one, within its record of the thread, for each that it starts. Else 0. */
+uint64_t tasks_robust_list(pid_t tid);
 
 struct pid_list {
     pid_t *pids; /* to be freed */

@@ -1,4 +1,4 @@
-#include "cli/cmd/attach/tasks.h"
+#include "cli/model/tasks.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 char *tasks_read(char *bytes, size_t room, const char *format, ...)
@@ -42,7 +43,8 @@ static uint64_t number(const char *text, const char *key, int base)
 
 bool tasks_status(pid_t tid, struct task_status *status)
 {
-    char text[16384];
+    /* Up to 65,536 groups come before the fields that matter most. */
+    static char text[1 << 20];
     if (!*tasks_read(text, sizeof text, "/proc/%d/status", tid))
         return false;
     *status = (struct task_status){
@@ -100,6 +102,13 @@ struct task_times tasks_times(pid_t tid)
     for (int i = 0; at && i < 2; i++)
         times.cpu_ns += strtoull(at, &at, 10) * NS_PER_TICK;
     return times;
+}
+
+uint64_t tasks_robust_list(pid_t tid)
+{
+    void *head = NULL;
+    size_t size;
+    return syscall(SYS_get_robust_list, tid, &head, &size) ? 0 : (uintptr_t)head;
 }
 
 static struct pid_list numbers_in(const char *path)

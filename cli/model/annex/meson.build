@@ -1,0 +1,4 @@
+cli_sources += files(
+  'holder.c',
+  'view.c',
+)

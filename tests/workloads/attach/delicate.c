@@ -1,0 +1,89 @@
+/* delicate KIND: waits for input in a place where a thread must not be borrowed. Says "sound" if
+ * nothing was harmed, and reads on. */
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <poll.h>
+#include <pthread.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+enum { DATA_BYTES = 256 << 10, STACK_BYTES = 2 << 10 };
+
+static void await_input(void)
+{
+    if (write(STDOUT_FILENO, "ready\n", 6) != 6 ||
+        poll(&(struct pollfd){.events = POLLIN}, 1, 1000000) != 1)
+        abort();
+}
+
+/* The coroutine's stack lies just above data. */
+static void wait_in_coroutine(char *data)
+{
+    static ucontext_t outer, inner;
+    memset(data, 'x', DATA_BYTES);
+    getcontext(&inner);
+    inner.uc_stack = (stack_t){.ss_sp = data + DATA_BYTES, .ss_size = STACK_BYTES};
+    inner.uc_link = &outer;
+    makecontext(&inner, await_input, 0);
+    swapcontext(&outer, &inner);
+    for (int i = 0; i < DATA_BYTES; i++)
+        if (data[i] != 'x')
+            abort();
+}
+
+static void forbid(unsigned number)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, rules}))
+        abort();
+}
+
+static pthread_barrier_t confined;
+
+static void *wait_under_other_filter(void *unused)
+{
+    forbid(SYS_socketpair);
+    pthread_barrier_wait(&confined);
+    await_input();
+    return unused;
+}
+
+int main(int argc, char **argv)
+{
+    const char *kind = argv[argc - 1];
+    char local[DATA_BYTES + STACK_BYTES];
+    pthread_t thread;
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+    if (!strcmp(kind, "local-stack")) {
+        wait_in_coroutine(local);
+    } else if (!strcmp(kind, "mapped-stack")) {
+        wait_in_coroutine(
+            mmap(NULL, sizeof local, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    } else if (!strcmp(kind, "no-restart")) {
+        forbid(SYS_restart_syscall);
+        await_input();
+    } else {
+        pthread_barrier_init(&confined, NULL, 2);
+        pthread_create(&thread, NULL, wait_under_other_filter, NULL);
+        forbid(SYS_reboot);
+        pthread_barrier_wait(&confined);
+        pthread_join(thread, NULL);
+    }
+    puts("sound");
+    fflush(stdout);
+    while (getchar() != EOF) {
+    }
+}
