@@ -16,7 +16,7 @@ static struct json_object *keys_json(const struct diff *diff, const struct pair 
     struct json_object *object = json_object_new_object();
     for (enum column_id id = 0; (int)id < KEY_COLUMNS; id++) {
         const char *key = pair->keys[id];
-        if (pairs_use_key(ACROSS_RUNS, id) && column_is_present(diff->reports[AFTER], id))
+        if (pairs_show_key(id) && column_is_present(diff->reports[AFTER], id))
             json_object_object_add(object, columns[id].name,
                                    key && !unit_is_text(columns[id].unit) ? json_tokener_parse(key)
                                                                           : json_text(key));

@@ -23,7 +23,7 @@ static const unsigned char ranks[COLUMN_IDS] = {
 
 static bool shows_key(struct report *report, enum column_id id)
 {
-    return id != COLUMN_SPAN && column_is_present(report, id) && pairs_use_key(ACROSS_RUNS, id);
+    return id != COLUMN_SPAN && column_is_present(report, id) && pairs_show_key(id);
 }
 
 static void print_titles(struct grid *grid, const struct diff *diff)

@@ -32,6 +32,8 @@ void pair_add_key(struct text *text, const struct pair *pair, enum column_id id)
         phrase_site(text, key);
     else
         text_add(text, key);
+    if (id == COLUMN_SOURCE && pair->has_more_sources)
+        text_add(text, " and more");
 }
 
 void pair_add_keys(struct text *text, const struct pair *pair, const char *between)

@@ -12,7 +12,9 @@ struct row_choice {
     /* Leaves --where's conditions on figures to pairs_match(). A row that was dropped from one side
      * would pass for new or gone. */
     bool is_compared;
-    bool is_across_runs; /* keys with VARIES_BY_RUN stay empty, and so tell no rows apart */
+    /* Keys with VARIES_BY_RUN stay empty, and so tell no rows apart; but `source` stays, as a
+     * difference shows it. */
+    bool is_across_runs;
 };
 
 /* Whether choice_admit() has anything to do. */

@@ -286,7 +286,7 @@ static bool rows_end_with_lanes(const struct report *report, const struct row_ch
 static void leave_out_what_varies(struct row_key *mask)
 {
 #define KEY(id, field, type, name, dimensions, slot, frame, traits, value)                         \
-    if (VARIES_BY_RUN & (traits))                                                                  \
+    if (VARIES_BY_RUN & (traits) && COLUMN_##id != COLUMN_SOURCE)                                  \
         memset(&mask->field, 0, sizeof(KEY_TYPE_##type));
 #include "common/query/dimensions.def"
     mask->namesakes = 0;

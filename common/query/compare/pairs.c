@@ -15,9 +15,14 @@ struct matcher {
     struct temporary_names temporary;
 };
 
-bool pairs_use_key(enum matching matching, enum column_id id)
+static bool matches_by(enum matching matching, enum column_id id)
 {
     return matching == WITHIN_A_RUN || !(columns[id].traits & VARIES_BY_RUN);
+}
+
+bool pairs_show_key(enum column_id id)
+{
+    return matches_by(ACROSS_RUNS, id) || id == COLUMN_SOURCE;
 }
 
 /* "libz.so.1+0x3f10" becomes "libz.so.1", and "0x55d0 (first used in f)" "(first used in f)". */
@@ -52,7 +57,7 @@ static const char *key_of(struct matcher *matcher, struct report *report, const 
                           enum column_id id)
 {
     struct names *names = matcher->names;
-    const char *text = pairs_use_key(matcher->matching, id) ? column_text(report, row, id) : NULL;
+    const char *text = matches_by(matcher->matching, id) ? column_text(report, row, id) : NULL;
     if (!text)
         return NULL;
     if (id == COLUMN_PID && row->key.namesakes)
@@ -97,6 +102,16 @@ static struct pair *pair_of(struct matcher *matcher, struct report *report, cons
     return pair;
 }
 
+static void note_source(struct pair *pair, const char *source, const struct counts *counts)
+{
+    uint64_t weight = counts->calls ?: counts->self_ns;
+    pair->has_more_sources |= pair->source && pair->source != source;
+    if (!pair->source || weight > pair->source_weight) {
+        pair->source = source;
+        pair->source_weight = weight;
+    }
+}
+
 static void add_run(struct matcher *matcher, enum side side, size_t run)
 {
     struct report *report = matcher->sides[side].reports[run];
@@ -106,6 +121,8 @@ static void add_run(struct matcher *matcher, enum side side, size_t run)
         struct pair *pair = pair_of(matcher, report, row);
         struct row *sum = pair->of_runs[side] ? &pair->of_runs[side][run] : &pair->rows[side];
         pair->is_wanted |= where_keeps_row(report, row);
+        if (matcher->matching == ACROSS_RUNS && side == AFTER && row->key.source)
+            note_source(pair, names_string(matcher->names, row->key.source), &row->counts);
         counts_add(&sum->counts, &row->counts);
         for (uint32_t i = 0; i < row->bin_count; i++)
             row_add_bin(sum, matcher->names->pool, row->bins[i].ns, row->bins[i].count);
@@ -136,6 +153,9 @@ struct list pairs_match(const struct runs sides[SIDES], enum matching matching)
     }
     struct list wanted = {0};
     LIST_EACH (struct pair, pair, &matcher.pairs.entries) {
+        /* Only now, as the keys are how the map finds a pair. */
+        if (pair->source)
+            pair->keys[COLUMN_SOURCE] = pair->source;
         choose_typical_row(pair, BEFORE);
         choose_typical_row(pair, AFTER);
         if (pair->is_wanted)

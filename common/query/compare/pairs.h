@@ -14,13 +14,19 @@ struct pair {
     struct row *of_runs[SIDES];
     size_t run_counts[SIDES];
     bool is_wanted; /* its figures meet --where in some run */
+    /* Across runs, a site is a whole function, and keys[COLUMN_SOURCE] only shows where to look: it
+     * is the new side's line with the most calls, or else the most time. */
+    const char *source;
+    uint64_t source_weight;
+    bool has_more_sources;
 };
 
 /* Across runs, rows are not told apart by what changes from one run or build to the next: ids,
  * hosts, line numbers, addresses, the names of binaries, temporary files and ports. */
 enum matching { WITHIN_A_RUN, ACROSS_RUNS };
 
-bool pairs_use_key(enum matching matching, enum column_id id);
+/* Whether pairs across runs can have this key. */
+bool pairs_show_key(enum column_id id);
 
 /* Lists the pairs that are wanted. The reports must outlast the list; the side before may have
  * none. */

@@ -3,6 +3,7 @@ import json
 import re
 
 import pytest
+from harness import ROOT
 
 
 @pytest.fixture
@@ -62,6 +63,19 @@ def test_each_key_has_a_column_with_its_title(cprof, job):
     title, row = re.search(r"^(.* function .*)\n(.*)", table, re.M).groups()
     for name, value in ("function", "access"), ("errno", "ENOENT"), ("site", "main"):
         assert title.index(name) == row.index(value)
+
+
+def test_a_site_has_the_new_side_s_line(cprof, build, job):
+    lines = (ROOT / "tests/workloads/compare/job.c").read_text().splitlines()
+    shift = 1000 - (lines.index("#line 1000") + 2)
+    line = shift + next(number for number, text in enumerate(lines, 1) if "!access(" in text)
+    new = cprof.preload([build.program("compare/job.c", "-DSHIFTED"), "probe", 9]).profile
+    question = job("probe", 1), new, "--by", "site", "--only", "access"
+    row, = json.loads(diff(cprof, *question, "--format", "json").stdout)["rows"]
+    assert (row["old"]["calls"], row["new"]["calls"]) == (1, 9)
+    assert row["source"].endswith(f"job.c:{line}")
+    for form in "table", "markdown":
+        assert re.search(rf"main.*job\.c:{line}\b", diff(cprof, *question, "--format", form).stdout)
 
 
 def test_a_narrow_table_drops_figures_before_names(cprof, job):
