@@ -12,6 +12,7 @@
 
 #define SECOND_NS 1000000000UL
 #define LONGEST_SECONDS 4e9
+#define BACKWARDS "--since must be earlier than --until"
 
 /* 90s, 1.5 h, 2 minutes, 1h30m. A bare number is seconds. */
 static bool parse_length(const char *value, uint64_t *ns)
@@ -172,6 +173,15 @@ void span_option_apply(struct span_option *option, struct report_request *reques
     request->span = &option->choice;
 }
 
+static bool is_same(const struct moment *a, const struct moment *b)
+{
+    return a->kind == b->kind && a->ns == b->ns &&
+           (a->kind != MOMENT_OF_DAY ||
+            (a->is_utc == b->is_utc && a->clock.tm_hour == b->clock.tm_hour &&
+             a->clock.tm_min == b->clock.tm_min && a->clock.tm_sec == b->clock.tm_sec));
+}
+
+/* Times of day may span midnight, and so have no order without a run. */
 static bool is_backwards(const struct moment *since, const struct moment *until)
 {
     if (since->kind != until->kind || since->kind == MOMENT_OF_DAY)
@@ -188,26 +198,50 @@ bool span_option_parse(struct span_option *option, bool is_until, const char *va
                 value, is_until ? "until" : "since");
         return false;
     }
+    if (is_same(&option->since, &option->until)) {
+        message("--since and --until are the same moment, so nothing lies between them; make "
+                "--until at least a second later");
+        return false;
+    }
     if (is_backwards(&option->since, &option->until)) {
-        message("--since must be earlier than --until");
+        message(BACKWARDS);
         return false;
     }
     span_option_apply(option, request);
     return true;
 }
 
+/* Only the run's end can fall between whole seconds. */
+static void add_seconds(struct text *text, uint64_t ns)
+{
+    uint64_t tenths = (ns + SECOND_NS / 20) / (SECOND_NS / 10);
+    if (ns % SECOND_NS == 0)
+        text_format(text, "%lus", ns / SECOND_NS);
+    else if (ns < SECOND_NS)
+        text_add(text, DURATION(ns));
+    else
+        text_format(text, "%lu.%lus", tenths / 10, tenths % 10);
+}
+
 void span_describe(struct text *text, const struct report *report)
 {
     bool is_empty = report->span.since_ns >= report->span.until_ns;
+    struct period asked = resolve(report->request.span, report->start_ns, report->elapsed_ns);
+    if (is_empty && asked.until_ns < asked.since_ns && asked.since_ns <= report->elapsed_ns) {
+        text_add(text, BACKWARDS);
+        return;
+    }
     struct period span = is_empty ? (struct period){0, report->elapsed_ns} : report->span;
     text_add(text, is_empty ? "--since and --until leave nothing of the run, which lasted from "
                             : "From ");
     moment_write_boundary(text, report, span.since_ns);
     text_add(text, " to ");
     moment_write_boundary(text, report, span.until_ns);
-    if (is_empty)
+    if (is_empty) {
         text_format(text, " (%s)", DURATION(span.until_ns));
-    else
-        text_format(text, " (%lus to %lus of the run)", span.since_ns / SECOND_NS,
-                    (span.until_ns + SECOND_NS - 1) / SECOND_NS);
+        return;
+    }
+    text_format(text, " (%lus to ", span.since_ns / SECOND_NS);
+    add_seconds(text, span.until_ns);
+    text_add(text, " of the run)");
 }

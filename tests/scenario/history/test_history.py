@@ -77,12 +77,31 @@ def test_questions_that_have_no_answer(cprof, hurried):
     for options, cause in ((["--since", "25:61"], "bad value '25:61'"),
                            (["--until", "soon"], "--until takes a time of day"),
                            (["--since", "9s", "--until", "3s"], "must be earlier"),
+                           (["--since", "14:02", "--until", "2:02pm"], "the same moment"),
+                           (["--since", "60s", "--until", "1min"], "the same moment"),
                            (["--by", "time", "--sort", "p99"], "no such column"),
                            (["--since", "1s", "--where", "p99>1ms"], "no such column")):
         run = cprof.cli("report", profile, *options, check=False)
         assert run.status == 2 and cause in run.stderr
     run = cprof.cli("report", profile, "--since", "2h")
     assert "leave nothing of the run" in run.stderr and "write" not in run.stdout
+
+
+def test_times_of_day_in_the_wrong_order(cprof, hurried):
+    run = hurried("exits")
+    start = run.report()["run"]["start_ns"] // SECOND
+    early, _, late = (datetime.datetime.fromtimestamp(start + moment, datetime.timezone.utc)
+                      for moment in rests(run))
+    answer = cprof.cli("report", run.profile, "--since", f"{late:%T} UTC", "--until",
+                       f"{early:%T} UTC")
+    assert "must be earlier" in answer.stderr
+
+
+def test_a_span_s_title_ends_where_the_run_does(cprof, hurried):
+    run = hurried("exits")
+    title = cprof.cli("report", run.profile, "--since", "1s").stdout
+    seconds = float(re.search(r"\(1s to ([\d.]+)s of the run\)", title)[1])
+    assert abs(seconds - run.report()["run"]["elapsed_ns"] / SECOND) < 0.051
 
 
 def test_untimed_calls_are_a_gap(hurried):
