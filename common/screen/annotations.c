@@ -1,6 +1,7 @@
 #include "common/screen/annotations.h"
 
 #include "common/query/figures.h"
+#include "common/screen/fit.h"
 #include "common/screen/grid.h"
 
 enum { SHOWN_SCOPES = 6, SHOWN_FRAMES = 3, SHOWN_PARTS = 3, PART_ROOM = 40 };
@@ -51,12 +52,12 @@ static void add_part(struct text *line, const struct frame_part *part)
 {
     const struct path *path = part->path, *parent = path->parent;
     text_format(line, "%s in ", DURATION(part->self_ns));
-    grid_add_head(line,
-                  path->function->op_class == OP_FRAME ? "the frame itself" : path->function->name,
-                  PART_ROOM);
+    fit_start(line,
+              path->function->op_class == OP_FRAME ? "the frame itself" : path->function->name,
+              PART_ROOM);
     if (parent && parent->function->op_class != OP_FRAME) {
         text_add(line, " inside ");
-        grid_add_head(line, parent->function->name, PART_ROOM);
+        fit_start(line, parent->function->name, PART_ROOM);
     }
 }
 

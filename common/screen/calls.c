@@ -2,6 +2,7 @@
 
 #include "common/query/overview/breakdown_line.h"
 #include "common/query/phrase.h"
+#include "common/screen/fit.h"
 #include "common/screen/grid.h"
 
 enum {
@@ -22,7 +23,7 @@ static void print_open_call(const struct screen *screen, const struct open_call 
     const struct path *path = open->call.path->parent;
     for (size_t i = 0; path && i < SHOWN_CALLERS; i++, path = path->parent) {
         text_add(&line, i ? " < " : "; inside ");
-        grid_add_head(&line, path->function->name, NAME_ROOM);
+        fit_start(&line, path->function->name, NAME_ROOM);
     }
     const struct thread *thread = open->call.thread;
     TEXT_LOCAL(rank, 24);
@@ -102,7 +103,7 @@ static void print_stack(const struct screen *screen, const struct stack *stack)
         text_add(&line, i ? " < " : "");
         TEXT_LOCAL(name, 4 * NAME_ROOM);
         phrase_site(&name, names_resolve(&screen->report->names, stack->places[i])->name);
-        grid_add_head(&line, name.bytes, NAME_ROOM);
+        fit_start(&line, name.bytes, NAME_ROOM);
     }
     screen_text(screen, NULL, "%10s%s%s", "", line.bytes,
                 stack->depth > SHOWN_CALLERS ? " < ..." : "");

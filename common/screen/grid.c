@@ -53,7 +53,7 @@ static void settle_widths(struct grid *grid)
     if (grid->width) {
         drop_columns(grid, GRID_SPARE, grid->readable_name ?: READABLE_NAME);
         drop_columns(grid, GRID_MINOR, grid->readable_name ?: READABLE_NAME);
-        drop_columns(grid, GRID_ASIDE, RECOGNISABLE_NAME);
+        drop_columns(grid, GRID_ASIDE, grid->least_name ?: RECOGNISABLE_NAME);
         drop_columns(grid, GRID_LAST, SHORT_NAME);
         while (name_room > NARROWEST_NAME && width_with(grid, name_room) > grid->width)
             name_room--;
@@ -124,14 +124,4 @@ void grid_line(struct text *out, const char *format, ...)
     va_end(arguments);
     text_escaped(out, line.bytes, line.size);
     text_add(out, "\n");
-}
-
-void grid_add_tail(struct text *text, const char *string, size_t room)
-{
-    fit_ends(text, string, room);
-}
-
-void grid_add_head(struct text *text, const char *string, size_t room)
-{
-    fit_start(text, string, room);
 }

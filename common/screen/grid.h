@@ -18,6 +18,7 @@ struct grid {
     unsigned indent;
     size_t width;         /* if not 0, it is no wider than this on any screen */
     size_t readable_name; /* if not 0, how much room its names get before figures go */
+    size_t least_name;    /* if not 0, the same before GRID_ASIDE columns go */
     unsigned pass, column;
     size_t owed_spaces;
     uint16_t widths[GRID_COLUMNS];
@@ -31,7 +32,7 @@ enum grid_cell {
     GRID_TITLE = 1 << 1,
     GRID_SPARE = 1 << 2,  /* its column is left out where names would become too short */
     GRID_MINOR = 1 << 3,  /* likewise, once the spare ones are gone */
-    GRID_ASIDE = 1 << 4,  /* a name that is left out where the others would be hard to recognise */
+    GRID_ASIDE = 1 << 4,  /* left out where names would be hard to recognise */
     GRID_LAST = 1 << 5,   /* likewise, where little would be left of them */
     GRID_JOINED = 1 << 6, /* its column is left out with the one before it */
 };
@@ -61,9 +62,5 @@ void grid_end_row(struct grid *grid);
 
 /* Escapes the formatted text, and ends the line. */
 void grid_line(struct text *out, const char *format, ...) __attribute__((format(printf, 2, 3)));
-
-/* Adds at most `room` cells of a string, keeping both its ends or its start. */
-void grid_add_tail(struct text *text, const char *string, size_t room);
-void grid_add_head(struct text *text, const char *string, size_t room);
 
 #endif

@@ -3,9 +3,9 @@
 #include "common/query/figures.h"
 #include "common/query/overview/beneath.h"
 #include "common/query/phrase.h"
-#include "common/screen/grid.h"
+#include "common/screen/fit.h"
 
-enum { NAME_ROOM = 44, LEAST_SUBJECT_ROOM = 16 };
+enum { NAME_ROOM = 44, LEAST_SUBJECT_ROOM = 12 };
 
 /* A text, and the cells that it should keep within. */
 struct label {
@@ -13,6 +13,20 @@ struct label {
     struct report *report;
     size_t room;
 };
+
+static void cut_at(struct text *text, size_t size)
+{
+    text->bytes[text->size = size] = '\0';
+}
+
+/* Takes back what was added after `size` bytes, if the label has grown too wide. */
+static bool take_back_excess(struct text *text, size_t size, size_t room)
+{
+    bool is_too_wide = fit_width(text->bytes) > room;
+    if (is_too_wide)
+        cut_at(text, size);
+    return is_too_wide;
+}
 
 static bool is_part_of(const struct row *part, const struct row *whole)
 {
@@ -54,11 +68,12 @@ static void add_subject(const struct label *label, const struct row *part, bool 
         return;
     }
     text_add(text, is_all ? " on " : " mostly on ");
-    size_t room = excess_of(label->room, text->size + LEAST_SUBJECT_ROOM) + LEAST_SUBJECT_ROOM;
+    size_t room =
+        excess_of(label->room, fit_width(text->bytes) + LEAST_SUBJECT_ROOM) + LEAST_SUBJECT_ROOM;
     if (key->file)
-        grid_add_tail(text, key->file, room);
+        fit_ends(text, key->file, room);
     else
-        grid_add_head(text, names_lock(&label->report->names, key->lock), room);
+        fit_start(text, names_lock(&label->report->names, key->lock), room);
 }
 
 static const struct row *most_failed(const struct table *table)
@@ -112,23 +127,36 @@ static void add_commonest_error(const struct label *label, const struct row *who
     text_add(text, others);
 }
 
+/* The subject, if `part` is not NULL, and the error. */
+static void add_details(const struct label *label, const struct row *row, const struct row *part)
+{
+    bool failed = !row->key.idle && row->counts.errors > row->counts.retries;
+    TEXT_LOCAL(error, 64);
+    if (failed)
+        add_commonest_error(&(struct label){&error, label->report, SIZE_MAX}, row, NULL);
+    if (part)
+        add_subject(&(struct label){label->text, label->report, excess_of(label->room, error.size)},
+                    part, part->counts.calls == row->counts.calls);
+    if (failed)
+        add_commonest_error(label, row, part);
+}
+
+/* Details that do not fit are left out whole, so that the function's name is the last to be cut. */
 static void add_call(struct text *text, struct report *report, const struct row *row, size_t room)
 {
-    enum { ERROR_ROOM = 10 };
-    bool failed = !row->key.idle && row->counts.errors > row->counts.retries;
     const struct function *function = row->key.function;
     TEXT_LOCAL(name, 4 * NAME_ROOM);
     phrase_function(&name, &report->names, function, NAME_ROOM);
-    grid_add_head(text, name.bytes, 2 * NAME_ROOM);
+    fit_start(text, name.bytes, 2 * NAME_ROOM);
     if (function_is_annotation(function) &&
         strcmp(function->name, function_class_name(function)) != 0)
         text_format(text, " [%s]", function_class_name(function));
-    const struct row *part = main_part(report, row);
-    if (part)
-        add_subject(&(struct label){text, report, excess_of(room, failed ? ERROR_ROOM : 0)}, part,
-                    part->counts.calls == row->counts.calls);
-    if (failed)
-        add_commonest_error(&(struct label){text, report, room}, row, part);
+    struct label label = {text, report, room};
+    size_t name_end = text->size;
+    add_details(&label, row, main_part(report, row));
+    if (take_back_excess(text, name_end, room))
+        add_details(&label, row, NULL);
+    take_back_excess(text, name_end, room);
 }
 
 /* A scope or a chosen call holds the time of the code inside it, which has no line of its own. */
@@ -148,15 +176,33 @@ static void add_inner_code(struct text *text, struct report *report,
     phrase_site(text, name);
 }
 
-static void add_elsewhere(struct text *text, const struct thread_group *group)
+/* What a line with neither a row nor a frame stands for, if its start does not say. */
+static void add_sentence(struct text *text, const struct thread_group *group,
+                         enum breakdown_kind kind)
 {
-    if (!group->has_totals)
+    if (kind == BREAKDOWN_CODE)
+        text_add(text, CODE_UNSAMPLED);
+    else if (kind == BREAKDOWN_WAIT)
+        text_add(text, "OpenMP's barriers and locks (inferred)");
+    else if (kind != BREAKDOWN_ELSEWHERE)
+        return;
+    else if (!group->has_totals)
         text_add(text, "elsewhere: its own code, and untraced calls");
     else if (group->major_faults)
         text_format(text, "asleep in no traced call; %s major fault%s", COUNT(group->major_faults),
                     plural(group->major_faults));
     else
         text_add(text, "asleep in no traced call, or stopped");
+}
+
+/* For our own sentences, whose first clause can stand alone. */
+static void keep_first_clause(struct text *text, size_t room)
+{
+    for (size_t size = 1; size < text->size && text->size > room; size++) {
+        const char *at = text->bytes + size;
+        if (*at == ',' || *at == ';' || (!strncmp(at, " (", 2) && at[-1] != ':'))
+            cut_at(text, size);
+    }
 }
 
 const char *label_kind(enum breakdown_kind kind)
@@ -180,19 +226,16 @@ void label_line(struct text *text, struct report *report, const struct thread_gr
         [BREAKDOWN_THROTTLED] = "throttled by its cgroup's CPU limit",
         [BREAKDOWN_OWN] = "cprof's own code",
     };
-    const char *start = starts[line->kind], *aside = strstr(start, " (");
-    text_append(text, start,
-                aside && strlen(start) > room ? (size_t)(aside - start) : strlen(start));
+    text_add(text, starts[line->kind]);
     if (line->row) {
         add_call(text, report, line->row, room);
+        size_t call_end = text->size;
         add_inner_code(text, report, line);
+        take_back_excess(text, call_end, room);
     } else if (line->code && line->code->frame) {
         phrase_code(text, report, line->code->frame, room);
-    } else if (line->kind == BREAKDOWN_CODE) {
-        text_add(text, CODE_UNSAMPLED);
-    } else if (line->kind == BREAKDOWN_WAIT) {
-        text_add(text, "OpenMP's barriers and locks (inferred)");
-    } else if (line->kind == BREAKDOWN_ELSEWHERE) {
-        add_elsewhere(text, group);
+    } else {
+        add_sentence(text, group, line->kind);
+        keep_first_clause(text, room);
     }
 }

@@ -113,9 +113,9 @@ void screen_footer(const struct screen *screen)
     }
     bool is_rank = has_file && report->rank >= 0 && report->rank_count != 1;
     if (report->calls && has_file && !is_rank)
-        grid_line(screen->out,
-                  "More: cprof report PROFILE --by file (or site, error, lock, thread), %s--tree",
-                  report->samples ? "--cpu or " : "or ");
+        screen_text(screen, NULL,
+                    "More: cprof report PROFILE --by file (or site, error, lock, thread), %s--tree",
+                    report->samples ? "--cpu or " : "or ");
     if (is_named && !has_file)
         grid_line(screen->out, "Profile: no longer at %s (deleted or moved)", report->path);
     else if (report->profiles == 1)

@@ -5,10 +5,12 @@
 #include "common/query/figures.h"
 #include "common/query/overview/beneath.h"
 #include "common/query/phrase.h"
+#include "common/screen/fit.h"
 #include "common/screen/grid.h"
 #include "common/screen/labels.h"
 
-enum { SECTIONS = 4, SCREEN_ROWS = 20, SECTION_ROWS = 14, LABEL_ROOM = 54, THREAD_NAME_ROOM = 28 };
+enum { SECTIONS = 4, SCREEN_ROWS = 20, SECTION_ROWS = 14 };
+enum { LABEL_ROOM = 54, LEAST_LABEL_ROOM = 32, THREAD_NAME_ROOM = 28 };
 
 /* A thread with less than this fraction of the busiest one's time and calls gets no section. */
 enum { QUIET_DIVISOR = 100 };
@@ -82,14 +84,14 @@ static void print_figures(const struct sections *sections, struct grid *grid, co
                                counts->total_ns);
     bool is_nested = sections->nested && counts->total_ns > counts->self_ns + counts->self_ns / 50;
     bool is_call = row->key.function, is_typical = screen_has_typical_times(counts);
-    grid_cell(grid, GRID_RIGHT, is_nested ? screen_time(counts, counts->total_ns).text : NULL);
+    grid_cell(grid, GRID_ASIDE, is_nested ? screen_time(counts, counts->total_ns).text : NULL);
     grid_cell(grid, GRID_MINOR, is_typical ? screen_time(counts, mean_ns).text : NULL);
     grid_cell(grid, GRID_SPARE,
               is_call && is_typical ? duration_of(row, row_percentile(row, 990)).text : NULL);
-    grid_cell(grid, GRID_RIGHT, is_call ? duration_of(row, counts->max_ns).text : NULL);
+    grid_cell(grid, GRID_ASIDE, is_call ? duration_of(row, counts->max_ns).text : NULL);
     grid_cell(grid, GRID_RIGHT, failures ? COUNT(failures) : NULL);
     grid_cell(grid, GRID_SPARE, counts->retries ? COUNT(counts->retries) : NULL);
-    grid_cell(grid, GRID_RIGHT, counts->bytes ? BYTES(counts->bytes) : NULL);
+    grid_cell(grid, GRID_ASIDE, counts->bytes ? BYTES(counts->bytes) : NULL);
 }
 
 static void print_entry(const struct sections *sections, struct grid *grid,
@@ -238,7 +240,7 @@ static void list_once(struct name_list *list, struct text *text, const char *nam
     if (list->count > SECTIONS)
         return;
     text_add(text, list->count ? ", " : "");
-    grid_add_head(text, list->count < SECTIONS ? name : "...", THREAD_NAME_ROOM);
+    fit_start(text, list->count < SECTIONS ? name : "...", THREAD_NAME_ROOM);
     if (list->count < SECTIONS)
         list->names[list->count] = name;
     list->count++;
@@ -290,7 +292,9 @@ void screen_threads(const struct screen *screen)
     struct sections sections = {.screen = screen};
     plan(&sections);
     struct grid grid = screen_grid(screen);
-    for (grid.readable_name = LABEL_ROOM; grid_pass(&grid);) {
+    grid.readable_name = LABEL_ROOM;
+    grid.least_name = LEAST_LABEL_ROOM;
+    while (grid_pass(&grid)) {
         size_t shown = 0;
         LIST_EACH (const struct thread_group, group, &screen->report->groups.entries) {
             if (is_busy(&sections, group) && shown++ < sections.count)

@@ -1,4 +1,5 @@
 """What a new user types and reads: guessed words, narrow screens and labels."""
+import itertools
 import re
 
 import pytest
@@ -32,6 +33,22 @@ def test_the_first_screen_wraps_at_the_terminal_s_width(cprof):
     assert "2,000 write calls of 1 byte each" in " ".join(" ".join(findings).split())
     assert all(len(line) <= 60 for line in findings if "cprof report" not in line)
     assert "mpted, or" not in screen.replace("preempted", "")
+
+
+@pytest.mark.parametrize("width", [50, 60, 72])
+def test_a_narrow_first_screen_keeps_the_names_of_calls(cprof, build, width):
+    path = cprof.folder / ("long-" * 12 + "name.log")
+    profile = cprof.preload([build.program("compare/job.c"), "write", path, "probe", 2000,
+                             "sleep", 1]).profile
+    lines = cprof.cli("report", profile, "--top", 30, env={"COLUMNS": width}).stdout.splitlines()
+    title, = [line for line in lines if line.endswith("  what")]
+    rows = list(itertools.takewhile(bool, lines[lines.index(title) + 1:]))
+    labels = [row[title.index("what"):] for row in rows]
+    assert all(len(row) <= width for row in rows), rows
+    assert {"open", "write", "close", "access"} <= {label.split()[0] for label in labels}, rows
+    assert any(label.endswith("(ENOENT)") for label in labels), rows
+    assert all(re.search(r" on \S*\.\.\.\S*name\.log$", label)
+               for label in labels if "..." in label), rows
 
 
 @pytest.mark.parametrize("form", ["table", "markdown"])
