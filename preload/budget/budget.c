@@ -148,9 +148,11 @@ static int64_t earned_ns(uint64_t cpu_ns)
 
 static void review(int32_t pid)
 {
-    if (books.pid != pid)
+    if (books.pid != pid) {
         books =
             (struct books){pid, .credit_ns = process_is_first() ? FIRST_ADVANCE_NS : ADVANCE_NS};
+        savings_note_budget();
+    }
     int64_t spent_ns = __atomic_exchange_n(&unreviewed_ns, 0, __ATOMIC_RELAXED) + books.allowed_ns;
     uint64_t cpu_ns = nanoseconds_from_kernel(CLOCK_PROCESS_CPUTIME_ID)
                           ?: clock_to_ns(clock_now() - process_self->start_ticks);

@@ -17,6 +17,13 @@ static struct profile_budget *section_data(void)
     return budget;
 }
 
+void savings_note_budget(void)
+{
+    struct profile_budget *budget = section_data();
+    if (budget)
+        budget->share = run_settings.budget;
+}
+
 bool savings_include(enum saving_kind kind, profile_ref op)
 {
     const struct profile_budget *budget = section_data();
@@ -43,7 +50,6 @@ bool savings_add(enum saving_kind kind, profile_ref op)
         return false;
     struct profile_saving *saving = mapping_at(ref);
     *saving = (struct profile_saving){.op = op, .kind = kind, .ticks = clock_now()};
-    budget->share = run_settings.budget;
     store_push(&budget->savings, &saving->next, ref);
     return true;
 }

@@ -10,4 +10,7 @@ bool savings_include(enum saving_kind kind, profile_ref op);
 /* Lists it as from now, unless it is there. False if there is no room: then it must not be done. */
 bool savings_add(enum saving_kind kind, profile_ref op);
 
+/* Records the budget itself, which a run can exceed with nothing to give up. Call it first. */
+void savings_note_budget(void);
+
 #endif

@@ -2,6 +2,7 @@
 import re
 
 import pytest
+from harness.screen import unwrapped
 
 ROUNDS = 400_000
 
@@ -54,6 +55,16 @@ def test_a_run_within_its_budget_loses_nothing(cprof, hot):
     report = cprof.preload([hot, "calls", 100], budget=" 2 % ").report()
     assert not budget_gaps(report) and not any(row["estimated"] for row in report["rows"])
     assert report.row("pthread_mutex_lock")["calls"] == 102
+
+
+def test_the_first_screen_says_when_the_budget_was_exceeded(cprof, hot):
+    """No budget gives up IO, and a short run's start alone costs more than a thousandth of it."""
+    def screen(**settings):
+        run = cprof.preload([hot, "calls", 100], **settings)
+        return unwrapped(cprof.cli("report", run.profile).stdout)
+    assert re.search(r"Estimated overhead: .* over the budget of 0.1% of the CPU time",
+                     screen(budget="0.1%"))
+    assert "over the budget" not in screen()
 
 
 def test_later_programs_follow_the_first(cprof, hot):
