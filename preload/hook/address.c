@@ -110,6 +110,11 @@ bool address_is_only_called(struct module *module, const void *slot)
     return scan_module(module) && only_called(&module->marks, (uintptr_t)slot);
 }
 
+bool address_is_called(struct module *module, const void *slot)
+{
+    return scan_module(module) && code_is_marked(&module->marks, (uintptr_t)slot + 1);
+}
+
 static bool can_turn_up(struct module *library, const struct hook *model)
 {
     /* The program has had the real address all along. */

@@ -8,6 +8,9 @@
 /* Whether the module's code does nothing with this GOT slot but call and jump through it. */
 bool address_is_only_called(struct module *module, const void *slot);
 
+/* Whether it calls or jumps through it at all. */
+bool address_is_called(struct module *module, const void *slot);
+
 /* The shared thunk of a chosen function. Notes a gap and returns NULL if it can have none. */
 void *address_share(const struct reference *reference, const struct hook *model);
 

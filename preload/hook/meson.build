@@ -13,6 +13,7 @@ hook_sources = files(
   'return_stub.c',
   'ring_waits.c',
   'selection.c',
+  'slot_copies.c',
   'slots.c',
   'start.c',
   'thunk.c',

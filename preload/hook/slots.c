@@ -9,6 +9,7 @@
 #include "preload/hook/late_wrappers.h"
 #include "preload/hook/modules/patch.h"
 #include "preload/hook/selection.h"
+#include "preload/hook/slot_copies.h"
 #include "preload/profile/gap.h"
 #include "preload/profile/site.h"
 #include "preload/sys/attachment.h"
@@ -33,6 +34,19 @@ static void write_slot(const struct reference *reference, void **slot, const voi
         function_note_gap(reference, "its slot cannot be written");
 }
 
+static struct hook *add_hook(const struct reference *reference, void **slot,
+                             const struct hook *model)
+{
+    struct hook *hook = function_hook(reference, model);
+    if (hook) {
+        hook->next = reference->caller->hooks;
+        reference->caller->hooks = hook;
+        hook->target = reference->address ?: *slot;
+        hook->slot = slot;
+    }
+    return hook;
+}
+
 /* The loader binds a lazy slot at the first call, and would overwrite the thunk. So the relocation
  * is made to name the hook's target instead. Which definition is called, and what happens if there
  * is none, thus remain the loader's affair; our own look-up serves only to choose and to label. */
@@ -41,13 +55,9 @@ static void hook_call(const struct reference *reference, ElfW(Rela) * relocation
 {
     struct module *caller = reference->caller;
     void **slot = slot_of(caller, relocation);
-    struct hook *hook = function_hook(reference, model);
+    struct hook *hook = add_hook(reference, slot, model);
     if (!hook)
         return;
-    hook->next = caller->hooks;
-    caller->hooks = hook;
-    hook->target = reference->address ?: *slot;
-    hook->slot = slot;
     if (reference->address ||
         patch_word(caller, &relocation->r_offset, (char *)&hook->target - caller->symbols.bias))
         write_slot(reference, slot, hook->thunk);
@@ -88,6 +98,25 @@ static bool is_only_called(const struct reference *reference, unsigned type, voi
                                         address_is_only_called(reference->caller, slot))));
 }
 
+/* Whether a slot that must keep its value has calls that a copy can take. */
+static bool needs_copy(const struct reference *reference, unsigned type, void **slot)
+{
+    return attachment.number && type == RELOCATION_GOT &&
+           address_is_called(reference->caller, slot);
+}
+
+/* For a slot that gives out the function's address. */
+static void hook_address(const struct reference *reference, unsigned type, void **slot,
+                         const struct hook *model)
+{
+    void *thunk = address_share(reference, model);
+    struct hook *hook;
+    if (thunk)
+        write_slot(reference, slot, thunk);
+    else if (needs_copy(reference, type, slot) && (hook = add_hook(reference, slot, model)))
+        slot_copies_add(reference->caller, slot, hook->thunk);
+}
+
 /* An allocator that forwards to these is counted, or named, as malloc. */
 static void check_private_alias(const struct reference *reference)
 {
@@ -108,10 +137,13 @@ static bool wrap_late(struct reference *reference, unsigned type, void **slot)
     if (!value || !resolve(reference, type, value) || !(wrapper = late_wrapper_for(reference)))
         return false;
     bool is_libcs = type == RELOCATION_GOT && !strcmp(reference->caller->name, "libc.so.6");
-    if (is_libcs || is_only_called(reference, type, slot))
+    if (is_libcs || is_only_called(reference, type, slot)) {
         write_slot(reference, slot, wrapper);
-    else
-        late_wrapper_note_gap(reference, "called through a pointer that must stay equal to others");
+        return true;
+    }
+    if (needs_copy(reference, type, slot))
+        slot_copies_add(reference->caller, slot, wrapper);
+    late_wrapper_note_gap(reference, "called through a pointer that must stay equal to others");
     return true;
 }
 
@@ -146,8 +178,8 @@ static void hook_slot(struct module *module, ElfW(Rela) * relocation)
         write_slot(&reference, slot, reference.address);
     else if (is_only_called(&reference, type, slot))
         hook_call(&reference, relocation, &model);
-    else if (verdict == FUNCTION_CHOSEN && (value = address_share(&reference, &model)))
-        write_slot(&reference, slot, value);
+    else if (verdict == FUNCTION_CHOSEN)
+        hook_address(&reference, type, slot, &model);
 }
 
 static bool holds_address(const ElfW(Rela) * relocation)
@@ -168,6 +200,7 @@ static void hook_module(struct module *module)
     for (ElfW(Rela) *at = module->symbolic.first; module->fresh && at < module->symbolic.end; at++)
         if (holds_address(at))
             hook_slot(module, at);
+    slot_copies_apply(module);
 }
 
 static void share_word(const struct module *module, void *word, bool with_indirect)

@@ -13,6 +13,7 @@
 #include "preload/arch/arch.h"
 #include "preload/profile/intern.h"
 #include "preload/sys/arena.h"
+#include "preload/sys/attachment.h"
 #include "preload/sys/environment.h"
 #include "preload/sys/file.h"
 
@@ -93,15 +94,34 @@ static long read_mapped_path(const struct module *module, char *bytes, size_t ro
     return KERNEL(readlinkat, AT_FDCWD, link.bytes, bytes, room);
 }
 
+static bool is_program_file(const char *path)
+{
+    struct stat own, other;
+    return !KERNEL(newfstatat, AT_FDCWD, "/proc/self/exe", &own, 0) &&
+           !KERNEL(newfstatat, AT_FDCWD, path, &other, 0) && own.st_dev == other.st_dev &&
+           own.st_ino == other.st_ino;
+}
+
+/* By the time of an attachment, a title may have replaced argv[0]. The working folder may have
+ * changed too, so the link is also looked for beside the program's file. */
+static NOINLINE bool was_started_by_link(const char *file)
+{
+    TEXT_LOCAL(beside, 512);
+    text_append(&beside, file, (size_t)(text_basename(file) - file));
+    text_add(&beside, text_basename(environment_executable()));
+    return is_program_file(environment_executable()) || is_program_file(beside.bytes);
+}
+
 /* The file name that the user knows, which may be a link's, or NULL. For the program that is the
  * one it was started by, if argv[0] agrees: else it is a script's, or one under /proc. */
-static const char *known_name(const struct link_map *map)
+static const char *known_name(const struct link_map *map, const char *file)
 {
     if (map->l_name[0])
         return text_basename(map->l_name);
     const char *name = text_basename(environment_executable());
     bool is_own =
-        name == environment_program() && !strcmp(name, text_basename(environment_first_word()));
+        name == environment_program() && (!strcmp(name, text_basename(environment_first_word())) ||
+                                          (attachment.number && was_started_by_link(file)));
     return is_own ? name : NULL;
 }
 
@@ -130,7 +150,7 @@ static bool read_path(struct profile_module *key, const struct module *module, s
         return false;
     bytes[path.size] = '\0';
     key->path = intern_text(bytes, path.size, STORE_DETAIL);
-    const char *name = known_name(map);
+    const char *name = known_name(map, bytes);
     if (name && strcmp(name, text_basename(bytes)) != 0)
         key->name = intern_string(name, STORE_DETAIL);
     struct stat status = {0};

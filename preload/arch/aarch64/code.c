@@ -1,4 +1,5 @@
 /* Reading and writing aarch64 instructions. */
+#include "preload/arch/slot_calls.h"
 #include "preload/arch/stubs.h"
 
 extern __attribute__((visibility("hidden"))) char stub_late_entry[];
@@ -49,4 +50,12 @@ void arch_scan_code(struct code_marks *marks, const uint8_t *code, size_t size)
         else if ((instruction & 0xffc00000) == 0x91000000) /* add of a constant */
             note_address(marks, pages[instruction >> 5 & 31] + (instruction >> 10 & 4095));
     }
+}
+
+/* There is no such instruction. */
+struct slot_call arch_next_slot_call(const uint8_t *code, const uint8_t *end)
+{
+    (void)code;
+    (void)end;
+    return (struct slot_call){0};
 }

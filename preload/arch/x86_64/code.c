@@ -1,4 +1,5 @@
 /* Reading and writing x86-64 instructions. */
+#include "preload/arch/slot_calls.h"
 #include "preload/arch/stubs.h"
 
 extern __attribute__((visibility("hidden"))) char stub_late_entry[];
@@ -23,17 +24,29 @@ void arch_write_thunk(void *code, intptr_t word)
 
 enum { OPCODE_LEA = 0x8d, OPCODE_INDIRECT = 0xff, MODRM_CALL = 0x15, MODRM_JUMP = 0x25 };
 
+typedef uint8_t vector __attribute__((vector_size(16), aligned(1), may_alias));
+typedef char mask __attribute__((vector_size(16)));
+
 /* `modrm` may be the byte that makes an operand relative to rip. A comparison with a constant ends
  * one byte later than is assumed here, so testing a weak function for NULL marks no slot. */
-static inline void note_operand(struct code_marks *marks, const uint8_t *modrm)
+static inline uintptr_t operand_address(const uint8_t *modrm)
 {
     int32_t displacement;
     __builtin_memcpy(&displacement, modrm + 1, sizeof displacement);
-    uintptr_t address = (uintptr_t)modrm + 5 + (uintptr_t)(intptr_t)displacement;
+    return (uintptr_t)modrm + 5 + (uintptr_t)(intptr_t)displacement;
+}
+
+static inline bool is_slot_call(const uint8_t *modrm)
+{
+    return modrm[-1] == OPCODE_INDIRECT && (*modrm == MODRM_CALL || *modrm == MODRM_JUMP);
+}
+
+static inline void note_operand(struct code_marks *marks, const uint8_t *modrm)
+{
+    uintptr_t address = operand_address(modrm);
     if (address - marks->got < marks->got_bytes) {
-        bool calls = modrm[-1] == OPCODE_INDIRECT && (*modrm == MODRM_CALL || *modrm == MODRM_JUMP);
         if (address % sizeof(void *) == 0)
-            code_mark(marks, address + calls);
+            code_mark(marks, address + is_slot_call(modrm));
     } else if ((address - marks->code < marks->code_bytes) & (modrm[-1] == OPCODE_LEA)) {
         code_mark(marks, address);
     }
@@ -44,8 +57,6 @@ static inline void note_operand(struct code_marks *marks, const uint8_t *modrm)
 __attribute__((target("sse2"))) static inline uint64_t sift(const uint8_t *bytes, uint8_t lowest,
                                                             uint8_t spread)
 {
-    typedef uint8_t vector __attribute__((vector_size(16), aligned(1), may_alias));
-    typedef char mask __attribute__((vector_size(16)));
     vector opcodes = *(const vector *)(bytes - 1), thirds = *(const vector *)(bytes + 3) - lowest;
     return (uint16_t)__builtin_ia32_pmovmskb128(
         (mask)(((*(const vector *)bytes & 0xc7) == 0x05) &
@@ -69,4 +80,20 @@ __attribute__((target("sse2"))) void arch_scan_code(struct code_marks *marks, co
     for (; at + 5 <= end; at++)
         if ((*at & 0xc7) == 0x05)
             note_operand(marks, at);
+}
+
+__attribute__((target("sse2"))) struct slot_call arch_next_slot_call(const uint8_t *code,
+                                                                     const uint8_t *end)
+{
+    const uint8_t *at = code + 1;
+    for (; at + 16 <= end; at += 16) {
+        vector opcodes = *(const vector *)(at - 1), modrms = *(const vector *)at;
+        if (__builtin_ia32_pmovmskb128((mask)((opcodes == OPCODE_INDIRECT) &
+                                              ((modrms == MODRM_CALL) | (modrms == MODRM_JUMP)))))
+            break;
+    }
+    for (; at + 5 <= end; at++)
+        if (is_slot_call(at))
+            return (struct slot_call){at + 1, operand_address(at)};
+    return (struct slot_call){0};
 }
