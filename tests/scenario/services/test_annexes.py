@@ -89,7 +89,7 @@ def test_the_run_is_one_whatever_its_users(run, public_path):
     assert facts(report, "program", "exit_status", "profiles", "processes") == ["ls", 2, 1, 5]
     assert not report.gaps("untraced-process")
     assert report.calls("pwrite") == 7 and "cprof: ls (pid" in traced.stderr
-    sites = [row["site"] for row in report["rows"] if row["function"] == "send"]
+    sites = [row["site"] for row in report["rows"] if row["name"] == "send"]
     assert sites and all(site.startswith("work") for site in sites)
 
 
