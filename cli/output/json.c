@@ -4,7 +4,7 @@
 
 #include "common/query/columns.h"
 #include "common/query/figures.h"
-#include "common/query/key_site.h"
+#include "common/query/keys/site.h"
 #include "common/query/phrase.h"
 
 enum { SCHEMA = 1 };

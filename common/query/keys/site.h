@@ -1,6 +1,6 @@
 /* The keys of the dimension `site`. Each is NULL for a call without one. */
-#ifndef CPROF_COMMON_QUERY_KEY_SITE_H
-#define CPROF_COMMON_QUERY_KEY_SITE_H
+#ifndef CPROF_COMMON_QUERY_KEYS_SITE_H
+#define CPROF_COMMON_QUERY_KEYS_SITE_H
 
 #include "common/query/call.h"
 #include "common/query/user_frame.h"

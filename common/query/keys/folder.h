@@ -1,6 +1,6 @@
 /* The key of the dimension `folder`. */
-#ifndef CPROF_COMMON_QUERY_KEY_FOLDER_H
-#define CPROF_COMMON_QUERY_KEY_FOLDER_H
+#ifndef CPROF_COMMON_QUERY_KEYS_FOLDER_H
+#define CPROF_COMMON_QUERY_KEYS_FOLDER_H
 
 #include "common/query/call.h"
 
