@@ -1,5 +1,4 @@
 """What a new user types and reads: guessed words, narrow screens and labels."""
-import itertools
 import re
 
 import pytest
@@ -42,13 +41,11 @@ def test_a_narrow_first_screen_keeps_the_names_of_calls(cprof, build, width):
                              "sleep", 1]).profile
     lines = cprof.cli("report", profile, "--top", 30, env={"COLUMNS": width}).stdout.splitlines()
     title, = [line for line in lines if line.endswith("  what")]
-    rows = list(itertools.takewhile(bool, lines[lines.index(title) + 1:]))
-    labels = [row[title.index("what"):] for row in rows]
-    assert all(len(row) <= width for row in rows), rows
-    assert {"open", "write", "close", "access"} <= {label.split()[0] for label in labels}, rows
-    assert any(label.endswith("(ENOENT)") for label in labels), rows
-    assert all(re.search(r" on \S*\.\.\.\S*name\.log$", label)
-               for label in labels if "..." in label), rows
+    rows = [line for line in lines[lines.index(title):] if re.match(r" +[\d.]+% ", line)]
+    labels = {row[title.index("what"):].split()[0]: row[title.index("what"):] for row in rows}
+    assert all(len(row) <= width for row in rows) and "ENOENT" in labels["access"], rows
+    for name in "open", "write", "close":
+        assert re.fullmatch(rf"{name}( (mostly )?on \S*\.\.\.\S*\.log)?", labels[name]), rows
 
 
 @pytest.mark.parametrize("form", ["table", "markdown"])
