@@ -1,3 +1,4 @@
+/* The command's entry: finds the subcommand, and runs it. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+/* Handing out space in the profile, and committing it ahead so that no store can raise SIGBUS. */
 #include "common/store/store.h"
 
 #include <errno.h>

@@ -1,3 +1,4 @@
+/* Aiming the jumps and references of code that --inside has moved. */
 #include "preload/arch/moved.h"
 
 #define B 0x14000000U

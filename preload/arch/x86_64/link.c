@@ -1,3 +1,4 @@
+/* Aiming the jumps and references of code that --inside has moved. */
 #include "preload/arch/moved.h"
 
 const size_t arch_jump_bytes = 5;

@@ -1,3 +1,4 @@
+/* A stopped thread's registers and signal frame, on x86-64. */
 #include "cli/cmd/attach/machine.h"
 
 #include <cpuid.h>
