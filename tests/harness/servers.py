@@ -1,11 +1,14 @@
-"""redis and nginx on free loopback ports.
+"""redis, nginx and PostgreSQL on free loopback ports.
 
 `launch` is cprof.native, cprof.preload or cprof.run; further keywords go to it.
 """
+import glob
 import http.client
+import os
 import signal
 import socket
 import subprocess
+from pathlib import Path
 
 from .process import wait_until
 
@@ -75,6 +78,31 @@ class Redis(Server):
         command = [program, "-h", "127.0.0.1", "-p", self.port, *arguments]
         return subprocess.run([str(word) for word in command], input=input, text=True,
                               capture_output=True, check=True, timeout=120).stdout
+
+
+class Postgres(Server):
+    """Keeps its data in folder, with pgbench's tables."""
+
+    def __init__(self, launch, folder, **options):
+        self.port = free_port()
+        self._programs = Path(max(glob.glob("/usr/lib/postgresql/*/bin/initdb"))).parent
+        self._login = ["-h", "127.0.0.1", "-p", str(self.port), "-U", "postgres"]
+        # It refuses to run as root. In a user namespace root has another id, and keeps its files.
+        as_user = [] if os.geteuid() else ["unshare", "--map-user=65534", "--map-group=65534"]
+        subprocess.run([*as_user, self._programs / "initdb", "--no-sync", "-A", "trust", "-U",
+                        "postgres", folder / "data"], check=True, stdout=subprocess.DEVNULL)
+        self._start(launch, [*as_user, self._programs / "postgres", "-D", folder / "data", "-F",
+                             "-h", "127.0.0.1", "-p", self.port, "-k", ""], options)
+        self.benchmark("--initialize")
+
+    def _listens(self):
+        return super()._listens() and not subprocess.run(
+            [self._programs / "pg_isready", "--quiet", *self._login]).returncode
+
+    def benchmark(self, *arguments):
+        command = [self._programs / "pgbench", *self._login, *map(str, arguments), "postgres"]
+        return subprocess.run(command, text=True, capture_output=True, check=True,
+                              timeout=120).stdout
 
 
 class Nginx(Server):

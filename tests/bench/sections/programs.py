@@ -1,4 +1,5 @@
 """Real programs, from start to end or under load."""
+import os
 import re
 import signal
 import subprocess
@@ -8,8 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Callable, Mapping
 
-from harness import ROOT
-from harness.servers import Nginx, Redis
+from harness import ROOT, wait_until
+from harness.servers import Nginx, Postgres, Redis
 
 from .rig import Command, Rig, Way, size_on_disk
 from .table import BYTES
@@ -21,6 +22,7 @@ common.a: $(patsubst {root}/common/store/%.c,%.o,$(wildcard {root}/common/store/
 \tar rc $@ $^
 """
 REDIS_REQUESTS = 20_000
+POSTGRES_CLIENTS, POSTGRES_TRANSACTIONS = 4, 750
 
 
 def compare_sizes(rig: Rig, work: str) -> None:
@@ -73,11 +75,17 @@ def programs(rig: Rig) -> None:
             {"clang compiling C++, -t '*'": (rig.cprof(trace="*"), None)})
 
 
+def children_of(pid: int) -> set[int]:
+    return set(map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))
+
+
 def tree_cpu_ns(pid: int) -> int:
-    """The processor time of a process and its live descendants."""
+    """The processor time of a process and its descendants, those that have ended included."""
     process_clock = (~pid << 3) | 2  # what clock_getcpuclockid(3) returns
-    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-    return time.clock_gettime_ns(process_clock) + sum(tree_cpu_ns(int(c)) for c in children)
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    reaped_ticks = int(fields[13]) + int(fields[14])  # cutime and cstime
+    return (time.clock_gettime_ns(process_clock) + reaped_ticks * 10**9 // os.sysconf("SC_CLK_TCK")
+            + sum(map(tree_cpu_ns, children_of(pid))))
 
 
 def load_redis(server: Any) -> int:
@@ -92,6 +100,13 @@ def load_nginx(server: Any) -> int:
     match = re.search(r"(\d+) requests in", output)
     assert match and "Non-2xx" not in output, output
     return int(match[1])
+
+
+def load_postgres(server: Any) -> int:
+    before = children_of(server.process.pid)
+    server.benchmark("--no-vacuum", "-c", POSTGRES_CLIENTS, "-t", POSTGRES_TRANSACTIONS)
+    wait_until(lambda: children_of(server.process.pid) <= before, "the backends to end")
+    return POSTGRES_CLIENTS * POSTGRES_TRANSACTIONS
 
 
 def start_server(rig: Rig, kind: Any, way: Way, name: str, **options: object) -> Any:
@@ -134,3 +149,4 @@ def servers(rig: Rig) -> None:
     """Servers under load, default set"""
     under_load(rig, "redis", Redis, load_redis)
     under_load(rig, "nginx", Nginx, load_nginx, workers=1)
+    under_load(rig, "PostgreSQL", Postgres, load_postgres)
