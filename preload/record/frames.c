@@ -39,7 +39,9 @@ void frames_close(struct lane *lane, struct profile_frame *frame, struct profile
             frame->child_ticks += (int64_t)(end_ticks - frame[1].start_ticks);
             frame[-1].child_ticks -= (int64_t)(end_ticks - frame[1].start_ticks);
         }
-        duration_add(lane, frame, result, end_ticks - frame->start_ticks);
+        uint64_t ticks = end_ticks - frame->start_ticks;
+        if (!duration_add_inline(lane, frame, result, frame->start_ticks, ticks))
+            duration_add(lane, frame, result, ticks);
     } else if (frame->start_ticks) {
         frame[-1].child_ticks += frame->child_ticks;
     }

@@ -30,6 +30,7 @@ struct lane {
     profile_ref *index;
     uint32_t index_mask;
     uint8_t countdown_step; /* 0 when timing is off, so that no countdown ever ends */
+    bool borrowed;          /* a vfork child's: the process-wide tables are its parent's */
     uint32_t outer_ticks;
     struct profile_events *events;             /* the piece being filled; NULL without a timeline */
     uint64_t history_due_ticks[HISTORY_KINDS]; /* a later result may be of a new second */
@@ -50,7 +51,8 @@ struct lane {
     uintptr_t readable[LANE_READABLE_PAGES];
     uint32_t readable_epoch;
     struct stack_walker *walker; /* NULL before the first stack is captured */
-    char *path_room; /* for joining long paths; NULL before the first, and while in use */
+    struct path_room
+        *path_room; /* for joining long paths; NULL before the first, and while in use */
     bool has_path_room;
     profile_ref siblings[LANE_SIBLING_PAIRS][2]; /* recent records on files, by site and place */
     struct profile_process *process;
@@ -66,7 +68,6 @@ struct lane {
     bool is_shared;      /* other processes count in its entry, before or after this one */
     bool awaits_thread;  /* made by an attachment, for a thread that has not come by yet */
     bool is_out_of_room; /* not even a coarse record could be made */
-    bool borrowed;       /* a vfork child's: the process-wide tables are its parent's */
 };
 
 struct lane_locals {

@@ -326,6 +326,8 @@ long wrap_resume(long a, long b, long c, long d, long value, enum catalog_id sym
     struct wrap_call call = {.arguments = {a, b, c, d}, .token = token, .lock_state = LOCK_FREE};
     wrap_prepare(&call, symbol, 0, position);
     call.verdict = PROBE_OPEN;
+    if (call.row->effect == DOES_CLOSE)
+        call.descriptor = (int)a;
     if (ran_out_of_room(&call, value))
         value = try_again(&call, call.next, value);
     return wrap_end(&call, value);

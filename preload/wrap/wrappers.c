@@ -1,11 +1,13 @@
 /* The exported wrappers, one for each row of the catalog. */
 #include <errno.h>
+#include <unistd.h>
 
 #include "preload/profile/gate.h"
 #include "preload/profile/mapping.h"
 #include "preload/profile/op.h"
 #include "preload/record/fast.h"
 #include "preload/record/probe_call.h"
+#include "preload/thread/descriptor_turns.h"
 #include "preload/thread/lane.h"
 #include "preload/wrap/call/call.h"
 #include "preload/wrap/call/locks.h"
@@ -16,6 +18,7 @@
 #include "preload/wrap/launch.h"
 #include "preload/wrap/names/descriptors.h"
 #include "preload/wrap/names/name.h"
+#include "preload/wrap/names/peers.h"
 #include "preload/wrap/names/recheck_budget.h"
 #include "preload/wrap/waits/relock.h"
 
@@ -60,6 +63,13 @@ INLINE bool is_plain_io(enum catalog_id symbol)
            result_is_plain(row->result);
 }
 
+/* The same goes for an event loop's wait, and for a close, whose bookkeeping is little. */
+INLINE bool suits_inline_path(enum catalog_id symbol, long first)
+{
+    return is_plain_io(symbol) || row_of(symbol)->arguments[0] == ARG_EPOLL ||
+           (symbol == CATALOG_close && (int)first != STDERR_FILENO);
+}
+
 INLINE bool returns_its_bytes(enum catalog_id symbol, const long *arguments)
 {
     int index = catalog_argument(row_of(symbol), ARG_RECEIVE);
@@ -73,11 +83,12 @@ INLINE bool enter_inline(const struct catalog_row *row, const long *arguments, u
 {
     struct probe_call call = {
         .op = row->base, .site = site, .position = position, .through.key = key};
-    if (descriptor_index(row) >= 0) {
-        if (UNLIKELY(!recheck_budget_refuses()))
-            return false;
-        call.subject = name_ref(descriptors_peek(descriptor_of(row, arguments)));
-        if (UNLIKELY(call.subject <= PROBE_FOLDED))
+    if (descriptor_index(row) >= 0 || row->arguments[0] == ARG_EPOLL) {
+        if (row->arguments[0] == ARG_EPOLL)
+            call.subject = name_ref(peers_of_epoll((int)arguments[0]));
+        else if (UNLIKELY(!recheck_budget_refuses()) ||
+                 UNLIKELY(
+                     !(call.subject = descriptors_peek_subject(descriptor_of(row, arguments)))))
             return false;
         if (LIKELY(fast_enter(call, token)))
             return true;
@@ -116,6 +127,12 @@ INLINE long finish_inline(enum catalog_id symbol, const long *words, long value,
                                         holds_weight(token.record)});
     else if (row->effect == DOES_UNLOCK)
         holds_release((uint64_t)words[0], token.start_ticks);
+    else if (row->base == CATALOG_fstat)
+        descriptors_note_status((int)words[0], (const struct stat *)words[1]);
+    if (row->effect == DOES_CLOSE) {
+        descriptor_call_end(position);
+        descriptors_forget((int)words[0]);
+    }
     return value;
 }
 
@@ -132,6 +149,11 @@ INLINE long call_inline(enum catalog_id symbol, WORDS, uintptr_t site, uintptr_t
 
     if (relock_depends_on(row, words) && LIKELY(token.start_ticks))
         relock_note(a, token.start_ticks);
+    /* As in file_effects_before(): another thread may get the number at once. */
+    if (row->effect == DOES_CLOSE) {
+        descriptors_forget((int)a);
+        descriptor_call_begin(position);
+    }
     /* Only errno tells a failure from the end of a folder. */
     int error = row->result == RETURNS_ENTRY ? errno : 0;
     if (row->result == RETURNS_ENTRY)
@@ -202,7 +224,7 @@ INLINE long dispatch(enum catalog_id symbol, short_path *recorded, WORDS, uintpt
         return continue_free(a, position, recorded);
     if (row->flags & OP_NEVER_BLOCKS && LIKELY(records))
         return recorded(a, b, c, WRAP_SITE(), position);
-    if (is_plain_io(symbol) && LIKELY(records) &&
+    if (suits_inline_path(symbol, a) && LIKELY(records) &&
         LIKELY(returns_its_bytes(symbol, (long[]){a, b, c, d, e, f})))
         return call_inline(symbol, a, b, c, d, e, f, WRAP_SITE(), position, 0, NULL);
     if (mode == GATE_SKIP || (mode == GATE_FAST && !records && has_nothing_to_learn(row)) ||

@@ -148,13 +148,19 @@ static bool may_overwrite_path(const struct wrap_call *call)
     return false;
 }
 
+static bool may_wait_for_fifo(long open_flags)
+{
+    return !(open_flags & (O_NONBLOCK | O_DIRECTORY | O_PATH)) &&
+           (open_flags & (O_CREAT | O_EXCL)) != (O_CREAT | O_EXCL);
+}
+
 /* Whether the path will mean the same after the call, and need not be on show while it lasts. */
 static bool path_can_wait(const struct wrap_call *call)
 {
     int index = call->subject_index;
-    if (call->row->effect == DOES_OPEN) /* with none of these it may wait for a FIFO's other end */
+    if (call->row->effect == DOES_OPEN)
         return call->row->arguments[index + 1] == ARG_OFLAGS &&
-               call->arguments[index + 1] & (O_NONBLOCK | O_DIRECTORY | O_PATH);
+               !may_wait_for_fifo(call->arguments[index + 1]);
     /* scandir runs the program's code, rmdir may remove the working folder, and utimensat succeeds
      * without reading its path when it has nothing to change. */
     uint32_t op = call->probe.op;
@@ -227,10 +233,31 @@ void subject_note_open(const struct wrap_call *call, uint64_t end_ticks)
         subject_mark_fifo(call);
 }
 
+/* Whether a failure is one that only the look-up of the call's path can lead to. */
+static bool path_was_looked_up(const struct wrap_call *call)
+{
+    /* A call such as link() can fail on its other string first. */
+    if (call->subject_index > (call->row->arguments[0] == ARG_AT))
+        return false;
+    switch (call->result.outcome) {
+    case ENOENT:
+    case EEXIST:
+    case ENODATA:
+        return true;
+    case EINVAL: /* it is no link */
+        return (call->probe.op == CATALOG_readlink || call->probe.op == CATALOG_readlinkat) &&
+               (int)call->arguments[call->subject_index + 2] > 0;
+    default:
+        return false;
+    }
+}
+
 /* Other failures can come before the kernel has looked at the pointer. */
 static bool was_accepted(const struct wrap_call *call)
 {
     uint32_t outcome = call->result.outcome;
+    if (outcome && kind_of(call) == ARG_PATH)
+        return path_was_looked_up(call);
     return !outcome || outcome == ENOENT || (outcome == EAGAIN && kind_of(call) == ARG_FD);
 }
 

@@ -60,7 +60,7 @@ void file_effects_before(struct wrap_call *call)
         /* Forgotten on both sides of the call: another thread may get the number at once. But a
          * stream still has its buffer to write, and its own close is seen. */
         if (call->row->effect == DOES_CLOSE && call->probe.op != CATALOG_fclose)
-            descriptors_set(call->descriptor, 0);
+            descriptors_forget(call->descriptor);
         break;
     case DOES_DUP:
         if (call->row->arguments[1] == ARG_END || call->arguments[1] == call->arguments[0])
@@ -173,7 +173,7 @@ void file_effects_after(struct wrap_call *call, bool succeeded)
     if (changes_descriptors(call))
         descriptor_call_end(call->probe.position);
     if (call->row->effect == DOES_CLOSE || call->row->effect == DOES_REOPEN)
-        descriptors_set(call->descriptor, 0);
+        descriptors_forget(call->descriptor);
     if (succeeded ||
         (call->row->effect == DOES_CONNECT && (errno == EINPROGRESS || errno == EINTR)))
         note_success(call);

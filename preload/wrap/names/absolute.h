@@ -17,8 +17,16 @@ struct absolute_request {
 bool absolute_is_plain(const char *path, size_t length);
 
 /* A path whose folder cannot be learnt stays relative. The kernel is asked for the working folder
- * each time, since libc, other threads, other processes and inline system calls all change it. */
+ * each time, since libc, other threads, other processes and inline system calls all change it. Only
+ * a busy thread is spared that, for a path that gets no name by the last answer either. */
 file_name absolute_name(const struct absolute_request *request);
+
+/* The path behind a folded name, now that it has earned one, if it was the last that the calling
+ * thread made absolute; else 0. */
+file_name absolute_name_last(file_name folded);
+
+/* Call after a rename. */
+void absolute_forget_paths(void);
 
 /* Keeps the working folder, for when seccomp no longer lets us ask; or drops it, as it changes. */
 void absolute_keep_working_folder(void);

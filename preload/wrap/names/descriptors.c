@@ -1,6 +1,7 @@
 #include "preload/wrap/names/descriptors.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 
 #include "common/base/kernel.h"
@@ -11,6 +12,7 @@
 #include "preload/sys/hash.h"
 #include "preload/sys/side_stack.h"
 #include "preload/thread/lane.h"
+#include "preload/wrap/names/absolute.h"
 #include "preload/wrap/names/descriptor_lookup.h"
 #include "preload/wrap/names/name.h"
 #include "preload/wrap/names/recheck_budget.h"
@@ -126,11 +128,20 @@ void descriptors_set(int descriptor, file_name name)
     store(descriptor, (struct entry){name, .identity = asks ? ask_identity(descriptor) : 0});
 }
 
+void descriptors_forget(int descriptor)
+{
+    struct entry *entry = entry_for(descriptor, false);
+    if (entry) {
+        __atomic_store_n(&entry->identity, 0, __ATOMIC_RELAXED);
+        __atomic_store_n(&entry->name, 0, __ATOMIC_RELAXED);
+    }
+}
+
 void descriptors_note_status(int descriptor, const struct stat *status)
 {
-    struct entry known = load(descriptor);
-    if (known.name && !known.identity)
-        learn_identity(descriptor, identity_of(status));
+    struct entry *entry = entry_for(descriptor, false);
+    if (entry && SHARED(entry->name) && !SHARED(entry->identity))
+        __atomic_store_n(&entry->identity, identity_of(status), __ATOMIC_RELAXED);
 }
 
 bool descriptors_is_fifo(int descriptor)
@@ -159,6 +170,7 @@ void descriptors_copy(int from, int to)
 
 void descriptors_forget_path(file_name path)
 {
+    absolute_forget_paths();
     /* So that a rename costs the same however many are open. */
     if (end > FIRST_ENTRIES) {
         renames_note(path);
@@ -208,13 +220,34 @@ static file_name check_closely(int descriptor, file_name name, uint64_t identity
     return 0;
 }
 
+static NOINLINE uint64_t ask_identity_at(file_name path)
+{
+    struct stat status;
+    return KERNEL(newfstatat, AT_FDCWD, name_text(path).bytes, &status, 0) ? 0
+                                                                           : identity_of(&status);
+}
+
+/* A first check that needs no procfs, which costs ten times as much. */
+static bool is_what_its_path_leads_to(int descriptor, file_name name)
+{
+    bool is_folded = name_ref(name) == PROBE_FOLDED;
+    uint64_t identity = is_folded || name_has_prefix(name, "/") ? ask_identity(descriptor) : 0;
+    if (!identity || (!is_folded && identity != ask_identity_at(name)))
+        return false;
+    learn_identity(descriptor, identity);
+    return true;
+}
+
 static NOINLINE file_name check(int descriptor)
 {
     struct entry known = load(descriptor);
     /* Event descriptors of all kinds share one inode. */
-    if (!known.name || (known.identity && !name_has_prefix(known.name, "anon_inode:") &&
-                        known.identity == ask_identity(descriptor)))
+    bool is_shared_inode = name_has_prefix(known.name, "anon_inode:");
+    if (!known.name ||
+        (known.identity ? !is_shared_inode && known.identity == ask_identity(descriptor)
+                        : is_what_its_path_leads_to(descriptor, known.name)))
         return known.name;
+    recheck_budget_spend_more();
     return ON_SIDE_STACK(check_closely, descriptor, known.name, known.identity);
 }
 
@@ -224,12 +257,29 @@ file_name descriptors_known(int descriptor)
     return name && UNLIKELY(recheck_budget_take()) ? check(descriptor) : name;
 }
 
+/* Counts a call on a descriptor whose name is folded, and gives the name that it has then. */
+static NOINLINE file_name weigh(int descriptor, file_name folded)
+{
+    if (mapping_is_nearly_full() || !name_is_earned(name_hash(folded)))
+        return folded;
+    file_name name = absolute_name_last(folded);
+    if (!name)
+        return descriptors_resolve(descriptor, true);
+    store(descriptor, (struct entry){name, .identity = load(descriptor).identity});
+    return name;
+}
+
+profile_ref descriptors_peek_subject(int descriptor)
+{
+    struct entry *entry = entry_for(descriptor, false);
+    file_name name = entry ? current_name(descriptor, entry) : 0;
+    return name_ref(UNLIKELY(name_ref(name) == PROBE_FOLDED) ? weigh(descriptor, name) : name);
+}
+
 file_name descriptors_name(int descriptor)
 {
     file_name name = descriptors_known(descriptor);
     if (LIKELY(name_ref(name) > PROBE_FOLDED))
         return name;
-    if (name && (mapping_is_nearly_full() || !name_is_earned(name_hash(name))))
-        return name;
-    return descriptors_resolve(descriptor, name != 0);
+    return name ? weigh(descriptor, name) : descriptors_resolve(descriptor, false);
 }

@@ -18,11 +18,16 @@ file_name descriptors_known(int descriptor);
 /* The same with no check, for a caller that recheck_budget_refuses() one. */
 file_name descriptors_peek(int descriptor);
 
+/* Likewise, as the subject of a call, which adds to a folded name's weight. */
+profile_ref descriptors_peek_subject(int descriptor);
+
 /* Asks the kernel. `earned` is as for name_of_text(). */
 file_name descriptors_resolve(int descriptor, bool earned);
 
 /* Names a descriptor that has just been made or connected. A name of 0 forgets it. */
 void descriptors_set(int descriptor, file_name name);
+
+void descriptors_forget(int descriptor);
 
 /* Learns from the program's own fstat what would otherwise take one of ours. */
 void descriptors_note_status(int descriptor, const struct stat *status);

@@ -43,16 +43,24 @@ bool name_is_earned(uint32_t hash)
     return !(budget_spares_names && ++calls % CALLS_PER_WEIGHT) && name_weights_add(hash, 1);
 }
 
-static bool budget_is_spent(void)
+bool name_budget_is_spent(void)
 {
     const struct lane *lane = lane_own();
     return mapping_store.header->object_names >= MOST_NAMES || !lane ||
            record_subjects_are_spent(lane);
 }
 
+file_name name_if_folded(const char *bytes, size_t size)
+{
+    if (intern_find_text(bytes, size))
+        return 0;
+    uint32_t hash = hash_bytes(0, bytes, size);
+    return name_is_earned(hash) ? 0 : name_folded(hash);
+}
+
 file_name name_of_text(const char *bytes, size_t size, bool earned)
 {
-    bool spent = budget_is_spent(), is_full = mapping_is_nearly_full();
+    bool spent = name_budget_is_spent(), is_full = mapping_is_nearly_full();
     profile_ref ref = spent || is_full ? intern_find_text(bytes, size) : 0;
     if (ref)
         return ref;

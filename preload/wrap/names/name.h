@@ -30,6 +30,12 @@ bool name_has_prefix(file_name name, const char *prefix);
 /* The name for this text. `earned` gives it one even when the budget is spent. */
 file_name name_of_text(const char *bytes, size_t size, bool earned);
 
+/* Whether only heavy things still get names. */
+bool name_budget_is_spent(void);
+
+/* The folded name for this text, if name_of_text() gives that; else 0, and no name is made. */
+file_name name_if_folded(const char *bytes, size_t size);
+
 /* Adds a call to the weight of an unnamed thing, and says whether it now deserves a name. */
 bool name_is_earned(uint32_t hash);
 

@@ -25,6 +25,10 @@ INLINE bool recheck_budget_refuses(void)
 
 void recheck_budget_spend(void);
 
+/* For a check that has turned out to need procfs, and so costs as much as several. Only a
+ * process that has been busy is charged for that. */
+void recheck_budget_spend_more(void);
+
 /* Whether to make sure this time. */
 INLINE bool recheck_budget_take(void)
 {
