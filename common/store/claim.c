@@ -32,7 +32,8 @@ static long populate_by_futex(char *start, const char *end)
 }
 
 /* Has the file system back a range that starts on a page. Returns whether it could. */
-static bool populate(const struct store *store, uint64_t start, uint64_t end)
+static inline __attribute__((always_inline)) bool populate(const struct store *store,
+                                                           uint64_t start, uint64_t end)
 {
     char *base = (char *)store->header;
     long result = KERNEL(madvise, base + start, end - start, MADV_POPULATE_WRITE);
@@ -103,7 +104,8 @@ static uint64_t commit_ahead(struct store *store, uint64_t start, uint64_t used)
     /* What lies below the claim is committed already, or else the header is forged. */
     uint64_t first_page = (start > committed ? start : committed) & -(uint64_t)STORE_PAGE_BYTES;
     if (first_page > wanted || !has_room(store, committed, wanted) ||
-        !(is_long ? populate_long : populate)(store, first_page, wanted)) {
+        !(is_long ? populate_long(store, first_page, wanted)
+                  : populate(store, first_page, wanted))) {
         __atomic_store_n(&store->commit_pause, CLAIMS_BETWEEN_RETRIES, __ATOMIC_RELAXED);
         return committed;
     }

@@ -122,7 +122,9 @@ static void check_private_alias(const struct reference *reference)
 {
     const char *name = reference->name;
     const struct catalog_row *row =
-        name[0] == '_' && !strncmp(name, "__libc_", 7) ? catalog_find(name + 7) : NULL;
+        name[0] == '_' && !strncmp(name, "__libc_", 7) && strcmp(name + 7, "start_main") != 0
+            ? catalog_find(name + 7)
+            : NULL;
     if (row && !scope_own(reference->caller, row->name, NULL).module &&
         selection_includes(row->name, NULL, catalog_group_name(row->group)) &&
         !(selection.wide && selection_includes(name, "libc.so.6", NULL)))
@@ -188,18 +190,35 @@ static bool holds_address(const ElfW(Rela) * relocation)
     return (type == RELOCATION_GOT || type == RELOCATION_WORD) && !relocation->r_addend;
 }
 
+/* A large library has thousands of slots, whose symbols and names are in no order. */
+INLINE void prefetch_names(const struct module *module, const ElfW(Rela) * at,
+                           const ElfW(Rela) * end)
+{
+    enum { AHEAD = 8 };
+    const ElfW(Sym) *table = module->symbols.table;
+    if (end - at <= 2 * AHEAD)
+        return;
+    __builtin_prefetch(&table[ELF64_R_SYM(at[2 * AHEAD].r_info)]);
+    __builtin_prefetch(module->symbols.strings + table[ELF64_R_SYM(at[AHEAD].r_info)].st_name);
+}
+
 static void hook_module(struct module *module)
 {
     module->has_unbound = false;
     for (ElfW(Rela) *at = module->calls.first; at < module->calls.end; at++) {
         void **slot = slot_of(module, at);
+        if (module->fresh)
+            prefetch_names(module, at, module->calls.end);
         if (ELF64_R_TYPE(at->r_info) == RELOCATION_CALL &&
             (module->fresh || (module_holds(module, slot) && module_holds(module, *slot))))
             hook_slot(module, at);
     }
-    for (ElfW(Rela) *at = module->symbolic.first; module->fresh && at < module->symbolic.end; at++)
+    for (ElfW(Rela) *at = module->symbolic.first; module->fresh && at < module->symbolic.end;
+         at++) {
+        prefetch_names(module, at, module->symbolic.end);
         if (holds_address(at))
             hook_slot(module, at);
+    }
     slot_copies_apply(module);
 }
 

@@ -14,6 +14,7 @@
 #include "preload/sys/attachment.h"
 #include "preload/sys/signals.h"
 #include "preload/thread/lane.h"
+#include "preload/unwind/learn.h"
 #include "preload/unwind/moved_code.h"
 
 static struct module *unused;
@@ -38,6 +39,7 @@ void modules_note_startup(void)
     while (map->l_next && !(attachment.number && map->l_addr == _r_debug.r_ldbase))
         map = map->l_next;
     last_at_startup = map;
+    learn_last_permanent(map);
 }
 
 bool modules_grew(void)

@@ -122,6 +122,13 @@ static bool find_entry(struct lane *lane, struct profile_process *process, int t
     return can_merge;
 }
 
+/* A forked child would pay a page fault for the call into libc. */
+static uint64_t own_handle(void)
+{
+    static THREAD_LOCAL pthread_t handle;
+    return handle ?: (handle = pthread_self());
+}
+
 /* Gives a lane to the calling thread. */
 static bool bind(struct lane *lane, struct profile_process *process, int tid,
                  const struct lane *outer)
@@ -133,10 +140,12 @@ static bool bind(struct lane *lane, struct profile_process *process, int tid,
     lane->is_shared = process->seat;
     if (!process_is_listed(process) || !find_entry(lane, process, tid, outer))
         return false;
+    if (outer || lane->borrowed || lane == lane_locals.own) /* or start() will */
+        thread_read_name(lane->thread);
     lane->process = process;
     lane->tid = tid;
     lane->awaits_thread = false;
-    lane->thread->handle = pthread_self();
+    lane->thread->handle = own_handle();
     lane->detour &= ~(uint64_t)LANE_SHARED;
     lane->countdown_step = run_settings.timing != TIMING_OFF;
     lane->outer_ticks = mapping_store.header->probe_outer_ticks;
@@ -148,10 +157,11 @@ static bool bind(struct lane *lane, struct profile_process *process, int tid,
     return true;
 }
 
-/* A thread makes calls after its last destructor, so only the kernel can say that it has gone. */
+/* A thread makes calls after its last destructor, so only the kernel can say that it has gone. It
+ * never says so of the first. */
 static bool has_gone(int tid)
 {
-    return tid > 0 && KERNEL(tgkill, process_pid, tid, 0) == -ESRCH;
+    return tid > 0 && tid != process_pid && KERNEL(tgkill, process_pid, tid, 0) == -ESRCH;
 }
 
 static struct lane *reuse(int tid)
@@ -198,7 +208,7 @@ void lane_observe_starts(lane_starter *callback)
 
 static void start(struct lane *lane, uint64_t mask)
 {
-    /* Its creator may have named the thread before there was a lane to find. */
+    /* Only now, as its creator may have named the thread before there was a lane to find. */
     thread_read_name(lane->thread);
     thread_start_totals(lane);
     if (starter)
@@ -225,7 +235,7 @@ static bool take_prepared(int tid, uint64_t mask)
     if (!lane)
         return false;
     lane->awaits_thread = false;
-    lane->thread->handle = pthread_self();
+    lane->thread->handle = own_handle();
     totals_take_over(&lane->totals);
     frames_abandon(lane, lane->frames, UINTPTR_MAX - FRAME_KIND_MASK, clock_now());
     lane_use(lane);

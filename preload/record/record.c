@@ -22,7 +22,7 @@
 
 enum {
     FIRST_SLOTS = 128,
-    MOST_SLOTS_TO_QUADRUPLE = 1 << 15,
+    MOST_SLOTS_TO_QUADRUPLE = 1 << 13,
     SLOTS_PER_RECORD = 8, /* a second probe is a mispredicted branch */
     MOST_RECORDS = 1 << 18,
     MOST_COARSE_RECORDS = 1 << 14,
@@ -373,24 +373,22 @@ static bool names_file(const struct probe_call *call)
 }
 
 /* A compiler calls from thousands of places, and the side stack's system calls would be a good part
- * of each record's price. Only naming a module needs that much stack. */
-INLINE profile_ref make_where_it_fits(struct lane *lane, profile_ref context,
+ * of each record's price. Only naming a module needs that much stack, but the way to a folded
+ * record has used more of it already. */
+static profile_ref make_where_it_fits(struct lane *lane, profile_ref context,
                                       const struct probe_call *call)
 {
     bool has_lock = call->subject > PROBE_FOLDED && !names_file(call);
-    bool is_light = op_is_listed(call->op) && (!has_lock || site_is_named(call->subject)) &&
+    bool is_light = op_is_listed(call->op) && call->subject != PROBE_FOLDED &&
+                    (!has_lock || site_is_named(call->subject)) &&
                     (lent_site(lane, context) || !call->site || call->through.key ||
                      site_is_named(arch_real_site(call->site)));
     return is_light ? make(lane, context, call, 0) : ON_SIDE_STACK(make, lane, context, call, 0);
 }
 
-static profile_ref make_detailed(struct lane *lane, profile_ref context,
-                                 const struct probe_call *call)
+static NOINLINE profile_ref make_on_file(struct lane *lane, profile_ref context,
+                                         const struct probe_call *call)
 {
-    if (!detail_is_affordable(lane))
-        return 0;
-    if (!names_file(call))
-        return make_where_it_fits(lane, context, call);
     uint32_t hash = record_hash(probe_key(call), record_place(context, call->op), 0);
     profile_ref *pair = lane->siblings[hash % LANE_SIBLING_PAIRS];
     profile_ref ref =
@@ -399,6 +397,15 @@ static profile_ref make_detailed(struct lane *lane, profile_ref context,
         return ref;
     pair[1] = pair[0];
     return pair[0] = make_where_it_fits(lane, context, call);
+}
+
+static profile_ref make_detailed(struct lane *lane, profile_ref context,
+                                 const struct probe_call *call)
+{
+    if (!detail_is_affordable(lane))
+        return 0;
+    return names_file(call) ? make_on_file(lane, context, call)
+                            : make_where_it_fits(lane, context, call);
 }
 
 static NOINLINE profile_ref folded_record(struct lane *lane, profile_ref context,

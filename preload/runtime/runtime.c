@@ -52,7 +52,7 @@ static struct text problems;
 
 static void note_problem(const char *line)
 {
-    if (!problems.bytes && (problems.bytes = arena_claim(PROBLEMS_BYTES)))
+    if (*line && !problems.bytes && (problems.bytes = arena_claim(PROBLEMS_BYTES)))
         problems.capacity = PROBLEMS_BYTES;
     if (problems.bytes && *line)
         text_append(&problems, line, strlen(line) + 1);
@@ -235,6 +235,8 @@ void runtime_publish(void)
 
 void runtime_forked(void)
 {
+    /* Reading a wiped page before its first write would cost a second fault. */
+    *(volatile uint8_t *)&gate.bare_lock = 0;
     if (gate.ready && KERNEL(getpid) != process_pid)
         memset(&gate, 0, offsetof(struct gate, descriptor_turn) + sizeof gate.descriptor_turn);
     if (runtime_ready())

@@ -9,7 +9,7 @@
 /* The header comes last, to share a page with the part that is used. */
 struct side_stack {
     char bytes[SIDE_STACK_BYTES];
-    struct side_stack *next;
+    _Alignas(64) struct side_stack *next;
     bool taken;
 };
 

@@ -8,7 +8,7 @@
 #ifndef CPROF_PRELOAD_SYS_SIDE_STACK_H
 #define CPROF_PRELOAD_SYS_SIDE_STACK_H
 
-enum { SIDE_STACK_BYTES = 64 << 10 };
+enum { SIDE_STACK_BYTES = (64 << 10) - 64 }; /* with its header, whole pages */
 
 /* Calls function(...) on a side stack, at the price of two system calls, and gives its result. It
  * stays where it is if that is a side stack already, if signals cannot be blocked, or if memory is

@@ -46,8 +46,11 @@ static void set_value(void *value)
 
 void end_key_watch(void)
 {
-    if (__atomic_load_n(&has_key, __ATOMIC_RELAXED))
+    /* A forked child has its parent's value, and would pay a page fault for a call into libc. */
+    static THREAD_LOCAL bool is_watched;
+    if (!is_watched && __atomic_load_n(&has_key, __ATOMIC_RELAXED))
         arch_call_saving_vectors(set_value, &has_key);
+    is_watched = true;
 }
 
 bool end_key_give_up(void)

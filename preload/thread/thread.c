@@ -55,7 +55,6 @@ struct profile_thread *thread_add(struct profile_process *process, int tid, uint
         thread->flags = THREAD_INTERRUPTS;
     else if (tid != process->pid)
         date_calling_thread(thread, process);
-    thread_read_name(thread);
     store_push(&process->threads, &thread->next, ref);
     return thread;
 }

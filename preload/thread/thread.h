@@ -4,8 +4,8 @@
 
 #include "preload/thread/lane.h"
 
-/* Enters the calling thread under `process`; with `outer`, as that entry's interrupts. NULL when
- * the profile is full. */
+/* Enters the calling thread under `process`; with `outer`, as that entry's interrupts. It has no
+ * name yet. NULL when the profile is full. */
 struct profile_thread *thread_add(struct profile_process *process, int tid, uint32_t index,
                                   const struct profile_thread *outer);
 

@@ -28,13 +28,21 @@ static void find_module(void *context)
         place->module = (struct dl_find_object){0};
 }
 
-/* Whatever the loader lists before itself was loaded with the program. */
+static const struct link_map *last_permanent;
+
+void learn_last_permanent(const struct link_map *module)
+{
+    __atomic_store_n(&last_permanent, module, __ATOMIC_RELAXED);
+}
+
+/* Until more is known: whatever the loader lists before itself was loaded with the program. */
 static bool is_permanent(const struct link_map *module)
 {
+    const struct link_map *last = __atomic_load_n(&last_permanent, __ATOMIC_RELAXED);
     for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next) {
         if (map == module)
             return true;
-        if (map->l_addr == _r_debug.r_ldbase)
+        if (last ? map == last : map->l_addr == _r_debug.r_ldbase)
             break;
     }
     return false;

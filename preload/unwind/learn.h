@@ -2,7 +2,12 @@
 #ifndef CPROF_PRELOAD_UNWIND_LEARN_H
 #define CPROF_PRELOAD_UNWIND_LEARN_H
 
+#include <link.h>
+
 #include "preload/unwind/rule.h"
+
+/* Says that the modules up to this one came with the program, and so will never be unloaded. */
+void learn_last_permanent(const struct link_map *module);
 
 /* Works out an address's rule, and adds it to the cache unless it is UNWIND_UNKNOWN. */
 const struct unwind_rule *learn_rule(struct unwind_cache *cache, uintptr_t code, bool interrupted);

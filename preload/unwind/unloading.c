@@ -31,8 +31,11 @@ void unloading_end(void)
 
 void unloading_forked(void)
 {
-    unloaders = own_unloads;
-    readers = 0;
+    /* Writing would copy a page. */
+    if (unloaders != own_unloads || readers) {
+        unloaders = own_unloads;
+        readers = 0;
+    }
 }
 
 bool unloading_hold(void)

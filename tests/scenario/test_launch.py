@@ -76,6 +76,15 @@ def test_each_way_traces_glibc_and_spares_musl(cprof, launcher, greeter, musl, w
     assert_left_alone(quietly(cprof, [launcher, way, musl], env=searching(musl)), "musl")
 
 
+def test_a_program_that_was_replaced_is_judged_anew(cprof, greeter, musl):
+    steps = f"cp {greeter} greeter; ./greeter; ./greeter; cat {musl} >greeter; ./greeter; :"
+    run = quietly(cprof, ["sh", "-c", steps])
+    report = run.report(by="process")
+    gap, = [gap for gap in report["gaps"] if gap["kind"] == "untraced-process"]
+    assert (run.stdout, run.stderr) == ("hello\n" * 3, "")
+    assert report.calls("access", program="greeter") == 2 * 3 and "musl" in gap["detail"]
+
+
 def test_interpreter_lines_are_followed(cprof, launcher, greeter, musl):
     inner = script(cprof.folder / "inner", f"#! {musl} -x\n")
     outer = script(cprof.folder / "outer", f"#!{inner}")
