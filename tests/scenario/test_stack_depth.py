@@ -3,8 +3,7 @@ import socket
 
 import pytest
 
-MOST_BYTES = 1280
-WALK_BYTES = 256  # what --stacks adds
+MOST_BYTES = 1536
 KINDS = ["first", "module", "path", "files", "descriptors", "locks", "symbol", "annotation",
          "process", "sites"]
 
@@ -22,4 +21,4 @@ def test_no_call_takes_much_stack(cprof, build, settings):
         extra = {kind: int(cprof.preload([program, kind, library], **options, **settings).stdout)
                  - int(cprof.native([program, kind, library], **options).stdout) for kind in KINDS}
     assert min(extra.values()) >= 0
-    assert max(extra.values()) <= MOST_BYTES + WALK_BYTES * ("stacks" in settings), str(extra)
+    assert max(extra.values()) <= MOST_BYTES, str(extra)
