@@ -1,8 +1,8 @@
 /* A module that both calls a function and takes its address has one GOT slot for both. During an
  * attachment that slot must keep its value, since the program may compare it with pointers from
  * before. So the instructions that call through it are aimed at a copy. For use during a visit. */
-#ifndef CPROF_PRELOAD_HOOK_SLOT_COPIES_H
-#define CPROF_PRELOAD_HOOK_SLOT_COPIES_H
+#ifndef CPROF_PRELOAD_HOOK_LATE_SLOT_COPIES_H
+#define CPROF_PRELOAD_HOOK_LATE_SLOT_COPIES_H
 
 #include "preload/hook/modules/module.h"
 

@@ -1,7 +1,7 @@
 /* A library that `cprof attach` loads is last in the loader's order, so nothing is bound to its
  * wrappers. Their callers' slots are pointed at them instead. For use during a visit. */
-#ifndef CPROF_PRELOAD_HOOK_LATE_WRAPPERS_H
-#define CPROF_PRELOAD_HOOK_LATE_WRAPPERS_H
+#ifndef CPROF_PRELOAD_HOOK_LATE_LATE_WRAPPERS_H
+#define CPROF_PRELOAD_HOOK_LATE_LATE_WRAPPERS_H
 
 #include "preload/hook/function.h"
 

@@ -1,4 +1,4 @@
-#include "preload/hook/late_wrappers.h"
+#include "preload/hook/late/late_wrappers.h"
 
 #include <string.h>
 

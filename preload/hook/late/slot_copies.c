@@ -1,4 +1,4 @@
-#include "preload/hook/slot_copies.h"
+#include "preload/hook/late/slot_copies.h"
 
 #include <string.h>
 #include <sys/mman.h>
