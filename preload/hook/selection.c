@@ -131,3 +131,14 @@ bool selection_includes(const char *name, const char *library, const char *group
     close_matched(&subject);
     return settings_select(&run_settings, &subject);
 }
+
+bool selection_is_requested(const char *name, const char *library)
+{
+    const struct catalog_row *row = catalog_find(name);
+    struct pattern_subject subject = {
+        .name = name,
+        .library = library,
+        .group = row ? catalog_group_name(row->group) : NULL,
+        .demangled = selection.demangles ? selection_demangle(name, DEMANGLE_FULL) : NULL};
+    return is_named(&subject) || (run_settings.heap && (!row || row->group == GROUP_MEMORY));
+}

@@ -34,6 +34,9 @@ bool selection_may_include(const char *name);
  * match it. */
 bool selection_includes(const char *name, const char *library, const char *group);
 
+/* Whether the user has asked for it, by a pattern or by --heap, and not just left the defaults. */
+bool selection_is_requested(const char *name, const char *library);
+
 /* The readable name of a C++ or Rust symbol, until the next call; else NULL. */
 const char *selection_demangle(const char *name, enum demangle_form form);
 

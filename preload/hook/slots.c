@@ -98,10 +98,14 @@ static bool is_only_called(const struct reference *reference, unsigned type, voi
                                         address_is_only_called(reference->caller, slot))));
 }
 
-/* Whether a slot that must keep its value has calls that a copy can take. */
+/* Whether a slot that must keep its value has calls that a copy can take. That changes code, so
+ * it is done only on request. */
 static bool needs_copy(const struct reference *reference, unsigned type, void **slot)
 {
     return attachment.number && type == RELOCATION_GOT &&
+           selection_is_requested(reference->name, reference->definition.module
+                                                       ? reference->definition.module->name
+                                                       : NULL) &&
            address_is_called(reference->caller, slot);
 }
 

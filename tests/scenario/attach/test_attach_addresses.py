@@ -55,6 +55,16 @@ def test_its_calls_are_counted_and_its_pointers_stay_equal(cprof, build, flags):
         work(service)
 
 
+def test_no_code_is_changed_unasked(cprof, build):
+    program = build.program("attach/takes_addresses.c", "-O0", "-fPIE", "-pie")
+    service = start(cprof, program)
+    before = code_of(service.pid, program)
+    attachment = Attachment(cprof, service.pid)
+    work(service)
+    assert code_of(service.pid, program) == before
+    assert any("free" in subject for subject in attachment.leave().report().gaps("untraced-calls"))
+
+
 @pytest.mark.parametrize("is_beside", [True, False])
 def test_a_titled_program_is_named_after_the_link_that_started_it(cprof, build, is_beside):
     folder = cprof.tmpdir / "bin"
