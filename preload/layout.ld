@@ -43,7 +43,10 @@ SECTIONS {
         *(.bss.op_definitions .bss.mapping_store)
         HIDDEN(layout_start_memory_end = . + 2K);
         *(.bss.first_chunk)
+        . = ALIGN(4K);
+        HIDDEN(layout_call_memory = .);
         *(.bss.catalog_states .bss.step_roots .bss.shortcut_slots .bss.first_entries .bss.places)
+        HIDDEN(layout_call_memory_end = .);
         *(.bss.mapping_decoy .bss.op_displaced .bss.relock_moments .bss.epolls .bss.zeros*)
         *(.bss.connections .bss.handlers .bss.polls .bss.signals_sent .bss.entries .bss.spans)
         *(.stub_data)

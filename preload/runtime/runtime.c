@@ -25,6 +25,7 @@
 #include "preload/sys/elf.h"
 #include "preload/sys/environment.h"
 #include "preload/sys/glibc.h"
+#include "preload/sys/layout.h"
 #include "preload/sys/side_stack.h"
 #include "preload/sys/signals.h"
 #include "preload/thread/bare_child.h"
@@ -33,9 +34,6 @@
 #include "preload/unwind/unloading.h"
 
 enum { MESSAGE_BYTES = 1024, PROBLEMS_BYTES = 8192 };
-
-/* What every start writes: see preload/layout.ld. */
-extern HIDDEN char layout_start_memory[], layout_start_memory_end[];
 
 static LASTING enum { NOT_STARTED, TRACED, UNTRACED } state;
 static char *unpublished_ticket;
@@ -186,7 +184,7 @@ static void open_gate(bool is_first)
 static void open_gate_aside(bool is_first)
 {
     if (is_first)
-        arena_populate(layout_start_memory, layout_start_memory_end - layout_start_memory);
+        layout_prepare_start();
     ON_SIDE_STACK_BLOCKED(open_gate, is_first);
 }
 
@@ -236,7 +234,8 @@ void runtime_publish(void)
 void runtime_forked(void)
 {
     /* Reading a wiped page before its first write would cost a second fault. */
-    *(volatile uint8_t *)&gate.bare_lock = 0;
+    gate.bare_lock = 0;
+    SIGNAL_FENCE();
     if (gate.ready && KERNEL(getpid) != process_pid)
         memset(&gate, 0, offsetof(struct gate, descriptor_turn) + sizeof gate.descriptor_turn);
     if (runtime_ready())

@@ -63,12 +63,28 @@ static void *take(struct chunk *chunk, size_t size)
     return (char *)chunk + CHUNK_HEADER + start;
 }
 
+/* A program's first calls make many small blocks, and read some before they write them. Large ones
+ * are often used in part only. */
+static void populate_ahead(char *block, size_t size)
+{
+    enum { AHEAD_BYTES = 16 << 10, BYTES_OF_START = 8 << 10 };
+    static size_t populated = BYTES_OF_START;
+    size_t offset = (uintptr_t)block - (uintptr_t)first_chunk;
+    if (size >= AHEAD_BYTES || offset > FIRST_BYTES - AHEAD_BYTES ||
+        offset + size <= __atomic_load_n(&populated, __ATOMIC_RELAXED))
+        return;
+    __atomic_store_n(&populated, offset + AHEAD_BYTES, __ATOMIC_RELAXED);
+    arena_populate(block, AHEAD_BYTES);
+}
+
 void *arena_claim(size_t size)
 {
     for (;;) {
         void *block = take(current_chunk(), size);
-        if (block)
+        if (block) {
+            populate_ahead(block, size);
             return block;
+        }
         if (size > CHUNK_BYTES / 4)
             return arena_map(size);
         if (!add_chunk(CHUNK_BYTES - CHUNK_HEADER))
@@ -78,7 +94,7 @@ void *arena_claim(size_t size)
 
 void arena_populate(void *block, size_t size)
 {
-    enum { PAGE = 4096, LEAST_BYTES = 3 * PAGE };
+    enum { PAGE = 4096, LEAST_BYTES = 2 * PAGE + 1 };
     size_t before = (uintptr_t)block % PAGE;
     if (block && size >= LEAST_BYTES)
         KERNEL(madvise, (char *)block - before, before + size, MADV_POPULATE_WRITE);

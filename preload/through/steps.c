@@ -43,21 +43,18 @@ static bool is_in_entry(uintptr_t code)
 
 /* Only rules that a compiler wrote for ordinary frames are followed, as the stack is read with no
  * question to the kernel. An exception trusts them just as far. */
-static enum step_kind take_rule(struct step *step)
+static NOINLINE enum step_kind take_rule(struct step *step)
 {
-    struct unwind_cache *cache = rule_cache();
-    if (!cache)
-        return STEP_LAST;
-    const struct unwind_rule *rule =
-        rule_find(cache, step->code, false) ?: learn_rule(cache, step->code, false);
-    step->cfa_offset = rule->cfa.offset;
-    step->code_offset = rule->code.offset;
-    step->frame_offset = rule->kept[0].loads ? rule->kept[0].offset : 0;
-    if (rule->kind == UNWIND_UNKNOWN && cache->rule_count < 1 << RULE_NUMBER_BITS)
+    struct unwind_rule rule;
+    learn_rule_into(&rule, step->code, false);
+    step->cfa_offset = rule.cfa.offset;
+    step->code_offset = rule.code.offset;
+    step->frame_offset = rule.kept[0].loads ? rule.kept[0].offset : 0;
+    if (rule.kind == UNWIND_UNKNOWN)
         return STEP_UNKNOWN;
-    if (rule->kind == UNWIND_FIXED && rule->cfa.offset > 0)
+    if (rule.kind == UNWIND_FIXED && rule.cfa.offset > 0)
         return STEP_FIXED;
-    return rule->kind == UNWIND_FRAMED ? STEP_FRAMED : STEP_LAST;
+    return rule.kind == UNWIND_FRAMED ? STEP_FRAMED : STEP_LAST;
 }
 
 /* Threads that race here write the same values. */

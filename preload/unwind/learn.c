@@ -6,28 +6,28 @@
 #include <sys/auxv.h>
 
 #include "preload/arch/arch.h"
+#include "preload/sys/arena.h"
 #include "preload/sys/side_stack.h"
 #include "preload/unwind/row.h"
 #include "preload/unwind/unloading.h"
 
 extern HIDDEN const char __ehdr_start[];
 
+struct module {
+    uintptr_t start, bytes, table;
+    const struct link_map *map;
+    struct module *next; /* among the permanent ones that have been met */
+};
+
 struct place {
     uintptr_t address;
-    struct dl_find_object module; /* zeroed if the address is in none */
+    struct module module; /* zeroed if the address is in none */
     struct table_source source;
     struct table_entry entry;
     bool is_permanent, has_entry;
 };
 
-/* _dl_find_object takes no lock, but it does use vector registers. */
-static void find_module(void *context)
-{
-    struct place *place = context;
-    if (_dl_find_object((void *)place->address, &place->module))
-        place->module = (struct dl_find_object){0};
-}
-
+static struct module *permanent_modules;
 static const struct link_map *last_permanent;
 
 void learn_last_permanent(const struct link_map *module)
@@ -48,21 +48,51 @@ static bool is_permanent(const struct link_map *module)
     return false;
 }
 
+/* _dl_find_object takes no lock, but it does use vector registers. */
+static void ask_loader(void *context)
+{
+    struct place *place = context;
+    struct dl_find_object found;
+    if (_dl_find_object((void *)place->address, &found))
+        return;
+    uintptr_t start = (uintptr_t)found.dlfo_map_start;
+    place->module = (struct module){start, (uintptr_t)found.dlfo_map_end - start,
+                                    (uintptr_t)found.dlfo_eh_frame, .map = found.dlfo_link_map};
+}
+
+static void find_module(struct place *place)
+{
+    /* Pairs with the release below: a listed module is whole. */
+    struct module *module = __atomic_load_n(&permanent_modules, __ATOMIC_ACQUIRE);
+    while (module && place->address - module->start >= module->bytes)
+        module = module->next;
+    if (module) {
+        place->module = *module;
+        place->is_permanent = true;
+        return;
+    }
+    arch_call_saving_vectors(ask_loader, place);
+    place->is_permanent = is_permanent(place->module.map);
+    if (!place->is_permanent || !(module = arena_claim(sizeof *module)))
+        return;
+    *module = place->module;
+    while (!__atomic_compare_exchange_n(&permanent_modules, &module->next, module, true,
+                                        __ATOMIC_RELEASE, __ATOMIC_RELAXED)) {
+    }
+}
+
 /* Returns false if the module may be going. `held` is the result of unloading_hold(). */
 static bool find_place(struct place *place, uintptr_t address, bool held)
 {
     *place = (struct place){.address = address};
-    arch_call_saving_vectors(find_module, place);
-    place->is_permanent = is_permanent(place->module.dlfo_link_map);
-    if (!held && !place->is_permanent && place->module.dlfo_link_map)
+    find_module(place);
+    if (!held && !place->is_permanent && place->module.map)
         return false;
     if (place->is_permanent) {
-        place->source.lasting_start = (uintptr_t)place->module.dlfo_map_start;
-        place->source.lasting_bytes =
-            (uintptr_t)place->module.dlfo_map_end - place->source.lasting_start;
+        place->source.lasting_start = place->module.start;
+        place->source.lasting_bytes = place->module.bytes;
     }
-    place->has_entry =
-        table_find(&place->source, (uintptr_t)place->module.dlfo_eh_frame, address, &place->entry);
+    place->has_entry = table_find(&place->source, place->module.table, address, &place->entry);
     return true;
 }
 
@@ -123,7 +153,7 @@ static void take_frame_record(struct unwind_rule *rule)
 /* makecontext and its like have the first function of a stack return to the start of another. */
 static bool starts_function(struct place *place, uintptr_t code)
 {
-    return table_find(&place->source, (uintptr_t)place->module.dlfo_eh_frame, code, &place->entry);
+    return table_find(&place->source, place->module.table, code, &place->entry);
 }
 
 /* Memory outside the modules could be unmapped at any moment, so it is read only under an emulator
@@ -131,7 +161,7 @@ static bool starts_function(struct place *place, uintptr_t code)
 static bool is_sigreturn(const struct place *place, uintptr_t code, bool interrupted)
 {
     int error = errno;
-    bool may_read = place->module.dlfo_link_map || !getauxval(AT_SYSINFO_EHDR);
+    bool may_read = place->module.map || !getauxval(AT_SYSINFO_EHDR);
     errno = error;
     return may_read &&
            (code_matches(code, arch_is_sigreturn) ||
@@ -150,8 +180,7 @@ static void make_rule(struct unwind_rule *rule, struct place *place, uintptr_t c
         take_row(rule, &row, entry->return_column);
         if (arch_is_stub(code) && (rule->kind == UNWIND_GUESS || rule->kind == UNWIND_GENERAL))
             rule->kind = UNWIND_STUB;
-    } else if (interrupted && place->module.dlfo_link_map &&
-               code_matches(code, arch_is_frameless)) {
+    } else if (interrupted && place->module.map && code_matches(code, arch_is_frameless)) {
         row_at_entry(&row);
         take_row(rule, &row, ARCH_RETURN_COLUMN);
     } else if (interrupted || place->has_entry || !starts_function(place, code)) {
@@ -161,20 +190,32 @@ static void make_rule(struct unwind_rule *rule, struct place *place, uintptr_t c
         take_frame_record(rule);
 }
 
+void learn_rule_into(struct unwind_rule *rule, uintptr_t code, bool interrupted)
+{
+    /* A return stub takes no stack, so a frame that returns to one is the real caller's. */
+    uintptr_t real = interrupted ? code : arch_real_site(code);
+    struct place place;
+    *rule = (struct unwind_rule){0};
+    /* A call may be its function's last instruction. */
+    if (find_place(&place, real - !interrupted, unloading_hold())) {
+        rule->is_own = place.module.start == (uintptr_t)__ehdr_start;
+        rule->is_permanent = place.is_permanent;
+        make_rule(rule, &place, real, interrupted);
+    } else {
+        rule->kind = UNWIND_UNKNOWN;
+    }
+    unloading_allow();
+}
+
 static const struct unwind_rule *learn(struct unwind_cache *cache, uintptr_t code, bool interrupted)
 {
     static const struct unwind_rule unknown = {.kind = UNWIND_UNKNOWN};
-    /* A return stub takes no stack, so a frame that returns to one is the real caller's. */
-    uintptr_t real = interrupted ? code : arch_real_site(code);
-    const struct unwind_rule *added = NULL;
-    struct place place;
-    /* A call may be its function's last instruction. */
-    if (find_place(&place, real - !interrupted, unloading_hold())) {
-        struct unwind_rule rule = {.is_own = place.module.dlfo_map_start == __ehdr_start,
-                                   .is_permanent = place.is_permanent};
-        make_rule(&rule, &place, real, interrupted);
-        added = rule_add(cache, code, interrupted, &rule);
-    }
+    struct unwind_rule rule;
+    /* A dlclose must not come between learning a rule and listing it. */
+    unloading_hold();
+    learn_rule_into(&rule, code, interrupted);
+    const struct unwind_rule *added =
+        rule.kind == UNWIND_UNKNOWN ? NULL : rule_add(cache, code, interrupted, &rule);
     unloading_allow();
     return added ?: &unknown;
 }

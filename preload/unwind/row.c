@@ -1,6 +1,8 @@
 /* The call frame instructions of DWARF 5, sections 6.4.2 and 7.24. */
 #include "preload/unwind/row.h"
 
+#include <string.h>
+
 #include "preload/unwind/expression.h"
 
 enum instruction {
@@ -174,8 +176,9 @@ static void run_program(struct run *run, struct cursor program, uintptr_t addres
 
 void row_at_entry(struct row *row)
 {
+    memset(row, 0, sizeof *row);
     for (unsigned number = 0; number < ARCH_REGISTERS; number++)
-        row->registers[number] = term_sum(number, 0);
+        row->registers[number].base = (uint8_t)number;
     row->cfa = term_sum(ARCH_STACK_REGISTER, ARCH_CALL_BYTES);
     row->registers[ARCH_STACK_REGISTER] = term_sum(TERM_CFA, 0);
     if (ARCH_CALL_BYTES > 0)
@@ -190,7 +193,9 @@ bool row_find(const struct table_entry *entry, uintptr_t address, uintptr_t code
     run.code = code;
     run.depth = 0;
     row_at_entry(&run.initial);
-    run.now = (struct state){run.initial, ARCH_STACK_REGISTER, ARCH_CALL_BYTES};
+    row_at_entry(&run.now.row);
+    run.now.cfa_register = ARCH_STACK_REGISTER;
+    run.now.cfa_offset = ARCH_CALL_BYTES;
     run_program(&run, entry->common_program, address);
     run.initial = run.now.row;
     run_program(&run, entry->program, address);

@@ -5,6 +5,7 @@
 #include "preload/profile/gate.h"
 #include "preload/profile/process.h"
 #include "preload/profile/run_settings.h"
+#include "preload/sys/layout.h"
 #include "preload/wrap/blocks/allocator.h"
 #include "preload/wrap/call/next.h"
 
@@ -15,6 +16,9 @@ static uint8_t choices[CATALOG_COUNT];
 static bool function_is_selected(enum catalog_id base)
 {
     if (UNLIKELY(choices[base] == UNDECIDED)) {
+        static bool has_chosen;
+        if (!__atomic_exchange_n(&has_chosen, true, __ATOMIC_RELAXED))
+            layout_prepare_calls();
         const struct catalog_row *row = &catalog_rows[base];
         struct pattern_subject subject = {.name = row->name,
                                           .library = next_library(base),
