@@ -128,6 +128,7 @@ static char *lay_out(struct appendix *appendix, const struct list *places)
         entry->name = place_text(appendix, place->name);
         entry->source = place_text(appendix, place->source);
         entry->frames = place->frames->outer ? place_frames(appendix, place->frames) : 0;
+        entry->callee = place_text(appendix, place->callee);
     }
     char *bytes = memcpy(pool_take(appendix->pool, appendix->size), table, table_size);
     LIST_EACH (const struct stored_text, stored, &appendix->texts.entries) {

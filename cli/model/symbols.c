@@ -7,6 +7,7 @@
 
 #include "cli/model/binary.h"
 #include "cli/model/debug/extents.h"
+#include "cli/model/debug/imports.h"
 #include "cli/model/debug/inlines.h"
 #include "cli/model/debug/perf_map.h"
 #include "cli/model/heap_pool.h"
@@ -17,6 +18,7 @@ struct index {
     bool opened, has_read_dwarf;
     struct list symbols; /* extents of functions and variables, owned by their names */
     struct inlines inlines;
+    struct imports imports;
 };
 
 struct symbols {
@@ -116,6 +118,16 @@ static const struct source_frame *frames_at(struct index *index, struct names *n
     return inlines_at(&index->inlines, names, address - index->binary.bias, function);
 }
 
+static const char *callee_at(struct index *index, struct names *names, uint64_t return_address)
+{
+    const struct attachment *attachment = names->resolver_context;
+    Dwarf_Addr bias;
+    if (!index->imports.is_read && index->binary.module)
+        imports_read(&index->imports, &attachment->symbols->pool,
+                     dwfl_module_getelf(index->binary.module, &bias));
+    return names_string(names, imports_callee(&index->imports, return_address));
+}
+
 /* A return address may already belong to the next line or function, so look just before it. */
 static void name_code(struct index *index, struct names *names, struct place *place)
 {
@@ -125,6 +137,7 @@ static void name_code(struct index *index, struct names *names, struct place *pl
         names_set_symbol(names, place, symbol->owner, 0);
     if (place->is_entry)
         return;
+    place->callee = callee_at(index, names, place->address);
     const struct source_frame *frame = frames_at(index, names, address, place->name);
     if (!frame)
         return;

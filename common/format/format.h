@@ -152,6 +152,7 @@ struct profile_symbols {
         profile_ref name, source; /* texts */
         /* Format 1 ends here. */
         profile_ref frames; /* the innermost profile_source_frame; 0 if nothing is inlined there */
+        profile_ref callee; /* text: the symbol, if the call there goes to another module; or 0 */
     } entries[];
 };
 

@@ -88,6 +88,7 @@ struct place {
     uint32_t is_entry;  /* it stands for the whole function that starts one byte before it */
     const char *name;   /* the function or variable, else module+0xOFFSET */
     const char *source; /* file:line, or NULL */
+    const char *callee; /* the symbol, if the call here goes to another module; or NULL */
     /* The innermost function here, and through `outer` those that it was inlined into. A resolved
      * place has at least one, unless memory has run out. */
     const struct source_frame *frames;

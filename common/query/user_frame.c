@@ -1,5 +1,6 @@
 #include "common/query/user_frame.h"
 
+#include "common/format/catalog.h"
 #include "common/format/library_code.h"
 #include "common/settings/pattern.h"
 #include "common/settings/wrapper_names.h"
@@ -66,6 +67,7 @@ static void take_place(struct site *site, const struct place *place)
     site->place.name = place->name;
     site->place.source = place->source;
     site->place.frames = place->frames;
+    site->place.callee = place->callee;
     site->place.has_symbol = place->has_symbol;
 }
 
@@ -111,6 +113,13 @@ struct place *user_frame_place(struct names *names, const struct approach *appro
     return &site->place;
 }
 
+/* Headers turn fopen into fopen64, and printf into __printf_chk. */
+static const char *callee_name(struct names *names, const char *symbol)
+{
+    const struct catalog_row *row = catalog_find(symbol);
+    return names_of_function(names, row ? row->name : symbol);
+}
+
 const char *user_frame_via(struct names *names, struct place *site)
 {
     if (!site || !names_resolve(names, site)->choose)
@@ -118,6 +127,9 @@ const char *user_frame_via(struct names *names, struct place *site)
     const struct source_frame *frame = site_of(site)->via_frame;
     if (frame || !site_of(site)->via_place)
         return frame ? frame->name : NULL;
+    /* The next frame may be of a function that this one jumped to. */
+    if (site->callee)
+        return callee_name(names, site->callee);
     frame = names_resolve(names, site_of(site)->via_place)->frames;
     while (frame && frame->outer)
         frame = frame->outer;

@@ -1,5 +1,6 @@
 cli_sources += files(
   'extents.c',
+  'imports.c',
   'inlines.c',
   'outline.c',
   'perf_map.c',

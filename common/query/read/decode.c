@@ -226,6 +226,7 @@ static void use_stored_symbol(struct scan *scan, profile_ref site, struct place 
         place->name = decode_text(scan, entry.name);
         place->source = decode_text(scan, entry.source);
         place->frames = stored_frames(scan, entry.frames);
+        place->callee = decode_text(scan, entry.callee);
     }
 }
 

@@ -4,11 +4,12 @@ import subprocess
 
 import pytest
 
-from harness.compiler import WORKLOADS
-from harness.tracer import EMULATOR
+from harness.compiler import WORKLOADS, target_machine
 
 ROUNDS = 40
 NATIVE_ONLY = pytest.mark.not_emulated("there is no such cross compiler")
+CALLS_BY_REGISTER = pytest.mark.skipif(target_machine() == "aarch64",
+                                       reason="such a call goes through a register")
 
 
 def rows_at(report, source, mark, name):
@@ -87,9 +88,7 @@ def test_through_charges_a_wrappers_calls_to_its_callers(cprof, wrappers):
                              ("library", "pool_get", 1), ("libc", "strdup", 1)):
         row, = rows_at(report, "wrappers.c", mark, "malloc")
         assert (row["site"], row["calls"]) == ("main", calls * ROUNDS)
-        # The command cannot open a guest's libc by the path that the guest knows.
-        assert row["via"].startswith("libc.so.6+") if EMULATOR and mark == "libc" else (
-            row["via"] == via)
+        assert row["via"] == via
     assert "--through" not in cprof.cli("report", run.profile, "--by", "site").stdout
 
 
@@ -103,6 +102,19 @@ def test_frequent_calls_keep_their_lines_apart(cprof, build, level):
     marks = "first", "second", "padded", "library", "libc"
     assert calls_at(run.report(by="site"), "wrappers.c", "malloc", *marks) == [
         25 * rounds, 25 * rounds, rounds, rounds, rounds]
+
+
+@pytest.mark.parametrize("flags", ["-O0", pytest.param("-fno-plt", marks=CALLS_BY_REGISTER),
+                                   "-no-pie -Wl,-z,now -D_FILE_OFFSET_BITS=64"])
+def test_via_is_the_function_that_the_line_called(cprof, build, tmp_path, flags):
+    program = shutil.copy(build.program("sites/tail_calls.c", "-U_FORTIFY_SOURCE", *flags.split()),
+                          tmp_path / "tail_calls")
+    unsealed = cprof.preload([program]).report(by="site")
+    run = cprof.run([program])
+    program.unlink()
+    for report in unsealed, run.report(by="site"):
+        for name in "printf", "fopen", "opendir", "localtime":
+            assert {row["via"] for row in rows_at(report, "tail_calls.c", name, "malloc")} == {name}
 
 
 def test_the_names_that_a_run_stores_are_enough_to_look_through(cprof, wrappers, tmp_path):
