@@ -9,6 +9,7 @@ recorder_sources += files(
   'probe.c',
   'record.c',
   'sampled_timing.c',
+  'shared_probe.c',
   'stacks.c',
   'succession.c',
   'timeline.c',

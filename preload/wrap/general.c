@@ -14,6 +14,7 @@
 #include "preload/record/late_subject.h"
 #include "preload/record/probe.h"
 #include "preload/record/probe_call.h"
+#include "preload/record/shared_probe.h"
 #include "preload/runtime/reserve.h"
 #include "preload/runtime/runtime.h"
 #include "preload/sys/attachment.h"
@@ -95,17 +96,20 @@ static void effects_before(struct wrap_call *call, bool records)
     }
 }
 
+INLINE bool enter_quickly(struct wrap_call *call)
+{
+    const struct probe_call *probe = &call->probe;
+    if (UNLIKELY(probe->may_block))
+        return fast_enter(*probe, &call->token);
+    call->token = shared_probe_enter(probe->op, probe->site, probe->position, probe->subject);
+    return call->token.record;
+}
+
 /* A thread that libc starts for itself shows only by the first calloc() that is made for it. */
 INLINE enum probe_verdict enter_slowly(struct wrap_call *call)
 {
-    const struct probe_call *probe = &call->probe;
-    if (gate.fast && !probe->may_block) {
-        call->token = probe_enter_through(probe->op, probe->site, probe->position, probe->subject);
-        if (call->token.record)
-            return PROBE_OPEN;
-    }
     sampler_keep_signal();
-    return probe_enter(probe, &call->token);
+    return probe_enter(&call->probe, &call->token);
 }
 
 INLINE void begin(struct wrap_call *call)
@@ -122,9 +126,7 @@ INLINE void begin(struct wrap_call *call)
         effects_before(call, records);
     }
     if (LIKELY(records))
-        call->verdict = LIKELY(gate.fast) && fast_enter(call->probe, &call->token)
-                            ? PROBE_OPEN
-                            : enter_slowly(call);
+        call->verdict = LIKELY(gate.fast) && enter_quickly(call) ? PROBE_OPEN : enter_slowly(call);
     else if (call->selected && lane_locals.guard && call->probe.site) /* for the log and a gap */
         call->verdict = probe_enter(&call->probe, &call->token);
     else if (gate_detours & DETOUR_LOG && call->row->group != GROUP_NONE && call->probe.site)
@@ -165,7 +167,7 @@ INLINE uint64_t record_end(struct wrap_call *call)
     if (call->verdict == PROBE_IGNORED || (call->subject_is_late && end_with_late_subject(call)) ||
         (call->verdict == PROBE_OPEN &&
          ((LIKELY(!result->outcome && gate.fast) &&
-           fast_leave(result->position, result->amount, &end_ticks)) ||
+           shared_probe_leave(result->position, result->amount, &end_ticks)) ||
           probe_leave(result, &end_ticks))))
         return end_ticks;
     bool failed = result->outcome & ~(uint32_t)OUTCOME_CONTENDED;

@@ -7,6 +7,7 @@
 #include "preload/profile/op.h"
 #include "preload/record/fast.h"
 #include "preload/record/probe_call.h"
+#include "preload/record/shared_probe.h"
 #include "preload/thread/descriptor_turns.h"
 #include "preload/thread/lane.h"
 #include "preload/wrap/call/call.h"
@@ -90,9 +91,7 @@ INLINE bool enter_inline(const struct catalog_row *row, const long *arguments, u
                  UNLIKELY(
                      !(call.subject = descriptors_peek_subject(descriptor_of(row, arguments)))))
             return false;
-        if (LIKELY(fast_enter(call, token)))
-            return true;
-        *token = probe_enter_through(call.op, site, position, call.subject);
+        *token = shared_probe_enter(call.op, site, position, call.subject);
         return token->record;
     }
     long first = arguments[0];
@@ -109,6 +108,13 @@ INLINE bool enter_inline(const struct catalog_row *row, const long *arguments, u
 
 typedef long short_path(long a, long b, long c, uintptr_t site, uintptr_t position);
 
+INLINE bool leave(const struct catalog_row *row, uintptr_t position, uint64_t amount,
+                  uint64_t *end_ticks)
+{
+    return row->flags & OP_NEVER_BLOCKS ? fast_leave(position, amount, end_ticks)
+                                        : shared_probe_leave(position, amount, end_ticks);
+}
+
 /* Gives the result of a call that has begun. */
 INLINE long finish_inline(enum catalog_id symbol, const long *words, long value,
                           struct probe_token token, uintptr_t position)
@@ -119,7 +125,7 @@ INLINE long finish_inline(enum catalog_id symbol, const long *words, long value,
     if (UNLIKELY(!result_is_whole(row->result, words, value) ||
                  (acquires && lock_had_to_queue(row, words[0])) ||
                  gate.modes[symbol] != GATE_FAST ||
-                 !fast_leave(position, result_plain_bytes(row, words, value), &end_ticks)))
+                 !leave(row, position, result_plain_bytes(row, words, value), &end_ticks)))
         return wrap_resume(words[0], words[1], words[2], row->arguments[3] ? words[3] : 0, value,
                            symbol, token, position);
     if (acquires)

@@ -47,12 +47,15 @@ INLINE struct entry *entry_for(int descriptor, bool make)
         return &first_entries[index];
     if (index >= CHUNKS * CHUNK_ENTRIES)
         return NULL;
-    struct entry **all =
-        make ? arena_once(&chunks, CHUNKS * sizeof(struct entry *)) : arena_peek(&chunks);
+    struct entry **all = arena_peek(&chunks);
+    if (UNLIKELY(!all) && make)
+        all = arena_once(&chunks, CHUNKS * sizeof(struct entry *));
     if (!all)
         return NULL;
     struct entry **slot = &all[index / CHUNK_ENTRIES];
-    struct entry *chunk = make ? arena_once(slot, CHUNK_ENTRIES * sizeof *chunk) : arena_peek(slot);
+    struct entry *chunk = arena_peek(slot);
+    if (UNLIKELY(!chunk) && make)
+        chunk = arena_once(slot, CHUNK_ENTRIES * sizeof *chunk);
     return chunk ? &chunk[index % CHUNK_ENTRIES] : NULL;
 }
 

@@ -12,7 +12,11 @@
 #include "preload/sys/hash.h"
 #include "preload/thread/lane.h"
 
-enum { MOST_NAMES = 32768 };
+enum { MOST_NAMES = 32768, RECENT_NAMES = 64 };
+
+/* Each has a hash above its ref. A path is often used several times in a row, and this spares the
+ * shared index. */
+static uint64_t recent[RECENT_NAMES];
 
 struct mapped_text name_text(file_name name)
 {
@@ -58,13 +62,12 @@ file_name name_if_folded(const char *bytes, size_t size)
     return name_is_earned(hash) ? 0 : name_folded(hash);
 }
 
-file_name name_of_text(const char *bytes, size_t size, bool earned)
+static NOINLINE file_name look_up(const char *bytes, size_t size, uint32_t hash, bool earned)
 {
     bool spent = name_budget_is_spent(), is_full = mapping_is_nearly_full();
     profile_ref ref = spent || is_full ? intern_find_text(bytes, size) : 0;
     if (ref)
         return ref;
-    uint32_t hash = hash_bytes(0, bytes, size);
     uint64_t used = SHARED(mapping_store.header->used_bytes);
     if ((spent && !earned && !name_is_earned(hash)) || is_full ||
         !(ref = intern_text(bytes, size, STORE_DETAIL)))
@@ -77,4 +80,19 @@ file_name name_of_text(const char *bytes, size_t size, bool earned)
         name_weights_count_kept();
     }
     return ref;
+}
+
+file_name name_of_text(const char *bytes, size_t size, bool earned)
+{
+    uint32_t hash = hash_bytes(0, bytes, size);
+    uint64_t *slot = &recent[hash % RECENT_NAMES], last = SHARED(*slot);
+    if (last >> 32 == hash) {
+        struct mapped_text text = mapping_text((profile_ref)last, size);
+        if (size && text.size == size && !memcmp(text.bytes, bytes, size))
+            return (profile_ref)last;
+    }
+    file_name name = look_up(bytes, size, hash, earned);
+    if (name_ref(name) > PROBE_FOLDED)
+        __atomic_store_n(slot, (uint64_t)hash << 32 | name, __ATOMIC_RELAXED);
+    return name;
 }

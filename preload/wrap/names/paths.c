@@ -46,7 +46,7 @@ bool paths_is_literal(const char *path)
     if (path[0] == '/' && path[1] == 'd' &&
         (!strncmp(path, "/dev/fd/", 8) || !strncmp(path, "/dev/std", 8)))
         return false;
-    if (path[0] == '/' && !strncmp(path, "/proc/", 6) && strstr(path, "/fd/"))
+    if (path[0] == '/' && path[1] == 'p' && !strncmp(path, "/proc/", 6) && strstr(path, "/fd/"))
         return false;
     for (; *path; path++)
         if (path[0] == '.' && path[1] == '.')
