@@ -154,14 +154,20 @@ static profile_ref index_add(struct lane *lane, profile_ref ref)
     return ref;
 }
 
-/* Puts a record that has been filled onto `list` and into the index. */
-static profile_ref add(struct lane *lane, struct profile_record *record, profile_ref *list)
+/* Puts a record that has been filled onto `list`. */
+static profile_ref enlist(struct profile_record *record, profile_ref *list)
 {
     profile_ref ref = mapping_ref(record);
     record->next = *list;
     /* Pairs with a reader's acquire of the list: a listed record has its names. */
     __atomic_store_n(list, ref, __ATOMIC_RELEASE);
-    return index_add(lane, ref);
+    return ref;
+}
+
+/* The same, and into the index. */
+static profile_ref add(struct lane *lane, struct profile_record *record, profile_ref *list)
+{
+    return index_add(lane, enlist(record, list));
 }
 
 /* Goes on counting in a record that an earlier process made. */
@@ -516,14 +522,21 @@ static NOINLINE profile_ref make_variant(struct lane *lane, struct profile_recor
         .outcome = outcome,
         .flags = (record->flags & ~RECORD_UNBINNED) | RECORD_VARIANT,
     };
-    return add(lane, variant, &record->variants);
+    if (stack || record->variants)
+        return add(lane, variant, &record->variants);
+    /* While it heads the list, it is found without the index. */
+    lane->records++;
+    return enlist(variant, &record->variants);
 }
 
 struct profile_record *record_variant(struct lane *lane, struct profile_record *record,
                                       uint32_t outcome, profile_ref stack)
 {
-    profile_ref ref =
-        record_find(lane, stack, record_place(mapping_ref(record), VARIANT_OP), outcome);
+    profile_ref ref = SHARED(record->variants);
+    struct profile_record *newest = lane_at(lane, ref);
+    if (ref && newest->outcome == outcome && newest->stack == stack)
+        return newest;
+    ref = record_find(lane, stack, record_place(mapping_ref(record), VARIANT_OP), outcome);
     if (LIKELY(ref))
         return lane_at(lane, ref);
     if (stack && !detail_is_affordable(lane))
