@@ -61,6 +61,8 @@ INLINE bool enter_inline(struct stub_call *call, const struct hook *hook, bool h
     call->target = __atomic_load_n(&hook->target, __ATOMIC_RELAXED);
     struct probe_call probe = describe(call, hook, __atomic_load_n(&hook->op, __ATOMIC_RELAXED));
     probe.hasty = hasty;
+    if (hasty)
+        probe.amount = 0;
     probe.through.key = key;
     if (UNLIKELY(!fast_enter(probe, &token)))
         return false;
@@ -83,7 +85,8 @@ static NOINLINE ARCH_KEEPS_REGISTERS void enter_searching(struct stub_call *call
         call->next = stub_retry;
 }
 
-/* Every register that this uses must be saved, so the search is a function of its own. */
+/* Every register that this uses must be saved, so a search, or a call with a size, is left to a
+ * function of its own. */
 ARCH_KEEPS_REGISTERS void stub_enter(void)
 {
     struct stub_call *call = (struct stub_call *)ARCH_CALL_POSITION();
@@ -93,7 +96,7 @@ ARCH_KEEPS_REGISTERS void stub_enter(void)
         call->next = stub_pool[0];
     } else if (UNLIKELY(!gate.fast || gate_paused())) {
         call->next = stub_retry;
-    } else if (UNLIKELY(!enter_inline(call, hook, true, 0))) {
+    } else if (UNLIKELY(hook->size_mask || !enter_inline(call, hook, true, 0))) {
         enter_searching(call);
     }
 }
@@ -208,6 +211,15 @@ void call_end(uintptr_t position)
     }
 }
 
+/* An operator new that throws has allocated nothing, and nor have the forms that passed the request
+ * on to it. Only one that returns through a stub has counted its bytes already. */
+static void take_back_bytes(struct lane *lane, const struct profile_frame *frame)
+{
+    uint64_t bytes = duration_take_asked(lane, frame);
+    while (bytes && --frame > lane->frames && duration_asked(lane, frame)->bytes == bytes)
+        bytes = duration_take_asked(lane, frame);
+}
+
 /* Its position is known only to the unwinder, which may be linked statically. But calls are unwound
  * innermost first, so it is the innermost hooked call above this code. */
 void call_end_unwound(uintptr_t below)
@@ -215,17 +227,20 @@ void call_end_unwound(uintptr_t below)
     struct lane *lane = gate.ready ? lane_acquire(below) : NULL;
     if (!lane)
         return;
-    uintptr_t position = 0;
-    for (const struct profile_frame *frame = lane->top; frame > lane->frames && !position; frame--)
-        if (frame->stack_pointer > below && !(frame->stack_pointer & FRAME_KIND_MASK) &&
-            record_op(lane_at(lane, frame->record)) >= CATALOG_COUNT)
-            position = frame->stack_pointer;
+    const struct profile_frame *frame = lane->top;
+    while (frame > lane->frames &&
+           (frame->stack_pointer <= below || frame->stack_pointer & FRAME_KIND_MASK ||
+            record_op(lane_at(lane, frame->record)) < CATALOG_COUNT))
+        frame--;
+    uintptr_t position = frame > lane->frames ? frame->stack_pointer : 0;
+    if (position)
+        take_back_bytes(lane, frame);
     lane_release(lane);
     if (position)
         call_end(position);
 }
 
-static NOINLINE ARCH_KEEPS_REGISTERS void leave_timed(uintptr_t position)
+static NOINLINE ARCH_KEEPS_REGISTERS void leave_slowly(uintptr_t position)
 {
     uint64_t end_ticks;
     do {
@@ -236,20 +251,41 @@ static NOINLINE ARCH_KEEPS_REGISTERS void leave_timed(uintptr_t position)
     } while (UNLIKELY(lane_locals.fast->top->stack_pointer == position));
 }
 
-/* Closing an untimed call takes so few registers that it pays to keep the rest apart. */
+static NOINLINE ARCH_KEEPS_REGISTERS void finish_slowly(struct lane *lane, uint64_t end_ticks)
+{
+    struct profile_frame *top = lane->top;
+    fast_finish(lane, top, lane_at(lane, SHARED(top->record)), top->start_ticks, end_ticks, 0);
+}
+
+/* Closes the top frame. One call of a function that does not keep the registers would mean saving
+ * them all, so the timeline is left to another. */
+INLINE void close_timed(struct lane *lane, struct profile_frame *top)
+{
+    struct profile_record *record = lane_at(lane, SHARED(top->record));
+    uint64_t end_ticks = arch_ticks(), start_ticks = top->start_ticks;
+    if (LIKELY(!lane->events &&
+               duration_add_quickly(lane, top, record, start_ticks, end_ticks - start_ticks)))
+        frame_pop(lane, top);
+    else
+        finish_slowly(lane, end_ticks);
+}
+
 ARCH_KEEPS_REGISTERS void stub_leave(void)
 {
     uintptr_t position = ARCH_CALL_POSITION() + STUB_LEAVE_BYTES;
     struct lane *lane = LIKELY(gate.fast) ? fast_acquire(position) : NULL;
     if (LIKELY(lane)) {
         struct profile_frame *top = lane->top;
-        bool done = LIKELY(!top->start_ticks && top->stack_pointer == position &&
-                           top != lane->frames && top[-1].stack_pointer != position);
-        if (done)
-            fast_close(lane, top, 0);
-        lane_release(lane);
-        if (done)
+        if (LIKELY(top->stack_pointer == position && top != lane->frames &&
+                   top[-1].stack_pointer != position)) {
+            if (LIKELY(top->start_ticks))
+                close_timed(lane, top);
+            else
+                frame_pop(lane, top);
+            lane_release(lane);
             return;
+        }
+        lane_release(lane);
     }
-    leave_timed(position);
+    leave_slowly(position);
 }

@@ -17,7 +17,7 @@ uint32_t return_stub_for(uintptr_t site);
  * processor mispredicts the jump to it, it does not first wait for the site's record. */
 static inline uint32_t return_stub_home(uintptr_t site)
 {
-    return ORDERED_STUBS + site / 4 % HOME_STUBS;
+    return ORDERED_STUBS + site / 16 % HOME_STUBS;
 }
 
 static inline bool return_stub_leads_to(uint32_t stub, uintptr_t site)

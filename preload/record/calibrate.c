@@ -20,8 +20,8 @@ static NOINLINE void rehearse(struct lane *lane)
 {
     profile_ref ref = record_find(lane, SITE, 0, 0);
     struct profile_record *record = lane_at(lane, ref);
+    lane->top[1].start_ticks = clock_now();
     struct profile_frame *frame = frame_push(lane, record, ref, POSITION);
-    frame->start_ticks = clock_now();
     duration_bin_quickly(lane, record, clock_now() - frame->start_ticks);
     lane->top = frame - 1;
 }

@@ -282,17 +282,15 @@ void duration_add(struct lane *lane, struct profile_frame *frame, struct profile
         keep_spanned_pause(lane, frame->start_ticks, ticks);
 }
 
-/* `operator new` adds its bytes as it begins, before anyone knows that it will keep a stack. */
-static void move_asked_bytes(const struct lane *lane, struct profile_record *record,
-                             struct profile_record *variant)
+uint64_t duration_take_asked(struct lane *lane, const struct profile_frame *frame)
 {
-    const struct profile_node *node = lane_at(lane, record->node);
-    const struct profile_op *op = lane_at(lane, node->op);
-    if (!(op->flags & OP_LENDS_SITE) || op->op_class == OP_CATALOG)
-        return;
-    uint64_t bytes = lane->asked_bytes < record->amount ? lane->asked_bytes : record->amount;
-    record->amount -= bytes;
-    variant->amount += bytes;
+    struct profile_record *record = lane_at(lane, frame->record);
+    struct lane_asked *asked = duration_asked(lane, frame);
+    if (asked->record != record || asked->bytes > record->amount)
+        return 0;
+    asked->record = NULL;
+    record->amount -= asked->bytes;
+    return asked->bytes;
 }
 
 struct profile_record *duration_choose_record(struct lane *lane, struct profile_frame *frame,
@@ -316,7 +314,7 @@ struct profile_record *duration_choose_record(struct lane *lane, struct profile_
         return record;
     variant->calls++;
     if (stack)
-        move_asked_bytes(lane, record, variant);
+        variant->amount += duration_take_asked(lane, frame);
     return variant;
 }
 

@@ -44,9 +44,10 @@ INLINE bool duration_bin_quickly(const struct lane *lane, struct profile_record 
     return true;
 }
 
-/* What duration_add() does, for a duration in the record's quick range; else returns false. */
-INLINE bool duration_add_inline(struct lane *lane, struct profile_frame *frame,
-                                struct profile_record *record, uint64_t start, uint64_t ticks)
+/* What duration_add() does but for the timeline, for a duration in the record's quick range; else
+ * returns false. */
+INLINE bool duration_add_quickly(const struct lane *lane, struct profile_frame *frame,
+                                 struct profile_record *record, uint64_t start, uint64_t ticks)
 {
     if (UNLIKELY(start + ticks >= lane->history_due_ticks[HISTORY_CALLS]) ||
         UNLIKELY(!duration_bin_quickly(lane, record, ticks)))
@@ -54,10 +55,34 @@ INLINE bool duration_add_inline(struct lane *lane, struct profile_frame *frame,
     frame[-1].child_ticks += (int64_t)(ticks + lane->outer_ticks);
     if (UNLIKELY(frame->child_ticks))
         record->child_ticks += frame->child_ticks;
+    return true;
+}
+
+/* The same, with the timeline. */
+INLINE bool duration_add_inline(struct lane *lane, struct profile_frame *frame,
+                                struct profile_record *record, uint64_t start, uint64_t ticks)
+{
+    if (UNLIKELY(!duration_add_quickly(lane, frame, record, start, ticks)))
+        return false;
     if (UNLIKELY(lane->events))
         timeline_add(lane, mapping_ref(record), start, (uint32_t)ticks);
     return true;
 }
+
+INLINE struct lane_asked *duration_asked(struct lane *lane, const struct profile_frame *frame)
+{
+    return &lane->asked[(size_t)(frame - lane->frames) % LANE_ASKED_DEPTHS];
+}
+
+/* Adds the bytes of the call that is about to open a frame. */
+INLINE void duration_ask(struct lane *lane, struct profile_record *record, uint64_t bytes)
+{
+    record->amount += bytes;
+    *duration_asked(lane, lane->top + 1) = (struct lane_asked){record, bytes};
+}
+
+/* Takes those bytes out of an open frame's record again, and returns them. */
+uint64_t duration_take_asked(struct lane *lane, const struct profile_frame *frame);
 
 /* The record or variant that takes the result of a frame that is closing. Captures the stack if one
  * is wanted. `end_ticks` is 0 for an untimed call. */

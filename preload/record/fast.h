@@ -14,7 +14,7 @@
 #include "preload/record/record.h"
 #include "preload/thread/lane.h"
 
-/* Counts a call and opens its frame. Returns the frame, whose start is still to be set. */
+/* Counts a call and opens its frame. Returns the frame, whose start is the caller's to set. */
 INLINE struct profile_frame *frame_push(struct lane *lane, struct profile_record *record,
                                         profile_ref ref, uintptr_t stack_pointer)
 {
@@ -27,6 +27,12 @@ INLINE struct profile_frame *frame_push(struct lane *lane, struct profile_record
     SIGNAL_FENCE();
     lane->top = frame;
     return frame;
+}
+
+INLINE void frame_pop(struct lane *lane, struct profile_frame *top)
+{
+    top->record = 0;
+    lane->top = top - 1;
 }
 
 /* Whether this call goes untimed. */
@@ -79,16 +85,18 @@ INLINE bool fast_enter(const struct probe_call call, struct probe_token *token)
     }
     struct profile_record *record = lane_trusted(lane, ref);
     if (call.amount)
-        record->amount += lane->asked_bytes = call.amount;
-    struct profile_frame *frame =
-        frame_push(lane, record, ref, frame_position(top, call.position, call.extent));
+        duration_ask(lane, record, call.amount);
     bool untimed = !(call.may_block && lane->countdown_step) && frame_skips_clock(lane, record);
     token->start_ticks = 0;
     if (LIKELY(!untimed)) {
         duration_prefetch(lane, record);
         token->start_ticks = arch_ticks();
     }
-    frame->start_ticks = token->start_ticks;
+    /* A store whose address took a search holds up the reading, if it comes first. Here it passes
+     * while the processor waits for the clock anyway. */
+    SIGNAL_FENCE();
+    top[1].start_ticks = token->start_ticks;
+    frame_push(lane, record, ref, frame_position(top, call.position, call.extent));
     token->record = record;
     lane_release(lane);
     return true;
@@ -125,8 +133,7 @@ INLINE void fast_finish(struct lane *lane, struct profile_frame *frame,
     if (LIKELY(start) && UNLIKELY(!duration_add_inline(lane, frame, record, start, end - start)))
         record = duration_add_success(lane, frame, end);
     record->amount += amount;
-    frame->record = 0;
-    lane->top = frame - 1;
+    frame_pop(lane, frame);
 }
 
 /* The same, now. Returns the time, or 0 if the call was not timed. */

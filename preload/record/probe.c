@@ -149,7 +149,7 @@ static enum probe_verdict open_frame(struct lane *lane, const struct probe_call 
         return spill(call);
     struct profile_record *record = token->record = lane_at(lane, ref);
     if (call->amount)
-        record->amount += lane->asked_bytes = call->amount;
+        duration_ask(lane, record, call->amount);
     lane->top[1].start_ticks = 0;
     struct profile_frame *frame =
         frame_push(lane, record, ref, frame_position(lane->top, call->position, call->extent));

@@ -20,7 +20,13 @@ enum lane_detour {
     LANE_AGED = 1 << 3,    /* its process has a seat, and may by now have proved heavy */
 };
 
-enum { LANE_READABLE_PAGES = 32, LANE_SIBLING_PAIRS = 32 };
+enum { LANE_READABLE_PAGES = 32, LANE_SIBLING_PAIRS = 32, LANE_ASKED_DEPTHS = 8 };
+
+/* The bytes that a call added to its record as it began. */
+struct lane_asked {
+    const struct profile_record *record;
+    uint64_t bytes;
+};
 
 struct lane {
     uintptr_t busy;  /* the call position of the probe that is running, else 0 */
@@ -42,7 +48,6 @@ struct lane {
     struct profile_frame *frames;
     uint32_t frame_capacity;
     uint32_t indexed, records, records_with_subject;
-    uint64_t asked_bytes;   /* of the latest call whose bytes were known as it began */
     uint64_t slow_floor[2]; /* the least among the slowest working, and other, calls */
     uint64_t event_bytes;
     uint64_t pause_kept_ns; /* the end of the last call that spanned a pause */
@@ -64,6 +69,7 @@ struct lane {
     struct heap_lane *heap;                   /* kept by preload/heap */
     struct python_trails *python_trails;      /* kept by preload/python */
     struct totals totals;                     /* in a thread's own lane alone */
+    struct lane_asked asked[LANE_ASKED_DEPTHS];
     int tid;
     bool is_shared;      /* other processes count in its entry, before or after this one */
     bool awaits_thread;  /* made by an attachment, for a thread that has not come by yet */

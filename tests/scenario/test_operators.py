@@ -38,3 +38,12 @@ def test_a_new_that_fails_ends_there_with_no_bytes(cprof, build, handled, settin
     run = cprof.preload([build.program("hook/new_fails.cc"), *["handled"] * handled], **settings)
     assert run.stdout == "3\n"
     check_failures(run.report(by="parent"), handled)
+
+
+@pytest.mark.not_emulated("it needs this machine's own command")
+@pytest.mark.parametrize("handled", [False, True])
+@pytest.mark.parametrize("flags", [[], ["--stacks", "0"]])
+def test_so_does_one_inside_the_program(cprof, build, handled, flags):
+    app = build.program("hook/new_fails.cc", "-static-libstdc++")
+    run = cprof.run([app, *["handled"] * handled], "--inside", "operator new*", *flags)
+    check_failures(run.report(by="parent"), handled)
