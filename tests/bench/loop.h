@@ -1,4 +1,6 @@
-/* The frame of the per-call workloads: PROGRAM CASE CALLS [THREADS] prints "ns=" a call. */
+/* The frame of the per-call workloads: PROGRAM CASE CALLS [THREADS] prints "ns=" a call.
+ * With "turns" for CALLS, each line of input is a number of calls, and is answered by their time.
+ */
 #ifndef TESTS_BENCH_LOOP_H
 #define TESTS_BENCH_LOOP_H
 
@@ -95,12 +97,27 @@ static inline double loop_measure(struct loop_job *job, int count)
     return sum / count;
 }
 
+/* By the thread's own clock, which leaves out moments without a processor. */
+static inline int loop_take_turns(const struct loop_case *chosen)
+{
+    for (char line[32]; fgets(line, sizeof line, stdin); fflush(stdout)) {
+        struct timespec start, end;
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
+        chosen->run(atol(line));
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &end);
+        printf("%ld\n", (end.tv_sec - start.tv_sec) * 1000000000 + end.tv_nsec - start.tv_nsec);
+    }
+    return 0;
+}
+
 /* cases ends with an empty entry. */
 static inline int loop_main(const struct loop_case *cases, int argc, char **argv)
 {
     int threads = argc > 3 ? atoi(argv[3]) : 1;
     for (; argc > 2 && threads > 0 && threads <= MAX_THREADS && cases->name; cases++) {
         if (strcmp(cases->name, argv[1]) == 0) {
+            if (strcmp(argv[2], "turns") == 0)
+                return loop_take_turns(cases);
             struct loop_job job = {.run = cases->run, .calls = atol(argv[2])};
             printf("ns=%.3f\n", loop_measure(&job, threads));
             return 0;

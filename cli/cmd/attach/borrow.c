@@ -177,11 +177,12 @@ static const char *try_thread(struct borrowed *thread, const struct safe_point_r
 {
     if (ptrace(PTRACE_SEIZE, thread->tid, 0, 0))
         return "out of ptrace's reach: another tracer has it, or a security module forbids that";
+    /* It may stop well before we run again. */
+    thread->stopped_ns = now_ns();
     ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0);
     int status = borrow_wait(thread, UINT64_MAX);
     if (!status)
         return "about to end";
-    thread->stopped_ns = now_ns();
     bool is_event = status >> 16 == PTRACE_EVENT_STOP;
     const char *obstacle = "taking a signal";
     if (read_place(thread, rules->host) && is_event && WSTOPSIG(status) == SIGTRAP)

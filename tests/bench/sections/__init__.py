@@ -1,6 +1,6 @@
 """The sections by name, in the order of a full run. Each one's docstring is its title."""
-from . import (accuracy, annotated, commands, crowd, everyday, gate, heap, history, inside, page,
-               per_call, programs, python, startup, through)
+from . import (accuracy, annotated, attach, commands, crowd, everyday, gate, heap, history, inside,
+               page, per_call, programs, python, startup, through)
 
 SECTIONS = {section.__name__: section for section in (
     per_call.catalog,
@@ -15,6 +15,7 @@ SECTIONS = {section.__name__: section for section in (
     startup.startup,
     startup.memory,
     crowd.crowd,
+    attach.attach,
     programs.programs,
     everyday.everyday,
     programs.servers,

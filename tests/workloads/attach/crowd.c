@@ -1,6 +1,7 @@
 /* As many threads as its argument says, all busy until the input ends. They allocate, start
  * threads, fork and load libraries, and compute sums that any changed register or errno would
- * spoil. With 0 threads, the first does all of that, and none is ever blocked. */
+ * spoil. With 0 threads, the first does all of that, and none is ever blocked. Each
+ * byte of input is answered by one call of access(), and a line. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -77,8 +78,10 @@ static void do_something_rare(long round)
 
 static void *work(void *index)
 {
-    for (long round = 0; read(STDIN_FILENO, &(char){0}, 1); round++) {
-        require(errno == EAGAIN, "read");
+    for (long round = 0, size; (size = read(STDIN_FILENO, &(char){0}, 1)); round++) {
+        require(size > 0 || errno == EAGAIN, "read");
+        if (size > 0)
+            require(access("/mark", F_OK) && write(STDOUT_FILENO, "marked\n", 7) == 7, "mark");
         allocate((void *)round);
         compute();
         if (round % 100 == 0 && (long)index < 2)
