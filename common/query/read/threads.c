@@ -166,6 +166,14 @@ static void share_throttling(struct scan *scan, const struct process *process, s
         thread->throttled_ns = part_of(thread->runnable_ns, throttled_ns, runnable_ns);
 }
 
+static bool is_of_earlier_thread(const void *a, const void *b, const void *context)
+{
+    (void)context;
+    const struct thread *left = ((const struct lane *)a)->thread;
+    const struct thread *right = ((const struct lane *)b)->thread;
+    return left && right && left->serial < right->serial;
+}
+
 void threads_find(struct scan *scan, struct process *process, bool crowded, struct list *threads)
 {
     struct map owners = {0};
@@ -181,6 +189,8 @@ void threads_find(struct scan *scan, struct process *process, bool crowded, stru
         }
         lane->thread = owner->thread;
     }
+    /* A row counts its threads as they change, so a signal handler's lane follows its thread's. */
+    list_sort(&process->lanes, scan->scratch, is_of_earlier_thread, NULL);
     share_throttling(scan, process, threads);
 }
 

@@ -147,3 +147,9 @@ def test_completion_knows_the_profile(cprof, words, offered):
     """
     assert cprof.native(["bash", "-c", script]).stdout.strip().splitlines() == offered
     assert not (cprof.folder / "ran").exists()
+
+
+def test_a_thread_s_cpu_time_counts_once_when_handlers_interrupt_its_calls(cprof, build):
+    run = cprof.preload([build.program("questions/interrupted.c", "-pthread")])
+    report = cprof.report("--per", "process", run.profile)
+    assert [row["cpu_ns"] for row in report["rows"]] == [report["run"]["cpu_ns"]]
