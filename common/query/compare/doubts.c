@@ -29,13 +29,15 @@ static const struct blind_spot {
 
 static const char *gap_effect(const struct report *report, const struct gate *gate)
 {
+    /* A condition on a key misses the calls that have lost it. */
+    const struct call_filter *filter = report->request.filter;
+    unsigned by = report->request.by | (filter ? filter->by : 0);
     LIST_EACH (const struct gap, gap, &report->gaps.entries) {
         for (size_t i = 0; i < sizeof blind_spots / sizeof *blind_spots; i++) {
             const struct blind_spot *spot = &blind_spots[i];
             if (!strcmp(gap->kind, spot->kind) &&
                 (!spot->subject || !strcmp(gap->subject, spot->subject)) &&
-                (!spot->by || spot->by & report->request.by) &&
-                (!gate->of_run || spot->spoils_run_figures))
+                (!spot->by || spot->by & by) && (!gate->of_run || spot->spoils_run_figures))
                 return spot->effect;
         }
     }

@@ -36,7 +36,10 @@ void temporary_note(struct temporary_names *all, enum side side, const char *nam
 
 static bool suggests_temporary(const char *part)
 {
-    return strcasestr(part, "tmp") || strcasestr(part, "temp") || !strcmp(part, "shm");
+    const char *temp = strcasestr(part, "temp");
+    /* Not a template, a temperature or an attempt. */
+    bool is_temp = temp && !(temp[4] && strchr("lLeEtT", temp[4]));
+    return is_temp || strcasestr(part, "tmp") || !strcmp(part, "shm");
 }
 
 /* A word such as a pid, a port, a time, a hash or what mkstemp() made. */

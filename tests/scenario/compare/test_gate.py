@@ -108,11 +108,20 @@ def test_temporary_names_and_ports_are_not_new_rows(cprof, job, tmp_path):
     assert grown == {f"{tmp_path}/extra.db", f"{tmp_path}/tmp/*"}
 
 
+def test_a_template_is_no_temporary_file(cprof):
+    old, new = (cprof.preload(["sh", "-c", f"test ! -e /no/templates/{name}.html"]).profile
+                for name in ("cart", "shop"))
+    status, answer = gate(cprof, "calls:+0", old, new, "--by", "file", "--where", "file=/no/*")
+    assert (status, [one["file"] for one in answer["regressions"]]) == (
+        1, ["/no/templates/shop.html"])
+
+
 def test_a_gate_on_folded_rows_does_not_pass(cprof, job):
     run = job("probe", 40000, cpu="off")
     assert cprof.report(run).gaps("folded-detail") == ["files"]
     status, answer = gate(cprof, "calls:+0", run, run, "--by", "file")
     assert status == 2 and "too many files" in answer["undecided"][0]
+    assert gate(cprof, "calls:+0", run, run, "--where", "file=/no/1*")[0] == 2
     assert gate(cprof, "calls:+0", run, run)[0] == 0
 
 
