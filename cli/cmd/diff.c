@@ -158,24 +158,35 @@ static void unload(struct diff *diff)
     runs_free(&diff->sides[AFTER]);
 }
 
-/* The page's flame graph needs the same runs once more, by stack. */
-static bool print_page(const struct diff *diff, const struct question *question,
-                       const struct model_request requests[SIDES])
+/* The page's flame graph needs the same runs once more, by stack. Call unload() in either case. */
+static bool compare_stacks(struct diff *stacks, enum row_kind kind, const struct question *question,
+                           const struct model_request requests[SIDES])
 {
     struct model_request by_stack[SIDES];
     for (enum side side = 0; side < SIDES; side++) {
         by_stack[side] = requests[side];
         by_stack[side].quiet = true;
+        by_stack[side].report.kind = kind;
         by_stack[side].report.rolls_up = false;
-        by_stack[side].report.by = diff_page_dimensions(question->request.kind);
+        by_stack[side].report.by = diff_page_dimensions(kind);
     }
-    struct diff stacks = {0};
-    bool is_loaded = load(&stacks, by_stack, question->merges);
-    if (is_loaded) {
-        diff_compare(&stacks, &(struct gates){0});
-        diff_page_write(diff, &stacks, question->gates.count, stdout);
-    }
+    if (!load(stacks, by_stack, question->merges))
+        return false;
+    diff_compare(stacks, &(struct gates){0});
+    return true;
+}
+
+static bool print_page(const struct diff *diff, const struct question *question,
+                       const struct model_request requests[SIDES])
+{
+    struct diff stacks = {0}, cpu = {0};
+    bool adds_cpu = diff_page_adds_cpu(&question->request);
+    bool is_loaded = compare_stacks(&stacks, question->request.kind, question, requests) &&
+                     (!adds_cpu || compare_stacks(&cpu, ROWS_CPU, question, requests));
+    if (is_loaded)
+        diff_page_write(diff, &stacks, adds_cpu ? &cpu : NULL, question->gates.count, stdout);
     unload(&stacks);
+    unload(&cpu);
     return is_loaded;
 }
 

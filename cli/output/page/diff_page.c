@@ -18,6 +18,12 @@ unsigned diff_page_dimensions(enum row_kind kind)
     return kind == ROWS_CPU ? BY_PATH : BY_PATH | BY_SITE | BY_STACK;
 }
 
+/* Patterns and conditions that were meant for calls would match nothing of the code. */
+bool diff_page_adds_cpu(const struct report_request *request)
+{
+    return request->kind == ROWS_CALLS && !request->only && !request->filter;
+}
+
 static void put_verdict(struct json_object *object, const struct diff *diff, bool is_gated)
 {
     TEXT_LOCAL(verdict, 128);
@@ -165,7 +171,41 @@ static void put_stacks(struct document *document, struct json_object *object,
     }
 }
 
-void diff_page_write(const struct diff *diff, const struct diff *stacks, bool is_gated, FILE *out)
+static uint64_t working_ns(const struct diff *diff, enum side side)
+{
+    uint64_t sum_ns = 0;
+    LIST_EACH (const struct change, change, &diff->changes) {
+        const struct function *function = change->pair->function;
+        if (!(function->flags & OP_IDLE) && !function_is_annotation(function))
+            sum_ns += pair_figure(change->pair, side, COLUMN_SELF);
+    }
+    return sum_ns;
+}
+
+/* Whether CPU time grew, and the calls explain less than half of that. */
+static bool has_cpu_grown_outside_calls(const struct diff *stacks)
+{
+    uint64_t in_calls_ns = excess_of(working_ns(stacks, AFTER), working_ns(stacks, BEFORE));
+    LIST_EACH (const struct run_change, change, &stacks->run_changes) {
+        if (!strcmp(change->figure->name, "cpu") && change->least_after > 0)
+            return in_calls_ns < (change->typical[AFTER] - change->typical[BEFORE]) / 2;
+    }
+    return false;
+}
+
+static void put_graphs(struct document *document, struct json_object *object,
+                       const struct diff *stacks, const struct diff *cpu)
+{
+    struct json_object *graphs = put_array(object, "graphs");
+    bool leads_with_cpu = cpu && has_cpu_grown_outside_calls(stacks);
+    put_text(object, "width", !leads_with_cpu ? "" : stacks->has_times ? "time" : "calls");
+    put_stacks(document, push_object(graphs), leads_with_cpu ? cpu : stacks);
+    if (cpu)
+        put_stacks(document, push_object(graphs), leads_with_cpu ? stacks : cpu);
+}
+
+void diff_page_write(const struct diff *diff, const struct diff *stacks, const struct diff *cpu,
+                     bool is_gated, FILE *out)
 {
     struct document document;
     document_start(&document);
@@ -174,7 +214,7 @@ void diff_page_write(const struct diff *diff, const struct diff *stacks, bool is
     put_verdict(object, diff, is_gated);
     put_sides(object, diff);
     put_rows(object, diff);
-    put_stacks(&document, object, stacks);
+    put_graphs(&document, object, stacks, cpu);
     document_write(&document, out);
     document_free(&document);
 }

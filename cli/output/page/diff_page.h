@@ -9,7 +9,11 @@
 /* What to split the rows by for the flame graph. */
 unsigned diff_page_dimensions(enum row_kind kind);
 
-/* `stacks` compares the same runs by those dimensions. */
-void diff_page_write(const struct diff *diff, const struct diff *stacks, bool is_gated, FILE *out);
+/* Whether the page also draws CPU time, beside the calls that the request compares. */
+bool diff_page_adds_cpu(const struct report_request *request);
+
+/* `stacks` compares the same runs by those dimensions, and `cpu` their CPU time; it may be NULL. */
+void diff_page_write(const struct diff *diff, const struct diff *stacks, const struct diff *cpu,
+                     bool is_gated, FILE *out);
 
 #endif

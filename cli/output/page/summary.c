@@ -4,6 +4,7 @@
 #include "common/query/phrase.h"
 #include "common/screen/labels.h"
 #include "common/screen/run.h"
+#include "common/screen/wrapper_hint.h"
 
 enum { MOST_GROUPS = 200, MOST_LINES = 100, MOST_OPEN_CALLS = 200, LABEL_ROOM = 140 };
 
@@ -107,6 +108,9 @@ void summary_put(struct json_object *object, struct report *report)
     TEXT_LOCAL(command, 8192);
     screen_title(&(struct screen){report, .out = &headline});
     phrase_command(&command, report, "");
+    TEXT_LOCAL(hint, 4096);
+    wrapper_hint_advise(report, &hint);
+    put_text(object, "hint", hint.bytes);
     put_text(object, "program", report->program ?: "no program");
     put_text(object, "headline", headline.bytes);
     put_text(object, "command", command.bytes);

@@ -268,3 +268,20 @@ def test_a_diff_of_cpu_time_marks_the_callers(browser, cprof, build, tmp_path):
     browser.press("#slower a", "spin")
     assert browser.texts("#flame .more.found") == ["▲ spin"]
     assert "▲ main" in browser.texts("#flame .more")
+
+
+def test_a_diff_opens_on_cpu_time_when_that_is_what_grew(browser, cprof, build, tmp_path):
+    job, page = build.program("compare/job.c", "-O0"), tmp_path / "diff.html"
+    old, new = (cprof.preload([job, "spin", ms, "probe", 3]).profile for ms in (1, 300))
+    page.write_text(cprof.cli("diff", "--format", "html", old, new).stdout)
+    browser.open(page, "view=flame")
+    assert "▲ spin" in browser.texts("#flame .more")
+    browser.enter("#width", "calls")
+    assert "access" in browser.texts("#flame .same")
+
+
+def test_a_wrapper_that_hides_the_callers_is_pointed_out(browser, exported, build):
+    program = build.program("sites/wrappers.c", "-g0",
+                            libraries=[build.library("sites/libwrappers.c")])
+    browser.open(exported(lambda tracer: tracer.preload([program, 1000]).profile).page)
+    assert "cprof run --through xmalloc" in browser.texts("#hint")[0]

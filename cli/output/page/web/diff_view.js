@@ -31,6 +31,7 @@ function headingFor(diff, row) {
  * @param {string} id
  */
 function changeTable(diff, rows, id) {
+  const {width} = diff;
   const used = [...diff.columns.keys()].filter(i => rows.some(row => row.cells[i].values));
   /** @param {DiffRow["cells"][0]} change */
   const cell = ({values, growth, direction}) => h("td", {class: "number"},
@@ -41,7 +42,7 @@ function changeTable(diff, rows, id) {
     h("thead", {}, h("tr", {}, h("th", {}, "function"),
       used.map(i => h("th", {class: "number"}, diff.columns[i].title)))),
     h("tbody", {}, rows.map(row => h("tr", {},
-      h("td", {}, link({view: "flame", search: row.name, zoom: [], from: 0}, {}, row.name),
+      h("td", {}, link({view: "flame", search: row.name, width, zoom: [], from: 0}, {}, row.name),
         h("span", {class: "faint"}, row.keys)),
       used.map(i => cell(row.cells[i])))))));
 }
@@ -75,8 +76,8 @@ export function changesView(diff, selection) {
 }
 
 /**
- * @param {DiffData} diff
- * @param {DiffData["measures"][0]} measure
+ * @param {DiffGraph} graph
+ * @param {DiffGraph["measures"][0]} measure
  * @param {boolean} isOld whether the widths are the old run's
  */
 function treeOf({frames, totalChanged}, measure, isOld) {
@@ -121,8 +122,8 @@ function mannerOf(unit, isOld) {
  * @param {Selection} selection
  */
 export function diffFlameView(diff, selection) {
-  const measures =
-    diff.measures.filter(one => [one.old, one.new].some(l => amounts(l).some(Boolean)));
+  const measures = diff.graphs.flatMap(graph => graph.measures.map(one => ({...one, graph})))
+    .filter(one => [one.old, one.new].some(l => amounts(l).some(Boolean)));
   const measure = measures.find(({name}) => name === selection.width) || measures[0];
   if (!measure) return [notice("Nothing was recorded.")];
   const isOld = selection.side === "old";
@@ -133,7 +134,8 @@ export function diffFlameView(diff, selection) {
       side => go({side})),
   ];
   return [
-    ...flameGraph(treeOf(diff, measure, isOld), selection, mannerOf(measure.unit, isOld), controls),
+    ...flameGraph(treeOf(measure.graph, measure, isOld), selection, mannerOf(measure.unit, isOld),
+      controls),
     legend([["more", "▲ more in the new run"], ["less", "▼ less"], ["same", "within noise"]]),
     h("p", {class: "faint"}, "What is gone from the new run shows with the old run's widths."),
   ];

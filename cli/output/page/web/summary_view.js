@@ -114,6 +114,7 @@ export function summaryView(data) {
     h("h2", {}, "Findings"),
     findings.length ? h("ul", {class: "findings", id: "findings"}, findings) :
       h("p", {class: "faint"}, "Nothing stands out."),
+    summary.hint && h("p", {id: "hint"}, summary.hint),
     sentenceList("Unfinished calls", "unfinished", summary.unfinished, summary.unfinishedCount),
     h("h2", {}, "Where the time went"),
     ...summary.groups.map((breakdown, i) => breakdownSection(summary, breakdown,

@@ -113,6 +113,8 @@ interface SummaryData {
   overhead: number;
   estimated: boolean;
   findings: { text: string; options: string | null }[];
+  /** How to see past a wrapper that hides the call sites, or "". */
+  hint: string;
   gaps: string[];
   kinds: string[];
   groups: Breakdown[];
@@ -142,6 +144,13 @@ interface DiffData {
   rows: DiffRow[];
   changed: number;
   unchanged: string;
+  /** The measure of the flame graph that has the rows, if it does not open on that; else "". */
+  width: string;
+  /** One for each kind of rows, with the one to open on first. */
+  graphs: DiffGraph[];
+}
+
+interface DiffGraph {
   frames: FramesData;
   /** This and a measure's lists have a number for each leaf. A change within noise is none. */
   totalChanged: List;
