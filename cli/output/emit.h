@@ -28,16 +28,15 @@ static inline void emit_flag(struct text *out, bool flag)
 
 static inline void emit_number(struct text *out, uint64_t number)
 {
-    enum { MOST_DIGITS = 20 };
-    if (out->capacity - out->size <= MOST_DIGITS) {
+    if (out->capacity - out->size <= TEXT_MOST_DIGITS) {
         out->drain(out);
         out->size = 0;
     }
-    char *start = out->bytes + out->size, *end = start + 1;
-    for (uint64_t bound = 10; number >= bound && end - start < MOST_DIGITS; bound *= 10)
-        end++;
-    for (char *digit = end; digit != start; number /= 10)
-        *--digit = (char)('0' + number % 10);
+    char *end = out->bytes + out->size;
+    if (number < 10)
+        *end++ = (char)('0' + number);
+    else
+        end = text_put_digits(end, number);
     *end = '\0';
     out->size = (size_t)(end - out->bytes);
 }

@@ -201,6 +201,7 @@ static void add_ranks(struct json_object *array, const struct report *report)
         put_id(object, "rank", rank->rank);
         put_text(object, "host", rank->host);
         put_number(object, "elapsed_ns", rank->elapsed_ns);
+        put_flag(object, "at_least", rank->end_is_guess);
         put_number(object, "mpi_ns", rank->mpi_ns);
     }
 }
@@ -221,6 +222,7 @@ static void add_threads(struct json_object *array, const struct report *report)
         put_id(object, "rank", thread->rank);
         put_number(object, "count", thread->count);
         put_number(object, "life_ns", thread->lifetime_ns);
+        put_flag(object, "at_least", thread->end_is_guess);
         put_known(object, "cpu_ns", thread->has_totals, thread->cpu_ns);
         put_known(object, "runnable_ns", thread->has_totals || thread->runnable_ns,
                   thread->runnable_ns);

@@ -91,14 +91,12 @@ static unsigned rank_of(const struct report *report, enum column_id id, enum col
 static struct figure figure_of(const struct row *row, enum column_id id, uint64_t number)
 {
     struct figure figure = {""};
-    bool is_typical_time =
-        id == COLUMN_MEAN || (columns[id].unit == UNIT_NS && columns[id].traits & IS_PERCENTILE);
-    if (is_typical_time && !screen_has_typical_times(&row->counts))
+    if (column_is_typical_time(id) && !counts_have_typical_times(&row->counts))
         return figure;
     if (id == COLUMN_ERRORS)
         number -= row->counts.retries;
     if (columns[id].unit == UNIT_ID)
-        text_format(&(struct text){figure.text, .capacity = sizeof figure.text}, "%lu", number);
+        *text_put_digits(figure.text, number) = '\0';
     else if (id == COLUMN_CPU && number)
         figure = figure_duration(number); /* the kernel's, and so never an estimate */
     else if (columns[id].unit == UNIT_NS && (number || !columns[id].by))
@@ -114,7 +112,7 @@ static void print_name(struct grid *grid, const struct layout *layout, const str
 {
     TEXT_LOCAL(name, 8192);
     uint64_t depth = row->key.path ? row->key.path->depth : 0;
-    text_format(&name, "%*s", 2 * (int)(depth < DEEPEST_INDENT ? depth : DEEPEST_INDENT), "");
+    text_repeat(&name, ' ', 2 * least_of(depth, DEEPEST_INDENT));
     if (depth > DEEPEST_INDENT)
         text_format(&name, "[%lu] ", depth);
     bool is_last = layout->ids[layout->count - 1] == COLUMN_NAME;

@@ -1,5 +1,6 @@
 #include "common/base/text.h"
 
+#include <endian.h>
 #include <string.h>
 
 void text_append(struct text *text, const char *bytes, size_t size)
@@ -28,6 +29,14 @@ void text_add(struct text *text, const char *string)
     text_append(text, string, strlen(string));
 }
 
+void text_repeat(struct text *text, char byte, size_t count)
+{
+    char run[32];
+    memset(run, byte, sizeof run);
+    for (size_t part; (part = count < sizeof run ? count : sizeof run); count -= part)
+        text_append(text, run, part);
+}
+
 struct conversion {
     bool left, wide;
     char fill;
@@ -39,8 +48,8 @@ static void add_padded(struct text *text, const struct conversion *how, const ch
 {
     if (how->left)
         text_append(text, bytes, size);
-    for (int column = (int)size; column < how->width; column++)
-        text_append(text, &how->fill, 1);
+    if (how->width > 0 && (size_t)how->width > size)
+        text_repeat(text, how->fill, (size_t)how->width - size);
     if (!how->left)
         text_append(text, bytes, size);
 }
@@ -51,8 +60,10 @@ static void add_number(struct text *text, const struct conversion *how, uint64_t
     char digits[24];
     char *end = digits + sizeof digits, *first = end;
     do {
-        *--first = "0123456789abcdef"[value % base];
-        value /= base;
+        /* Dividing by a constant is several times quicker. */
+        uint64_t rest = base == 10 ? value / 10 : value >> (base == 16 ? 4 : 3);
+        *--first = "0123456789abcdef"[value - rest * base];
+        value = rest;
     } while (value);
     if (negative)
         *--first = '-';
@@ -117,11 +128,13 @@ void text_vformat(struct text *text, const char *format, va_list arguments)
 {
     va_list rest;
     va_copy(rest, arguments);
+    text->bytes[text->size] = '\0';
     while (*format) {
         size_t plain = 0;
         while (format[plain] && format[plain] != '%')
             plain++;
-        text_append(text, format, plain);
+        if (plain)
+            text_append(text, format, plain);
         format += plain;
         if (*format) {
             format++;
@@ -178,6 +191,34 @@ void text_escaped(struct text *text, const char *bytes, size_t size)
     text_append(text, bytes, clean);
 }
 
+/* Eight digits as bytes, the first of them lowest. Each step splits all groups of digits at once,
+ * dividing by 100 or 10 with a product and a shift. */
+static uint64_t eight_digits(uint64_t number)
+{
+    uint64_t fours = number / 10000 | number % 10000 << 32;
+    uint64_t hundreds = fours * 10486 >> 20 & 0x7f0000007f;
+    uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+    uint64_t tens = twos * 103 >> 10 & 0x000f000f000f000f;
+    return tens | (twos - 10 * tens) << 8;
+}
+
+static char *put_last_digits(char *at, uint64_t digits, unsigned skipped)
+{
+    digits = htole64((digits | 0x3030303030303030) >> 8 * skipped);
+    memcpy(at, &digits, sizeof digits);
+    return at + sizeof digits - skipped;
+}
+
+/* Numbers differ in length from one to the next, so a loop over their digits would mispredict. */
+char *text_put_digits(char *at, uint64_t number)
+{
+    enum { EIGHT_DIGITS = 100000000 };
+    uint64_t digits = eight_digits(number % EIGHT_DIGITS);
+    if (number >= EIGHT_DIGITS)
+        return put_last_digits(text_put_digits(at, number / EIGHT_DIGITS), digits, 0);
+    return put_last_digits(at, digits, (unsigned)__builtin_ctzll(digits | 1UL << 56) / 8);
+}
+
 void text_duration(struct text *text, uint64_t ns)
 {
     static const char units[][3] = {"ns", "us", "ms", "s"};
@@ -186,8 +227,14 @@ void text_duration(struct text *text, uint64_t ns)
     for (; unit < 3 && ns >= scale * 1000 - scale / 2; unit++)
         scale *= 1000;
     uint64_t tenths = unit ? (ns / (scale / 20) + 1) / 2 : ns * 10;
-    if (unit && tenths < 1000)
-        text_format(text, "%lu.%lu%s", tenths / 10, tenths % 10, units[unit]);
-    else
-        text_format(text, "%lu%s", unit ? (ns / (scale / 2) + 1) / 2 : ns, units[unit]);
+    char bytes[TEXT_MOST_DIGITS + sizeof *units], *end;
+    if (unit && tenths < 1000) {
+        end = text_put_digits(bytes, tenths / 10);
+        *end++ = '.';
+        *end++ = (char)('0' + tenths % 10);
+    } else {
+        end = text_put_digits(bytes, unit ? (ns / (scale / 2) + 1) / 2 : ns);
+    }
+    memcpy(end, units[unit], sizeof *units);
+    text_append(text, bytes, (size_t)(end - bytes) + 1 + !!units[unit][1]);
 }

@@ -26,6 +26,12 @@ struct text {
 
 void text_append(struct text *text, const char *bytes, size_t size);
 void text_add(struct text *text, const char *string);
+void text_repeat(struct text *text, char byte, size_t count);
+
+enum { TEXT_MOST_DIGITS = 20 };
+
+/* Writes a decimal number with no NUL, and returns its end. It needs room for the longest. */
+char *text_put_digits(char *at, uint64_t number);
 
 /* printf for %s %c %d %u %x %o %p %%, with the flags '-' and '0', a width, a precision for %s (both
  * may be '*') and the sizes l, ll and z. */

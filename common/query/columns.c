@@ -150,6 +150,8 @@ struct cell column_cell(struct report *report, const struct row *row, enum colum
         return text_cell(value);
 #include "common/query/columns.def"
     default:
+        if (column_is_unmeasured(&row->counts, id))
+            return (struct cell){.is_null = true};
         return columns[id].unit == UNIT_ID ? id_cell((int64_t)column_figure(row, id))
                                            : (struct cell){.number = column_figure(row, id)};
     }

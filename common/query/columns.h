@@ -82,6 +82,18 @@ static inline bool column_is_beyond_history(const struct report_request *request
            (columns[id].traits & IS_PERCENTILE || id == COLUMN_MIN);
 }
 
+static inline bool column_is_typical_time(enum column_id id)
+{
+    return id == COLUMN_MEAN || (columns[id].unit == UNIT_NS && columns[id].traits & IS_PERCENTILE);
+}
+
+/* Such a time is null for the calls beneath an operator, which are not timed by design. The 0 of
+ * other untimed calls, or the mean of a few made directly, would pass for theirs. */
+static inline bool column_is_unmeasured(const struct counts *counts, enum column_id id)
+{
+    return counts->has_inner && column_is_typical_time(id) && !counts_have_typical_times(counts);
+}
+
 struct cell {
     bool is_null;
     const char *text; /* for a unit that is text; lasts as long as the report */

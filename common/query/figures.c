@@ -8,21 +8,16 @@ static struct text writer(struct figure *figure)
     return (struct text){.bytes = figure->text, .capacity = sizeof figure->text};
 }
 
-static void add_groups(struct text *text, uint64_t count)
-{
-    if (count < 1000) {
-        text_format(text, "%lu", count);
-        return;
-    }
-    add_groups(text, count / 1000);
-    text_format(text, ",%03lu", count % 1000);
-}
-
 struct figure figure_count(uint64_t count)
 {
     struct figure figure;
-    struct text text = writer(&figure);
-    add_groups(&text, count);
+    char digits[TEXT_MOST_DIGITS], *end = text_put_digits(digits, count), *to = figure.text;
+    for (const char *digit = digits; digit != end; digit++) {
+        if (digit != digits && (end - digit) % 3 == 0)
+            *to++ = ',';
+        *to++ = *digit;
+    }
+    *to = '\0';
     return figure;
 }
 

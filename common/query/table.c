@@ -36,6 +36,7 @@ void counts_add(struct counts *sum, const struct counts *part)
     sum->probe_ns += part->probe_ns;
     sum->nested_bytes += part->nested_bytes;
     sum->samples += part->samples;
+    sum->has_inner |= part->has_inner;
     sum->estimated |= part->estimated;
     sum->is_partial |= part->is_partial;
 }

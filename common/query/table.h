@@ -21,8 +21,9 @@ struct counts {
     uint64_t samples;
     uint64_t sample_serial;  /* if not 0: a row takes only the first counts that come with it */
     struct heap_counts heap; /* in heap rows, whose `calls` are allocations, and bins sizes */
-    bool estimated;          /* some times, or the heap's figures, were scaled up from samples */
-    bool is_partial;         /* a budget stopped the counting, so all of these are too low */
+    bool has_inner;  /* some of the calls have their time in an operator's: see RECORD_INNER */
+    bool estimated;  /* some times, or the heap's figures, were scaled up from samples */
+    bool is_partial; /* a budget stopped the counting, so all of these are too low */
 };
 
 /* `count` calls took about `ns`. */
@@ -114,6 +115,12 @@ uint64_t row_percentile(const struct row *row, unsigned permille);
 
 /* Likewise the size of a heap row's blocks, to within a factor of two where sizes differ. */
 uint64_t row_size_percentile(const struct row *row, unsigned permille);
+
+/* Whether enough of the calls were timed for a mean or a percentile to speak for them all. */
+static inline bool counts_have_typical_times(const struct counts *counts)
+{
+    return counts->estimated || counts->timed >= counts->calls / 2;
+}
 
 static inline uint64_t counts_mean_ns(const struct counts *counts)
 {

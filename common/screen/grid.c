@@ -72,17 +72,36 @@ bool grid_pass(struct grid *grid)
     return ++grid->pass <= 2;
 }
 
-static void print_cell(struct grid *grid, unsigned how, const struct text *shown, size_t room)
+/* A cell's text as it is safe to show. */
+struct shown {
+    const char *bytes;
+    size_t size, width;
+};
+
+/* Nearly every value is printable ASCII, which needs no copy and has a cell for each byte. */
+static struct shown show(const char *value, struct text *escaped)
+{
+    size_t size = 0;
+    while (value[size] >= ' ' && value[size] <= '~')
+        size++;
+    if (!value[size] && size < escaped->capacity)
+        return (struct shown){value, size, size};
+    text_escaped(escaped, value, strlen(value));
+    return (struct shown){escaped->bytes, escaped->size, fit_width(escaped->bytes)};
+}
+
+static void print_cell(struct grid *grid, unsigned how, struct shown shown, size_t room)
 {
     TEXT_LOCAL(fitted, LONGEST_LINE);
     if (grid->width && how & GRID_LEFT) {
-        fit_any(&fitted, shown->bytes, room);
-        shown = &fitted;
+        fit_any(&fitted, shown.bytes, room);
+        shown = (struct shown){fitted.bytes, fitted.size, fit_width(fitted.bytes)};
     }
-    size_t width = fit_width(shown->bytes), padding = room > width ? room - width : 0;
+    size_t padding = room > shown.width ? room - shown.width : 0;
     grid->owed_spaces += how & GRID_LEFT ? 0 : padding;
-    if (shown->size) {
-        text_format(grid->out, "%*s%s", (int)grid->owed_spaces, "", shown->bytes);
+    if (shown.size) {
+        text_repeat(grid->out, ' ', grid->owed_spaces);
+        text_append(grid->out, shown.bytes, shown.size);
         grid->owed_spaces = 0;
     }
     grid->owed_spaces += GUTTER + (how & GRID_LEFT ? padding : 0);
@@ -93,14 +112,13 @@ void grid_cell(struct grid *grid, unsigned how, const char *value)
     unsigned column = grid->column++;
     if (column >= GRID_COLUMNS || (grid_is_printing(grid) && !grid->filled[column]))
         return;
-    TEXT_LOCAL(shown, LONGEST_LINE);
-    if (value)
-        text_escaped(&shown, value, strlen(value));
+    TEXT_LOCAL(escaped, LONGEST_LINE);
+    struct shown shown = show(value ?: "", &escaped);
     if (grid_is_printing(grid)) {
-        print_cell(grid, how, &shown, grid->widths[column]);
+        print_cell(grid, how, shown, grid->widths[column]);
         return;
     }
-    size_t width = fit_width(shown.bytes);
+    size_t width = shown.width;
     grid->hows[column] |= width || how & GRID_TITLE ? how : 0;
     grid->filled[column] |= width && !(how & GRID_TITLE);
     if (width > grid->widths[column])

@@ -64,16 +64,19 @@ struct figure screen_time(const struct counts *counts, uint64_t ns)
 {
     struct figure figure = {""};
     struct text text = {.bytes = figure.text, .capacity = sizeof figure.text};
-    if (counts->timed || counts->total_ns)
-        text_format(&text, "%s%s", counts->estimated ? "~" : "", DURATION(ns));
+    if (!counts->timed && !counts->total_ns)
+        return figure;
+    if (counts->estimated)
+        text_add(&text, "~");
+    text_duration(&text, ns);
     return figure;
 }
 
 struct figure screen_count(const struct counts *counts, uint64_t calls)
 {
-    struct figure figure = {""};
-    struct text text = {.bytes = figure.text, .capacity = sizeof figure.text};
-    text_format(&text, "%s%s", COUNT(calls), counts->is_partial ? "+" : "");
+    struct figure figure = figure_count(calls);
+    if (counts->is_partial)
+        memcpy(figure.text + strlen(figure.text), "+", sizeof "+");
     return figure;
 }
 

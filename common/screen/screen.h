@@ -51,14 +51,6 @@ void screen_timing_note(const struct screen *screen);
 /* A duration, after a ~ if it is an estimate; "" if the calls were not timed. */
 struct figure screen_time(const struct counts *counts, uint64_t ns);
 
-/* Whether a mean or a percentile stands for the row's calls. It does not where few were timed and
- * those were no sample, as when most calls of malloc came through operator new; nor where
- * none ended, as in a span that a long call only covers. */
-static inline bool screen_has_typical_times(const struct counts *counts)
-{
-    return counts->timed && (counts->estimated || counts->timed >= counts->calls / 2);
-}
-
 /* A count of calls, marked if there were more than `counts` has. */
 struct figure screen_count(const struct counts *counts, uint64_t calls);
 

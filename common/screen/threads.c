@@ -83,7 +83,7 @@ static void print_figures(const struct sections *sections, struct grid *grid, co
     uint64_t mean_ns = part_of(counts_mean_ns(counts), excess_of(counts->total_ns, row->queued_ns),
                                counts->total_ns);
     bool is_nested = sections->nested && counts->total_ns > counts->self_ns + counts->self_ns / 50;
-    bool is_call = row->key.function, is_typical = screen_has_typical_times(counts);
+    bool is_call = row->key.function, is_typical = counts_have_typical_times(counts);
     grid_cell(grid, GRID_ASIDE, is_nested ? screen_time(counts, counts->total_ns).text : NULL);
     grid_cell(grid, GRID_MINOR, is_typical ? screen_time(counts, mean_ns).text : NULL);
     grid_cell(grid, GRID_SPARE,

@@ -103,6 +103,8 @@ def test_operator_new_is_memory_and_lends_its_site(cprof, shapes):
     assert {(row["name"], row["calls"], row["bytes"]) for row in made} >= {
         ("operator new(unsigned long)", 500, 500 * 48), ("malloc", 500, 500 * 48),
         ("operator delete(void*, unsigned long)", 500, 0)}
+    inner, = (row for row in made if row["name"] == "malloc")
+    assert (inner["timed"], inner["mean_ns"], inner["p99_ns"]) == (0, None, None)
     assert report["gaps"] == []
     assert not counts(traced(cprof, [shapes], skip="@memory").report(), "operator")
 

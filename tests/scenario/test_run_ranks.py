@@ -67,6 +67,7 @@ def test_the_rank_that_a_hung_job_waits_for_is_the_straggler(cprof, build):
     for run in runs:
         run.kill()
     assert cprof.report("prof")["straggler"] == 1
+    assert [rank["at_least"] for rank in cprof.report("prof")["ranks"]] == [True] * 3
 
 
 def test_a_named_job_may_run_two_commands_in_each_rank(cprof, build):

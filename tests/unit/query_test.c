@@ -147,12 +147,28 @@ static void test_running_out_of_memory_keeps_what_is_there(void)
         CHECK(map_get(&map, &small, &key, sizeof key, sizeof key));
 }
 
+static void test_digits(void)
+{
+    for (uint64_t power = 1, i = 0; i < 20; i++, power *= 10) {
+        for (uint64_t step = 0; step < 2000; step++) {
+            uint64_t near[] = {power - step, power + step, power / 7 * step + step};
+            for (size_t j = 0; j < sizeof near / sizeof *near; j++) {
+                char found[TEXT_MOST_DIGITS + 1], expected[sizeof found];
+                *text_put_digits(found, near[j]) = '\0';
+                snprintf(expected, sizeof expected, "%lu", near[j]);
+                CHECK(!strcmp(found, expected));
+            }
+        }
+    }
+}
+
 int main(void)
 {
     test_map_and_stable_sort();
     test_percentiles_are_within_five_percent();
     test_recursion_counts_once();
     test_figures();
+    test_digits();
     test_demangling();
     test_long_names_are_abridged();
     test_running_out_of_memory_keeps_what_is_there();

@@ -7,66 +7,88 @@ enum { SCHEMA = 1 };
 static void print(struct text *out, const char *before, struct json_object *value)
 {
     text_add(out, before);
-    text_add(out, json_object_to_json_string_ext(value, JSON_C_TO_STRING_NOSLASHESCAPE));
-    json_object_put(value);
+    json_write(out, value);
 }
 
-static struct json_object *keys_json(const struct diff *diff, const struct pair *pair)
+/* Each is followed by a comma. */
+static void write_keys(struct text *out, const struct diff *diff, const struct pair *pair)
 {
-    struct json_object *object = json_object_new_object();
     for (enum column_id id = 0; (int)id < KEY_COLUMNS; id++) {
         const char *key = pair->keys[id];
-        if (pairs_show_key(id) && column_is_present(diff->reports[AFTER], id))
-            json_object_object_add(object, columns[id].name,
-                                   key && !unit_is_text(columns[id].unit) ? json_tokener_parse(key)
-                                                                          : json_text(key));
+        if (!pairs_show_key(id) || !column_is_present(diff->reports[AFTER], id))
+            continue;
+        json_write_text(out, columns[id].name);
+        EMIT_LITERAL(out, ":");
+        if (key && !unit_is_text(columns[id].unit))
+            text_add(out, key);
+        else
+            json_write_text(out, key);
+        EMIT_LITERAL(out, ",");
     }
-    return object;
 }
 
-static struct json_object *side_json(const struct kind *kind, const struct pair *pair,
-                                     enum side side)
+static void write_name(struct text *out, const char *before, const char *name)
 {
-    if (!pair_is_on(pair, side))
-        return NULL;
-    struct json_object *object = json_object_new_object();
-    for (const enum column_id *id = kind->compared; *id != COLUMN_IDS; id++)
-        json_object_object_add(object, columns[*id].name,
-                               json_object_new_uint64(pair_figure(pair, side, *id)));
-    json_object_object_add(object, "estimated",
-                           json_object_new_boolean(pair->rows[side].counts.estimated));
-    return object;
+    text_add(out, before);
+    json_write_text(out, name);
 }
 
-static struct json_object *row_json(const struct diff *diff, const struct change *change)
+static void write_side(struct text *out, const struct kind *kind, const struct pair *pair,
+                       enum side side)
+{
+    if (!pair_is_on(pair, side)) {
+        EMIT_LITERAL(out, "null");
+        return;
+    }
+    const struct counts *counts = &pair->rows[side].counts;
+    for (const enum column_id *id = kind->compared; *id != COLUMN_IDS; id++) {
+        write_name(out, id == kind->compared ? "{" : ",", columns[*id].name);
+        EMIT_LITERAL(out, ":");
+        json_write_cell(out, columns[*id].unit,
+                        (struct cell){column_is_unmeasured(counts, *id),
+                                      .number = pair_figure(pair, side, *id)});
+    }
+    EMIT_LITERAL(out, ",\"estimated\":");
+    emit_flag(out, counts->estimated);
+    EMIT_LITERAL(out, "}");
+}
+
+static void write_row(struct text *out, const struct diff *diff, const struct change *change)
 {
     const struct kind *kind = kind_of(diff->reports[AFTER]);
-    struct json_object *row = keys_json(diff, change->pair), *changed = json_object_new_array();
-    for (enum side side = 0; side < SIDES; side++)
-        json_object_object_add(row, side_name(side), side_json(kind, change->pair, side));
-    for (const enum column_id *id = kind->compared; *id != COLUMN_IDS; id++) {
-        if (change->figures >> *id & 1)
-            json_object_array_add(changed, json_text(columns[*id].name));
+    EMIT_LITERAL(out, "{");
+    write_keys(out, diff, change->pair);
+    for (enum side side = 0; side < SIDES; side++) {
+        write_name(out, "", side_name(side));
+        EMIT_LITERAL(out, ":");
+        write_side(out, kind, change->pair, side);
+        EMIT_LITERAL(out, ",");
     }
-    json_object_object_add(row, "changed", changed);
-    return row;
+    EMIT_LITERAL(out, "\"changed\":[");
+    const char *before = "";
+    for (const enum column_id *id = kind->compared; *id != COLUMN_IDS; id++) {
+        if (change->figures >> *id & 1) {
+            write_name(out, before, columns[*id].name);
+            before = ",";
+        }
+    }
+    EMIT_LITERAL(out, "]}");
 }
 
-static struct json_object *regression_json(const struct diff *diff,
-                                           const struct regression *regression)
+static void write_regression(struct text *out, const struct diff *diff,
+                             const struct regression *regression)
 {
     const struct run_change *run = regression->run;
-    struct json_object *object = run ? json_object_new_object() : keys_json(diff, regression->pair);
     enum column_id id = regression->gate->id;
-    if (run)
-        json_object_object_add(object, "name", json_text("(run)"));
-    json_object_object_add(object, "figure", json_text(run ? run->figure->key : columns[id].name));
-    for (enum side side = 0; side < SIDES; side++) {
-        uint64_t value = run ? run->typical[side] : pair_figure(regression->pair, side, id);
-        json_object_object_add(object, side_name(side), json_object_new_uint64(value));
-    }
-    json_object_object_add(object, "limit", json_text(regression->gate->limit));
-    return object;
+    text_add(out, run ? "{\"name\":\"(run)\"," : "{");
+    if (!run)
+        write_keys(out, diff, regression->pair);
+    write_name(out, "\"figure\":", run ? run->figure->key : columns[id].name);
+    for (enum side side = 0; side < SIDES; side++)
+        text_format(out, ",\"%s\":%lu", side_name(side),
+                    run ? run->typical[side] : pair_figure(regression->pair, side, id));
+    write_name(out, ",\"limit\":", regression->gate->limit);
+    EMIT_LITERAL(out, "}");
 }
 
 static struct json_object *run_change_json(const struct run_change *change)
@@ -115,11 +137,15 @@ static struct json_object *gaps_json(const struct diff *diff)
 void diff_print_json(const struct diff *diff, struct text *out)
 {
     text_format(out, "{\"schema\":%d,\n\"rows\":[", SCHEMA);
-    for (size_t i = 0; i < diff->changes.count; i++)
-        print(out, i ? ",\n" : "\n", row_json(diff, diff->changes.items[i]));
+    for (size_t i = 0; i < diff->changes.count; i++) {
+        text_add(out, i ? ",\n" : "\n");
+        write_row(out, diff, diff->changes.items[i]);
+    }
     text_add(out, "],\n\"regressions\":[");
-    for (size_t i = 0; i < diff->regressions.count; i++)
-        print(out, i ? ",\n" : "\n", regression_json(diff, diff->regressions.items[i]));
+    for (size_t i = 0; i < diff->regressions.count; i++) {
+        text_add(out, i ? ",\n" : "\n");
+        write_regression(out, diff, diff->regressions.items[i]);
+    }
     print(out, "],\n\"run\":", run_json(diff));
     print(out, ",\n\"undecided\":", doubts_json(diff));
     print(out, ",\n\"gaps\":", gaps_json(diff));

@@ -55,9 +55,10 @@ void top_print_summary(const struct top_view *view, struct text *out)
                                         [LIFE_EXITED] = "ended after",
                                         [LIFE_KILLED] = "killed after"};
     const struct report *report = view->report;
-    grid_line(out, "%s (pid %d) %s %s: %s over %s%s%s", report->program ?: "no program",
-              report->pid, lives[report->life], DURATION(report->elapsed_ns),
-              activity_of(view).text, view->whole_run ? "the whole run" : "the last ",
+    grid_line(out, "%s (pid %d) %s %s%s: %s over %s%s%s", report->program ?: "no program",
+              report->pid, lives[report->life], report->end_is_guess ? "at least " : "",
+              DURATION(report->elapsed_ns), activity_of(view).text,
+              view->whole_run ? "the whole run" : "the last ",
               view->whole_run ? "" : DURATION(view->interval_ns),
               report->estimated ? "; ~ marks an estimate" : "");
     screen_heap_totals(&(struct screen){view->report, .out = out});

@@ -27,7 +27,10 @@ struct writer {
     const enum measure *measures;
     z_stream gzip;
     struct report *report;
-    struct map strings, functions, places;
+    struct map strings, functions, places, known_labels;
+    struct column_list label_columns;
+    uint8_t pending[1 << 16]; /* zlib is slow to take a few bytes at a time */
+    size_t pending_size;
     uint64_t *locations;
     size_t location_capacity;
 };
@@ -45,9 +48,23 @@ static void compress_bytes(struct writer *writer, const uint8_t *bytes, size_t s
     } while (!writer->gzip.avail_out);
 }
 
-static void append(void *writer, const uint8_t *bytes, size_t size)
+static void compress_pending(struct writer *writer, int flush)
 {
-    compress_bytes(writer, bytes, size, Z_NO_FLUSH);
+    compress_bytes(writer, writer->pending, writer->pending_size, flush);
+    writer->pending_size = 0;
+}
+
+static void append(void *context, const uint8_t *bytes, size_t size)
+{
+    struct writer *writer = context;
+    if (size > sizeof writer->pending - writer->pending_size)
+        compress_pending(writer, Z_NO_FLUSH);
+    if (size > sizeof writer->pending) {
+        compress_bytes(writer, bytes, size, Z_NO_FLUSH);
+        return;
+    }
+    memcpy(writer->pending + writer->pending_size, bytes, size);
+    writer->pending_size += size;
 }
 
 /* Writes a profile that holds one element of one list. */
@@ -120,14 +137,37 @@ static void add_locations(struct writer *writer, Pprof__Sample *sample, const st
     }
 }
 
-static void add_label(struct writer *writer, Pprof__Sample *sample, Pprof__Label *storage,
-                      const char *key, const char *value)
+/* Samples far outnumber their labels. */
+struct known_label {
+    const char *key, *text;
+    uint64_t number;
+    Pprof__Label label;
+};
+
+static void add_label(struct writer *writer, Pprof__Sample *sample, const char *key,
+                      struct cell cell)
 {
-    Pprof__Label *label = &storage[sample->n_label];
-    pprof__label__init(label);
-    label->key = string_index(writer, key);
-    label->str = string_index(writer, value);
-    sample->label[sample->n_label++] = label;
+    struct names *names = &writer->report->names;
+    struct known_label wanted = {key, cell.text, .number = cell.number};
+    struct known_label *known = map_get(&writer->known_labels, names->pool, &wanted,
+                                        offsetof(struct known_label, label), sizeof wanted);
+    if (!known->label.key) {
+        pprof__label__init(&known->label);
+        known->label.key = string_index(writer, key);
+        known->label.str =
+            string_index(writer, cell.text ?: names_format(names, "%lu", cell.number));
+    }
+    sample->label[sample->n_label++] = &known->label;
+}
+
+static struct column_list label_columns_of(const struct report *report)
+{
+    struct column_list list = {0};
+    for (enum column_id id = COLUMN_NAME + 1; (int)id < KEY_COLUMNS; id++) {
+        if (columns[id].unit != UNIT_STACK && column_is_present(report, id))
+            list.ids[list.count++] = id;
+    }
+    return list;
 }
 
 static void write_sample(struct writer *writer, const struct row *row, const struct branch *branch)
@@ -138,7 +178,7 @@ static void write_sample(struct writer *writer, const struct row *row, const str
             pool_take(writer->report->pool, writer->location_capacity * sizeof(uint64_t));
     }
     int64_t values[MEASURES];
-    Pprof__Label labels[COLUMN_IDS], *label_list[COLUMN_IDS];
+    Pprof__Label *label_list[COLUMN_IDS];
     Pprof__Sample sample = PPROF__SAMPLE__INIT;
     sample.location_id = writer->locations;
     sample.value = values;
@@ -146,16 +186,15 @@ static void write_sample(struct writer *writer, const struct row *row, const str
     add_locations(writer, &sample, branch);
     for (size_t i = 0; writer->measures[i] != MEASURES; i++)
         values[sample.n_value++] = (int64_t)export_amount(&row->counts, writer->measures[i]);
-    for (enum column_id id = 0; id < COLUMN_IDS; id++) {
-        bool is_label =
-            columns[id].traits & IS_KEY && id != COLUMN_NAME && columns[id].unit != UNIT_STACK;
-        const char *value = is_label ? column_text(writer->report, row, id) : NULL;
-        if (value && *value)
-            add_label(writer, &sample, labels, columns[id].name, value);
+    for (size_t i = 0; i < writer->label_columns.count; i++) {
+        enum column_id id = writer->label_columns.ids[i];
+        struct cell cell = column_cell(writer->report, row, id);
+        if (!cell.is_null && (!cell.text || *cell.text))
+            add_label(writer, &sample, columns[id].name, cell);
     }
     if (row->counts.estimated)
-        add_label(writer, &sample, labels,
-                  writer->report->request.kind == ROWS_HEAP ? "heap" : "timing", "estimated");
+        add_label(writer, &sample, writer->report->request.kind == ROWS_HEAP ? "heap" : "timing",
+                  (struct cell){.text = "estimated"});
     WRITE_ELEMENT(writer, sample, &sample);
 }
 
@@ -209,11 +248,12 @@ bool export_pprof(const struct export_job *job)
         struct branches branches;
         branches_start(&branches, report);
         branches.has_lines = true;
+        writer.label_columns = label_columns_of(report);
         write_header(&writer, job->measure);
         TABLE_EACH (row, &report->table)
             write_sample(&writer, row, branches_call(&branches, &branches.root, row));
         write_comments(&writer);
-        compress_bytes(&writer, NULL, 0, Z_FINISH);
+        compress_pending(&writer, Z_FINISH);
     }
     deflateEnd(&writer.gzip);
     model_free(report);

@@ -17,6 +17,12 @@ static void relay_bytes(ProtobufCBuffer *buffer, size_t size, const uint8_t *byt
 
 void wire_write(const ProtobufCMessage *message, wire_append *append, void *context)
 {
+    /* Packing in pieces measures each inner message again at every level. */
+    uint8_t whole[4096];
+    if (protobuf_c_message_get_packed_size(message) <= sizeof whole) {
+        append(context, whole, protobuf_c_message_pack(message, whole));
+        return;
+    }
     struct relay relay = {{relay_bytes}, append, context};
     protobuf_c_message_pack_to_buffer(message, &relay.buffer);
 }

@@ -90,7 +90,7 @@ static double binned_calls(const struct row *row)
 static double square_root(double value)
 {
     double root = most(value, 1);
-    for (int i = 0; i < 64; i++)
+    for (int i = 0; i < 64 && root * root > value * 1.0001; i++)
         root = (root + value / root) / 2;
     return root;
 }

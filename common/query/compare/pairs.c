@@ -13,6 +13,15 @@ struct matcher {
     struct map pairs;
     struct list renames; /* of the run that is being added */
     struct temporary_names temporary;
+    struct map known_keys; /* of that run */
+    const struct known_key *last_keys[KEY_COLUMNS];
+};
+
+/* Rows far outnumber the values of their keys, so each value is put in its matching form once. */
+struct known_key {
+    uint64_t id, number;
+    const void *value;
+    const char *key;
 };
 
 static bool matches_by(enum matching matching, enum column_id id)
@@ -53,13 +62,11 @@ static bool may_name_a_binary(enum column_id id)
            id == COLUMN_MODULE || id == COLUMN_LIBRARY;
 }
 
-static const char *key_of(struct matcher *matcher, struct report *report, const struct row *row,
-                          enum column_id id)
+static const char *make_key(struct matcher *matcher, struct report *report, const struct row *row,
+                            enum column_id id)
 {
     struct names *names = matcher->names;
-    const char *text = matches_by(matcher->matching, id) ? column_text(report, row, id) : NULL;
-    if (!text)
-        return NULL;
+    const char *text = column_text(report, row, id);
     if (id == COLUMN_PID && row->key.namesakes)
         return names_format(names, "%s (%lu)", text, row->key.namesakes + 1);
     if (matcher->matching == WITHIN_A_RUN)
@@ -76,13 +83,42 @@ static const char *key_of(struct matcher *matcher, struct report *report, const 
                             : names_string(names, text);
 }
 
+static const char *key_of(struct matcher *matcher, struct report *report, const struct row *row,
+                          enum column_id id)
+{
+    if (columns[id].by && !(columns[id].by & report->table.by))
+        return NULL;
+    struct cell cell = column_cell(report, row, id);
+    if (cell.is_null || !matches_by(matcher->matching, id))
+        return NULL;
+    struct known_key wanted = {id, cell.number | (id == COLUMN_PID ? row->key.namesakes << 32 : 0),
+                               .value =
+                                   id == COLUMN_STACK ? (const void *)row->key.stack : cell.text};
+    const struct known_key *last = matcher->last_keys[id];
+    if (last && last->number == wanted.number && last->value == wanted.value)
+        return last->key;
+    struct known_key *known = map_get(&matcher->known_keys, matcher->names->pool, &wanted,
+                                      offsetof(struct known_key, key), sizeof wanted);
+    known->key = known->key ?: make_key(matcher, report, row, id);
+    matcher->last_keys[id] = known;
+    return known->key;
+}
+
+static void note_file_name(struct matcher *matcher, struct map *noted, enum side side,
+                           const char *name)
+{
+    size_t count = noted->entries.count;
+    if (name && map_get(noted, matcher->names->pool, &name, sizeof name, sizeof name) &&
+        noted->entries.count > count)
+        temporary_note(&matcher->temporary, side, name);
+}
+
 static void note_file_names(struct matcher *matcher, enum side side, const struct report *report)
 {
+    struct map noted = {0};
     TABLE_EACH (row, &report->table) {
-        if (row->key.file || row->key.folder)
-            temporary_note(&matcher->temporary, side, row->key.file ?: row->key.folder);
-        if (row->key.file && row->key.folder)
-            temporary_note(&matcher->temporary, side, row->key.folder);
+        note_file_name(matcher, &noted, side, row->key.file);
+        note_file_name(matcher, &noted, side, row->key.folder);
     }
 }
 
@@ -115,6 +151,8 @@ static void note_source(struct pair *pair, const char *source, const struct coun
 static void add_run(struct matcher *matcher, enum side side, size_t run)
 {
     struct report *report = matcher->sides[side].reports[run];
+    matcher->known_keys = (struct map){0};
+    memset(matcher->last_keys, 0, sizeof matcher->last_keys);
     if (matcher->matching == ACROSS_RUNS)
         matcher->renames = renames_find(report, matcher->sides[AFTER].reports[0]);
     TABLE_EACH (row, &report->table) {

@@ -132,40 +132,38 @@ static uint64_t read_histogram(struct lane_reading *reading, const struct profil
     return timed;
 }
 
-static struct counts counts_of(struct lane_reading *reading, const struct node *node,
-                               const struct call *call, const struct profile_record *record,
-                               uint64_t calls)
+/* Fills in `counts`, which are zero but for `calls`. They are too large to be returned quickly. */
+static void read_counts(struct lane_reading *reading, const struct node *node,
+                        const struct call *call, const struct profile_record *record,
+                        struct counts *counts)
 {
     const struct reader *reader = reading->scan->reader;
-    struct counts counts = {
-        .calls = calls,
-        .errors = call->error ? calls : 0,
-        .retries = is_retry(call) ? calls : 0,
-        .timed = read_histogram(reading, record),
-        .total_ns = reader_ns(reader, record->total_ticks),
-        .self_ns = reader_ns(reader, record_self_ticks(record)),
-        .estimated = record->flags & RECORD_ESTIMATED,
-    };
+    uint64_t calls = counts->calls;
+    counts->errors = call->error ? calls : 0;
+    counts->retries = is_retry(call) ? calls : 0;
+    counts->timed = read_histogram(reading, record);
+    counts->total_ns = reader_ns(reader, record->total_ticks);
+    counts->self_ns = reader_ns(reader, record_self_ticks(record));
+    counts->estimated = record->flags & RECORD_ESTIMATED;
     if (record->flags & RECORD_UNBINNED)
-        counts.timed = calls;
-    if (counts.self_ns > counts.total_ns)
-        counts.self_ns = counts.total_ns;
-    if (counts.timed) {
+        counts->timed = calls;
+    if (counts->self_ns > counts->total_ns)
+        counts->self_ns = counts->total_ns;
+    if (counts->timed) {
         uint64_t min = record->min_ticks, max = record->max_ticks;
-        counts.min_ns = reader_ns(reader, min < max ? min : max);
-        counts.max_ns = reader_ns(reader, max);
+        counts->min_ns = reader_ns(reader, min < max ? min : max);
+        counts->max_ns = reader_ns(reader, max);
     }
     if (node->flags & OP_ACQUIRES)
-        counts.hold_ns = reader_ns(reader, record->amount);
+        counts->hold_ns = reader_ns(reader, record->amount);
     else
-        counts.bytes = record->amount;
-    if (counts.bytes && repeats_bytes(reading, call))
-        counts.nested_bytes = counts.bytes;
+        counts->bytes = record->amount;
+    if (counts->bytes && repeats_bytes(reading, call))
+        counts->nested_bytes = counts->bytes;
     if (record->flags & RECORD_VARIANT && record->outcome & OUTCOME_CONTENDED) {
-        counts.contended = calls;
-        counts.wait_ns = counts.total_ns;
+        counts->contended = calls;
+        counts->wait_ns = counts->total_ns;
     }
-    return counts;
 }
 
 static void add_to_thread(struct lane_reading *reading, const struct call *call,
@@ -202,7 +200,8 @@ static uint64_t add_part(struct lane_reading *reading, const struct profile_reco
     if (!node)
         return calls;
     const struct profile_record *part = variant ? variant : record;
-    struct counts counts = counts_of(reading, node, &call, part, calls);
+    struct counts counts = {calls, .has_inner = record->flags & RECORD_INNER};
+    read_counts(reading, node, &call, part, &counts);
     if (!calls && !counts.total_ns && !counts.bytes && !counts.hold_ns)
         return counts.timed;
     overhead_add_calls(reading->scan, record, part, &counts);

@@ -30,6 +30,7 @@ static struct counts counts_of(const struct dated_calls *dated, const struct pie
         .hold_ns = holds ? reader_ns(dated->scan->reader, piece->amount) : 0,
         .bytes = holds ? 0 : piece->amount,
         .nested_bytes = whole->nested_bytes ? piece->amount : 0,
+        .has_inner = whole->has_inner,
         .estimated = whole->estimated,
         .is_partial = whole->is_partial,
     };
