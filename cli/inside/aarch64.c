@@ -7,6 +7,9 @@ enum { WORD_BYTES = 4, PAGE_BYTES = 4096 };
 #define B 0x14000000U
 #define ADRP 0x90000000U
 #define ADD 0x91000000U
+#define ADD_REGISTER 0x8b000000U
+#define CMP 0x7100001fU
+#define LOAD_INDEXED 0x38200800U
 #define REGISTER_MASK 31U
 
 static const struct form {
@@ -22,12 +25,16 @@ static const struct form {
     {0xff000000, 0x54000000, FLOW_BRANCH, .shift = 5, .bits = 19},    /* b.cond */
     {0x7e000000, 0x34000000, FLOW_BRANCH, .shift = 5, .bits = 19},    /* cbz, cbnz */
     {0x7e000000, 0x36000000, FLOW_BRANCH, .shift = 5, .bits = 14},    /* tbz, tbnz */
+    {0x7e000000, 0x74000000, FLOW_BRANCH, .shift = 5, .bits = 9},     /* cbgt and its kin */
     {0x3b000000, 0x18000000, FLOW_ON, 5, 19, .is_unmovable = true},   /* a literal's load */
     {0xfeff0000, 0xd61f0000, FLOW_JUMP, .is_indirect = true},         /* br, braa */
     {0xfeff0000, 0xd63f0000, FLOW_CALL, .is_indirect = true, true},   /* blr, blraa */
     {0xffff0000, 0xd65f0000, .flow = FLOW_RETURN},                    /* ret, retaa */
     {0xffe0001f, 0xd4200000, .flow = FLOW_TRAP},                      /* brk */
     {0xffe0001f, 0xd4000001, FLOW_ON, .is_unmovable = true},          /* svc */
+    /* These sign the return address with their own. */
+    {0xffffdbff, 0xdac183fe, FLOW_ON, .is_unmovable = true}, /* paciasppc and its kin */
+    {0xffffffff, 0xd50324ff, FLOW_ON, .is_unmovable = true}, /* pacm */
     {0, 0, .flow = FLOW_ON},
 };
 
@@ -81,6 +88,37 @@ static bool decode(struct instruction *instruction, size_t available_bytes)
             word >> 31 ? (address & -PAGE_BYTES) + distance * PAGE_BYTES : address + distance;
     }
     return true;
+}
+
+/* Compilers bound the index with a cmp, make the table's address with an adrp and an add, load an
+ * entry, and add it to the address of a label. */
+static bool find_table(struct table_search *search, const struct instruction *instruction,
+                       struct jump_table *table)
+{
+    uint32_t word = word_of(instruction), immediate = word >> 10 & 0xfff;
+    __auto_type result = &search->registers[word & REGISTER_MASK];
+    __auto_type first = &search->registers[word >> 5 & REGISTER_MASK];
+    __auto_type second = &search->registers[word >> 16 & REGISTER_MASK];
+    if (is_adr_or_adrp(word)) {
+        result->address = instruction->target;
+    } else if ((word & 0xffc00000) == ADD) {
+        result->address = first->address + immediate;
+    } else if ((word & 0x7fc0001f) == CMP) {
+        first->bound = immediate + 1;
+    } else if ((word & 0x3f200c00) == LOAD_INDEXED) {
+        result->source = (struct jump_table){first->address, .entries = second->bound,
+                                             .entry_bytes = (uint8_t)(1 << (word >> 30)),
+                                             .is_signed = word >> 23 & 1};
+        result->bound = 0;
+    } else if ((word & 0xffc00000) == ADD_REGISTER && second->source.entry_bytes) {
+        bool extends = word >> 21 & 1;
+        *table = second->source;
+        table->base = first->address;
+        table->shift = word >> 10 & 7;
+        table->is_signed |= extends && word >> 15 & 1;
+        return true;
+    }
+    return false;
 }
 
 static void add_word(struct draft *draft, uint32_t word)
@@ -141,6 +179,7 @@ const struct instruction_set aarch64_instructions = {
     .stack_register = 31,
     .start = start,
     .decode = decode,
+    .find_table = find_table,
     .jump_to_thunk = jump_to_thunk,
     .move = move,
     .jump = jump,

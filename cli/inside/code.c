@@ -95,6 +95,8 @@ static void read_bodies(struct code *code)
             code->refusal = "OCaml's collector must know every return address on the stack";
         if (GELF_ST_TYPE(entry.st_info) == STT_FUNC && entry.st_shndx != SHN_UNDEF)
             add_body(code, symbol, &entry, address);
+        if (GELF_ST_TYPE(entry.st_info) == STT_NOTYPE && GELF_ST_BIND(entry.st_info) != STB_LOCAL)
+            *(uint64_t *)list_add_new(&code->labels, code->pool, sizeof(uint64_t)) = address;
     }
     list_sort(&code->bodies, code->pool, precedes, NULL);
     struct body **bodies = (struct body **)code->bodies.items;

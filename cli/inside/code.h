@@ -25,6 +25,7 @@ struct body {
 
     /* Set by references_find(), for those that are chosen. */
     const struct body *head; /* of a part: the namesake that goes on in it */
+    const struct body *cold; /* the rarely used blocks that it jumps to */
     /* For each of its first bytes: the end of the last instruction of its own that jumps there. */
     uint8_t reached_from[PLAN_MOVED_BYTES];
     bool has_indirect_jump;
@@ -48,6 +49,7 @@ struct code {
     const char *refusal;  /* why all of it is left alone, or NULL */
     struct list sections; /* those that are loaded from the file */
     struct list bodies;   /* by address, then rank */
+    struct list labels;   /* the addresses of global symbols that have no type */
     Dwarf_CFI *unwind_tables;
 };
 

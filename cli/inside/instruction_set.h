@@ -40,6 +40,24 @@ static inline bool instruction_goes_to_target(const struct instruction *instruct
             instruction->flow == FLOW_CALL);
 }
 
+/* An entry leads to `base` plus its value, shifted left. */
+struct jump_table {
+    uint64_t address, base;
+    uint32_t entries; /* 0 if that is not known */
+    uint8_t entry_bytes, shift;
+    bool is_signed;
+};
+
+/* What the instructions so far have left in each register, for an instruction set's own use. */
+struct table_search {
+    bool is_at_fixed_address;
+    struct {
+        uint64_t address;
+        uint32_t bound;           /* it was compared with one less; else 0 */
+        struct jump_table source; /* that it was loaded from, if entry_bytes is set */
+    } registers[32];
+};
+
 struct instruction_set {
     unsigned alignment;
     unsigned jump_bytes; /* of the jump that replaces a function's start */
@@ -52,6 +70,9 @@ struct instruction_set {
     const char *(*start)(void);
     /* `instruction` has its address and bytes, and is zero otherwise. */
     bool (*decode)(struct instruction *instruction, size_t available_bytes);
+    /* Is shown a function's instructions in order. True for each that may use a table. */
+    bool (*find_table)(struct table_search *search, const struct instruction *instruction,
+                       struct jump_table *table);
 
     /* Each adds to the new code. */
     void (*jump_to_thunk)(struct draft *draft);

@@ -1,7 +1,8 @@
 #include "cli/inside/move.h"
 
 #define TOO_SHORT                                                                                  \
-    "it is shorter than a jump, and no padding follows; build it with -falign-functions"
+    "it is shorter than a jump, and no padding follows; build it with "                            \
+    "-fpatchable-function-entry=5, or Rust with -Cllvm-args=-align-all-functions=4"
 #define JUMPED_INTO "other code jumps into its first bytes"
 #define LOOPS "a long loop in it begins within its first bytes"
 #define UNMOVABLE "its first instructions cannot be moved"
@@ -74,6 +75,9 @@ static const char *check_flow(const struct opening *opening)
         /* Such as an exception's landing pad. */
         if (!is_reached && instruction->flow != FLOW_PADDING && instruction->flow != FLOW_TRAP)
             return JUMPED_INTO;
+        /* A handler or a debugger may go by a trap's address, and resume behind it. */
+        if (is_reached && instruction->flow == FLOW_TRAP)
+            return UNMOVABLE;
         if (instruction->flow == FLOW_CALL && i + 1 < opening->count)
             return "a call would return into its first bytes";
         is_reached &= runs_on(instruction);

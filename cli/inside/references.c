@@ -82,22 +82,25 @@ static void note(const struct search *search, uint64_t target, const struct body
         body->reached_from[offset] = end > PLAN_MOVED_BYTES ? REACHED_FROM_AFAR : (uint8_t)end;
 }
 
-/* A jump table holds addresses, or distances from its own start. Its size is not known, so it is
- * read for as long as it leads into code. */
-static void follow_table(const struct search *search, const struct body *body, uint64_t table,
-                         size_t entry_bytes)
+static uint64_t read_entry(const struct jump_table *table, const uint8_t *bytes)
 {
-    const struct section *section = code_section_at(search->code, table);
-    if (!section || section->is_code || table % entry_bytes)
+    uint64_t entry = 0, sign = (uint64_t)table->is_signed << (8 * table->entry_bytes - 1);
+    memcpy(&entry, bytes, table->entry_bytes);
+    return table->base + (((entry ^ sign) - sign) << table->shift);
+}
+
+/* Where a table's size is not known, it is read for as long as it leads into the function. */
+static void follow_table(const struct search *search, const struct body *body,
+                         const struct jump_table *table)
+{
+    const struct section *section = code_section_at(search->code, table->address);
+    if (!section || section->is_code || table->address % table->entry_bytes)
         return;
-    uint64_t offset = table - section->address;
-    for (int i = 0; i < MOST_TABLE_ENTRIES && offset + entry_bytes <= section->size; i++) {
-        int32_t distance;
-        uint64_t target = 0;
-        memcpy(&distance, section->bytes + offset, sizeof distance);
-        memcpy(&target, section->bytes + offset, entry_bytes);
-        target = entry_bytes == sizeof distance ? table + (uint64_t)(int64_t)distance : target;
-        offset += entry_bytes;
+    uint64_t offset = table->address - section->address;
+    for (uint32_t left = table->entries ?: MOST_TABLE_ENTRIES;
+         left && offset + table->entry_bytes <= section->size; left--) {
+        uint64_t target = read_entry(table, section->bytes + offset);
+        offset += table->entry_bytes;
         if (target - body->address < body->size) {
             note(search, target, body, UINT64_MAX);
             continue;
@@ -109,17 +112,47 @@ static void follow_table(const struct search *search, const struct body *body, u
     }
 }
 
-static void follow_tables(const struct search *search, const struct stretch *stretch)
+static bool is_computed_jump(const struct instruction *instruction)
 {
+    return instruction->flow == FLOW_JUMP && instruction->is_indirect && !instruction->has_target;
+}
+
+/* `blocks` is the function itself, or its cold ones. */
+static void follow_tables(const struct search *search, struct body *body, const struct body *blocks)
+{
+    const struct code *code = search->code;
+    const struct section *section = code_section_at(code, blocks->address);
+    struct table_search tables = {.is_at_fixed_address = code->is_at_fixed_address};
     struct instruction instruction;
-    for (uint64_t at = stretch->start;
-         at < stretch->end && code_decode(search->code, stretch->section, at, &instruction);
+    struct jump_table table;
+    for (uint64_t at = blocks->address;
+         at - blocks->address < blocks->size && code_decode(code, section, at, &instruction);
          at += instruction.size) {
-        if (instruction.has_target && instruction.flow == FLOW_ON)
-            follow_table(search, stretch->body, instruction.target, sizeof(int32_t));
-        else if (instruction.constant && search->code->is_at_fixed_address)
-            follow_table(search, stretch->body, instruction.constant, sizeof(uint64_t));
+        body->has_indirect_jump |= is_computed_jump(&instruction);
+        if (code->set->find_table(&tables, &instruction, &table))
+            follow_table(search, body, &table);
     }
+}
+
+static void follow_all_tables(const struct search *search)
+{
+    LIST_EACH (struct body, body, &search->code->bodies) {
+        if (is_open(body) && body->cold)
+            follow_tables(search, body, body->cold);
+        if (is_open(body) && body->has_indirect_jump)
+            follow_tables(search, body, body);
+    }
+}
+
+static void note_cold_blocks(const struct search *search, struct body *body,
+                             const struct instruction *instruction)
+{
+    if (!instruction_goes_to_target(instruction) || instruction->flow == FLOW_CALL ||
+        instruction->target - body->address < body->size)
+        return;
+    const struct body *other = body_before(search->code, instruction->target);
+    if (other && other->is_cold)
+        body->cold = other;
 }
 
 static void note_instruction(const struct search *search, const struct body *from,
@@ -137,7 +170,6 @@ static void note_instruction(const struct search *search, const struct body *fro
 static void decode_stretch(const struct search *search, const struct stretch *stretch)
 {
     struct body *body = stretch->body;
-    bool has_table = false;
     struct instruction instruction;
     for (uint64_t at = stretch->start; at < stretch->end; at += instruction.size) {
         bool is_own = body && is_open(body) && at - body->address < body->size;
@@ -148,14 +180,12 @@ static void decode_stretch(const struct search *search, const struct stretch *st
             continue;
         }
         note_instruction(search, body, &instruction);
-        if (is_own && instruction.pops_arguments)
+        if (!is_own)
+            continue;
+        if (instruction.pops_arguments)
             body->refusal = "it takes its arguments off the stack as it returns";
-        has_table |= is_own && instruction.flow == FLOW_JUMP && instruction.is_indirect &&
-                     !instruction.has_target;
-    }
-    if (has_table) {
-        body->has_indirect_jump = true;
-        follow_tables(search, stretch);
+        body->has_indirect_jump |= is_computed_jump(&instruction);
+        note_cold_blocks(search, body, &instruction);
     }
 }
 
@@ -244,6 +274,13 @@ static void search_code(const struct search *search, const struct section *secti
     }
 }
 
+/* Other sections list addresses for tools, such as those of the calls to mcount. */
+static bool has_program_data(const struct section *section)
+{
+    return section && (!strncmp(section->name, ".data", 5) || !strcmp(section->name, ".rodata") ||
+                       !strcmp(section->name, ".got"));
+}
+
 /* Labels whose address is taken: in a relocation's addend, or in the data itself. */
 static void search_data(const struct search *search, const struct section *section)
 {
@@ -260,8 +297,13 @@ static void search_data(const struct search *search, const struct section *secti
         memcpy(&word, section->bytes + at, sizeof word);
         if (!is_watched(search, word))
             continue;
-        /* Only a computed jump can use a label; in other functions the word is a coincidence. */
-        if (body_before(search->code, word)->has_indirect_jump)
+        const struct section *holder = section;
+        if (relocates) {
+            uint64_t place;
+            memcpy(&place, section->bytes + at - first, sizeof place);
+            holder = code_section_at(search->code, place);
+        }
+        if (has_program_data(holder) || body_before(search->code, word)->has_indirect_jump)
             note(search, word, NULL, 0);
     }
 }
@@ -276,6 +318,10 @@ void references_find(struct code *code)
         if (section->is_code)
             search_code(&search, section);
     }
+    follow_all_tables(&search);
+    /* Another module may enter there. */
+    LIST_EACH (const uint64_t, label, &code->labels)
+        note(&search, *label, NULL, 0);
     LIST_EACH (const struct section, section, &code->sections) {
         if (!section->is_code)
             search_data(&search, section);

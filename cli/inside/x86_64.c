@@ -115,7 +115,7 @@ static bool decode(struct instruction *instruction, size_t available_bytes)
     instruction->is_indirect =
         (flow == FLOW_JUMP || flow == FLOW_CALL) && !decoded.raw.imm[0].is_relative;
     instruction->pops_arguments = flow == FLOW_RETURN && decoded.raw.imm[0].value.u;
-    /* A seccomp filter or a debugger may go by the address of a system call or a breakpoint. */
+    /* A seccomp filter may go by the address of a system call. */
     instruction->is_unmovable |=
         decoded.mnemonic == ZYDIS_MNEMONIC_SYSCALL ||
         (flow == FLOW_BRANCH && !is_plain_branch(&decoded)) ||
@@ -188,6 +188,20 @@ static void move(struct draft *draft, const struct instruction *instruction)
     }
 }
 
+/* A table holds distances from its own start, or else addresses. */
+static bool find_table(struct table_search *search, const struct instruction *instruction,
+                       struct jump_table *table)
+{
+    if (instruction->has_target && instruction->flow == FLOW_ON)
+        *table = (struct jump_table){instruction->target, instruction->target,
+                                     .entry_bytes = sizeof(int32_t), .is_signed = true};
+    else if (instruction->constant && search->is_at_fixed_address)
+        *table = (struct jump_table){instruction->constant, .entry_bytes = sizeof(uint64_t)};
+    else
+        return false;
+    return true;
+}
+
 const struct instruction_set x86_64_instructions = {
     .alignment = 1,
     .jump_bytes = 5,
@@ -196,6 +210,7 @@ const struct instruction_set x86_64_instructions = {
     .call_bytes = 8,
     .start = start,
     .decode = decode,
+    .find_table = find_table,
     .jump_to_thunk = jump_to_thunk,
     .move = move,
     .jump = jump,

@@ -95,6 +95,22 @@ def test_rust_with_panics(cprof, tmp_path):
     assert_tallies(like_native(cprof, [tmp_path / "panicking"], "*"))
 
 
+@native_only
+@x86_64_only
+@pytest.mark.parametrize("source, command", [("short.c", ["gcc", "-Os"]),
+                                             ("short.rs", ["rustc", "-Copt-level=s"])])
+def test_the_advice_for_a_short_function_works(cprof, tmp_path, source, command):
+    def listed(*flags):
+        subprocess.run([*command, *flags, WORKLOADS / "inside" / source, "-o", "short"],
+                       cwd=tmp_path, check=True)
+        return cprof.cli("list", "--inside", "--program", tmp_path / "short", "*add_one",
+                         "*add_two").stdout
+
+    for_c, for_rust = re.findall(r"with (-[\w=-]+)", listed())[:2]
+    after = listed(for_c if source == "short.c" else for_rust)
+    assert "add_one\n" in after and "add_two\n" in after
+
+
 def callgrind_calls(path):
     """The calls of each function, without the numbers of its levels of recursion. Clones count
     together, but a jump to a function's cold blocks is no call."""
@@ -145,7 +161,9 @@ def test_awkward_starts_are_moved_or_named(cprof, starts):
     assert {row["name"]: row["calls"] for row in report.rows(kind="starts")} == {
         name: 10 + extra.get(name, 0) for name in names if name.startswith("safe_")}
     reasons = {"entered": "jumps into", "table": "jumps into", "long_loop": "long loop",
-               "short": "shorter than a jump", "bare": "no unwind rules", "literal": "be moved"}
+               "short": "shorter than a jump", "bare": "no unwind rules", "literal": "be moved",
+               "cold_table": "jumps into", "label": "jumps into", "pointer": "jumps into",
+               "trap": "be moved", "switch": "long loop"}
     for name in names:
         if name.startswith("unsafe_"):
             assert reasons[name.removeprefix("unsafe_")] in details(report)[f"{name} in starts"]

@@ -74,6 +74,24 @@ begin unsafe_literal
     ret
 end unsafe_literal
 
+/* A case of its switch is its first instruction. */
+begin unsafe_switch
+1:  sub w0, w0, 1
+    cmp w0, 1
+    b.hi 2f
+    adrp x1, .Ltable
+    add x1, x1, :lo12:.Ltable
+    ldrb w1, [x1, w0, uxtw]
+    adr x2, 2f
+    add x1, x2, w1, sxtb 2
+    br x1
+2:  ret
+end unsafe_switch
+
+    .pushsection .rodata
+.Ltable: .byte 0, (1b - 2b) / 4
+    .popsection
+
 begin unsafe_long_loop
 1:  .fill 10, 4, 0xd503201f
     subs w0, w0, 1

@@ -124,6 +124,39 @@ begin unsafe_table
 1:  ret
 end unsafe_table
 
+/* Its switch is among its cold blocks. */
+begin unsafe_cold_table
+    mov %edi, %eax
+.Lhot_case:
+    dec %edi
+    jns .Lcold
+    ret
+end unsafe_cold_table
+
+/* The program handles SIGTRAP. */
+begin unsafe_trap
+    lea 50(%rdi), %eax
+    nop
+    int3
+    ret
+end unsafe_trap
+
+/* Each of these two has a second entry, which is no function's symbol. */
+begin unsafe_label
+    inc %edi
+    .global second_entry
+second_entry:
+    lea 60(%rdi), %eax
+    ret
+end unsafe_label
+
+begin unsafe_pointer
+    inc %edi
+.Lpointed_at:
+    lea 70(%rdi), %eax
+    ret
+end unsafe_pointer
+
 begin unsafe_long_loop
 1:  .fill 40, 1, 0x90
     dec %edi
@@ -155,10 +188,22 @@ begin intruder
     jmp .Lentered
 end intruder
 
+    .fill 1024, 1, 0xcc
+    .type unsafe_cold_table.cold, @function
+unsafe_cold_table.cold:
+.Lcold:
+    lea .Lcold_table(%rip), %rdx
+    movslq (%rdx), %rcx
+    add %rdx, %rcx
+    jmp *%rcx
+    .size unsafe_cold_table.cold, . - .Lcold
+
     .section .rodata
     .balign 4
+.Lcold_table: .long .Lhot_case - .Lcold_table, 0
 .Ltable: .long .Lcase - .Ltable
     .data
-where_pointer: .quad where
+    .balign 8
+where_pointer: .quad where, .Lpointed_at
 total: .long 0
     .section .note.GNU-stack, "", @progbits
