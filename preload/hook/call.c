@@ -54,6 +54,18 @@ static NOINLINE ARCH_KEEPS_REGISTERS void move_home(const struct stub_call *call
         set_stub(record, return_stub_home(call->site), (uintptr_t)(call + 1));
 }
 
+/* In Python, return addresses share a record, which has the stub of only one. Without a stub,
+ * nothing else would end the call. */
+static NOINLINE void take_own_stub(struct stub_call *call, struct profile_record *record)
+{
+    uint32_t stub = return_stub_for(call->site);
+    call->next = stub_pool[stub];
+    if (stub)
+        set_stub(record, stub, (uintptr_t)(call + 1));
+    else
+        call_end((uintptr_t)(call + 1));
+}
+
 /* A tail call's record keeps stub 0: it returns through the stub that is its return address. */
 INLINE bool enter_inline(struct stub_call *call, const struct hook *hook, bool hasty, uint64_t key)
 {
@@ -72,7 +84,10 @@ INLINE bool enter_inline(struct stub_call *call, const struct hook *hook, bool h
      * the profile, so it is checked: another process must not choose where this one returns. */
     SIGNAL_FENCE();
     if (UNLIKELY(known != home || !return_stub_leads_to(home, probe.site))) {
-        call->next = stub_pool[return_stub_leads_to(known, probe.site) ? known : 0];
+        bool is_own = return_stub_leads_to(known, probe.site);
+        call->next = stub_pool[is_own ? known : 0];
+        if (key && !is_own && !arch_is_stub(probe.site))
+            take_own_stub(call, token.record);
         if (UNLIKELY(token.record->calls % HOT_CALLS == 0))
             move_home(call, token.record);
     }

@@ -69,7 +69,8 @@ struct step *step_learn(uintptr_t code)
     /* A site outlives its module, so one that is loaded again finds its records again. */
     uint64_t salt = hash_word(hash_word(1, step->site ?: real), 0);
     step->salt = owner == OWNER_CPROF ? 0 : salt << STEP_SALT_SHIFT;
-    step->first_salt = hash_word(salt, code) << STEP_SALT_SHIFT | step_address_salt(code);
+    step->first_salt =
+        hash_word(salt, code) << STEP_SALT_SHIFT | step_hash(code) >> (64 - STEP_SALT_SHIFT);
     enum step_kind kind = owner != OWNER_USER ? take_rule(step)
                           : is_in_entry(real) ? STEP_LAST
                                               : STEP_USER;

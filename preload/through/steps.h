@@ -42,12 +42,6 @@ INLINE uint64_t step_hash(uintptr_t code)
     return code * 0x9e3779b97f4a7c15U;
 }
 
-/* The low bits of a step's first_salt. */
-INLINE uint64_t step_address_salt(uintptr_t code)
-{
-    return step_hash(code) >> (64 - STEP_SALT_SHIFT);
-}
-
 /* NULL if there is none yet. */
 INLINE struct step *step_find(uintptr_t code)
 {

@@ -1,6 +1,7 @@
 #include "preload/through/through.h"
 
 #include "preload/arch/arch.h"
+#include "preload/profile/gate.h"
 #include "preload/profile/intern.h"
 #include "preload/profile/mapping.h"
 #include "preload/profile/site.h"
@@ -112,27 +113,31 @@ static NOINLINE uint64_t walk_known(uintptr_t site, uintptr_t position, uintptr_
     return walk.kind == STEP_UNKNOWN ? 0 : key;
 }
 
-/* Where the interpreter itself makes a call for a line of Python, its frames say nothing more. */
+/* Where the interpreter itself makes a call for a line of Python, its own frames say nothing more,
+ * and all its return addresses can share a record. Only the log and an observer ask which it was.
+ */
 INLINE bool needs_no_steps(struct python_caller caller, uintptr_t site)
 {
-    return caller.site && site - python_running->start < python_running->bytes;
+    return caller.site && site - python_running->start < python_running->bytes &&
+           !(gate_detours & (DETOUR_LOG | DETOUR_OBSERVER));
 }
 
-INLINE uint64_t add_python_line(uint64_t key, struct python_caller caller, uintptr_t site)
+INLINE uint64_t line_salt(struct python_caller caller)
 {
-    if (LIKELY(needs_no_steps(caller, site)))
-        key = step_address_salt(site);
-    else if (!key)
-        return 0;
-    uint64_t salt = hash_word(step_hash(site), (uint64_t)caller.via << 32 | caller.site);
-    return (key + (salt << STEP_SALT_SHIFT)) | 1ULL << 63;
+    return hash_word(0, (uint64_t)caller.via << 32 | caller.site);
+}
+
+INLINE uint64_t add_python_line(uint64_t key, struct python_caller caller)
+{
+    return key ? (key + (line_salt(caller) << STEP_SALT_SHIFT)) | 1ULL << 63 : 0;
 }
 
 static NOINLINE uint64_t find_known_in_python(uintptr_t site, uintptr_t position, uintptr_t frame)
 {
     struct python_caller caller = python_caller();
-    uint64_t key = needs_no_steps(caller, site) ? 0 : find_known_natively(site, position, frame);
-    return add_python_line(key, caller, site);
+    if (LIKELY(needs_no_steps(caller, site)))
+        return line_salt(caller) | 1ULL << 63;
+    return add_python_line(find_known_natively(site, position, frame), caller);
 }
 
 uint64_t through_find_known(uintptr_t site, uintptr_t position, uintptr_t frame)
@@ -143,6 +148,9 @@ uint64_t through_find_known(uintptr_t site, uintptr_t position, uintptr_t frame)
 
 struct through through_find(uintptr_t site, uintptr_t position)
 {
+    struct python_caller caller = python_running ? python_caller() : (struct python_caller){0};
+    if (needs_no_steps(caller, site))
+        return (struct through){.key = line_salt(caller) | 1ULL << 63};
     struct step *first = step_find(site) ?: &step_none;
     if (!python_running &&
         (step_kind(first) == STEP_USER ||
@@ -161,7 +169,7 @@ struct through through_find(uintptr_t site, uintptr_t position)
             break;
     }
     if (python_running)
-        found.key = add_python_line(found.key, python_caller(), site);
+        found.key = add_python_line(found.key, caller);
     return found;
 }
 

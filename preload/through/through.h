@@ -42,7 +42,8 @@ static inline bool through_is_key(uint64_t key_site)
     return key_site >> 63;
 }
 
-/* The return address that a record's key_site was made for, be it a key or not. */
+/* The return address that a record's key_site was made for, be it a key or not. 0 for a line of
+ * Python's that was made while there was no log and no observer. */
 uintptr_t through_return_address(uint64_t key_site);
 
 /* Call when a module has been unloaded. */
