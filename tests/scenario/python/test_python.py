@@ -65,6 +65,20 @@ def test_each_call_lands_on_its_line(cprof, python):
     assert [(row["via"], row["calls"]) for row in waits] == [("call", 1)]
 
 
+@pytest.mark.parametrize("trace", ["", "*"])
+def test_repeated_calls_from_places_that_differ_in_little(cprof, python, trace):
+    run = cprof.preload([python, SCRIPTS / "repeats.py"], trace=trace)
+    told = {(file, site, source): calls for file, site, source, calls in json.loads(run.stdout)}
+    files = {file for file, _, _ in told}
+    report = run.report(by="site,file")
+    found = collections.Counter()
+    for row in report.rows("stat"):
+        if Path(row["file"]).name in files:
+            found[Path(row["file"]).name, row["site"], row["source"]] += row["calls"]
+    assert found == told
+    assert not [gap for gap in report["gaps"] if gap["kind"] == "untimed-calls"]
+
+
 @pytest.mark.parametrize("loading", ["linked", "late"])
 def test_a_shared_interpreter(cprof, build, python, loading):
     library = shared_library(python)

@@ -1,0 +1,68 @@
+"""Calls stat on files, again and again from places that differ in little. Prints how many calls
+each function and line made on each file."""
+import collections
+import json
+import os
+import pathlib
+import sys
+
+ROUNDS = 200
+made = collections.Counter()
+
+
+def counted(file):
+    """Gives the file's name, for a call that the caller's line is about to make."""
+    frame = sys._getframe(1)
+    made[file, frame.f_code.co_name, f"{frame.f_code.co_filename}:{frame.f_lineno}"] += 1
+    return file
+
+
+def in_turn():
+    for _ in range(ROUNDS):
+        os.path.getsize(counted("turn"))
+        os.path.getsize(counted("turn"))
+        os.path.getsize(counted("turn"))
+        os.stat(counted("turn"))
+        os.stat(counted("turn"))
+
+
+def generated():
+    """Each code object is freed before the next is made, and so leaves it its addresses."""
+    for number in range(ROUNDS):
+        name, file, gap = number % 2, number // 2 % 2, "\n" * (number // 4 % 2)
+        space = {"os": os, "counted": counted}
+        text = f"def made_{name}():\n{gap}    os.stat(counted('generated'))"
+        exec(compile(text, f"<text {file}>", "exec"), space)
+        space.pop(f"made_{name}")()
+
+
+def library_in_between():
+    """Module bodies that differ only in whether their file is the standard library's."""
+    version = "%d.%d" % sys.version_info[:2]
+    for number in range(ROUNDS):
+        is_library = number % 2
+        folder = "lib" if is_library else "own"
+        call = "os.stat('body')" if is_library else "os.stat(counted('body'))"
+        code = compile(call, f"/{folder}/python{version}/body.py", "exec")
+        # The library's call belongs to the next line.
+        exec(code, globals(), {"file": is_library and counted("body")})
+        del code
+
+
+def far_beneath():
+    for depth in 3, 100, 300:
+        nest = pathlib.Path("deep")
+        for _ in range(depth):
+            nest = [nest]
+        encoder = json.JSONEncoder(indent=0, default=os.path.getsize)
+        for _ in range(5):
+            list(encoder.iterencode(counted("deep") and nest))
+
+
+for name in "turn", "generated", "body", "deep":
+    open(name, "w").close()
+in_turn()
+generated()
+library_in_between()
+far_beneath()
+print(json.dumps([[*place, calls] for place, calls in made.items()]))
