@@ -7,17 +7,21 @@
 
 #include "common/format/format.h"
 
+/* Holds one word: the nanoseconds, by sampling, of the system calls that were made to name paths.
+ */
+#define PROFILE_SECTION_CHECKS "checks"
+
 enum {
     COST_PROBE = 8,
     COST_CLOCK = 6,      /* the part of a probe that an untimed call is spared */
     COST_INLINE = 8,     /* a timed call of the allocator or on a free lock, or an annotation */
     COST_STUB = 16,      /* one outside the catalog */
-    COST_BLOCKING = 24,  /* one that may enter the kernel */
+    COST_BLOCKING = 40,  /* one that may enter the kernel */
     COST_THROUGH = 5,    /* more, if library code made it */
     COST_PYTHON = 64,    /* more, if its site is a line of Python */
     COST_SLOW_END = 24,  /* more, if its duration is of a kind that its record has not had */
     COST_SITE = 2400,    /* a new record: its names, its pages, and reading it for the table */
-    COST_FILE = 1000,    /* the same for one that differs from another in its file alone */
+    COST_FILE = 700,     /* the same for one that differs from another in its file alone */
     COST_SAMPLE = 16000, /* a CPU sample: the signal, the kernel's totals and the walk */
     COST_THREAD = 6000,
     COST_FORK = 32000,

@@ -1,5 +1,6 @@
 recorder_sources += files(
   'bare_child.c',
+  'check_time.c',
   'descriptor_turns.c',
   'end_key.c',
   'lane.c',

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/base/kernel.h"
+#include "preload/thread/check_time.h"
 #include "preload/thread/lane.h"
 #include "preload/unwind/memory.h"
 
@@ -40,8 +41,11 @@ static void readable_refresh(struct lane *lane)
 static bool kernel_can_read(uintptr_t address)
 {
     uint32_t other = 0;
-    return KERNEL(futex, address & ~(uintptr_t)3, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, &other, 0) !=
-           -EFAULT;
+    uint64_t start_ticks = check_time_begin();
+    long result =
+        KERNEL(futex, address & ~(uintptr_t)3, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, &other, 0);
+    check_time_end(start_ticks);
+    return result != -EFAULT;
 }
 
 static bool page_is_readable(uintptr_t address)

@@ -2,6 +2,7 @@
 
 #include "common/format/annex.h"
 #include "common/format/budget.h"
+#include "common/format/cost.h"
 #include "common/format/heap.h"
 #include "common/format/history.h"
 #include "common/query/read/calls.h"
@@ -32,6 +33,7 @@ static const struct data_reader {
     {.add_profile = overhead_add_profile},
     {.section = PROFILE_SECTION_ANNEX},
     {.section = PROFILE_SECTION_BUDGET, .begin_profile = savings_begin_profile},
+    {.section = PROFILE_SECTION_CHECKS},
     {.section = PROFILE_SECTION_CPU},
     {.section = PROFILE_SECTION_HEAP, .add_process = owners_add_process},
     {.section = PROFILE_SECTION_HISTORY},

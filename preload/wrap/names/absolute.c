@@ -10,6 +10,7 @@
 #include "preload/sys/arena.h"
 #include "preload/sys/hash.h"
 #include "preload/sys/side_stack.h"
+#include "preload/thread/check_time.h"
 #include "preload/thread/lane.h"
 #include "preload/wrap/names/name.h"
 #include "preload/wrap/names/recheck_budget.h"
@@ -80,7 +81,9 @@ bool absolute_is_plain(const char *path, size_t length)
 static long put_folder(char *out, size_t room, profile_ref folder)
 {
     if (!folder) {
+        uint64_t start_ticks = check_time_begin();
         long size = KERNEL(getcwd, out, room);
+        check_time_end(start_ticks);
         /* One that lies outside the root starts with "(unreachable)". */
         if (size > 0)
             return out[0] == '/' ? size - 1 : -ENOENT;

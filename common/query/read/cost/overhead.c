@@ -66,10 +66,19 @@ static uint64_t starts_ns(const struct scan *scan)
     return programs * program_ns + ns_of(scan, cost);
 }
 
+static uint64_t checks_ns(struct scan *scan)
+{
+    const struct profile_section *section = scan_section(scan, PROFILE_SECTION_CHECKS);
+    return section && reader_span(scan->reader, scan_ref(scan, section),
+                                  sizeof *section + sizeof *section->data)
+               ? section->data[0]
+               : 0;
+}
+
 void overhead_add_profile(struct scan *scan)
 {
     const struct overhead_sums *sums = &scan->overhead;
-    uint64_t priced_ns = ns_of(scan, sums->cost);
+    uint64_t priced_ns = ns_of(scan, sums->cost) + checks_ns(scan);
     /* Samples speak only for the CPU time that they cover. */
     uint64_t covered_ns = part_of(priced_ns, sums->sampled_ns, sums->cpu_ns);
     uint64_t weights = sums->samples + WORTH_IN_SAMPLES;
