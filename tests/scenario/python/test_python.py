@@ -76,7 +76,9 @@ def test_repeated_calls_from_places_that_differ_in_little(cprof, python, trace):
         if Path(row["file"]).name in files:
             found[Path(row["file"]).name, row["site"], row["source"]] += row["calls"]
     assert found == told
-    assert not [gap for gap in report["gaps"] if gap["kind"] == "untimed-calls"]
+    # Only these must see their real caller, and so return through no stub.
+    assert {gap["subject"] for gap in report["gaps"]
+            if gap["kind"] == "untimed-calls"} <= {"dlopen", "dlsym"}
 
 
 @pytest.mark.parametrize("loading", ["linked", "late"])
