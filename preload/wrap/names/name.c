@@ -42,7 +42,7 @@ bool name_is_earned(uint32_t hash)
     if (lane)
         lane->folded_hash = hash;
     /* Under a budget, a name must take hundreds of calls to earn, or each open file would. */
-    enum { CALLS_PER_WEIGHT = 61 };
+    enum { CALLS_PER_WEIGHT = 17 };
     static THREAD_LOCAL uint32_t calls;
     return !(budget_spares_names && ++calls % CALLS_PER_WEIGHT) && name_weights_add(hash, 1);
 }
