@@ -22,6 +22,7 @@ from .process import wait_until
 from .servers import Nginx, Redis, free_port
 
 MARKS = 3
+ROUNDS_PER_TREE = 100
 
 PYTHON_SERVER = """
 import http.server, os, sys
@@ -47,6 +48,7 @@ class Target:
     mark: Callable[[], object]
     function: str
     file: str
+    tree: int | None = None  # an ancestor, to which only a few attachments are made
 
 
 @dataclass
@@ -79,10 +81,9 @@ def load(request, outcome):
     assert outcome.requests and not thread.is_alive(), "a request hangs"
 
 
-def attach_once(cprof, target, outcome):
+def attach_once(cprof, target, pid, outcome):
     target.mark()
-    attachment = Attachment(cprof, target.pid, "--children", "-v", "--log=/dev/null",
-                            "--report=none")
+    attachment = Attachment(cprof, pid, "--children", "-v", "--log=/dev/null", "--report=none")
     for _ in range(MARKS):
         target.mark()
     command = attachment.leave()
@@ -102,8 +103,9 @@ def attach_often(cprof, compiler, folder, server, rounds):
     outcome = Outcome()
     with contextlib.contextmanager(server)(cprof, compiler, folder) as target:
         with load(target.request, outcome):
-            for _ in range(rounds):
-                attach_once(cprof, target, outcome)
+            for number in range(rounds):
+                takes_tree = target.tree and number % ROUNDS_PER_TREE == 1
+                attach_once(cprof, target, target.tree if takes_tree else target.pid, outcome)
     return outcome
 
 
@@ -164,16 +166,22 @@ def postgresql(cprof, compiler, folder):
                "the server")
     (folder / "mark").write_text("hello")
 
-    def asker(query, answer):
-        session = cprof.native(client, wait=False)
+    session, turn = cprof.native(client, wait=False), threading.Lock()
 
-        def ask():
-            session.write_line(query)
-            assert session.read_line() == answer
-        return ask
+    def ask(query):
+        with turn:
+            session.write_line(f"select {query};")
+            return session.read_line()
 
-    yield Target(server.pid, asker("select sum(i) from generate_series(1, 100) i;", "5050"),
-                 asker(f"select pg_read_file('{folder}/mark');", "hello"), "fopen", "/mark")
+    def expect(query, answer):
+        assert ask(query) == answer
+
+    # cprof waits a quarter of a second for each idle helper's timeout, so most attachments are to
+    # the backend that does the work.
+    yield Target(int(ask("pg_backend_pid()")),
+                 lambda: expect("sum(i) from generate_series(1, 100) i", "5050"),
+                 lambda: expect(f"pg_read_file('{folder}/mark')", "hello"), "fopen", "/mark",
+                 tree=server.pid)
     server.popen.send_signal(signal.SIGINT)
     assert server.finish().status == 0
 

@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 #include "common/base/nanoseconds.h"
-#include "common/format/attach.h"
 
 #define SEARCH_NS 10000000000U
 
@@ -72,45 +71,8 @@ int borrow_wait(const struct borrowed *thread, uint64_t patience_ns)
     return -1;
 }
 
-static bool is_sample(const siginfo_t *info)
-{
-    return info->si_signo == ATTACH_TIMER_SIGNAL && info->si_code == SI_TIMER;
-}
-
-static bool has_sample_pending(pid_t tid)
-{
-    enum { MOST_SIGNALS = 8 };
-    siginfo_t pending[MOST_SIGNALS];
-    uint64_t mask;
-    long count = ptrace(PTRACE_PEEKSIGINFO, tid,
-                        &(struct __ptrace_peeksiginfo_args){.nr = MOST_SIGNALS}, pending);
-    while (count > 0 && !is_sample(&pending[count - 1]))
-        count--;
-    return count > 0 && !ptrace(PTRACE_GETSIGMASK, tid, sizeof mask, &mask) &&
-           !(mask >> (ATTACH_TIMER_SIGNAL - 1) & 1);
-}
-
-/* Our CPU timer may have fired for the work that we gave the thread, and its handler would end the
- * thread's wait. Returns another signal that came first, or 0. */
-static int drop_samples(const struct borrowed *thread)
-{
-    while (has_sample_pending(thread->tid)) {
-        siginfo_t info = {0};
-        ptrace(PTRACE_CONT, thread->tid, 0, 0);
-        int status = borrow_wait(thread, JUST_BEGUN_NS);
-        /* A timer that has been deleted may take its signal with it. */
-        if (status < 0 && !ptrace(PTRACE_INTERRUPT, thread->tid, 0, 0))
-            status = borrow_wait(thread, UINT64_MAX);
-        ptrace(PTRACE_GETSIGINFO, thread->tid, 0, &info);
-        if (status <= 0 || !is_sample(&info))
-            return status <= 0 || status >> 16 ? 0 : WSTOPSIG(status);
-    }
-    return 0;
-}
-
 static void let_go(const struct borrowed *thread, int signal_number)
 {
-    signal_number = signal_number ?: drop_samples(thread);
     uint64_t pause_ns = now_ns() - thread->stopped_ns;
     /* It fails for a thread that was killed meanwhile, whose parent waits for us to collect it. */
     if (ptrace(PTRACE_DETACH, thread->tid, 0, (long)signal_number))

@@ -6,6 +6,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/format/attach.h"
+
 #define PATIENCE_NS 20000000000U
 #define SIGNAL_BIT(number) ((uint64_t)1 << ((number)-1))
 
@@ -154,6 +156,11 @@ static bool abandon(struct errand *errand, const char *cause)
     return host_fail(errand->host, "%s", cause);
 }
 
+static uint64_t open_signals(const struct errand *errand)
+{
+    return (FAULTS & ~errand->thread.state.signal_mask) | SIGNAL_BIT(errand->pause_signal);
+}
+
 /* The registers are set before the mask, which the frame can then put back. */
 static bool set_out(struct errand *errand)
 {
@@ -161,11 +168,10 @@ static bool set_out(struct errand *errand)
     struct user_regs_struct general = errand->thread.state.general;
     machine_aim(&general, errand->code, errand->block_address, errand->step_count,
                 errand->frame_address);
-    uint64_t open = (FAULTS & ~errand->thread.state.signal_mask) | SIGNAL_BIT(errand->pause_signal);
     return host_write(host, errand->code, errand_code, code_bytes()) &&
            host_write(host, errand->frame_address, errand->frame, errand->frame_bytes) &&
            borrow_set_registers(&errand->thread, &general) &&
-           borrow_set_mask(&errand->thread, ~open);
+           borrow_set_mask(&errand->thread, ~open_signals(errand));
 }
 
 /* The thread finishes by itself, whenever it gets the lock. */
@@ -178,6 +184,12 @@ static bool give_up_waiting(struct errand *errand)
                                    "lock; try again later");
 }
 
+static bool is_pause(const struct errand *errand, const siginfo_t *info)
+{
+    return info->si_signo == errand->pause_signal && info->si_code == SI_TKILL &&
+           info->si_pid == errand->host->status.inner_tid;
+}
+
 static bool await_pause(struct errand *errand)
 {
     for (int passed = 0;;) {
@@ -188,8 +200,7 @@ static bool await_pause(struct errand *errand)
         siginfo_t info = {0};
         passed = status >> 16 ? 0 : WSTOPSIG(status);
         ptrace(PTRACE_GETSIGINFO, errand->thread.tid, 0, &info);
-        if (passed == errand->pause_signal && info.si_code == SI_TKILL &&
-            info.si_pid == errand->host->status.inner_tid)
+        if (passed && is_pause(errand, &info))
             return true;
         if (passed && SIGNAL_BIT(passed) & FAULTS && info.si_code > 0)
             return abandon(errand, "the thread that cprof borrowed faulted, and has been put back");
@@ -201,6 +212,42 @@ static bool await_pause(struct errand *errand)
     }
 }
 
+static bool is_sample(const siginfo_t *info)
+{
+    return info->si_signo == ATTACH_TIMER_SIGNAL && info->si_code == SI_TIMER;
+}
+
+static bool has_sample_pending(pid_t tid)
+{
+    enum { MOST_SIGNALS = 8 };
+    siginfo_t pending[MOST_SIGNALS];
+    long count = ptrace(PTRACE_PEEKSIGINFO, tid,
+                        &(struct __ptrace_peeksiginfo_args){.nr = MOST_SIGNALS}, pending);
+    while (count > 0 && !is_sample(&pending[count - 1]))
+        count--;
+    return count > 0;
+}
+
+/* Our CPU timer may have fired for the work that we gave the thread, and its handler would end the
+ * thread's wait. A timer that has been deleted may take its signal with it, and then the thread
+ * runs on to one more pause. */
+static void drop_samples(struct errand *errand)
+{
+    const struct borrowed *thread = &errand->thread;
+    while (has_sample_pending(thread->tid) &&
+           borrow_set_mask(thread, ~(open_signals(errand) | SIGNAL_BIT(ATTACH_TIMER_SIGNAL)))) {
+        siginfo_t info = {0};
+        ptrace(PTRACE_CONT, thread->tid, 0, 0);
+        int status = borrow_wait(thread, UINT64_MAX);
+        ptrace(PTRACE_GETSIGINFO, thread->tid, 0, &info);
+        if (is_sample(&info))
+            continue;
+        if (status && !(status >> 16) && !is_pause(errand, &info))
+            errand->owed_signal = WSTOPSIG(status);
+        return;
+    }
+}
+
 bool errand_run(struct errand *errand)
 {
     const struct host *host = errand->host;
@@ -208,6 +255,8 @@ bool errand_run(struct errand *errand)
     if (is_first) {
         exchange_errors(errand);
         errand_add_pause(errand);
+        errand_add_pause(errand); /* for drop_samples() alone */
+        errand->pauses_left--;
         errand->has_begun = true;
     }
     if (!host_write(host, errand->block_address, &errand->block, sizeof errand->block) ||
@@ -217,7 +266,9 @@ bool errand_run(struct errand *errand)
     if (!await_pause(errand))
         return false;
     host_read(host, errand->block_address, &errand->block, sizeof errand->block);
-    if (!--errand->pauses_left)
-        borrow_return(&errand->thread, errand->owed_signal);
+    if (--errand->pauses_left)
+        return true;
+    drop_samples(errand);
+    borrow_return(&errand->thread, errand->owed_signal);
     return true;
 }

@@ -1,19 +1,12 @@
 #include "cli/cmd/run/arrival.h"
 
+#include "common/base/nanoseconds.h"
+
 struct search {
     int32_t pid;
-    struct profile_launch *best;
+    struct profile_launch *latest;
     const struct store *store; /* which has it */
 };
-
-/* A spawn's pid is 0 until its parent runs again, so it may be anyone's. */
-static bool is_likelier(const struct profile_launch *launch, const struct search *search)
-{
-    const struct profile_launch *best = search->best;
-    if (launch->state != LAUNCH_STARTED || (launch->pid && launch->pid != search->pid))
-        return false;
-    return !best || (!launch->pid == !best->pid ? launch->ticks > best->ticks : !best->pid);
-}
 
 static void search_in(struct search *search, const struct store *store)
 {
@@ -24,21 +17,44 @@ static void search_in(struct search *search, const struct store *store)
         struct profile_launch *launch = store_at(store, ref);
         if ((uint64_t)ref * PROFILE_REF_UNIT + sizeof *launch > store->mapped_bytes)
             return;
-        if (is_likelier(launch, search))
+        if (launch->state == LAUNCH_STARTED && launch->pid == search->pid &&
+            (!search->latest || launch->ticks > search->latest->ticks))
             *search = (struct search){search->pid, launch, store};
         ref = launch->next;
+    }
+}
+
+/* `left_out` may be NULL. */
+static struct search find(const struct annex_holder *holder, const struct annex *left_out,
+                          int32_t pid)
+{
+    struct search search = {.pid = pid};
+    search_in(&search, holder->profile);
+    for (size_t i = 0; i < holder->count; i++)
+        if (holder->annexes[i] != left_out)
+            search_in(&search, &holder->annexes[i]->store);
+    return search;
+}
+
+/* A spawn's pid is 0 until its parent runs again, or for good if that was killed. */
+static struct search await_launch(const struct annex_holder *holder, const struct annex *annex,
+                                  int32_t pid)
+{
+    enum { NAP_NS = 500000, MOST_NAPS = 400 };
+    for (int naps = 0;; naps++) {
+        struct search unknown = find(holder, annex, 0), known = find(holder, NULL, pid);
+        if (known.latest || !unknown.latest || naps == MOST_NAPS)
+            return known.latest ? known : unknown;
+        nanoseconds_sleep(NAP_NS);
     }
 }
 
 struct profile_launch *arrival_settle(const struct annex_holder *holder, const struct annex *annex,
                                       int32_t pid)
 {
-    struct search search = {.pid = pid};
-    search_in(&search, holder->profile);
-    for (size_t i = 0; i < holder->count; i++)
-        search_in(&search, &holder->annexes[i]->store);
-    if (!search.best || search.store == &annex->store)
+    struct search search = await_launch(holder, annex, pid);
+    if (!search.latest || search.store == &annex->store)
         return NULL;
-    search.best->state = LAUNCH_SETTLED;
-    return search.best;
+    search.latest->state = LAUNCH_SETTLED;
+    return search.latest;
 }

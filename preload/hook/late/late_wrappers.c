@@ -9,7 +9,8 @@ bool late_wrapper_exists(const char *name)
 {
     /* These tell of new modules. */
     static const char loaders[][8] = {"dlopen", "dlmopen", "dlsym", "dlvsym"};
-    if (!scope_own(module_self, name, NULL).module)
+    /* C++ names are many and long, and none has a wrapper. */
+    if ((name[0] == '_' && name[1] == 'Z') || !scope_own(module_self, name, NULL).module)
         return false;
     for (size_t i = 0; i < sizeof loaders / sizeof *loaders; i++)
         if (!strcmp(name, loaders[i]))
@@ -26,12 +27,24 @@ void late_wrapper_note_gap(const struct reference *reference, const char *why)
         function_note_gap(reference, why);
 }
 
+/* Where a wrapper would pass the call on, as elf_find_next() has it. That reads each module's
+ * tables afresh, which for every slot would add a quarter to the program's pause. */
+static const struct module *first_definer(const struct reference *reference)
+{
+    uint32_t hash = elf_gnu_hash(reference->name);
+    for (const struct module *module = modules; module; module = module->next) {
+        if (elf_lookup(&module->symbols, reference->name, hash, reference->version))
+            return module;
+        if (!strcmp(module->name, "libc.so.6"))
+            break;
+    }
+    return NULL;
+}
+
 void *late_wrapper_for(const struct reference *reference)
 {
     struct definition wrapper = scope_own(module_self, reference->name, reference->version);
-    const char *library = NULL;
-    if (wrapper.module && elf_find_next(reference->name, reference->version, &library) &&
-        !strcmp(*library ? library : modules->name, reference->definition.module->name))
-        return elf_address(&module_self->symbols, wrapper.symbol);
-    return NULL;
+    return wrapper.module && first_definer(reference) == reference->definition.module
+               ? elf_address(&module_self->symbols, wrapper.symbol)
+               : NULL;
 }

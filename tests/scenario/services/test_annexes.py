@@ -93,6 +93,13 @@ def test_the_run_is_one_whatever_its_users(run, public_path):
     assert sites and all(site.startswith("work") for site in sites)
 
 
+def test_children_that_change_user_at_once_leave_no_gap(build, run, public_path):
+    shutil.copy(build.program("services/crowd.c", "-pthread", "-w"), public_path / "crowd")
+    shutil.copy(build.program("services/demoted.c", "-static"), public_path / "demoted")
+    report = run("CHILD=./demoted ./crowd spawn 30 3").report()
+    assert report.calls("fdatasync") == 3 * 90 and not report.gaps("untraced-process")
+
+
 def test_it_can_be_read_and_paused_while_it_runs(cprof, service):
     report = service.report()
     assert report.calls("pwrite") == 5 and facts(report, "state", "program") == ["running", "service"]

@@ -60,10 +60,8 @@ static void start_child(void)
     pid_t child;
     if (is("spawn"))
         posix_spawn(&child, words[0], NULL, NULL, words, environ);
-    else if (is("vfork") && !vfork())
-        _exit(execv(words[0], words));
-    else if (!is("vfork") && !fork())
-        is("exec") ? _exit(execv(words[0], words)) : live();
+    else if (is("vfork") || is("borrow") ? !vfork() : !fork())
+        is("exec") || is("vfork") ? _exit(execv(words[0], words)) : live();
     wait(NULL);
 }
 
