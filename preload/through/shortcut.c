@@ -19,7 +19,7 @@ static void note(struct shortcut *shortcut, size_t room, size_t index, uintptr_t
 }
 
 /* Walks from the shortcut's site, and fills in its frame and as many words as there is room for.
- * Returns how many there are, or 0 if the user's frame is not in reach. */
+ * Returns how many there are, or 0 if the walk's end is not in reach. */
 static size_t follow(struct shortcut *shortcut, size_t room, uintptr_t frame)
 {
     struct walk walk = {.stack = shortcut->position, .frame = frame};
@@ -38,7 +38,7 @@ static size_t follow(struct shortcut *shortcut, size_t room, uintptr_t frame)
         if (step->frame_offset)
             frame_saved_at = walk.stack + (uintptr_t)step->frame_offset;
     }
-    return walk.kind == STEP_USER ? count : 0;
+    return walk.kind == STEP_USER || walk.kind == STEP_LAST ? count : 0;
 }
 
 uint64_t shortcut_make(uintptr_t site, uintptr_t position, uintptr_t frame, uint64_t key)

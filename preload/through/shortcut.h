@@ -42,8 +42,8 @@ INLINE bool shortcut_is_due(void)
     return --shortcut_walks_left < 0;
 }
 
-/* For a walk that has just reached the user's frame. Returns `key`, so that it can be a tail call.
- */
+/* For a walk that has just reached the user's frame, or the last. Returns `key`, so that it can be
+ * a tail call. */
 uint64_t shortcut_make(uintptr_t site, uintptr_t position, uintptr_t frame, uint64_t key);
 
 /* Call when a step or its salt has changed. */

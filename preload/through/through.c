@@ -106,7 +106,8 @@ static NOINLINE uint64_t walk_known(uintptr_t site, uintptr_t position, uintptr_
     if (UNLIKELY(walk.kind == STEP_USER))
         return python_running ? walk.step->first_salt | 1ULL << 63 : 0;
     uint64_t key = walk_to_user(&walk);
-    if (LIKELY(walk.kind == STEP_USER))
+    /* A thread whose own code was all inlined into the library's has no frame of the user's. */
+    if (LIKELY(walk.kind == STEP_USER || walk.kind == STEP_LAST))
         return UNLIKELY(shortcut_is_due()) ? shortcut_make(site, position, frame, key) : key;
     if (!frame && lacks_frame_pointer(&walk))
         return find_known_with_frame_pointer(site, position);
