@@ -102,7 +102,8 @@ def test_children_that_change_user_at_once_leave_no_gap(build, run, public_path)
 
 def test_it_can_be_read_and_paused_while_it_runs(cprof, service):
     report = service.report()
-    assert report.calls("pwrite") == 5 and facts(report, "state", "program") == ["running", "service"]
+    assert report.calls("pwrite") == 5
+    assert facts(report, "state", "program") == ["running", "service"]
     cprof.cli("pause", child_named(service, "service"))
     tell(service, "work 100")
     cprof.cli("resume", service.profile)
@@ -162,4 +163,5 @@ def test_attaching_gives_another_user_an_annex_too(cprof, run, public_path):
         assert shared and all(" /memfd:" in line for line in shared)
     assert attachment.command.report().calls("pwrite") == 10
     report = attachment.leave().report()
-    assert report.calls("pwrite") == 10 and facts(report, "program", "state") == ["service", "exited"]
+    assert report.calls("pwrite") == 10
+    assert facts(report, "program", "state") == ["service", "exited"]
