@@ -1,5 +1,5 @@
-/* A stack is found in the first of three ways that works: the thread's last walk from the same
- * place read the same words; a new walk's hash is known; or the sites are interned. */
+/* A stack is found in the first of three ways that works: a recent walk of the thread from the
+ * same place read the same words; a new walk's hash is known; or the sites are interned. */
 #include "preload/record/stacks.h"
 
 #include "preload/profile/gap.h"
@@ -15,6 +15,7 @@
 #include "preload/unwind/walk.h"
 
 enum { MOST_FRAMES = 128, MOST_OWN_FRAMES = 128, KNOWN_BITS = 16, TRAIL_BITS = 7 };
+enum { TRAIL_WAYS = 4 }; /* or two busy places that share an entry would walk at every call */
 enum { MOST_PYTHON_STEPS = 8 * MOST_FRAMES }; /* most of which are left out */
 
 /* The refs of stacks and of sites, each below 32 bits of a hash whose top bits choose the entry. */
@@ -22,6 +23,7 @@ static uint64_t *known;
 
 struct stack_trail {
     const void *origin; /* the frame of stacks_capture() */
+    uintptr_t hint;
     uint32_t memory_changes;
     profile_ref stack; /* 0 if the trail is of no use */
     struct unwind_trail words;
@@ -32,7 +34,8 @@ struct stack_walker {
     struct unwind_walk walk;
     struct python_merge merge;
     uintptr_t codes[MOST_FRAMES];
-    struct stack_trail trails[1 << TRAIL_BITS];
+    uint32_t replacements;
+    struct stack_trail trails[(1 << TRAIL_BITS) + TRAIL_WAYS - 1];
 };
 
 static void note_failure(const char *cause)
@@ -135,6 +138,14 @@ static NOINLINE profile_ref find_python_stack(struct stack_walker *walker)
     return stack_of(walker, depth, seed, hash);
 }
 
+static struct stack_trail *trail_to_replace(struct stack_walker *walker, struct stack_trail *ways)
+{
+    for (struct stack_trail *trail = ways; trail < ways + TRAIL_WAYS; trail++)
+        if (!trail->stack)
+            return trail;
+    return &ways[walker->replacements++ % TRAIL_WAYS];
+}
+
 NOINLINE profile_ref stacks_capture(struct lane *lane, uintptr_t hint)
 {
     if (UNLIKELY(!lane->walker) &&
@@ -145,16 +156,19 @@ NOINLINE profile_ref stacks_capture(struct lane *lane, uintptr_t hint)
         return find_python_stack(walker);
     /* This makes the function keep a frame pointer, so the origin fixes both usual registers. */
     const void *origin = __builtin_frame_address(0);
-    struct stack_trail *trail =
+    struct stack_trail *ways =
         &walker->trails[hash_word(hint, (uintptr_t)origin) >> (64 - TRAIL_BITS)];
     uint32_t changes = __atomic_load_n(&unwind_memory_changes, __ATOMIC_RELAXED);
-    if (LIKELY(trail->origin == origin && trail->memory_changes == changes && trail->stack &&
-               trail_holds(&trail->words)))
-        return trail->stack;
+    for (const struct stack_trail *trail = ways; trail < ways + TRAIL_WAYS; trail++)
+        if (LIKELY(trail->origin == origin && trail->hint == hint &&
+                   trail->memory_changes == changes && trail->stack && trail_holds(&trail->words)))
+            return trail->stack;
+    struct stack_trail *trail = trail_to_replace(walker, ways);
     /* A handler may jump out of the walk, and leave half a trail. */
     trail->stack = 0;
     SIGNAL_FENCE();
     trail->origin = origin;
+    trail->hint = hint;
     trail->memory_changes = changes;
     if (!unwind_from_here(&walker->walk))
         return 0;
