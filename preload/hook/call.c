@@ -274,7 +274,7 @@ static NOINLINE ARCH_KEEPS_REGISTERS void finish_slowly(struct lane *lane, uint6
 
 /* Closes the top frame. One call of a function that does not keep the registers would mean saving
  * them all, so the timeline is left to another. */
-INLINE void close_timed(struct lane *lane, struct profile_frame *top)
+static NOINLINE ARCH_KEEPS_REGISTERS void close_timed(struct lane *lane, struct profile_frame *top)
 {
     struct profile_record *record = lane_at(lane, SHARED(top->record));
     uint64_t end_ticks = arch_ticks(), start_ticks = top->start_ticks;
@@ -285,6 +285,7 @@ INLINE void close_timed(struct lane *lane, struct profile_frame *top)
         finish_slowly(lane, end_ticks);
 }
 
+/* Closing an untimed call takes so few registers that it pays to keep the rest apart. */
 ARCH_KEEPS_REGISTERS void stub_leave(void)
 {
     uintptr_t position = ARCH_CALL_POSITION() + STUB_LEAVE_BYTES;
@@ -293,7 +294,7 @@ ARCH_KEEPS_REGISTERS void stub_leave(void)
         struct profile_frame *top = lane->top;
         if (LIKELY(top->stack_pointer == position && top != lane->frames &&
                    top[-1].stack_pointer != position)) {
-            if (LIKELY(top->start_ticks))
+            if (UNLIKELY(top->start_ticks))
                 close_timed(lane, top);
             else
                 frame_pop(lane, top);
