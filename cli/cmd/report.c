@@ -151,7 +151,7 @@ static bool parse(struct question *question, int argc, char **argv)
         return false;
     }
     question->wants_rows |= question->format != FORMAT_TABLE;
-    question->request.want = question->wants_rows ? WANT_ROWS : 0;
+    question->request.want = question->wants_rows ? WANT_ROWS : WANT_SITES;
     if (!question->wants_rows || question->format == FORMAT_JSON)
         question->request.want |= WANT_OVERVIEW | WANT_SLOWEST;
     if (question->format == FORMAT_JSON)

@@ -112,7 +112,7 @@ void inlined_find(struct inlined *inlined, struct code *code, struct choice *cho
     binary_read_dwarf(&code->binary);
     Dwarf *dwarf = code->binary.dwarf;
     struct search search = {inlined, choice, .names = {.pool = code->pool}};
-    inlines_start(&search.inlines, code->pool, dwarf);
+    inlines_start(&search.inlines, code->pool, dwarf, false);
     Dwarf_Die split;
     uint8_t type;
     for (Dwarf_CU *unit = NULL;

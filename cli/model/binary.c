@@ -187,14 +187,6 @@ bool binary_lacks_dwarf(const struct binary *binary)
     return binary->is_unreadable || !binary->has_dwarf;
 }
 
-static bool is_from_a_package(const char *path)
-{
-    if (!strncmp(path, "/usr/", strlen("/usr/")))
-        path += strlen("/usr");
-    return !strncmp(path, "/lib", strlen("/lib")) || !strncmp(path, "/bin/", strlen("/bin/")) ||
-           !strncmp(path, "/sbin/", strlen("/sbin/"));
-}
-
 const char *binary_remedy(const struct binary *binary, struct names *names)
 {
     if (binary->is_unreadable)
@@ -202,7 +194,7 @@ const char *binary_remedy(const struct binary *binary, struct names *names)
                                    "elfutils 0.189"
                                  : "libdw cannot read its debug information";
     const char *path = dwfl_module_info(binary->module, 0, 0, 0, 0, 0, 0, 0);
-    if (is_from_a_package(path))
+    if (module_path_is_system(path))
         return has_servers()
                    ? "install its debug package; no server in DEBUGINFOD_URLS gave it"
                    : "install its debug package, or set DEBUGINFOD_URLS for 'cprof report'";

@@ -14,14 +14,20 @@
 #include "cli/model/symbols.h"
 #include "cli/term/message.h"
 #include "common/base/nanoseconds.h"
+#include "common/query/figures.h"
 #include "common/query/read/engine.h"
 #include "common/store/live.h"
 #include "common/store/reader.h"
 #include "common/store/room.h"
 #include "common/store/staging.h"
 
-/* Resolving may take this long, or this fraction of the run, up to a limit. */
-enum { LEAST_BUDGET_NS = 10000000, BUDGET_DIVISOR = 20, GREATEST_BUDGET_NS = 2000000000 };
+/* Resolving may take this long, and this fraction of the run, up to a limit. The system's own files
+ * get less: they are not rebuilt, so their names can nearly always be found later. */
+static const struct budget {
+    uint64_t least_ns, divisor;
+} budgets[] = {[false] = {10000000, 20}, [true] = {2000000, 100}};
+
+enum { GREATEST_BUDGET_NS = 2000000000 };
 
 /* After a run this long, reading separate debug files goes unnoticed. */
 #define LONG_RUN_NS 5000000000
@@ -51,15 +57,16 @@ static uint64_t aligned(uint64_t size)
 }
 
 /* A perf map is soon gone, and libraries are the likeliest to be on the other machine too. */
-static int urgency_of(const struct place *place)
-{
-    return !place->module ? 2 : !strstr(place->module->name, ".so");
-}
+enum urgency { GENERATED, PROGRAM, LIBRARY, SYSTEM_PROGRAM, SYSTEM_LIBRARY, URGENCIES };
 
-static bool is_more_urgent(const void *a, const void *b, const void *context)
+static enum urgency urgency_of(const struct module *module)
 {
-    (void)context;
-    return urgency_of(a) > urgency_of(b);
+    if (!module)
+        return GENERATED;
+    bool is_library = strstr(module->name, ".so");
+    if (module_path_is_system(module->path))
+        return is_library ? SYSTEM_LIBRARY : SYSTEM_PROGRAM;
+    return is_library ? LIBRARY : PROGRAM;
 }
 
 static bool has_lower_ref(const void *a, const void *b, const void *context)
@@ -68,17 +75,35 @@ static bool has_lower_ref(const void *a, const void *b, const void *context)
     return ((const struct place *)a)->ref < ((const struct place *)b)->ref;
 }
 
+static void resolve_in_time(struct report *report, const struct list *places, enum urgency urgency,
+                            uint64_t start_ns)
+{
+    const struct budget *budget = &budgets[urgency >= SYSTEM_PROGRAM];
+    uint64_t budget_ns =
+        least_of(budget->least_ns + report->elapsed_ns / budget->divisor, GREATEST_BUDGET_NS);
+    LIST_EACH (struct place, place, places) {
+        if (urgency != GENERATED && nanoseconds_now(CLOCK_MONOTONIC) > start_ns + budget_ns)
+            return;
+        names_resolve(&report->names, place);
+    }
+}
+
+/* Returns those that have a name, which the first screen may have found already. */
 static struct list resolve_places(struct report *report)
 {
-    uint64_t budget = report->elapsed_ns / BUDGET_DIVISOR + LEAST_BUDGET_NS;
-    uint64_t deadline = nanoseconds_now(CLOCK_MONOTONIC) +
-                        (budget < GREATEST_BUDGET_NS ? budget : GREATEST_BUDGET_NS);
-    struct list *places = &report->names.places.entries, named = {0};
-    list_sort(places, report->pool, is_more_urgent, NULL);
+    struct list *places = &report->names.places.entries, turns[URGENCIES] = {0}, named = {0};
     LIST_EACH (struct place, place, places) {
-        if (place->module && nanoseconds_now(CLOCK_MONOTONIC) > deadline)
-            break;
-        if (!place->interpreted && names_resolve(&report->names, place)->has_symbol)
+        if (!place->interpreted)
+            list_add(&turns[urgency_of(place->module)], report->pool, place);
+    }
+    uint64_t start_ns = nanoseconds_now(CLOCK_MONOTONIC);
+    for (enum urgency urgency = 0; urgency < URGENCIES; urgency++) {
+        if (urgency == SYSTEM_PROGRAM)
+            start_ns = nanoseconds_now(CLOCK_MONOTONIC);
+        resolve_in_time(report, &turns[urgency], urgency, start_ns);
+    }
+    LIST_EACH (struct place, place, places) {
+        if (!place->interpreted && place->has_symbol)
             list_add(&named, report->pool, place);
     }
     list_sort(&named, report->pool, has_lower_ref, NULL);
@@ -192,14 +217,18 @@ static void append_symbols(struct sealing *sealing, struct report *report, uint6
         write_at(sealing, link, annex ? &head : &table, sizeof table);
 }
 
+static bool was_long(const struct sealing *sealing, const struct profile_header *part)
+{
+    return sealing->header->end_monotonic_ns >= part->start_monotonic_ns + LONG_RUN_NS;
+}
+
 /* Returns whether it is whole. */
 static bool seal_part(struct sealing *sealing, struct reader *reader, profile_ref annex)
 {
     struct report report;
     report_start(&report, reader->pool, &(struct report_request){0});
-    const struct profile_header *header = reader->header;
-    bool was_long = sealing->header->end_monotonic_ns >= header->start_monotonic_ns + LONG_RUN_NS;
-    struct symbols *symbols = symbols_create(was_long ? SYMBOLS_LOCAL : SYMBOLS_QUICK);
+    struct symbols *symbols =
+        symbols_create(was_long(sealing, reader->header) ? SYMBOLS_LOCAL : SYMBOLS_QUICK);
     symbols_attach(symbols, &report);
     engine_add(&report, reader, "");
     if (!report.damaged)
@@ -219,15 +248,27 @@ static void seal_annexes(struct sealing *sealing, struct reader *profile)
     }
 }
 
+/* Reading the profile and its modules again would double the cost of a short run's end. The places
+ * of a report with annexes do not say which part they are of. */
+static bool can_use(const struct report *shown, struct sealing *sealing, struct reader *reader)
+{
+    profile_ref annexes[MOST_ANNEXES];
+    return shown && !shown->damaged && !was_long(sealing, reader->header) &&
+           !annex_find_all(reader, annexes);
+}
+
 /* Returns whether the profile is whole. */
-static bool seal_mapped(int fd, const struct profile_header *header, size_t size)
+static bool seal_mapped(int fd, const struct profile_header *header, size_t size,
+                        struct report *shown)
 {
     struct pool pool = heap_pool();
     struct reader reader = {header, size, .pool = &pool};
     bool is_open = reader_open(&reader) == READER_READY;
     struct sealing sealing = {fd, header, aligned(reader.size)};
-    bool whole = is_open && seal_part(&sealing, &reader, 0);
-    if (whole)
+    bool whole = is_open;
+    if (is_open && can_use(shown, &sealing, &reader))
+        append_symbols(&sealing, shown, reader.size, 0);
+    else if ((whole = is_open && seal_part(&sealing, &reader, 0)))
         seal_annexes(&sealing, &reader);
     heap_pool_free(&pool);
     return whole;
@@ -244,7 +285,7 @@ static void explain_behind(int fd, const char *path)
             path);
 }
 
-static void seal_finished(int fd, const char *path)
+static void seal_finished(int fd, const char *path, struct report *shown)
 {
     struct stat status;
     struct profile_header header;
@@ -259,18 +300,18 @@ static void seal_finished(int fd, const char *path)
     void *mapping = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
     if (mapping == MAP_FAILED)
         return;
-    if (seal_mapped(fd, mapping, size))
+    if (seal_mapped(fd, mapping, size, shown))
         compact_profile(fd, path);
     munmap(mapping, size);
 }
 
-void seal_profile(const char *path, uint64_t run_id)
+void seal_profile(const char *path, uint64_t run_id, struct report *shown)
 {
     int fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
         return;
     struct profile_header header;
     if (store_read_header(fd, &header) && header.run_id == run_id && store_lock_if_finished(fd))
-        seal_finished(fd, path);
+        seal_finished(fd, path, shown);
     close(fd);
 }

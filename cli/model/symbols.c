@@ -1,22 +1,21 @@
 #include "cli/model/symbols.h"
 
-#include <gelf.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "cli/model/binary.h"
-#include "cli/model/debug/extents.h"
 #include "cli/model/debug/imports.h"
 #include "cli/model/debug/inlines.h"
 #include "cli/model/debug/perf_map.h"
+#include "cli/model/debug/symbol_index.h"
 #include "cli/model/heap_pool.h"
 
 struct index {
     struct module identity; /* the key, with a path of our own */
     struct binary binary;
     bool opened, has_read_dwarf;
-    struct list symbols; /* extents of functions and variables, owned by their names */
+    struct symbol_index symbols;
     struct inlines inlines;
     struct imports imports;
 };
@@ -58,30 +57,6 @@ void symbols_destroy(struct symbols *symbols)
     heap_pool_free(&pool);
 }
 
-/* dwfl_module_addrinfo() reads the whole table for each address, so sort it once. */
-static void add_symbols(struct index *index, struct pool *pool)
-{
-    Dwfl_Module *module = index->binary.module;
-    for (int i = 1, count = module ? dwfl_module_getsymtab(module) : 0; i < count; i++) {
-        GElf_Sym symbol;
-        GElf_Addr start;
-        const char *name = dwfl_module_getsym_info(module, i, &symbol, &start, NULL, NULL, NULL);
-        if (name && *name && symbol.st_size && symbol.st_shndx != SHN_UNDEF &&
-            GELF_ST_TYPE(symbol.st_info) != STT_TLS)
-            extents_add(&index->symbols, pool, start, symbol.st_size, name);
-    }
-}
-
-/* Of several names for one address, the plainest comes last, where a search ends. */
-static bool starts_lower(const void *a, const void *b, const void *context)
-{
-    (void)context;
-    const struct extent *left = a, *right = b;
-    if (left->start != right->start)
-        return left->start < right->start;
-    return strspn(left->owner, "_") > strspn(right->owner, "_");
-}
-
 static struct index *index_of(struct symbols *symbols, const struct module *module)
 {
     struct module key = *module;
@@ -92,8 +67,7 @@ static struct index *index_of(struct symbols *symbols, const struct module *modu
         return index;
     index->opened = true;
     binary_open(&index->binary, module, symbols->effort == SYMBOLS_QUICK);
-    add_symbols(index, &symbols->pool);
-    list_sort(&index->symbols, &symbols->pool, starts_lower, NULL);
+    symbol_index_start(&index->symbols, &symbols->pool, index->binary.module);
     return index;
 }
 
@@ -113,7 +87,8 @@ static const struct source_frame *frames_at(struct index *index, struct names *n
     if (!index->has_read_dwarf) {
         index->has_read_dwarf = true;
         binary_read_dwarf(&index->binary);
-        inlines_start(&index->inlines, &attachment->symbols->pool, index->binary.dwarf);
+        inlines_start(&index->inlines, &attachment->symbols->pool, index->binary.dwarf,
+                      index->binary.is_quick);
     }
     return inlines_at(&index->inlines, names, address - index->binary.bias, function);
 }
@@ -131,10 +106,10 @@ static const char *callee_at(struct index *index, struct names *names, uint64_t 
 /* A return address may already belong to the next line or function, so look just before it. */
 static void name_code(struct index *index, struct names *names, struct place *place)
 {
-    uint64_t address = place->address - 1;
-    const struct extent *symbol = extents_find(&index->symbols, address);
+    uint64_t address = place->address - 1, offset;
+    const char *symbol = symbol_index_find(&index->symbols, address, &offset);
     if (symbol)
-        names_set_symbol(names, place, symbol->owner, 0);
+        names_set_symbol(names, place, symbol, 0);
     if (place->is_entry)
         return;
     place->callee = callee_at(index, names, place->address);
@@ -150,9 +125,10 @@ static void name_code(struct index *index, struct names *names, struct place *pl
 
 static void name_data(struct index *index, struct names *names, struct place *place)
 {
-    const struct extent *symbol = extents_find(&index->symbols, place->address);
+    uint64_t offset;
+    const char *symbol = symbol_index_find(&index->symbols, place->address, &offset);
     if (symbol)
-        names_set_symbol(names, place, symbol->owner, place->address - symbol->start);
+        names_set_symbol(names, place, symbol, offset);
 }
 
 /* A line is missed only where the question asks for lines. A file that has changed is a gap. */

@@ -21,7 +21,8 @@ static bool is_mpi(const struct path *path)
 {
     const char *name = path ? path->function->symbol : "";
     name += *name == 'P' || *name == 'p';
-    return starts_with(name, "MPI_") || starts_with(name, "mpi_");
+    return (*name == 'M' && starts_with(name, "MPI_")) ||
+           (*name == 'm' && name[1] == 'p' && starts_with(name, "mpi_"));
 }
 
 bool call_enters_mpi(const struct call *call)

@@ -23,6 +23,14 @@ bool module_has_status(const struct module *module, const struct stat *status)
            nanoseconds_of(status->st_mtim) == module->mtime_ns;
 }
 
+bool module_path_is_system(const char *path)
+{
+    if (!strncmp(path, "/usr/", strlen("/usr/")))
+        path += strlen("/usr");
+    return !strncmp(path, "/lib", strlen("/lib")) || !strncmp(path, "/bin/", strlen("/bin/")) ||
+           !strncmp(path, "/sbin/", strlen("/sbin/"));
+}
+
 const char *names_text(struct names *names, const char *bytes, size_t size)
 {
     const char *copy = map_get(&names->texts, names->pool, bytes, size, size + 1);

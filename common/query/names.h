@@ -25,7 +25,9 @@ struct function {
 
 static inline bool function_is_in(const struct function *function, const char *group)
 {
-    return function->kind && !strcmp(function->kind, group);
+    /* It is asked of every record, and most groups differ in the letter after the @. */
+    const char *kind = function->kind;
+    return kind && kind[0] == group[0] && kind[1] == group[1] && !strcmp(kind, group);
 }
 
 static inline bool function_is_annotation(const struct function *function)
@@ -62,6 +64,9 @@ struct module {
     const char *name;              /* without folders */
     void *symbols;                 /* for the resolver */
 };
+
+/* Whether a file lies where the system keeps the programs and libraries of its packages. */
+bool module_path_is_system(const char *path);
 
 struct stat;
 

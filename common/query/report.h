@@ -84,7 +84,9 @@ enum report_want {
     WANT_THREADS = 1 << 2,  /* report.threads, which grows with the number of profiles */
     WANT_SLOWEST = 1 << 3,
     WANT_RETURNED_ONLY = 1 << 4, /* rows leave out the time of calls that are still open */
-    WANT_ROUGH_BINS = 1 << 8,    /* rows from the history get a mean and a maximum as their bins */
+    WANT_SITES = 1 << 5, /* with WANT_OVERVIEW: report.site_calls, and in names.places the sites
+                            worth storing */
+    WANT_ROUGH_BINS = 1 << 8, /* rows from the history get a mean and a maximum as their bins */
 };
 
 /* What the rows of report.table are; see kinds.h. The other tables always hold calls. */
@@ -136,7 +138,7 @@ enum { REPORT_SLOWEST = 10, REPORT_FINDINGS = 5 };
 /* How often a function was called from one place, which has not been named yet. */
 struct site_calls {
     const struct function *function;
-    struct place *site; /* NULL for all places */
+    struct place *site;
     uint64_t calls;
 };
 
@@ -157,7 +159,7 @@ struct report {
     struct table evidence;       /* by group, file, lock and error */
     struct table subjects;       /* by group, file and lock */
     struct table functions;      /* by nothing; only frames have histograms */
-    struct map site_calls;       /* struct site_calls, with WANT_OVERVIEW */
+    struct map site_calls;       /* struct site_calls, with WANT_SITES */
     struct map named_site_calls; /* see answer/choice.h */
     struct map groups;           /* struct thread_group, busiest first */
     struct list threads;         /* struct thread */

@@ -99,9 +99,9 @@ static void add_to_rows(struct report *report, struct batch *batch)
     add_to_table(report, &report->table, batch, true);
 }
 
-static void add_to_site(struct report *report, const struct batch *batch, struct place *site)
+static void add_to_site(struct report *report, const struct batch *batch)
 {
-    struct site_calls key = {batch->call->function, site, 0};
+    struct site_calls key = {batch->call->function, batch->call->site, 0};
     struct site_calls *sum = map_get(&report->site_calls, report->pool, &key,
                                      offsetof(struct site_calls, calls), sizeof key);
     if (sum)
@@ -110,13 +110,11 @@ static void add_to_site(struct report *report, const struct batch *batch, struct
 
 /* A walk through a tree would spend longer on rows for its files than on the files, and no label or
  * finding could name one that took so little. */
-static bool is_too_light_to_name(const struct table *evidence, const struct batch *batch)
+bool rows_are_too_light_to_name(const struct report *report, uint64_t calls, uint64_t total_ns)
 {
     enum { MANY_ROWS = 1024, LIGHT_CALLS = 32, LIGHT_NS = 50000 };
-    const struct counts *counts = batch->counts;
-    return evidence->rows.entries.count >= MANY_ROWS && batch->key.file && !counts->errors &&
-           counts->calls < LIGHT_CALLS && counts->total_ns < LIGHT_NS &&
-           !table_lookup(evidence, &batch->key);
+    return report->evidence.rows.entries.count >= MANY_ROWS && calls < LIGHT_CALLS &&
+           total_ns < LIGHT_NS;
 }
 
 static void add_to_overview(struct report *report, struct batch *batch)
@@ -126,15 +124,15 @@ static void add_to_overview(struct report *report, struct batch *batch)
              call);
     if (call->thread->group) {
         add_to_table(report, &report->overview, batch, true);
-        if (is_too_light_to_name(&report->evidence, batch))
+        if (batch->key.file && !batch->counts->errors &&
+            rows_are_too_light_to_name(report, batch->counts->calls, batch->counts->total_ns) &&
+            !table_lookup(&report->evidence, &batch->key))
             batch->key.file = NULL;
         add_to_table(report, &report->evidence, batch, false);
     }
     add_to_table(report, &report->functions, batch, call->function->op_class == OP_FRAME);
-    if (call->site && !function_is_annotation(call->function)) {
-        add_to_site(report, batch, call->site);
-        add_to_site(report, batch, NULL);
-    }
+    if (report->request.want & WANT_SITES && call->site && !function_is_annotation(call->function))
+        add_to_site(report, batch);
 }
 
 void rows_add(struct report *report, const struct call *call, const struct counts *counts,

@@ -22,6 +22,10 @@ void rows_add_blocks(struct report *report, const struct call *call, const struc
 void rows_add_dated(struct report *report, const struct call *call, const struct counts *counts,
                     const struct bin *bins, size_t bin_count);
 
+/* Whether the overview leaves out the file of such calls, unless they failed or have a row already.
+ */
+bool rows_are_too_light_to_name(const struct report *report, uint64_t calls, uint64_t total_ns);
+
 /* Whether the request's patterns and conditions let a call into report.table. */
 static inline bool rows_keep(struct report *report, const struct call *call)
 {

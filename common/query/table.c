@@ -123,17 +123,19 @@ static bool make_room_for_bin(struct row *row, struct pool *pool)
     return true;
 }
 
+/* The first bin that is no lower. A branch here would be mispredicted every other time. */
+static uint32_t bin_place(const struct row *row, uint64_t ns)
+{
+    uint32_t low = 0, left = row->bin_count;
+    for (uint32_t half; (half = left / 2); left -= half)
+        low += half & -(uint32_t)(row->bins[low + half - 1].ns < ns);
+    return low + (left && row->bins[low].ns < ns);
+}
+
 void row_add_bin(struct row *row, struct pool *pool, uint64_t ns, uint64_t count)
 {
     ns = bin_of(ns);
-    uint32_t low = 0;
-    for (uint32_t high = row->bin_count; low < high;) {
-        uint32_t middle = (low + high) / 2;
-        if (row->bins[middle].ns < ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    uint32_t low = bin_place(row, ns);
     if (low < row->bin_count && row->bins[low].ns == ns) {
         row->bins[low].count += count;
     } else if (make_room_for_bin(row, pool)) {

@@ -11,6 +11,7 @@ struct site {
     /* What the user's frame called: an inlined function, or else the outermost one at a place. */
     const struct source_frame *via_frame;
     struct place *via_place;
+    const char *via; /* once it is named */
 };
 
 static struct site *site_of(const struct place *place)
@@ -120,20 +121,33 @@ static const char *callee_name(struct names *names, const char *symbol)
     return names_of_function(names, row ? row->name : symbol);
 }
 
-const char *user_frame_via(struct names *names, struct place *site)
+/* Its symbol says that, where reading libc's debug information would take ten times a whole report.
+ */
+static const char *outermost_function(struct names *names, struct place *place)
 {
-    if (!site || !names_resolve(names, site)->choose)
-        return NULL;
-    const struct source_frame *frame = site_of(site)->via_frame;
-    if (frame || !site_of(site)->via_place)
-        return frame ? frame->name : NULL;
-    /* The next frame may be of a function that this one jumped to. */
-    if (site->callee)
-        return callee_name(names, site->callee);
-    frame = names_resolve(names, site_of(site)->via_place)->frames;
+    if (!place->resolved && place->name && !place->frames)
+        return place->name;
+    struct place whole = {place->module, place->address, .is_entry = true};
+    if (!place->name && place->module && names_resolve(names, &whole)->has_symbol)
+        return whole.name;
+    const struct source_frame *frame = names_resolve(names, place)->frames;
     while (frame && frame->outer)
         frame = frame->outer;
     return frame ? frame->name : NULL;
+}
+
+const char *user_frame_via(struct names *names, struct place *place)
+{
+    if (!place || !names_resolve(names, place)->choose)
+        return NULL;
+    struct site *site = site_of(place);
+    if (site->via_frame || !site->via_place)
+        return site->via_frame ? site->via_frame->name : NULL;
+    /* The next frame may be of a function that this one jumped to. */
+    if (!site->via)
+        site->via = place->callee ? callee_name(names, place->callee)
+                                  : outermost_function(names, site->via_place);
+    return site->via;
 }
 
 bool user_frame_has(const struct place *site, const struct place *place)

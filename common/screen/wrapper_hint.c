@@ -97,17 +97,16 @@ void wrapper_hint_advise(struct report *report, struct text *out)
     struct named_site_calls best = {.calls = LEAST_UNASKED_CALLS};
     uint64_t all_calls = 0;
     LIST_EACH (const struct site_calls, one, &report->site_calls.entries) {
-        if (!one->site || one->calls < best.calls)
+        if (one->calls < best.calls)
             continue;
-        const struct site_calls key = {one->function, NULL, 0},
-                                *all = map_find(&report->site_calls, &key,
-                                                offsetof(struct site_calls, calls));
-        if (!all || !is_nearly_all(one->calls, all->calls))
+        const struct row *all =
+            table_lookup(&report->functions, &(struct row_key){.function = one->function});
+        if (!all || !is_nearly_all(one->calls, all->counts.calls))
             continue;
         const char *name = names_resolve(&report->names, one->site)->name;
         if (name && is_named_after(name, one->function)) {
             best = (struct named_site_calls){one->function, name, one->calls};
-            all_calls = all->calls;
+            all_calls = all->counts.calls;
         }
     }
     if (best.site)

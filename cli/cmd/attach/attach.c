@@ -226,7 +226,8 @@ static void print_table(void)
     if (fd < 0)
         message("cannot write %s: %s; the table goes to stderr", path, store_file_reason(fd));
     dup2(fd < 0 ? STDERR_FILENO : fd, STDOUT_FILENO);
-    final_table_print(&attach.store, attach.has_file, fd >= 0 && *path ? path : NULL, NULL);
+    model_free(
+        final_table_print(&attach.store, attach.has_file, fd >= 0 && *path ? path : NULL, NULL));
 }
 
 static void conclude(bool prints_table)
@@ -245,7 +246,7 @@ static void conclude(bool prints_table)
     munmap(store->header, store->mapped_bytes);
     checkpoint_end(&attach.checkpoint);
     if (attach.has_file)
-        seal_profile(store->path, store->run_id);
+        seal_profile(store->path, store->run_id, NULL);
 }
 
 static int work(pid_t command)

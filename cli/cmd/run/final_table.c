@@ -24,14 +24,14 @@ static void drain_table(struct text *text)
     }
 }
 
-void final_table_print(const struct store *store, bool has_file, const char *table_path,
-                       const char *ranks_word)
+struct report *final_table_print(const struct store *store, bool has_file, const char *table_path,
+                                 const char *ranks_word)
 {
-    struct report *report =
-        model_load_mapped(store->header, store->mapped_bytes, has_file ? store->path : "",
-                          &(struct report_request){.want = WANT_OVERVIEW | WANT_SLOWEST});
+    struct report *report = model_load_mapped(
+        store->header, store->mapped_bytes, has_file ? store->path : "",
+        &(struct report_request){.want = WANT_OVERVIEW | WANT_SLOWEST | WANT_SITES});
     if (!report)
-        return;
+        return NULL;
     if (table_path)
         store_file_empty(STDOUT_FILENO, table_path);
     TEXT_LOCAL(table, 16384);
@@ -42,5 +42,5 @@ void final_table_print(const struct store *store, bool has_file, const char *tab
     grid_set_screen_width(colour_terminal_width(STDOUT_FILENO));
     first_screen_print(report, &style, &table);
     drain_table(&table);
-    model_free(report);
+    return report;
 }

@@ -129,14 +129,14 @@ static void create_profile(struct run *run, struct text *ticket)
     store_ticket(&run->store, ticket);
 }
 
-static void print_table(const struct run *run)
+static struct report *print_table(const struct run *run)
 {
     TEXT_LOCAL(ranks, 2 * PATH_MAX);
     store_path_of_ranks(
         &ranks, run->settings.output,
         &(struct store_names){.environment = environ, .program = run->words[0], .rank = run->rank});
-    final_table_print(&run->store, run->has_file, run->has_table_file ? run->settings.report : NULL,
-                      ranks.bytes);
+    return final_table_print(&run->store, run->has_file,
+                             run->has_table_file ? run->settings.report : NULL, ranks.bytes);
 }
 
 /* Whether the command got past the loader, or is one whose start we cannot see. */
@@ -172,14 +172,14 @@ static void conclude(struct run *run, int status)
     if (WIFEXITED(status) && (header->first_pid == run->child || is_all_in_annexes))
         header->waited_status = 1 + WEXITSTATUS(status);
     header->end_monotonic_ns = identity_now_ns(header);
-    if (run->prints_table)
-        print_table(run);
+    struct report *shown = run->prints_table ? print_table(run) : NULL;
     store_leave(&run->store);
     munmap(header, run->store.mapped_bytes);
     keeper_finish();
     checkpoint_end(&run->checkpoint);
     if (run->has_file)
-        seal_profile(run->store.path, run->store.run_id);
+        seal_profile(run->store.path, run->store.run_id, shown);
+    model_free(shown);
 }
 
 static int supervise(struct run *run)

@@ -3,26 +3,29 @@
 #include <dwarf.h>
 
 #include "cli/model/debug/extents.h"
+#include "common/format/library_code.h"
 
 /* These bound the work, whatever the file holds. */
 enum { MOST_REFERENCES = 8, MOST_QUALIFIERS = 32 };
 
 #define LAMBDA "{lambda}"
 
-/* clang writes no .debug_aranges, which dwfl_module_addrdie() needs, so ask the units. */
-void inlines_start(struct inlines *inlines, struct pool *pool, Dwarf *dwarf)
-{
-    *inlines = (struct inlines){.outlines.pool = pool};
-    Dwarf_Die unit;
-    for (Dwarf_CU *cu = NULL; dwarf && !dwarf_get_units(dwarf, cu, &cu, NULL, NULL, &unit, NULL);)
-        outline_add_ranges(&inlines->units, pool, &unit);
-    extents_sort(&inlines->units, pool);
-}
-
 static const char *string_of(Dwarf_Die *die, unsigned name)
 {
     Dwarf_Attribute attribute;
     return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+/* clang writes no .debug_aranges, which dwfl_module_addrdie() needs, so ask the units. */
+void inlines_start(struct inlines *inlines, struct pool *pool, Dwarf *dwarf, bool skips_library)
+{
+    *inlines = (struct inlines){.outlines.pool = pool};
+    Dwarf_Die unit;
+    for (Dwarf_CU *cu = NULL; dwarf && !dwarf_get_units(dwarf, cu, &cu, NULL, NULL, &unit, NULL);) {
+        if (!skips_library || !library_code_is_file(string_of(&unit, DW_AT_name) ?: ""))
+            outline_add_ranges(&inlines->units, pool, &unit);
+    }
+    extents_sort(&inlines->units, pool);
 }
 
 static Dwarf_Word number_of(Dwarf_Die *die, unsigned name)

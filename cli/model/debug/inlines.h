@@ -11,8 +11,9 @@ struct inlines {
     bool lacks_split_unit; /* a .dwo or .dwp file was needed and could not be read */
 };
 
-/* `dwarf` may be NULL. It and `pool` must outlive `inlines`. */
-void inlines_start(struct inlines *inlines, struct pool *pool, Dwarf *dwarf);
+/* `dwarf` may be NULL. It and `pool` must outlive `inlines`. `skips_library` leaves out the units
+ * of a standard library: Rust's are in every program, are slow to read, and hold no user's line. */
+void inlines_start(struct inlines *inlines, struct pool *pool, Dwarf *dwarf, bool skips_library);
 
 /* The qualified name of a function, or of an inlined call of one. */
 const char *inlines_name(struct inlines *inlines, struct names *names, Dwarf_Die *function);

@@ -5,4 +5,5 @@ cli_sources += files(
   'outline.c',
   'perf_map.c',
   'perf_map_file.c',
+  'symbol_index.c',
 )

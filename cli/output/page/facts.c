@@ -127,8 +127,8 @@ bool facts_load(struct facts *facts, const struct export_job *job, enum row_kind
     facts->taker.take = take;
     loading.source.report.kind = kind;
     loading.source.report.taker = &facts->taker;
-    facts->report =
-        export_load(&loading, WANT_ROWS | WANT_OVERVIEW | WANT_SLOWEST | WANT_THREADS, facts->by);
+    facts->report = export_load(
+        &loading, WANT_ROWS | WANT_OVERVIEW | WANT_SLOWEST | WANT_THREADS | WANT_SITES, facts->by);
     if (!facts->report)
         return false;
     facts->pool = facts->report->pool;

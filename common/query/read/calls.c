@@ -190,16 +190,47 @@ static void add_to_thread(struct lane_reading *reading, const struct call *call,
         reading->lane->process->mpi_ns += counts->total_ns;
 }
 
+/* A compiler has tens of thousands of sites. Few have the calls to be a wrapper's, and a run stores
+ * the names of only as many of the system's as it has time for. */
+static bool is_site_wanted(struct scan *scan, const struct profile_record *record)
+{
+    enum { MANY_CALLS = 100, LEAST_PLACES = 1024, RUN_NS_PER_PLACE = 300000 };
+    const struct report *report = scan->report;
+    if (!(report->request.want & WANT_SITES))
+        return false;
+    if (record->calls >= MANY_CALLS ||
+        report->names.places.entries.count < LEAST_PLACES + report->elapsed_ns / RUN_NS_PER_PLACE)
+        return true;
+    const struct profile_site *site = READER_AT(scan->reader, struct profile_site, record->site);
+    const struct module *module = site ? decode_module(scan, site->module) : NULL;
+    return !module || !module_path_is_system(module->path);
+}
+
+/* What a report that is only a first screen need not know of a record. */
+static unsigned savings_on(struct scan *scan, const struct profile_record *record,
+                           const struct profile_record *part, uint64_t calls)
+{
+    unsigned want = scan->report->request.want;
+    if (want & WANT_ROWS || !(want & WANT_OVERVIEW))
+        return 0;
+    bool is_light =
+        !(part->flags & RECORD_VARIANT) && part->amount < GAPS_UNSEEN_IO_BYTES &&
+        rows_are_too_light_to_name(scan->report, calls, reader_ns(scan->reader, part->total_ticks));
+    return (is_site_wanted(scan, record) ? 0 : WITHOUT_SITE) | (is_light ? WITHOUT_NEW_FILE : 0);
+}
+
 /* Adds the calls that stayed with a record, or those of its variant. Returns how many were timed.
  */
 static uint64_t add_part(struct lane_reading *reading, const struct profile_record *record,
                          const struct profile_record *variant, uint64_t calls)
 {
     struct call call;
-    const struct node *node = decode_call(reading->scan, reading->lane, record, variant, &call);
+    const struct profile_record *part = variant ? variant : record;
+    const struct node *node =
+        decode_call_saving(reading->scan, reading->lane, record, variant,
+                           savings_on(reading->scan, record, part, calls), &call);
     if (!node)
         return calls;
-    const struct profile_record *part = variant ? variant : record;
     struct counts counts = {calls, .has_inner = record->flags & RECORD_INNER};
     read_counts(reading, node, &call, part, &counts);
     if (!calls && !counts.total_ns && !counts.bytes && !counts.hold_ns)
@@ -301,8 +332,15 @@ void calls_add_lane(struct scan *scan, struct lane *lane)
         .scan = scan, .lane = lane, .open = open_frames_measure(scan, lane)};
     if (request_uses_history(&scan->report->request))
         reading.pieces = pieces_read(scan, lane, HISTORY_CALLS);
-    LIST_EACH (const struct profile_record, record, &lane->records)
-        add_record(&reading, record);
+    enum { AHEAD = 8 };
+    for (size_t i = 0; i < lane->records.count; i++) {
+        if (i + AHEAD < lane->records.count) {
+            const struct profile_record *coming = lane->records.items[i + AHEAD];
+            __builtin_prefetch(&coming->calls);
+            __builtin_prefetch(&coming->flags);
+        }
+        add_record(&reading, lane->records.items[i]);
+    }
 }
 
 void calls_add_spills(struct scan *scan)

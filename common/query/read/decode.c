@@ -429,8 +429,20 @@ static struct lock *lock_titled(struct scan *scan, const char *title)
                    sizeof key);
 }
 
+/* NULL for a path that the report has not met. Nothing is remembered, so its size is bounded. */
+static const char *known_file(struct scan *scan, profile_ref ref)
+{
+    enum { MOST_BYTES = 256 };
+    const struct profile_text *text = READER_AT(scan->reader, struct profile_text, ref);
+    size_t size = text ? text->size : 0;
+    if (!size || size > MOST_BYTES || !reader_at(scan->reader, ref, sizeof *text + size) ||
+        text->bytes[0] != '/')
+        return decode_text(scan, ref);
+    return map_find(&scan->names->texts, text->bytes, size);
+}
+
 static void decode_subject(struct scan *scan, struct process *process, uint32_t op_flags,
-                           const struct profile_record *record, struct call *call)
+                           const struct profile_record *record, unsigned savings, struct call *call)
 {
     bool folded = record->flags & (RECORD_FOLDED | RECORD_COARSE | RECORD_UNROOTED);
     call->on_fifo = record->flags & RECORD_ON_FIFO;
@@ -438,9 +450,12 @@ static void decode_subject(struct scan *scan, struct process *process, uint32_t 
         call->lock = lock_titled(scan, names_string(scan->names, "GIL"));
     else if (op_flags & OP_ON_LOCK && (folded || record->subject))
         call->lock = lock_of(scan, process, folded ? 0 : record->subject);
+    else if (op_flags & OP_ON_FILE && folded)
+        call->file = names_string(scan->names, FOLDED_FILES);
     else if (op_flags & OP_ON_FILE)
-        call->file =
-            folded ? names_string(scan->names, FOLDED_FILES) : decode_text(scan, record->subject);
+        call->file = savings & WITHOUT_NEW_FILE && !(record->flags & RECORD_CONTENDS)
+                         ? known_file(scan, record->subject)
+                         : decode_text(scan, record->subject);
     if (record->flags & RECORD_CONTENDS && call->file)
         call->lock = lock_titled(scan, call->file);
 }
@@ -470,9 +485,10 @@ const struct stack *decode_stack(struct scan *scan, profile_ref ref)
     return once(scan, ref, AS_STACK, make_stack);
 }
 
-const struct node *decode_call(struct scan *scan, const struct lane *lane,
-                               const struct profile_record *record,
-                               const struct profile_record *variant, struct call *call)
+const struct node *decode_call_saving(struct scan *scan, const struct lane *lane,
+                                      const struct profile_record *record,
+                                      const struct profile_record *variant, unsigned savings,
+                                      struct call *call)
 {
     const struct node *node = decode_node(scan, record->node);
     if (!node) {
@@ -487,13 +503,20 @@ const struct node *decode_call(struct scan *scan, const struct lane *lane,
         .path = node->path,
         .library = node->library,
         .recursion = node->recursion,
-        .site = decode_site(scan, record->site),
-        .stack = variant ? decode_stack(scan, variant->stack) : NULL,
+        .site = savings & WITHOUT_SITE ? NULL : decode_site(scan, record->site),
+        .stack = variant && !(savings & WITHOUT_SITE) ? decode_stack(scan, variant->stack) : NULL,
         .error = variant ? (uint16_t)(variant->outcome & ~OUTCOME_CONTENDED) : 0,
         .idle = node->flags & OP_IDLE && !contends,
     };
     if (call->stack && path_lender(call->path))
         call->stack = stack_from_site(scan, call);
-    decode_subject(scan, lane->process, node->flags, record, call);
+    decode_subject(scan, lane->process, node->flags, record, savings, call);
     return node;
+}
+
+const struct node *decode_call(struct scan *scan, const struct lane *lane,
+                               const struct profile_record *record,
+                               const struct profile_record *variant, struct call *call)
+{
+    return decode_call_saving(scan, lane, record, variant, 0, call);
 }

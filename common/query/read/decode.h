@@ -37,4 +37,16 @@ const struct node *decode_call(struct scan *scan, const struct lane *lane,
                                const struct profile_record *record,
                                const struct profile_record *variant, struct call *call);
 
+/* Most of the work on a record, and of the memory, goes on these. */
+enum decode_saving {
+    WITHOUT_SITE = 1 << 0,     /* or stack */
+    WITHOUT_NEW_FILE = 1 << 1, /* one that the report has not met may be left out */
+};
+
+/* Likewise, for a caller that can do without some of it. */
+const struct node *decode_call_saving(struct scan *scan, const struct lane *lane,
+                                      const struct profile_record *record,
+                                      const struct profile_record *variant, unsigned savings,
+                                      struct call *call);
+
 #endif

@@ -10,9 +10,6 @@
 /* A program that was launched this recently may still be loading. */
 enum { JOINING_NS = 1000000000 };
 
-/* Unseen IO is worth a word from this size on, if it is also a quarter of the thread's. */
-enum { UNSEEN_IO_BYTES = 1 << 20 };
-
 /* Functions that leave by another way than a return, or may return more than once. */
 static const char never_timed[] =
     "__libc_start_main exec* fexecve exit _exit _Exit quick_exit abort *thread_exit thrd_exit "
@@ -66,7 +63,7 @@ void gaps_add_folded(struct scan *scan, const struct call *call, unsigned record
 void gaps_add_mapped(struct scan *scan, const struct process *process, const struct call *call,
                      uint64_t bytes)
 {
-    if (bytes < UNSEEN_IO_BYTES || !call->file || strcmp(call->function->symbol, "mmap") != 0)
+    if (bytes < GAPS_UNSEEN_IO_BYTES || !call->file || strcmp(call->function->symbol, "mmap") != 0)
         return;
     LIST_EACH (const struct lane, lane, &process->lanes) {
         if (!lane->entry->major_faults)
@@ -184,7 +181,7 @@ static void add_unseen_io(struct scan *scan)
     LIST_EACH (const struct io, io, &ios.entries) {
         uint64_t unseen =
             io->kernel_bytes > io->traced_bytes ? io->kernel_bytes - io->traced_bytes : 0;
-        if (!io->left_out && unseen >= UNSEEN_IO_BYTES && unseen >= io->kernel_bytes / 4)
+        if (!io->left_out && unseen >= GAPS_UNSEEN_IO_BYTES && unseen >= io->kernel_bytes / 4)
             report_gap(
                 scan->report, gaps_kind_name(GAP_UNTRACED_CALLS),
                 names_format(scan->names, "IO of %s", io->thread->program ?: "?"),

@@ -4,6 +4,9 @@
 
 #include "common/query/read/scan.h"
 
+/* Unseen IO is worth a word from this size on, if it is also a quarter of the thread's. */
+enum { GAPS_UNSEEN_IO_BYTES = 1 << 20 };
+
 const char *gaps_kind_name(uint32_t kind);
 void gaps_add_untimed(struct scan *scan, const struct call *call, uint64_t calls);
 void gaps_add_folded(struct scan *scan, const struct call *call, unsigned record_flags,
