@@ -18,7 +18,7 @@ enum {
     COST_STUB = 16,      /* one outside the catalog */
     COST_BLOCKING = 40,  /* one that may enter the kernel */
     COST_THROUGH = 5,    /* more, if library code made it */
-    COST_PYTHON = 64,    /* more, if its site is a line of Python */
+    COST_PYTHON = 28,    /* more, if its site is a line of Python */
     COST_SLOW_END = 24,  /* more, if its duration is of a kind that its record has not had */
     COST_SITE = 2400,    /* a new record: its names, its pages, and reading it for the table */
     COST_FILE = 700,     /* the same for one that differs from another in its file alone */
