@@ -169,7 +169,8 @@ python_place python_file(struct peek peek, uintptr_t string)
     return known_remember(peek.python, hash, ON_SIDE_STACK(name_file, peek.python, &file));
 }
 
-static NOINLINE python_place name_place(struct peek peek, uintptr_t code, size_t offset)
+static NOINLINE python_place name_place(struct peek peek, uintptr_t code, uint64_t identity,
+                                        size_t offset)
 {
     const struct python_layout *layout = &peek.python->layout;
     python_place file = python_file(peek, peek_word(code + layout->code_file));
@@ -182,7 +183,9 @@ static NOINLINE python_place name_place(struct peek peek, uintptr_t code, size_t
             peek_bytes(peek, peek_word(code + layout->code_lines), LONGEST_LINE_TABLE);
         if (!lines.bytes)
             return 0;
-        line += python_lines_after_first(layout->line_table, lines.bytes, lines.count, offset);
+        struct python_lines table = {layout->line_table, lines.bytes,
+                                     .end = lines.bytes + lines.count};
+        line += python_lines_after_first(table, identity, offset);
     }
     profile_ref name = python_text(peek, function);
     bool in_library =
@@ -214,19 +217,22 @@ static python_place place_at(struct peek peek, uintptr_t code, uint64_t offset)
 {
     const struct python_layout *layout = &peek.python->layout;
     uint64_t serial = python_code_serial(peek, code);
-    uint64_t hash = known_mix(code, peek_word(code + layout->code_lines));
-    hash = known_mix(hash, peek_word(code + layout->code_file) ^ serial << 32);
-    hash = known_mix(hash, peek_word(code + layout->code_name));
-    hash = known_mix(hash, offset << 32 | (uint32_t)peek_int(code + layout->code_first_line));
+    uint64_t identity = known_mix(code, peek_word(code + layout->code_lines));
+    identity = known_mix(identity, peek_word(code + layout->code_file) ^ serial << 32);
+    identity = known_mix(identity, peek_word(code + layout->code_name));
+    uint64_t position = offset << 32 | (uint32_t)peek_int(code + layout->code_first_line);
+    uint64_t hash = known_mix(identity, position);
     python_place place = known_recall(peek.python, hash);
     if (place)
         return place;
-    uint64_t deep = serial ? hash : mix_contents(peek, hash, code);
+    if (!serial)
+        identity = mix_contents(peek, identity, code);
+    uint64_t deep = known_mix(identity, position);
     if ((place = known_recall(peek.python, deep)))
         return place;
     if (mapping_is_nearly_full())
         return PYTHON_IN_USERS;
-    place = name_place(peek, code, offset);
+    place = name_place(peek, code, identity, offset);
     bool lasts = place & PYTHON_IN_LIBRARY && !python_code_is_module(peek, code);
     return known_remember(peek.python, lasts ? hash : deep, place);
 }

@@ -1,22 +1,24 @@
 #include "preload/python/lines.h"
 
+#include "preload/sys/compiler.h"
+
 /* Each pair is a distance in the code, and the change of line that begins after it. */
-static long from_steps(const uint8_t *at, const uint8_t *end, size_t offset)
+static void read_steps(struct python_lines *lines, size_t offset)
 {
-    long line = 0;
-    for (size_t start = 0; end - at >= 2 && (start += at[0]) <= offset; at += 2)
-        line += (int8_t)at[1];
-    return line;
+    for (; lines->end - lines->at >= 2 && lines->start + lines->at[0] <= offset; lines->at += 2) {
+        lines->start += lines->at[0];
+        lines->line += (int8_t)lines->at[1];
+    }
 }
 
 /* Each pair is the length of a stretch of code, and the change of line that it begins with. */
-static long from_ranges(const uint8_t *at, const uint8_t *end, size_t offset)
+static void read_ranges(struct python_lines *lines, size_t offset)
 {
     enum { NO_LINE = -128 };
-    long line = 0;
-    for (size_t start = 0; end - at >= 2 && start <= offset; start += at[0], at += 2)
-        line += (int8_t)at[1] == NO_LINE ? 0 : (int8_t)at[1];
-    return line;
+    for (; lines->end - lines->at >= 2 && lines->start <= offset; lines->at += 2) {
+        lines->start += lines->at[0];
+        lines->line += (int8_t)lines->at[1] == NO_LINE ? 0 : (int8_t)lines->at[1];
+    }
 }
 
 /* Six bits to a byte, lowest first; the very lowest is the sign. */
@@ -34,27 +36,54 @@ static long signed_number(const uint8_t *at, const uint8_t *end)
 
 /* Only an entry's first byte has the top bit. It holds the entry's kind, and how many two-byte
  * units of code it covers. */
-static long from_locations(const uint8_t *at, const uint8_t *end, size_t offset)
+static void read_locations(struct python_lines *lines, size_t offset)
 {
     enum { BEGINS_ENTRY = 1 << 7, SAME_LINE = 10, TWO_LINES_ON = 12, NO_COLUMNS, LONG_FORM };
-    long line = 0;
-    for (size_t start = 0; at < end && start <= offset; at++) {
-        if (!(*at & BEGINS_ENTRY))
+    for (; lines->at < lines->end && lines->start <= offset; lines->at++) {
+        uint8_t first = *lines->at;
+        if (!(first & BEGINS_ENTRY))
             continue;
-        int kind = *at >> 3 & 15;
+        int kind = first >> 3 & 15;
         if (kind == NO_COLUMNS || kind == LONG_FORM)
-            line += signed_number(at + 1, end);
+            lines->line += signed_number(lines->at + 1, lines->end);
         else if (kind >= SAME_LINE && kind <= TWO_LINES_ON)
-            line += kind - SAME_LINE;
-        start += 2 * ((*at & 7) + 1UL);
+            lines->line += kind - SAME_LINE;
+        lines->start += 2 * ((first & 7) + 1UL);
     }
-    return line;
 }
 
-long python_lines_after_first(enum python_line_table form, const uint8_t *table, size_t size,
-                              size_t offset)
+static struct python_lines read_to(struct python_lines lines, size_t offset)
 {
-    if (form == LINES_AS_STEPS)
-        return from_steps(table, table + size, offset);
-    return (form == LINES_AS_RANGES ? from_ranges : from_locations)(table, table + size, offset);
+    if (lines.form == LINES_AS_STEPS)
+        read_steps(&lines, offset);
+    else if (lines.form == LINES_AS_RANGES)
+        read_ranges(&lines, offset);
+    else
+        read_locations(&lines, offset);
+    return lines;
+}
+
+/* A module's body is long and runs forwards, so to begin anew for each of its lines would take time
+ * that grows with the square of its length. */
+long python_lines_after_first(struct python_lines lines, uint64_t identity, size_t offset)
+{
+    enum { NEAR_BYTES = 256 };
+    static THREAD_LOCAL struct {
+        bool in_use; /* so that a signal handler leaves it alone */
+        uint64_t identity;
+        size_t offset;
+        struct python_lines lines;
+    } last;
+    if (offset < NEAR_BYTES || last.in_use)
+        return read_to(lines, offset).line;
+    last.in_use = true;
+    SIGNAL_FENCE();
+    if (last.identity == identity && last.lines.end == lines.end && last.offset <= offset)
+        lines = last.lines;
+    last.lines = lines = read_to(lines, offset);
+    last.identity = identity;
+    last.offset = offset;
+    SIGNAL_FENCE();
+    last.in_use = false;
+    return lines.line;
 }

@@ -49,6 +49,14 @@ def library_in_between():
         del code
 
 
+def long_body():
+    """Its lines are first met forwards, and then backwards."""
+    call = "os.stat(counted('long'))\n"
+    text = "for turn in 0, 1:\n" + "".join(
+        f"    if turn == {number % 3 // 2}: {call}" + "\n" * (number % 50) for number in range(150))
+    exec(compile(text, "<long>", "exec"), {"os": os, "counted": counted})
+
+
 def far_beneath():
     for depth in 3, 100, 300:
         nest = pathlib.Path("deep")
@@ -59,10 +67,11 @@ def far_beneath():
             list(encoder.iterencode(counted("deep") and nest))
 
 
-for name in "turn", "generated", "body", "deep":
+for name in "turn", "generated", "body", "long", "deep":
     open(name, "w").close()
 in_turn()
 generated()
 library_in_between()
+long_body()
 far_beneath()
 print(json.dumps([[*place, calls] for place, calls in made.items()]))
