@@ -30,7 +30,7 @@ struct file {
     bool fits; /* as the memory says, and so it was not opened */
     int (*borrow)(const struct stat *file);
     struct stat status; /* of the latest program */
-    uint64_t offset, size;
+    uint64_t offset, size, read_bytes;
     char bytes[WINDOW_BYTES];
 };
 
@@ -102,6 +102,7 @@ static bool read_window(struct file *file, uint64_t offset)
     long size = KERNEL(pread64, file->fd, file->bytes, sizeof file->bytes, offset);
     file->offset = offset;
     file->size = size < 0 ? 0 : (uint64_t)size;
+    file->read_bytes += file->size;
     return size >= 0;
 }
 
@@ -366,11 +367,14 @@ enum image_kind image_examine(const struct image_request *request)
     struct file file;
     file.fd = -1;
     file.fits = false;
+    file.read_bytes = 0;
     file.status.st_mode = 0;
     file.borrow = request->borrow;
     enum image_kind kind = judge(&file, request);
     if (kind == IMAGE_UNREADABLE && file.fd == -ENOENT)
         kind = IMAGE_MISSING;
     close_file(&file);
+    if (request->read_bytes)
+        *request->read_bytes += file.read_bytes;
     return file.fits ? IMAGE_FITS : kind;
 }

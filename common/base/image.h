@@ -52,6 +52,7 @@ struct image_request {
     /* If not NULL, gives a descriptor to read a file through in place of opening it, or -1. */
     int (*borrow)(const struct stat *file);
     struct image_memory *memory; /* may be NULL */
+    uint64_t *read_bytes;        /* if not NULL, gains what was read */
 };
 
 enum image_kind image_examine(const struct image_request *request);

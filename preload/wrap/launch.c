@@ -107,6 +107,9 @@ static enum image_kind examine_program(const struct launch *launch, int working_
                                     .library = launch->library,
                                     .borrow = record_locks_descriptor,
                                     .memory = memory_of_images()};
+    /* Or the kernel's totals would show IO that went around the wrappers. */
+    if (lane_locals.own && lane_locals.own->thread)
+        request.read_bytes = &lane_locals.own->totals.own_read_bytes;
     if (call->row->effect == DOES_SHELL)
         return image_examine(&request);
     int index = call->row->effect == DOES_SPAWN || call->probe.op == CATALOG_execveat;

@@ -43,7 +43,7 @@ void target_examine(struct target *target, const char *library)
     struct text image = {.bytes = target->image, .capacity = sizeof target->image};
     text_add(&image, target->path);
     enum image_kind kind = image_examine(
-        &(struct image_request){AT_FDCWD, target->path, AT_FDCWD, library, &image, NULL, NULL});
+        &(struct image_request){AT_FDCWD, target->path, AT_FDCWD, library, .image = &image});
     target->foreign = !image_bears_preload(kind);
     target->warning = privilege_warning(target->image);
     if (kind == IMAGE_FITS || kind == IMAGE_MISSING ||

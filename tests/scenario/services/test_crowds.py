@@ -106,3 +106,9 @@ def test_history_is_handed_on(cprof, crowd):
     assert "processes" in report.gaps("folded-detail") and report.calls("fdatasync") == 1800
     # No second can have more children than their sleeps leave room for.
     assert max(row["calls"] for row in report.rows("usleep")) <= 4 * 101
+
+
+def test_examining_many_programs_is_no_io_of_their_launcher(cprof, build, crowd):
+    static = build.program("services/crowd.c", "-pthread", "-w", "-static")
+    report = cprof.run([crowd, "spawn", 1200], env={"CHILD": static}).report()
+    assert report.calls("posix_spawn") == 1200 and not report.gaps("untraced-calls")
