@@ -83,17 +83,16 @@ static python_place find_user(struct search *search, uintptr_t *via)
 }
 
 /* Of the library's frames above the user's, only the outermost is named, and it needs no line. */
-static struct python_caller find_caller(struct search *search)
+static struct python_caller find_caller(struct search *search, const struct python_frames *first)
 {
-    const struct python_frames first = search->frames;
     uintptr_t via = 0;
     python_place place = find_user(search, &via);
     if (place && via) {
-        python_note_code(&search->notes, first.peek, via, false);
+        python_note_code(&search->notes, first->peek, via, false);
         return (struct python_caller){(profile_ref)place,
-                                      (profile_ref)python_function(first.peek, via)};
+                                      (profile_ref)python_function(first->peek, via)};
     }
-    search->frames = first;
+    search->frames = *first;
     while (!place && !(place = noted_place(search)) && python_frames_step(&search->frames)) {
     }
     return (struct python_caller){(profile_ref)place, 0};
@@ -104,29 +103,38 @@ INLINE struct python_caller caller_of(const struct python_trail *trail)
     return (struct python_caller){trail->site, trail->via};
 }
 
-/* Leaves a trail, unless there are no `trails`. */
-static NOINLINE struct python_caller walk(const struct python_frames *frames,
-                                          struct python_trails *trails)
+/* Here and below, `trails` is NULL if the thread has none that it can use now. */
+static NOINLINE struct python_caller walk(struct python_trails *trails)
 {
-    struct search search = {.frames = *frames};
+    struct search search = {0};
+    if (!python_frames_begin(&search.frames))
+        return (struct python_caller){0};
+    const struct python_frames first = search.frames;
     if (trails)
-        search.notes = python_trails_open(trails, frames);
-    struct python_caller caller = find_caller(&search);
+        search.notes = python_trails_open(trails, &first);
+    struct python_caller caller = find_caller(&search, &first);
     if (trails)
-        python_trails_keep(trails, frames, search.notes, caller.site, caller.via);
+        python_trails_keep(trails, &first, search.notes, caller.site, caller.via);
     return caller;
 }
 
-/* `trails` is NULL if the thread has none that it can use now. */
-static NOINLINE struct python_caller look_up(struct python_trails *trails)
+/* False if no walk is needed. Its frame is gone before one begins, as the stack may be small. */
+static NOINLINE bool needs_walk(struct python_trails *trails, struct python_caller *caller)
 {
     struct python_frames frames;
     if (!python_frames_begin(&frames))
-        return (struct python_caller){0};
+        return false;
     python_watch_name(&frames);
-    if (trails && python_trails_find(trails, &frames))
-        return caller_of(trails->latest);
-    return walk(&frames, trails);
+    if (!trails || !python_trails_find(trails, &frames))
+        return true;
+    *caller = caller_of(trails->latest);
+    return false;
+}
+
+INLINE struct python_caller look_up(struct python_trails *trails)
+{
+    struct python_caller caller = {0};
+    return needs_walk(trails, &caller) ? walk(trails) : caller;
 }
 
 static NOINLINE struct python_caller look_up_without_trails(void)

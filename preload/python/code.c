@@ -169,8 +169,7 @@ python_place python_file(struct peek peek, uintptr_t string)
     return known_remember(peek.python, hash, ON_SIDE_STACK(name_file, peek.python, &file));
 }
 
-static NOINLINE python_place name_place(struct peek peek, uintptr_t code, uint64_t identity,
-                                        size_t offset)
+INLINE python_place name_place(struct peek peek, uintptr_t code, uint64_t identity, size_t offset)
 {
     const struct python_layout *layout = &peek.python->layout;
     python_place file = python_file(peek, peek_word(code + layout->code_file));
@@ -202,7 +201,7 @@ static NOINLINE python_place name_place(struct peek peek, uintptr_t code, uint64
     return site | (site && in_library ? PYTHON_IN_LIBRARY : PYTHON_IN_USERS);
 }
 
-static uint64_t mix_contents(struct peek peek, uint64_t hash, uintptr_t code)
+static NOINLINE uint64_t mix_contents(struct peek peek, uint64_t hash, uintptr_t code)
 {
     const struct python_layout *layout = &peek.python->layout;
     hash = mix_string(peek, hash, peek_word(code + layout->code_file));
