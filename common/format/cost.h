@@ -20,11 +20,12 @@ enum {
     COST_THROUGH = 5,    /* more, if library code made it */
     COST_PYTHON = 28,    /* more, if its site is a line of Python */
     COST_SLOW_END = 24,  /* more, if its duration is of a kind that its record has not had */
-    COST_SITE = 2400,    /* a new record: its names, its pages, and reading it for the table */
+    COST_SITE = 1400,    /* a new record: its names, its pages, and reading it for the table */
+    COST_CHAIN = 1000,   /* more, if library code made the call: learning the frames on the way */
     COST_FILE = 700,     /* the same for one that differs from another in its file alone */
     COST_SAMPLE = 16000, /* a CPU sample: the signal, the kernel's totals and the walk */
-    COST_THREAD = 6000,
-    COST_FORK = 32000,
+    COST_THREAD = 1500,
+    COST_FORK = 20000,
     COST_PROGRAM = 240000, /* at most: loading the library, joining the run and leaving it */
 };
 
@@ -48,6 +49,14 @@ static inline uint64_t cost_of_call(const struct profile_record *record, unsigne
 static inline bool cost_is_of_file(const struct profile_record *record, unsigned op_flags)
 {
     return op_flags & OP_ON_FILE && record->subject;
+}
+
+/* Of making a record. */
+static inline uint64_t cost_of_record(const struct profile_record *record, unsigned op_flags)
+{
+    return cost_is_of_file(record, op_flags)
+               ? COST_FILE
+               : COST_SITE + (record->key_site >> 63 ? COST_CHAIN : 0);
 }
 
 #endif

@@ -203,7 +203,7 @@ void budget_charge(uint32_t id, const struct profile_op *op, const struct profil
     if (calls == 1 && cost_is_of_file(record, op->flags))
         charge(&names, COST_FILE, 0);
     else if (calls == 1)
-        cost += COST_SITE;
+        cost += cost_of_record(record, op->flags);
     /* The mean of a call that never blocks says more about preemption than about the call. */
     charge(account, cost, op->flags & OP_NEVER_BLOCKS ? 0 : result->total_ticks / calls * batch);
 }

@@ -30,7 +30,7 @@ void overhead_add_calls(struct scan *scan, const struct profile_record *record,
     uint64_t timed = part->flags & RECORD_ESTIMATED ? 0 : least_of(counts->timed, counts->calls);
     uint64_t each = cost_of_call(record, op->op_class, op->flags, is_in_python(scan, record));
     scan->overhead.cost += counts->calls * (each - COST_CLOCK) + timed * COST_CLOCK +
-                           (cost_is_of_file(record, op->flags) ? COST_FILE : COST_SITE);
+                           cost_of_record(record, op->flags);
     /* An inner call has no readings of its own, so all of its probe lies between the operator's. */
     uint64_t inside_ticks = excess_of(header->probe_ticks, header->probe_outer_ticks);
     if (op->op_class == OP_FUNCTION && op->flags & OP_NEVER_BLOCKS)
@@ -47,7 +47,7 @@ void overhead_add_samples(struct scan *scan, bool are_in_cprof, uint64_t samples
     scan->overhead.cpu_ns += ns;
 }
 
-/* No sample sees a program's start. The library is nearly half of the quickest that there can be.
+/* No sample sees a program's start. The library is two fifths of the quickest possible one.
  */
 static uint64_t starts_ns(const struct scan *scan)
 {
@@ -60,7 +60,7 @@ static uint64_t starts_ns(const struct scan *scan)
                         ? 0
                         : COST_THREAD * (lane->entry->merged + 1UL);
             if (lane->entry->earlier_cpu_ns)
-                program_ns = least_of(program_ns, lane->entry->earlier_cpu_ns * 9 / 20);
+                program_ns = least_of(program_ns, lane->entry->earlier_cpu_ns * 2 / 5);
         }
     }
     return programs * program_ns + ns_of(scan, cost);
