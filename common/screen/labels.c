@@ -86,59 +86,106 @@ static const struct row *most_failed(const struct table *table)
     return most;
 }
 
-/* Groups the failed calls of a row: all of them, or those with `error` if that is not 0. */
-static struct table failures_by(unsigned by, const struct report *report, const struct row *whole,
-                                uint16_t error)
+/* The commonest error among a row's calls. */
+struct failure {
+    uint16_t error;
+    bool has_others;
+    const struct row *subject; /* a part whose file or lock had most of them, or NULL */
+    bool is_all;               /* that had them all */
+};
+
+/* Whether a part of `whole` has failures: any, or with `error` if that is not 0. */
+static bool has_failed(const struct row *part, const struct row *whole, uint16_t error)
 {
-    struct table table = {.by = by};
+    return is_part_of(part, whole) && part->counts.errors > part->counts.retries &&
+           (!error || part->key.error == error);
+}
+
+static bool have_one_subject(const struct row *a, const struct row *b)
+{
+    return a->key.file == b->key.file && a->key.lock == b->key.lock;
+}
+
+/* A majority vote, which needs no table of what may be many thousands of files. If any subject had
+ * most of the failures, it is this part's. */
+static const struct row *elect_subject(const struct report *report, const struct row *whole,
+                                       uint16_t error)
+{
+    const struct row *leader = NULL;
+    uint64_t lead = 0;
     LIST_EACH (const struct row, row, &report->evidence.rows.entries) {
-        if (is_part_of(row, whole) && row->counts.errors > row->counts.retries &&
-            (!error || row->key.error == error))
-            table_add(&table, report->pool, &row->key, &row->counts, false);
+        if (!has_failed(row, whole, error))
+            continue;
+        if (leader && have_one_subject(row, leader)) {
+            lead += row->counts.errors;
+        } else if (row->counts.errors <= lead) {
+            lead -= row->counts.errors;
+        } else {
+            lead = row->counts.errors - lead;
+            leader = row;
+        }
     }
-    return table;
+    return leader;
+}
+
+/* False if the row has none that is worth naming. */
+static bool find_failure(const struct report *report, const struct row *whole,
+                         struct failure *failure)
+{
+    if (whole->key.idle || whole->counts.errors <= whole->counts.retries)
+        return false;
+    struct table errors = {.by = BY_ERROR};
+    LIST_EACH (const struct row, row, &report->evidence.rows.entries) {
+        if (has_failed(row, whole, 0))
+            table_add(&errors, report->pool, &row->key, &row->counts, false);
+    }
+    const struct row *commonest = most_failed(&errors);
+    const struct row *leader =
+        commonest ? elect_subject(report, whole, commonest->key.error) : NULL;
+    if (!leader)
+        return false;
+    uint64_t its = 0, all = commonest->counts.errors;
+    LIST_EACH (const struct row, row, &report->evidence.rows.entries) {
+        if (has_failed(row, whole, commonest->key.error) && have_one_subject(row, leader))
+            its += row->counts.errors;
+    }
+    *failure = (struct failure){commonest->key.error, errors.rows.entries.count > 1,
+                                its > all / 2 ? leader : NULL, its == all};
+    return true;
 }
 
 /* `named` is the subject that the label already names, or NULL. An error stands beside it only if
  * it happened there alone. Otherwise it gets a subject of its own. */
-static void add_commonest_error(const struct label *label, const struct row *whole,
-                                const struct row *named)
+static void add_failure(const struct label *label, const struct failure *failure,
+                        const struct row *named)
 {
     struct text *text = label->text;
-    const struct report *report = label->report;
-    struct table errors = failures_by(BY_ERROR, report, whole, 0);
-    const struct row *error = most_failed(&errors);
-    if (!error)
-        return;
-    struct table subjects = failures_by(BY_FILE | BY_LOCK, report, whole, error->key.error);
-    const struct row *worst = most_failed(&subjects);
-    const char *others = errors.rows.entries.count > 1 ? ", ..." : "";
-    bool is_all = subjects.rows.entries.count == 1;
-    if (!named || !worst ||
-        (is_all && worst->key.file == named->key.file && worst->key.lock == named->key.lock)) {
-        text_format(text, " (%s%s)", ERROR_NAME(error->key.error), others);
+    const struct row *subject = failure->subject;
+    const char *others = failure->has_others ? ", ..." : "";
+    if (!named || (subject && failure->is_all && have_one_subject(subject, named))) {
+        text_format(text, " (%s%s)", ERROR_NAME(failure->error), others);
         return;
     }
-    text_format(text, "; %s", ERROR_NAME(error->key.error));
-    if (worst->counts.errors > error->counts.errors / 2 && (worst->key.file || worst->key.lock))
-        add_subject(label, worst, is_all);
+    text_format(text, "; %s", ERROR_NAME(failure->error));
+    if (subject && (subject->key.file || subject->key.lock))
+        add_subject(label, subject, failure->is_all);
     else
-        text_add(text, is_all ? " elsewhere" : " on several");
+        text_add(text, failure->is_all ? " elsewhere" : " on several");
     text_add(text, others);
 }
 
-/* The subject, if `part` is not NULL, and the error. */
-static void add_details(const struct label *label, const struct row *row, const struct row *part)
+/* The subject and the failure, each unless it is NULL. */
+static void add_details(const struct label *label, const struct row *row, const struct row *part,
+                        const struct failure *failure)
 {
-    bool failed = !row->key.idle && row->counts.errors > row->counts.retries;
     TEXT_LOCAL(error, 64);
-    if (failed)
-        add_commonest_error(&(struct label){&error, label->report, SIZE_MAX}, row, NULL);
+    if (failure)
+        add_failure(&(struct label){&error, label->report, SIZE_MAX}, failure, NULL);
     if (part)
         add_subject(&(struct label){label->text, label->report, excess_of(label->room, error.size)},
                     part, part->counts.calls == row->counts.calls);
-    if (failed)
-        add_commonest_error(label, row, part);
+    if (failure)
+        add_failure(label, failure, part);
 }
 
 /* Details that do not fit are left out whole, so that the function's name is the last to be cut. */
@@ -153,9 +200,11 @@ static void add_call(struct text *text, struct report *report, const struct row 
         text_format(text, " [%s]", function_class_name(function));
     struct label label = {text, report, room};
     size_t name_end = text->size;
-    add_details(&label, row, main_part(report, row));
+    struct failure found;
+    const struct failure *failure = find_failure(report, row, &found) ? &found : NULL;
+    add_details(&label, row, main_part(report, row), failure);
     if (take_back_excess(text, name_end, room))
-        add_details(&label, row, NULL);
+        add_details(&label, row, NULL, failure);
     take_back_excess(text, name_end, room);
 }
 
