@@ -15,7 +15,7 @@ enum {
     COST_PROBE = 8,
     COST_CLOCK = 6,      /* the part of a probe that an untimed call is spared */
     COST_INLINE = 8,     /* a timed call of the allocator or on a free lock, or an annotation */
-    COST_STUB = 16,      /* one outside the catalog */
+    COST_STUB = 12,      /* one that returns through a stub */
     COST_BLOCKING = 40,  /* one that may enter the kernel */
     COST_THROUGH = 5,    /* more, if library code made it */
     COST_PYTHON = 28,    /* more, if its site is a line of Python */
@@ -38,10 +38,9 @@ static inline uint64_t cost_ticks(const struct profile_header *header, uint64_t 
 static inline uint64_t cost_of_call(const struct profile_record *record, unsigned op_class,
                                     unsigned op_flags, bool is_in_python)
 {
-    uint64_t cost = op_class == OP_FUNCTION ? COST_STUB
-                    : op_flags & OP_NEVER_BLOCKS || op_class_is_annotation(op_class)
-                        ? COST_INLINE
-                        : COST_BLOCKING;
+    uint64_t cost = op_flags & OP_NEVER_BLOCKS || op_class_is_annotation(op_class) ? COST_INLINE
+                    : op_class == OP_FUNCTION                                      ? COST_STUB
+                                                                                   : COST_BLOCKING;
     /* No address has the top bit, which marks a key that a walk has made. */
     return cost + (is_in_python ? COST_PYTHON : record->key_site >> 63 ? COST_THROUGH : 0);
 }
