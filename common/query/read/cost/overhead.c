@@ -31,6 +31,8 @@ void overhead_add_calls(struct scan *scan, const struct profile_record *record,
     uint64_t each = cost_of_call(record, op->op_class, op->flags, is_in_python(scan, record));
     scan->overhead.cost += counts->calls * (each - COST_CLOCK) + timed * COST_CLOCK +
                            cost_of_record(record, op->flags);
+    if (part != record && part->outcome && cost_is_of_file(record, op->flags))
+        scan->overhead.cost += COST_FAILURE;
     /* An inner call has no readings of its own, so all of its probe lies between the operator's. */
     uint64_t inside_ticks = excess_of(header->probe_ticks, header->probe_outer_ticks);
     if (op->op_class == OP_FUNCTION && op->flags & OP_NEVER_BLOCKS)
