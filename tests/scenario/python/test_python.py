@@ -202,7 +202,7 @@ def sampled_points(run):
 
 
 def test_cpu_shares_are_those_that_the_program_measured(cprof, python):
-    run = cprof.preload([python, SCRIPTS / "shares.py", "1"])
+    run = cprof.preload([python, SCRIPTS / "shares.py", "1", "1"])
     measured = json.loads(run.stdout)
     assert sampled_points(run) == pytest.approx(points(measured), abs=5)
     report = run.report("--cpu")
@@ -227,7 +227,8 @@ def test_a_sampled_function_s_module_is_its_own_file(cprof, python, tmp_path):
 
 @slow
 def test_cpu_shares_are_those_that_py_spy_finds(cprof, tmp_path):
-    command = [sys.executable, SCRIPTS / "shares.py", "6"]
+    # py-spy also counts waits for a CPU. In short rounds, other work delays each function alike.
+    command = [sys.executable, SCRIPTS / "shares.py", "6", "40"]
     run = cprof.preload(command)
     cprof.native([installed("py-spy", "py-spy"), "record", "--rate", "100", "--format", "raw",
                   "--nolineno", "--output", "spied", "--", *command], check=False)

@@ -1,11 +1,13 @@
 """Computes in three functions and two threads, and prints the CPU time of each in nanoseconds. The
-argument is the seconds to take in all."""
+arguments are the seconds to take in all, and in how many rounds."""
+import collections
 import json
 import sys
 import threading
 import time
 
-spent = {}
+SECONDS, ROUNDS = float(sys.argv[1]), int(sys.argv[2])
+spent = collections.Counter()
 
 
 def arithmetic(until):
@@ -29,13 +31,14 @@ def encoding(until):
 
 def measure(function, share):
     start = time.thread_time()
-    function(start + share * float(sys.argv[1]))
-    spent[function.__name__] = int((time.thread_time() - start) * 1e9)
+    function(start + share * SECONDS / ROUNDS)
+    spent[function.__name__] += int((time.thread_time() - start) * 1e9)
 
 
-measure(arithmetic, 0.5)
-thread = threading.Thread(target=measure, args=[strings, 0.3], name="the thread of strings")
-thread.start()
-thread.join()
-measure(encoding, 0.2)
+for _ in range(ROUNDS):
+    measure(arithmetic, 0.5)
+    thread = threading.Thread(target=measure, args=[strings, 0.3], name="the thread of strings")
+    thread.start()
+    thread.join()
+    measure(encoding, 0.2)
 print(json.dumps(spent))
