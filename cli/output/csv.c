@@ -15,9 +15,9 @@ static bool looks_like_formula(const char *text)
     return *text;
 }
 
-static void print_text(struct text *out, const char *text)
+static void print_text(struct text *out, struct emit_memory *memory, const char *text)
 {
-    size_t size = emit_plain_size(text);
+    size_t size = emit_known_plain_size(memory, text);
     if (!text[size] && !looks_like_formula(text)) {
         emit_bytes(out, text, size);
         return;
@@ -31,18 +31,20 @@ static void print_text(struct text *out, const char *text)
     text_add(out, quote);
 }
 
-static void print_cell(struct text *out, enum unit unit, struct cell cell)
+static void print_cell(struct text *out, struct emit_memory *memory, enum unit unit,
+                       struct cell cell)
 {
     if (cell.text)
-        print_text(out, cell.text);
+        print_text(out, memory, cell.text);
     else if (unit == UNIT_FLAG)
         emit_flag(out, cell.number);
     else if (!cell.is_null)
-        emit_number(out, cell.number);
+        emit_number(out, memory, cell.number);
 }
 
 void csv_print(struct report *report, struct text *out)
 {
+    struct emit_memory memory = {0};
     struct column_list present = columns_present(report);
     for (size_t i = 0; i < present.count; i++)
         text_format(out, "%s%s", i ? "," : "", columns[present.ids[i]].name);
@@ -52,7 +54,7 @@ void csv_print(struct report *report, struct text *out)
             enum column_id id = present.ids[i];
             if (i)
                 EMIT_LITERAL(out, ",");
-            print_cell(out, columns[id].unit, column_cell(report, row, id));
+            print_cell(out, &memory, columns[id].unit, column_cell(report, row, id));
         }
         EMIT_LITERAL(out, "\n");
     }

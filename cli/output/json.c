@@ -324,6 +324,7 @@ struct row_writer {
     struct column_list present;
     struct json_label labels[COLUMN_IDS];
     bool has_stacks;
+    struct emit_memory memory;
     struct map arrays; /* struct written_array */
 };
 
@@ -362,7 +363,8 @@ static void write_row(struct row_writer *writer, const struct row *row)
         if (columns[id].unit == UNIT_STACK)
             write_array(writer, &row->key, id == COLUMN_PATH ? OF_PATH : OF_STACK);
         else
-            json_write_cell(out, columns[id].unit, column_cell(writer->report, row, id));
+            json_write_cell(out, &writer->memory, columns[id].unit,
+                            column_cell(writer->report, row, id));
     }
     if (writer->has_stacks) {
         EMIT_LITERAL(out, ",\"frames\":");

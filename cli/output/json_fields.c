@@ -28,13 +28,9 @@ void json_write(struct text *out, struct json_object *value)
     json_object_put(value);
 }
 
-void json_write_text(struct text *out, const char *bytes)
+/* The first `size` bytes are known to need no escapes. */
+static void write_string(struct text *out, const char *bytes, size_t size)
 {
-    if (!bytes) {
-        EMIT_LITERAL(out, "null");
-        return;
-    }
-    size_t size = emit_plain_size(bytes);
     while (bytes[size] == ',')
         size += 1 + emit_plain_size(bytes + size + 1);
     if (bytes[size]) {
@@ -46,14 +42,24 @@ void json_write_text(struct text *out, const char *bytes)
     EMIT_LITERAL(out, "\"");
 }
 
-void json_write_cell(struct text *out, enum unit unit, struct cell cell)
+void json_write_text(struct text *out, const char *bytes)
 {
-    if (cell.is_null || cell.text)
-        json_write_text(out, cell.text);
+    if (bytes)
+        write_string(out, bytes, emit_plain_size(bytes));
+    else
+        EMIT_LITERAL(out, "null");
+}
+
+void json_write_cell(struct text *out, struct emit_memory *memory, enum unit unit, struct cell cell)
+{
+    if (cell.is_null)
+        EMIT_LITERAL(out, "null");
+    else if (cell.text)
+        write_string(out, cell.text, emit_known_plain_size(memory, cell.text));
     else if (unit == UNIT_FLAG)
         emit_flag(out, cell.number);
     else
-        emit_number(out, cell.number);
+        emit_number(out, memory, cell.number);
 }
 
 struct json_label json_label_of(enum column_id id, bool is_first)

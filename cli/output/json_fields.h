@@ -17,7 +17,8 @@ void json_write(struct text *out, struct json_object *value);
 /* What json_write() would make of json_text(). */
 void json_write_text(struct text *out, const char *bytes);
 
-void json_write_cell(struct text *out, enum unit unit, struct cell cell);
+void json_write_cell(struct text *out, struct emit_memory *memory, enum unit unit,
+                     struct cell cell);
 
 /* A column's name as it stands before its value, with the comma unless it is an object's first. */
 struct json_label {

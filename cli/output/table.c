@@ -162,8 +162,11 @@ static struct figure share_of(const struct report *report, const struct row *row
 
 static void print_row(struct grid *grid, const struct layout *layout, const struct row *row)
 {
-    grid_cell(grid, GRID_RIGHT, share_of(layout->report, row).text);
+    if (!grid_skip_cell(grid))
+        grid_cell(grid, GRID_RIGHT, share_of(layout->report, row).text);
     for (size_t i = 0; i < layout->count; i++) {
+        if (grid_skip_cell(grid))
+            continue;
         enum column_id id = layout->ids[i];
         struct cell cell = column_cell(layout->report, row, id);
         if (id == COLUMN_NAME)

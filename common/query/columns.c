@@ -111,6 +111,13 @@ static struct cell id_cell(int64_t id)
     return (struct cell){.is_null = id < 0, .number = id < 0 ? 0 : (uint64_t)id};
 }
 
+static inline struct cell figure_cell(const struct row *row, enum column_id id, uint64_t number)
+{
+    if (column_is_unmeasured(&row->counts, id))
+        return text_cell(NULL);
+    return columns[id].unit == UNIT_ID ? id_cell((int64_t)number) : (struct cell){.number = number};
+}
+
 #define CELL_OF_TEXT(text) text_cell(text)
 #define CELL_OF_ID(id) id_cell((id) ?: -1)
 #define CELL_OF_NS(ns) ((struct cell){.is_null = !row->key.span_ns, .number = (ns)})
@@ -144,16 +151,15 @@ struct cell column_cell(struct report *report, const struct row *row, enum colum
     case COLUMN_##id:                                                                              \
         return CELL_OF_##type(row->key.field);
 #include "common/query/dimensions.def"
-#define FIGURE(...)
+#define FIGURE(id, kinds, name, title, unit, by, slot, traits, value)                              \
+    case COLUMN_##id:                                                                              \
+        return figure_cell(row, COLUMN_##id, (uint64_t)(value));
 #define FACT(id, kinds, name, value)                                                               \
     case COLUMN_##id:                                                                              \
         return text_cell(value);
 #include "common/query/columns.def"
     default:
-        if (column_is_unmeasured(&row->counts, id))
-            return (struct cell){.is_null = true};
-        return columns[id].unit == UNIT_ID ? id_cell((int64_t)column_figure(row, id))
-                                           : (struct cell){.number = column_figure(row, id)};
+        return text_cell(NULL);
     }
 }
 

@@ -125,8 +125,19 @@ void grid_cell(struct grid *grid, unsigned how, const char *value)
         grid->widths[column] = width;
 }
 
+bool grid_skip_cell(struct grid *grid)
+{
+    enum { ENOUGH_ROWS = 20000 };
+    bool is_filled = grid->column < GRID_COLUMNS && grid->filled[grid->column];
+    bool is_measured = grid->measured_rows > ENOUGH_ROWS && !grid->width && !screen_width;
+    bool skips = grid_is_printing(grid) ? !is_filled : is_filled && is_measured;
+    grid->column += skips;
+    return skips;
+}
+
 void grid_end_row(struct grid *grid)
 {
+    grid->measured_rows += !grid_is_printing(grid);
     if (grid_is_printing(grid))
         text_add(grid->out, "\n");
     grid->column = 0;

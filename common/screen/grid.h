@@ -20,7 +20,7 @@ struct grid {
     size_t readable_name; /* if not 0, how much room its names get before figures go */
     size_t least_name;    /* if not 0, the same before GRID_ASIDE columns go */
     unsigned pass, column;
-    size_t owed_spaces;
+    size_t owed_spaces, measured_rows;
     uint16_t widths[GRID_COLUMNS];
     uint8_t hows[GRID_COLUMNS];
     bool filled[GRID_COLUMNS];
@@ -58,6 +58,11 @@ static inline size_t grid_room(const struct grid *grid)
 
 /* `how` holds enum grid_cell flags. NULL is an empty cell. */
 void grid_cell(struct grid *grid, unsigned how, const char *value);
+
+/* For a caller whose values are dear to make: passes over the next cell, if its value would change
+ * nothing. Of very many rows that stay whole, only the first decide the columns' widths. */
+bool grid_skip_cell(struct grid *grid);
+
 void grid_end_row(struct grid *grid);
 
 /* Escapes the formatted text, and ends the line. */

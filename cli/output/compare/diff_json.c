@@ -33,8 +33,8 @@ static void write_name(struct text *out, const char *before, const char *name)
     json_write_text(out, name);
 }
 
-static void write_side(struct text *out, const struct kind *kind, const struct pair *pair,
-                       enum side side)
+static void write_side(struct text *out, struct emit_memory *memory, const struct kind *kind,
+                       const struct pair *pair, enum side side)
 {
     if (!pair_is_on(pair, side)) {
         EMIT_LITERAL(out, "null");
@@ -44,7 +44,7 @@ static void write_side(struct text *out, const struct kind *kind, const struct p
     for (const enum column_id *id = kind->compared; *id != COLUMN_IDS; id++) {
         write_name(out, id == kind->compared ? "{" : ",", columns[*id].name);
         EMIT_LITERAL(out, ":");
-        json_write_cell(out, columns[*id].unit,
+        json_write_cell(out, memory, columns[*id].unit,
                         (struct cell){column_is_unmeasured(counts, *id),
                                       .number = pair_figure(pair, side, *id)});
     }
@@ -53,7 +53,8 @@ static void write_side(struct text *out, const struct kind *kind, const struct p
     EMIT_LITERAL(out, "}");
 }
 
-static void write_row(struct text *out, const struct diff *diff, const struct change *change)
+static void write_row(struct text *out, struct emit_memory *memory, const struct diff *diff,
+                      const struct change *change)
 {
     const struct kind *kind = kind_of(diff->reports[AFTER]);
     EMIT_LITERAL(out, "{");
@@ -61,7 +62,7 @@ static void write_row(struct text *out, const struct diff *diff, const struct ch
     for (enum side side = 0; side < SIDES; side++) {
         write_name(out, "", side_name(side));
         EMIT_LITERAL(out, ":");
-        write_side(out, kind, change->pair, side);
+        write_side(out, memory, kind, change->pair, side);
         EMIT_LITERAL(out, ",");
     }
     EMIT_LITERAL(out, "\"changed\":[");
@@ -136,10 +137,11 @@ static struct json_object *gaps_json(const struct diff *diff)
 
 void diff_print_json(const struct diff *diff, struct text *out)
 {
+    struct emit_memory memory = {0};
     text_format(out, "{\"schema\":%d,\n\"rows\":[", SCHEMA);
     for (size_t i = 0; i < diff->changes.count; i++) {
         text_add(out, i ? ",\n" : "\n");
-        write_row(out, diff, diff->changes.items[i]);
+        write_row(out, &memory, diff, diff->changes.items[i]);
     }
     text_add(out, "],\n\"regressions\":[");
     for (size_t i = 0; i < diff->regressions.count; i++) {

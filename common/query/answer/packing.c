@@ -1,5 +1,6 @@
 /* A packed row is a bit for each word that differs from the sample's, then those differences, then
- * the bins. Each number is its length in bytes, and those bytes. */
+ * the bins. Each number is its length in bytes, and those bytes. One is read as the word that ends
+ * with it, which the bits in front keep inside the row. */
 #include "common/query/answer/packing.h"
 
 #include <endian.h>
@@ -21,9 +22,9 @@ static uint64_t take_number(const uint8_t **at)
 {
     uint64_t number;
     unsigned size = **at;
-    memcpy(&number, *at + 1, sizeof number);
     *at += 1 + size;
-    return le64toh(number) & UINT64_MAX >> (64 - 8 * size);
+    memcpy(&number, *at - sizeof number, sizeof number);
+    return le64toh(number) >> (64 - 8 * size);
 }
 
 static uint8_t *put_group(uint8_t *at, const row_word *words, const row_word *sample, size_t count)
@@ -32,7 +33,7 @@ static uint8_t *put_group(uint8_t *at, const row_word *words, const row_word *sa
 #pragma GCC unroll 64
     for (size_t i = 0; i < count; i++)
         differing |= (uint64_t)(words[i] != sample[i]) << i;
-    at = put_number(at, differing);
+    at = mempcpy(at, &differing, sizeof differing);
     for (; differing; differing &= differing - 1)
         at = put_number(at, words[__builtin_ctzll(differing)] ^ sample[__builtin_ctzll(differing)]);
     return at;
@@ -54,7 +55,9 @@ void packing_unpack(struct row *row, struct bin *bins, const uint8_t *bytes,
 {
     memcpy(row, sample, sizeof *row);
     for (size_t i = 0; i < WORDS; i += GROUP_WORDS) {
-        for (uint64_t differing = take_number(&bytes); differing; differing &= differing - 1)
+        uint64_t differing;
+        memcpy(&differing, bytes, sizeof differing);
+        for (bytes += sizeof differing; differing; differing &= differing - 1)
             ((row_word *)row)[i + (size_t)__builtin_ctzll(differing)] ^= take_number(&bytes);
     }
     row->bins = bins;

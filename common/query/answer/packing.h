@@ -5,11 +5,8 @@
 
 #include "common/query/table.h"
 
-/* Both functions touch up to PACKING_SLACK bytes past the end of a packed row. */
-enum {
-    PACKING_SLACK = sizeof(uint64_t),
-    PACKING_MOST_BYTES = 2 * (sizeof(struct row) + ROW_MOST_BINS * sizeof(struct bin))
-};
+/* The room that packing needs. */
+enum { PACKING_MOST_BYTES = 2 * (sizeof(struct row) + ROW_MOST_BINS * sizeof(struct bin)) };
 
 /* Returns the size. */
 size_t packing_pack(uint8_t *bytes, const struct row *row, const struct row *sample);

@@ -38,7 +38,8 @@ struct store {
     struct list *items;
     struct row_choice choice;
     struct key_shape shape;
-    struct row sample; /* an empty row on the workbench, with the first row's key */
+    struct row sample; /* the first that was packed */
+    bool has_sample;
     size_t whole_rows;
 
     /* The items before `finished` have been admitted, and the slots lead to all the others. */
@@ -56,11 +57,8 @@ struct store {
 
 static struct workbench *bench_of(struct store *store)
 {
-    if (!store->bench) {
+    if (!store->bench)
         store->bench = pool_take(store->report->pool, sizeof *store->bench);
-        store->sample.bins = store->bench->open_bins;
-        store->sample.bin_capacity = ROW_MOST_BINS;
-    }
     return store->bench;
 }
 
@@ -72,8 +70,11 @@ static struct packed_row *packed_row_of(void *item)
 static void *pack(struct store *store, const struct row *row, struct pool *pool)
 {
     uint8_t *bytes = bench_of(store)->bytes;
+    if (!store->has_sample)
+        memcpy(&store->sample, row, sizeof *row);
+    store->has_sample = true;
     size_t size = packing_pack(bytes, row, &store->sample);
-    struct packed_row *packed = pool_take(pool, sizeof *packed + size + PACKING_SLACK);
+    struct packed_row *packed = pool_take(pool, sizeof *packed + size);
     return memcpy(packed->bytes, bytes, size);
 }
 
@@ -145,13 +146,11 @@ static struct row *add_row(struct store *store, const struct row_key *key, uint3
         row = pool_take(store->face.pool, sizeof *row);
     } else {
         row = &bench_of(store)->open;
-        memcpy(row, &store->sample, sizeof *row);
+        *row = (struct row){.bins = store->bench->open_bins, .bin_capacity = ROW_MOST_BINS};
         store->open_position = store->items->count + 1;
         store->openings = 1;
     }
     key_shape_narrow(&store->shape, &row->key, key);
-    if (!store->slots)
-        memcpy(&store->sample.key, &row->key, sizeof row->key);
     add_item(store, row, hash);
     return row;
 }
