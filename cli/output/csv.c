@@ -15,13 +15,8 @@ static bool looks_like_formula(const char *text)
     return *text;
 }
 
-static void print_text(struct text *out, struct emit_memory *memory, const char *text)
+static void print_text(struct text *out, const char *text)
 {
-    size_t size = emit_known_plain_size(memory, text);
-    if (!text[size] && !looks_like_formula(text)) {
-        emit_bytes(out, text, size);
-        return;
-    }
     const char *quote = strpbrk(text, "\",") ? "\"" : "";
     text_format(out, "%s%s", quote, looks_like_formula(text) ? "'" : "");
     for (size_t plain; plain = strcspn(text, "\""), text_escaped(out, text, plain), text[plain];) {
@@ -31,15 +26,15 @@ static void print_text(struct text *out, struct emit_memory *memory, const char 
     text_add(out, quote);
 }
 
-static void print_cell(struct text *out, struct emit_memory *memory, enum unit unit,
+static void print_cell(struct text *out, struct emit_memory *memory, bool is_first, enum unit unit,
                        struct cell cell)
 {
-    if (cell.text)
-        print_text(out, memory, cell.text);
-    else if (unit == UNIT_FLAG)
-        emit_flag(out, cell.number);
-    else if (!cell.is_null)
-        emit_number(out, memory, cell.number);
+    static const struct emit_label labels[] = {[false] = {",", 1}, [true] = {"", 0}};
+    if (cell.text && looks_like_formula(cell.text))
+        text_add(out, labels[is_first].bytes);
+    else if (emit_cell(out, memory, &labels[is_first], unit, cell, false))
+        return;
+    print_text(out, cell.text);
 }
 
 void csv_print(struct report *report, struct text *out)
@@ -52,9 +47,7 @@ void csv_print(struct report *report, struct text *out)
     TABLE_EACH (row, &report->table) {
         for (size_t i = 0; i < present.count; i++) {
             enum column_id id = present.ids[i];
-            if (i)
-                EMIT_LITERAL(out, ",");
-            print_cell(out, &memory, columns[id].unit, column_cell(report, row, id));
+            print_cell(out, &memory, !i, columns[id].unit, column_cell(report, row, id));
         }
         EMIT_LITERAL(out, "\n");
     }

@@ -1,9 +1,9 @@
 /* The pieces of CSV and JSON rows, quick enough for a million of them. Each text must have a drain,
- * and room for more than a number. */
+ * and room for a few kilobytes. */
 #ifndef CPROF_CLI_OUTPUT_EMIT_H
 #define CPROF_CLI_OUTPUT_EMIT_H
 
-#include "common/base/text.h"
+#include "common/query/columns.h"
 
 static inline void emit_bytes(struct text *out, const char *bytes, size_t size)
 {
@@ -18,15 +18,7 @@ static inline void emit_bytes(struct text *out, const char *bytes, size_t size)
 
 #define EMIT_LITERAL(out, literal) emit_bytes(out, "" literal, sizeof(literal) - 1)
 
-static inline void emit_flag(struct text *out, bool flag)
-{
-    if (flag)
-        EMIT_LITERAL(out, "true");
-    else
-        EMIT_LITERAL(out, "false");
-}
-
-enum { EMIT_TEXT_BITS = 10 };
+enum { EMIT_TEXT_BITS = 10, EMIT_LONGEST_TEXT = 512 };
 
 /* Cells repeat themselves: a row with one call has the same time in eight columns, and many rows
  * share a name. Zero is empty. */
@@ -40,26 +32,39 @@ struct emit_memory {
     } texts[1 << EMIT_TEXT_BITS];
 };
 
-static inline void emit_number(struct text *out, struct emit_memory *memory, uint64_t number)
+/* What stands before a cell. Copying all of it is far quicker than copying `size` bytes. */
+struct emit_label {
+    char bytes[31];
+    uint8_t size;
+};
+
+/* Writes the label, and returns a place with room for `size` bytes. */
+static inline char *emit_begin(struct text *out, const struct emit_label *label, size_t size)
 {
-    if (out->capacity - out->size <= sizeof memory->digits) {
+    if (out->capacity - out->size <= sizeof *label + size) {
         out->drain(out);
         out->size = 0;
     }
-    char *at = out->bytes + out->size;
+    return (char *)memcpy(out->bytes + out->size, label, sizeof *label) + label->size;
+}
+
+static inline void emit_end(struct text *out, char *end)
+{
+    out->size = (size_t)(end - out->bytes);
+    *end = '\0';
+}
+
+static inline char *emit_digits(char *at, struct emit_memory *memory, uint64_t number)
+{
     if (number < 10) {
         *at = (char)('0' + number);
-        out->size++;
-    } else if (number == memory->number) {
-        memcpy(at, memory->digits, sizeof memory->digits);
-        out->size += memory->digit_count;
-    } else {
-        memory->number = number;
-        memory->digit_count = (size_t)(text_put_digits(at, number) - at);
-        memcpy(memory->digits, at, sizeof memory->digits);
-        out->size += memory->digit_count;
+        return at + 1;
     }
-    out->bytes[out->size] = '\0';
+    if (number != memory->number) {
+        memory->number = number;
+        memory->digit_count = (size_t)(text_put_digits(memory->digits, number) - memory->digits);
+    }
+    return (char *)memcpy(at, memory->digits, sizeof memory->digits) + memory->digit_count;
 }
 
 /* How many bytes at the start of a string are printable ASCII, and no quote, comma or backslash. */
@@ -81,6 +86,31 @@ static inline size_t emit_known_plain_size(struct emit_memory *memory, const cha
     if (known->text != string)
         *known = (struct emitted_text){string, emit_plain_size(string)};
     return known->plain_size;
+}
+
+/* Writes a label, and a cell that needs no escapes; `quotes` chooses JSON's forms over CSV's. For
+ * any other cell it writes only the label, and returns false. */
+static inline bool emit_cell(struct text *out, struct emit_memory *memory,
+                             const struct emit_label *label, enum unit unit, struct cell cell,
+                             bool quotes)
+{
+    char *at = emit_begin(out, label, EMIT_LONGEST_TEXT + sizeof "\"\"");
+    size_t size = cell.text ? emit_known_plain_size(memory, cell.text) : 0;
+    bool is_plain = !cell.text || (!cell.text[size] && size <= EMIT_LONGEST_TEXT);
+    if (cell.is_null) {
+        at = quotes ? mempcpy(at, "null", strlen("null")) : at;
+    } else if (!cell.text) {
+        at = unit != UNIT_FLAG ? emit_digits(at, memory, cell.number)
+             : cell.number     ? mempcpy(at, "true", strlen("true"))
+                               : mempcpy(at, "false", strlen("false"));
+    } else if (is_plain) {
+        *at = '"';
+        at = mempcpy(at + quotes, cell.text, size);
+        *at = '"';
+        at += quotes;
+    }
+    emit_end(out, at);
+    return is_plain;
 }
 
 #endif

@@ -322,7 +322,7 @@ struct row_writer {
     struct report *report;
     struct text *out;
     struct column_list present;
-    struct json_label labels[COLUMN_IDS];
+    struct emit_label labels[COLUMN_IDS];
     bool has_stacks;
     struct emit_memory memory;
     struct map arrays; /* struct written_array */
@@ -359,12 +359,13 @@ static void write_row(struct row_writer *writer, const struct row *row)
     struct text *out = writer->out;
     for (size_t i = 0; i < writer->present.count; i++) {
         enum column_id id = writer->present.ids[i];
-        json_write_label(out, &writer->labels[i]);
-        if (columns[id].unit == UNIT_STACK)
+        if (columns[id].unit == UNIT_STACK) {
+            text_add(out, writer->labels[i].bytes);
             write_array(writer, &row->key, id == COLUMN_PATH ? OF_PATH : OF_STACK);
-        else
-            json_write_cell(out, &writer->memory, columns[id].unit,
+        } else {
+            json_write_cell(out, &writer->memory, &writer->labels[i], columns[id].unit,
                             column_cell(writer->report, row, id));
+        }
     }
     if (writer->has_stacks) {
         EMIT_LITERAL(out, ",\"frames\":");

@@ -28,12 +28,12 @@ void json_write(struct text *out, struct json_object *value)
     json_object_put(value);
 }
 
-/* The first `size` bytes are known to need no escapes. */
-static void write_string(struct text *out, const char *bytes, size_t size)
+void json_write_text(struct text *out, const char *bytes)
 {
-    while (bytes[size] == ',')
+    size_t size = bytes ? emit_plain_size(bytes) : 0;
+    while (bytes && bytes[size] == ',')
         size += 1 + emit_plain_size(bytes + size + 1);
-    if (bytes[size]) {
+    if (!bytes || bytes[size]) {
         json_write(out, json_text(bytes));
         return;
     }
@@ -42,29 +42,9 @@ static void write_string(struct text *out, const char *bytes, size_t size)
     EMIT_LITERAL(out, "\"");
 }
 
-void json_write_text(struct text *out, const char *bytes)
+struct emit_label json_label_of(enum column_id id, bool is_first)
 {
-    if (bytes)
-        write_string(out, bytes, emit_plain_size(bytes));
-    else
-        EMIT_LITERAL(out, "null");
-}
-
-void json_write_cell(struct text *out, struct emit_memory *memory, enum unit unit, struct cell cell)
-{
-    if (cell.is_null)
-        EMIT_LITERAL(out, "null");
-    else if (cell.text)
-        write_string(out, cell.text, emit_known_plain_size(memory, cell.text));
-    else if (unit == UNIT_FLAG)
-        emit_flag(out, cell.number);
-    else
-        emit_number(out, memory, cell.number);
-}
-
-struct json_label json_label_of(enum column_id id, bool is_first)
-{
-    struct json_label label = {0};
+    struct emit_label label = {0};
     struct text text = {label.bytes, .capacity = sizeof label.bytes};
     text_format(&text, "%s\"%s\":", is_first ? "" : ",", columns[id].name);
     label.size = (uint8_t)text.size;

@@ -17,26 +17,14 @@ void json_write(struct text *out, struct json_object *value);
 /* What json_write() would make of json_text(). */
 void json_write_text(struct text *out, const char *bytes);
 
-void json_write_cell(struct text *out, struct emit_memory *memory, enum unit unit,
-                     struct cell cell);
-
 /* A column's name as it stands before its value, with the comma unless it is an object's first. */
-struct json_label {
-    char bytes[31];
-    uint8_t size;
-};
+struct emit_label json_label_of(enum column_id id, bool is_first);
 
-struct json_label json_label_of(enum column_id id, bool is_first);
-
-static inline void json_write_label(struct text *out, const struct json_label *label)
+static inline void json_write_cell(struct text *out, struct emit_memory *memory,
+                                   const struct emit_label *label, enum unit unit, struct cell cell)
 {
-    if (out->capacity - out->size <= sizeof *label) {
-        text_append(out, label->bytes, label->size);
-        return;
-    }
-    /* A copy of a known size is far quicker, and the label ends in zeros. */
-    memcpy(out->bytes + out->size, label, sizeof *label);
-    out->size += label->size;
+    if (!emit_cell(out, memory, label, unit, cell, true))
+        json_write_text(out, cell.text);
 }
 
 #endif

@@ -19,10 +19,11 @@ static struct branch *branch_of(struct map *branches, struct pool *pool, const s
 
 /* An ancestor has no row when --only left it out, but still holds its descendants together. */
 static void attach(struct map *branches, struct pool *pool, struct list *roots,
-                   const struct row *row, void *item)
+                   const struct row *row, void *item, size_t top)
 {
     struct branch *branch = branch_of(branches, pool, &row->key, row->key.path);
-    list_add(&branch->rows, pool, item);
+    if (!top || branch->rows.count < top)
+        list_add(&branch->rows, pool, item);
     while (!branch->attached) {
         branch->attached = true;
         struct branch *parent =
@@ -44,7 +45,7 @@ void tree_arrange(struct report *report, size_t top)
     struct list *rows = &report->table.rows.entries, roots = {0}, stack = {0};
     struct map branches = {0};
     for (size_t i = 0; i < rows->count; i++)
-        attach(&branches, report->pool, &roots, table_row(&report->table, i), rows->items[i]);
+        attach(&branches, report->pool, &roots, table_row(&report->table, i), rows->items[i], top);
     rows->count = 0;
     push_reversed(&stack, report->pool, &roots, 0);
     while (stack.count) {

@@ -5,8 +5,8 @@
 #include "common/query/report.h"
 
 /* Reorders the rows of a report with BY_PATH, depth first. Siblings keep their order, and only the
- * first `top` of them stay if that is not 0. Ranks, processes and threads, where the rows tell them
- * apart, each get a tree of their own. */
+ * first `top` of them stay if that is not 0, each with as many of its rows. Ranks, processes and
+ * threads, where the rows tell them apart, each get a tree of their own. */
 void tree_arrange(struct report *report, size_t top);
 
 #endif

@@ -4,6 +4,7 @@ common_sources += files(
   'image.c',
   'pool.c',
   'quantity.c',
+  'recycler.c',
   'sandbox.c',
   'text.c',
 )

@@ -109,6 +109,7 @@ struct call_filter {
 struct row_taker {
     void (*take)(struct row_taker *taker, struct report *report, const struct call *call,
                  const struct counts *counts, const struct bin *bins, size_t bin_count);
+    bool has_given_up; /* set by the taker: the report is of no use, and need not be read on */
 };
 
 struct report_request {

@@ -43,14 +43,12 @@ static void write_side(struct text *out, struct emit_memory *memory, const struc
     const struct counts *counts = &pair->rows[side].counts;
     for (const enum column_id *id = kind->compared; *id != COLUMN_IDS; id++) {
         write_name(out, id == kind->compared ? "{" : ",", columns[*id].name);
-        EMIT_LITERAL(out, ":");
-        json_write_cell(out, memory, columns[*id].unit,
+        json_write_cell(out, memory, &(struct emit_label){":", 1}, columns[*id].unit,
                         (struct cell){column_is_unmeasured(counts, *id),
                                       .number = pair_figure(pair, side, *id)});
     }
     EMIT_LITERAL(out, ",\"estimated\":");
-    emit_flag(out, counts->estimated);
-    EMIT_LITERAL(out, "}");
+    text_add(out, counts->estimated ? "true}" : "false}");
 }
 
 static void write_row(struct text *out, struct emit_memory *memory, const struct diff *diff,

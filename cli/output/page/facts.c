@@ -107,7 +107,8 @@ static void take(struct row_taker *taker, struct report *report, const struct ca
 {
     struct facts *facts = (struct facts *)taker;
     facts->report = report;
-    if (facts_overflowed(facts))
+    taker->has_given_up = facts_overflowed(facts);
+    if (taker->has_given_up)
         return;
     if (counts->sample_serial) {
         take_sampled(facts, call, counts);

@@ -129,6 +129,8 @@ static bool put_kinds(struct writer *writer)
     bool has_intervals = span_interval(0, outline->elapsed_ns, 0).until_ns < outline->elapsed_ns;
     for (enum row_kind kind = 0; kind < ROW_KINDS; kind++) {
         bool has_history = kinds[kind].has_history;
+        if (kind == ROWS_HEAP && !outline->holdings.processes)
+            continue;
         if (!has_history && request_uses_history(&outline->request))
             continue;
         if (!put_kind(writer, kind) || (has_history && has_intervals && !put_history(writer, kind)))

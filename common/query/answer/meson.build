@@ -2,6 +2,5 @@ command_query_sources += files(
   'choice.c',
   'order.c',
   'packing.c',
-  'recycler.c',
   'row_store.c',
 )

@@ -1,7 +1,7 @@
 #include "common/query/answer/row_store.h"
 
+#include "common/base/recycler.h"
 #include "common/query/answer/packing.h"
-#include "common/query/answer/recycler.h"
 
 /* A packed row that is opened once more than this becomes whole. */
 enum { MOST_OPENINGS = 3 };

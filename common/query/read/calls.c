@@ -206,12 +206,12 @@ static bool is_site_wanted(struct scan *scan, const struct profile_record *recor
     return !module || !module_path_is_system(module->path);
 }
 
-/* What a report that is only a first screen need not know of a record. */
+/* What a report without rows of calls need not know of a record. */
 static unsigned savings_on(struct scan *scan, const struct profile_record *record,
                            const struct profile_record *part, uint64_t calls)
 {
     unsigned want = scan->report->request.want;
-    if (want & WANT_ROWS || !(want & WANT_OVERVIEW))
+    if (want & WANT_ROWS ? scan->report->request.kind == ROWS_CALLS : !(want & WANT_OVERVIEW))
         return 0;
     bool is_light =
         !(part->flags & RECORD_VARIANT) && part->amount < GAPS_UNSEEN_IO_BYTES &&

@@ -90,6 +90,8 @@ void readers_add_process(struct scan *scan, struct process *process)
 {
     struct row_store *store = scan->report->table.store;
     LIST_EACH (struct lane, lane, &process->lanes) {
+        if (scan->report->request.taker && scan->report->request.taker->has_given_up)
+            return;
         for (size_t i = 0; i < READERS; i++) {
             if (readers[i].add_lane && applies(scan, &readers[i]))
                 readers[i].add_lane(scan, lane);

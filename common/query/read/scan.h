@@ -2,6 +2,7 @@
 #ifndef CPROF_COMMON_QUERY_READ_SCAN_H
 #define CPROF_COMMON_QUERY_READ_SCAN_H
 
+#include "common/base/recycler.h"
 #include "common/query/report.h"
 #include "common/store/reader.h"
 
@@ -22,6 +23,7 @@ struct scan {
     struct period span, intervals; /* what the request asks for, and that in whole intervals */
     struct map decoded;            /* what refs have turned out to be */
     struct decoded *recent[1 << SCAN_RECENT_BITS]; /* a shortcut into that */
+    struct recycler history_copy;                  /* for history/pieces.c */
     struct map heaps;                              /* for heap/owners.c */
     struct map code_frames;                        /* for cpu/code.c, */
     struct stack *code_stack;                      /* as is this room for one stack */

@@ -39,3 +39,15 @@ def test_exports_and_differences_count_every_row(cprof, profile):
         THREADS * SITES * FILES)
     rows = json.loads(cprof.cli("diff", profile, profile, "--format", "json", *QUESTION).stdout)
     assert [row["new"]["calls"] for row in rows["rows"]] == [THREADS] * (SITES * FILES)
+
+
+def test_top_limits_the_rows_that_a_tree_s_function_is_split_into(cprof, profile):
+    rows = cprof.report(profile, "--tree", "--top", "5", *QUESTION)["rows"]
+    assert len(rows) == THREADS * 5
+
+
+def test_a_table_keeps_a_column_that_only_late_rows_fill(cprof, profile):
+    lines = cprof.cli("report", profile, "--by", "site,thread,file", "--only", "access,calloc",
+                      "--sort", "file").stdout.splitlines()
+    assert "bytes" in lines[0].split(), "only calloc has any, and it has no file"
+    assert sum(" access " in line for line in lines) == THREADS * SITES * FILES

@@ -15,7 +15,7 @@ struct source {
 
 static struct source *source_of(struct pieces *pieces, uint64_t ref)
 {
-    return map_get(&pieces->sources, pieces->scan->scratch, &ref, sizeof ref,
+    return map_get(&pieces->sources, &pieces->scan->history_copy.pool, &ref, sizeof ref,
                    sizeof(struct source));
 }
 
@@ -32,7 +32,8 @@ static void copy_cells(struct pieces *pieces, profile_ref ref)
         struct source *source = source_of(pieces, cell.source);
         if (cell.level >= HISTORY_LEVELS || cell.second > INT32_MAX)
             scan->reader->faults++;
-        else if (source && (copy = list_add_new(&source->cells, scan->scratch, sizeof *copy)))
+        else if (source &&
+                 (copy = list_add_new(&source->cells, &scan->history_copy.pool, sizeof *copy)))
             *copy = cell;
     }
 }
@@ -63,6 +64,8 @@ static void copy_history(struct pieces *pieces, const struct profile_history *en
 {
     for (int i = 0; i < MOST_COPIES; i++) {
         uint32_t serial = settled_serial(pieces, entry);
+        pieces->scan->history_copy.lender = pieces->scan->scratch;
+        recycler_empty(&pieces->scan->history_copy);
         pieces->sources = (struct map){0};
         pieces->open_ns = least_of(entry->second, INT32_MAX) * HISTORY_SECOND_NS;
         pieces->is_undated = entry->is_stopped;

@@ -28,7 +28,8 @@ struct pieces {
     bool is_undated;  /* what lies beyond the marks has no date */
 };
 
-/* Read it before the sources themselves, which a live thread adds to. */
+/* Read it before the sources themselves, which a live thread adds to. It lasts until the next is
+ * read. */
 struct pieces pieces_read(struct scan *scan, const struct lane *lane, enum history_kind kind);
 
 /* `figures` are all that the source has, but for calls that are still open. */

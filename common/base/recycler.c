@@ -1,4 +1,4 @@
-#include "common/query/answer/recycler.h"
+#include "common/base/recycler.h"
 
 #include <string.h>
 

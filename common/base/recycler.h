@@ -1,6 +1,6 @@
 /* A pool that can be emptied and filled again, on memory that it borrows from another for good. */
-#ifndef CPROF_COMMON_QUERY_ANSWER_RECYCLER_H
-#define CPROF_COMMON_QUERY_ANSWER_RECYCLER_H
+#ifndef CPROF_COMMON_BASE_RECYCLER_H
+#define CPROF_COMMON_BASE_RECYCLER_H
 
 #include "common/base/pool.h"
 
