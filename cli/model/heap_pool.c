@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "cli/term/message.h"
 
@@ -26,12 +27,24 @@ static struct block *map_slab(size_t size)
     return slab;
 }
 
+/* One request for all of a block's pages costs less than a fault for each, or two where a hash
+ * table reads a page before it writes it. Kernels before 5.14 refuse, which does no harm. */
+static struct block *allocate(size_t size)
+{
+    enum { FEW_PAGES = 8 };
+    size_t page = (size_t)getpagesize();
+    char *bytes = calloc(1, size);
+    if (bytes && size >= FEW_PAGES * page)
+        madvise(bytes - (uintptr_t)bytes % page, size, MADV_POPULATE_WRITE);
+    return (struct block *)bytes;
+}
+
 static struct block *add_block(struct pool *pool, size_t size)
 {
     struct block *next = pool->context;
     size_t pool_bytes = next ? next->pool_bytes : 0;
     struct block *block = pool_bytes < LARGE_POOL_BYTES
-                              ? calloc(1, size)
+                              ? allocate(size)
                               : map_slab(size > SLAB_BYTES ? size : SLAB_BYTES);
     if (!block) {
         message("out of memory");

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { FIRST_BLOCK_BYTES = 2048, LARGEST_BLOCK_BYTES = 1 << 20 };
+enum { FIRST_BLOCK_BYTES = 2048, LARGEST_BLOCK_BYTES = 128 << 10 };
 
 static void *grow(struct pool *pool, size_t size)
 {

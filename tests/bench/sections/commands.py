@@ -76,21 +76,41 @@ def on_timeline(rig: Rig) -> None:
         rig.table.figure("its memory", 1024 * figures["peak_kb"], 200 << 20, BYTES)
 
 
+# Each is given the profile, and has its most megabytes. EACH makes a row of every record.
+EACH = "--by site,thread,file"
+QUESTIONS = {
+    "report": 48,
+    "report --by file --format json": 48,
+    "report --per folder --where file=*1": 48,
+    "report --by stack": 48,
+    "report --tree": 48,
+    "report --by time,site,file --top 10": 80,
+    f"report {EACH} --top 10": 80,
+    "report --per site,thread,file --sort p99 --top 10": 80,
+    f"report {EACH} --tree --top 10": 200,
+    f"report {EACH} --format csv": 200,
+    f"report {EACH} --format json": 200,
+    "top --batch --by site,file": 80,
+}
+# These write a million lines for people, or read the records several times.
+LONGER_JOBS = [f"report {EACH}", f"diff {EACH} PROFILE",
+               *(f"export --format {form} -o out"
+                 for form in ("pprof", "folded", "prometheus", "html"))]
+
+
 def on_many_records(rig: Rig) -> None:
     rig.tracer.native([rig.workload("many_records.c"), 100],
                       env=dict(rig.cprof(report="none").variables))
     assert rig.tracer.report(rig.profile).calls("access") == 1_000_000
-    for query in ("", "--by file --format json", "--per folder --where file=*1",
-                  "--by site,thread,file --top 10"):
-        command = [rig.tracer.path, "report", *query.split(), rig.profile]
-        rig.table.figure(f"report {query}".strip() + " on a million records",
-                         command_ns(rig, *command[1:]), at_most=1e9)
-        peak = 1024 * rig.whole(rig.native, command, key="peak_kb")
-        # The last makes a row of every record.
-        if "--top" in query:
-            rig.table.figure("its memory", peak, unit=BYTES)
-        else:
-            rig.table.figure("its memory", peak, 48 << 20, BYTES)
+    for job in [*QUESTIONS, *LONGER_JOBS]:
+        words = [rig.profile if word == "PROFILE" else word for word in job.split()]
+        command = [rig.tracer.path, *words, rig.profile]
+        runs = [rig.whole_figures(rig.native, command) for _ in range(2)]
+        is_held = job in QUESTIONS
+        rig.table.figure(f"{job} on a million records", min(run["ns"] for run in runs),
+                         1e9 if is_held else None)
+        rig.table.figure("its memory", 1024 * runs[0]["peak_kb"],
+                         QUESTIONS[job] << 20 if is_held else None, BYTES)
 
 
 def commands(rig: Rig) -> None:
