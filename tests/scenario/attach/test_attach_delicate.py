@@ -10,9 +10,9 @@ from harness.attachment import Attachment, wait_until_blocked
 pytestmark = pytest.mark.not_emulated("it has no ptrace")
 
 
-def start(cprof, build, kind):
+def start(cprof, build, kind, **options):
     program = build.program("attach/delicate.c", "-pthread", "-Wl,-z,now")
-    process = cprof.native([program, kind], wait=False)
+    process = cprof.native([program, kind], wait=False, **options)
     assert process.read_line() == "ready"
     wait_until_blocked(process.pid)
     return process
@@ -33,11 +33,20 @@ def test_a_coroutine_is_not_borrowed(cprof, build, kind):
     assert command.finish().status == 0 and process.finish().status == 0
 
 
-@pytest.mark.needs_root
-@pytest.mark.parametrize("kind, causes", [
-    ("no-restart", "forbids restart_syscall"), ("two-filters", "different seccomp filters")])
-def test_a_filter_that_could_kill_it(cprof, build, kind, causes):
+@pytest.mark.parametrize("kind", ["small-write", "close"])
+def test_a_call_that_a_stop_would_cut_short_is_left_alone(cprof, build, kind):
     process = start(cprof, build, kind)
+    cprof.cli("attach", process.pid, "--for=10ms", "-o", "/dev/null")
+    assert (process.finish("\n").stdout, process.status) == ("sound\n", 0)
+
+
+# The kernel lists a process's groups ahead of its filters.
+@pytest.mark.needs_root
+@pytest.mark.parametrize("kind, groups, causes", [
+    ("no-restart", 0, "forbids restart_syscall"), ("no-restart", 20000, "forbids restart_syscall"),
+    ("two-filters", 0, "different seccomp filters")])
+def test_a_filter_that_could_kill_it(cprof, build, kind, groups, causes):
+    process = start(cprof, build, kind, **({"extra_groups": range(groups)} if groups else {}))
     command = cprof.cli("attach", process.pid, "--for=10ms", "-o", "/dev/null", check=False)
     assert command.status == 1 and re.search(f"{causes}|outside any sandbox", command.stderr)
     assert (process.finish("\n").stdout, process.status) == ("sound\n", 0)

@@ -2,6 +2,7 @@
  * nothing was harmed, and reads on. */
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <netinet/in.h>
 #include <poll.h>
 #include <pthread.h>
 #include <stddef.h>
@@ -10,6 +11,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -61,6 +63,62 @@ static void *wait_under_other_filter(void *unused)
     return unused;
 }
 
+static char bytes[4096];
+static int sockets[2];
+static volatile int may_return;
+
+static void *drain_after_input(void *unused)
+{
+    await_input();
+    may_return = 1;
+    while (read(sockets[1], bytes, sizeof bytes) > 0) {
+    }
+    return unused;
+}
+
+/* Shrinks the buffer, and fills it with messages of this size. */
+static void fill_socket(size_t size)
+{
+    setsockopt(sockets[0], SOL_SOCKET, SO_SNDBUF, &(int){1}, sizeof(int));
+    while (send(sockets[0], bytes, size, MSG_DONTWAIT) > 0) {
+    }
+}
+
+/* The kernel splits the write in two, and there is room for the first half. */
+static void wait_in_small_write(void)
+{
+    enum { PART_BYTES = 2000 };
+    pthread_t thread;
+    socketpair(AF_UNIX, SOCK_STREAM, 0, sockets);
+    fill_socket(PART_BYTES);
+    if (read(sockets[1], bytes, PART_BYTES) != PART_BYTES ||
+        pthread_create(&thread, NULL, drain_after_input, NULL) ||
+        write(sockets[0], bytes, sizeof bytes) != sizeof bytes)
+        abort();
+    close(sockets[0]);
+    pthread_join(thread, NULL);
+}
+
+static void wait_in_lingering_close(void)
+{
+    struct sockaddr_in place = {AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    struct sockaddr *address = (struct sockaddr *)&place;
+    socklen_t size = sizeof place;
+    pthread_t thread;
+    int listener = socket(AF_INET, SOCK_STREAM, 0);
+    sockets[0] = socket(AF_INET, SOCK_STREAM, 0);
+    setsockopt(listener, SOL_SOCKET, SO_RCVBUF, &(int){1}, sizeof(int));
+    if (bind(listener, address, size) || listen(listener, 1) ||
+        getsockname(listener, address, &size) || connect(sockets[0], address, size))
+        abort();
+    sockets[1] = accept(listener, NULL, NULL);
+    fill_socket(sizeof bytes);
+    setsockopt(sockets[0], SOL_SOCKET, SO_LINGER, &(struct linger){1, 1000}, sizeof(struct linger));
+    if (pthread_create(&thread, NULL, drain_after_input, NULL) || close(sockets[0]) || !may_return)
+        abort();
+    pthread_join(thread, NULL);
+}
+
 int main(int argc, char **argv)
 {
     const char *kind = argv[argc - 1];
@@ -72,6 +130,10 @@ int main(int argc, char **argv)
     } else if (!strcmp(kind, "mapped-stack")) {
         wait_in_coroutine(
             mmap(NULL, sizeof local, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    } else if (!strcmp(kind, "small-write")) {
+        wait_in_small_write();
+    } else if (!strcmp(kind, "close")) {
+        wait_in_lingering_close();
     } else if (!strcmp(kind, "no-restart")) {
         forbid(SYS_restart_syscall);
         await_input();
