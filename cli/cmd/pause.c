@@ -118,25 +118,25 @@ static void set_paused(struct profile_header *header, size_t bytes, bool paused)
     }
 }
 
-static void switch_annexes(const void *mapping, size_t bytes, bool paused);
+static const char *switch_annexes(const void *mapping, size_t bytes, bool paused);
 
-/* Returns whether it could be mapped. */
-static bool switch_counts(int fd, bool paused, bool with_annexes)
+/* These three return the cause of a failure, or NULL. */
+static const char *switch_counts(int fd, bool paused, bool with_annexes)
 {
     size_t bytes = (size_t)lseek(fd, 0, SEEK_END);
     void *mapping = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (mapping == MAP_FAILED)
-        return false;
+        return strerror(errno);
     madvise(mapping, bytes, MADV_RANDOM);
     set_paused(mapping, bytes, paused);
-    if (with_annexes)
-        switch_annexes(mapping, bytes, paused);
+    const char *cause = with_annexes ? switch_annexes(mapping, bytes, paused) : NULL;
     munmap(mapping, bytes);
-    return true;
+    return cause;
 }
 
-static void switch_annexes(const void *mapping, size_t bytes, bool paused)
+static const char *switch_annexes(const void *mapping, size_t bytes, bool paused)
 {
+    const char *cause = NULL;
     struct pool pool = heap_pool();
     struct reader reader = {mapping, bytes, .pool = &pool};
     profile_ref entries[MOST_ANNEXES];
@@ -144,6 +144,9 @@ static void switch_annexes(const void *mapping, size_t bytes, bool paused)
     for (size_t i = 0; i < count; i++) {
         const struct profile_annex *entry = READER_AT(&reader, struct profile_annex, entries[i]);
         int fd = entry ? annex_open_memory(entry, O_RDWR) : -1;
+        if (fd < 0 && entry && entry->is_behind)
+            cause = "another user's processes were not reached: they run in another container, or "
+                    "their keeper was killed";
         if (fd < 0)
             continue;
         struct profile_header header;
@@ -152,9 +155,9 @@ static void switch_annexes(const void *mapping, size_t bytes, bool paused)
         close(fd);
     }
     heap_pool_free(&pool);
+    return cause;
 }
 
-/* Returns the cause of a failure, or NULL. */
 static const char *switch_file(int fd, const char *path, bool paused)
 {
     if (!model_is_live(path))
@@ -164,7 +167,7 @@ static const char *switch_file(int fd, const char *path, bool paused)
         return strerror(errno);
     if (header.is_behind)
         return "its program runs on another machine or in another container";
-    return switch_counts(fd, paused, true) ? NULL : strerror(errno);
+    return switch_counts(fd, paused, true);
 }
 
 static int switch_recording(const struct command_syntax *syntax, int argc, char **argv, bool paused)

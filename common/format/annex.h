@@ -11,7 +11,7 @@
 /* The memory's name is this, and then the profile's path. */
 #define ANNEX_NAME_PREFIX "cprof:"
 
-enum { MOST_ANNEXES = 256 };
+enum { MOST_ANNEXES = 256, ANNEX_PIECE_ALIGNMENT = 64, ANNEX_PIECE_MARK = 0x78656e41 };
 
 /* The section's data. */
 struct profile_annex {
@@ -23,9 +23,11 @@ struct profile_annex {
     profile_ref symbols;           /* a piece that begins with its profile_symbols, or 0 */
 };
 
+/* Those of a copy are aligned and marked, so that a search of a damaged profile can step over them.
+ */
 struct profile_annex_piece {
     profile_ref next;
-    uint32_t reserved;
+    uint32_t mark;
     uint64_t offset, size; /* in the annex */
     char bytes[];
 };

@@ -41,7 +41,7 @@ static int make_memory(const struct store *profile, uint64_t bytes)
     return -1;
 }
 
-/* Only what a writer needs: the run's identity, its clock and its state. */
+/* Only what a writer needs: the run's identity and its clock. */
 static void fill_header(struct store *store, const struct profile_header *run)
 {
     struct profile_header *header = store->header;
@@ -51,7 +51,6 @@ static void fill_header(struct store *store, const struct profile_header *run)
         .run_id = store->run_id,
         .capacity_bytes = store->mapped_bytes,
         .used_bytes = sizeof *header,
-        .paused = run->paused,
         .timing = run->timing,
         .rank = run->rank,
         .rank_count = run->rank_count,
@@ -100,6 +99,9 @@ static void announce(struct annex *annex, struct store *profile, profile_ref ref
     *(struct profile_annex *)store_at(profile, annex->entry) = (struct profile_annex){
         annex->uid, .holder_pid = getpid(), .holder_fd = annex->fd, .inode = status.st_ino};
     store_push(&profile->header->sections, &section->next, ref);
+    /* Pairs with set_paused() in pause.c: either that finds the annex, or we find its word. */
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    annex->store.header->paused = __atomic_load_n(&profile->header->paused, __ATOMIC_SEQ_CST);
 }
 
 struct annex *annex_of_user(struct annex_holder *holder, uid_t uid)
@@ -172,11 +174,11 @@ static bool extend(struct annex *annex, struct store *profile, uint64_t bytes)
     annex->pieces = pieces;
     profile->commit_pause = 0;
     profile_ref ref = store_claim(profile, sizeof(struct profile_annex_piece) + size,
-                                  PROFILE_REF_UNIT, STORE_DETAIL);
+                                  ANNEX_PIECE_ALIGNMENT, STORE_DETAIL);
     if (!ref)
         return false;
     *(struct profile_annex_piece *)store_at(profile, ref) =
-        (struct profile_annex_piece){last.ref, .offset = offset, .size = size};
+        (struct profile_annex_piece){last.ref, ANNEX_PIECE_MARK, offset, size};
     pieces[annex->piece_count++] = (struct saved_piece){ref, offset, size};
     /* Pairs with reader_follow() in view.c: a listed piece has its size. */
     __atomic_store_n(&((struct profile_annex *)store_at(profile, annex->entry))->pieces, ref,

@@ -1,5 +1,8 @@
 #include "common/query/read/salvage.h"
 
+#include "common/format/annex.h"
+#include "common/query/figures.h"
+
 enum { RECORD_ALIGNMENT = 64, RECORD_FLAGS = RECORD_VARIANT - 1 };
 
 /* What a record refers to was there before it. */
@@ -38,6 +41,15 @@ static uint64_t searched_bytes(const struct reader *reader)
                                                               : reader->size;
 }
 
+/* An annex's records mean nothing by the profile's refs, and its user can make them mean anything.
+ */
+static uint64_t annex_bytes_at(const void *place)
+{
+    _Static_assert(ANNEX_PIECE_ALIGNMENT % RECORD_ALIGNMENT == 0, "the search meets each piece");
+    const struct profile_annex_piece *piece = place;
+    return piece->mark == ANNEX_PIECE_MARK ? piece->size & -RECORD_ALIGNMENT : 0;
+}
+
 void salvage_records(struct scan *scan, struct list *records)
 {
     struct reader *reader = scan->reader;
@@ -48,7 +60,11 @@ void salvage_records(struct scan *scan, struct list *records)
     for (uint64_t at = first; at + sizeof *record <= end; at += RECORD_ALIGNMENT) {
         profile_ref ref = (profile_ref)(at / PROFILE_REF_UNIT);
         record = READER_AT(reader, struct profile_record, ref);
-        if (!reader_has_visited(reader, ref) && is_record(reader, record) &&
+        if (!record || reader_has_visited(reader, ref))
+            continue;
+        uint64_t annex_bytes = annex_bytes_at(record);
+        at += least_of(annex_bytes, end);
+        if (!annex_bytes && is_record(reader, record) &&
             READER_VISIT(reader, struct profile_record, ref))
             list_add(records, scan->scratch, record);
     }

@@ -1,4 +1,5 @@
 """What another user's processes are given to count in, and what that lets them do."""
+import json
 import os
 import shlex
 import shutil
@@ -81,6 +82,13 @@ def test_a_user_can_spoil_only_its_own(cprof, run):
     assert "damaged" in command.stderr and ",7," in command.stdout
 
 
+def test_what_a_user_wrote_is_never_taken_for_a_record_of_roots(cprof, run):
+    traced = run("echo work 3 | ./service /dev/null; head -c 128K p.cprof | "
+                 f"{NOBODY_DOES} {shlex.join(ASKER)} imitate")
+    command = cprof.cli("report", traced.profile, "--only=pwrite", "--format=json", check=False)
+    assert [row["calls"] for row in json.loads(command.stdout)["rows"]] == [3]
+
+
 def test_the_run_is_one_whatever_its_users(run, public_path):
     traced = run(f"echo work 3 | ./service /dev/null; echo work 4 | {NOBODY_DOES} ./service "
                  f"/dev/null; exec {NOBODY_DOES} ls /missing", check=False)
@@ -123,12 +131,15 @@ def test_counts_survive_a_kill(service, number):
     assert not report.gaps("unwritten-counts")
 
 
-def test_a_killed_keeper_leaves_its_last_copy_and_a_gap(service):
+def test_a_killed_keeper_leaves_its_last_copy_and_a_gap(cprof, service):
     keeper = child_named(service, "cprof-keeper")
     wait_until(lambda: b"pwrite\0" in service.profile.read_bytes(), "a copy")
     wait_until(lambda: ") S " in Path(f"/proc/{keeper}/stat").read_text(), "the copy's end")
     os.kill(keeper, signal.SIGKILL)
+    wait_until(lambda: has_ended(keeper), "the keeper's end")
     tell(service, "work 2")
+    command = cprof.cli("resume", service.profile, check=False)
+    assert command.status == 1 and "were not reached" in command.stderr
     report = service.finish().report()
     assert service.status == 0 and report.gaps("unwritten-counts") and report.calls("pwrite") <= 5
 

@@ -1,4 +1,4 @@
-"""asker.py ask|spoil|flood [TICKET]: speaks to a run's keeper as the library does."""
+"""asker.py ask|spoil|imitate|flood [TICKET]: speaks to a run's keeper as the library does."""
 import errno
 import mmap
 import os
@@ -37,6 +37,10 @@ if sys.argv[1] == "flood":
         outcome(keeper.send, b"12345678")
 elif not (handed := ask()):
     print("refused")
+elif sys.argv[1] == "imitate":
+    # The profile on its input, at each alignment, after a header that claims all of the annex.
+    profile = sys.stdin.buffer.read()
+    os.pwrite(handed[0], b"\xff" * 4096 + (profile + bytes(8)) * 8, 0)
 elif sys.argv[1] == "spoil":
     os.pwrite(handed[0], b"\xff" * 4096, 0)
 else:
