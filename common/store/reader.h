@@ -19,7 +19,8 @@ struct reader {
     /* Optional: told of long stretches that will not be read again soon. */
     void (*release)(const void *start, size_t size);
     struct reader *next_annex; /* open, and read along with it: see common/format/annex.h */
-    bool lacks_annex_counts;   /* one is in use out of reach, and only its copy is read */
+    uint64_t late_ns;        /* its writers' second 0 began this long after the start in `header` */
+    bool lacks_annex_counts; /* one is in use out of reach, and only its copy is read */
 
     const struct profile_header *header; /* a padded copy if the writer's was shorter */
     struct profile_sizes sizes;

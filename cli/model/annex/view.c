@@ -112,9 +112,9 @@ static void complete_header(struct reader *annex, const struct reader *profile)
     const struct profile_header *run = profile->header;
     struct profile_header *header = pool_take(annex->pool, sizeof *header);
     *header = *annex->header;
-    bool has_first = header->first_pid == run->creator_pid;
-    header->waited_status = has_first ? run->waited_status : 0;
-    header->end_monotonic_ns = has_first || !run->first_pid ? run->end_monotonic_ns : 0;
+    bool is_of_first = run->first_pid || header->first_pid == run->creator_pid;
+    header->waited_status = is_of_first ? run->waited_status : 0;
+    header->end_monotonic_ns = run->end_monotonic_ns;
     header->rank = run->rank;
     annex->header = header;
     annex->now_ns = excess_of(run->start_realtime_ns + profile->now_ns, header->start_realtime_ns);
@@ -147,6 +147,35 @@ struct reader *annex_read(struct reader *profile, profile_ref ref)
     return NULL;
 }
 
+/* Has a part reckon its moments from an earlier start. */
+static void antedate(struct reader *part, uint64_t start_ns)
+{
+    struct profile_header *header = pool_take(part->pool, sizeof *header);
+    *header = *part->header;
+    uint64_t late_ns = excess_of(header->start_monotonic_ns, start_ns);
+    unsigned __int128 ticks = ((unsigned __int128)late_ns << 32) / (header->ns_per_tick_q32 ?: 1);
+    if (!late_ns || ticks > header->start_ticks)
+        return;
+    header->start_ticks -= (uint64_t)ticks;
+    header->start_monotonic_ns -= late_ns;
+    header->start_realtime_ns -= late_ns;
+    part->header = header;
+    part->now_ns += late_ns;
+    part->late_ns = late_ns;
+}
+
+/* Until a process joins the profile itself, each part's first process starts a clock of its own. */
+static void share_start(struct reader *profile)
+{
+    uint64_t start_ns = UINT64_MAX;
+    if (profile->header->first_pid == profile->header->creator_pid || !profile->next_annex)
+        return;
+    for (const struct reader *part = profile; part; part = part->next_annex)
+        start_ns = least_of(start_ns, part->header->start_monotonic_ns ?: UINT64_MAX);
+    for (struct reader *part = profile; part; part = part->next_annex)
+        antedate(part, start_ns);
+}
+
 void annex_read_all(struct reader *profile)
 {
     profile_ref entries[MOST_ANNEXES];
@@ -158,6 +187,7 @@ void annex_read_all(struct reader *profile)
         annex->next_annex = profile->next_annex;
         profile->next_annex = annex;
     }
+    share_start(profile);
 }
 
 void annex_close(struct reader *annex)

@@ -6,6 +6,7 @@
 #include "common/query/read/decode.h"
 #include "common/query/read/gaps.h"
 #include "common/query/read/history/pieces.h"
+#include "common/query/read/lineage.h"
 #include "common/query/read/pauses.h"
 #include "common/query/read/processes.h"
 #include "common/query/read/ranks.h"
@@ -26,39 +27,13 @@ static void add_process(struct scan *scan, struct process *process, bool crowded
         threads_add_to_group(scan->report, thread);
 }
 
-/* The part of a profile that has the run's first process: itself, or one of its annexes. */
-static struct scan *first_part(struct scan *scan)
-{
-    struct scan *part = scan;
-    while (part && !part->first)
-        part = part->next_annex;
-    return part ?: scan;
-}
-
-/* The latest program of the first process, which may have changed user. Moves *part to it. */
-static const struct process *last_program(struct scan **part)
-{
-    const struct process *last = (*part)->first->lineage->last;
-    for (struct scan *annex = (*part)->next_annex; annex; annex = annex->next_annex) {
-        LIST_EACH (const struct process, process, &annex->processes) {
-            if (last->entry->state != PROCESS_REPLACED || process->entry->forked ||
-                process->entry->pid != last->entry->pid)
-                continue;
-            last = process->lineage->last;
-            *part = annex;
-            break;
-        }
-    }
-    return last;
-}
-
 static void describe_first_profile(struct scan *scan, const char *path)
 {
     struct report *report = scan->report;
     report->path = names_string(scan->names, path);
     report->host = decode_text(scan, scan->reader->header->host);
     report->rank = scan->reader->header->rank;
-    scan = first_part(scan);
+    scan = lineage_first_part(scan);
     const struct profile_header *header = scan->reader->header;
     report->start_ns = header->start_realtime_ns;
     report->life = LIFE_EXITED;
@@ -66,8 +41,11 @@ static void describe_first_profile(struct scan *scan, const char *path)
         return;
     report->pid = scan->first->entry->pid;
     /* After an exec, the last program names the process and says how it ended. */
-    const struct process *last = last_program(&scan);
-    report->program = decode_text(scan, last->entry->program);
+    const struct lineage *lineage = scan->first->lineage;
+    while (lineage->later)
+        lineage = lineage->later;
+    const struct process *last = lineage->last;
+    report->program = decode_text(lineage->part, last->entry->program);
     report->was_left = attach_has_left(last->entry);
     report->life = report->was_left ? LIFE_EXITED : last->life;
     report->end_is_guess = last->end_is_guess;
@@ -100,7 +78,7 @@ static void describe_run(struct scan *scan, const char *path)
                    1);
     }
     report->start_ns =
-        least_of(report->start_ns, first_part(scan)->reader->header->start_realtime_ns);
+        least_of(report->start_ns, lineage_first_part(scan)->reader->header->start_realtime_ns);
     if (header->rank_count > report->rank_count)
         report->rank_count = header->rank_count;
     if (header->timing <= TIMING_OFF && header->timing > report->timing)
@@ -134,7 +112,6 @@ static void add_part(struct scan *scan, const char *path, bool crowded)
     pieces_choose_span(scan);
     pauses_add_profile(scan);
     readers_find_sections(scan);
-    readers_announce_lanes(scan);
     for (size_t i = 0; i < scan->processes.count; i++) {
         struct process *process = scan->processes.items[i];
         const struct process *next =
@@ -154,7 +131,6 @@ static void find_annexes(struct scan *scan)
          annex = annex->next_annex) {
         *scan->next_annex = (struct scan){scan->report, annex, scan->names, .scratch = annex->pool};
         scan = scan->next_annex;
-        processes_find(scan);
     }
 }
 
@@ -174,12 +150,14 @@ static void share_end(struct scan *scan)
 void engine_add(struct report *report, struct reader *reader, const char *path)
 {
     struct scan scan = {report, reader, &report->names, .scratch = reader->pool};
-    processes_find(&scan);
     find_annexes(&scan);
+    processes_find(&scan);
     if (scan.next_annex)
         share_end(&scan);
     describe_run(&scan, path);
     bool crowded = threads_are_crowded(&scan);
+    for (struct scan *part = &scan; part; part = part->next_annex)
+        readers_announce_lanes(part);
     for (struct scan *part = &scan; part; part = part->next_annex)
         add_part(part, path, crowded);
     report->pool->exhausted |= reader->pool->exhausted;

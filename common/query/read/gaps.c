@@ -149,7 +149,8 @@ struct io {
     int32_t tid;
     uint64_t kernel_bytes, traced_bytes;
     const struct thread *thread;
-    bool left_out; /* the user chose not to see some of it */
+    struct lineage *of_main; /* if it is a main thread's */
+    bool left_out;           /* the user chose not to see some of it */
 };
 
 static void add_lane_io(struct scan *scan, struct map *ios, const struct lane *lane)
@@ -160,6 +161,11 @@ static void add_lane_io(struct scan *scan, struct map *ios, const struct lane *l
         map_get(ios, scan->scratch, &key, offsetof(struct io, kernel_bytes), sizeof key);
     if (!io)
         return;
+    struct lineage *lineage = lane->process->lineage;
+    if (entry->tid == lane->process->entry->pid && !io->of_main) {
+        io->of_main = lineage;
+        io->traced_bytes += lineage->earlier ? lineage->earlier->main_io_bytes : 0;
+    }
     io->traced_bytes += lane->traced_io_bytes;
     io->left_out |= lane->thread->paused_ns || lane->process->entry->skips_io;
     uint64_t bytes = entry->io_read_bytes + entry->io_written_bytes;
@@ -181,6 +187,8 @@ static void add_unseen_io(struct scan *scan)
     LIST_EACH (const struct io, io, &ios.entries) {
         uint64_t unseen =
             io->kernel_bytes > io->traced_bytes ? io->kernel_bytes - io->traced_bytes : 0;
+        if (io->of_main)
+            io->of_main->main_io_bytes = io->traced_bytes + unseen;
         if (!io->left_out && unseen >= GAPS_UNSEEN_IO_BYTES && unseen >= io->kernel_bytes / 4)
             report_gap(
                 scan->report, gaps_kind_name(GAP_UNTRACED_CALLS),

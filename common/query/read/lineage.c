@@ -61,7 +61,7 @@ static struct lineage *add_lineage(struct replay *replay, profile_ref ref)
     struct scan *scan = replay->scan;
     struct lineage *lineage = list_add_new(&scan->lineages, scan->scratch, sizeof *lineage);
     if (lineage)
-        *lineage = (struct lineage){.id = ref};
+        *lineage = (struct lineage){.id = ref, .part = scan};
     return lineage;
 }
 
@@ -198,5 +198,59 @@ void lineage_trace(struct scan *scan)
             replay_launch(&replay, step->launch, step->ref);
         else
             replay_fate(&replay, step->fate);
+    }
+}
+
+struct scan *lineage_first_part(struct scan *scan)
+{
+    struct scan *first = scan;
+    for (struct scan *part = scan; part; part = part->next_annex)
+        if (part->first && (!first->first || part->reader->late_ns < first->reader->late_ns))
+            first = part;
+    return first;
+}
+
+static bool starts_sooner(const void *a, const void *b, const void *context)
+{
+    (void)context;
+    return ((const struct process *)a)->start_ns < ((const struct process *)b)->start_ns;
+}
+
+/* `process` is the next to have the pid. Only its parent's part has heard how it ended. */
+static void join(struct lineage *earlier, const struct process *process)
+{
+    struct lineage *later = process->lineage;
+    if (earlier->part == later->part || earlier->later || later->earlier ||
+        earlier->last->entry->state != PROCESS_REPLACED || process->entry->forked)
+        return;
+    earlier->later = later;
+    later->earlier = earlier;
+    later->reaped = later->reaped ?: earlier->reaped;
+    later->killed = later->killed ?: earlier->killed;
+}
+
+void lineage_join_parts(struct scan *scan)
+{
+    struct list all = {0};
+    for (struct scan *part = scan; scan->next_annex && part; part = part->next_annex) {
+        LIST_EACH (struct process, process, &part->processes)
+            if (!process->entry->seat)
+                list_add(&all, scan->scratch, process);
+    }
+    list_sort(&all, scan->scratch, starts_sooner, NULL);
+    struct replay replay = {.scan = scan};
+    LIST_EACH (const struct process, process, &all) {
+        struct holder *holder = holder_of(&replay, process->entry->pid, ANY_NAMESPACE);
+        if (holder && holder->lineage)
+            join(holder->lineage, process);
+        if (holder)
+            holder->lineage = process->lineage;
+    }
+    const struct process *first = lineage_first_part(scan)->first;
+    for (struct lineage *at = first ? first->lineage : NULL; at; at = at->later) {
+        at->is_first = true;
+        /* Forged moments could close a ring. */
+        if (at->later && at->later->is_first)
+            at->later = NULL;
     }
 }

@@ -9,4 +9,10 @@
 /* Gives each of the processes, which are oldest first, its lineage. */
 void lineage_trace(struct scan *scan);
 
+/* Follows processes between a profile and its annexes, once all are traced, and marks the first. */
+void lineage_join_parts(struct scan *scan);
+
+/* The part that has the run's first process: the profile itself, or one of its annexes. */
+struct scan *lineage_first_part(struct scan *scan);
+
 #endif

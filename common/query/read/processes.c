@@ -123,19 +123,16 @@ static uint64_t last_sign_of_life(const struct scan *scan, const struct lane *la
     for (enum history_kind kind = 0; kind < HISTORY_KINDS; kind++) {
         const struct profile_history *history =
             READER_AT(scan->reader, struct profile_history, reader_follow(&entry->histories[kind]));
-        raise_to(&ns, history ? history->second % INT32_MAX * HISTORY_SECOND_NS : 0);
+        raise_to(&ns, history
+                          ? history->second % INT32_MAX * HISTORY_SECOND_NS + scan->reader->late_ns
+                          : 0);
     }
     return ns;
 }
 
-static bool is_first(const struct scan *scan, const struct process *process)
-{
-    return process->lineage == scan->first->lineage;
-}
-
 static bool is_ending(const struct scan *scan, const struct process *process)
 {
-    return scan->reader->ending_pid && is_first(scan, process) &&
+    return scan->reader->ending_pid && process->lineage->is_first &&
            process->entry->pid == scan->reader->ending_pid;
 }
 
@@ -150,12 +147,12 @@ static enum life life_of(const struct scan *scan, const struct process *process)
     /* Only its parent sees a process exit by a system call of its own. */
     if (reaped)
         return reaped->kind == FATE_REAPED && WIFEXITED(reaped->status) ? LIFE_EXITED : LIFE_KILLED;
-    if (is_first(scan, process) && header->waited_status)
+    if (process->lineage->is_first && header->waited_status)
         return LIFE_EXITED;
     if (!scan->reader->live)
         return LIFE_KILLED;
     enum presence presence = identity_presence(header, identity_of_process(process->entry));
-    bool was_seen_to_end = is_first(scan, process) && header->end_monotonic_ns;
+    bool was_seen_to_end = process->lineage->is_first && header->end_monotonic_ns;
     return presence == PRESENCE_ALIVE || (presence == PRESENCE_DOUBTFUL && !was_seen_to_end)
                ? LIFE_RUNNING
                : LIFE_KILLED;
@@ -192,7 +189,7 @@ static void date_end(const struct scan *scan, struct process *process)
         process->end_ns = process->successor->start_ns;
     else if (process->life == LIFE_RUNNING || is_ending(scan, process))
         process->end_ns = reader->now_ns;
-    else if (is_first(scan, process) && header->end_monotonic_ns > header->start_monotonic_ns)
+    else if (process->lineage->is_first && header->end_monotonic_ns > header->start_monotonic_ns)
         process->end_ns = header->end_monotonic_ns - header->start_monotonic_ns;
     else
         date_death(scan, process);
@@ -228,7 +225,7 @@ static void tell_resolver(struct scan *scan, const struct process *process)
         scan->names->on_process(scan->names, &owner);
 }
 
-void processes_find(struct scan *scan)
+static void find_in_part(struct scan *scan)
 {
     struct reader *reader = scan->reader;
     const struct profile_process *entry;
@@ -244,10 +241,23 @@ void processes_find(struct scan *scan)
         scan->processes.count = 0;
         scan->first = NULL;
     }
+}
+
+static void date_part(struct scan *scan)
+{
     LIST_EACH (struct process, process, &scan->processes) {
         process->life = life_of(scan, process);
         date_end(scan, process);
         tell_resolver(scan, process);
     }
     list_sort(&scan->processes, scan->scratch, has_lower_rank, NULL);
+}
+
+void processes_find(struct scan *scan)
+{
+    for (struct scan *part = scan; part; part = part->next_annex)
+        find_in_part(part);
+    lineage_join_parts(scan);
+    for (struct scan *part = scan; part; part = part->next_annex)
+        date_part(part);
 }

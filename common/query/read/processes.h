@@ -5,7 +5,7 @@
 
 #include "common/query/read/scan.h"
 
-/* Also settles how long each process lived. */
+/* For a profile and its annexes. Also settles how long each process lived. */
 void processes_find(struct scan *scan);
 
 #endif

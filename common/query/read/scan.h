@@ -42,6 +42,11 @@ struct lineage {
     const struct profile_fate *killed, *reaped; /* may be NULL */
     uint64_t seen_ticks;                        /* it existed by then */
     uint64_t recorded_ns, paused_ns;
+    bool is_first; /* the run's first process */
+    /* The same process in other parts of the profile, before and after a change of user. */
+    struct lineage *earlier, *later;
+    struct scan *part;
+    uint64_t main_io_bytes; /* its main thread's, whether traced or already in a gap */
     uint64_t main_cpu_ns; /* what its main thread had used by the end of the programs read so far */
 };
 

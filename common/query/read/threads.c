@@ -73,9 +73,10 @@ static uint64_t take_loading_ns(const struct scan *scan, const struct lane *lane
 {
     const struct process *process = lane->process;
     uint64_t earlier_ns = sane_ns(lane->entry->earlier_cpu_ns);
-    uint64_t counted_ns = process->lineage->main_cpu_ns;
+    const struct lineage *earlier = process->lineage->earlier;
+    uint64_t counted_ns = process->lineage->main_cpu_ns ?: earlier ? earlier->main_cpu_ns : 0;
     process->lineage->main_cpu_ns = earlier_ns + cpu_ns;
-    bool is_whole = process != scan->first && !process->entry->pause_start_ns;
+    bool is_whole = (process != scan->first || earlier) && !process->entry->pause_start_ns;
     return is_whole && earlier_ns > counted_ns ? earlier_ns - counted_ns : 0;
 }
 

@@ -108,6 +108,26 @@ def test_children_that_change_user_at_once_leave_no_gap(build, run, public_path)
     assert report.calls("fdatasync") == 3 * 90 and not report.gaps("untraced-process")
 
 
+def test_the_first_process_need_not_be_its_users_first(run):
+    traced = run(f"{NOBODY_DOES} true; exec {NOBODY_DOES} ./service /dev/null", wait=False)
+    assert traced.read_line() == "done"
+    os.kill(child_named(traced, "service"), signal.SIGKILL)
+    report = traced.finish().report()
+    assert facts(report, "program", "state", "at_least") == ["service", "killed", False]
+
+
+def test_what_came_before_a_change_of_user_counts_once(run):
+    script = ("import os, sys, time\n"
+              "os.read(os.open('/dev/zero', 0), 8 << 20)\n"
+              "while time.process_time() < 0.3: pass\n"
+              "os.execvp(sys.argv[1], sys.argv[1:])")
+    traced = run(f"{NOBODY_DOES} true; exec /usr/bin/python3 -ISc {shlex.quote(script)} "
+                 f"{NOBODY_DOES} sleep 0.1")
+    report = traced.report()
+    assert 0.29e9 < report["run"]["cpu_ns"] < 0.58e9
+    assert not [gap for gap in report.gaps("untraced-calls") if gap["subject"].startswith("IO of")]
+
+
 def test_it_can_be_read_and_paused_while_it_runs(cprof, service):
     report = service.report()
     assert report.calls("pwrite") == 5

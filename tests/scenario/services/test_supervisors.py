@@ -49,6 +49,14 @@ def test_a_static_supervisor_is_no_obstacle(build, run, service, public_path):
     assert run(supervisor, "exec", service).report().calls("fdatasync") == 7
 
 
+def test_users_that_start_apart_share_the_runs_time(build, run, service, public_path):
+    supervisor = shutil.copy(build.program("services/become.c", "-static"), public_path)
+    traced = run(supervisor, "twice", service)
+    report = traced.report()
+    assert report.calls("fdatasync") == 14 and report["run"]["elapsed_ns"] > 1.1e9
+    assert traced.report("--since=1s").calls("fdatasync") >= 7
+
+
 def test_the_shell_of_system_is_followed(build, run, service, public_path):
     supervisor = shutil.copy(build.program("services/become.c"), public_path)
     report = run(supervisor, "system", service).report()

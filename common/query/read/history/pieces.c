@@ -19,6 +19,14 @@ static struct source *source_of(struct pieces *pieces, uint64_t ref)
                    sizeof(struct source));
 }
 
+/* The run's second that is nearest to one of the writer's. */
+static uint32_t run_second(const struct scan *scan, uint32_t second)
+{
+    uint64_t late_s = (scan->reader->late_ns + HISTORY_SECOND_NS / 2) / HISTORY_SECOND_NS;
+    uint64_t left_s = excess_of(least_of(scan->elapsed_ns / HISTORY_SECOND_NS, INT32_MAX), second);
+    return second + (uint32_t)least_of(late_s, left_s);
+}
+
 static void copy_cells(struct pieces *pieces, profile_ref ref)
 {
     struct scan *scan = pieces->scan;
@@ -30,6 +38,7 @@ static void copy_cells(struct pieces *pieces, profile_ref ref)
     for (uint64_t i = 0; i < count; i++) {
         struct profile_history_cell cell = block->cells[i], *copy;
         struct source *source = source_of(pieces, cell.source);
+        cell.second = run_second(scan, cell.second);
         if (cell.level >= HISTORY_LEVELS || cell.second > INT32_MAX)
             scan->reader->faults++;
         else if (source &&
@@ -67,7 +76,8 @@ static void copy_history(struct pieces *pieces, const struct profile_history *en
         pieces->scan->history_copy.lender = pieces->scan->scratch;
         recycler_empty(&pieces->scan->history_copy);
         pieces->sources = (struct map){0};
-        pieces->open_ns = least_of(entry->second, INT32_MAX) * HISTORY_SECOND_NS;
+        pieces->open_ns =
+            least_of(run_second(pieces->scan, entry->second), INT32_MAX) * HISTORY_SECOND_NS;
         pieces->is_undated = entry->is_stopped;
         copy_cells(pieces, reader_follow(&entry->cells));
         copy_marks(pieces, reader_follow(&entry->marks));
