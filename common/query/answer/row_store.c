@@ -119,7 +119,7 @@ static void make_room_for_slot(struct store *store)
     size_t old_count = store->slot_count;
     if ((store->items->count - store->finished) * 4 < old_count * 3)
         return;
-    store->slot_count = old_count ? old_count * SLOT_GROWTH : FIRST_SLOTS;
+    store->slot_count = old_count * SLOT_GROWTH;
     store->slots = pool_take(store->report->pool, store->slot_count * sizeof *old);
     for (size_t i = 0; i < old_count; i++) {
         if (old[i].position)
@@ -168,8 +168,9 @@ static struct row *make_whole(struct store *store, const struct row *row)
 static struct row *reopen(struct store *store, size_t position, const struct row_key *key)
 {
     void **item = &store->items->items[position - 1];
-    struct row *row = &store->bench->open;
-    packing_unpack(row, store->bench->open_bins, *item, &store->sample);
+    struct workbench *bench = bench_of(store);
+    struct row *row = &bench->open;
+    packing_unpack(row, bench->open_bins, *item, &store->sample);
     if (!key_shape_equal(&store->shape, &row->key, key))
         return NULL;
     store->openings = packed_row_of(*item)->openings + 1;
@@ -189,7 +190,7 @@ static struct row *open_row(struct row_store *face, const struct row_key *key)
         __builtin_prefetch(&store->slots[hash & (store->slot_count - 1)]);
         close_row(face);
     }
-    for (size_t i = hash; store->slots; i++) {
+    for (size_t i = hash;; i++) {
         struct index_slot slot = store->slots[i & (store->slot_count - 1)];
         if (!slot.position)
             break;
@@ -301,6 +302,8 @@ void row_store_attach(struct report *report, const struct row_choice *choice, si
         .items = &report->table.rows.entries,
         .choice = *choice,
         .whole_rows = whole_rows,
+        .slots = pool_take(pool, FIRST_SLOTS * sizeof *store->slots),
+        .slot_count = FIRST_SLOTS,
         .spaces = {{.lender = pool}, {.lender = pool}},
         .scratch = {.lender = pool},
     };
