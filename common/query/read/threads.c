@@ -11,12 +11,14 @@ enum { CROWD = 6 };
 
 bool threads_are_crowded(const struct scan *scan)
 {
+    if (scan->report->request.many)
+        return true;
     size_t lanes = 0;
     for (const struct scan *part = scan; part; part = part->next_annex) {
         LIST_EACH (const struct process, process, &part->processes)
             lanes += process->lanes.count;
     }
-    return scan->report->request.many || lanes > CROWD;
+    return lanes > CROWD;
 }
 
 /* "worker-12" and "worker-7" are alike. */

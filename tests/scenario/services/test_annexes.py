@@ -1,4 +1,5 @@
 """What another user's processes are given to count in, and what that lets them do."""
+import gzip
 import json
 import os
 import shlex
@@ -28,8 +29,8 @@ def run(cprof, build, public_path):
     shutil.copy(build.program("attach/service.c", "-O1", "-pthread", "-Wl,-z,now"),
                 public_path / "service")
 
-    def start(script, **options):
-        return cprof.native([command, "run", "--max-size=4M", "--", "sh", "-c", script],
+    def start(script, *flags, **options):
+        return cprof.native([command, "run", "--max-size=4M", *flags, "--", "sh", "-c", script],
                             output=public_path / "p.cprof", cwd=public_path, **options)
     return start
 
@@ -106,6 +107,29 @@ def test_children_that_change_user_at_once_leave_no_gap(build, run, public_path)
     shutil.copy(build.program("services/demoted.c", "-static"), public_path / "demoted")
     report = run("CHILD=./demoted ./crowd spawn 30 3").report()
     assert report.calls("fdatasync") == 3 * 90 and not report.gaps("untraced-process")
+
+
+def test_every_command_reads_an_annex(cprof, run):
+    traced = run(f"echo work 9 | {NOBODY_DOES} ./service /dev/null", "--heap", "--timeline=64K")
+    for form in "pprof", "folded", "perfetto", "chrome", "prometheus":
+        path = cprof.tmpdir / form
+        cprof.cli("export", "--format", form, "-o", path, traced.profile)
+        data = path.read_bytes()
+        assert b"pwrite" in (gzip.decompress(data) if data[:2] == b"\x1f\x8b" else data), form
+    assert " 1 row " in cprof.cli("diff", "--only=pwrite", traced.profile, traced.profile).stdout
+    assert "work" in cprof.cli("report", "--heap", "--where=program=service", traced.profile).stdout
+    assert traced.report("--since=-1h").calls("pwrite") == 9
+
+
+def test_a_process_has_one_row_for_both_of_its_users(run):
+    """With this many rows, a report puts away those of the processes that it has finished with."""
+    script = ("import os, sys\n"
+              "for i in range(5000): os.access(f'/none/{i}', 0)\n"
+              "if not os.getuid(): os.execvp(sys.argv[1], sys.argv[1:] + sys.orig_argv)")
+    traced = run(f"exec /usr/bin/python3 -ISc {shlex.quote(script)} {NOBODY_DOES}",
+                 "--max-size=256M")
+    rows = traced.report("--only=access", by="process,file")["rows"]
+    assert [row["calls"] for row in rows if row["file"] == "/none/7"] == [2]
 
 
 def test_the_first_process_need_not_be_its_users_first(run):
