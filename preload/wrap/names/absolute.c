@@ -24,7 +24,7 @@ enum {
 
 /* Where a thread joins paths, and what it remembers of the last. */
 struct path_room {
-    uint32_t changes;      /* path_changes, when the next two were written */
+    uint32_t changes;      /* absolute_changes, when the next two were written */
     uint16_t size;         /* of the last path, or 0 */
     uint16_t working_size; /* of the last working folder, or 0 */
     char working[248];
@@ -33,8 +33,7 @@ struct path_room {
 
 static profile_ref kept_folder;
 
-/* Rises with each rename and change of folder that is seen. */
-static uint32_t path_changes;
+uint32_t absolute_changes;
 
 /* Appends the parts of `path` to the absolute path in `out`, where the root is empty. */
 static size_t append_parts(char *out, size_t size, const char *path, const char *end)
@@ -163,7 +162,7 @@ static struct path_room *take_room(struct lane *lane)
         return NULL;
     lane->path_room = NULL;
     SIGNAL_FENCE();
-    uint32_t changes = __atomic_load_n(&path_changes, __ATOMIC_RELAXED);
+    uint32_t changes = __atomic_load_n(&absolute_changes, __ATOMIC_RELAXED);
     if (room->changes != changes)
         room->size = room->working_size = 0;
     room->changes = changes;
@@ -196,13 +195,14 @@ file_name absolute_name(const struct absolute_request *request)
     return LIKELY(name != NO_ROOM) ? name : ON_SIDE_STACK(build_long, request);
 }
 
-file_name absolute_name_last(file_name folded)
+file_name absolute_name_last(file_name folded, uint32_t changes)
 {
     struct lane *lane = lane_own();
     struct path_room *room = take_room(lane);
     if (!room)
         return 0;
-    bool is_last = room->size && hash_bytes(0, room->bytes, room->size) == name_hash(folded);
+    bool is_last = room->size && room->changes == changes &&
+                   hash_bytes(0, room->bytes, room->size) == name_hash(folded);
     file_name name = is_last ? name_of_text(room->bytes, room->size, true) : 0;
     give_back(lane, room);
     return name;
@@ -210,7 +210,7 @@ file_name absolute_name_last(file_name folded)
 
 void absolute_forget_paths(void)
 {
-    __atomic_fetch_add(&path_changes, 1, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&absolute_changes, 1, __ATOMIC_RELAXED);
 }
 
 void absolute_keep_working_folder(void)

@@ -21,9 +21,13 @@ bool absolute_is_plain(const char *path, size_t length);
  * a busy thread is spared that, for a path that gets no name by the last answer either. */
 file_name absolute_name(const struct absolute_request *request);
 
+/* Rises with each rename and change of folder that is seen. */
+extern HIDDEN uint32_t absolute_changes;
+
 /* The path behind a folded name, now that it has earned one, if it was the last that the calling
- * thread made absolute; else 0. */
-file_name absolute_name_last(file_name folded);
+ * thread made absolute; else 0. `changes` is absolute_changes from when the name was given: after a
+ * rename, the same path may lead to another file. */
+file_name absolute_name_last(file_name folded, uint32_t changes);
 
 /* Call after a rename. */
 void absolute_forget_paths(void);

@@ -27,6 +27,7 @@ struct entry {
     file_name name;
     uint64_t identity;
     uint32_t renames; /* renames_count, when the name was last known to hold */
+    uint32_t changes; /* absolute_changes, when the name was given */
 };
 
 static struct entry first_entries[FIRST_ENTRIES], **chunks;
@@ -82,7 +83,8 @@ static struct entry load(int descriptor)
     if (!entry)
         return (struct entry){0};
     return (struct entry){current_name(descriptor, entry),
-                          .identity = __atomic_load_n(&entry->identity, __ATOMIC_RELAXED)};
+                          .identity = __atomic_load_n(&entry->identity, __ATOMIC_RELAXED),
+                          .changes = __atomic_load_n(&entry->changes, __ATOMIC_RELAXED)};
 }
 
 static void store(int descriptor, struct entry value)
@@ -91,6 +93,7 @@ static void store(int descriptor, struct entry value)
     if (!entry)
         return;
     __atomic_store_n(&entry->renames, renames_count, __ATOMIC_RELAXED);
+    __atomic_store_n(&entry->changes, value.changes, __ATOMIC_RELAXED);
     __atomic_store_n(&entry->identity, value.identity, __ATOMIC_RELAXED);
     __atomic_store_n(&entry->name, value.name, __ATOMIC_RELAXED);
     unsigned seen = __atomic_load_n(&end, __ATOMIC_RELAXED);
@@ -98,6 +101,11 @@ static void store(int descriptor, struct entry value)
            !__atomic_compare_exchange_n(&end, &seen, descriptor + 1, true, __ATOMIC_RELAXED,
                                         __ATOMIC_RELAXED)) {
     }
+}
+
+static void store_new(int descriptor, file_name name, uint64_t identity)
+{
+    store(descriptor, (struct entry){name, identity, .changes = SHARED(absolute_changes)});
 }
 
 static uint64_t identity_of(const struct stat *status)
@@ -128,7 +136,7 @@ file_name descriptors_peek(int descriptor)
 void descriptors_set(int descriptor, file_name name)
 {
     bool asks = name && recheck_budget_take();
-    store(descriptor, (struct entry){name, .identity = asks ? ask_identity(descriptor) : 0});
+    store_new(descriptor, name, asks ? ask_identity(descriptor) : 0);
 }
 
 void descriptors_forget(int descriptor)
@@ -189,7 +197,7 @@ static file_name ask_kernel(int descriptor, bool earned)
     struct stat status = {0};
     long failure = KERNEL(fstat, descriptor, &status);
     file_name name = failure == -EBADF ? 0 : descriptor_lookup(descriptor, &status, earned);
-    store(descriptor, (struct entry){name, .identity = failure ? 0 : identity_of(&status)});
+    store_new(descriptor, name, failure ? 0 : identity_of(&status));
     return name;
 }
 
@@ -265,10 +273,11 @@ static NOINLINE file_name weigh(int descriptor, file_name folded)
 {
     if (mapping_is_nearly_full() || !name_is_earned(name_hash(folded)))
         return folded;
-    file_name name = absolute_name_last(folded);
+    struct entry known = load(descriptor);
+    file_name name = absolute_name_last(folded, known.changes);
     if (!name)
         return descriptors_resolve(descriptor, true);
-    store(descriptor, (struct entry){name, .identity = load(descriptor).identity});
+    store_new(descriptor, name, known.identity);
     return name;
 }
 

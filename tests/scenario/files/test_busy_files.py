@@ -32,6 +32,14 @@ def test_a_descriptor_earns_the_name_of_its_own_file(cprof, app, tmp_path):
         assert ROUNDS - MOST_CALLS_TO_EARN_A_NAME < calls <= ROUNDS
 
 
+def test_a_renamed_file_does_not_earn_the_name_of_its_successor(cprof, app, tmp_path):
+    report = cprof.preload([app, "rotation"]).report(by="file")
+    for name in "log", "journal":
+        assert report.calls("write", file=f"{tmp_path}/{name}") == 0
+        calls = report.calls("write", file=f"{tmp_path}/{name}.1")
+        assert ROUNDS - MOST_CALLS_TO_EARN_A_NAME < calls <= ROUNDS
+
+
 def test_a_failure_does_not_vouch_for_a_path_that_was_never_read(cprof, app, tmp_path):
     report = cprof.preload([app, "failures"]).report(by="file,error")
     for name, errno in ("mkdir", "EEXIST"), ("open", "EEXIST"), ("readlink", "EINVAL"):

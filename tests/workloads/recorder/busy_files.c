@@ -59,6 +59,22 @@ static void late_names(void)
     put(moved, ROUNDS);
 }
 
+/* A new file takes the path of one that stays open. A process with many descriptors hears of a
+ * rename in another way than one with few. */
+static void rotation(void)
+{
+    look_for_many("absent", MORE_THAN_ARE_NAMED);
+    for (int i = 0; i < 64; i++)
+        MUST(creat("filler", 0600) >= 0);
+    int rotated = creat("log", 0600), copied = creat("journal", 0600);
+    struct stat status;
+    MUST(!fstat(rotated, &status) && !fstat(copied, &status));
+    MUST(!rename("log", "log.1") && creat("log", 0600) >= 0);
+    put(rotated, ROUNDS);
+    MUST(!rename("journal", "journal.1") && creat("journal", 0600) >= 0);
+    put(dup(copied), ROUNDS);
+}
+
 static void failures(void)
 {
     const char *bad = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -105,8 +121,12 @@ static void reads(void)
 
 int main(int argc, char **argv)
 {
-    static const struct named_case cases[] = {{"wander", wander},     {"late_names", late_names},
-                                              {"failures", failures}, {"closes", closes},
-                                              {"reads", reads},       {0}};
+    static const struct named_case cases[] = {{"wander", wander},
+                                              {"late_names", late_names},
+                                              {"failures", failures},
+                                              {"closes", closes},
+                                              {"reads", reads},
+                                              {"rotation", rotation},
+                                              {0}};
     return run_case(cases, argc, argv);
 }
