@@ -16,6 +16,7 @@ static const char runtime_entries[] =
     "__libc_start_main __gxx_personality_v0 __gcc_personality_v0 ";
 static const char operator_tails[] =
     " RKSt9nothrow_t St11align_val_t St11align_val_tRKSt9nothrow_t ";
+static const char sized_tails[] = "m mRKSt9nothrow_t mSt11align_val_t ";
 static const char ring_submits[] = "io_uring_submit io_uring_submit_and_get_events ";
 static const char ring_waits[] = "io_uring_submit_and_wait* "
                                  "io_uring_wait_cqe* __io_uring_get_cqe io_uring_enter* ";
@@ -51,11 +52,12 @@ enum function_rule function_default_rule(const char *symbol)
         return ring_rule(symbol);
     if (symbol[0] != '_' || symbol[1] != 'Z' || (symbol[2] != 'n' && symbol[2] != 'd'))
         return RULE_PLAIN;
-    /* Placement and other overloads allocate nothing of their own. */
+    /* Placement and other overloads allocate nothing of their own. None of the rest takes over
+     * three words, which is all that their wrapper passes on. */
     if (is_among(symbol, "_Znwm* _Znam* ") && is_among(symbol + 5, operator_tails))
         return RULE_NEW;
     if (is_among(symbol, "_ZdlPv* _ZdaPv* ") &&
-        is_among(symbol + 6 + (symbol[6] == 'm'), operator_tails))
+        is_among(symbol + 6, symbol[6] == 'm' ? sized_tails : operator_tails))
         return RULE_DELETE;
     return RULE_PLAIN;
 }

@@ -47,3 +47,21 @@ def test_so_does_one_inside_the_program(cprof, build, handled, flags):
     app = build.program("hook/new_fails.cc", "-static-libstdc++")
     run = cprof.run([app, *["handled"] * handled], "--inside", "operator new*", *flags)
     check_failures(run.report(by="parent"), handled)
+
+
+@pytest.fixture
+def odd_operators(build):
+    library = build.library("hook/liboperators.cc", "-std=c++17", "-w")
+    return build.program("hook/odd_operators.cc", "-std=c++17", libraries=[library])
+
+
+def test_an_overload_of_four_words_gets_them_all(cprof, odd_operators):
+    assert cprof.preload([odd_operators]).stdout == "whole\n"
+
+
+def test_operators_at_one_address_are_named_readably(cprof, odd_operators):
+    report = cprof.preload([odd_operators]).report()
+    counted, = (name for name in (DELETE, DELETE_ARRAY) if report.calls(name))
+    assert report.calls(counted) == 2
+    assert {gap["detail"] for gap in report["gaps"]} == {
+        f"counted as {counted}, which has the same address"}

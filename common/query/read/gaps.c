@@ -76,15 +76,18 @@ void gaps_add_mapped(struct scan *scan, const struct process *process, const str
     }
 }
 
-/* The library has a demangler only where a pattern needs one. */
-static const char *readable_subject(struct scan *scan, const struct profile_gap *gap)
+/* Demangles the symbol between `before`, which starts the text, and `after`. The library has a
+ * demangler only where a pattern needs one. */
+static const char *readable(struct scan *scan, const char *text, const char *before,
+                            const char *after)
 {
-    const char *subject = decode_text(scan, gap->subject);
-    const char *rest = subject && *subject == '_' ? strstr(subject, " in ") : NULL;
-    const char *symbol = rest ? names_text(scan->names, subject, (size_t)(rest - subject)) : NULL;
+    size_t start = strlen(before);
+    if (!text || strncmp(text, before, start) != 0 || text[start] != '_')
+        return text;
+    const char *first = text + start, *rest = strstr(first, after);
+    const char *symbol = rest ? names_text(scan->names, first, (size_t)(rest - first)) : NULL;
     const char *name = symbol ? names_demangled(scan->names, symbol, DEMANGLE_FULL) : NULL;
-    return name && gap->kind == GAP_UNTRACED_CALLS ? names_format(scan->names, "%s%s", name, rest)
-                                                   : subject;
+    return name ? names_format(scan->names, "%s%s%s", before, name, rest) : text;
 }
 
 static void add_recorded(struct scan *scan)
@@ -92,12 +95,16 @@ static void add_recorded(struct scan *scan)
     const struct profile_gap *gap;
     for (profile_ref ref = reader_follow(&scan->reader->header->gaps);
          (gap = READER_VISIT(scan->reader, struct profile_gap, ref)); ref = gap->next) {
+        const char *subject = decode_text(scan, gap->subject);
         const char *detail = decode_text(scan, gap->detail);
+        if (gap->kind == GAP_UNTRACED_CALLS) {
+            subject = readable(scan, subject, "", " in ");
+            detail = readable(scan, detail, "counted as ", ",");
+        }
         if (!detail && gap->kind == GAP_UNMATCHED_PATTERN)
             detail = "only functions that one module calls in another can be traced";
         if (!gap->closed)
-            report_gap(scan->report, gaps_kind_name(gap->kind), readable_subject(scan, gap), detail,
-                       gap->count);
+            report_gap(scan->report, gaps_kind_name(gap->kind), subject, detail, gap->count);
     }
 }
 
