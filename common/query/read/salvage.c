@@ -1,5 +1,7 @@
 #include "common/query/read/salvage.h"
 
+#include <string.h>
+
 #include "common/format/annex.h"
 #include "common/query/figures.h"
 
@@ -11,6 +13,14 @@ static const void *older(struct reader *reader, profile_ref ref, profile_ref tha
     return ref < than ? reader_at(reader, ref, size) : NULL;
 }
 
+/* Tables of small numbers look much like refs and sizes, but not like a string of that size. */
+static bool is_name(struct reader *reader, profile_ref ref, profile_ref than)
+{
+    const struct profile_text *name = older(reader, ref, than, sizeof *name);
+    return name && reader_at(reader, ref, sizeof *name + name->size + 1) &&
+           strnlen(name->bytes, name->size + 1UL) == name->size;
+}
+
 static bool is_node(struct reader *reader, profile_ref ref, profile_ref than)
 {
     const struct profile_node *node = older(reader, ref, than, sizeof *node);
@@ -19,9 +29,9 @@ static bool is_node(struct reader *reader, profile_ref ref, profile_ref than)
     const struct profile_op *op = older(reader, node->op, ref, sizeof *op);
     if (!op || op->op_class > OP_MARK || op->flags & ~OP_ALL_FLAGS || op->listed > 1)
         return false;
-    const struct profile_text *name = older(reader, op->name, node->op, sizeof *name);
-    return name && name->size && reader_at(reader, op->name, sizeof *name + name->size + 1) &&
-           name->bytes[0] && !name->bytes[name->size];
+    return is_name(reader, op->name, node->op) && op->library < node->op &&
+           (!op->kind || is_name(reader, op->kind, node->op)) &&
+           READER_AT(reader, struct profile_text, op->name)->size;
 }
 
 static bool is_record(struct reader *reader, const struct profile_record *record)
