@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,7 +16,7 @@
 #include "common/store/room.h"
 #include "common/store/staging.h"
 
-static bool maps_file(const char *maps_path, const char *name)
+static bool maps_file(const char *maps_path, const char *inode, const char *name)
 {
     FILE *maps = fopen(maps_path, "re");
     if (!maps)
@@ -23,22 +24,24 @@ static bool maps_file(const char *maps_path, const char *name)
     char *line = NULL;
     bool found = false;
     for (size_t room = 0; !found && getline(&line, &room, maps) > 0;)
-        found = strstr(line, " rw-s ") && strstr(line, name);
+        found = strstr(line, " rw-s ") && strstr(line, inode) && strstr(line, name);
     free(line);
     fclose(maps);
     return found;
 }
 
-/* The folders and the inode that the kernel shows may be those of an overlay's upper layer. */
-static bool is_mapped_anywhere(const char *path)
+/* The folders and the device that the kernel shows may be those of an overlay's upper layer. A file
+ * that was made there has one inode number in both. */
+static bool is_mapped_anywhere(const char *path, uint64_t inode_number)
 {
-    char name[NAME_MAX + 3];
+    char name[NAME_MAX + 3], inode[24];
+    snprintf(inode, sizeof inode, " %" PRIu64 " ", inode_number);
     snprintf(name, sizeof name, "%s\n", strrchr(path, '/'));
     glob_t processes = {0};
     bool mapped = false;
     glob("/proc/[0-9]*/maps", GLOB_NOSORT, NULL, &processes);
     for (size_t i = processes.gl_pathc; i-- && !mapped;)
-        mapped = maps_file(processes.gl_pathv[i], name);
+        mapped = maps_file(processes.gl_pathv[i], inode, name);
     globfree(&processes);
     return mapped;
 }
@@ -48,7 +51,8 @@ bool compact_has_unlisted_writer(const struct profile_header *header, const char
     if (header->placement != PLACED_IN_LAYER)
         return false;
     char real[PATH_MAX];
-    return !realpath(path, real) || is_mapped_anywhere(real);
+    struct stat status;
+    return !realpath(path, real) || stat(real, &status) || is_mapped_anywhere(real, status.st_ino);
 }
 
 static bool copy_start(int to, int from, const struct stat *status, uint64_t size)

@@ -30,7 +30,8 @@ class Disk:
     def __init__(self, cprof, mount):
         self.cprof = cprof
         self.mount = mount
-        self.path = mount.path / "p.cprof"
+        # On an overlay, a live profile with the same name and inode number keeps this one large.
+        self.path = mount.path / f"p{os.getpid()}.cprof"
         self.file = mount.outside(self.path)
 
     def native(self, *command, **options):
