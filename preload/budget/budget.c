@@ -18,7 +18,7 @@
 enum {
     /* A program may spend this much before it has earned it, so that a busy start costs it no
      * detail. A run may have many programs, so the later ones get less. */
-    FIRST_ADVANCE_NS = 1000000,
+    FIRST_ADVANCE_NS = 500000,
     ADVANCE_NS = 100000,
     STEP_NS = 30000, /* what may be spent while a saving shows whether it is enough */
     LEAST_EXCESS_NS = 5000,

@@ -128,7 +128,7 @@ static bool is_apart_from_work(const struct profile_op *op)
     return op->flags & OP_IDLE || op_class_is_annotation(op->op_class);
 }
 
-static uint64_t least_ticks(uint64_t a, uint64_t b)
+static uint64_t least_of(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;
 }
@@ -138,9 +138,9 @@ static uint64_t least_ticks(uint64_t a, uint64_t b)
 static uint64_t unremarkable_ticks(const struct lane *lane, const struct profile_op *op)
 {
     uint64_t brief = histogram_floor(HISTOGRAM_FIRST_BUCKETS);
-    if (run_settings.timing == TIMING_SAMPLED || run_settings.budget)
+    if (run_settings.timing == TIMING_SAMPLED)
         return brief;
-    uint64_t ticks = least_ticks(lane->slow_floor[is_apart_from_work(op)], UINT16_MAX);
+    uint64_t ticks = least_of(lane->slow_floor[is_apart_from_work(op)], UINT16_MAX);
     if (clock_to_ns(ticks) > WEIGHT_NS)
         ticks = ticks * WEIGHT_NS / clock_to_ns(ticks);
     return ticks > brief && !stacks_wanted(ticks) ? ticks : brief;
@@ -158,8 +158,8 @@ static void open_quick_range(const struct lane *lane, const struct profile_op *o
     if (block->first_bucket != first ||
         record->inline_buckets[RECORD_WAITING] - 1U - first >= HISTOGRAM_FIRST_BUCKETS)
         return;
-    uint64_t end = least_ticks(histogram_floor(first + HISTOGRAM_FIRST_BUCKETS), longest_ticks + 1);
-    end = least_ticks(end, unremarkable_ticks(lane, op));
+    uint64_t end = least_of(histogram_floor(first + HISTOGRAM_FIRST_BUCKETS), longest_ticks + 1);
+    end = least_of(end, unremarkable_ticks(lane, op));
     if (record->min_ticks >= end || (!(record->flags & RECORD_VARIANT) && stacks_wanted(end)))
         return;
     record->quick_low = (uint16_t)record->min_ticks;
@@ -232,13 +232,16 @@ void duration_add(struct lane *lane, struct profile_frame *frame, struct profile
         ticks = 0;
     history_advance(lane, HISTORY_CALLS, frame->start_ticks + ticks);
     struct profile_record *record = lane_at(lane, frame->record);
+    const struct profile_node *node = lane_at(lane, record->node);
+    const struct profile_op *op = lane_at(lane, node->op);
     /* A countdown keeps these from the clock, and they only come here to have it wound up. */
     if (record->flags & RECORD_INNER) {
         record->countdown = RECORD_LONGEST_COUNTDOWN;
+        if (UNLIKELY(run_settings.budget))
+            budget_charge(record_op(record), op, record, record,
+                          (uint32_t)least_of(record->calls, RECORD_LONGEST_COUNTDOWN));
         return;
     }
-    const struct profile_node *node = lane_at(lane, record->node);
-    const struct profile_op *op = lane_at(lane, node->op);
     /* Levels that share a record would share a countdown, and the innermost take every sample. */
     bool is_rationed = UNLIKELY(run_settings.budget) && budget_saving(record_op(record));
     bool sampled = (run_settings.timing == TIMING_SAMPLED || is_rationed) &&

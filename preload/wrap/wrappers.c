@@ -202,8 +202,9 @@ INLINE bool has_nothing_to_learn(const struct catalog_row *row)
 
 INLINE bool is_unhindered(const struct catalog_row *row, long lock)
 {
-    return row->flags & OP_ACQUIRES ? lock_state_before(row, lock) != LOCK_TAKEN
-                                    : row->effect == DOES_UNLOCK && has_nothing_to_learn(row);
+    if (row->flags & OP_ACQUIRES)
+        return lock_state_before(row, lock) != LOCK_TAKEN;
+    return row->effect == DOES_UNLOCK && !holds_include(lane_locals.own, (uint64_t)lock);
 }
 
 INLINE __typeof__(wrap_general) *general_path(enum catalog_id symbol)

@@ -84,6 +84,14 @@ INLINE uint32_t holds_count(const struct lane *lane)
     return lane ? lane->hold_count : 0;
 }
 
+INLINE bool holds_include(const struct lane *lane, uint64_t address)
+{
+    for (uint32_t i = holds_count(lane); i--;)
+        if (lane->holds[i].address == address)
+            return true;
+    return false;
+}
+
 /* Moves the latest hold of a lock to the end of the list. False if there is none. */
 bool holds_bring_last(struct lane *lane, uint64_t address);
 
