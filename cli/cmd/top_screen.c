@@ -140,6 +140,7 @@ static void type_filter(struct console *console, int key)
     }
     console->filter[size] = '\0';
     console->typing = key != ESCAPE && key != '\n' && key != KEY_ENTER;
+    top_arrange(&console->watch->view);
 }
 
 static void step_sort(struct top_view *view, bool backwards)
@@ -149,6 +150,7 @@ static void step_sort(struct top_view *view, bool backwards)
     for (; ids[count] != COLUMN_IDS; count++)
         at = ids[count] == view->sort ? count : at;
     view->sort = ids[(at + (backwards ? count - 1 : 1)) % count];
+    top_arrange(view);
 }
 
 static void step_grouping(struct console *console, bool backwards)
@@ -185,6 +187,7 @@ static void obey(struct console *console, int key)
         console->typing = true;
     } else if (key == ESCAPE) {
         *console->filter = '\0';
+        top_arrange(&console->watch->view);
     } else if (key == 't') {
         console->threads_only = !console->threads_only;
     } else if (key == 's' || key == 'S' || key == KEY_RIGHT || key == KEY_LEFT) {

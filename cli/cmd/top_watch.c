@@ -1,5 +1,6 @@
 #include "cli/cmd/top_watch.h"
 
+#include <stdlib.h>
 #include <time.h>
 
 #include "common/base/nanoseconds.h"
@@ -33,9 +34,10 @@ bool watch_read(struct watch *watch)
     model_free(reports[BEFORE]);
     reports[BEFORE] = reports[AFTER];
     view->report = reports[AFTER] = report;
-    view->pairs =
+    view->matches =
         interval_between((struct report *[]){view->whole_run ? NULL : reports[BEFORE], report});
     view->interval_ns = view->whole_run ? report->elapsed_ns : now_ns - watch->read_ns;
+    top_arrange(view);
 
     /* The first reading also loads debug information. */
     uint64_t rest_ns =
@@ -48,6 +50,7 @@ bool watch_read(struct watch *watch)
 
 void watch_end(struct watch *watch)
 {
+    free(watch->view.lines);
     model_free(watch->reports[BEFORE]);
     model_free(watch->reports[AFTER]);
 }

@@ -88,7 +88,21 @@ static unsigned rank_of(const struct report *report, enum column_id id, enum col
     return ranks[id];
 }
 
-static struct figure figure_of(const struct row *row, enum column_id id, uint64_t number)
+/* A row with one call has the same time in six columns. */
+struct last_time {
+    uint64_t ns;
+    struct figure figure;
+};
+
+static struct figure time_of(const struct row *row, uint64_t ns, struct last_time *last)
+{
+    if (!*last->figure.text || last->ns != ns)
+        *last = (struct last_time){ns, screen_time(&row->counts, ns)};
+    return last->figure;
+}
+
+static struct figure figure_of(const struct row *row, enum column_id id, uint64_t number,
+                               struct last_time *last)
 {
     struct figure figure = {""};
     if (column_is_typical_time(id) && !counts_have_typical_times(&row->counts))
@@ -100,7 +114,7 @@ static struct figure figure_of(const struct row *row, enum column_id id, uint64_
     else if (id == COLUMN_CPU && number)
         figure = figure_duration(number); /* the kernel's, and so never an estimate */
     else if (columns[id].unit == UNIT_NS && (number || !columns[id].by))
-        figure = screen_time(&row->counts, number);
+        figure = time_of(row, number, last);
     else if (id == COLUMN_CALLS)
         figure = screen_count(&row->counts, number);
     else if (number)
@@ -162,6 +176,7 @@ static struct figure share_of(const struct report *report, const struct row *row
 
 static void print_row(struct grid *grid, const struct layout *layout, const struct row *row)
 {
+    struct last_time last = {0};
     if (!grid_skip_cell(grid))
         grid_cell(grid, GRID_RIGHT, share_of(layout->report, row).text);
     for (size_t i = 0; i < layout->count; i++) {
@@ -187,9 +202,10 @@ static void print_row(struct grid *grid, const struct layout *layout, const stru
         else if (layout->report->request.kind == ROWS_HEAP && cell.number &&
                  columns[id].unit != UNIT_ID)
             grid_cell(grid, GRID_RIGHT,
-                      screen_estimate(figure_of(row, id, cell.number), row->counts.estimated).text);
+                      screen_estimate(figure_of(row, id, cell.number, &last), row->counts.estimated)
+                          .text);
         else
-            grid_cell(grid, GRID_RIGHT, figure_of(row, id, cell.number).text);
+            grid_cell(grid, GRID_RIGHT, figure_of(row, id, cell.number, &last).text);
     }
     grid_end_row(grid);
 }

@@ -118,9 +118,18 @@ static struct map_slot *probe(const struct map *map, uint32_t hash, const void *
     }
 }
 
-static bool widen(struct map *map, struct pool *pool)
+static bool has_room(size_t slot_count, size_t entry_count)
 {
-    struct map wider = {map->entries, NULL, map->slot_count ? map->slot_count * 2 : 8};
+    return entry_count * 4 < slot_count * 3;
+}
+
+bool map_reserve(struct map *map, struct pool *pool, size_t count)
+{
+    if (has_room(map->slot_count, count))
+        return true;
+    struct map wider = {map->entries, NULL, 8};
+    while (!has_room(wider.slot_count, count))
+        wider.slot_count *= 2;
     wider.slots = pool_take(pool, wider.slot_count * sizeof *wider.slots);
     if (!wider.slots)
         return false;
@@ -141,7 +150,8 @@ void *map_find(const struct map *map, const void *key, size_t key_size)
 void *map_get(struct map *map, struct pool *pool, const void *key, size_t key_size,
               size_t entry_size)
 {
-    if (map->entries.count * 4 >= map->slot_count * 3 && !widen(map, pool))
+    if (!has_room(map->slot_count, map->entries.count) &&
+        !map_reserve(map, pool, map->entries.count))
         return map_find(map, key, key_size);
     uint32_t hash = hash_of(key, key_size);
     struct map_slot *slot = probe(map, hash, key, key_size);

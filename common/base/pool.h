@@ -50,6 +50,9 @@ struct map {
 
 void *map_find(const struct map *map, const void *key, size_t key_size);
 
+/* Makes room for so many entries in all, which spares growing step by step. */
+bool map_reserve(struct map *map, struct pool *pool, size_t count);
+
 /* Finds the entry, or adds one that is zero after its key. */
 void *map_get(struct map *map, struct pool *pool, const void *key, size_t key_size,
               size_t entry_size);

@@ -67,6 +67,7 @@ static void settle_widths(struct grid *grid)
 bool grid_pass(struct grid *grid)
 {
     grid->owed_spaces = grid->indent;
+    grid->has_widths = false;
     if (grid->pass == 1)
         settle_widths(grid);
     return ++grid->pass <= 2;
@@ -78,33 +79,71 @@ struct shown {
     size_t size, width;
 };
 
-/* Nearly every value is printable ASCII, which needs no copy and has a cell for each byte. */
-static struct shown show(const char *value, struct text *escaped)
+/* Most cells of a long table take this path, and a library call for each part would double its
+ * time.
+ */
+static void put_after_spaces(struct text *out, size_t spaces, struct shown shown)
 {
-    size_t size = 0;
-    while (value[size] >= ' ' && value[size] <= '~')
-        size++;
-    if (!value[size] && size < escaped->capacity)
-        return (struct shown){value, size, size};
-    text_escaped(escaped, value, strlen(value));
-    return (struct shown){escaped->bytes, escaped->size, fit_width(escaped->bytes)};
+    enum { FEW_SPACES = 32 };
+    if (spaces > FEW_SPACES || out->capacity - out->size <= FEW_SPACES + shown.size) {
+        text_repeat(out, ' ', spaces);
+        text_append(out, shown.bytes, shown.size);
+        return;
+    }
+    char *at = memset(out->bytes + out->size, ' ', FEW_SPACES);
+    *(char *)mempcpy(at + spaces, shown.bytes, shown.size) = '\0';
+    out->size += spaces + shown.size;
 }
 
 static void print_cell(struct grid *grid, unsigned how, struct shown shown, size_t room)
 {
-    TEXT_LOCAL(fitted, LONGEST_LINE);
-    if (grid->width && how & GRID_LEFT) {
-        fit_any(&fitted, shown.bytes, room);
-        shown = (struct shown){fitted.bytes, fitted.size, fit_width(fitted.bytes)};
-    }
     size_t padding = room > shown.width ? room - shown.width : 0;
     grid->owed_spaces += how & GRID_LEFT ? 0 : padding;
     if (shown.size) {
-        text_repeat(grid->out, ' ', grid->owed_spaces);
-        text_append(grid->out, shown.bytes, shown.size);
+        put_after_spaces(grid->out, grid->owed_spaces, shown);
         grid->owed_spaces = 0;
     }
     grid->owed_spaces += GUTTER + (how & GRID_LEFT ? padding : 0);
+}
+
+static void print_fitted(struct grid *grid, unsigned how, const char *value, size_t room)
+{
+    TEXT_LOCAL(fitted, LONGEST_LINE);
+    fit_any(&fitted, value, room);
+    print_cell(grid, how, (struct shown){fitted.bytes, fitted.size, fit_width(fitted.bytes)}, room);
+}
+
+static void measure_cell(struct grid *grid, unsigned column, unsigned how, size_t width)
+{
+    grid->hows[column] |= width || how & GRID_TITLE ? how : 0;
+    grid->filled[column] |= width && !(how & GRID_TITLE);
+    if (width > grid->widths[column])
+        grid->widths[column] = width;
+}
+
+static inline void take_cell(struct grid *grid, unsigned column, unsigned how, struct shown shown)
+{
+    if (!grid_is_printing(grid))
+        measure_cell(grid, column, how, shown.width);
+    else if (grid->width && how & GRID_LEFT)
+        print_fitted(grid, how, shown.bytes, grid->widths[column]);
+    else
+        print_cell(grid, how, shown, grid->widths[column]);
+}
+
+/* Nearly every value is printable ASCII, which needs no copy and has a cell for each byte. */
+static bool is_plain(const char *value, size_t size)
+{
+    const uint64_t ones = UINT64_MAX / UINT8_MAX;
+    uint64_t outside = 0, word;
+    /* A byte below a space borrows, and one above a tilde has or gains its top bit. */
+    for (; size >= sizeof word; size -= sizeof word, value += sizeof word) {
+        memcpy(&word, value, sizeof word);
+        outside |= ((word - ' ' * ones) | (word + ones) | word) & 0x80 * ones;
+    }
+    for (; size; size--, value++)
+        outside |= (unsigned char)(*value - ' ') > '~' - ' ';
+    return !outside;
 }
 
 void grid_cell(struct grid *grid, unsigned how, const char *value)
@@ -112,34 +151,24 @@ void grid_cell(struct grid *grid, unsigned how, const char *value)
     unsigned column = grid->column++;
     if (column >= GRID_COLUMNS || (grid_is_printing(grid) && !grid->filled[column]))
         return;
-    TEXT_LOCAL(escaped, LONGEST_LINE);
-    struct shown shown = show(value ?: "", &escaped);
-    if (grid_is_printing(grid)) {
-        print_cell(grid, how, shown, grid->widths[column]);
+    size_t size = value && *value ? strlen(value) : 0;
+    if (size < LONGEST_LINE && is_plain(value, size)) {
+        take_cell(grid, column, how, (struct shown){value ?: "", size, size});
         return;
     }
-    size_t width = shown.width;
-    grid->hows[column] |= width || how & GRID_TITLE ? how : 0;
-    grid->filled[column] |= width && !(how & GRID_TITLE);
-    if (width > grid->widths[column])
-        grid->widths[column] = width;
-}
-
-bool grid_skip_cell(struct grid *grid)
-{
-    enum { ENOUGH_ROWS = 20000 };
-    bool is_filled = grid->column < GRID_COLUMNS && grid->filled[grid->column];
-    bool is_measured = grid->measured_rows > ENOUGH_ROWS && !grid->width && !screen_width;
-    bool skips = grid_is_printing(grid) ? !is_filled : is_filled && is_measured;
-    grid->column += skips;
-    return skips;
+    TEXT_LOCAL(escaped, LONGEST_LINE);
+    text_escaped(&escaped, value, size);
+    take_cell(grid, column, how,
+              (struct shown){escaped.bytes, escaped.size, fit_width(escaped.bytes)});
 }
 
 void grid_end_row(struct grid *grid)
 {
-    grid->measured_rows += !grid_is_printing(grid);
+    enum { ENOUGH_ROWS = 20000 };
     if (grid_is_printing(grid))
         text_add(grid->out, "\n");
+    else
+        grid->has_widths = ++grid->measured_rows > ENOUGH_ROWS && !grid->width && !screen_width;
     grid->column = 0;
     grid->owed_spaces = grid->indent;
 }

@@ -21,6 +21,7 @@ struct grid {
     size_t least_name;    /* if not 0, the same before GRID_ASIDE columns go */
     unsigned pass, column;
     size_t owed_spaces, measured_rows;
+    bool has_widths; /* while measuring: of very many rows that stay whole, the first decide them */
     uint16_t widths[GRID_COLUMNS];
     uint8_t hows[GRID_COLUMNS];
     bool filled[GRID_COLUMNS];
@@ -60,8 +61,14 @@ static inline size_t grid_room(const struct grid *grid)
 void grid_cell(struct grid *grid, unsigned how, const char *value);
 
 /* For a caller whose values are dear to make: passes over the next cell, if its value would change
- * nothing. Of very many rows that stay whole, only the first decide the columns' widths. */
-bool grid_skip_cell(struct grid *grid);
+ * nothing. */
+static inline bool grid_skip_cell(struct grid *grid)
+{
+    bool is_filled = grid->column < GRID_COLUMNS && grid->filled[grid->column];
+    bool skips = is_filled ? grid->has_widths : grid_is_printing(grid);
+    grid->column += skips;
+    return skips;
+}
 
 void grid_end_row(struct grid *grid);
 

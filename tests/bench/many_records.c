@@ -1,9 +1,10 @@
-/* many_records THREADS: each thread looks for FILES files from each of 100 call sites.
- * That makes 10,000 records a thread. */
+/* many_records THREADS [named]: each thread looks for FILES files from each of 100 call sites.
+ * That makes 10,000 records a thread. Named threads stay apart in a difference too. */
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 enum { FILES = 100 };
@@ -20,8 +21,10 @@ static volatile int results;
 
 HUNDRED(DEFINE)
 
-static void *look(void *unused)
+static void *look(void *name)
 {
+    if (name)
+        prctl(PR_SET_NAME, name);
     for (int file = 0; file < FILES; file++) {
         char path[64];
         snprintf(path, sizeof path, "file%d", file);
@@ -29,21 +32,24 @@ static void *look(void *unused)
     }
     /* Threads that come and go would share their records. */
     pthread_barrier_wait(&all_done);
-    return unused;
+    return NULL;
 }
 
 int main(int argc, char **argv)
 {
     int count = argc > 1 ? atoi(argv[1]) : 1;
     pthread_t threads[count];
+    char names[count][16];
     for (int file = 0; file < FILES; file++) {
         char path[64];
         snprintf(path, sizeof path, "file%d", file);
         close(creat(path, 0600));
     }
     pthread_barrier_init(&all_done, NULL, count);
-    for (int i = 0; i < count; i++)
-        pthread_create(&threads[i], NULL, look, NULL);
+    for (int i = 0; i < count; i++) {
+        snprintf(names[i], sizeof *names, "look%d", i);
+        pthread_create(&threads[i], NULL, look, argc > 2 ? names[i] : NULL);
+    }
     for (int i = 0; i < count; i++)
         pthread_join(threads[i], NULL);
     return 0;

@@ -87,10 +87,13 @@ static void check_an_interval_holds_the_later_calls(struct workload *work)
 {
     size_t earlier = below(CALLS);
     unsigned by = any_dimensions();
-    struct list pairs =
+    struct list matches =
         interval_between((struct report *[]){ask(work, by, earlier), ask(work, by, CALLS)});
     uint64_t calls = 0, in_bins = 0, self_ns = 0;
-    LIST_EACH (const struct pair, pair, &pairs) {
+    LIST_EACH (const struct match, match, &matches) {
+        const struct pair *pair = interval_pair(match);
+        if (!pair)
+            continue;
         calls += pair->rows[AFTER].counts.calls;
         self_ns += pair->rows[AFTER].counts.self_ns;
         in_bins += binned(&pair->rows[AFTER]);

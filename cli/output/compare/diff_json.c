@@ -56,11 +56,11 @@ static void write_row(struct text *out, struct emit_memory *memory, const struct
 {
     const struct kind *kind = kind_of(diff->reports[AFTER]);
     EMIT_LITERAL(out, "{");
-    write_keys(out, diff, change->pair);
+    write_keys(out, diff, match_pair(change->match));
     for (enum side side = 0; side < SIDES; side++) {
         write_name(out, "", side_name(side));
         EMIT_LITERAL(out, ":");
-        write_side(out, memory, kind, change->pair, side);
+        write_side(out, memory, kind, match_pair(change->match), side);
         EMIT_LITERAL(out, ",");
     }
     EMIT_LITERAL(out, "\"changed\":[");
@@ -81,11 +81,12 @@ static void write_regression(struct text *out, const struct diff *diff,
     enum column_id id = regression->gate->id;
     text_add(out, run ? "{\"name\":\"(run)\"," : "{");
     if (!run)
-        write_keys(out, diff, regression->pair);
+        write_keys(out, diff, match_pair(regression->match));
     write_name(out, "\"figure\":", run ? run->figure->key : columns[id].name);
     for (enum side side = 0; side < SIDES; side++)
         text_format(out, ",\"%s\":%lu", side_name(side),
-                    run ? run->typical[side] : pair_figure(regression->pair, side, id));
+                    run ? run->typical[side]
+                        : pair_figure(match_pair(regression->match), side, id));
     write_name(out, ",\"limit\":", regression->gate->limit);
     EMIT_LITERAL(out, "}");
 }

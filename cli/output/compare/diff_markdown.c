@@ -72,7 +72,7 @@ static void print_run_changes(const struct diff *diff, struct text *out)
 static void print_row(const struct change *change, const enum column_id *shown, struct text *out)
 {
     TEXT_LOCAL(name, 8192);
-    pair_add_label(&name, change->pair, ", ");
+    pair_add_label(&name, match_pair(change->match), ", ");
     text_add(out, "| ");
     add_code(out, name.bytes);
     for (const enum column_id *id = shown; *id != COLUMN_IDS; id++) {
@@ -83,7 +83,7 @@ static void print_row(const struct change *change, const enum column_id *shown, 
         for (const char *at = values.bytes; *at; at++)
             text_format(out, "%s%c", *at == '~' ? "\\" : "", *at);
         if (change->figures >> *id & 1)
-            text_format(out, " (%s)", diff_growth(change->pair, *id).text);
+            text_format(out, " (%s)", diff_growth(match_pair(change->match), *id).text);
     }
     text_add(out, " |\n");
 }

@@ -12,7 +12,7 @@ static void print_figure(struct grid *grid, const struct change *change, enum co
     diff_add_values(&values, change, id);
     grid_cell(grid, GRID_RIGHT, values.bytes);
     grid_cell(grid, GRID_RIGHT,
-              change->figures >> id & 1 ? diff_growth(change->pair, id).text : NULL);
+              change->figures >> id & 1 ? diff_growth(match_pair(change->match), id).text : NULL);
 }
 
 /* Which columns give way on a narrow screen. */
@@ -65,7 +65,7 @@ static void print_rows(const struct diff *diff, size_t count, struct text *out)
             const struct change *change = diff->changes.items[row];
             for (const enum column_id *id = diff_shown_figures(diff); *id != COLUMN_IDS; id++)
                 print_figure(&grid, change, *id);
-            print_keys(&grid, diff->reports[AFTER], change->pair);
+            print_keys(&grid, diff->reports[AFTER], match_pair(change->match));
             grid_end_row(&grid);
         }
     }

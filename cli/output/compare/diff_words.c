@@ -47,9 +47,9 @@ static void add_both(struct text *text, const struct pair *pair, enum column_id 
 void diff_add_values(struct text *text, const struct change *change, enum column_id id)
 {
     if (change->figures >> id & 1)
-        add_both(text, change->pair, id);
+        add_both(text, match_pair(change->match), id);
     else if (id == COLUMN_CALLS || id == COLUMN_TOTAL)
-        text_add(text, pair_figure_text(change->pair, AFTER, id).text);
+        text_add(text, pair_figure_text(match_pair(change->match), AFTER, id).text);
 }
 
 void diff_add_verdict(struct text *text, const struct diff *diff, bool is_gated)
@@ -133,10 +133,10 @@ void diff_add_regression(struct text *text, const struct regression *regression)
                     run_value(run, run->typical[AFTER]).text);
         growth = growth_of(run->typical[BEFORE], run->typical[AFTER]);
     } else {
-        pair_add_label(text, regression->pair, ", ");
+        pair_add_label(text, match_pair(regression->match), ", ");
         text_format(text, ": %s ", gate_name(gate).text);
-        add_both(text, regression->pair, gate->id);
-        growth = diff_growth(regression->pair, gate->id);
+        add_both(text, match_pair(regression->match), gate->id);
+        growth = diff_growth(match_pair(regression->match), gate->id);
     }
     text_format(text, " (%s; the limit is %s)", growth.text, gate->limit);
 }

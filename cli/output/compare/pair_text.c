@@ -42,8 +42,10 @@ void pair_add_keys(struct text *text, const struct pair *pair, const char *betwe
         if (!pair->keys[id] || id == COLUMN_SPAN)
             continue;
         text_add(text, between);
-        if (columns[id].unit == UNIT_ID)
-            text_format(text, "%s ", columns[id].name);
+        if (columns[id].unit == UNIT_ID) {
+            text_add(text, columns[id].name);
+            text_add(text, " ");
+        }
         pair_add_key(text, pair, id);
     }
 }

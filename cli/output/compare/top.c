@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cli/output/compare/pair_text.h"
+#include "common/query/compare/interval.h"
 #include "common/query/phrase.h"
 #include "common/screen/grid.h"
 #include "common/screen/heap.h"
@@ -25,27 +26,34 @@ static double per_second(const struct top_view *view, uint64_t amount)
     return view->interval_ns ? (double)amount * 1e9 / (double)view->interval_ns : 0;
 }
 
+/* printf takes longer over one fraction than all else does over a row. */
+static struct figure tenths_text(const char *before, double number, const char *after)
+{
+    uint64_t tenths = number < 1e18 ? (uint64_t)(10 * number + 0.5) : UINT64_MAX;
+    struct figure figure;
+    char *at = text_put_digits(stpcpy(figure.text, before), tenths / 10);
+    *at++ = '.';
+    *at++ = (char)('0' + tenths % 10);
+    stpcpy(at, after);
+    return figure;
+}
+
 static struct figure rate_text(double rate)
 {
-    struct figure figure = figure_count((uint64_t)(rate + 0.5));
-    if (rate > 0 && rate < 9.95)
-        snprintf(figure.text, sizeof figure.text, "%.1f", rate);
-    return figure;
+    return rate > 0 && rate < 9.95 ? tenths_text("", rate, "")
+                                   : figure_count((uint64_t)(rate + 0.5));
 }
 
 /* "1,200 calls/s" or "180% CPU" */
 static struct figure activity_of(const struct top_view *view)
 {
-    struct counts all = {0};
-    LIST_EACH (const struct pair, pair, &view->pairs)
-        counts_add(&all, &pair->rows[AFTER].counts);
     struct figure figure;
     if (view->report->request.kind == ROWS_CPU)
         snprintf(figure.text, sizeof figure.text, "%.0f%% CPU",
-                 per_second(view, all.self_ns) / 1e7);
+                 per_second(view, view->all.self_ns) / 1e7);
     else
         snprintf(figure.text, sizeof figure.text, "%.20s calls/s",
-                 rate_text(per_second(view, all.calls)).text);
+                 rate_text(per_second(view, view->all.calls)).text);
     return figure;
 }
 
@@ -84,9 +92,8 @@ static struct figure figure_of(const struct top_view *view, const struct pair *p
                                enum column_id id)
 {
     uint64_t number = pair_figure(pair, AFTER, id);
-    struct figure figure = {""};
     if (!number && id != COLUMN_CALLS)
-        return figure;
+        return (struct figure){""};
     if (columns[id].traits & IS_LEVEL)
         return pair_figure_text(pair, AFTER, id);
     if (columns[id].unit == UNIT_COUNT)
@@ -95,41 +102,57 @@ static struct figure figure_of(const struct top_view *view, const struct pair *p
         return figure_bytes((uint64_t)per_second(view, number));
     if (id != COLUMN_TOTAL && id != COLUMN_SELF)
         return pair_figure_text(pair, AFTER, id);
-    snprintf(figure.text, sizeof figure.text, "%s%.1f%%",
-             pair->rows[AFTER].counts.estimated ? "~" : "", per_second(view, number) / 1e7);
-    return figure;
+    return tenths_text(pair->rows[AFTER].counts.estimated ? "~" : "",
+                       per_second(view, number) / 1e7, "%");
 }
 
-struct line {
-    const struct pair *pair;
+struct top_line {
+    const struct match *match;
+    const char *name;
     uint64_t rank; /* the figure to sort by */
     bool is_last;  /* time spent idle would otherwise bury the work */
 };
 
 static int compare_lines(const void *a, const void *b)
 {
-    const struct line *left = a, *right = b;
+    const struct top_line *left = a, *right = b;
     if (left->is_last != right->is_last)
         return left->is_last - right->is_last;
     if (left->rank != right->rank)
         return left->rank > right->rank ? -1 : 1;
-    return strverscmp(left->pair->keys[COLUMN_NAME], right->pair->keys[COLUMN_NAME]);
+    return left->name == right->name ? 0 : strverscmp(left->name, right->name);
 }
 
-static size_t choose_lines(const struct top_view *view, struct line *lines)
+static bool meets_filter(const struct top_view *view, const struct pair *pair)
 {
-    size_t count = 0;
+    if (!*view->filter)
+        return true;
+    TEXT_LOCAL(name, LINE_BYTES);
+    add_name(&name, pair);
+    return strcasestr(name.bytes, view->filter);
+}
+
+void top_arrange(struct top_view *view)
+{
+    free(view->lines);
+    view->lines = calloc(view->matches.count + 1, sizeof *view->lines);
+    view->line_count = 0;
+    view->all = (struct counts){0};
+    if (!view->lines)
+        return;
     bool by_share = view->sort == COLUMN_TOTAL || view->sort == COLUMN_SELF;
-    LIST_EACH (const struct pair, pair, &view->pairs) {
-        TEXT_LOCAL(name, LINE_BYTES);
-        add_name(&name, pair);
-        if (strcasestr(name.bytes, view->filter))
-            lines[count++] = (struct line){
-                pair, view->sort == COLUMN_NAME ? 0 : pair_figure(pair, AFTER, view->sort),
+    LIST_EACH (const struct match, match, &view->matches) {
+        const struct pair *pair = interval_pair(match);
+        if (!pair)
+            continue;
+        counts_add(&view->all, &pair->rows[AFTER].counts);
+        if (meets_filter(view, pair))
+            view->lines[view->line_count++] = (struct top_line){
+                match, pair->keys[COLUMN_NAME],
+                view->sort == COLUMN_NAME ? 0 : pair_figure(pair, AFTER, view->sort),
                 by_share && pair->function->flags & OP_IDLE};
     }
-    qsort(lines, count, sizeof *lines, compare_lines);
-    return count;
+    qsort(view->lines, view->line_count, sizeof *view->lines, compare_lines);
 }
 
 /* The titles are given as values, and wide, so that columns stay put from frame to frame. */
@@ -151,24 +174,24 @@ static void print_titles(struct grid *grid, const struct top_view *view)
     grid_end_row(grid);
 }
 
+static void print_row(struct grid *grid, const struct top_view *view, const struct pair *pair)
+{
+    for (const enum column_id *id = kind_of(view->report)->watched; *id != COLUMN_NAME; id++)
+        grid_cell(grid, GRID_RIGHT, figure_of(view, pair, *id).text);
+    TEXT_LOCAL(name, LINE_BYTES);
+    add_name(&name, pair);
+    grid_cell(grid, GRID_LEFT, name.bytes);
+    grid_end_row(grid);
+}
+
 size_t top_print_rows(const struct top_view *view, size_t first, size_t most, struct text *out)
 {
-    struct line *lines = calloc(view->pairs.count + 1, sizeof *lines);
-    size_t count = lines ? choose_lines(view, lines) : 0;
     for (struct grid grid = {.out = out}; grid_pass(&grid);) {
         print_titles(&grid, view);
-        for (size_t i = first; i < count && i - first < most; i++) {
-            for (const enum column_id *id = kind_of(view->report)->watched; *id != COLUMN_NAME;
-                 id++)
-                grid_cell(&grid, GRID_RIGHT, figure_of(view, lines[i].pair, *id).text);
-            TEXT_LOCAL(name, LINE_BYTES);
-            add_name(&name, lines[i].pair);
-            grid_cell(&grid, GRID_LEFT, name.bytes);
-            grid_end_row(&grid);
-        }
+        for (size_t i = first; i < view->line_count && i - first < most && !grid.has_widths; i++)
+            print_row(&grid, view, interval_pair(view->lines[i].match));
     }
-    free(lines);
-    return count;
+    return view->line_count;
 }
 
 /* Points each thread at its innermost call's place in the list. */

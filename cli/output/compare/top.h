@@ -7,12 +7,19 @@
 
 struct top_view {
     struct report *report; /* the latest reading, with its threads */
-    struct list pairs;     /* from interval_between() */
+    struct list matches;   /* from interval_between() */
     uint64_t interval_ns;
     bool whole_run;
     enum column_id sort; /* one that its kind watches */
     const char *filter;  /* keeps the lines that hold it, in any letter case */
+    /* From top_arrange(). */
+    struct counts all;
+    struct top_line *lines; /* for the view's owner to free() */
+    size_t line_count;
 };
+
+/* Chooses and sorts the rows, whenever any of the view's other fields has changed. */
+void top_arrange(struct top_view *view);
 
 const char *top_column_title(enum column_id id);
 

@@ -73,15 +73,18 @@ static int direction_of(const struct change *change, enum column_id id)
 {
     if (!(change->figures >> id & 1))
         return 0;
-    return pair_figure(change->pair, AFTER, id) > pair_figure(change->pair, BEFORE, id) ? 1 : -1;
+    return pair_figure(match_pair(change->match), AFTER, id) >
+                   pair_figure(match_pair(change->match), BEFORE, id)
+               ? 1
+               : -1;
 }
 
 static void put_row(struct json_object *row, const struct change *change,
                     const enum column_id *shown)
 {
     TEXT_LOCAL(keys, 8192);
-    pair_add_keys(&keys, change->pair, ", ");
-    put_text(row, "name", change->pair->keys[COLUMN_NAME]);
+    pair_add_keys(&keys, match_pair(change->match), ", ");
+    put_text(row, "name", match_pair(change->match)->keys[COLUMN_NAME]);
     put_text(row, "keys", keys.bytes);
     struct json_object *cells = put_array(row, "cells");
     for (const enum column_id *id = shown; *id != COLUMN_IDS; id++) {
@@ -89,7 +92,7 @@ static void put_row(struct json_object *row, const struct change *change,
         diff_add_values(&values, change, *id);
         struct json_object *cell = push_object(cells);
         put_text(cell, "values", values.bytes);
-        put_text(cell, "growth", diff_growth(change->pair, *id).text);
+        put_text(cell, "growth", diff_growth(match_pair(change->match), *id).text);
         put(cell, "direction", json_object_new_int(direction_of(change, *id)));
     }
 }
@@ -123,7 +126,7 @@ static void put_amounts(struct document *document, struct json_object *object,
 {
     for (enum side side = 0; side < SIDES; side++)
         PUT_LIST(document, object, side_name(side), const struct change, change, changes,
-                 amount_of(change->pair, side, id));
+                 amount_of(match_pair(change->match), side, id));
     PUT_LIST(document, object, "changed", const struct change, change, changes,
              change->figures >> id & 1);
 }
@@ -159,7 +162,7 @@ static void put_stacks(struct document *document, struct json_object *object,
     struct branches tree = {.report = report};
     struct list leaves = {0};
     LIST_EACH (const struct change, change, changes)
-        list_add(&leaves, report->pool, add_pair(&tree, change->pair));
+        list_add(&leaves, report->pool, add_pair(&tree, match_pair(change->match)));
     frames_put(document, object, &tree, &leaves);
     bool has_totals = report->request.kind == ROWS_CPU;
     PUT_LIST(document, object, "totalChanged", const struct change, change, changes,
@@ -175,9 +178,9 @@ static uint64_t working_ns(const struct diff *diff, enum side side)
 {
     uint64_t sum_ns = 0;
     LIST_EACH (const struct change, change, &diff->changes) {
-        const struct function *function = change->pair->function;
+        const struct function *function = match_pair(change->match)->function;
         if (!(function->flags & OP_IDLE) && !function_is_annotation(function))
-            sum_ns += pair_figure(change->pair, side, COLUMN_SELF);
+            sum_ns += pair_figure(match_pair(change->match), side, COLUMN_SELF);
     }
     return sum_ns;
 }

@@ -10,27 +10,53 @@ static bool has_changed(const struct noise *noise, const struct pair *pair, enum
     return before != after && noise_least(noise, pair, after > before ? AFTER : BEFORE, id) > 0;
 }
 
-static uint64_t size_of_change(const struct change *change, enum column_id id)
+static uint64_t changed_figures(const struct diff *diff, const struct noise *noise,
+                                const struct pair *pair)
 {
-    if (!(change->figures >> id & 1))
-        return 0;
-    uint64_t before = pair_figure(change->pair, BEFORE, id);
-    uint64_t after = pair_figure(change->pair, AFTER, id);
-    return after > before ? after - before : before - after;
+    bool has_times = diff->has_times && !noise_hides_times(noise, pair);
+    uint64_t figures = 0;
+    for (const enum column_id *id = kind_of(diff->reports[AFTER])->compared; *id != COLUMN_IDS;
+         id++) {
+        if (columns[*id].unit != UNIT_NS || has_times)
+            figures |= (uint64_t)has_changed(noise, pair, *id) << *id;
+    }
+    return figures;
+}
+
+/* What orders changes, after their kind's own figure. A table ends at the last change that it can
+ * show, so any figure that it leaves out must come after those that it has. */
+static const enum column_id ordering[] = {COLUMN_LIVE,      COLUMN_TOTAL, COLUMN_P99,
+                                          COLUMN_P50,       COLUMN_CALLS, COLUMN_ERRORS,
+                                          COLUMN_TEMPORARY, COLUMN_BYTES};
+
+enum { SIZES = 1 + sizeof ordering / sizeof *ordering };
+
+struct sized_change {
+    struct change change; /* first, so that one list holds these and plain ones */
+    uint64_t sizes[SIZES];
+};
+
+static void measure_change(struct sized_change *sized, const struct kind *kind)
+{
+    const struct pair *pair = match_pair(sized->change.match);
+    for (size_t i = 0; i < SIZES; i++) {
+        enum column_id id = i ? ordering[i - 1] : kind->sort;
+        if (!(sized->change.figures >> id & 1))
+            continue;
+        uint64_t before = pair_figure(pair, BEFORE, id), after = pair_figure(pair, AFTER, id);
+        sized->sizes[i] = after > before ? after - before : before - after;
+    }
 }
 
 static bool is_larger(const void *a, const void *b, const void *context)
 {
-    static const enum column_id usual[] = {COLUMN_TOTAL, COLUMN_P99,    COLUMN_P50,
-                                           COLUMN_CALLS, COLUMN_ERRORS, COLUMN_BYTES};
-    const struct kind *kind = context;
-    for (size_t i = 0; i <= sizeof usual / sizeof *usual; i++) {
-        enum column_id id = i ? usual[i - 1] : kind->sort;
-        uint64_t left = size_of_change(a, id), right = size_of_change(b, id);
-        if (left != right)
-            return left > right;
+    (void)context;
+    const struct sized_change *left = a, *right = b;
+    for (size_t i = 0; i < SIZES; i++) {
+        if (left->sizes[i] != right->sizes[i])
+            return left->sizes[i] > right->sizes[i];
     }
-    return ((const struct change *)a)->figures > ((const struct change *)b)->figures;
+    return left->change.figures > right->change.figures;
 }
 
 static struct report *typical_run(const struct runs *runs)
@@ -69,26 +95,36 @@ static void compare_runs(struct diff *diff, const struct gates *gates)
     }
 }
 
-static void compare_rows(struct diff *diff, const struct gates *gates)
+static void find_changes(struct diff *diff, const struct noise *noise, const struct list *matches)
 {
     struct pool *pool = diff->reports[AFTER]->pool;
-    const struct kind *kind = kind_of(diff->reports[AFTER]);
-    struct list pairs = pairs_match(diff->sides, ACROSS_RUNS);
-    struct noise noise = noise_measure(diff->reports, &pairs);
-    LIST_EACH (const struct pair, pair, &pairs) {
-        struct change *change = list_add_new(&diff->changes, pool, sizeof *change);
-        change->pair = pair;
-        for (const enum column_id *id = kind->compared; *id != COLUMN_IDS; id++) {
-            if (columns[*id].unit != UNIT_NS || diff->has_times)
-                change->figures |= (uint64_t)has_changed(&noise, pair, *id) << *id;
+    struct change *same = pool_take(pool, matches->count * sizeof *same), *end = same;
+    LIST_EACH (const struct match, match, matches) {
+        struct change change = {match, changed_figures(diff, noise, match_pair(match))};
+        if (!change.figures) {
+            *end++ = change;
+            continue;
         }
+        struct sized_change *sized = list_add_new(&diff->changes, pool, sizeof *sized);
+        sized->change = change;
+        measure_change(sized, kind_of(diff->reports[AFTER]));
     }
-    list_sort(&diff->changes, pool, is_larger, kind);
+    list_sort(&diff->changes, pool, is_larger, NULL);
+    while (same != end)
+        list_add(&diff->changes, pool, same++);
+}
+
+static void compare_rows(struct diff *diff, const struct gates *gates)
+{
+    struct list matches = pairs_match(diff->sides, ACROSS_RUNS);
+    struct noise noise = noise_measure(diff->reports, &matches);
+    find_changes(diff, &noise, &matches);
     LIST_EACH (const struct change, change, &diff->changes) {
         for (const struct gate *gate = gates->items; gate != gates->items + gates->count; gate++) {
-            if (!gate->is_doubted && gate_trips(gate, &noise, change->pair))
+            if (!gate->is_doubted && !gate->of_run &&
+                gate_trips(gate, &noise, match_pair(change->match)))
                 add_regression(diff, &diff->regressions,
-                               (struct regression){gate, .pair = change->pair});
+                               (struct regression){gate, .match = change->match});
         }
     }
 }

@@ -6,13 +6,13 @@
 #include "common/query/kinds.h"
 
 struct change {
-    const struct pair *pair;
+    const struct match *match;
     uint64_t figures; /* a bit for each column that changed; for a time, by more than noise */
 };
 
 struct regression {
     const struct gate *gate;
-    const struct pair *pair;      /* for a gate on rows */
+    const struct match *match;    /* for a gate on rows */
     const struct run_change *run; /* for one on the whole run */
 };
 

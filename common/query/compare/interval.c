@@ -51,14 +51,13 @@ struct list interval_between(struct report *const reports[SIDES])
 {
     struct runs sides[SIDES] = {{reports[BEFORE] != NULL, {reports[BEFORE]}},
                                 {1, {reports[AFTER]}}};
-    struct list pairs = pairs_match(sides, WITHIN_A_RUN);
-    size_t kept = 0;
-    LIST_EACH (struct pair, pair, &pairs) {
-        subtract(&pair->rows[AFTER], &pair->rows[BEFORE]);
-        const struct counts *counts = &pair->rows[AFTER].counts;
-        if (counts->calls || counts->timed || counts->heap.live_bytes)
-            pairs.items[kept++] = pair;
-    }
-    pairs.count = kept;
-    return pairs;
+    return pairs_match(sides, WITHIN_A_RUN);
+}
+
+const struct pair *interval_pair(const struct match *match)
+{
+    struct pair *pair = match_unfold(match);
+    subtract(&pair->rows[AFTER], &pair->rows[BEFORE]);
+    const struct counts *counts = &pair->rows[AFTER].counts;
+    return counts->calls || counts->timed || counts->heap.live_bytes ? pair : NULL;
 }

@@ -4,8 +4,11 @@
 
 #include "common/query/compare/pairs.h"
 
-/* Lists the struct pair that saw calls in between, with only those calls in the row AFTER. Their
- * longest time is as exact as a percentile. Without a report before, that is the whole run. */
+/* Lists each struct match. Without a report before, the interval is the whole run. */
 struct list interval_between(struct report *const reports[SIDES]);
+
+/* A pair with only the interval's calls in the row AFTER, or NULL if it saw none. Their longest
+ * time is as exact as a percentile. It lasts until the next is asked for. */
+const struct pair *interval_pair(const struct match *match);
 
 #endif

@@ -3,6 +3,7 @@ command_query_sources += files(
   'doubts.c',
   'gate.c',
   'interval.c',
+  'match_keys.c',
   'noise.c',
   'pairs.c',
   'renames.c',

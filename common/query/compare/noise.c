@@ -36,10 +36,13 @@ static bool is_less(const void *a, const void *b, const void *context)
 }
 
 /* The median of how much longer the rows of short calls took after than before. */
-static double common_ratio(struct pool *pool, const struct list *pairs)
+static double common_ratio(struct pool *pool, const struct list *matches)
 {
     struct list ratios = {0};
-    LIST_EACH (const struct pair, pair, pairs) {
+    LIST_EACH (const struct match, match, matches) {
+        if (match->timed < ENOUGH_CALLS)
+            continue;
+        const struct pair *pair = match_pair(match);
         double before = pair_figure(pair, BEFORE, COLUMN_P50);
         if (before > 0 && before < SHORT_CALL_NS &&
             least(pair->rows[BEFORE].counts.timed, pair->rows[AFTER].counts.timed) >= ENOUGH_CALLS)
@@ -56,15 +59,15 @@ static double sample_ns(const struct report *report)
                  LONGEST_TICK_NS);
 }
 
-struct noise noise_measure(struct report *const reports[SIDES], const struct list *pairs)
+struct noise noise_measure(struct report *const reports[SIDES], const struct list *matches)
 {
-    struct noise noise = {.pool = reports[AFTER]->pool};
+    struct noise noise = {0};
     if (reports[AFTER]->request.kind == ROWS_CPU)
         noise.sample_ns = most(sample_ns(reports[BEFORE]), sample_ns(reports[AFTER]));
     if (reports[AFTER]->request.kind == ROWS_HEAP)
         noise.has_sampled_blocks =
             reports[BEFORE]->holdings.is_sampled || reports[AFTER]->holdings.is_sampled;
-    double ratio = common_ratio(noise.pool, pairs);
+    double ratio = common_ratio(reports[AFTER]->pool, matches);
     for (enum side side = 0; side < SIDES; side++) {
         noise.runs[side] =
             (struct run_noise){reports[side]->elapsed_ns, reports[side]->cpu_wait_ns,
@@ -125,15 +128,16 @@ static double hiccup_allowance_ns(const struct run_noise *run, double calls)
     return (calls > unlucky_calls(calls) ? OUTLIER_NS : HICCUP_NS) + LEAST_SHARE * run->elapsed_ns;
 }
 
-/* A copy of the row in which the slowest calls took only `usual_ns`, as far as stalls explain. */
+/* A copy of the row in which the slowest calls took only `usual_ns`, as far as stalls explain.
+ * `bins` has room for ROW_MOST_BINS. */
 static struct row without_stalls(const struct noise *noise, const struct pair *pair, enum side side,
-                                 double usual_ns)
+                                 double usual_ns, struct bin *bins)
 {
     const struct run_noise *run = &noise->runs[side];
     const struct row *row = &pair->rows[side];
     /* A lock call hands the CPU to another thread for any length of time. */
     double stall_ns = pair->function->flags & OP_ON_LOCK ? 0 : LEAST_STALL_NS;
-    struct row calm = {.counts = row->counts};
+    struct row calm = {.counts = row->counts, .bins = bins, .bin_capacity = ROW_MOST_BINS};
     double wait_ns = run->cpu_wait_ns, hiccup_ns = hiccup_allowance_ns(run, binned_calls(row));
     double unlucky = unlucky_calls(binned_calls(row)), removed_ns = 0;
     for (uint32_t i = row->bin_count; i--;) {
@@ -145,8 +149,7 @@ static struct row without_stalls(const struct noise *noise, const struct pair *p
         wait_ns -= waits_ns;
         unlucky = most(unlucky - calls, 0);
         removed_ns += hiccups_ns + waits_ns;
-        row_add_bin(&calm, noise->pool, bin.ns - (uint64_t)((hiccups_ns + waits_ns) / calls),
-                    bin.count);
+        row_add_bin(&calm, NULL, bin.ns - (uint64_t)((hiccups_ns + waits_ns) / calls), bin.count);
     }
     calm.counts.total_ns = most(calm.counts.total_ns - removed_ns, 0);
     calm.counts.self_ns = most(calm.counts.self_ns - removed_ns, 0);
@@ -278,7 +281,9 @@ static double least_allowed_ns(const struct noise *noise, const struct pair *pai
     if (waits_for_others(pair->function) &&
         run->elapsed_ns - run->cpu_wait_ns < LONGER_RUN * noise->runs[faster].elapsed_ns)
         return 0;
-    struct row calm = without_stalls(noise, pair, slower, usual_time_ns(base, &pair->rows[slower]));
+    struct bin bins[ROW_MOST_BINS];
+    struct row calm =
+        without_stalls(noise, pair, slower, usual_time_ns(base, &pair->rows[slower]), bins);
     struct bounds bounds = bounds_of(pair, run, base, &calm, id);
     /* Among a few unlike calls, a long one takes the allowance that a stalled short one needs. */
     if (columns[id].traits & IS_PERCENTILE && binned_calls(&calm) < ENOUGH_CALLS &&
@@ -288,6 +293,20 @@ static double least_allowed_ns(const struct noise *noise, const struct pair *pai
     double ratio = id == COLUMN_SELF ? 0 : whole_row_ratio(pair, run, base, &pair->rows[slower]);
     return most(is_a_change(bounds) ? bounds.least_ns : 0,
                 least(ratio * pair_figure(pair, faster, id), pair_figure(pair, slower, id)));
+}
+
+/* Whether all of a row's calls take less than the least change, by any measure of them. */
+static bool is_slight(const struct counts *counts)
+{
+    double longest_ns = most(counts->max_ns, counts_mean_ns(counts));
+    return most(longest_ns * most(counts->calls, 1), most(counts->total_ns, counts->self_ns)) <
+           LEAST_CHANGE_NS;
+}
+
+bool noise_hides_times(const struct noise *noise, const struct pair *pair)
+{
+    return !noise->sample_ns && !pair->of_runs[BEFORE] && !pair->of_runs[AFTER] &&
+           is_slight(&pair->rows[BEFORE].counts) && is_slight(&pair->rows[AFTER].counts);
 }
 
 /* Among many rows some are apart by chance, so ranks alone decide a time only when certain. */

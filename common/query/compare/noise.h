@@ -6,7 +6,6 @@
 
 /* What is known of the conditions of each run. */
 struct noise {
-    struct pool *pool;
     double sample_ns;        /* for rows of CPU time, what one sample stands for; else 0 */
     bool has_sampled_blocks; /* the rows are of the heap, and on some side estimates */
     struct run_noise {
@@ -16,7 +15,10 @@ struct noise {
     } runs[SIDES];
 };
 
-struct noise noise_measure(struct report *const reports[SIDES], const struct list *pairs);
+struct noise noise_measure(struct report *const reports[SIDES], const struct list *matches);
+
+/* Whether noise_least() is sure to be 0 for all of a pair's times, as it is for most small rows. */
+bool noise_hides_times(const struct noise *noise, const struct pair *pair);
 
 /* The least that a figure on the `higher` side would be without noise, or 0 if even that might be
  * no more than on the other side. */

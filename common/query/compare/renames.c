@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "common/query/columns.h"
+
 /* The kernel cuts a thread's name, which starts as its program's, to this length. */
 enum { THREAD_NAME_BYTES = 15 };
 
@@ -28,6 +30,8 @@ static struct map binaries_of(const struct report *report, struct names *names)
     note(&all, names, report->program)->is_command = true;
     LIST_EACH (const struct module, module, &report->names.modules.entries)
         note(&all, names, module->name)->module = module;
+    if (!(report->table.by & columns[COLUMN_PROGRAM].by))
+        return all;
     TABLE_EACH (row, &report->table) {
         if (row->key.program)
             note(&all, names, row->key.program);

@@ -79,6 +79,13 @@ def test_go_reads_the_pprof_export(cprof, profile, options, expected):
     assert {name: int(flat) for flat, name in rows} == expected
 
 
+def test_a_change_that_diff_does_not_show_hides_no_leak(cprof, build):
+    program = build.program("heap/drift.c", "-fno-builtin")
+    old, new = (cprof.preload([program, run], heap="exact").profile for run in ("old", "new"))
+    table = cprof.cli("diff", "--heap", old, new).stdout
+    assert re.search(r"0B -> 1.0kB .* leaky", table) and "regrown" not in table
+
+
 def test_diff_gates_the_peak(cprof, holder):
     def record(size, **settings):
         return cprof.preload([holder, "many"], env={"SIZE": size}, **settings).profile

@@ -41,6 +41,23 @@ def test_exports_and_differences_count_every_row(cprof, profile):
     assert [row["new"]["calls"] for row in rows["rows"]] == [THREADS] * (SITES * FILES)
 
 
+def test_top_and_diff_match_every_packed_row(cprof, build):
+    program = build.program(ROOT / "tests/bench/many_records.c", "-pthread")
+    old, new = (cprof.preload([program, count, "named"], cpu="off").profile
+                for count in (THREADS - 1, THREADS))
+    lines = [line.split() for line in cprof.cli("top", new, *QUESTION).stdout.splitlines()
+             if " access " in line]
+    assert len({tuple(line[line.index("access"):]) for line in lines}) == THREADS * SITES * FILES
+    gate = cprof.cli("diff", old, new, "--format", "json", "--fail-on", "calls:+0", *QUESTION,
+                     check=False)
+    answer = json.loads(gate.stdout)
+    added = f"look{THREADS - 1}"
+    assert [row["thread"] for row in answer["regressions"]] == [added] * (SITES * FILES)
+    assert len(answer["rows"]) == THREADS * SITES * FILES
+    assert all(row["new"]["calls"] == 1 and (row["old"] is None) == (row["thread"] == added)
+               for row in answer["rows"])
+
+
 def test_top_limits_the_rows_that_a_tree_s_function_is_split_into(cprof, profile):
     rows = cprof.report(profile, "--tree", "--top", "5", *QUESTION)["rows"]
     assert len(rows) == THREADS * 5
