@@ -51,17 +51,33 @@ static const struct format {
     bool (*write)(const struct export_job *job);
     unsigned traits;
     unsigned default_by;
+    unsigned want; /* enum report_want, for job.outline */
+    enum column_id sort;
 } formats[] = {
-    {"html", {".html", ".htm"}, profile_page_write, 0, 0},
+    {"html", {".html", ".htm"}, profile_page_write, 0, 0, WANT_SLOWEST | WANT_THREADS, COLUMN_IDS},
     {"pprof",
      {".pprof", ".pb.gz"},
      export_pprof,
      IS_TREE | IS_BINARY,
-     BY_THREAD | BY_SITE | BY_FILE | BY_ERROR | BY_STACK},
-    {"folded", {".folded"}, export_folded, IS_TREE, BY_STACK},
-    {"perfetto", {".pftrace", ".perfetto-trace"}, export_perfetto, IS_TIMELINE | IS_BINARY, 0},
-    {"chrome", {".json"}, export_chrome, IS_TIMELINE, 0},
-    {"prometheus", {".prom"}, export_prometheus, IS_METRICS, BY_PROGRAM},
+     BY_THREAD | BY_SITE | BY_FILE | BY_ERROR | BY_STACK,
+     WANT_ROWS,
+     COLUMN_IDS},
+    {"folded", {".folded"}, export_folded, IS_TREE, BY_STACK, WANT_ROWS, COLUMN_TOTAL},
+    {"perfetto",
+     {".pftrace", ".perfetto-trace"},
+     export_perfetto,
+     IS_TIMELINE | IS_BINARY,
+     0,
+     0,
+     COLUMN_IDS},
+    {"chrome", {".json"}, export_chrome, IS_TIMELINE, 0, 0, COLUMN_IDS},
+    {"prometheus",
+     {".prom"},
+     export_prometheus,
+     IS_METRICS,
+     BY_PROGRAM,
+     WANT_ROWS | WANT_RETURNED_ONLY,
+     COLUMN_IDS},
     {0},
 };
 
@@ -230,6 +246,15 @@ static bool write_export(struct order *order)
     return !job->outline->damaged;
 }
 
+static struct report *load_outline(const struct order *order)
+{
+    struct model_request request = order->job.source;
+    request.report.want = order->format->want;
+    request.report.by = request.report.want & WANT_ROWS ? order->job.by : 0;
+    request.choice = &(struct row_choice){.sort = order->format->sort};
+    return model_load(&request);
+}
+
 int cmd_export(int argc, char **argv)
 {
     struct order order = {.path = "-"};
@@ -238,7 +263,7 @@ int cmd_export(int argc, char **argv)
     struct model_request *source = &order.job.source;
     if (!query_fix_source(source, argc - optind, argv + optind))
         return EXIT_FAILURE;
-    struct report *outline = model_load(source);
+    struct report *outline = load_outline(&order);
     order.job.outline = outline;
     source->quiet = true;
     bool done = outline && write_export(&order);

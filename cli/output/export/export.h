@@ -21,10 +21,10 @@ enum measure {
 };
 
 struct export_job {
-    struct model_request source;  /* the profiles and the patterns */
-    const struct report *outline; /* the same, loaded without rows */
-    const char *options;          /* those that chose the rows, as shell words; may be NULL */
-    unsigned by;                  /* enum dimension: the path, and further frames or labels */
+    struct model_request source; /* the profiles and the patterns */
+    struct report *outline;      /* the same, loaded with what the format wants of it */
+    const char *options;         /* those that chose the rows, as shell words; may be NULL */
+    unsigned by;                 /* enum dimension: the path, and further frames or labels */
     enum measure measure;
     bool has_lines;   /* in the names of folded frames */
     const char *path; /* of `out`; NULL for standard output */

@@ -101,15 +101,12 @@ static void write_gaps(FILE *out, const struct report *report)
 
 bool export_folded(const struct export_job *job)
 {
-    struct report *report = export_load(job, WANT_ROWS, job->by);
-    if (!report)
-        return false;
+    struct report *report = job->outline;
     struct branches branches;
     branches_start(&branches, report);
     branches.has_lines = job->has_lines;
     add_rows(&branches);
     write_stacks(job, &branches);
     write_gaps(job->out, report);
-    model_free(report);
     return true;
 }

@@ -11,6 +11,9 @@
 
 enum { MAPPING_ID = 1, GZIP_WINDOW = 16 + MAX_WBITS, GZIP_MEMORY = 8 };
 
+/* As in pprof.proto. The library takes longer to pack a sample than all else takes over its row. */
+enum { PROFILE_SAMPLE = 2, SAMPLE_LOCATIONS = 1, SAMPLE_VALUES = 2, SAMPLE_LABEL = 3 };
+
 static const char *const units[MEASURES] = {[MEASURE_TIME] = "nanoseconds",
                                             [MEASURE_CALLS] = "count",
                                             [MEASURE_BYTES] = "bytes",
@@ -31,8 +34,9 @@ struct writer {
     struct column_list label_columns;
     uint8_t pending[1 << 16]; /* zlib is slow to take a few bytes at a time */
     size_t pending_size;
-    uint64_t *locations;
-    size_t location_capacity;
+    const struct known_label *last_labels[KEY_COLUMNS + 1];
+    uint8_t *sample;
+    size_t sample_capacity;
 };
 
 static void compress_bytes(struct writer *writer, const uint8_t *bytes, size_t size, int flush)
@@ -126,38 +130,63 @@ static uint64_t location_id(struct writer *writer, const struct source_frame *in
     return location.id;
 }
 
-static void add_locations(struct writer *writer, Pprof__Sample *sample, const struct branch *branch)
+static uint8_t *put_locations(struct writer *writer, uint8_t *at, const struct branch *branch)
 {
+    uint8_t *field = at;
+    at = wire_begin_field(field, SAMPLE_LOCATIONS);
     while (branch->parent) {
         const struct source_frame *frame =
             branch->frame ?: names_frame_at(&writer->report->names, branch->name, NULL);
-        sample->location_id[sample->n_location_id++] = location_id(writer, frame);
+        at = wire_put_varint(at, location_id(writer, frame));
         for (; frame; frame = frame->outer)
             branch = branch->parent;
     }
+    return wire_end_field(field, at);
+}
+
+static uint8_t *put_values(struct writer *writer, uint8_t *at, const struct row *row)
+{
+    uint8_t *field = at;
+    at = wire_begin_field(field, SAMPLE_VALUES);
+    for (size_t i = 0; writer->measures[i] != MEASURES; i++)
+        at = wire_put_varint(at, export_amount(&row->counts, writer->measures[i]));
+    return wire_end_field(field, at);
 }
 
 /* Samples far outnumber their labels. */
 struct known_label {
     const char *key, *text;
     uint64_t number;
-    Pprof__Label label;
+    size_t size;
+    uint8_t field[4 * WIRE_MOST_VARINT_BYTES];
 };
 
-static void add_label(struct writer *writer, Pprof__Sample *sample, const char *key,
-                      struct cell cell)
+static const struct known_label *find_label(struct writer *writer, const char *key,
+                                            struct cell cell)
 {
     struct names *names = &writer->report->names;
     struct known_label wanted = {key, cell.text, .number = cell.number};
     struct known_label *known = map_get(&writer->known_labels, names->pool, &wanted,
-                                        offsetof(struct known_label, label), sizeof wanted);
-    if (!known->label.key) {
-        pprof__label__init(&known->label);
-        known->label.key = string_index(writer, key);
-        known->label.str =
-            string_index(writer, cell.text ?: names_format(names, "%lu", cell.number));
-    }
-    sample->label[sample->n_label++] = &known->label;
+                                        offsetof(struct known_label, size), sizeof wanted);
+    if (known->size)
+        return known;
+    Pprof__Label label = PPROF__LABEL__INIT;
+    label.key = string_index(writer, key);
+    label.str = string_index(writer, cell.text ?: names_format(names, "%lu", cell.number));
+    uint8_t *at = wire_begin_field(known->field, SAMPLE_LABEL);
+    at = wire_end_field(known->field, at + pprof__label__pack(&label, at));
+    known->size = (size_t)(at - known->field);
+    return known;
+}
+
+/* `slot` is the same for all labels with this key. */
+static uint8_t *put_label(struct writer *writer, uint8_t *at, size_t slot, const char *key,
+                          struct cell cell)
+{
+    const struct known_label **last = &writer->last_labels[slot];
+    if (!*last || (*last)->text != cell.text || (*last)->number != cell.number)
+        *last = find_label(writer, key, cell);
+    return (uint8_t *)memcpy(at, (*last)->field, sizeof(*last)->field) + (*last)->size;
 }
 
 static struct column_list label_columns_of(const struct report *report)
@@ -172,30 +201,23 @@ static struct column_list label_columns_of(const struct report *report)
 
 static void write_sample(struct writer *writer, const struct row *row, const struct branch *branch)
 {
-    if (branch->depth > writer->location_capacity) {
-        writer->location_capacity = 2 * branch->depth;
-        writer->locations =
-            pool_take(writer->report->pool, writer->location_capacity * sizeof(uint64_t));
-    }
-    int64_t values[MEASURES];
-    Pprof__Label *label_list[COLUMN_IDS];
-    Pprof__Sample sample = PPROF__SAMPLE__INIT;
-    sample.location_id = writer->locations;
-    sample.value = values;
-    sample.label = label_list;
-    add_locations(writer, &sample, branch);
-    for (size_t i = 0; writer->measures[i] != MEASURES; i++)
-        values[sample.n_value++] = (int64_t)export_amount(&row->counts, writer->measures[i]);
+    size_t room = (branch->depth + MEASURES) * WIRE_MOST_VARINT_BYTES +
+                  (KEY_COLUMNS + 1) * sizeof(struct known_label);
+    if (room > writer->sample_capacity)
+        writer->sample = pool_take(writer->report->pool, writer->sample_capacity = 2 * room);
+    uint8_t *at = wire_begin_field(writer->sample, PROFILE_SAMPLE);
+    at = put_values(writer, put_locations(writer, at, branch), row);
     for (size_t i = 0; i < writer->label_columns.count; i++) {
         enum column_id id = writer->label_columns.ids[i];
         struct cell cell = column_cell(writer->report, row, id);
         if (!cell.is_null && (!cell.text || *cell.text))
-            add_label(writer, &sample, columns[id].name, cell);
+            at = put_label(writer, at, id, columns[id].name, cell);
     }
     if (row->counts.estimated)
-        add_label(writer, &sample, writer->report->request.kind == ROWS_HEAP ? "heap" : "timing",
-                  (struct cell){.text = "estimated"});
-    WRITE_ELEMENT(writer, sample, &sample);
+        at = put_label(writer, at, KEY_COLUMNS,
+                       writer->report->request.kind == ROWS_HEAP ? "heap" : "timing",
+                       (struct cell){.text = "estimated"});
+    append(writer, writer->sample, (size_t)(wire_end_field(writer->sample, at) - writer->sample));
 }
 
 static void write_comments(struct writer *writer)
@@ -237,25 +259,22 @@ static void write_header(struct writer *writer, enum measure first_shown)
 
 bool export_pprof(const struct export_job *job)
 {
-    struct writer writer = {job->out, .measures = export_measures(job)};
+    struct report *report = job->outline;
+    struct writer writer = {job->out, export_measures(job), .report = report,
+                            .label_columns = label_columns_of(report)};
     if (deflateInit2(&writer.gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, GZIP_MEMORY,
                      Z_DEFAULT_STRATEGY) != Z_OK) {
         message("out of memory");
         return false;
     }
-    struct report *report = writer.report = export_load(job, WANT_ROWS, job->by);
-    if (report) {
-        struct branches branches;
-        branches_start(&branches, report);
-        branches.has_lines = true;
-        writer.label_columns = label_columns_of(report);
-        write_header(&writer, job->measure);
-        TABLE_EACH (row, &report->table)
-            write_sample(&writer, row, branches_call(&branches, &branches.root, row));
-        write_comments(&writer);
-        compress_pending(&writer, Z_FINISH);
-    }
+    struct branches branches;
+    branches_start(&branches, report);
+    branches.has_lines = true;
+    write_header(&writer, job->measure);
+    TABLE_EACH (row, &report->table)
+        write_sample(&writer, row, branches_call(&branches, &branches.root, row));
+    write_comments(&writer);
+    compress_pending(&writer, Z_FINISH);
     deflateEnd(&writer.gzip);
-    model_free(report);
-    return report;
+    return true;
 }

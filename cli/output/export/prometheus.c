@@ -190,9 +190,7 @@ static const char *run_labels(struct report *report, const char *path)
 
 bool export_prometheus(const struct export_job *job)
 {
-    struct report *report = export_load(job, WANT_ROWS | WANT_RETURNED_ONLY, job->by);
-    if (!report)
-        return false;
+    struct report *report = job->outline;
     struct page page = {job->out, report, .run_labels = run_labels(report, job->path)};
     order_rows(report, kind_has_times(report) ? kind_of(report)->sort : COLUMN_CALLS, report->pool);
     TABLE_EACH (row, &report->table)
@@ -206,6 +204,5 @@ bool export_prometheus(const struct export_job *job)
     if (page.series.entries.count && report->request.kind == ROWS_CALLS && kind_has_times(report) &&
         !report->request.span)
         print_histograms(&page);
-    model_free(report);
     return true;
 }

@@ -27,6 +27,16 @@ void wire_write(const ProtobufCMessage *message, wire_append *append, void *cont
     protobuf_c_message_pack_to_buffer(message, &relay.buffer);
 }
 
+uint8_t *wire_end_field(uint8_t *field, uint8_t *end)
+{
+    uint8_t length[WIRE_MOST_VARINT_BYTES], *content = field + 2;
+    size_t size = (size_t)(end - content);
+    size_t extra = (size_t)(wire_put_varint(length, size) - length) - 1;
+    if (extra)
+        memmove(content + extra, content, size);
+    return wire_put_varint(field + 1, size) + size;
+}
+
 uint64_t wire_number(struct map *numbers, struct names *names, const void *pointer, bool *is_new)
 {
     struct {

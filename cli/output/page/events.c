@@ -206,7 +206,10 @@ bool events_put(struct document *document, const struct export_job *job)
     playing.source.report.kind = ROWS_CALLS;
     playing.source.report.on_event = on_event;
     playing.source.report.event_context = &keeper;
-    struct report *report = export_load(&playing, WANT_SLOWEST | WANT_THREADS, 0);
+    /* Without a timeline, the outline has all that another reading would find. */
+    bool has_all = !job->outline->events && job->outline->request.kind == ROWS_CALLS;
+    struct report *report =
+        has_all ? job->outline : export_load(&playing, job->outline->request.want, 0);
     if (!report)
         return false;
     keeper.facts.report = report;
@@ -222,6 +225,7 @@ bool events_put(struct document *document, const struct export_job *job)
     fact_keys_put(document, put_object(object, "facts"), &keeper.facts);
     put_events(document, object, &keeper);
     put_missing(document, object, &keeper);
-    model_free(report);
+    if (!has_all)
+        model_free(report);
     return true;
 }

@@ -29,7 +29,8 @@ bool choice_admit(const struct row_choice *choice, struct report *report, const 
 void choice_keep_first(const struct row_choice *choice, struct report *report, struct pool *scratch)
 {
     struct list *rows = &report->table.rows.entries;
-    order_rows(report, choice->sort, scratch);
+    if (choice->sort != COLUMN_IDS)
+        order_rows(report, choice->sort, scratch);
     if (!choice->first || rows->count <= choice->first)
         return;
     report->table.omitted += rows->count - choice->first;

@@ -5,10 +5,10 @@
 #include "common/query/columns.h"
 
 struct row_choice {
-    enum column_id sort;
-    size_t first;       /* if not 0, the rows after so many are only counted, in table.omitted */
-    bool needs_subject; /* rows for which columns_lack_subject() holds are dropped */
-    bool sums_sites;    /* for report.named_site_calls */
+    enum column_id sort; /* COLUMN_IDS leaves the rows as they came */
+    size_t first;        /* if not 0, the rows after so many are only counted, in table.omitted */
+    bool needs_subject;  /* rows for which columns_lack_subject() holds are dropped */
+    bool sums_sites;     /* for report.named_site_calls */
     /* Leaves --where's conditions on figures to pairs_match(). A row that was dropped from one side
      * would pass for new or gone. */
     bool is_compared;
