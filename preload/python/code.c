@@ -132,13 +132,12 @@ INLINE uint64_t mix_bytes(uint64_t hash, uintptr_t start, size_t size)
     return known_mix(hash, size ? word >> (64 - 8 * size) : 0);
 }
 
-/* For an object whose one-byte items begin `data` bytes into it. */
-INLINE uint64_t mix_items(struct peek peek, uint64_t hash, uintptr_t object, size_t data,
-                          size_t most)
+/* For a string whose one-byte characters begin `data` bytes into it. */
+INLINE uint64_t mix_plain(struct peek peek, uint64_t hash, uintptr_t string, size_t data)
 {
-    size_t size = peek_word(object + PYTHON_OBJECT_SIZE);
-    size = size < most ? size : most;
-    return peek_holds(peek, object, data + size) ? mix_bytes(hash, object + data, size) : hash;
+    size_t size = peek_word(string + PYTHON_OBJECT_SIZE);
+    size = size < LONGEST_TEXT ? size : LONGEST_TEXT;
+    return peek_holds(peek, string, data + size) ? mix_bytes(hash, string + data, size) : hash;
 }
 
 INLINE uint64_t mix_string(struct peek peek, uint64_t hash, uintptr_t string)
@@ -148,7 +147,7 @@ INLINE uint64_t mix_string(struct peek peek, uint64_t hash, uintptr_t string)
     if (!peek_holds(peek, string, data))
         return hash;
     if (LIKELY((peek_int(string + PYTHON_STRING_STATE) & PLAIN) == PLAIN))
-        return mix_items(peek, hash, string, data, LONGEST_TEXT);
+        return mix_plain(peek, hash, string, data);
     struct peek_items items = peek_string(peek, string);
     for (size_t i = 0; i < items.count; i++)
         hash = known_mix(hash, character_at(&items, i));
@@ -206,10 +205,11 @@ static NOINLINE uint64_t mix_contents(struct peek peek, uint64_t hash, uintptr_t
     const struct python_layout *layout = &peek.python->layout;
     hash = mix_string(peek, hash, peek_word(code + layout->code_file));
     hash = mix_string(peek, hash, peek_word(code + layout->code_name));
-    uintptr_t lines = peek_word(code + layout->code_lines);
-    return peek_holds(peek, lines, PYTHON_BYTES_DATA)
-               ? mix_items(peek, hash, lines, PYTHON_BYTES_DATA, PYTHON_TELLING_LINE_BYTES)
-               : hash;
+    enum { SIZE_AND_HASH = PYTHON_BYTES_DATA - PYTHON_OBJECT_SIZE };
+    struct peek_items lines = python_code_telling_lines(peek, code);
+    return lines.bytes ? mix_bytes(hash, (uintptr_t)lines.bytes - SIZE_AND_HASH,
+                                   SIZE_AND_HASH + lines.count)
+                       : hash;
 }
 
 static python_place place_at(struct peek peek, uintptr_t code, uint64_t offset)

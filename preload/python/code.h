@@ -12,9 +12,6 @@ typedef uint64_t python_place;
 #define PYTHON_IN_LIBRARY (1UL << 32) /* its calls belong to its caller */
 #define PYTHON_IN_USERS (1UL << 33)
 
-/* How much of a table of lines helps to tell one code object from another. */
-enum { PYTHON_TELLING_LINE_BYTES = 64 };
-
 /* A string object as a profile_text; 0 if it is none, or the profile is full. */
 profile_ref python_text(struct peek peek, uintptr_t string);
 
@@ -41,6 +38,18 @@ INLINE uint32_t python_code_serial(struct peek peek, uintptr_t code)
 INLINE bool python_code_is_module(struct peek peek, uintptr_t code)
 {
     return peek_int(code + peek.python->layout.code_first_line) <= 1;
+}
+
+/* As much of its table of lines as, with that table's size and hash, tells it from other code. From
+ * 3.10 compile() leaves a hash of the whole; what has none came from a file, and has its name. */
+INLINE struct peek_items python_code_telling_lines(struct peek peek, uintptr_t code)
+{
+    enum { MOST_WITHOUT_HASH = 64, MOST_BEFORE_3_10 = 1024 };
+    const struct python_layout *layout = &peek.python->layout;
+    uintptr_t lines = peek_word(code + layout->code_lines);
+    bool has_hash = peek_pointer(peek, lines + PYTHON_BYTES_HASH) != UINTPTR_MAX;
+    size_t most = layout->line_table == LINES_AS_STEPS ? MOST_BEFORE_3_10 : MOST_WITHOUT_HASH;
+    return peek_bytes(peek, lines, has_hash ? 0 : most);
 }
 
 /* The place of an instruction, which is given as a frame holds it. */

@@ -10,6 +10,7 @@
 enum {
     PYTHON_OBJECT_TYPE = 8,
     PYTHON_OBJECT_SIZE = 16, /* the items in a string, bytes or code object */
+    PYTHON_BYTES_HASH = 24,  /* all ones until it has been worked out */
     PYTHON_BYTES_DATA = 32,
     PYTHON_STRING_STATE = 32,
     PYTHON_TYPE_BASIC_SIZE = 32,

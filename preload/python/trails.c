@@ -100,6 +100,15 @@ static void note_string(struct python_notes *notes, struct peek peek, uintptr_t 
     note_items(notes, string, items);
 }
 
+static void note_lines(struct python_notes *notes, struct peek peek, uintptr_t code)
+{
+    uintptr_t lines = peek_word(code + peek.python->layout.code_lines);
+    struct peek_items items = python_code_telling_lines(peek, code);
+    if (items.bytes)
+        python_note(notes, lines + PYTHON_BYTES_HASH);
+    note_items(notes, lines, items);
+}
+
 void python_note_file(struct python_notes *notes, struct peek peek, uintptr_t code)
 {
     const struct python_layout *layout = &peek.python->layout;
@@ -122,9 +131,8 @@ void python_note_code(struct python_notes *notes, struct peek peek, uintptr_t co
     if (python_code_serial(peek, code)) {
         python_note(notes, code + layout->code_version);
     } else if (is_users || python_code_is_module(peek, code)) {
-        uintptr_t lines = peek_word(code + layout->code_lines);
         note_string(notes, peek, peek_word(code + layout->code_file));
         note_string(notes, peek, peek_word(code + layout->code_name));
-        note_items(notes, lines, peek_bytes(peek, lines, PYTHON_TELLING_LINE_BYTES));
+        note_lines(notes, peek, code);
     }
 }

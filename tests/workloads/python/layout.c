@@ -89,6 +89,9 @@ int main(void)
     SAME(layout->wide_data, sizeof(PyCompactUnicodeObject));
     SAME(PYTHON_OBJECT_TYPE, offsetof(PyObject, ob_type));
     SAME(PYTHON_OBJECT_SIZE, offsetof(PyVarObject, ob_size));
+#if PY_MINOR_VERSION < 11 /* from then on, to name it draws a warning */
+    SAME(PYTHON_BYTES_HASH, offsetof(PyBytesObject, ob_shash));
+#endif
     SAME(PYTHON_BYTES_DATA, offsetof(PyBytesObject, ob_sval));
     SAME(PYTHON_STRING_STATE, offsetof(PyASCIIObject, state));
     SAME(PYTHON_TYPE_BASIC_SIZE, offsetof(PyTypeObject, tp_basicsize));

@@ -36,6 +36,16 @@ def generated():
         space.pop(f"made_{name}")()
 
 
+def alike_at_first():
+    """As above, but they differ only far into their tables of lines."""
+    for number in range(ROUNDS // 5):
+        space = {"os": os, "counted": counted}
+        steps = ["    x = 1\n"] * 120
+        steps.insert(60, "\n" * (number % 4) + "    os.stat(counted('alike'))\n")
+        exec(compile("def made():\n" + "".join(steps), "<text>", "exec"), space)
+        space.pop("made")()
+
+
 def library_in_between():
     """Module bodies that differ only in whether their file is the standard library's."""
     version = "%d.%d" % sys.version_info[:2]
@@ -67,10 +77,11 @@ def far_beneath():
             list(encoder.iterencode(counted("deep") and nest))
 
 
-for name in "turn", "generated", "body", "long", "deep":
+for name in "turn", "generated", "alike", "body", "long", "deep":
     open(name, "w").close()
 in_turn()
 generated()
+alike_at_first()
 library_in_between()
 long_body()
 far_beneath()
