@@ -53,7 +53,12 @@ SECTIONS {
     }
 } INSERT AFTER .bss;
 SECTIONS {
-    .data.small : { *(.data.rel.local.*) *(.bss.*) }
+    .data.small : {
+        *(.data.rel.local.*)
+        HIDDEN(layout_small_zeros = .);
+        *(.bss.*)
+        HIDDEN(layout_small_zeros_end = .);
+    }
 } INSERT AFTER .data.rel.ro;
 
 /* The loader reads this before it writes it, which is two faults on any page but the last. */

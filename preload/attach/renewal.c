@@ -9,6 +9,7 @@
 #include "preload/sys/arena.h"
 #include "preload/sys/attachment.h"
 #include "preload/sys/elf.h"
+#include "preload/sys/layout.h"
 #include "preload/sys/mapped_list.h"
 #include "preload/sys/signals.h"
 #include "preload/thread/lane_pool.h"
@@ -82,6 +83,9 @@ static void renew_variables(void)
 {
     restore_filled(layout.filled.start, __start_cprof_lasting);
     restore_filled(__stop_cprof_lasting, layout.filled.end);
+    /* The first values are from after the constructor, which points some of these into the arena.
+     */
+    zero(layout_small_zeros, layout_small_zeros_end);
     zero(layout.zeroed.start, (char *)stub_sites);
     zero((char *)(stub_sites + STUB_COUNT), layout.zeroed.end);
 }

@@ -4,8 +4,10 @@
 #include <string.h>
 
 #include "common/base/image.h"
+#include "common/format/attach.h"
 #include "common/settings/settings.h"
 #include "preload/sys/arena.h"
+#include "preload/sys/attachment.h"
 #include "preload/sys/elf.h"
 #include "preload/sys/environment.h"
 #include "preload/sys/file.h"
@@ -16,7 +18,7 @@
 /* Twice as many as there are settings. */
 enum { MOST_VARIABLES = 48 };
 
-/* Absolute, or empty if LD_PRELOAD could not hold it. */
+/* Absolute, or empty if it will not do in LD_PRELOAD. */
 static const char *own_path = "";
 static const char *own_name = IMAGE_LIBRARY_NAME;
 static char *variables[MOST_VARIABLES + 1];
@@ -49,6 +51,13 @@ void inheritance_start(void)
         if (starts_with(*environment, OURS))
             keep_variable(*environment);
     const char *path = elf_self()->l_name;
+    /* With the prefix, a new program would take itself for an attached one. A descriptor that the
+     * library came by has been closed. */
+    if (attachment_loaded_us(elf_self())) {
+        path += strlen(ATTACH_PATH_PREFIX);
+        if (starts_with(path, "/proc/"))
+            return;
+    }
     own_name = text_basename(path);
     if (*path != '/') {
         struct text absolute = {.bytes = arena_claim(PATH_MAX), .capacity = PATH_MAX};

@@ -9,6 +9,9 @@
 extern HIDDEN char layout_start_memory[], layout_start_memory_end[];
 extern HIDDEN char layout_call_memory[], layout_call_memory_end[];
 
+/* Variables that start as zeros, though they lie among those with a value in the file. */
+extern HIDDEN char layout_small_zeros[], layout_small_zeros_end[];
+
 /* What a program's start writes. */
 static inline void layout_prepare_start(void)
 {

@@ -168,6 +168,22 @@ def test_python_has_its_lines(cprof):
     assert (row["calls"], row["source"].rpartition("/")[2]) == (1, "app.py:4")
 
 
+def test_a_child_that_preloads_the_library_gets_a_sound_environment(cprof):
+    """A bare name gets the library's path, and the settings that were left out come back."""
+    script = ("import ctypes, os, subprocess\n"
+              "ctypes.CDLL(None).prctl(0x59616d61, ctypes.c_long(-1))\n"
+              "env = dict(LD_PRELOAD='libcprof-preload.so')\n"
+              "while os.write(1, b'done\\n') and os.read(0, 99):\n"
+              "    subprocess.run(['/usr/bin/env'], env=env, stdout=open('seen', 'w'))\n")
+    service = start(cprof, [sys.executable, "-c", script],
+                    env={"CPROF_JOIN": "over", "CPROF_DEPTH": "77"})
+    attachment = Attachment(cprof, service.pid)
+    tell(service, "")
+    attachment.leave()
+    assert set((cprof.folder / "seen").read_text(errors="replace").splitlines()) == {
+        f"LD_PRELOAD={os.path.realpath(cprof.library)}", "CPROF_JOIN=over", "CPROF_DEPTH=77"}
+
+
 @pytest.mark.parametrize("killed", ["command", "both"])
 def test_a_killed_command_leaves_no_cost(cprof, program, killed):
     service = start(cprof, [program, "data"])
