@@ -177,10 +177,10 @@ profile_ref intern_object(enum intern_kind kind, const void *key, size_t key_siz
     return intern(&(struct search){key, "", key_size, 0, size, kind, .need = need});
 }
 
-profile_ref *intern_heirloom(const void *key, size_t key_size, bool may_add)
+profile_ref *intern_place(enum intern_kind kind, const void *key, size_t key_size, bool may_add)
 {
-    profile_ref ref = intern_object(INTERN_HEIRLOOM, key, key_size,
-                                    may_add ? key_size + sizeof ref : 0, STORE_DETAIL);
+    profile_ref ref =
+        intern_object(kind, key, key_size, may_add ? key_size + sizeof ref : 0, STORE_DETAIL);
     return ref ? (profile_ref *)((char *)mapping_at(ref) + key_size) : NULL;
 }
 

@@ -32,7 +32,12 @@ profile_ref intern_object(enum intern_kind kind, const void *key, size_t key_siz
 
 /* Where a ref is kept under this key, for a later process to find; it is 0 at first. NULL if there
  * is no room, or no such place and not `may_add`. The key's size is a multiple of 4. */
-profile_ref *intern_heirloom(const void *key, size_t key_size, bool may_add);
+profile_ref *intern_place(enum intern_kind kind, const void *key, size_t key_size, bool may_add);
+
+static inline profile_ref *intern_heirloom(const void *key, size_t key_size, bool may_add)
+{
+    return intern_place(INTERN_HEIRLOOM, key, key_size, may_add);
+}
 
 profile_ref intern_text(const char *bytes, size_t size, enum store_need need);
 profile_ref intern_find_text(const char *bytes, size_t size);

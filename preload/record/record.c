@@ -438,7 +438,6 @@ static bool is_folded(struct lane *lane, const struct probe_call *call)
     return !name_weights_add(lane->folded_hash, call->may_block ? WEIGHT_CONTENDED : 1);
 }
 
-/* An annotation stays where it was written. */
 /* Whoever times the interpreter's own functions wants their callers in its source. */
 static bool is_within_interpreter(const struct op *op, uintptr_t site)
 {
@@ -447,6 +446,7 @@ static bool is_within_interpreter(const struct op *op, uintptr_t site)
            arch_real_site(site) - python->start < python->bytes;
 }
 
+/* An annotation stays where it was written. */
 static bool may_look_through(const struct lane *lane, profile_ref context,
                              const struct probe_call *call)
 {

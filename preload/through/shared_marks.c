@@ -19,9 +19,7 @@ static profile_ref *place_of(profile_ref module, bool may_add)
 {
     const char *patterns = run_settings.through;
     uint32_t key[] = {module, hash_bytes(0, patterns, strlen(patterns))};
-    size_t size = may_add ? sizeof key + sizeof module : 0;
-    profile_ref ref = module ? intern_object(INTERN_MARKS, key, sizeof key, size, STORE_DETAIL) : 0;
-    return ref ? (profile_ref *)((char *)mapping_at(ref) + sizeof key) : NULL;
+    return module ? intern_place(INTERN_MARKS, key, sizeof key, may_add) : NULL;
 }
 
 bool shared_marks_find(struct shared_marks *shared, profile_ref module)
