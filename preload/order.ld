@@ -96,7 +96,7 @@
   .text.wrapper_names_match_module .text.write_cells .text.write_second)
 
 /* By fork */
-*(.text.arena_claim_dense .text.ask_identity .text.ask_kernel .text.call_entry .text.check
+*(.text.arena_claim_dense .text.ask_identity .text.ask_kernel .text.enter_generally .text.check
   .text.close .text.descriptor_lookup .text.descriptors_copy .text.descriptors_forget
   .text.descriptors_is_fifo .text.descriptors_name .text.descriptors_note_status
   .text.descriptors_peek .text.descriptors_set .text.dup2 .text.fflush .text.file_effects_after
