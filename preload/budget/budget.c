@@ -83,7 +83,7 @@ static void save(uint32_t id, enum saving_kind kind)
     __atomic_store_n(&accounts[id].saving, kind, __ATOMIC_SEQ_CST);
     if (kind != SAVING_COUNTING)
         return;
-    if (id >= CATALOG_COUNT && observer)
+    if (observer)
         observer(id);
     for (unsigned symbol = 0; id < CATALOG_COUNT && symbol < CATALOG_COUNT; symbol++)
         if (catalog_rows[symbol].base == id)
@@ -112,8 +112,7 @@ bool budget_stops_counting(uint32_t id)
 
 void budget_observe(void (*stop)(uint32_t id))
 {
-    if (!observer)
-        observer = stop;
+    observer = stop;
 }
 
 /* Takes the next step with the dearest account, and with those near it. False if there is none. */

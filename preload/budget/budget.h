@@ -22,7 +22,7 @@ enum saving_kind budget_saving(uint32_t id);
  * it lets an op's calls onto the inline path. The catalog's modes are reset when this changes. */
 bool budget_stops_counting(uint32_t id);
 
-/* `stop` is called, on a side stack, for each op outside the catalog once that becomes true. */
+/* `stop` is called, on a side stack, for each op once this process makes that true. */
 void budget_observe(void (*stop)(uint32_t id));
 
 extern HIDDEN bool budget_spares_names;

@@ -1,8 +1,8 @@
 #include "preload/hook/call.h"
-#include "preload/budget/budget.h"
 
 #include "common/format/catalog.h"
 #include "common/format/function_rule.h"
+#include "preload/budget/budget.h"
 #include "preload/hook/function.h"
 #include "preload/hook/inside/part.h"
 #include "preload/hook/loader.h"
@@ -168,8 +168,6 @@ uint32_t call_admit(struct hook *hook)
         return op;
     if (budget_stops_counting(op))
         op = HOOK_PASSES;
-    else
-        budget_observe(thunk_reconsider);
     __atomic_store_n(&hook->op, op, __ATOMIC_RELAXED);
     return op;
 }

@@ -1,5 +1,6 @@
 hook_sources = files(
   'address.c',
+  'bypass.c',
   'call.c',
   'function.c',
   'late/late_wrappers.c',

@@ -1,14 +1,18 @@
 #include "preload/hook/start.h"
 
 #include "common/format/catalog.h"
+#include "preload/budget/budget.h"
+#include "preload/hook/bypass.h"
 #include "preload/hook/hook.h"
 #include "preload/hook/inside/inside.h"
 #include "preload/hook/modules/scope.h"
 #include "preload/hook/selection.h"
 #include "preload/hook/slots.h"
+#include "preload/hook/thunk.h"
 #include "preload/hook/unmatched.h"
 #include "preload/hook/visit.h"
 #include "preload/profile/gap.h"
+#include "preload/profile/run_settings.h"
 #include "preload/runtime/ending.h"
 #include "preload/runtime/runtime.h"
 #include "preload/sys/attachment.h"
@@ -115,8 +119,16 @@ static void finish(void)
     check_unseen_modules();
 }
 
+static void stop_counting(uint32_t op)
+{
+    bypass_op(op);
+    thunk_reconsider(op);
+}
+
 static void start(void *in_time)
 {
+    if (run_settings.budget)
+        budget_observe(stop_counting);
     selection_start();
     inside_start();
     inside_apply_fresh(in_time);

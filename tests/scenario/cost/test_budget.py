@@ -32,6 +32,16 @@ def test_hot_calls_go_and_io_and_waits_stay(cprof, hot, mode):
     assert sum(row["contended"] for row in locks if row["name"] == "pthread_mutex_lock") == 1
 
 
+@pytest.mark.parametrize("flags, arguments, access", [
+    (["-Wl,-z,relro,-z,now"], [], "ro"), (["-Wl,-z,relro,-z,now"], ["unprotect"], "rw"),
+    (["-Wl,-z,lazy"], [], "rw"), (["-Wl,-z,lazy", "-no-pie", "-fno-pie"], [], "rw")])
+def test_a_function_that_is_not_counted_is_called_directly(cprof, build, flags, arguments, access):
+    program = build.program("cost/bypassed.cc", *flags)
+    run = cprof.preload([program, ROUNDS, *arguments], budget="2%")
+    assert run.stdout == f"libc.so.6 {access}\nlibstdc++.so.6 {access}\nsame\n"
+    assert run.report().row("write")["bytes"] == 2 + len(run.stdout)
+
+
 def test_a_count_that_was_cut_short_is_marked(cprof, hot):
     run = cprof.preload([hot, "calls", ROUNDS], budget="2%")
     table = cprof.cli("report", run.profile, "--by", "function").stdout

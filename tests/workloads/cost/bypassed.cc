@@ -1,0 +1,52 @@
+// bypassed ROUNDS [unprotect]: after many cheap calls, prints the file that each of two slots leads
+// to, whether those can be written, and whether the address of free has stayed the same.
+#include <dlfcn.h>
+#include <link.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+static void *volatile block;
+static void (*volatile first_free)(void *) = free;
+
+static void **slot_of(const char *name)
+{
+    ElfW(Addr) tags[DT_NUM] = {};
+    for (const ElfW(Dyn) *entry = _DYNAMIC; entry->d_tag; entry++)
+        if (entry->d_tag < DT_NUM)
+            tags[entry->d_tag] = entry->d_un.d_ptr;
+    auto *calls = reinterpret_cast<const ElfW(Rela) *>(tags[DT_JMPREL]);
+    auto *symbols = reinterpret_cast<const ElfW(Sym) *>(tags[DT_SYMTAB]);
+    auto *names = reinterpret_cast<const char *>(tags[DT_STRTAB]);
+    for (size_t i = 0; i < tags[DT_PLTRELSZ] / sizeof *calls; i++)
+        if (!strcmp(names + symbols[ELF64_R_SYM(calls[i].r_info)].st_name, name))
+            return reinterpret_cast<void **>(_r_debug.r_map->l_addr + calls[i].r_offset);
+    exit(1);
+}
+
+static void describe(const char *name)
+{
+    void **slot = slot_of(name);
+    Dl_info info;
+    int ends[2];
+    if (!dladdr(*slot, &info) || pipe(ends) || write(ends[1], slot, 1) != 1)
+        exit(1);
+    printf("%s %s\n", basename(info.dli_fname), read(ends[0], slot, 1) == 1 ? "rw" : "ro");
+}
+
+int main(int count, char **arguments)
+{
+    uintptr_t page = reinterpret_cast<uintptr_t>(slot_of("malloc")) & -uintptr_t(getpagesize());
+    if (count > 2 && mprotect(reinterpret_cast<void *>(page), 1, PROT_READ | PROT_WRITE))
+        return 1;
+    for (long i = atol(arguments[1]); i; i--) {
+        free(block = malloc(24));
+        delete static_cast<long *>(block = new long);
+    }
+    describe("malloc");
+    describe("_Znwm");
+    puts(first_free == free ? "same" : "changed");
+}
