@@ -239,7 +239,7 @@ void breakdown_settle(struct report *report, struct thread_group *group)
     uint64_t rows_ns = add_rows(&parts, &inner);
     uint64_t queued_ns = divide_rest(&parts, excess_of(group->lifetime_ns, rows_ns));
     queued_ns += queueing_take_from_calls(group, group->runnable_ns - queued_ns);
-    uint64_t throttled_ns = least_of(group->throttled_ns, queued_ns);
+    uint64_t throttled_ns = part_of(queued_ns, group->throttled_ns, group->runnable_ns);
     add_line(&parts, (struct breakdown_line){BREAKDOWN_THROTTLED, .ns = throttled_ns});
     add_line(&parts, (struct breakdown_line){BREAKDOWN_QUEUE, .ns = queued_ns - throttled_ns});
     list_sort(&breakdown->lines, report->pool, is_longer, NULL);
