@@ -97,7 +97,7 @@ def test_asks_of_a_build(recipe, cprof):
     for name in "abc":
         (cprof.folder / f"{name}.c").write_text(f"char {name}[50000] = {{1}};\n")
     before = os.times()
-    recipe.run(["make", "-j3", "CC=gcc"])
+    recipe.run(["make", "-j3", "CC=gcc", "CCACHE_DISABLE=1"])
     after = os.times()
     rows = recipe.answer().rows()
     by_program = {row["program"].rpartition("-")[2]: row for row in rows}
