@@ -142,6 +142,12 @@ bool map_reserve(struct map *map, struct pool *pool, size_t count)
     return true;
 }
 
+void map_prefetch(const struct map *map, const void *key, size_t key_size)
+{
+    if (map->slots)
+        __builtin_prefetch(&map->slots[hash_of(key, key_size) & (map->slot_count - 1)]);
+}
+
 void *map_find(const struct map *map, const void *key, size_t key_size)
 {
     return map->slots ? probe(map, hash_of(key, key_size), key, key_size)->entry : NULL;

@@ -50,6 +50,9 @@ struct map {
 
 void *map_find(const struct map *map, const void *key, size_t key_size);
 
+/* Says that a key will soon be looked for, in a map that is too large for the caches. */
+void map_prefetch(const struct map *map, const void *key, size_t key_size);
+
 /* Makes room for so many entries in all, which spares growing step by step. */
 bool map_reserve(struct map *map, struct pool *pool, size_t count);
 

@@ -27,6 +27,7 @@ struct writer {
     const struct export_job *job;
     struct document document;
     struct json_object *tables, *omissions;
+    unsigned given_up; /* by the last facts of the whole run; those of its spans are no fewer */
 };
 
 static bool is_split_by_stack(const struct facts *facts)
@@ -38,24 +39,38 @@ static bool is_split_by_stack(const struct facts *facts)
     return false;
 }
 
+static unsigned give_up(struct writer *writer, enum row_kind kind, unsigned by,
+                        const struct sacrifice *sacrifice)
+{
+    TEXT_LOCAL(note, 256);
+    text_format(&note,
+                "To keep this page quick, its %s%s are not split by %s. All are counted, and "
+                "cprof report can split them.",
+                kinds[kind].noun, by & BY_TIME ? " within a span" : "", sacrifice->words);
+    push_text(writer->omissions, note.bytes);
+    writer->given_up |= sacrifice->by;
+    return by & ~sacrifice->by;
+}
+
 static bool load_few_enough(struct writer *writer, struct facts *facts, enum row_kind kind,
                             unsigned by)
 {
     enum { SACRIFICES = sizeof sacrifices / sizeof *sacrifices };
-    for (size_t i = 0;; i++) {
-        *facts = (struct facts){.by = by, .limit = i < SACRIFICES ? MOST_FACTS : 0};
+    size_t next = 0;
+    for (size_t i = 0; i < SACRIFICES; i++) {
+        if (writer->given_up & sacrifices[i].by) {
+            by = give_up(writer, kind, by, &sacrifices[i]);
+            next = i + 1;
+        }
+    }
+    for (;; next++) {
+        *facts = (struct facts){.by = by, .limit = next < SACRIFICES ? MOST_FACTS : 0};
         if (!facts_load(facts, writer->job, kind))
             return false;
         if (!facts_overflowed(facts))
             return true;
-        i += sacrifices[i].by == BY_STACK && !is_split_by_stack(facts);
-        by &= ~sacrifices[i].by;
-        TEXT_LOCAL(note, 256);
-        text_format(&note,
-                    "To keep this page quick, its %s%s are not split by %s. All are counted, and "
-                    "cprof report can split them.",
-                    kinds[kind].noun, by & BY_TIME ? " within a span" : "", sacrifices[i].words);
-        push_text(writer->omissions, note.bytes);
+        next += sacrifices[next].by == BY_STACK && !is_split_by_stack(facts);
+        by = give_up(writer, kind, by, &sacrifices[next]);
         model_free(facts->report);
     }
 }
@@ -81,6 +96,7 @@ static const char *name_of(enum row_kind kind)
 static bool put_kind(struct writer *writer, enum row_kind kind)
 {
     struct facts facts;
+    writer->given_up = 0;
     if (!load_few_enough(writer, &facts, kind, facts_dimensions(kind)))
         return false;
     wall_share_out(&facts);

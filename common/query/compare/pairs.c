@@ -31,24 +31,46 @@ static struct match *match_after(const struct matcher *matcher, const char **tex
     return (struct match *)(texts + matcher->keys.used.count);
 }
 
+/* What matching needs of a row, while its place in the map is being fetched. */
+struct arrival {
+    const char *texts[KEY_COLUMNS];
+    uint64_t timed;
+    bool is_wanted;
+};
+
+static void add_member(struct matcher *matcher, struct member *member,
+                       const struct arrival *arrival)
+{
+    size_t size = matcher->keys.used.count * sizeof *arrival->texts;
+    struct match *match = match_after(matcher, map_get(&matcher->matches, matcher->keys.model->pool,
+                                                       arrival->texts, size, size + sizeof *match));
+    member->earlier = match->last;
+    *match = (struct match){matcher, member,
+                            (uint32_t)least_of(match->timed + arrival->timed, UINT32_MAX),
+                            match->is_wanted || arrival->is_wanted};
+}
+
 static void add_run(struct matcher *matcher, enum side side, size_t run)
 {
+    enum { AHEAD = 8 };
     struct report *report = matcher->sides[side].reports[run];
-    struct pool *pool = matcher->keys.model->pool;
-    size_t count = report->table.rows.entries.count, key_count = matcher->keys.used.count;
-    struct member *members = pool_take(pool, count * sizeof *members);
-    const char *texts[KEY_COLUMNS];
+    size_t count = report->table.rows.entries.count;
+    struct member *members = pool_take(matcher->keys.model->pool, count * sizeof *members);
+    struct arrival arrivals[AHEAD];
     match_keys_begin_run(&matcher->keys, report);
-    for (uint32_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count + AHEAD; i++) {
+        struct arrival *arrival = &arrivals[i % AHEAD];
+        if (i >= AHEAD)
+            add_member(matcher, &members[i - AHEAD], arrival);
+        if (i >= count)
+            continue;
         const struct row *row = table_row(&report->table, i);
-        match_keys_find(&matcher->keys, row, texts);
-        const char **entry = map_get(&matcher->matches, pool, texts, key_count * sizeof *texts,
-                                     key_count * sizeof *texts + sizeof(struct match));
-        struct match *match = match_after(matcher, entry);
-        members[i] = (struct member){match->last, i, (uint16_t)run, (uint16_t)side};
-        *match = (struct match){matcher, &members[i],
-                                (uint32_t)least_of(match->timed + row->counts.timed, UINT32_MAX),
-                                match->is_wanted || where_keeps_row(report, row)};
+        members[i] = (struct member){NULL, (uint32_t)i, (uint16_t)run, (uint16_t)side};
+        match_keys_find(&matcher->keys, row, arrival->texts);
+        map_prefetch(&matcher->matches, arrival->texts,
+                     matcher->keys.used.count * sizeof *arrival->texts);
+        arrival->timed = row->counts.timed;
+        arrival->is_wanted = where_keeps_row(report, row);
     }
 }
 

@@ -216,7 +216,10 @@ static unsigned savings_on(struct scan *scan, const struct profile_record *recor
     bool is_light =
         !(part->flags & RECORD_VARIANT) && part->amount < GAPS_UNSEEN_IO_BYTES &&
         rows_are_too_light_to_name(scan->report, calls, reader_ns(scan->reader, part->total_ticks));
-    return (is_site_wanted(scan, record) ? 0 : WITHOUT_SITE) | (is_light ? WITHOUT_NEW_FILE : 0);
+    /* A stack leads from the system's code to the user's, whose names a rebuild would lose. */
+    bool has_stack = want & WANT_SITES && part != record && part->stack;
+    return (has_stack || is_site_wanted(scan, record) ? 0 : WITHOUT_SITE) |
+           (is_light ? WITHOUT_NEW_FILE : 0);
 }
 
 /* Adds the calls that stayed with a record, or those of its variant. Returns how many were timed.

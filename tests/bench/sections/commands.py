@@ -93,24 +93,34 @@ QUESTIONS = {
     "top --batch --by site,file": 80,
 }
 # These write a million lines for people, or read the records several times.
-LONGER_JOBS = [f"report {EACH}", f"diff {EACH} PROFILE",
+LONGER_JOBS = [f"report {EACH}", f"top --batch {EACH}", f"diff {EACH} PROFILE",
                *(f"export --format {form} -o out"
                  for form in ("pprof", "folded", "prometheus", "html"))]
 
 
-def on_many_records(rig: Rig) -> None:
-    rig.tracer.native([rig.workload("many_records.c"), 100],
+def ask_of_many(rig: Rig, job: str, subject: str = "a million records") -> None:
+    words = [rig.profile if word == "PROFILE" else word for word in job.split()]
+    runs = [rig.whole_figures(rig.native, [rig.tracer.path, *words, rig.profile]) for _ in range(2)]
+    is_held = job in QUESTIONS
+    rig.table.figure(f"{job} on {subject}", min(run["ns"] for run in runs),
+                     1e9 if is_held else None)
+    rig.table.figure("its memory", 1024 * runs[0]["peak_kb"],
+                     QUESTIONS[job] << 20 if is_held else None, BYTES)
+
+
+def record_many(rig: Rig, *arguments: str) -> None:
+    rig.tracer.native([rig.workload("many_records.c"), 100, *arguments],
                       env=dict(rig.cprof(report="none").variables))
     assert rig.tracer.report(rig.profile).calls("access") == 1_000_000
+
+
+def on_many_records(rig: Rig) -> None:
+    record_many(rig)
     for job in [*QUESTIONS, *LONGER_JOBS]:
-        words = [rig.profile if word == "PROFILE" else word for word in job.split()]
-        command = [rig.tracer.path, *words, rig.profile]
-        runs = [rig.whole_figures(rig.native, command) for _ in range(2)]
-        is_held = job in QUESTIONS
-        rig.table.figure(f"{job} on a million records", min(run["ns"] for run in runs),
-                         1e9 if is_held else None)
-        rig.table.figure("its memory", 1024 * runs[0]["peak_kb"],
-                         QUESTIONS[job] << 20 if is_held else None, BYTES)
+        ask_of_many(rig, job)
+    # Threads of one name share their rows in a difference.
+    record_many(rig, "named")
+    ask_of_many(rig, f"diff {EACH} PROFILE", "a million matched rows")
 
 
 def commands(rig: Rig) -> None:

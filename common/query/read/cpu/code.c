@@ -170,10 +170,13 @@ static struct place *user_line(struct scan *scan, const struct code_frame *frame
         if (at->site)
             stack->places[stack->depth++] = at->site;
     size_t size = sizeof *stack + stack->depth * sizeof(struct place *);
+    /* Every stack starts in libc, and a line there takes twenty times as long as a whole report. */
+    bool is_runtime = user_frame_skips_module(frame->site->module, NULL);
     return user_frame_place(
         scan->names,
         &(struct approach){map_get(&scan->names->stacks, scan->names->pool, stack, size, size),
-                           .wrappers = decode_wrappers(scan), .fallback = frame->site,
+                           .wrappers = decode_wrappers(scan),
+                           .fallback = is_runtime ? frame->function : frame->site,
                            .module = frame->site->module});
 }
 
