@@ -139,10 +139,11 @@ static bool economise(void)
     return true;
 }
 
-/* A quarter is kept back for what is not charged: CPU samples, the start and the table. */
+/* Half is kept back for what is not charged: CPU samples, the start, the table, the wrappers of
+ * calls that are no longer counted, and the cache misses of a rare call. */
 static int64_t earned_ns(uint64_t cpu_ns)
 {
-    return (int64_t)(cpu_ns / 1000 * run_settings.budget / (BUDGET_WHOLE / 1000) * 3 / 4);
+    return (int64_t)(cpu_ns / 1000 * run_settings.budget / (BUDGET_WHOLE / 1000) / 2);
 }
 
 static void review(int32_t pid)

@@ -17,7 +17,6 @@
 #include "preload/profile/op.h"
 #include "preload/profile/run_settings.h"
 #include "preload/sys/attachment.h"
-#include "preload/sys/confine.h"
 
 /* The page keeps the protection that it has now, which the program may have changed. Adding 0 to a
  * futex word fails if it is read-only. */
@@ -80,7 +79,7 @@ static bool only_forwards(enum catalog_id symbol, uint32_t spared_op)
 void bypass_op(uint32_t op)
 {
     static bool is_bypassed[CATALOG_COUNT];
-    if (!__libc_single_threaded || attachment.number || run_settings.heap || confine_state())
+    if (!__libc_single_threaded || attachment.number || run_settings.heap)
         return;
     for (const struct module *module = modules; module && !module->root; module = module->next)
         bypass_hooks(module, op);
