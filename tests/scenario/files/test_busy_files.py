@@ -40,6 +40,7 @@ def test_a_renamed_file_does_not_earn_the_name_of_its_successor(cprof, app, tmp_
         assert ROUNDS - MOST_CALLS_TO_EARN_A_NAME < calls <= ROUNDS
 
 
+@pytest.mark.not_emulated("it reads a path before it looks at the other arguments")
 def test_a_failure_does_not_vouch_for_a_path_that_was_never_read(cprof, app, tmp_path):
     report = cprof.preload([app, "failures"]).report(by="file,error")
     for name, errno in ("mkdir", "EEXIST"), ("open", "EEXIST"), ("readlink", "EINVAL"):
