@@ -90,10 +90,12 @@ QUESTIONS = {
     f"report {EACH} --tree --top 10": 200,
     f"report {EACH} --format csv": 200,
     f"report {EACH} --format json": 200,
+    f"report {EACH}": 200,
     "top --batch --by site,file": 80,
+    f"top --batch {EACH}": 500,
 }
-# These write a million lines for people, or read the records several times.
-LONGER_JOBS = [f"report {EACH}", f"top --batch {EACH}", f"diff {EACH} PROFILE",
+# These read two profiles, or write all of one.
+LONGER_JOBS = [f"diff {EACH} PROFILE",
                *(f"export --format {form} -o out"
                  for form in ("pprof", "folded", "prometheus", "html"))]
 
