@@ -51,62 +51,61 @@
   .text.visit_locked)
 
 /* One that starts another by vfork */
-*(.text._exit .text.absolute_is_plain .text.absolute_name .text.activate_records .text.add_child
-  .text.add_fate .text.add_histogram .text.add_module .text.admits .text.ancestry_of .text.anchored
+*(.text._exit .text.absolute_is_plain .text.absolute_name .text.add_child .text.add_fate
+  .text.add_histogram .text.add_module .text.admits .text.ancestry_of .text.anchored
   .text.arena_once .text.ask_loader .text.budget_stops_counting .text.can_read
-  .text.catalog_group_name .text.cells_make_room .text.change_action .text.check_time_begin
-  .text.check_time_end .text.choice_selects .text.claim .text.claim_block .text.close_frame
-  .text.close_second .text.confine_lets_join .text.copy_out .text.cursor_can_read
-  .text.cursor_pointer .text.cursor_sleb .text.cursor_take .text.cursor_uleb .text.decide
-  .text.descriptor_call_begin .text.descriptor_call_end .text.duration_add
+  .text.catalog_group_name .text.change_action .text.check_time_begin .text.check_time_end
+  .text.choice_selects .text.claim .text.close_frame .text.confine_lets_join .text.copy_out
+  .text.cursor_can_read .text.cursor_pointer .text.cursor_sleb .text.cursor_take .text.cursor_uleb
+  .text.decide .text.descriptor_call_begin .text.descriptor_call_end .text.duration_add
   .text.duration_add_success .text.duration_choose_record .text.effects_before .text.elf_first_next
   .text.end_with_effects .text.examine .text.execute .text.execve .text.fate_effects_after
   .text.fate_effects_before .text.find .text.find_library .text.find_place .text.find_segments
-  .text.find_territory .text.fold_add .text.fold_cells .text.fold_into .text.fold_light_total
-  .text.fold_weigh .text.fork_copy_enter .text.frames_close .text.frames_find .text.free
-  .text.function_is_selected .text.gate_set_mode .text.grow .text.history_catch_up
-  .text.history_touch .text.image_examine .text.index_insert .text.index_make_room
-  .text.inheritance_is_whole .text.inheritance_library .text.intern_op .text.intern_text
-  .text.join.* .text.judge_loader .text.lane_acquire .text.lane_borrow .text.lane_is_over
-  .text.launch_call .text.launch_general .text.launches_add .text.learn_from .text.learn_rule_into
-  .text.library_code_is_module .text.list_chain .text.locate .text.look_up .text.make
-  .text.make_call .text.make_detailed .text.make_named .text.make_on_file .text.make_sibling
-  .text.make_variant .text.make_where_it_fits .text.malloc .text.mapping_text .text.marks_activate
-  .text.marks_reset .text.memset .text.name_budget_is_spent .text.name_of_text .text.names_file
+  .text.find_territory .text.fork_copy_enter .text.frames_close .text.frames_find .text.free
+  .text.function_is_selected .text.gate_set_mode .text.history_catch_up .text.image_examine
+  .text.index_insert .text.index_make_room .text.inheritance_is_whole .text.inheritance_library
+  .text.intern_op .text.intern_place .text.intern_text .text.join.* .text.judge_loader
+  .text.lane_acquire .text.lane_borrow .text.lane_is_over .text.launch_call .text.launch_general
+  .text.launches_add .text.learn_from .text.learn_rule_into .text.library_code_is_module
+  .text.list_chain .text.locate .text.look_up .text.make .text.make_call .text.make_detailed
+  .text.make_named .text.make_on_file .text.make_sibling .text.make_variant .text.make_where_it_fits
+  .text.malloc .text.mapping_text .text.name_budget_is_spent .text.name_of_text .text.names_file
   .text.next_item .text.next_library .text.node_for .text.op_describe .text.op_is_listed
   .text.op_ref .text.open_file .text.open_program .text.ownership_of .text.page_is_readable
   .text.path_name .text.paths_name .text.pattern_list_matches .text.place_in .text.place_of
   .text.preempted_us.* .text.probe_enter .text.probe_enter_through .text.probe_leave
   .text.process_borrowing_child .text.process_effects_before .text.process_forked .text.program_of
-  .text.put_folder .text.read_record .text.read_term .text.readable_bytes .text.readable_doubt
-  .text.readable_string .text.realloc .text.recheck_budget_spend .text.record_for
-  .text.record_locks_descriptor .text.record_variant .text.recorded_free .text.recorded_malloc.*
-  .text.relay_handler .text.resolve .text.result_decode .text.row_at_entry .text.row_find
-  .text.sampler_forked .text.sampler_keep_signal .text.settings_select .text.settle
-  .text.shared_marks_find .text.shared_marks_hold .text.shared_probe_enter .text.shared_probe_leave
-  .text.side_stack_call .text.sigaction .text.site_intern .text.site_is_named .text.site_module
-  .text.sources_activate_all .text.sources_move_mark .text.sources_note_open .text.sources_read
-  .text.sources_total .text.stat64 .text.step_learn .text.store_room_allows .text.subject_file
-  .text.subject_find .text.table_find .text.take_room .text.take_row .text.take_rule .text.text_add
-  .text.through_find .text.through_find_known .text.through_site .text.timer_signal_was_displaced
-  .text.totals_preempted_us .text.unlikely.through_free .text.unlikely.through_malloc
-  .text.unloading_allow .text.unloading_forked .text.unloading_hold
-  .text.unwind_lasting_page_is_readable .text.wait3 .text.walk_known .text.wrap_begin .text.wrap_end
-  .text.wrap_general .text.wrap_prepare .text.wrap_vfork_begin .text.wrap_vfork_end
-  .text.wrapper_names_match_module .text.write_cells .text.write_second)
+  .text.put_folder .text.read_term .text.readable_bytes .text.readable_doubt .text.readable_string
+  .text.realloc .text.recheck_budget_spend .text.record_for .text.record_locks_descriptor
+  .text.record_variant .text.recorded_free .text.recorded_malloc.* .text.relay_handler .text.resolve
+  .text.result_decode .text.row_at_entry .text.row_find .text.sampler_forked
+  .text.sampler_keep_signal .text.settings_select .text.settle .text.shared_marks_find
+  .text.shared_marks_hold .text.shared_probe_enter .text.shared_probe_leave .text.side_stack_call
+  .text.sigaction .text.site_intern .text.site_is_named .text.site_module .text.stat64
+  .text.step_learn .text.subject_file .text.subject_find .text.table_find .text.take_room
+  .text.take_row .text.take_rule .text.text_add .text.through_find .text.through_find_known
+  .text.through_site .text.timer_signal_was_displaced .text.totals_preempted_us
+  .text.unlikely.through_free .text.unlikely.through_malloc .text.unloading_allow
+  .text.unloading_forked .text.unloading_hold .text.unwind_lasting_page_is_readable .text.wait3
+  .text.walk_known .text.wrap_begin .text.wrap_end .text.wrap_general .text.wrap_prepare
+  .text.wrap_vfork_begin .text.wrap_vfork_end .text.wrapper_names_match_module)
 
 /* By fork */
-*(.text.arena_claim_dense .text.ask_identity .text.ask_kernel .text.enter_generally .text.check
-  .text.close .text.descriptor_lookup .text.descriptors_copy .text.descriptors_forget
-  .text.descriptors_is_fifo .text.descriptors_name .text.descriptors_note_status
-  .text.descriptors_peek .text.descriptors_set .text.dup2 .text.fflush .text.file_effects_after
-  .text.file_effects_before .text.fold_light_cells .text.fork .text.fork_copy_drop
-  .text.fork_copy_take .text.frame_pointer_at .text.getpeername .text.getpwuid .text.ioctl
-  .text.last_flush_check .text.load .text.may_send_to_address .text.name_has_prefix
-  .text.note_opened .text.on_close .text.on_read .text.on_seek .text.on_stat .text.open
-  .text.paths_is_literal .text.process_effects_after .text.read_link .text.runtime_forked
-  .text.site_of_long_chain .text.stat .text.store.* .text.subject_descriptor .text.subject_note_open
-  .text.thread_read_totals .text.waitpid)
+*(.text.activate_records .text.arena_claim_dense .text.ask_identity .text.ask_kernel
+  .text.cells_make_room .text.check .text.claim_block .text.close .text.close_second
+  .text.descriptor_lookup .text.descriptors_copy .text.descriptors_forget .text.descriptors_is_fifo
+  .text.descriptors_name .text.descriptors_note_status .text.descriptors_peek .text.descriptors_set
+  .text.dup2 .text.enter_generally .text.fflush .text.file_effects_after .text.file_effects_before
+  .text.fold_add .text.fold_cells .text.fold_into .text.fold_light_cells .text.fold_light_total
+  .text.fold_weigh .text.fork .text.fork_copy_drop .text.fork_copy_take .text.frame_pointer_at
+  .text.getpeername .text.getpwuid .text.grow .text.history_touch .text.ioctl .text.last_flush_check
+  .text.load .text.marks_activate .text.marks_reset .text.may_send_to_address .text.memset
+  .text.name_has_prefix .text.note_opened .text.on_close .text.on_read .text.on_seek .text.on_stat
+  .text.open .text.paths_is_literal .text.process_effects_after .text.read_link .text.read_record
+  .text.runtime_forked .text.site_of_long_chain .text.sources_activate_all .text.sources_move_mark
+  .text.sources_note_open .text.sources_read .text.sources_total .text.stat .text.store.*
+  .text.store_room_allows .text.subject_descriptor .text.subject_note_open .text.thread_read_totals
+  .text.waitpid .text.write_cells .text.write_second)
 
 /* By a search of PATH */
 *(.text.__cxa_atexit .text.check_executable .text.ending_is_reporter .text.execvp .text.image_search

@@ -60,8 +60,8 @@ def symbols(rig: Rig) -> None:
 def spread(rig: Rig) -> None:
     """Time added to a call in the cases that a hot loop hides"""
     way, uftrace = rig.cprof(trace="work_*"), {"uftrace": None}
-    against_floor(rig, "2,000 sites in random order, catalog", "catalog-sites", way, 1.6, uftrace)
-    against_floor(rig, "2,000 sites in random order, any symbol", "library-sites", way, 1.6,
+    against_floor(rig, "2,000 sites in random order, catalog", "catalog-sites", way, 1.3, uftrace)
+    against_floor(rig, "2,000 sites in random order, any symbol", "library-sites", way, 1.3,
                   uftrace)
     against_floor(rig, "nesting 20 deep", "nested", way, None, uftrace)
     against_floor(rig, "100,000 locks in random order", "locks", way, None, uftrace)
