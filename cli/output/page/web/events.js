@@ -1,5 +1,5 @@
 // Single calls: the timeline's, the slowest and the unfinished. See events.h.
-import {Cursor, valueOf} from "./facts.js";
+import {Cursor, keyOf, valueOf} from "./facts.js";
 import {amounts, indexes} from "./numbers.js";
 import {duration} from "./units.js";
 
@@ -30,6 +30,8 @@ export class Events {
     this.facts = indexes(data.fact);
     this.starts = amounts(data.start);
     this.durations = amounts(data.duration);
+    const idle = /** @type {KeyData} */ (keyOf(data.facts, "idle"));
+    this.idle = {values: idle.values, facts: indexes(idle.facts)};
     this.rows = new Uint8Array(this.facts.length);
     /** @type {Map<number, Track>} By thread. */
     this.tracks = new Map();
@@ -80,7 +82,7 @@ export class Events {
 
   /** @param {number} event */
   isIdle(event) {
-    return this.value(event, "idle") === "true";
+    return this.idle.values[this.idle.facts[this.facts[event]]] === "true";
   }
 
   /** @param {number} event */

@@ -53,6 +53,8 @@ export class Figures {
     this.known = new Map();
     this.perBin = new Float64Array(rows.facts.bins.durations.count);
     this.used = new Int32Array(this.perBin.length);
+    /** The row that those two hold, and how many bins it has. */
+    this.counted = {row: -1, bins: 0};
     /** @type {ReturnType<typeof binsOf> | null} */
     this.bins = null;
     /** Each row's facts, as a chain of numbers from 1. */
@@ -153,13 +155,15 @@ export class Figures {
   }
 
   /**
-   * Counts a row's calls into `perBin`, which the caller must clear again. Returns how many bins
-   * they are in, and leaves those in order at the start of `used`.
+   * Counts a row's calls into `perBin`. Returns how many bins they are in, and leaves those in
+   * order at the start of `used`.
    * @param {number} row
    */
   countBins(row) {
     const {starts, pairs} = this.bins || (this.bins = binsOf(this.rows.facts));
-    const {perBin, used, next} = this, first = this.first[row];
+    const {perBin, used, next, counted} = this, first = this.first[row];
+    if (counted.row === row) return counted.bins;
+    for (let i = 0; i < counted.bins; i++) perBin[used[i]] = 0;
     let count = 0;
     for (let link = first; link; link = next[link - 1]) {
       for (let at = starts[link - 1], bin = 0; at < starts[link]; at += 2) {
@@ -169,7 +173,8 @@ export class Figures {
       }
     }
     if (first && next[first - 1]) used.subarray(0, count).sort();
-    return count;
+    counted.row = row;
+    return counted.bins = count;
   }
 
   /**
@@ -178,10 +183,8 @@ export class Figures {
    */
   histogram(row) {
     const durations = amounts(this.rows.facts.bins.durations);
-    const bins = [...this.used.subarray(0, this.countBins(row))].map(
+    return [...this.used.subarray(0, this.countBins(row))].map(
       bin => ({ns: durations[bin], count: this.perBin[bin]}));
-    this.perBin.fill(0);
-    return bins;
   }
 
   /**
@@ -198,7 +201,6 @@ export class Figures {
       for (let i = 0, seen = 0; i < count; i++) {
         if (seen * 1000 < all * permille) found = used[i];
         seen += perBin[used[i]];
-        perBin[used[i]] = 0;
       }
       return count && Math.min(Math.max(durations[found], lows[row]), highs[row]);
     };

@@ -89,9 +89,8 @@ export function callTable(events, list, id, chosen = -1) {
  */
 export function latencyView(data, selection) {
   const events = eventsOf(data), all = events.selected({...selection, bar: []});
-  const idle = events.verdicts({...selection, where: ["idle=true"]});
   const [work, waits] = [SLOWEST, LONGEST_WAITS].map((most, isIdle) =>
-    highest(all.filter(event => idle[events.facts[event]] === isIdle), events.durations, most));
+    highest(all.filter(event => Number(events.isIdle(event)) === isIdle), events.durations, most));
   return [
     h("h2", {}, "How long calls took"),
     ...spread(tablesFor(data, selection)[0], selection,
