@@ -72,6 +72,8 @@ class Browser:
         """Clicks the first of the selector's elements whose text starts so."""
         index = [found.startswith(text) for found in self.texts(selector)].index(True)
         element = f"document.querySelectorAll({json.dumps(selector)})[{index}]"
+        # After a drag, d3 swallows clicks until a timer of its own has run.
+        self.value("new Promise(done => setTimeout(done))")
         self.value(f"(e => void (e.focus(), e.click()))({element})")
 
     def enter(self, selector, value):
