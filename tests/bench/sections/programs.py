@@ -2,8 +2,10 @@
 import os
 import re
 import signal
+import statistics
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -45,9 +47,19 @@ def compare(rig: Rig, command: Command, lines: Mapping[str, tuple[Way, float | N
 
 
 def cost_of_samples(rig: Rig, work: str, command: Command) -> None:
-    times = rig.medians({cpu: rig.cprof(cpu=cpu) for cpu in ("on", "off")},
-                        lambda way: rig.whole(way, command))
-    rig.table.times(f"{work}, for CPU samples", times["on"], "--cpu off", times["off"], 1.01)
+    """The machine drifts by more than 1% between runs, so each pair takes turns on one CPU."""
+    pinned = ["taskset", "-c", max(os.sched_getaffinity(0))]
+
+    def cpu_ns(cpu: str) -> float:
+        variables = rig.cprof(cpu=cpu, output=rig.folder / f"{cpu}.cprof").variables
+        words = [f"{name}={value}" for name, value in variables.items()]
+        return rig.ask(Way(pinned), [rig.spawn, 1, *words, *command], "cpu_ns")
+
+    with ThreadPoolExecutor(2) as pool:
+        pairs = [tuple(pool.map(cpu_ns, ["on", "off"])) for _ in range(4 * rig.rounds)]
+    ratio = statistics.median(on / off for on, off in pairs)
+    usual = statistics.median(off for _, off in pairs)
+    rig.table.times(f"{work}, for CPU samples", ratio * usual, "--cpu off", usual, 1.01)
 
 
 def programs(rig: Rig) -> None:
@@ -62,7 +74,7 @@ def programs(rig: Rig) -> None:
         "uftrace")
     compare_sizes(rig, "that import")
 
-    cost_of_samples(rig, "xz", ["xz", "-1", "--force", "--keep", rows])
+    cost_of_samples(rig, "xz", ["xz", "-1", "--stdout", rows])
     cost_of_samples(rig, "sqlite3 import", sqlite)
 
     (rig.folder / "Makefile").write_text(MAKEFILE.format(root=ROOT))
