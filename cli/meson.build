@@ -81,7 +81,7 @@ bindir_to_libdir = run_command('realpath', '-ms',
   '--relative-to', get_option('prefix') / get_option('bindir'), libdir, check: true).stdout().strip()
 
 cprof = executable('cprof', 'main.c', cli_sources,
-  c_args: [
+  c_args: clearing_args + [
     '-DCPROF_LIBDIR="@0@"'.format(libdir),
     '-DCPROF_BINDIR_TO_LIBDIR="@0@"'.format(bindir_to_libdir),
   ],

@@ -7,8 +7,8 @@ endforeach
 # For its demanglers, which allocate nothing.
 libiberty = cc.find_library('iberty', static: true)
 
-# gcc clears a struct of a few hundred bytes with a string instruction, which is slow to start. The
-# command does that several times for each record.
+# gcc clears a struct of a few hundred bytes, and copies a text known to be short, with a string
+# instruction, which is slow to start. The command does that several times for each record and row.
 clearing_args = cc.get_supported_arguments('-mstringop-strategy=libcall')
 
 common_dep = declare_dependency(

@@ -1,8 +1,8 @@
 #include "cli/cmd/top_watch.h"
 
-#include <stdlib.h>
 #include <time.h>
 
+#include "cli/model/heap_pool.h"
 #include "common/base/nanoseconds.h"
 #include "common/query/compare/interval.h"
 
@@ -34,7 +34,7 @@ bool watch_read(struct watch *watch)
     model_free(reports[BEFORE]);
     reports[BEFORE] = reports[AFTER];
     view->report = reports[AFTER] = report;
-    view->matches =
+    view->interval =
         interval_between((struct report *[]){view->whole_run ? NULL : reports[BEFORE], report});
     view->interval_ns = view->whole_run ? report->elapsed_ns : now_ns - watch->read_ns;
     top_arrange(view);
@@ -50,7 +50,7 @@ bool watch_read(struct watch *watch)
 
 void watch_end(struct watch *watch)
 {
-    free(watch->view.lines);
+    heap_pool_free(&watch->view.space);
     model_free(watch->reports[BEFORE]);
     model_free(watch->reports[AFTER]);
 }

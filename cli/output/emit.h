@@ -18,13 +18,13 @@ static inline void emit_bytes(struct text *out, const char *bytes, size_t size)
 
 #define EMIT_LITERAL(out, literal) emit_bytes(out, "" literal, sizeof(literal) - 1)
 
-enum { EMIT_TEXT_BITS = 10, EMIT_LONGEST_TEXT = 512 };
+enum { EMIT_TEXT_BITS = 12, EMIT_LONGEST_TEXT = 512 };
 
 /* Cells repeat themselves: a row with one call has the same time in eight columns, and many rows
  * share a name. Zero is empty. */
 struct emit_memory {
     uint64_t number;
-    char digits[TEXT_MOST_DIGITS + 4];
+    char digits[8]; /* a wider copy would wait for the narrower store before it */
     size_t digit_count;
     struct emitted_text {
         const char *text;
@@ -61,8 +61,12 @@ static inline char *emit_digits(char *at, struct emit_memory *memory, uint64_t n
         return at + 1;
     }
     if (number != memory->number) {
+        size_t count = (size_t)(text_put_digits(at, number) - at);
+        if (count > sizeof memory->digits)
+            return at + count;
         memory->number = number;
-        memory->digit_count = (size_t)(text_put_digits(memory->digits, number) - memory->digits);
+        memory->digit_count = count;
+        memcpy(memory->digits, at, sizeof memory->digits);
     }
     return (char *)memcpy(at, memory->digits, sizeof memory->digits) + memory->digit_count;
 }

@@ -1,5 +1,6 @@
 #include "cli/output/table.h"
 
+#include "cli/output/cell_memory.h"
 #include "cli/output/stack_label.h"
 #include "cli/output/time/span_option.h"
 #include "cli/output/where_option.h"
@@ -15,6 +16,8 @@
 enum { DEEPEST_INDENT = 24 };
 
 enum { NAME_ROOM = 56, STACK_ROOM = 72, SHOWN_GAPS = 10, SHOWN_REMEDIES = 3 };
+
+_Static_assert(COLUMN_IDS < 64, "a bit for each column");
 
 /* The columns in the order in which they are shown. */
 struct layout {
@@ -88,33 +91,17 @@ static unsigned rank_of(const struct report *report, enum column_id id, enum col
     return ranks[id];
 }
 
-/* A row with one call has the same time in six columns. */
-struct last_time {
-    uint64_t ns;
-    struct figure figure;
-};
-
-static struct figure time_of(const struct row *row, uint64_t ns, struct last_time *last)
-{
-    if (!*last->figure.text || last->ns != ns)
-        *last = (struct last_time){ns, screen_time(&row->counts, ns)};
-    return last->figure;
-}
-
-static struct figure figure_of(const struct row *row, enum column_id id, uint64_t number,
-                               struct last_time *last)
+static struct figure figure_of(const struct row *row, enum column_id id, uint64_t number)
 {
     struct figure figure = {""};
     if (column_is_typical_time(id) && !counts_have_typical_times(&row->counts))
         return figure;
-    if (id == COLUMN_ERRORS)
-        number -= row->counts.retries;
     if (columns[id].unit == UNIT_ID)
         *text_put_digits(figure.text, number) = '\0';
     else if (id == COLUMN_CPU && number)
         figure = figure_duration(number); /* the kernel's, and so never an estimate */
     else if (columns[id].unit == UNIT_NS && (number || !columns[id].by))
-        figure = time_of(row, number, last);
+        figure = screen_time(&row->counts, number);
     else if (id == COLUMN_CALLS)
         figure = screen_count(&row->counts, number);
     else if (number)
@@ -122,41 +109,65 @@ static struct figure figure_of(const struct row *row, enum column_id id, uint64_
     return figure;
 }
 
-static void print_name(struct grid *grid, const struct layout *layout, const struct row *row)
+static void add_name(struct text *text, const struct layout *layout, const struct row *row)
 {
-    TEXT_LOCAL(name, 8192);
     uint64_t depth = row->key.path ? row->key.path->depth : 0;
-    text_repeat(&name, ' ', 2 * least_of(depth, DEEPEST_INDENT));
+    text_repeat(text, ' ', 2 * least_of(depth, DEEPEST_INDENT));
     if (depth > DEEPEST_INDENT)
-        text_format(&name, "[%lu] ", depth);
+        text_format(text, "[%lu] ", depth);
     bool is_last = layout->ids[layout->count - 1] == COLUMN_NAME;
     if (layout->report->request.kind == ROWS_CPU)
-        phrase_site(&name, row->key.function->name);
+        phrase_site(text, row->key.function->name);
     else
-        phrase_function(&name, &layout->report->names, row->key.function,
+        phrase_function(text, &layout->report->names, row->key.function,
                         is_last ? SIZE_MAX : NAME_ROOM);
-    grid_cell(grid, GRID_LEFT, name.bytes);
 }
 
-static void print_site(struct grid *grid, const char *site)
+/* What it reads of the row must be in key_of(). The result may be in `text`. */
+static const char *text_of(struct text *text, const struct layout *layout, const struct row *row,
+                           enum column_id id, struct cell cell)
 {
-    TEXT_LOCAL(name, 8192);
-    phrase_site(&name, site);
-    grid_cell(grid, GRID_LEFT, name.bytes);
+    struct report *report = layout->report;
+    if (id == COLUMN_NAME)
+        add_name(text, layout, row);
+    else if (id == COLUMN_TIME)
+        moment_write_boundary(text, report, cell.number);
+    else if (id == COLUMN_SPAN)
+        text_add(text, DURATION(cell.number));
+    else if ((id == COLUMN_SITE || id == COLUMN_VIA) && cell.text)
+        phrase_site(text, cell.text);
+    else if (id == COLUMN_STACK && cell.text && grid_screen_width())
+        stack_label_add(text, &report->names, row->key.stack);
+    else if (cell.is_null || cell.text)
+        return cell.text ?: "";
+    else if (report->request.kind == ROWS_HEAP && cell.number && columns[id].unit != UNIT_ID)
+        text_add(text,
+                 screen_estimate(figure_of(row, id, cell.number), row->counts.estimated).text);
+    else
+        text_add(text, figure_of(row, id, cell.number).text);
+    return text->bytes;
 }
 
-static void print_stack(struct grid *grid, struct report *report, const struct stack *stack)
+static struct cell_key key_of(const struct row *row, uint32_t manner, enum column_id id,
+                              struct cell cell)
 {
-    TEXT_LOCAL(label, 8192);
-    stack_label_add(&label, &report->names, stack);
-    grid_cell(grid, GRID_LEFT, label.bytes);
+    if (id == COLUMN_NAME)
+        return cell_key_of(id, row->key.path ? (uint32_t)row->key.path->depth : 0,
+                           (uintptr_t)row->key.function);
+    if (id == COLUMN_STACK)
+        return cell_key_of(id, 0, (uintptr_t)row->key.stack);
+    return cell_key_of(id, manner << 1 | cell.is_null, (uintptr_t)cell.text ?: cell.number);
 }
 
-static void print_moment(struct grid *grid, const struct report *report, uint64_t offset_ns)
+static struct cell shown_cell(struct report *report, const struct row *row, enum column_id id)
 {
-    TEXT_LOCAL(text, 64);
-    moment_write_boundary(&text, report, offset_ns);
-    grid_cell(grid, GRID_RIGHT, text.bytes);
+    struct cell cell = column_cell(report, row, id);
+    if (id == COLUMN_SITE && report->request.kind == ROWS_CPU && row->key.function &&
+        row->key.site == row->key.function->name)
+        cell = (struct cell){.is_null = true};
+    if (id == COLUMN_ERRORS)
+        cell.number -= row->counts.retries;
+    return cell;
 }
 
 /* Calls are a share of their thread's life. Code is one of the run's CPU time: in a tree with what
@@ -174,38 +185,34 @@ static struct figure share_of(const struct report *report, const struct row *row
     return has_share ? figure_share(counts->total_ns, row->lifetime_ns) : (struct figure){""};
 }
 
-static void print_row(struct grid *grid, const struct layout *layout, const struct row *row)
+static void print_cell(struct grid *grid, const struct layout *layout, struct cell_memory *memory,
+                       const struct row *row, uint32_t manner, enum column_id id)
 {
-    struct last_time last = {0};
-    if (!grid_skip_cell(grid))
+    struct cell cell = shown_cell(layout->report, row, id);
+    unsigned how = cell.text ? GRID_LEFT : GRID_RIGHT;
+    struct cell_key key = key_of(row, manner, id, cell);
+    const struct known_cell *known = cell_memory_find(memory, key);
+    if (known) {
+        grid_plain_cell(grid, how, known->text, known->size);
+        return;
+    }
+    TEXT_LOCAL(text, 8192);
+    grid_cell(grid, how, cell_memory_keep(memory, key, text_of(&text, layout, row, id, cell)));
+}
+
+/* The share is the grid's first column, and the layout's follow. */
+static void print_row(struct grid *grid, const struct layout *layout, struct cell_memory *memory,
+                      const struct row *row)
+{
+    uint32_t manner = cell_manner_of(&row->counts);
+    uint64_t wanted = grid_wanted_columns(grid);
+    if (wanted & 1)
         grid_cell(grid, GRID_RIGHT, share_of(layout->report, row).text);
-    for (size_t i = 0; i < layout->count; i++) {
-        if (grid_skip_cell(grid))
-            continue;
-        enum column_id id = layout->ids[i];
-        struct cell cell = column_cell(layout->report, row, id);
-        if (id == COLUMN_NAME)
-            print_name(grid, layout, row);
-        else if (id == COLUMN_TIME)
-            print_moment(grid, layout->report, row->key.time_ns);
-        else if (id == COLUMN_SPAN)
-            grid_cell(grid, GRID_RIGHT, DURATION(row->key.span_ns));
-        else if (id == COLUMN_SITE && layout->report->request.kind == ROWS_CPU &&
-                 row->key.function && row->key.site == row->key.function->name)
-            grid_cell(grid, GRID_LEFT, NULL);
-        else if ((id == COLUMN_SITE || id == COLUMN_VIA) && cell.text)
-            print_site(grid, cell.text);
-        else if (id == COLUMN_STACK && cell.text && grid_screen_width())
-            print_stack(grid, layout->report, row->key.stack);
-        else if (cell.is_null || cell.text)
-            grid_cell(grid, GRID_LEFT, cell.text);
-        else if (layout->report->request.kind == ROWS_HEAP && cell.number &&
-                 columns[id].unit != UNIT_ID)
-            grid_cell(grid, GRID_RIGHT,
-                      screen_estimate(figure_of(row, id, cell.number, &last), row->counts.estimated)
-                          .text);
-        else
-            grid_cell(grid, GRID_RIGHT, figure_of(row, id, cell.number, &last).text);
+    for (wanted = wanted >> 1 & ((UINT64_C(1) << layout->count) - 1); wanted;
+         wanted &= wanted - 1) {
+        unsigned i = (unsigned)__builtin_ctzll(wanted);
+        grid_go_to(grid, i + 1);
+        print_cell(grid, layout, memory, row, manner, layout->ids[i]);
     }
     grid_end_row(grid);
 }
@@ -213,6 +220,7 @@ static void print_row(struct grid *grid, const struct layout *layout, const stru
 static void print_rows(struct report *report, size_t count, enum column_id sort, struct text *out)
 {
     struct layout layout = lay_out(report);
+    struct cell_memory memory = {0};
     size_t readable_name = report->request.by & BY_STACK ? STACK_ROOM : 0;
     for (struct grid grid = {.out = out, .readable_name = readable_name}; grid_pass(&grid);) {
         grid_cell(&grid, GRID_TITLE, "share");
@@ -223,7 +231,7 @@ static void print_rows(struct report *report, size_t count, enum column_id sort,
                       columns[layout.ids[i]].title);
         grid_end_row(&grid);
         for (size_t i = 0; i < count; i++)
-            print_row(&grid, &layout, table_row(&report->table, i));
+            print_row(&grid, &layout, &memory, table_row(&report->table, i));
     }
 }
 

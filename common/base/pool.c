@@ -66,6 +66,8 @@ static void merge_sort(void **items, size_t count, const struct sorting *how)
     size_t half = count / 2;
     merge_sort(items, half, how);
     merge_sort(items + half, count - half, how);
+    if (!how->precedes(items[half], items[half - 1], how->context))
+        return;
     memcpy(how->spare, items, half * sizeof *items);
     for (size_t left = 0, right = half, to = 0; left < half; to++) {
         bool take_right =

@@ -80,6 +80,9 @@ void key_shape_of_mask(struct key_shape *shape, const struct row_key *mask)
         if (bits)
             shape->words[shape->count++] = (struct key_word){offset, bits};
     }
+    uint64_t factor = 1;
+    for (size_t i = 0; i < shape->count; i++)
+        shape->factors[i] = factor *= 0x9e3779b97f4a7c15;
 }
 
 void key_shape_narrow(const struct key_shape *shape, struct row_key *key,

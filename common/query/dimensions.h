@@ -51,6 +51,7 @@ struct key_shape {
         size_t offset;
         uint64_t mask;
     } words[KEY_WORDS];
+    uint64_t factors[KEY_WORDS]; /* of the hash: with one each, no product waits for another */
 };
 
 void key_shape_of_mask(struct key_shape *shape, const struct row_key *mask);
@@ -71,7 +72,7 @@ static inline uint64_t key_shape_hash(const struct key_shape *shape, const struc
 {
     uint64_t hash = 0;
     for (size_t i = 0; i < shape->count; i++)
-        hash = ((hash << 32 | hash >> 32) + key_word_of(key, shape->words[i])) * 0x9e3779b97f4a7c15;
+        hash += key_word_of(key, shape->words[i]) * shape->factors[i];
     return hash;
 }
 

@@ -50,14 +50,18 @@ struct figure figure_duration(uint64_t ns)
 struct figure figure_share(uint64_t part, uint64_t whole)
 {
     struct figure figure;
-    struct text text = writer(&figure);
     for (; whole >> 50; whole >>= 1)
         part >>= 1;
     uint64_t permille = part >= whole ? (part ? 1000 : 0) : (part * 2000 / whole + 1) / 2;
-    if (permille < 100)
-        text_format(&text, "%lu.%lu%%", permille / 10, permille % 10);
-    else
-        text_format(&text, "%lu%%", part >= whole ? 100 : (part * 200 / whole + 1) / 2);
+    char *at = figure.text;
+    if (permille < 100) {
+        *at++ = (char)('0' + permille / 10);
+        *at++ = '.';
+        *at++ = (char)('0' + permille % 10);
+    } else {
+        at = text_put_digits(at, part >= whole ? 100 : (part * 200 / whole + 1) / 2);
+    }
+    memcpy(at, "%", sizeof "%");
     return figure;
 }
 

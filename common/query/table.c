@@ -73,14 +73,13 @@ static struct row *get_recent_row(struct table *table, struct pool *pool, const 
     return (struct row *)*place;
 }
 
-static void add_to_rank(struct table *table, struct pool *pool, struct row *row,
-                        const struct counts *counts)
+static void add_to_rank(struct table *table, struct pool *pool, struct row *row, uint64_t total_ns)
 {
     if (!row->ranks && !(row->ranks = pool_take(pool, sizeof *row->ranks)))
         return;
     if (!row->ranks->pending)
         row->ranks->pending = list_add(&table->pending, pool, row->ranks);
-    row->ranks->total_ns.pending += counts->total_ns;
+    row->ranks->total_ns.pending += total_ns;
 }
 
 struct row *table_add(struct table *table, struct pool *pool, const struct row_key *key,
@@ -93,12 +92,14 @@ struct row *table_add(struct table *table, struct pool *pool, const struct row_k
     if (counts->sample_serial && counts->sample_serial == row->last_sample)
         return row;
     row->last_sample = counts->sample_serial;
-    struct counts part = *counts;
-    part.total_ns = counts_total_by(counts, table->by, recursion);
-    part.nested_ns += counts->total_ns - part.total_ns;
-    counts_add(&row->counts, &part);
+    uint64_t total_ns = counts_total_by(counts, table->by, recursion);
+    counts_add(&row->counts, counts);
+    if (total_ns != counts->total_ns) {
+        row->counts.total_ns -= counts->total_ns - total_ns;
+        row->counts.nested_ns += counts->total_ns - total_ns;
+    }
     if (table->ranks && key->rank >= 0)
-        add_to_rank(table, pool, row, &part);
+        add_to_rank(table, pool, row, total_ns);
     return row;
 }
 

@@ -23,13 +23,18 @@ size_t grid_screen_width(void)
     return screen_width;
 }
 
+static bool is_filled(const struct grid *grid, size_t column)
+{
+    return grid->filled >> column & 1;
+}
+
 /* The table's width, if no name takes more than `name_room`. */
 static size_t width_with(const struct grid *grid, size_t name_room)
 {
     size_t width = grid->indent;
     for (size_t i = 0; i < GRID_COLUMNS; i++) {
         bool shrinks = grid->hows[i] & GRID_LEFT && grid->widths[i] > name_room;
-        width += grid->filled[i] ? (shrinks ? name_room : grid->widths[i]) + GUTTER : 0;
+        width += is_filled(grid, i) ? (shrinks ? name_room : grid->widths[i]) + GUTTER : 0;
     }
     return width > GUTTER ? width - GUTTER : 0;
 }
@@ -39,9 +44,9 @@ static void drop_columns(struct grid *grid, enum grid_cell kind, size_t name_roo
     for (size_t i = 0; i < GRID_COLUMNS && width_with(grid, name_room) > grid->width; i++) {
         if (!(grid->hows[i] & kind))
             continue;
-        grid->filled[i] = false;
+        grid->filled &= ~(UINT64_C(1) << i);
         if (i + 1 < GRID_COLUMNS && grid->hows[i + 1] & GRID_JOINED)
-            grid->filled[i + 1] = false;
+            grid->filled &= ~(UINT64_C(1) << (i + 1));
     }
 }
 
@@ -79,34 +84,41 @@ struct shown {
     size_t size, width;
 };
 
+/* The rare paths are not inlined, so that the usual one needs no frame. */
+static __attribute__((noinline)) void add_after_spaces(struct text *out, size_t spaces,
+                                                       const char *bytes, size_t size)
+{
+    text_repeat(out, ' ', spaces);
+    text_append(out, bytes, size);
+}
+
 /* Most cells of a long table take this path, and a library call for each part would double its
- * time.
- */
-static void put_after_spaces(struct text *out, size_t spaces, struct shown shown)
+ * time. */
+static inline void put_after_spaces(struct text *out, size_t spaces, struct shown shown)
 {
     enum { FEW_SPACES = 32 };
     if (spaces > FEW_SPACES || out->capacity - out->size <= FEW_SPACES + shown.size) {
-        text_repeat(out, ' ', spaces);
-        text_append(out, shown.bytes, shown.size);
+        add_after_spaces(out, spaces, shown.bytes, shown.size);
         return;
     }
-    char *at = memset(out->bytes + out->size, ' ', FEW_SPACES);
-    *(char *)mempcpy(at + spaces, shown.bytes, shown.size) = '\0';
+    char *at = out->bytes + out->size;
     out->size += spaces + shown.size;
+    memset(at, ' ', FEW_SPACES);
+    at[spaces + shown.size] = '\0';
+    memcpy(at + spaces, shown.bytes, shown.size);
 }
 
-static void print_cell(struct grid *grid, unsigned how, struct shown shown, size_t room)
+static inline void print_cell(struct grid *grid, unsigned how, struct shown shown, size_t room)
 {
     size_t padding = room > shown.width ? room - shown.width : 0;
-    grid->owed_spaces += how & GRID_LEFT ? 0 : padding;
-    if (shown.size) {
-        put_after_spaces(grid->out, grid->owed_spaces, shown);
-        grid->owed_spaces = 0;
-    }
-    grid->owed_spaces += GUTTER + (how & GRID_LEFT ? padding : 0);
+    size_t before = grid->owed_spaces + (how & GRID_LEFT ? 0 : padding);
+    grid->owed_spaces = GUTTER + (how & GRID_LEFT ? padding : 0) + (shown.size ? 0 : before);
+    if (shown.size)
+        put_after_spaces(grid->out, before, shown);
 }
 
-static void print_fitted(struct grid *grid, unsigned how, const char *value, size_t room)
+static __attribute__((noinline)) void print_fitted(struct grid *grid, unsigned how,
+                                                   const char *value, size_t room)
 {
     TEXT_LOCAL(fitted, LONGEST_LINE);
     fit_any(&fitted, value, room);
@@ -116,13 +128,16 @@ static void print_fitted(struct grid *grid, unsigned how, const char *value, siz
 static void measure_cell(struct grid *grid, unsigned column, unsigned how, size_t width)
 {
     grid->hows[column] |= width || how & GRID_TITLE ? how : 0;
-    grid->filled[column] |= width && !(how & GRID_TITLE);
+    grid->filled |= (uint64_t)(width && !(how & GRID_TITLE)) << column;
     if (width > grid->widths[column])
         grid->widths[column] = width;
 }
 
-static inline void take_cell(struct grid *grid, unsigned column, unsigned how, struct shown shown)
+static inline void take_cell(struct grid *grid, unsigned how, struct shown shown)
 {
+    unsigned column = grid->column++;
+    if (column >= GRID_COLUMNS || (grid_is_printing(grid) && !is_filled(grid, column)))
+        return;
     if (!grid_is_printing(grid))
         measure_cell(grid, column, how, shown.width);
     else if (grid->width && how & GRID_LEFT)
@@ -131,8 +146,7 @@ static inline void take_cell(struct grid *grid, unsigned column, unsigned how, s
         print_cell(grid, how, shown, grid->widths[column]);
 }
 
-/* Nearly every value is printable ASCII, which needs no copy and has a cell for each byte. */
-static bool is_plain(const char *value, size_t size)
+bool grid_is_plain(const char *value, size_t size)
 {
     const uint64_t ones = UINT64_MAX / UINT8_MAX;
     uint64_t outside = 0, word;
@@ -146,27 +160,28 @@ static bool is_plain(const char *value, size_t size)
     return !outside;
 }
 
+void grid_plain_cell(struct grid *grid, unsigned how, const char *value, size_t size)
+{
+    take_cell(grid, how, (struct shown){value, size, size});
+}
+
 void grid_cell(struct grid *grid, unsigned how, const char *value)
 {
-    unsigned column = grid->column++;
-    if (column >= GRID_COLUMNS || (grid_is_printing(grid) && !grid->filled[column]))
-        return;
     size_t size = value && *value ? strlen(value) : 0;
-    if (size < LONGEST_LINE && is_plain(value, size)) {
-        take_cell(grid, column, how, (struct shown){value ?: "", size, size});
+    if (size < LONGEST_LINE && grid_is_plain(value, size)) {
+        grid_plain_cell(grid, how, value ?: "", size);
         return;
     }
     TEXT_LOCAL(escaped, LONGEST_LINE);
     text_escaped(&escaped, value, size);
-    take_cell(grid, column, how,
-              (struct shown){escaped.bytes, escaped.size, fit_width(escaped.bytes)});
+    take_cell(grid, how, (struct shown){escaped.bytes, escaped.size, fit_width(escaped.bytes)});
 }
 
 void grid_end_row(struct grid *grid)
 {
     enum { ENOUGH_ROWS = 20000 };
     if (grid_is_printing(grid))
-        text_add(grid->out, "\n");
+        put_after_spaces(grid->out, 0, (struct shown){"\n", .size = 1});
     else
         grid->has_widths = ++grid->measured_rows > ENOUGH_ROWS && !grid->width && !screen_width;
     grid->column = 0;

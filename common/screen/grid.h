@@ -24,7 +24,7 @@ struct grid {
     bool has_widths; /* while measuring: of very many rows that stay whole, the first decide them */
     uint16_t widths[GRID_COLUMNS];
     uint8_t hows[GRID_COLUMNS];
-    bool filled[GRID_COLUMNS];
+    uint64_t filled; /* a bit for each column */
 };
 
 enum grid_cell {
@@ -60,14 +60,22 @@ static inline size_t grid_room(const struct grid *grid)
 /* `how` holds enum grid_cell flags. NULL is an empty cell. */
 void grid_cell(struct grid *grid, unsigned how, const char *value);
 
-/* For a caller whose values are dear to make: passes over the next cell, if its value would change
- * nothing. */
-static inline bool grid_skip_cell(struct grid *grid)
+/* Whether a value is printable ASCII, which needs no escapes and has a cell for each byte. */
+bool grid_is_plain(const char *value, size_t size);
+
+/* As grid_cell(), for a short string that is known to be so. */
+void grid_plain_cell(struct grid *grid, unsigned how, const char *value, size_t size);
+
+/* For a caller whose values are dear to make: a bit for each column whose cell would change
+ * something in the next row. Only those need be given, each after grid_go_to(). */
+static inline uint64_t grid_wanted_columns(const struct grid *grid)
 {
-    bool is_filled = grid->column < GRID_COLUMNS && grid->filled[grid->column];
-    bool skips = is_filled ? grid->has_widths : grid_is_printing(grid);
-    grid->column += skips;
-    return skips;
+    return grid_is_printing(grid) ? grid->filled : grid->has_widths ? ~grid->filled : UINT64_MAX;
+}
+
+static inline void grid_go_to(struct grid *grid, unsigned column)
+{
+    grid->column = column;
 }
 
 void grid_end_row(struct grid *grid);

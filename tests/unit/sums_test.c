@@ -83,15 +83,14 @@ static void check_regrouping_equals_asking(struct workload *work)
     }
 }
 
-static void check_an_interval_holds_the_later_calls(struct workload *work)
+static void check_an_interval_holds_the_later_calls(struct workload *work, size_t earlier)
 {
-    size_t earlier = below(CALLS);
     unsigned by = any_dimensions();
-    struct list matches =
-        interval_between((struct report *[]){ask(work, by, earlier), ask(work, by, CALLS)});
+    struct interval *interval = interval_between(
+        (struct report *[]){earlier ? ask(work, by, earlier) : NULL, ask(work, by, CALLS)});
     uint64_t calls = 0, in_bins = 0, self_ns = 0;
-    LIST_EACH (const struct match, match, &matches) {
-        const struct pair *pair = interval_pair(match);
+    for (size_t i = 0; i < interval_pair_count(interval); i++) {
+        const struct pair *pair = interval_pair(interval, i, false);
         if (!pair)
             continue;
         calls += pair->rows[AFTER].counts.calls;
@@ -143,7 +142,8 @@ int main(void)
             check_split_adds_up(&work, &work.functions[i], any_dimensions());
         check_recursion_counts_once(&work);
         check_regrouping_equals_asking(&work);
-        check_an_interval_holds_the_later_calls(&work);
+        check_an_interval_holds_the_later_calls(&work, below(CALLS));
+        check_an_interval_holds_the_later_calls(&work, 0);
         check_percentiles_rise(&work);
     }
     check_buckets();

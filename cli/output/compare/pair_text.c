@@ -36,18 +36,23 @@ void pair_add_key(struct text *text, const struct pair *pair, enum column_id id)
         text_add(text, " and more");
 }
 
+void pair_add_listed_key(struct text *text, const struct pair *pair, enum column_id id,
+                         const char *before)
+{
+    if (!pair->keys[id] || id == COLUMN_SPAN)
+        return;
+    text_add(text, before);
+    if (columns[id].unit == UNIT_ID) {
+        text_add(text, columns[id].name);
+        text_add(text, " ");
+    }
+    pair_add_key(text, pair, id);
+}
+
 void pair_add_keys(struct text *text, const struct pair *pair, const char *between)
 {
-    for (enum column_id id = COLUMN_NAME + 1; (int)id < KEY_COLUMNS; id++) {
-        if (!pair->keys[id] || id == COLUMN_SPAN)
-            continue;
-        text_add(text, between);
-        if (columns[id].unit == UNIT_ID) {
-            text_add(text, columns[id].name);
-            text_add(text, " ");
-        }
-        pair_add_key(text, pair, id);
-    }
+    for (enum column_id id = COLUMN_NAME + 1; (int)id < KEY_COLUMNS; id++)
+        pair_add_listed_key(text, pair, id, between);
 }
 
 void pair_add_label(struct text *text, const struct pair *pair, const char *between)

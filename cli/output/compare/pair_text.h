@@ -17,4 +17,8 @@ void pair_add_keys(struct text *text, const struct pair *pair, const char *betwe
 void pair_add_label(struct text *text, const struct pair *pair, const char *between);
 const char *pair_label_title(const struct report *report);
 
+/* One of those that pair_add_keys() lists. */
+void pair_add_listed_key(struct text *text, const struct pair *pair, enum column_id id,
+                         const char *before);
+
 #endif

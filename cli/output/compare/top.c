@@ -1,11 +1,12 @@
 #include "cli/output/compare/top.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "cli/model/heap_pool.h"
+#include "cli/output/cell_memory.h"
 #include "cli/output/compare/pair_text.h"
-#include "common/query/compare/interval.h"
+#include "cli/output/emit.h"
 #include "common/query/phrase.h"
 #include "common/screen/grid.h"
 #include "common/screen/heap.h"
@@ -80,18 +81,34 @@ void top_print_summary(const struct top_view *view, struct text *out)
     }
 }
 
-static void add_name(struct text *text, const struct pair *pair)
+static inline void add_key(struct text *text, struct cell_memory *memory, const struct pair *pair,
+                           enum column_id id)
+{
+    struct cell_key key = cell_key_of(id, 0, (uintptr_t)pair->keys[id]);
+    const struct known_cell *known = cell_memory_find(memory, key);
+    if (known) {
+        emit_bytes(text, known->text, known->size);
+        return;
+    }
+    TEXT_LOCAL(words, LINE_BYTES);
+    pair_add_listed_key(&words, pair, id, "  ");
+    text_add(text, cell_memory_keep(memory, key, words.bytes));
+}
+
+static void add_name(struct text *text, struct cell_memory *memory, const struct pair *pair)
 {
     text_add(text, pair->keys[COLUMN_NAME]);
-    pair_add_keys(text, pair, "  ");
+    for (enum column_id id = COLUMN_NAME + 1; (int)id < KEY_COLUMNS; id++) {
+        if (pair->keys[id])
+            add_key(text, memory, pair, id);
+    }
     if (pair->function->flags & OP_IDLE)
         text_add(text, "  (idle)");
 }
 
 static struct figure figure_of(const struct top_view *view, const struct pair *pair,
-                               enum column_id id)
+                               enum column_id id, uint64_t number)
 {
-    uint64_t number = pair_figure(pair, AFTER, id);
     if (!number && id != COLUMN_CALLS)
         return (struct figure){""};
     if (columns[id].traits & IS_LEVEL)
@@ -107,52 +124,56 @@ static struct figure figure_of(const struct top_view *view, const struct pair *p
 }
 
 struct top_line {
-    const struct match *match;
     const char *name;
-    uint64_t rank; /* the figure to sort by */
-    bool is_last;  /* time spent idle would otherwise bury the work */
+    uint64_t rank;  /* the figure to sort by */
+    uint32_t index; /* of its pair */
+    bool is_last;   /* time spent idle would otherwise bury the work */
 };
 
-static int compare_lines(const void *a, const void *b)
+static bool goes_above(const void *a, const void *b, const void *context)
 {
+    (void)context;
     const struct top_line *left = a, *right = b;
     if (left->is_last != right->is_last)
-        return left->is_last - right->is_last;
+        return right->is_last;
     if (left->rank != right->rank)
-        return left->rank > right->rank ? -1 : 1;
-    return left->name == right->name ? 0 : strverscmp(left->name, right->name);
+        return left->rank > right->rank;
+    return left->name != right->name && strverscmp(left->name, right->name) < 0;
 }
 
-static bool meets_filter(const struct top_view *view, const struct pair *pair)
+static bool meets_filter(const struct top_view *view, struct cell_memory *memory,
+                         const struct pair *pair)
 {
     if (!*view->filter)
         return true;
     TEXT_LOCAL(name, LINE_BYTES);
-    add_name(&name, pair);
+    add_name(&name, memory, pair);
     return strcasestr(name.bytes, view->filter);
 }
 
 void top_arrange(struct top_view *view)
 {
-    free(view->lines);
-    view->lines = calloc(view->matches.count + 1, sizeof *view->lines);
-    view->line_count = 0;
+    heap_pool_free(&view->space);
+    size_t count = interval_pair_count(view->interval);
+    struct top_line *line = pool_take(&view->space, count * sizeof *line);
+    view->lines = (struct list){.items = pool_take(&view->space, count * sizeof(void *))};
     view->all = (struct counts){0};
-    if (!view->lines)
-        return;
     bool by_share = view->sort == COLUMN_TOTAL || view->sort == COLUMN_SELF;
-    LIST_EACH (const struct match, match, &view->matches) {
-        const struct pair *pair = interval_pair(match);
+    struct cell_memory memory = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        const struct pair *pair = interval_pair(view->interval, i, *view->filter);
         if (!pair)
             continue;
         counts_add(&view->all, &pair->rows[AFTER].counts);
-        if (meets_filter(view, pair))
-            view->lines[view->line_count++] = (struct top_line){
-                match, pair->keys[COLUMN_NAME],
-                view->sort == COLUMN_NAME ? 0 : pair_figure(pair, AFTER, view->sort),
-                by_share && pair->function->flags & OP_IDLE};
+        if (!meets_filter(view, &memory, pair))
+            continue;
+        *line =
+            (struct top_line){pair->keys[COLUMN_NAME],
+                              view->sort == COLUMN_NAME ? 0 : pair_figure(pair, AFTER, view->sort),
+                              i, by_share && pair->function->flags & OP_IDLE};
+        view->lines.items[view->lines.count++] = line++;
     }
-    qsort(view->lines, view->line_count, sizeof *view->lines, compare_lines);
+    list_sort(&view->lines, &view->space, goes_above, NULL);
 }
 
 /* The titles are given as values, and wide, so that columns stay put from frame to frame. */
@@ -174,24 +195,36 @@ static void print_titles(struct grid *grid, const struct top_view *view)
     grid_end_row(grid);
 }
 
-static void print_row(struct grid *grid, const struct top_view *view, const struct pair *pair)
+static void print_row(struct grid *grid, const struct top_view *view, struct cell_memory *memory,
+                      const struct pair *pair)
 {
-    for (const enum column_id *id = kind_of(view->report)->watched; *id != COLUMN_NAME; id++)
-        grid_cell(grid, GRID_RIGHT, figure_of(view, pair, *id).text);
+    uint32_t manner = cell_manner_of(&pair->rows[AFTER].counts);
+    for (const enum column_id *id = kind_of(view->report)->watched; *id != COLUMN_NAME; id++) {
+        struct cell_key key = cell_key_of(*id, manner, pair_figure(pair, AFTER, *id));
+        const struct known_cell *known = cell_memory_find(memory, key);
+        if (known)
+            grid_plain_cell(grid, GRID_RIGHT, known->text, known->size);
+        else
+            grid_cell(grid, GRID_RIGHT,
+                      cell_memory_keep(memory, key, figure_of(view, pair, *id, key.value).text));
+    }
     TEXT_LOCAL(name, LINE_BYTES);
-    add_name(&name, pair);
+    add_name(&name, memory, pair);
     grid_cell(grid, GRID_LEFT, name.bytes);
     grid_end_row(grid);
 }
 
 size_t top_print_rows(const struct top_view *view, size_t first, size_t most, struct text *out)
 {
+    struct cell_memory memory = {0};
     for (struct grid grid = {.out = out}; grid_pass(&grid);) {
         print_titles(&grid, view);
-        for (size_t i = first; i < view->line_count && i - first < most && !grid.has_widths; i++)
-            print_row(&grid, view, interval_pair(view->lines[i].match));
+        for (size_t i = first; i < view->lines.count && i - first < most && !grid.has_widths; i++) {
+            const struct top_line *line = view->lines.items[i];
+            print_row(&grid, view, &memory, interval_pair(view->interval, line->index, true));
+        }
     }
-    return view->line_count;
+    return view->lines.count;
 }
 
 /* Points each thread at its innermost call's place in the list. */

@@ -2,20 +2,20 @@
 #ifndef CPROF_CLI_OUTPUT_COMPARE_TOP_H
 #define CPROF_CLI_OUTPUT_COMPARE_TOP_H
 
-#include "common/query/compare/pairs.h"
+#include "common/query/compare/interval.h"
 #include "common/query/kinds.h"
 
 struct top_view {
     struct report *report; /* the latest reading, with its threads */
-    struct list matches;   /* from interval_between() */
+    struct interval *interval;
     uint64_t interval_ns;
     bool whole_run;
     enum column_id sort; /* one that its kind watches */
     const char *filter;  /* keeps the lines that hold it, in any letter case */
     /* From top_arrange(). */
     struct counts all;
-    struct top_line *lines; /* for the view's owner to free() */
-    size_t line_count;
+    struct list lines;
+    struct pool space; /* holds them; for the view's owner to heap_pool_free() */
 };
 
 /* Chooses and sorts the rows, whenever any of the view's other fields has changed. */

@@ -1,6 +1,7 @@
 /* A packed row is a bit for each word that differs from the sample's, then those differences, then
- * the bins. Each number is its length in bytes, and those bytes. One is read as the word that ends
- * with it, which the bits in front keep inside the row. */
+ * the bins. A number is its length in bytes, and those bytes. It is read as the word that ends with
+ * it, which the bits in front keep inside the row. The lengths of the differences stand together,
+ * after their count, so that reading one need not wait for the one before it. */
 #include "common/query/answer/packing.h"
 
 #include <endian.h>
@@ -9,20 +10,20 @@ enum { WORDS = sizeof(struct row) / sizeof(uint64_t), GROUP_WORDS = 64 };
 
 typedef uint64_t __attribute__((may_alias)) row_word;
 
-static uint8_t *put_number(uint8_t *at, uint64_t number)
+/* Returns the end of the bytes. */
+static uint8_t *put_number(uint8_t *length, uint8_t *at, uint64_t number)
 {
     unsigned size = 8 - (unsigned)__builtin_clzll(number | 1) / 8;
-    *at = (uint8_t)size;
+    *length = (uint8_t)size;
     number = htole64(number);
-    memcpy(at + 1, &number, sizeof number);
-    return at + 1 + size;
+    memcpy(at, &number, sizeof number);
+    return at + size;
 }
 
-static uint64_t take_number(const uint8_t **at)
+static uint64_t take_number(unsigned size, const uint8_t **at)
 {
     uint64_t number;
-    unsigned size = **at;
-    *at += 1 + size;
+    *at += size;
     memcpy(&number, *at - sizeof number, sizeof number);
     return le64toh(number) >> (64 - 8 * size);
 }
@@ -33,9 +34,11 @@ static uint8_t *put_group(uint8_t *at, const row_word *words, const row_word *sa
 #pragma GCC unroll 64
     for (size_t i = 0; i < count; i++)
         differing |= (uint64_t)(words[i] != sample[i]) << i;
-    at = mempcpy(at, &differing, sizeof differing);
+    uint8_t *lengths = (uint8_t *)mempcpy(at, &differing, sizeof differing) + 1;
+    at = lengths + (lengths[-1] = (uint8_t)__builtin_popcountll(differing));
     for (; differing; differing &= differing - 1)
-        at = put_number(at, words[__builtin_ctzll(differing)] ^ sample[__builtin_ctzll(differing)]);
+        at = put_number(lengths++, at,
+                        words[__builtin_ctzll(differing)] ^ sample[__builtin_ctzll(differing)]);
     return at;
 }
 
@@ -46,7 +49,7 @@ size_t packing_pack(uint8_t *bytes, const struct row *row, const struct row *sam
         at = put_group(at, (const row_word *)row + i, (const row_word *)sample + i,
                        WORDS - i < GROUP_WORDS ? WORDS - i : GROUP_WORDS);
     for (uint32_t i = 0; i < row->bin_count; i++)
-        at = put_number(put_number(at, row->bins[i].ns), row->bins[i].count);
+        at = put_number(at + 1, put_number(at, at + 2, row->bins[i].ns), row->bins[i].count);
     return (size_t)(at - bytes);
 }
 
@@ -57,13 +60,17 @@ void packing_unpack(struct row *row, struct bin *bins, const uint8_t *bytes,
     for (size_t i = 0; i < WORDS; i += GROUP_WORDS) {
         uint64_t differing;
         memcpy(&differing, bytes, sizeof differing);
-        for (bytes += sizeof differing; differing; differing &= differing - 1)
-            ((row_word *)row)[i + (size_t)__builtin_ctzll(differing)] ^= take_number(&bytes);
+        const uint8_t *lengths = bytes + sizeof differing + 1;
+        for (bytes = lengths + lengths[-1]; differing; differing &= differing - 1)
+            ((row_word *)row)[i + (size_t)__builtin_ctzll(differing)] ^=
+                take_number(*lengths++, &bytes);
     }
     row->bins = bins;
     row->bin_capacity = ROW_MOST_BINS;
     for (uint32_t i = 0; i < row->bin_count; i++) {
-        bins[i].ns = take_number(&bytes);
-        bins[i].count = take_number(&bytes);
+        const uint8_t *lengths = bytes;
+        bytes += 2;
+        bins[i].ns = take_number(lengths[0], &bytes);
+        bins[i].count = take_number(lengths[1], &bytes);
     }
 }

@@ -4,11 +4,16 @@
 
 #include "common/query/compare/pairs.h"
 
-/* Lists each struct match. Without a report before, the interval is the whole run. */
-struct list interval_between(struct report *const reports[SIDES]);
+struct interval;
 
-/* A pair with only the interval's calls in the row AFTER, or NULL if it saw none. Their longest
- * time is as exact as a percentile. It lasts until the next is asked for. */
-const struct pair *interval_pair(const struct match *match);
+/* Without a report before, the interval is the whole run. It lasts as long as the reports. */
+struct interval *interval_between(struct report *const reports[SIDES]);
+
+size_t interval_pair_count(const struct interval *interval);
+
+/* A pair with only the interval's calls in the row AFTER, or NULL if it saw none or is not wanted.
+ * Their longest time is as exact as a percentile. Without `needs_keys`, it may have only its name.
+ * It lasts until the next is asked for. */
+const struct pair *interval_pair(struct interval *interval, size_t index, bool needs_keys);
 
 #endif
