@@ -92,29 +92,39 @@ static inline size_t emit_known_plain_size(struct emit_memory *memory, const cha
     return known->plain_size;
 }
 
-/* Writes a label, and a cell that needs no escapes; `quotes` chooses JSON's forms over CSV's. For
- * any other cell it writes only the label, and returns false. */
+/* The room that emit_value() needs. */
+enum { EMIT_MOST_BYTES = EMIT_LONGEST_TEXT + sizeof "\"\"" };
+
+/* Writes a cell and returns its end, or NULL if it is long or needs escapes. `quotes` chooses
+ * JSON's forms over CSV's. */
+static inline char *emit_value(char *at, struct emit_memory *memory, enum unit unit,
+                               struct cell cell, bool quotes)
+{
+    if (cell.is_null)
+        return quotes ? mempcpy(at, "null", strlen("null")) : at;
+    if (!cell.text)
+        return unit != UNIT_FLAG ? emit_digits(at, memory, cell.number)
+               : cell.number     ? mempcpy(at, "true", strlen("true"))
+                                 : mempcpy(at, "false", strlen("false"));
+    size_t size = emit_known_plain_size(memory, cell.text);
+    if (cell.text[size] || size > EMIT_LONGEST_TEXT)
+        return NULL;
+    *at = '"';
+    memcpy(at + quotes, cell.text, size);
+    at += quotes + size;
+    *at = '"';
+    return at + quotes;
+}
+
+/* Writes a label, and a cell if emit_value() can; else it returns false. */
 static inline bool emit_cell(struct text *out, struct emit_memory *memory,
                              const struct emit_label *label, enum unit unit, struct cell cell,
                              bool quotes)
 {
-    char *at = emit_begin(out, label, EMIT_LONGEST_TEXT + sizeof "\"\"");
-    size_t size = cell.text ? emit_known_plain_size(memory, cell.text) : 0;
-    bool is_plain = !cell.text || (!cell.text[size] && size <= EMIT_LONGEST_TEXT);
-    if (cell.is_null) {
-        at = quotes ? mempcpy(at, "null", strlen("null")) : at;
-    } else if (!cell.text) {
-        at = unit != UNIT_FLAG ? emit_digits(at, memory, cell.number)
-             : cell.number     ? mempcpy(at, "true", strlen("true"))
-                               : mempcpy(at, "false", strlen("false"));
-    } else if (is_plain) {
-        *at = '"';
-        at = mempcpy(at + quotes, cell.text, size);
-        *at = '"';
-        at += quotes;
-    }
-    emit_end(out, at);
-    return is_plain;
+    char *at = emit_begin(out, label, EMIT_MOST_BYTES);
+    char *end = emit_value(at, memory, unit, cell, quotes);
+    emit_end(out, end ?: at);
+    return end;
 }
 
 #endif

@@ -7,7 +7,7 @@
 #include "common/query/keys/site.h"
 #include "common/query/phrase.h"
 
-enum { SCHEMA = 1 };
+enum { SCHEMA = 1, MOST_MEMBER_BYTES = sizeof(struct emit_label) + EMIT_MOST_BYTES };
 
 static void put(struct json_object *object, const char *key, struct json_object *value)
 {
@@ -354,18 +354,34 @@ static void write_array(struct row_writer *writer, const struct row_key *key, en
     emit_bytes(writer->out, array->json, strlen(array->json));
 }
 
+/* Writes the cells from the `first` on, and stops after the label of one that emit_value() cannot
+ * write. Returns its index. The text learns its size only then. */
+static size_t write_plain_cells(struct row_writer *writer, const struct row *row, size_t first)
+{
+    size_t i = first, count = writer->present.count;
+    char *at = emit_begin(writer->out, &(struct emit_label){0}, count * MOST_MEMBER_BYTES);
+    for (char *end; i < count; i++, at = end) {
+        enum column_id id = writer->present.ids[i];
+        const struct emit_label *label = &writer->labels[i];
+        at = (char *)memcpy(at, label, sizeof *label) + label->size;
+        if (columns[id].unit == UNIT_STACK ||
+            !(end = emit_value(at, &writer->memory, columns[id].unit,
+                               column_cell(writer->report, row, id), true)))
+            break;
+    }
+    emit_end(writer->out, at);
+    return i;
+}
+
 static void write_row(struct row_writer *writer, const struct row *row)
 {
     struct text *out = writer->out;
-    for (size_t i = 0; i < writer->present.count; i++) {
+    for (size_t i = 0; (i = write_plain_cells(writer, row, i)) < writer->present.count; i++) {
         enum column_id id = writer->present.ids[i];
-        if (columns[id].unit == UNIT_STACK) {
-            text_add(out, writer->labels[i].bytes);
+        if (columns[id].unit == UNIT_STACK)
             write_array(writer, &row->key, id == COLUMN_PATH ? OF_PATH : OF_STACK);
-        } else {
-            json_write_cell(out, &writer->memory, &writer->labels[i], columns[id].unit,
-                            column_cell(writer->report, row, id));
-        }
+        else
+            json_write_text(out, column_cell(writer->report, row, id).text);
     }
     if (writer->has_stacks) {
         EMIT_LITERAL(out, ",\"frames\":");

@@ -7,7 +7,7 @@
 /* An object with everything but the rows. */
 struct json_object *json_report_details(struct report *report);
 
-/* `out` must have a drain. */
+/* `out` needs a drain, and room for 64 KB. */
 void json_print(struct report *report, struct text *out);
 
 #endif

@@ -84,6 +84,7 @@ struct interval *interval_between(struct report *const reports[SIDES])
     interval->alone = reports[AFTER];
     interval->pair.run_counts[AFTER] = 1;
     match_keys_start(&interval->keys, sides, WITHIN_A_RUN);
+    interval->keys.only_shown = true;
     match_keys_begin_run(&interval->keys, interval->alone);
     return interval;
 }
@@ -119,7 +120,8 @@ const struct pair *interval_pair(struct interval *interval, size_t index, bool n
                                         : match_unfold(interval->matches.items[index]);
     if (!pair)
         return NULL;
-    subtract(&pair->rows[AFTER], &pair->rows[BEFORE]);
+    if (!interval->alone)
+        subtract(&pair->rows[AFTER], &pair->rows[BEFORE]);
     const struct counts *counts = &pair->rows[AFTER].counts;
     return counts->calls || counts->timed || counts->heap.live_bytes ? pair : NULL;
 }

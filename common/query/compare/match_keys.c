@@ -65,6 +65,8 @@ static const char *key_of(struct match_keys *keys, const struct row *row, enum c
     struct cell cell = column_cell(keys->report, row, id);
     if (cell.is_null)
         return NULL;
+    if (cell.text && keys->only_shown)
+        return cell.text;
     struct known_key wanted = {id, cell.number | (id == COLUMN_PID ? row->key.namesakes << 32 : 0),
                                .value =
                                    id == COLUMN_STACK ? (const void *)row->key.stack : cell.text};

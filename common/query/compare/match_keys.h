@@ -17,6 +17,7 @@ static inline bool matching_uses(enum matching matching, enum column_id id)
 struct match_keys {
     struct column_list used; /* the keys that rows are matched by */
     enum matching matching;
+    bool only_shown;      /* may be set after the start: equal texts need not be equal pointers */
     struct report *model; /* the first new run, whose names hold all texts */
     struct temporary_names temporary;
     /* Of the run in hand. */
