@@ -76,6 +76,21 @@ def test_every_kind_of_record_is_salvaged(cprof, build):
         assert report.calls(name) == calls
 
 
+def test_salvage_takes_marked_records_and_no_lookalikes(cprof, whole):
+    record_bytes, calls_at, context_at, flags_at, on_fifo = 128, 24, 48, 124, 1 << 6
+    data = bytearray(whole.ljust(len(whole) + -len(whole) % 64, b"\0"))
+    for at in range(320, len(whole) - record_bytes, 64):
+        if struct.unpack_from("<Q", whole, at + calls_at) == (2000,):
+            data[at + flags_at] |= on_fifo
+            data += whole[at:at + record_bytes]
+            struct.pack_into("<I", data, len(data) - record_bytes + context_at, 0)
+    assert len(data) >= len(whole) + record_bytes
+    struct.pack_into("<QQ", data, USED_BYTES_AT, len(data), len(data))
+    struct.pack_into("<I", data, PROCESSES_AT, 2**32 - 1)
+    report = Report(json.loads(report_on(cprof, data, "--format", "json").stdout))
+    assert (report.calls("open"), report.calls("read")) == (2006, 2000)
+
+
 def test_list_that_loops_is_counted_once(cprof, whole):
     data = bytearray(whole)
     [process] = struct.unpack_from("<I", data, PROCESSES_AT)

@@ -5,7 +5,7 @@
 #include "common/format/annex.h"
 #include "common/query/figures.h"
 
-enum { RECORD_ALIGNMENT = 64, RECORD_FLAGS = RECORD_VARIANT - 1 };
+enum { RECORD_ALIGNMENT = 64, RECORD_FLAGS = (2 * RECORD_INNER - 1) & ~RECORD_VARIANT };
 
 /* What a record refers to was there before it. */
 static const void *older(struct reader *reader, profile_ref ref, profile_ref than, size_t size)
@@ -34,11 +34,14 @@ static bool is_node(struct reader *reader, profile_ref ref, profile_ref than)
            READER_AT(reader, struct profile_text, op->name)->size;
 }
 
+/* Other things refer to nodes too, but only a record also has its node's context in that place. */
 static bool is_record(struct reader *reader, const struct profile_record *record)
 {
     return record->calls && !(record->calls >> 48) && !(record->flags & ~RECORD_FLAGS) &&
            (record->min_ticks <= record->max_ticks || !record->max_ticks) &&
-           is_node(reader, record->node, UINT32_MAX);
+           is_node(reader, record->node, UINT32_MAX) &&
+           (record->flags & RECORD_UNROOTED ||
+            record->context == READER_AT(reader, struct profile_node, record->node)->context);
 }
 
 /* If the header's size is what was damaged, a live profile's whole reserve would be searched. A
