@@ -84,6 +84,7 @@ def test_salvage_takes_marked_records_and_no_lookalikes(cprof, whole):
             data[at + flags_at] |= on_fifo
             data += whole[at:at + record_bytes]
             struct.pack_into("<I", data, len(data) - record_bytes + context_at, 0)
+            struct.pack_into("<Q", data, len(data) - record_bytes + calls_at, 7)
     assert len(data) >= len(whole) + record_bytes
     struct.pack_into("<QQ", data, USED_BYTES_AT, len(data), len(data))
     struct.pack_into("<I", data, PROCESSES_AT, 2**32 - 1)
