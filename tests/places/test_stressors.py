@@ -47,8 +47,11 @@ def test_it_ends_as_it_does_alone(cprof, public_path, known, name):
     if name not in known:
         pytest.skip(f"could not try {name}: this stress-ng lacks it")
     os.chown(public_path, NOBODY, NOBODY)
-    command = ["stress-ng", f"--{name}", "1", f"--{name}-ops", "20", "--timeout", "1", "--verify",
+    command = ["stress-ng", f"--{name}", "1", f"--{name}-ops", "20", "--timeout", "1",
                "--verbose", *OPTIONS.get(name, "").split()]
+    # Its check that a child is a zombie does not wait for that, and fails now and then alone too.
+    if name != "zombie":
+        command.append("--verify")
 
     def ending(*first):
         run = cprof.native([*ISOLATED, "--mount-proc", *AS_NOBODY, *first, *command], check=False,
