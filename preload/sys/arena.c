@@ -18,10 +18,22 @@ struct chunk {
 static _Alignas(CHUNK_HEADER) char first_chunk[CHUNK_HEADER + FIRST_BYTES];
 static struct chunk *current;
 
+/* Left to itself, the kernel would fill a range that the program has just unmapped, and may count
+ * on finding empty. So this suggests addresses far below those that the program is being given. */
+static uintptr_t place_apart(size_t size)
+{
+    const uintptr_t distance = (uintptr_t)64 << 30, step = 64 << 10;
+    static uintptr_t taken;
+    uintptr_t top = (uintptr_t)first_chunk & -step;
+    uintptr_t below =
+        distance + __atomic_add_fetch(&taken, (size + step - 1) & -step, __ATOMIC_RELAXED);
+    return below < top / 2 ? top - below : 0;
+}
+
 void *arena_map(size_t size)
 {
-    long address =
-        KERNEL(mmap, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    long address = KERNEL(mmap, place_apart(size), size, PROT_READ | PROT_WRITE,
+                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (kernel_failed(address))
         return NULL;
     mapped_list_add((uintptr_t)address, size);
