@@ -9,7 +9,7 @@
 #include "preload/hook/modules/patch.h"
 #include "preload/hook/modules/scope.h"
 #include "preload/hook/thunk.h"
-#include "preload/record/record.h"
+#include "preload/record/records/index.h"
 #include "preload/sys/arena.h"
 #include "preload/sys/attachment.h"
 #include "preload/sys/signals.h"

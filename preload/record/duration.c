@@ -12,6 +12,7 @@
 #include "preload/profile/op.h"
 #include "preload/profile/run_settings.h"
 #include "preload/record/record.h"
+#include "preload/record/records/variants.h"
 #include "preload/record/sampled_timing.h"
 #include "preload/record/stacks.h"
 #include "preload/record/timeline.h"

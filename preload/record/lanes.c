@@ -14,6 +14,7 @@
 #include "preload/profile/run_settings.h"
 #include "preload/record/frames.h"
 #include "preload/record/record.h"
+#include "preload/record/records/index.h"
 #include "preload/record/succession.h"
 #include "preload/record/timeline.h"
 #include "preload/sys/attachment.h"

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "common/base/text.h"
+#include "common/format/catalog.h"
 #include "common/format/format.h"
 #include "preload/profile/site.h"
 #include "preload/through/through.h"
@@ -42,6 +43,20 @@ struct probe_call {
 INLINE uint64_t probe_key(const struct probe_call *call)
 {
     return call->through.key ?: call->site;
+}
+
+static inline uintptr_t probe_site_position(const struct probe_call *call)
+{
+    return call->site_position ?: call->position;
+}
+
+static inline bool probe_names_file(const struct probe_call *call)
+{
+    if (call->op >= CATALOG_COUNT || call->subject <= PROBE_FOLDED)
+        return false;
+    const struct catalog_row *row = &catalog_rows[call->op];
+    int index = catalog_subject(row);
+    return index >= 0 && catalog_subject_kind(row->arguments[index]) == OP_ON_FILE;
 }
 
 struct probe_result {

@@ -5,7 +5,7 @@
 
 #include "preload/profile/gate.h"
 #include "preload/python/interpreter.h"
-#include "preload/record/record.h"
+#include "preload/record/records/index.h"
 #include "preload/runtime/runtime.h"
 #include "preload/thread/bare_child.h"
 #include "preload/thread/end_key.h"

@@ -15,7 +15,7 @@
 #include "preload/profile/process.h"
 #include "preload/record/lanes.h"
 #include "preload/record/probe.h"
-#include "preload/record/record.h"
+#include "preload/record/records/index.h"
 #include "preload/runtime/reserve.h"
 #include "preload/sys/arena.h"
 #include "preload/sys/confine.h"
