@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+#include "common/base/amounts.h"
+
 struct figure {
     char text[32];
 };
@@ -23,16 +25,6 @@ struct figure figure_error(uint32_t outcome);              /* ENOENT */
 static inline const char *plural(uint64_t count)
 {
     return count == 1 ? "" : "s";
-}
-
-static inline uint64_t least_of(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
-static inline uint64_t excess_of(uint64_t a, uint64_t b)
-{
-    return a > b ? a - b : 0;
 }
 
 /* `amount` times part / whole, and at most `amount`. */

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #include "common/base/kernel.h"
+#include "preload/sys/apart.h"
 #include "preload/sys/mapped_list.h"
 
 enum { FIRST_BYTES = 256 << 10, CHUNK_BYTES = 1 << 20, CHUNK_HEADER = 64 };
@@ -18,26 +19,12 @@ struct chunk {
 static _Alignas(CHUNK_HEADER) char first_chunk[CHUNK_HEADER + FIRST_BYTES];
 static struct chunk *current;
 
-/* Left to itself, the kernel would fill a range that the program has just unmapped, and may count
- * on finding empty. So this suggests addresses far below those that the program is being given. */
-static uintptr_t place_apart(size_t size)
-{
-    const uintptr_t distance = (uintptr_t)64 << 30, step = 64 << 10;
-    static uintptr_t taken;
-    uintptr_t top = (uintptr_t)first_chunk & -step;
-    uintptr_t below =
-        distance + __atomic_add_fetch(&taken, (size + step - 1) & -step, __ATOMIC_RELAXED);
-    return below < top / 2 ? top - below : 0;
-}
-
 void *arena_map(size_t size)
 {
-    long address = KERNEL(mmap, place_apart(size), size, PROT_READ | PROT_WRITE,
-                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (kernel_failed(address))
-        return NULL;
-    mapped_list_add((uintptr_t)address, size);
-    return (void *)address;
+    void *block = apart_map(size);
+    if (block)
+        mapped_list_add((uintptr_t)block, size);
+    return block;
 }
 
 static struct chunk *current_chunk(void)

@@ -1,8 +1,7 @@
 #include "preload/sys/mapped_list.h"
 
-#include <sys/mman.h>
-
 #include "common/base/kernel.h"
+#include "preload/sys/apart.h"
 #include "preload/sys/attachment.h"
 
 /* Further ones stay mapped. */
@@ -47,7 +46,5 @@ void mapped_list_renew(void)
             KERNEL(munmap, old->ranges[i].start, old->ranges[i].bytes);
     if (old)
         KERNEL(munmap, old, sizeof *old);
-    long address =
-        KERNEL(mmap, 0, sizeof *list, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    list = kernel_failed(address) ? NULL : (struct list *)address;
+    list = apart_map(sizeof *list);
 }

@@ -1,4 +1,5 @@
 recorder_sources += files(
+  'apart.c',
   'arena.c',
   'attachment.c',
   'mapped_list.c',

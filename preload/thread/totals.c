@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "common/base/amounts.h"
 #include "common/base/kernel.h"
 #include "common/base/nanoseconds.h"
 #include "common/format/identity.h"
@@ -15,16 +16,6 @@
 /* Samples read /proc once early, to see where throttling stands. Then they do so each time that a
  * thread's life has grown by half, within these limits. */
 enum { FIRST_FILES_NS = 10000000, LEAST_FILES_NS = 100000000, MOST_FILES_NS = 500000000 };
-
-static uint64_t least(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
-static uint64_t excess(uint64_t a, uint64_t b)
-{
-    return a > b ? a - b : 0;
-}
 
 /* `amount` × part / whole, to within a part in 65,536. */
 static uint64_t scale(uint64_t amount, uint64_t part, uint64_t whole)
@@ -124,7 +115,7 @@ void totals_take_over(struct totals *totals)
 static void note_stall(struct totals *totals, const struct totals_reading *now, uint64_t off_ns)
 {
     totals->stalls[totals->stall_count++ % TOTALS_STALLS] = (struct totals_stall){
-        totals->latest.ticks, now->ticks, (uint32_t)least(off_ns / 1000, UINT32_MAX),
+        totals->latest.ticks, now->ticks, (uint32_t)least_of(off_ns / 1000, UINT32_MAX),
         now->sleeps != totals->latest.sleeps};
 }
 
@@ -133,9 +124,9 @@ static void add_reading(struct totals *totals, const struct totals_reading *now)
 {
     const struct totals_reading *then = &totals->latest;
     struct profile_thread *thread = totals->thread;
-    uint64_t span_ns = clock_to_ns(excess(now->ticks, then->ticks));
-    uint64_t unpaused_ns = excess(span_ns, excess(now->paused_ns, then->paused_ns));
-    uint64_t cpu_ns = excess(now->cpu_ns, then->cpu_ns), off_ns = excess(span_ns, cpu_ns);
+    uint64_t span_ns = clock_to_ns(excess_of(now->ticks, then->ticks));
+    uint64_t unpaused_ns = excess_of(span_ns, excess_of(now->paused_ns, then->paused_ns));
+    uint64_t cpu_ns = excess_of(now->cpu_ns, then->cpu_ns), off_ns = excess_of(span_ns, cpu_ns);
     totals->off_ns += off_ns;
     cpu_ns = scale(cpu_ns, unpaused_ns, span_ns);
     totals->counted_cpu_ns += cpu_ns;
@@ -184,9 +175,11 @@ static void correct_runnable(struct totals *totals)
     uint64_t kernel_ns = totals->off_ns < LEAST_OFF_NS ? 0 : read_runnable_ns(totals);
     if (!kernel_ns)
         return;
-    uint64_t true_ns = scale(least(excess(kernel_ns, totals->kernel_runnable_ns), totals->off_ns),
-                             totals->unpaused_off_ns, totals->off_ns);
-    totals->thread->runnable_ns = excess(totals->thread->runnable_ns + true_ns, totals->guessed_ns);
+    uint64_t true_ns =
+        scale(least_of(excess_of(kernel_ns, totals->kernel_runnable_ns), totals->off_ns),
+              totals->unpaused_off_ns, totals->off_ns);
+    totals->thread->runnable_ns =
+        excess_of(totals->thread->runnable_ns + true_ns, totals->guessed_ns);
     totals->kernel_runnable_ns = kernel_ns;
     totals->off_ns = totals->unpaused_off_ns = totals->guessed_ns = 0;
 }
@@ -198,7 +191,7 @@ static void read_io(struct totals *totals)
     struct profile_thread *thread = totals->thread;
     if (thread->merged || totals->lacks_io || !read_task_file(totals, "io", text, sizeof text))
         return;
-    thread->io_read_bytes = excess(file_number_after(text, "rchar: "), own_bytes);
+    thread->io_read_bytes = excess_of(file_number_after(text, "rchar: "), own_bytes);
     thread->io_written_bytes = file_number_after(text, "wchar: ");
     thread->flags |= THREAD_HAS_IO;
 }
@@ -209,7 +202,8 @@ void totals_read_files(void *context)
     if (!hold(totals))
         return;
     uint64_t now = totals->latest.ticks;
-    uint64_t wait_ns = least(clock_to_ns(excess(now, totals->start_ticks)) / 2, MOST_FILES_NS);
+    uint64_t wait_ns =
+        least_of(clock_to_ns(excess_of(now, totals->start_ticks)) / 2, MOST_FILES_NS);
     totals->files_due_ticks =
         now + clock_from_ns(wait_ns > LEAST_FILES_NS ? wait_ns : LEAST_FILES_NS);
     read_io(totals);
@@ -230,12 +224,12 @@ uint32_t totals_preempted_us(struct totals *totals, uint64_t start_ticks, uint64
     if (totals != own || !totals_read(totals))
         return 0;
     uint64_t sum_us = 0;
-    for (uint32_t i = 0; i < least(totals->stall_count, TOTALS_STALLS); i++) {
+    for (uint32_t i = 0; i < least_of(totals->stall_count, TOTALS_STALLS); i++) {
         const struct totals_stall *stall = &totals->stalls[i];
         uint64_t from = stall->start_ticks > start_ticks ? stall->start_ticks : start_ticks;
-        uint64_t overlap = excess(least(stall->end_ticks, start_ticks + ticks), from);
+        uint64_t overlap = excess_of(least_of(stall->end_ticks, start_ticks + ticks), from);
         if (!stall->slept || !may_sleep)
-            sum_us += least(stall->off_us, clock_to_ns(overlap) / 1000);
+            sum_us += least_of(stall->off_us, clock_to_ns(overlap) / 1000);
     }
-    return (uint32_t)least(sum_us, UINT32_MAX);
+    return (uint32_t)least_of(sum_us, UINT32_MAX);
 }

@@ -76,8 +76,11 @@ static uint64_t make_call(struct workload *work, struct thread *thread, const st
     return ns;
 }
 
-static void make_workload(struct workload *work)
+/* Prints the seed, so that a failure can be repeated. */
+static void make_workload(struct workload *work, unsigned seed)
 {
+    printf("seed %u\n", seed);
+    srandom(seed);
     memory_used = 0;
     *work = (struct workload){.pool = {.grow = grow}, .names = {.pool = &work->pool}};
     for (int i = 0; i < FUNCTIONS; i++) {

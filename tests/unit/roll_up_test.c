@@ -112,9 +112,7 @@ int main(void)
 {
     static struct workload work;
     for (unsigned seed = 1; seed <= SEEDS; seed++) {
-        printf("seed %u\n", seed);
-        srandom(seed);
-        make_workload(&work);
+        make_workload(&work, seed);
         work.functions[0].selected = below(2);
         unsigned by = any_dimensions() & ~BY_PATH;
         by &= seed % 2 ? any_dimensions() : ~0U;

@@ -123,9 +123,7 @@ int main(void)
 {
     static struct workload work;
     for (unsigned seed = 1; seed <= SEEDS; seed++) {
-        printf("seed %u\n", seed);
-        srandom(seed);
-        make_workload(&work);
+        make_workload(&work, seed);
         /* A crowd's rows are never finished. */
         work.threads[1].is_crowd = work.threads[3].is_crowd = !below(3);
         check_any_question(&work);

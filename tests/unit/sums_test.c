@@ -135,9 +135,7 @@ int main(void)
 {
     static struct workload work;
     for (unsigned seed = 1; seed <= SEEDS; seed++) {
-        printf("seed %u\n", seed);
-        srandom(seed);
-        make_workload(&work);
+        make_workload(&work, seed);
         for (size_t i = 0; i < FUNCTIONS; i++)
             check_split_adds_up(&work, &work.functions[i], any_dimensions());
         check_recursion_counts_once(&work);

@@ -1,5 +1,3 @@
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <poll.h>
 #include <signal.h>
 #include <stddef.h>
@@ -10,6 +8,7 @@
 
 #include "tests/hazards/hazard.h"
 #include "tests/hazards/spin.h"
+#include "tests/workloads/forbid.h"
 
 enum { SIGNAL = 33, SPIN_MS = 15, MASK_BYTES = 8 };
 
@@ -105,16 +104,7 @@ static void forbid_a_call(void)
 {
     pthread_t thread;
     pthread_create(&thread, NULL, spin_until_done, NULL);
-    struct sock_filter rules[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, forbidden, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    };
-    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-    if (syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC,
-                &(struct sock_fprog){sizeof rules / sizeof *rules, rules}))
-        abort();
+    forbid(forbidden, true);
     spin_ms(SPIN_MS);
     is_done = 1;
     in_thread(spin_until_done);

@@ -1,7 +1,5 @@
 /* delicate KIND: waits for input in a place where a thread must not be borrowed. Says "sound" if
  * nothing was harmed, and reads on. */
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <netinet/in.h>
 #include <poll.h>
 #include <pthread.h>
@@ -15,6 +13,8 @@
 #include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
+
+#include "tests/workloads/forbid.h"
 
 enum { DATA_BYTES = 256 << 10, STACK_BYTES = 2 << 10 };
 
@@ -40,24 +40,11 @@ static void wait_in_coroutine(char *data)
             abort();
 }
 
-static void forbid(unsigned number)
-{
-    struct sock_filter rules[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    };
-    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-    if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, rules}))
-        abort();
-}
-
 static pthread_barrier_t confined;
 
 static void *wait_under_other_filter(void *unused)
 {
-    forbid(SYS_socketpair);
+    forbid(SYS_socketpair, false);
     pthread_barrier_wait(&confined);
     await_input();
     return unused;
@@ -135,12 +122,12 @@ int main(int argc, char **argv)
     } else if (!strcmp(kind, "close")) {
         wait_in_lingering_close();
     } else if (!strcmp(kind, "no-restart")) {
-        forbid(SYS_restart_syscall);
+        forbid(SYS_restart_syscall, false);
         await_input();
     } else {
         pthread_barrier_init(&confined, NULL, 2);
         pthread_create(&thread, NULL, wait_under_other_filter, NULL);
-        forbid(SYS_reboot);
+        forbid(SYS_reboot, false);
         pthread_barrier_wait(&confined);
         pthread_join(thread, NULL);
     }

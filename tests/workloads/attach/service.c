@@ -7,7 +7,6 @@
  * worker is a child from the start, and does each "work" as well. */
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
 #include <stddef.h>
@@ -20,6 +19,8 @@
 #include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "tests/workloads/forbid.h"
 
 static int file, sockets[2], wakes[2], orders[2] = {-1, -1}, answers[2];
 static pthread_mutex_t held = PTHREAD_MUTEX_INITIALIZER, unheld = PTHREAD_MUTEX_INITIALIZER;
@@ -94,21 +95,11 @@ static void start_child(long count, int input)
     _exit(0);
 }
 
-static void forbid(const char *name)
+static unsigned call_named(const char *name)
 {
-    struct sock_filter rules[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K,
-                 !strcmp(name, "mprotect")       ? SYS_mprotect
-                 : !strcmp(name, "timer_create") ? SYS_timer_create
-                                                 : SYS_reboot,
-                 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    };
-    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-    if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, rules}))
-        abort();
+    return !strcmp(name, "mprotect")       ? SYS_mprotect
+           : !strcmp(name, "timer_create") ? SYS_timer_create
+                                           : SYS_reboot;
 }
 
 static void set_up(const char *word)
@@ -122,7 +113,7 @@ static void set_up(const char *word)
         start_child(0, orders[0]);
         await_answer();
     } else if (!strncmp(word, "filter=", 7)) {
-        forbid(word + 7);
+        forbid(call_named(word + 7), false);
     } else if (!strcmp(word, "strict")) {
         prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT);
     }

@@ -3,8 +3,6 @@
  * that is passed on), spawn-in=FOLDER, pad=COUNT (more variables) or forbid=SYSTEM-CALL-NUMBER. */
 #include <fcntl.h>
 #include <grp.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -16,26 +14,22 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "tests/workloads/forbid.h"
+
 static char *words[2], **environment;
 static posix_spawn_file_actions_t actions;
 
 /* The copy is made before the filter, and shares no string with `environ`. */
-static int forbid(unsigned number)
+static int copy_and_forbid(unsigned number)
 {
-    struct sock_filter rules[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    };
     size_t count = 0;
     while (environ[count])
         count++;
     environment = calloc(count + 1, sizeof *environment);
     while (count--)
         environment[count] = strdup(environ[count]);
-    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) ||
-           prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, rules});
+    forbid(number, false);
+    return 0;
 }
 
 static int keep(const char *name)
@@ -72,7 +66,7 @@ static int take_step(const char *step, const char *value)
     if (!strcmp(step, "spawn-in"))
         return posix_spawn_file_actions_addclose(&actions, 0) ||
                posix_spawn_file_actions_addchdir_np(&actions, value);
-    return forbid(number);
+    return copy_and_forbid(number);
 }
 
 static void on_signal(int number)

@@ -1,0 +1,11 @@
+/* Addresses for cprof's own mappings. Left to itself, the kernel would fill a range that the
+ * program has just unmapped, and may count on finding empty. Lock-free and async-signal-safe. */
+#ifndef CPROF_PRELOAD_SYS_APART_H
+#define CPROF_PRELOAD_SYS_APART_H
+
+#include <stddef.h>
+
+/* Zeroed private pages far below those that the program is being given, or NULL. */
+void *apart_map(size_t size);
+
+#endif
