@@ -27,7 +27,7 @@
   .text.lane_publish_frames .text.lane_use .text.last_flush_await .text.launches_note_joined
   .text.launches_recent .text.launches_seated .text.learn_last_permanent
   .text.library_keeps_its_calls .text.linked_number .text.log_line .text.make_own .text.map
-  .text.map_entered .text.matches .text.memcmp .text.memmove .text.module_describe
+  .text.map_entered .text.window_open .text.window_advise .text.apart_profile_place .text.window_reach_used .text.matches .text.memcmp .text.memmove .text.module_describe
   .text.module_entry .text.modules_grew .text.modules_note_startup .text.modules_visit
   .text.next_resolve .text.next_resolve_imports .text.note_allocator .text.on_program_exit
   .text.open_doors .text.open_gate .text.outlets_read .text.patch_finish .text.pattern_next

@@ -10,6 +10,7 @@ unit_tests = [
   'store',
   'store_claim',
   'sums',
+  'window',
 ]
 
 foreach name : unit_tests

@@ -8,6 +8,7 @@
 #include "common/base/kernel.h"
 #include "common/store/room.h"
 #include "common/store/staging.h"
+#include "common/store/window.h"
 
 enum {
     LEAST_RESERVE_BYTES = 8 << 10,
@@ -77,14 +78,19 @@ static bool has_room(const struct store *store, uint64_t from, uint64_t to)
            (!store->is_staged || store_room_allows(STAGING_FOLDER, from, to));
 }
 
+static bool is_within_reach(struct store *store, uint64_t end)
+{
+    return end <= store->mapped_bytes || window_reach(store, end);
+}
+
 /* Tries to commit a claim from `start` to `used`, and the reserve and the headroom beyond it.
  * Returns how far this process may write. */
 static uint64_t commit_ahead(struct store *store, uint64_t start, uint64_t used)
 {
     struct profile_header *header = store->header;
     uint64_t committed = __atomic_load_n(&header->committed_bytes, __ATOMIC_RELAXED);
-    if (committed >= store->mapped_bytes)
-        return store->mapped_bytes;
+    if (committed >= store->limit_bytes)
+        return store->limit_bytes;
     uint64_t reserve = reserve_bytes(used);
     uint64_t headroom = __atomic_load_n(&header->headroom_bytes, __ATOMIC_RELAXED);
     uint64_t wanted =
@@ -96,11 +102,11 @@ static uint64_t commit_ahead(struct store *store, uint64_t start, uint64_t used)
         __atomic_store_n(&store->commit_pause, pause - 1, __ATOMIC_RELAXED);
         return committed;
     }
-    bool is_long = used >= LEAST_LARGE_BYTES && store->mapped_bytes >= LEAST_ROOMY_BYTES;
+    bool is_long = used >= LEAST_LARGE_BYTES && store->limit_bytes >= LEAST_ROOMY_BYTES;
     uint64_t step = is_long ? LONG_STEP_BYTES : STORE_PAGE_BYTES;
-    wanted = (wanted + reserve / 8 + step - 1) & -step;
-    if (wanted > store->mapped_bytes)
-        wanted = store->mapped_bytes;
+    wanted = least_of((wanted + reserve / 8 + step - 1) & -step, store->limit_bytes);
+    if (!is_within_reach(store, wanted))
+        wanted = least_of(wanted, store->mapped_bytes);
     /* What lies below the claim is committed already, or else the header is forged. */
     uint64_t first_page = (start > committed ? start : committed) & -(uint64_t)STORE_PAGE_BYTES;
     if (first_page > wanted || !has_room(store, committed, wanted) ||
@@ -118,12 +124,12 @@ profile_ref store_claim(struct store *store, size_t size, size_t align, enum sto
     uint64_t *used_bytes = &store->header->used_bytes;
     uint64_t used = __atomic_load_n(used_bytes, __ATOMIC_RELAXED), start, end;
     do {
-        if (size > store->mapped_bytes || used > store->mapped_bytes)
+        if (size > store->limit_bytes || used > store->limit_bytes)
             return 0;
         start = (used + align - 1) & -(uint64_t)align;
         end = (start + size + PROFILE_REF_UNIT - 1) & -(uint64_t)PROFILE_REF_UNIT;
         uint64_t needed = end + (need == STORE_ESSENTIAL ? STORE_TAIL_BYTES : reserve_bytes(end));
-        if (needed > store->mapped_bytes || needed > commit_ahead(store, used, end))
+        if (!is_within_reach(store, needed) || needed > commit_ahead(store, used, end))
             return 0;
     } while (!__atomic_compare_exchange_n(used_bytes, &used, end, true, __ATOMIC_RELAXED,
                                           __ATOMIC_RELAXED));

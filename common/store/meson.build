@@ -11,4 +11,5 @@ common_sources += files(
   'staging.c',
   'store.c',
   'tidy.c',
+  'window.c',
 )

@@ -21,61 +21,13 @@
 #include "common/store/room.h"
 #include "common/store/staging.h"
 #include "common/store/tidy.h"
+#include "common/store/window.h"
 
 enum {
-    FIRST_COMMIT_BYTES = 32 << 10,
-    LEAST_CAPACITY_BYTES = FIRST_COMMIT_BYTES,
+    FIRST_COMMIT_BYTES = STORE_LEAST_BYTES,
     JOIN_ATTEMPTS = 4,
     RUN_ID_DIGITS = 16,
 };
-
-static uint64_t limit_of(int resource)
-{
-    struct rlimit limit;
-    return KERNEL(prlimit64, 0, resource, NULL, &limit) ? RLIM_INFINITY : limit.rlim_cur;
-}
-
-/* The whole pages within both sizes. */
-static uint64_t pages_within(uint64_t a, uint64_t b)
-{
-    return (a < b ? a : b) & -(uint64_t)STORE_PAGE_BYTES;
-}
-
-uint64_t store_address_share(void)
-{
-    enum { SHARE = 256, SHARE_OF_SMALL_LIMIT = 16, USEFUL_BYTES = 1 << 20 };
-    uint64_t limit = limit_of(RLIMIT_AS);
-    return limit / SHARE > USEFUL_BYTES ? pages_within(limit, limit / SHARE)
-                                        : pages_within(USEFUL_BYTES, limit / SHARE_OF_SMALL_LIMIT);
-}
-
-static void advise(const struct store *store)
-{
-    /* Reading ahead would fill the page cache with the file's holes. */
-    KERNEL(madvise, store->header, store->mapped_bytes, MADV_RANDOM);
-    /* The kernel dumps a shared mapping whole once its file has no name. */
-    KERNEL(madvise, store->header, store->mapped_bytes, MADV_DONTDUMP);
-}
-
-/* Maps as much of `bytes` as there is room for, of a file or, without one, of memory. */
-static long map(struct store *store, long fd, uint64_t bytes)
-{
-    long address = -ENOMEM;
-    int flags = MAP_SHARED | (fd < 0 ? MAP_ANONYMOUS | MAP_NORESERVE : 0);
-    bytes = pages_within(bytes, store_address_share());
-    /* EAGAIN is the limit on locked memory, after mlockall(MCL_FUTURE). */
-    for (; bytes >= LEAST_CAPACITY_BYTES && (address == -ENOMEM || address == -EAGAIN);
-         bytes = pages_within(bytes, bytes / 4)) {
-        address = KERNEL(mmap, NULL, bytes, PROT_READ | PROT_WRITE, flags, fd, 0);
-        store->mapped_bytes = bytes;
-    }
-    if (kernel_failed(address))
-        return address;
-    store->header = (struct profile_header *)address;
-    store->commit_pause = 0;
-    advise(store);
-    return 0;
-}
 
 static void unmap(struct store *store)
 {
@@ -102,11 +54,11 @@ static long commit_first(long fd)
 
 static long map_new(struct store *store, long fd, uint64_t bytes)
 {
-    long result = map(store, fd, bytes);
+    long result = window_open(store, fd, bytes, 0);
     if (result || fd < 0)
         return result;
     hold(fd);
-    result = KERNEL(ftruncate, fd, store->mapped_bytes);
+    result = KERNEL(ftruncate, fd, store->limit_bytes);
     if (!result)
         result = commit_first(fd);
     if (result)
@@ -144,7 +96,7 @@ static void fill_header(struct store *store, const struct profile_header *start,
     header->version = PROFILE_VERSION;
     identity_describe_host(header);
     header->sizes = PROFILE_SIZES;
-    header->capacity_bytes = store->mapped_bytes;
+    header->capacity_bytes = store->limit_bytes;
     header->used_bytes = sizeof *header;
     header->committed_bytes = FIRST_COMMIT_BYTES;
     header->paused = settings->paused;
@@ -161,7 +113,7 @@ static long map_staged(struct store *store, uint64_t run_id, uint64_t bytes)
     long staging = staging_create(run_id, &bytes);
     if (staging < 0)
         return staging;
-    long result = bytes < LEAST_CAPACITY_BYTES ? -ENOSPC : map_new(store, staging, bytes);
+    long result = bytes < STORE_LEAST_BYTES ? -ENOSPC : map_new(store, staging, bytes);
     KERNEL(close, staging);
     if (result)
         staging_remove(run_id);
@@ -172,8 +124,8 @@ static long map_staged(struct store *store, uint64_t run_id, uint64_t bytes)
 static long map_draft(struct store *store, long fd, uint64_t bytes, struct profile_header *start,
                       struct text *problem)
 {
-    bytes = pages_within(bytes, store_room_share(store_room_of((int)fd), 0));
-    if (bytes < LEAST_CAPACITY_BYTES)
+    bytes = store_pages_within(bytes, store_room_share(store_room_of((int)fd), 0));
+    if (bytes < STORE_LEAST_BYTES)
         return store_file_blame(problem, store->path, -ENOSPC);
     struct stat status;
     start->placement = store_disk_placement_of_empty(fd);
@@ -209,8 +161,9 @@ static long create_file(struct store *store, const struct settings *settings, co
 {
     struct text path = {.bytes = store->path, .capacity = sizeof store->path};
     store_path(&path, output, names);
-    uint64_t bytes = pages_within(settings->max_size_bytes, limit_of(RLIMIT_FSIZE));
-    if (bytes < LEAST_CAPACITY_BYTES) {
+    uint64_t bytes =
+        store_pages_within(settings->max_size_bytes, store_resource_limit(RLIMIT_FSIZE));
+    if (bytes < STORE_LEAST_BYTES) {
         text_format(problem, "cannot write %s: the file size limit is too low", store->path);
         return -EFBIG;
     }
@@ -274,15 +227,15 @@ int store_move(struct store *store, int fd)
 {
     struct profile_header *from = store->header;
     uint64_t from_bytes = store->mapped_bytes;
-    uint64_t bytes = pages_within(from_bytes, limit_of(RLIMIT_FSIZE));
-    long result = bytes < LEAST_CAPACITY_BYTES ? -EFBIG : map_new(store, fd, bytes);
+    uint64_t bytes = store_pages_within(from_bytes, store_resource_limit(RLIMIT_FSIZE));
+    long result = bytes < STORE_LEAST_BYTES ? -EFBIG : map_new(store, fd, bytes);
     if (result) {
         store->header = from;
-        store->mapped_bytes = from_bytes;
+        store->mapped_bytes = store->limit_bytes = from_bytes;
         return (int)result;
     }
     memcpy(store->header, from, from->used_bytes);
-    store->header->capacity_bytes = store->mapped_bytes;
+    store->header->capacity_bytes = store->limit_bytes;
     KERNEL(munmap, from, from_bytes);
     return 0;
 }
@@ -327,10 +280,10 @@ const char *store_path_in_ticket(const char *ticket)
 static long regrow(struct profile_header *header, long fd, uint64_t file_bytes,
                    uint64_t capacity_bytes)
 {
-    if (limit_of(RLIMIT_FSIZE) < capacity_bytes)
+    if (store_resource_limit(RLIMIT_FSIZE) < capacity_bytes)
         return -EFBIG;
-    __atomic_store_n(&header->committed_bytes, pages_within(file_bytes, header->committed_bytes),
-                     __ATOMIC_RELAXED);
+    __atomic_store_n(&header->committed_bytes,
+                     store_pages_within(file_bytes, header->committed_bytes), __ATOMIC_RELAXED);
     return KERNEL(ftruncate, fd, capacity_bytes);
 }
 
@@ -358,7 +311,7 @@ static long enter(long fd, uint64_t run_id, struct profile_header *header, uint6
 static long map_entered(struct store *store, long fd, const struct profile_header *header,
                         uint64_t file_bytes)
 {
-    long result = map(store, fd, header->capacity_bytes);
+    long result = window_open(store, fd, header->capacity_bytes, header->used_bytes);
     if (result)
         return result;
     if (header->used_bytes > store->mapped_bytes)
@@ -460,7 +413,7 @@ static long drop_lock(const struct store *store, long fd)
     KERNEL(close, staging);
     if (kernel_failed(address))
         return address;
-    advise(store);
+    window_advise(store);
     return 0;
 }
 
@@ -471,6 +424,7 @@ int store_leave(struct store *store)
     long fd = open_profile(store->path);
     if (fd < 0)
         return (int)fd;
+    window_reach_used(store);
     struct profile_header header;
     bool is_ours = store_read_header(fd, &header) && header.run_id == store->run_id;
     long result = is_ours ? drop_lock(store, fd) : -ESTALE;

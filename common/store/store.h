@@ -3,28 +3,11 @@
 #ifndef CPROF_COMMON_STORE_STORE_H
 #define CPROF_COMMON_STORE_STORE_H
 
-#include <limits.h>
 #include <stddef.h>
 
 #include "common/base/text.h"
-#include "common/format/format.h"
 #include "common/settings/settings.h"
-
-enum {
-    STORE_PAGE_BYTES = 4096,
-    STORE_TAIL_BYTES = 1024, /* at the mapping's end, and never claimed */
-};
-
-struct store {
-    struct profile_header *header; /* the start of the mapping */
-    uint64_t mapped_bytes;         /* less than the capacity under an address-space limit */
-    uint64_t run_id;               /* as in the header, which others can change */
-    uint64_t key;                  /* for common/store/handover.h; 0 without a keeper */
-    uint64_t claimed_bytes; /* the end of this process's last claim, whatever the header says */
-    uint32_t commit_pause;  /* claims to go before a failed commit is tried again */
-    bool is_staged;         /* the mapping is of a staging file: common/store/staging.h */
-    char path[PATH_MAX];    /* absolute; "" when the profile is in memory alone */
-};
+#include "common/store/mapped.h"
 
 /* Creates the profile for a run of `program` as `pid`, and fills the header but for its clock,
  * stderr and reporter fields. Where the path cannot be had, the profile goes beside it, else to the
@@ -41,7 +24,7 @@ void store_ticket(const struct store *store, struct text *ticket);
 const char *store_path_in_ticket(const char *ticket);
 
 /* Maps the profile that a ticket names. -ESTALE if another run's file is there. Under an
- * address-space limit, what other processes claim later may lie beyond mapped_bytes. */
+ * address-space limit, what other processes claim later may lie beyond limit_bytes. */
 int store_join(struct store *store, const char *ticket);
 
 /* Maps the file that a run counts in, through a descriptor that stays the caller's. Whoever gave it
@@ -50,9 +33,6 @@ int store_join_descriptor(struct store *store, int fd, uint64_t run_id);
 
 /* Whether a program that the caller starts could open the profile, or be handed an annex. */
 bool store_is_within_reach(const struct store *store);
-
-/* How much of the limit on its address space a process can spare for the profile. */
-uint64_t store_address_share(void);
 
 /* Says that the caller is about to end. If it is the last writer of a staged profile, it writes the
  * file; so does every writer once the staging file has lost its name. The mapping stays usable.

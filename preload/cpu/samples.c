@@ -51,7 +51,7 @@ bool samples_start(void)
 
 static bool has_room(enum need need)
 {
-    uint64_t quarter = mapping_store.mapped_bytes / SHARE_OF_PROFILE / 4;
+    uint64_t quarter = mapping_store.limit_bytes / SHARE_OF_PROFILE / 4;
     return need == NEED_TOTAL ||
            (SHARED(*taken_bytes) < need * quarter && !mapping_is_nearly_full());
 }

@@ -17,7 +17,7 @@ static struct profile_history_cells *claim_block(uint32_t capacity, bool is_need
         return NULL;
     uint64_t size =
         sizeof(struct profile_history_cells) + capacity * sizeof(struct profile_history_cell);
-    uint64_t share = mapping_store.mapped_bytes / SHARE_OF_PROFILE;
+    uint64_t share = mapping_store.limit_bytes / SHARE_OF_PROFILE;
     uint64_t taken = SHARED(section->data[0]);
     if (taken > share || size > (share - taken) / (is_needed ? 1 : SHARE_OF_REST))
         return NULL;

@@ -177,7 +177,7 @@ bool crowd_is_heavy(uint64_t start_ticks, uint64_t now_ticks)
     uint32_t doublings = SHARED(mapping_store.header->crowd.heavy_processes) / HEAVY_PER_DOUBLING;
     return doublings < MOST_DOUBLINGS && now_ticks > start_ticks &&
            clock_to_ns(now_ticks - start_ticks) >= (uint64_t)FIRST_BAR_NS << doublings &&
-           SHARED(mapping_store.header->used_bytes) < mapping_store.mapped_bytes / 4 * 3;
+           SHARED(mapping_store.header->used_bytes) < mapping_store.limit_bytes / 4 * 3;
 }
 
 void crowd_count_heavy(void)

@@ -129,7 +129,7 @@ INLINE bool search_tables(struct index *index, struct search *search)
         uint64_t bytes = buckets * BUCKET_BYTES, offset = bucket_offset(search->hash, buckets);
         profile_ref ref = SHARED(*link);
         if (!ref && search->size) {
-            if (bytes <= mapping_store.mapped_bytes / TABLE_SHARE)
+            if (bytes <= mapping_store.limit_bytes / TABLE_SHARE)
                 ref = store_claim(&mapping_store, bytes, BUCKET_BYTES, STORE_DETAIL);
             ref = link_once(link, ref ?: NO_TABLE);
         }

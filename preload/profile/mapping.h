@@ -7,6 +7,7 @@
 #define CPROF_PRELOAD_PROFILE_MAPPING_H
 
 #include "common/store/store.h"
+#include "common/store/window.h"
 #include "preload/sys/compiler.h"
 
 /* Valid once the runtime has started. */
@@ -18,10 +19,12 @@ extern HIDDEN uint64_t mapping_decoy[STORE_TAIL_BYTES / sizeof(uint64_t)];
 /* Reads a field once, so that the value which is checked is the one which is used. */
 #define SHARED(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
 
-/* Whether `size` bytes at `ref` lie in the mapping. Another process may have a longer one. */
+/* Whether `size` bytes at `ref` lie in the mapping, which grows to follow other processes' claims.
+ */
 INLINE bool mapping_holds(profile_ref ref, uint64_t size)
 {
-    return (uint64_t)ref * PROFILE_REF_UNIT + size <= mapping_store.mapped_bytes;
+    uint64_t end = (uint64_t)ref * PROFILE_REF_UNIT + size;
+    return LIKELY(end <= mapping_store.mapped_bytes) || window_reach(&mapping_store, end);
 }
 
 /* The object at any ref. Its first STORE_TAIL_BYTES can be read and written. */
@@ -58,7 +61,7 @@ struct mapped_text mapping_text(profile_ref ref, size_t most_bytes);
 static inline bool mapping_is_nearly_full(void)
 {
     return SHARED(mapping_store.header->used_bytes) >
-           mapping_store.mapped_bytes - mapping_store.mapped_bytes / 8;
+           mapping_store.limit_bytes - mapping_store.mapped_bytes / 8;
 }
 
 #endif

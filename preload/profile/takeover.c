@@ -29,6 +29,7 @@ static void end_thread(struct profile_thread *thread, uint64_t end_ticks)
 
 struct profile_process *takeover_enter(struct seat *seat, const struct profile_process *entry)
 {
+    window_reach_used(&mapping_store);
     struct profile_process *process = mapping_at(seat->object);
     bool has_end = process->state != PROCESS_RUNNING;
     for (profile_ref ref = process->threads; ref;) {

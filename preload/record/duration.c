@@ -1,5 +1,6 @@
 #include "preload/record/duration.h"
 
+#include "common/base/amounts.h"
 #include "common/format/pause.h"
 #include "common/format/waiting.h"
 #include "preload/budget/budget.h"
@@ -127,11 +128,6 @@ static void count_bucket(struct lane *lane, struct profile_record *record, unsig
 static bool is_apart_from_work(const struct profile_op *op)
 {
     return op->flags & OP_IDLE || op_class_is_annotation(op->op_class);
-}
-
-static uint64_t least_of(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
 }
 
 /* A call that is shorter than this is not among the slowest, adds nothing to a name's weight, and

@@ -34,6 +34,8 @@ static void print(void *descriptor)
     rank_find(&names.rank, names.environment);
     if (names.rank.rank >= 0)
         store_path_of_ranks(&ranks, run_settings.output, &names);
+    /* Other processes may go on claiming while it reads. */
+    window_reach_all(&mapping_store);
     struct summary_request request = {
         .profile = mapping_store.header,
         .profile_bytes = mapping_store.mapped_bytes,

@@ -15,6 +15,7 @@ void fork_copy_take(void)
     const struct lane *lane = lane_locals.own;
     if (!lane || !lane->thread || !lane->busy || copy)
         return;
+    window_reach_all(&mapping_store);
     long address = KERNEL(mmap, 0, mapping_store.mapped_bytes, PROT_READ | PROT_WRITE,
                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (kernel_failed(address))

@@ -14,6 +14,8 @@ struct range {
 };
 
 static THREAD_LOCAL struct range hidden;
+/* The limit on the mapping while that is hidden, and before. */
+static THREAD_LOCAL uint64_t lowered_limit, usual_limit;
 
 static char *start_of(struct range range)
 {
@@ -24,14 +26,19 @@ static char *start_of(struct range range)
  * which ends at 0 if there is none. */
 static struct range vacate_beyond(uint64_t bytes)
 {
-    uint64_t used = SHARED(mapping_store.header->used_bytes), mapped = mapping_store.mapped_bytes;
-    if (used > mapped || used < mapping_store.claimed_bytes)
+    uint64_t used = SHARED(mapping_store.header->used_bytes), limit = mapping_store.limit_bytes;
+    if (used > limit || used < mapping_store.claimed_bytes)
         return (struct range){0};
     bytes = ((bytes > used ? bytes : used) + SPARE_BYTES) & ~(uint64_t)(LARGEST_PAGE - 1);
-    bool vacated = bytes < mapped && runtime_owns_memory() &&
-                   __atomic_compare_exchange_n(&mapping_store.mapped_bytes, &mapped, bytes, false,
-                                               __ATOMIC_SEQ_CST, __ATOMIC_RELAXED);
-    return vacated ? (struct range){bytes, mapped} : (struct range){0};
+    if (bytes >= limit || !runtime_owns_memory())
+        return (struct range){0};
+    window_limit(&mapping_store, bytes);
+    uint64_t mapped = SHARED(mapping_store.mapped_bytes);
+    while (bytes < mapped &&
+           !__atomic_compare_exchange_n(&mapping_store.mapped_bytes, &mapped, bytes, true,
+                                        __ATOMIC_SEQ_CST, __ATOMIC_RELAXED)) {
+    }
+    return bytes < mapped ? (struct range){bytes, mapped} : (struct range){0};
 }
 
 static void unmap(struct range range)
@@ -49,14 +56,16 @@ bool reserve_shrink(uint64_t bytes)
 
 void reserve_hide(void)
 {
+    usual_limit = mapping_store.limit_bytes;
     struct range range = vacate_beyond(SPARE_BYTES);
+    lowered_limit = mapping_store.limit_bytes;
     if (range.end && !KERNEL(mprotect, start_of(range), range.end - range.start, PROT_NONE))
         hidden = range;
     else
         unmap(range);
 }
 
-void reserve_show(void)
+static void show_hidden(void)
 {
     struct range range = hidden;
     if (!range.end)
@@ -69,4 +78,11 @@ void reserve_show(void)
         !__atomic_compare_exchange_n(&mapping_store.mapped_bytes, &mapped, range.end, false,
                                      __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))
         unmap(range);
+}
+
+void reserve_show(void)
+{
+    show_hidden();
+    __atomic_compare_exchange_n(&mapping_store.limit_bytes, &lowered_limit, usual_limit, false,
+                                __ATOMIC_SEQ_CST, __ATOMIC_RELAXED);
 }

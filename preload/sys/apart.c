@@ -10,13 +10,24 @@
 static LASTING uintptr_t taken;
 
 /* Only a suggestion to the kernel; 0 where the library itself lies too low. */
+static uintptr_t place_below(uintptr_t distance)
+{
+    const uintptr_t huge_page = 2 << 20;
+    uintptr_t top = (uintptr_t)&taken & -huge_page;
+    return distance < top / 2 ? top - distance : 0;
+}
+
 static uintptr_t place_apart(size_t size)
 {
     const uintptr_t distance = (uintptr_t)64 << 30, step = 64 << 10;
-    uintptr_t top = (uintptr_t)&taken & -step;
-    uintptr_t below =
-        distance + __atomic_add_fetch(&taken, (size + step - 1) & -step, __ATOMIC_RELAXED);
-    return below < top / 2 ? top - below : 0;
+    return place_below(distance +
+                       __atomic_add_fetch(&taken, (size + step - 1) & -step, __ATOMIC_RELAXED));
+}
+
+/* ThreadSanitizer refuses to start beside a mapping that is 512 GB away. */
+uintptr_t apart_profile_place(void)
+{
+    return place_below((uintptr_t)384 << 30);
 }
 
 void *apart_map(size_t size)

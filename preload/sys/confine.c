@@ -117,6 +117,12 @@ static struct filter_walk walk_for(const struct sock_fprog *filter, bool may_fai
                                 filter->len, ARCH_AUDIT, may_fail};
 }
 
+bool confine_would_allow(const struct sock_fprog *filter, uint32_t number)
+{
+    struct filter_walk walk = walk_for(filter, false);
+    return walk.at && filter_always_harmless(filter->filter, &walk, number);
+}
+
 bool confine_would_allow_extras(const struct sock_fprog *filter)
 {
     struct filter_walk walk = walk_for(filter, false);

@@ -15,6 +15,9 @@ void confine_apply(const struct sock_fprog *filter);
 uint64_t confine_state(void);
 void confine_restore(uint64_t state);
 
+/* Whether `filter` lets a call through, whatever its arguments. */
+bool confine_would_allow(const struct sock_fprog *filter, uint32_t number);
+
 /* The calls that only CPU samples and the kernel's totals need are given up together, and apart
  * from the rest. Timers must be deleted before that. */
 bool confine_would_allow_extras(const struct sock_fprog *filter);

@@ -112,10 +112,10 @@ INLINE void *lane_trusted(const struct lane *lane, profile_ref ref)
     return lane->base + (size_t)ref * PROFILE_REF_UNIT;
 }
 
-/* The object at any ref, as mapping_at() gives it. */
+/* As mapping_at(), but with no call: for what this process has claimed, found or taken over. */
 INLINE void *lane_at(const struct lane *lane, profile_ref ref)
 {
-    if (UNLIKELY(!mapping_holds(ref, STORE_TAIL_BYTES)))
+    if (UNLIKELY((uint64_t)ref * PROFILE_REF_UNIT + STORE_TAIL_BYTES > mapping_store.mapped_bytes))
         return mapping_decoy;
     return lane_trusted(lane, ref);
 }

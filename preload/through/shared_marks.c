@@ -58,7 +58,7 @@ static uint32_t list_edges(const struct function_marks *marks, uint32_t *edges)
 void shared_marks_add(const struct function_marks *marks, profile_ref module)
 {
     size_t size = sizeof(struct list) + list_edges(marks, NULL) * sizeof(uint32_t);
-    if (size > mapping_store.mapped_bytes / SHARE_OF_PROFILE || mapping_is_nearly_full())
+    if (size > mapping_store.limit_bytes / SHARE_OF_PROFILE || mapping_is_nearly_full())
         return;
     profile_ref *place = place_of(module, true), ref = 0;
     if (!place || SHARED(*place) ||

@@ -293,7 +293,7 @@ static NOINLINE long try_again(const struct wrap_call *call, wrap_function *real
     const long *words = call->arguments;
     /* A realloc() to no bytes has freed its block. */
     bool has_asked = call->row->result != RETURNS_BLOCK || result_block_bytes(call->row, words);
-    if (!call->ready || !has_asked || !reserve_shrink(store_address_share()))
+    if (!call->ready || !has_asked || !reserve_shrink(window_address_share()))
         return value;
     return real(words[0], words[1], words[2], words[3], words[4], words[5]);
 }

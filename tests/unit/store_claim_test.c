@@ -20,7 +20,7 @@ struct block {
 /* A store in shared memory, of which nothing is committed yet. */
 static void create(struct store *store)
 {
-    *store = (struct store){.mapped_bytes = CAPACITY_BYTES};
+    *store = (struct store){.mapped_bytes = CAPACITY_BYTES, .limit_bytes = CAPACITY_BYTES};
     store->header =
         mmap(NULL, CAPACITY_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     CHECK(store->header != MAP_FAILED);

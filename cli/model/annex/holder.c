@@ -81,8 +81,8 @@ static bool create(struct annex *annex, const struct store *profile)
         close(annex->fd);
         return false;
     }
-    annex->store =
-        (struct store){.header = memory, .mapped_bytes = bytes, .run_id = profile->run_id};
+    annex->store = (struct store){
+        .header = memory, .mapped_bytes = bytes, .limit_bytes = bytes, .run_id = profile->run_id};
     fill_header(&annex->store, profile->header);
     struct utsname system;
     annex->store.header->host = store_first_text(&annex->store, sandbox_host_name(&system));

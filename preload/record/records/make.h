@@ -20,7 +20,7 @@ static inline bool record_detail_is_affordable(const struct lane *lane)
 static inline bool record_subjects_are_spent(const struct lane *lane)
 {
     enum { MOST = 16384, LEAST_IF_SHARED = 32, PROFILE_BYTES_EACH = 16384 };
-    uint64_t most_shared = mapping_store.mapped_bytes / PROFILE_BYTES_EACH;
+    uint64_t most_shared = mapping_store.limit_bytes / PROFILE_BYTES_EACH;
     return lane->records_with_subject >= MOST || (lane->is_shared &&
                                                   SHARED(mapping_store.header->crowd.subjects) >=
                                                       (most_shared < MOST ? most_shared : MOST) &&

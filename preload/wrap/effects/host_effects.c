@@ -58,8 +58,10 @@ static enum confinement confinement_of(const struct wrap_call *call)
 }
 
 /* Does now what may no longer be allowed. */
-static void stock_up(void)
+static void stock_up(const struct sock_fprog *filter)
 {
+    if (!confine_would_allow(filter, SYS_mremap))
+        window_reach_all(&mapping_store);
     lane_own();
     for (int descriptor = 0; descriptor < 3; descriptor++)
         descriptors_name(descriptor);
@@ -106,9 +108,10 @@ static void before_confinement(struct wrap_call *call)
     if (confinement == CONFINES_ALL || confinement == CONFINES_CALLS ||
         (confinement == CONFINES_SOME && readable_bytes(filter, sizeof *filter) &&
          readable_bytes(filter->filter, filter->len * sizeof *filter->filter))) {
-        stock_up();
-        shelter_sampler(call, confinement == CONFINES_SOME ? filter : NULL);
-        confine_apply(confinement == CONFINES_SOME ? filter : NULL);
+        filter = confinement == CONFINES_SOME ? filter : NULL;
+        stock_up(filter);
+        shelter_sampler(call, filter);
+        confine_apply(filter);
     }
 }
 
@@ -179,7 +182,7 @@ static void note_signal_stack(const stack_t *stack)
 
 static void follow_limits(void)
 {
-    reserve_shrink(store_address_share());
+    reserve_shrink(window_address_share());
     if (sampler_is_on() && !conditions_most_timers() && sampler_stop())
         sampler_note_gap(CONDITIONS_FEW_SIGNALS);
 }

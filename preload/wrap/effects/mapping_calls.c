@@ -23,12 +23,20 @@ static struct span profile_span(void)
 }
 
 /* The kernel refuses a range that starts inside a page or wraps around. */
-static bool touches_profile(long address, long size)
+static bool touches_first(uint64_t bytes, long address, long size)
 {
     uintptr_t start = (uintptr_t)address, end = start + (uintptr_t)size;
     uintptr_t ours = (uintptr_t)mapping_store.header;
-    return start < ours + mapping_store.mapped_bytes && end > ours && end > start &&
+    return start < ours + bytes && end > ours && end > start &&
            !(start & (getauxval(AT_PAGESZ) - 1));
+}
+
+/* The mapping must not grow into a range while the program acts on that. */
+static bool touches_profile(long address, long size)
+{
+    if (UNLIKELY(touches_first(mapping_store.limit_bytes, address, size)))
+        window_reach_all(&mapping_store);
+    return touches_first(mapping_store.mapped_bytes, address, size);
 }
 
 /* Makes a call on the parts of its range that lie below and above the profile. */

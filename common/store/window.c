@@ -1,0 +1,148 @@
+#include "common/store/window.h"
+
+#include <errno.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include "common/base/amounts.h"
+#include "common/base/kernel.h"
+
+/* A window is a power of two, or all that there is. */
+enum { FIRST_BYTES = 1 << 20, AHEAD_BYTES = 128 << 10 };
+
+static uint64_t rounded_up(uint64_t bytes)
+{
+    return bytes <= FIRST_BYTES ? FIRST_BYTES : (uint64_t)2 << (63 - __builtin_clzll(bytes - 1));
+}
+
+uint64_t window_address_share(void)
+{
+    enum { SHARE = 256, SHARE_OF_SMALL_LIMIT = 16, USEFUL_BYTES = 1 << 20 };
+    uint64_t limit = store_resource_limit(RLIMIT_AS);
+    return limit / SHARE > USEFUL_BYTES
+               ? store_pages_within(limit, limit / SHARE)
+               : store_pages_within(USEFUL_BYTES, limit / SHARE_OF_SMALL_LIMIT);
+}
+
+void window_advise(const struct store *store)
+{
+    /* Reading ahead would fill the page cache with the file's holes. */
+    KERNEL(madvise, store->header, store->mapped_bytes, MADV_RANDOM);
+    /* The kernel dumps a shared mapping whole once its file has no name. */
+    KERNEL(madvise, store->header, store->mapped_bytes, MADV_DONTDUMP);
+}
+
+static long map_at(uintptr_t place, uint64_t bytes, long fd)
+{
+    int flags = MAP_SHARED | (fd < 0 ? MAP_ANONYMOUS | MAP_NORESERVE : 0);
+    return KERNEL(mmap, place, bytes, PROT_READ | PROT_WRITE, flags, fd, 0);
+}
+
+/* Anywhere but at its place, it would have no room to grow. */
+static bool map_part(struct store *store, long fd, uint64_t bytes, uint64_t part)
+{
+    /* Shared memory stays as large as its first mapping. */
+    uint64_t first = fd < 0 ? bytes : part;
+    long address = map_at(store->place, first, fd);
+    if (kernel_failed(address))
+        return false;
+    uint64_t kept = (uintptr_t)address == store->place ? part : 0;
+    if (kept < first)
+        KERNEL(munmap, address + kept, first - kept);
+    return kept;
+}
+
+/* Takes less until there is room. EAGAIN is the limit on locked memory, after mlockall(). */
+static long map_whole(long fd, uint64_t *bytes)
+{
+    long address = -ENOMEM;
+    for (; *bytes >= STORE_LEAST_BYTES; *bytes = store_pages_within(*bytes, *bytes / 4))
+        if ((address = map_at(0, *bytes, fd)) != -ENOMEM && address != -EAGAIN)
+            break;
+    return address;
+}
+
+long window_open(struct store *store, long fd, uint64_t bytes, uint64_t used)
+{
+    bytes = store_pages_within(bytes, window_address_share());
+    uint64_t part = rounded_up(least_of(used, bytes) + AHEAD_BYTES);
+    bool grows = store->place && part < bytes && map_part(store, fd, bytes, part);
+    long address = grows ? (long)store->place : map_whole(fd, &bytes);
+    if (kernel_failed(address))
+        return address;
+    store->header = (struct profile_header *)address;
+    store->limit_bytes = bytes;
+    store->mapped_bytes = grows ? part : bytes;
+    store->commit_pause = 0;
+    window_advise(store);
+    return 0;
+}
+
+void window_limit(struct store *store, uint64_t bytes)
+{
+    uint64_t seen = __atomic_load_n(&store->limit_bytes, __ATOMIC_RELAXED);
+    while (bytes < seen && !__atomic_compare_exchange_n(&store->limit_bytes, &seen, bytes, true,
+                                                        __ATOMIC_SEQ_CST, __ATOMIC_RELAXED)) {
+    }
+}
+
+/* Resizes in place, from the last page of the first `mapped` bytes: advice and locks can split what
+ * lies before that. */
+static long resize(const struct store *store, uint64_t mapped, uint64_t from, uint64_t to)
+{
+    uint64_t last = (mapped - 1) & -getauxval(AT_PAGESZ);
+    return KERNEL(mremap, (char *)store->header + last, from - last, to - last, 0);
+}
+
+/* Whether another thread has grown the mapping to `bytes`, and not yet said so. In a forked child
+ * it never will. Growing as far as this library must fail, but fails with EFAULT only if the old
+ * range is no single mapping. The second call makes sure that this kernel tells the two apart. */
+static bool has_grown(const struct store *store, uint64_t mapped, uint64_t bytes)
+{
+    uint64_t too_far = (uintptr_t)has_grown - (uintptr_t)store->header;
+    long answer = resize(store, mapped, bytes, 2 * too_far);
+    return (answer == -ENOMEM || answer == -EAGAIN) &&
+           resize(store, mapped, too_far, 2 * too_far) == -EFAULT;
+}
+
+__attribute__((noinline, cold)) bool window_reach(struct store *store, uint64_t bytes)
+{
+    for (;;) {
+        /* In this order: whoever shrinks the mapping lowers the limit first. */
+        uint64_t mapped = __atomic_load_n(&store->mapped_bytes, __ATOMIC_SEQ_CST);
+        if (bytes <= mapped)
+            return true;
+        if (bytes <= __atomic_load_n(&store->limit_bytes, __ATOMIC_RELAXED))
+            window_limit(store, mapped + excess_of(window_address_share(), mapped));
+        uint64_t limit = __atomic_load_n(&store->limit_bytes, __ATOMIC_SEQ_CST);
+        if (bytes > limit)
+            return false;
+        uint64_t next = least_of(rounded_up(bytes), limit),
+                 step = least_of(rounded_up(mapped + 1), limit);
+        bool grew = !kernel_failed(resize(store, mapped, mapped, next));
+        if (grew || has_grown(store, mapped, step))
+            __atomic_compare_exchange_n(&store->mapped_bytes, &mapped, grew ? next : step, false,
+                                        __ATOMIC_SEQ_CST, __ATOMIC_RELAXED);
+        else
+            window_limit(store, next > step ? rounded_up(next) / 2 : mapped);
+    }
+}
+
+static void reach_towards(struct store *store, uint64_t bytes)
+{
+    while (!window_reach(store,
+                         least_of(bytes, __atomic_load_n(&store->limit_bytes, __ATOMIC_RELAXED)))) {
+    }
+}
+
+void window_reach_used(struct store *store)
+{
+    uint64_t used = __atomic_load_n(&store->header->used_bytes, __ATOMIC_RELAXED);
+    reach_towards(store, used + STORE_TAIL_BYTES);
+}
+
+void window_reach_all(struct store *store)
+{
+    reach_towards(store, UINT64_MAX);
+}
