@@ -118,6 +118,21 @@ static bool read_rest_of_state(struct borrowed *thread)
            !ptrace(PTRACE_GETSIGMASK, thread->tid, sizeof state->signal_mask, &state->signal_mask);
 }
 
+/* A stop turns some timed waits into restart_syscall, for which the errand's signal frame needs the
+ * first call. The code may not show that: syscall() takes any number, and since glibc 2.41 all
+ * waits share one instruction. */
+static void recall_first_call(struct borrowed *thread)
+{
+    enum { THREADS_KEPT = 64 };
+    static struct sighting earlier_stops[THREADS_KEPT];
+    struct sighting *now = &thread->seen, *earlier = &earlier_stops[thread->tid % THREADS_KEPT];
+    if (now->call == SYS_restart_syscall && now->stack == earlier->stack &&
+        now->code == earlier->code &&
+        !memcmp(now->arguments, earlier->arguments, sizeof now->arguments))
+        now->call = earlier->call;
+    *earlier = *now;
+}
+
 /* Comes first after a stop, so that little time passes in which our death would leave an EINTR. */
 static bool read_place(struct borrowed *thread, const struct host *host)
 {
@@ -128,6 +143,7 @@ static bool read_place(struct borrowed *thread, const struct host *host)
     host_read(host, machine_program_counter(general) - sizeof thread->code / 2, code,
               sizeof thread->code);
     thread->seen = machine_sighting(general, &thread->seen, code);
+    recall_first_call(thread);
     /* The descriptor is gone even after EINTR, and its number may be another file's by now. */
     if (thread->seen.call != SYS_close)
         machine_hide_interruption(general, &thread->seen);

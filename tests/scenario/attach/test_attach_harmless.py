@@ -12,7 +12,7 @@ UNHARMED = "result 1, errno kept, dlerror kept, mask kept, stack kept\n"
 # What ends each wait: a signal, or else input.
 WAITS = {"read": None, "epoll_wait": None, "poll": None, "select": None, "handler": None,
          "sigwaitinfo": signal.SIGUSR2, "nanosleep": signal.SIGUSR1, "sigsuspend": signal.SIGUSR1,
-         "sem_timedwait": signal.SIGUSR1}
+         "sem_timedwait": signal.SIGUSR1, "bare_futex": signal.SIGUSR1}
 
 
 def start(cprof, *command):
@@ -67,7 +67,7 @@ def kill_at(cprof, pid, call, number):
     return command.status != 0
 
 
-@pytest.mark.parametrize("kind", ["sigsuspend", "poll"])
+@pytest.mark.parametrize("kind", ["sigsuspend", "poll", "bare_futex"])
 def test_a_kill_in_the_middle_of_borrowing_a_thread(cprof, build, kind):
     """The first of these calls load the library, and the last start it."""
     for number in 2, 3, 8, 9, 10, 12, 14, 15, 16, 25, 27, 29, 31:

@@ -2,6 +2,7 @@
  * Says how that ended, and whether errno, dlerror, the signal mask and stack are as before. */
 #include <dlfcn.h>
 #include <errno.h>
+#include <linux/futex.h>
 #include <poll.h>
 #include <semaphore.h>
 #include <signal.h>
@@ -10,6 +11,7 @@
 #include <sys/epoll.h>
 #include <sys/prctl.h>
 #include <sys/select.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -47,6 +49,8 @@ static int wait_once(const char *kind, int poller, const sigset_t *blocked)
         return epoll_wait(poller, &event, 1, -1);
     if (!strcmp(kind, "poll"))
         return poll(&(struct pollfd){.events = POLLIN}, 1, LONG_S * 1000);
+    if (!strcmp(kind, "bare_futex"))
+        return by_signal((int)syscall(SYS_futex, &(int){0}, FUTEX_WAIT, 0, &long_time));
     if (!strcmp(kind, "select")) {
         fd_set input = {0};
         FD_SET(0, &input);
