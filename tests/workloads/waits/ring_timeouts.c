@@ -30,7 +30,8 @@ static bool is_cut_after_work(struct io_uring *ring, int zeros)
         else
             io_uring_prep_timeout(request, &limit, 0, 0);
         request->user_data = i == REQUESTS;
-        queue->array[request - queue->sqes] = (unsigned)(request - queue->sqes);
+        if (queue->array) /* newer versions of liburing do without */
+            queue->array[request - queue->sqes] = (unsigned)(request - queue->sqes);
     }
     queue->sqe_head = *queue->ktail = queue->sqe_tail;
     syscall(SYS_io_uring_enter, ring->ring_fd, REQUESTS, REQUESTS, IORING_ENTER_GETEVENTS, NULL, 0);
