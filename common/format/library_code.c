@@ -5,9 +5,11 @@
 typedef char prefix[28];
 
 static const prefix MODULES[] = {
-    "libc.so",      "ld-linux",  "linux-vdso",   "libm.so", "libpthread.so",
-    "libdl.so",     "librt.so",  "libresolv.so", "libnss_", "libgcc_s.so",
-    "libstdc++.so", "libc++.so", "libc++abi.so", "libstd-", "libcprof-preload.so"};
+    "libc.so",      "ld-linux",    "linux-vdso",   "libm.so",   "libpthread.so",
+    "libdl.so",     "librt.so",    "libresolv.so", "libnss_",   "libgcc_s.so",
+    "libstdc++.so", "libc++.so",   "libc++abi.so", "libstd-",   "libcprof-preload.so",
+    "libgfortran",  "libquadmath", "libgnat-",     "libgnarl-", "libgphobos.so",
+    "libobjc.so",   "libcob.so"};
 static const prefix PLAIN_SYMBOLS[] = {
     "__cxa_", "__gxx_", "__gthread_",        "_Unwind_",   "__rust_",
     "__rdl_", "__rg_",  "rust_begin_unwind", "rust_panic", "rust_eh_personality"};
@@ -21,9 +23,10 @@ static const prefix RUST_PATHS[] = {"std..", "core..", "alloc..", "hashbrown.."}
 static const prefix RUST_TYPES[] = {"_3std", "_4core", "_5alloc"};
 static const prefix NAMES[] = {
     "std::", "__gnu_cxx::", "__cxxabiv1::", "core::", "alloc::", "hashbrown::", "__rustc::"};
+/* A distribution's Rust has its sources wherever it was built, under the name of its tarball. */
 static const prefix FOLDERS[] = {"/usr/include/", "/include/c++/", "/rustlib/src/rust/library/",
                                  "/lib/gcc/",     "/lib/clang/",   "-linux-gnu/include/",
-                                 "/sysroot/usr/"};
+                                 "/sysroot/usr/", "/rustc-1."};
 static const prefix ROOT_FOLDERS[] = {"/rustc/", "/rust/deps/", "library/std/", "library/core/",
                                       "library/alloc/"};
 

@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from harness.compiler import WORKLOADS, target_machine
+from harness.tools import tool
 
 ROUNDS = 40
 NATIVE_ONLY = pytest.mark.not_emulated("there is no such cross compiler")
@@ -46,10 +47,11 @@ def test_cxx_calls_land_on_the_lines_that_made_them(cprof, build, compiler, leve
 
 
 @NATIVE_ONLY
-@pytest.mark.parametrize("level", ["0", "2"])
-def test_rust_calls_land_on_the_lines_that_made_them(cprof, tmp_path, level):
+@pytest.mark.parametrize("rustc, level", [("rustc", "0"), ("rustc", "2"), ("/usr/bin/rustc", "2")])
+def test_rust_calls_land_on_the_lines_that_made_them(cprof, tmp_path, rustc, level):
+    """A distribution's compiler has other paths for its library than rustup's."""
     source = "containers.rs"
-    subprocess.run(["rustc", "-g", f"-Copt-level={level}", WORKLOADS / "sites" / source],
+    subprocess.run([tool(rustc), "-g", f"-Copt-level={level}", WORKLOADS / "sites" / source],
                    cwd=tmp_path, check=True)
     report = cprof.preload([tmp_path / "containers", ROUNDS]).report(by="site")
     marks = "vector", "string", "collect", "thread"
@@ -90,6 +92,14 @@ def test_through_charges_a_wrappers_calls_to_its_callers(cprof, wrappers):
         assert (row["site"], row["calls"]) == ("main", calls * ROUNDS)
         assert row["via"] == via
     assert "--through" not in cprof.cli("report", run.profile, "--by", "site").stdout
+
+
+@pytest.mark.parametrize("runtime", ["libgfortran.so.5", "libgnat-12.so"])
+def test_other_languages_runtimes_are_looked_through(cprof, build, runtime):
+    library = build.library("sites/libwrappers.c", name=runtime)
+    run = cprof.preload([build.program("sites/wrappers.c", libraries=[library]), ROUNDS])
+    row, = rows_at(run.report(by="site"), "wrappers.c", "library", "malloc")
+    assert (row["site"], row["via"], row["calls"]) == ("main", "pool_get", ROUNDS)
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
