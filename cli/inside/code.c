@@ -4,31 +4,16 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "common/base/demangle.h"
 #include "common/base/nanoseconds.h"
 
-static const char *const suffixes[] = {
-    "constprop", "isra",   "part",  "cold",    "lto_priv", "llvm", "localalias", "specialized",
-    "__uniq",    "__part", "clone", "argprom", "default",  "avx",  "sse",        "arch_",
-};
-
-/* Rust's older symbols have pairs of dots in their paths. */
-static bool begins_suffix(const char *dot)
-{
-    if (dot[-1] == '.')
-        return false;
-    for (size_t i = 0; i < sizeof suffixes / sizeof *suffixes; i++)
-        if (!strncmp(dot + 1, suffixes[i], strlen(suffixes[i])))
-            return true;
-    return dot[1] && !dot[1 + strspn(dot + 1, "0123456789")];
-}
-
-/* The size of a symbol without the suffixes of clones, parts and versions. */
+/* Each of a function's OpenMP regions is chosen by itself. */
 static size_t source_name_bytes(const char *symbol)
 {
-    size_t size = *symbol ? 1 + strcspn(symbol + 1, ".@") : 0;
-    /* What follows "._omp_fn" numbers different functions. */
-    while (symbol[size] == '.' && !begins_suffix(symbol + size))
-        size += 1 + strcspn(symbol + size + 1, symbol[size + 1] == '_' ? "@" : ".@");
+    static const char region[] = "._omp_fn.";
+    size_t size = demangle_stem_bytes(symbol);
+    if (!strncmp(symbol + size, region, strlen(region)))
+        size += strlen(region) + strcspn(symbol + size + strlen(region), ".@");
     return size;
 }
 

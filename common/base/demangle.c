@@ -109,3 +109,31 @@ bool demangle(const char *symbol, enum demangle_form form, struct text *out)
             attempt(cplus_demangle_v3_callback, symbol, options, out) ||
             (strlen(symbol) > LONGEST_SYMBOL && attempt_start(symbol, form, out)));
 }
+
+static bool is_letter(char c)
+{
+    return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
+}
+
+/* `word` follows a dot. No letter may follow a known one, or Go's main.sseHandler would count. */
+static bool is_suffix(const char *word)
+{
+    static const char known[][16] = {
+        "constprop.", "isra.",        "part.",   "cold",    "lto_priv.", "llvm.",
+        "localalias", "specialized.", "__uniq.", "__part.", "clone.",    "argprom",
+        "default",    "avx",          "sse",     "abi0",    "_omp_fn.",  "omp_outlined"};
+    for (size_t i = 0; i < sizeof known / sizeof *known; i++)
+        if (!strncmp(word, known[i], strlen(known[i])) && !is_letter(word[strlen(known[i])]))
+            return true;
+    size_t digits = strspn(word, "0123456789");
+    return (digits && strchr(".@", word[digits])) || !strncmp(word, "arch_", strlen("arch_"));
+}
+
+size_t demangle_stem_bytes(const char *symbol)
+{
+    size_t size = *symbol ? 1 + strcspn(symbol + 1, ".@") : 0;
+    /* Rust's older symbols have pairs of dots in their paths. */
+    while (symbol[size] == '.' && (symbol[size - 1] == '.' || !is_suffix(symbol + size + 1)))
+        size += 1 + strcspn(symbol + size + 1, ".@");
+    return size;
+}

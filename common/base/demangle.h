@@ -15,4 +15,8 @@ enum demangle_form {
  * In the library it allocates nothing, so a Rust symbol that is not ASCII stays as it is. */
 bool demangle(const char *symbol, enum demangle_form form, struct text *out);
 
+/* The size of a symbol without its version, and without what compilers add to a function's pieces
+ * and copies: .cold, .isra.0 and the like. Other dots belong to the name, as in Go's main.run. */
+size_t demangle_stem_bytes(const char *symbol);
+
 #endif

@@ -58,22 +58,20 @@ const char *names_demangled(struct names *names, const char *symbol, enum demang
     return names_string(names, demangle(symbol, form, &name) ? name.bytes : symbol);
 }
 
-static const char *short_name(struct names *names, const char *symbol, const char *ends)
+static const char *short_name(struct names *names, const char *symbol, size_t size)
 {
-    size_t size = strcspn(symbol, ends) ?: strlen(symbol);
     return names_demangled(names, names_text(names, symbol, size), DEMANGLE_SHORT);
 }
 
-/* Compilers add .cold, .isra.0, .constprop.1 and the like to a function's pieces and copies. */
 const char *names_of_function(struct names *names, const char *symbol)
 {
-    return short_name(names, symbol, strncmp(symbol, "_ZN", 3) ? "@." : "@");
+    return short_name(names, symbol, demangle_stem_bytes(symbol));
 }
 
 void names_set_symbol(struct names *names, struct place *place, const char *symbol, uint64_t offset)
 {
-    place->name =
-        place->is_data ? short_name(names, symbol, "@") : names_of_function(names, symbol);
+    place->name = place->is_data ? short_name(names, symbol, strcspn(symbol, "@") ?: strlen(symbol))
+                                 : names_of_function(names, symbol);
     if (place->is_data && offset)
         place->name = names_format(names, "%s+0x%lx", place->name, offset);
 }
@@ -108,6 +106,15 @@ void names_note_missing(struct names *names, const char *subject, const char *re
                                             offsetof(struct missing_names, places), sizeof key);
     if (missing)
         missing->places++;
+}
+
+void names_weigh_missing(struct names *names, const struct module *module, uint64_t ns)
+{
+    LIST_EACH (struct missing_names, missing, &names->missing.entries) {
+        if (!strcmp(missing->subject, module ? module->name : MISSING_GENERATED) &&
+            ns > missing->shown_ns)
+            missing->shown_ns = ns;
+    }
 }
 
 const struct place *names_resolve(struct names *names, struct place *place)

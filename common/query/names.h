@@ -129,11 +129,14 @@ struct code_owner {
     uint64_t start_ns, end_ns; /* since 1970; the end is UINT64_MAX if unknown */
 };
 
+#define MISSING_GENERATED "generated code"
+
 /* Why some places have no name or no line. */
 struct missing_names {
-    const char *subject; /* a module's name, or "generated code" */
+    const char *subject; /* a module's name, or MISSING_GENERATED */
     const char *remedy;
     uint64_t places;
+    uint64_t shown_ns; /* of the screen's heaviest line that lacks a name for this reason */
 };
 
 struct names {
@@ -175,6 +178,9 @@ void names_set_symbol(struct names *names, struct place *place, const char *symb
 
 /* For a resolver: counts a place that it could not name in full. Copies the strings. */
 void names_note_missing(struct names *names, const char *subject, const char *remedy);
+
+/* For a screen: it shows this much time in nameless code of a module, or of none. */
+void names_weigh_missing(struct names *names, const struct module *module, uint64_t ns);
 
 /* Returns `place`, named. The first call for a module may read its debug information. */
 const struct place *names_resolve(struct names *names, struct place *place);

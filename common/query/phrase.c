@@ -96,12 +96,21 @@ static const char *nearest_named_caller(struct names *names, const struct code_f
     return NULL;
 }
 
+/* Python's extensions have names like _multiarray_umath.cpython-311-x86_64-linux-gnu.so. */
+static void add_without_platform(struct text *text, const char *name)
+{
+    const char *tag = strstr(name, ".cpython-"), *rest = tag ? strstr(tag, ".so") : NULL;
+    if (rest)
+        text_append(text, name, (size_t)(tag - name));
+    phrase_site(text, rest ?: name);
+}
+
 void phrase_code(struct text *text, struct report *report, const struct code_frame *frame,
                  size_t room)
 {
     const struct place *function = frame->function;
     const struct module *module = function->module;
-    phrase_site(text, phrase_code_name(&report->names, frame->function));
+    add_without_platform(text, phrase_code_name(&report->names, frame->function));
     const char *caller = function->has_symbol ? NULL : nearest_named_caller(&report->names, frame);
     TEXT_LOCAL(detail, 256);
     if (phrase_is_openmp(module)) {
@@ -111,7 +120,8 @@ void phrase_code(struct text *text, struct report *report, const struct code_fra
         phrase_site(&detail, caller);
     } else if (function->has_symbol && module &&
                (strstr(module->name, ".so") || strstr(module->name, ".py"))) {
-        text_format(&detail, " in %s", module->name);
+        text_add(&detail, " in ");
+        add_without_platform(&detail, module->name);
     }
     if (text->size + detail.size <= room)
         text_add(text, detail.bytes);

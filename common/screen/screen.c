@@ -129,7 +129,9 @@ void screen_gaps(const struct screen *screen, size_t most)
 static bool is_missed_more(const void *a, const void *b, const void *context)
 {
     (void)context;
-    return ((const struct missing_names *)a)->places > ((const struct missing_names *)b)->places;
+    const struct missing_names *one = a, *other = b;
+    return one->shown_ns != other->shown_ns ? one->shown_ns > other->shown_ns
+                                            : one->places > other->places;
 }
 
 void screen_missing_names(const struct screen *screen, size_t most)

@@ -118,6 +118,9 @@ static void print_entry(const struct sections *sections, struct grid *grid,
         text_format(&label, "and %s more", COUNT(entry->lines));
     grid_cell(grid, GRID_LEFT, label.bytes);
     grid_end_row(grid);
+    const struct code_use *code = entry->line && !entry->line->row ? entry->line->code : NULL;
+    if (code && code->frame && code->function->address && !code->function->has_symbol)
+        names_weigh_missing(&sections->screen->report->names, code->function->module, entry->ns);
 }
 
 static void print_heading(const struct screen *screen, const struct thread_group *group)

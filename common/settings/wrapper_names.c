@@ -44,9 +44,7 @@ static bool matches(struct pattern pattern, const char *symbol)
 {
     TEXT_LOCAL(name, LONGEST_NAME);
     TEXT_LOCAL(readable, LONGEST_NAME);
-    /* Compilers add .cold, .isra.0 and the like. Rust's older names have dots of their own. */
-    const char *suffix = strncmp(symbol, "_ZN", 3) != 0 ? strchr(symbol, '.') : NULL;
-    text_format(&name, "%.*s", (int)(suffix ? (size_t)(suffix - symbol) : strlen(symbol)), symbol);
+    text_append(&name, symbol, demangle_stem_bytes(symbol));
     struct pattern_subject subject = {.name = name.bytes};
     if (demangle(name.bytes, DEMANGLE_FULL, &readable))
         subject.demangled = readable.bytes;

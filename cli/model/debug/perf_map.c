@@ -25,6 +25,9 @@ static const struct {
     {"node", "run node with --perf-basic-prof"},
     {"java", "run java with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit"},
     {"dotnet", "set DOTNET_PerfMapEnabled=1"},
+    {"mono", "run mono with --jitmap"},
+    {"beam", "set ERL_FLAGS='+JPperf map'"},
+    {"php", "run php with -d opcache.jit_debug=0x10"},
 };
 
 #define ANY_REMEDY "have its compiler write /tmp/perf-PID.map"
@@ -141,7 +144,7 @@ void perf_maps_resolve(struct perf_maps *maps, struct names *names, struct place
         /* A return address may already belong to the next function. */
         const char *name = name_in(&file->extents, place->address - 1);
         if (name && agreed && strcmp(name, agreed) != 0) {
-            names_note_missing(names, "generated code", "two processes had code at one address");
+            names_note_missing(names, MISSING_GENERATED, "two processes had code at one address");
             return;
         }
         agreed = name ?: agreed;
@@ -151,5 +154,5 @@ void perf_maps_resolve(struct perf_maps *maps, struct names *names, struct place
     if (agreed && !name_javascript(names, place, agreed))
         place->name = agreed;
     if (!agreed && (maps->remedy || !maps->bytes))
-        names_note_missing(names, "generated code", maps->remedy ?: ANY_REMEDY);
+        names_note_missing(names, MISSING_GENERATED, maps->remedy ?: ANY_REMEDY);
 }

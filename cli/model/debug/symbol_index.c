@@ -104,7 +104,11 @@ static bool is_better(const struct symbol_index *index, uint32_t number, uint32_
     uint64_t start = index->symbols[number].st_value, best_start = index->symbols[best].st_value;
     if (start != best_start)
         return start > best_start;
-    return strspn(name_of(index, number), "_") < strspn(name_of(index, best), "_");
+    /* Of aliases, the one that people write: free, not __libc_free or cfree. */
+    const char *name = name_of(index, number), *best_name = name_of(index, best);
+    size_t underscores = strspn(name, "_"), best_underscores = strspn(best_name, "_");
+    return underscores != best_underscores ? underscores < best_underscores
+                                           : strcspn(name, "@") < strcspn(best_name, "@");
 }
 
 const char *symbol_index_find(const struct symbol_index *index, uint64_t address, uint64_t *offset)

@@ -38,7 +38,7 @@ static struct thread_group *group_of(struct scan *scan, const struct thread *thr
                                .tid = thread->tid, .namesakes = crowded ? 0 : thread->namesakes};
     if (thread->tid == thread->pid && thread->tid)
         key.name = "main";
-    else if (crowded)
+    else if (crowded && thread->name != thread->program)
         key.name = names_text(scan->names, thread->name, stem_size(thread->name));
     if (crowded)
         key.pid = key.tid = 0;
