@@ -15,6 +15,7 @@
 #include "preload/profile/gap.h"
 #include "preload/profile/process.h"
 #include "preload/python/interpreter.h"
+#include "preload/python/lives.h"
 #include "preload/runtime/ending.h"
 #include "preload/runtime/runtime.h"
 #include "preload/sys/arena.h"
@@ -66,6 +67,7 @@ static void undo_all(void *unused)
         bool has_profile = !runtime_is_untraced();
         patch_undo_all();
         stream_tables_restore();
+        python_lives_leave();
         ending_detach();
         if (has_profile)
             let_go_of_profile();

@@ -30,11 +30,13 @@ enum gate_detour {
 
 struct gate {
     uint8_t ready;
-    uint8_t fast;                 /* ready, and no detour */
-    uint8_t claimed;              /* some thread is making the process ready */
-    uint8_t finished;             /* the process has noted its end */
-    uint8_t bare_lock;            /* for preload/thread/bare_child.c */
-    const uint32_t *paused;       /* the process's word in the profile; set when ready */
+    uint8_t fast;           /* ready, and no detour */
+    uint8_t claimed;        /* some thread is making the process ready */
+    uint8_t finished;       /* the process has noted its end */
+    uint8_t bare_lock;      /* for preload/thread/bare_child.c */
+    const uint32_t *paused; /* the process's word in the profile; set when ready */
+    /* The module of a running Python, for gate_is_interpreter(). */
+    uintptr_t interpreter_bytes, interpreter_start;
     uint8_t modes[CATALOG_COUNT]; /* enum gate_mode, by symbol */
     /* For preload/thread/descriptor_turns.c, on a cache line of their own. */
     _Alignas(64) int32_t descriptor_calls;
@@ -55,6 +57,14 @@ void gate_set_mode(unsigned symbol, enum gate_mode mode);
 INLINE bool gate_paused(void)
 {
     return __atomic_load_n(gate.paused, __ATOMIC_RELAXED);
+}
+
+/* Whether a return address is known to be Python's own, and so is the key of no record. It only
+ * spares a search that would fail. */
+INLINE bool gate_is_interpreter(uintptr_t site)
+{
+    return UNLIKELY(gate.interpreter_bytes) &&
+           site - gate.interpreter_start < gate.interpreter_bytes;
 }
 
 #endif

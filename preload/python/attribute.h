@@ -33,6 +33,8 @@ INLINE bool python_attribute_changed(struct peek peek, const struct python_attri
 /* The same for one that has been found, or found unchanged, in the present age of struct peek. */
 INLINE bool python_attribute_changed_lately(const struct python_attribute *attribute)
 {
+    if (!attribute->links[0].address)
+        return false;
 #pragma GCC unroll 3
     for (size_t i = 0; i < 3; i++) {
         uintptr_t address = __atomic_load_n(&attribute->links[i].address, __ATOMIC_RELAXED);

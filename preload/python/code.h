@@ -1,10 +1,11 @@
-/* Names an instruction of a code object as a site in the profile. Async-signal-safe. */
+/* Names an instruction of a code object as a site in the profile. Each answer is worked out once in
+ * the object's life, and after that the object is not read. Async-signal-safe. */
 #ifndef CPROF_PRELOAD_PYTHON_CODE_H
 #define CPROF_PRELOAD_PYTHON_CODE_H
 
 #include "common/format/format.h"
 #include "preload/python/known.h"
-#include "preload/python/peek.h"
+#include "preload/python/lives.h"
 
 /* A profile_site's ref, with one of these above it; or 0 for no frame that a user should see. The
  * ref is 0 if the profile is full. */
@@ -15,47 +16,48 @@ typedef uint64_t python_place;
 /* A string object as a profile_text; 0 if it is none, or the profile is full. */
 profile_ref python_text(struct peek peek, uintptr_t string);
 
-/* A file's name as a python_place, whose ref is a profile_text. CPROF_THROUGH has no say in it. */
-python_place python_file(struct peek peek, uintptr_t string);
+/* These stand for an instruction's offset, where none is meant. */
+#define PYTHON_WHOLE_FUNCTION (1UL << 32)
+#define PYTHON_OWNER_ALONE (2UL << 32)
 
-/* Whether it is a code object whose fields can be read. The functions below need that. */
-INLINE bool python_code_is_live(struct peek peek, uintptr_t code)
+INLINE uint64_t python_question(uintptr_t code, uint64_t life, uint64_t offset)
 {
-    const struct python_layout *layout = &peek.python->layout;
-    /* A count of 0 is that of an object which is being taken apart. */
-    return peek_holds(peek, code, layout->code_instructions ?: layout->code_lines + sizeof code) &&
-           peek_word(code + PYTHON_OBJECT_TYPE) == peek.python->code_type && peek_word(code);
+    return known_mix(known_mix(known_mix(0, code), life), offset);
 }
 
-/* 0 if it has none. */
-INLINE uint32_t python_code_serial(struct peek peek, uintptr_t code)
-{
-    unsigned offset = peek.python->layout.code_version;
-    return offset ? (uint32_t)peek_int(code + offset) : 0;
-}
+/* The slow half of python_place_at(). */
+python_place python_place_learn(struct peek peek, uintptr_t code, uint64_t offset);
 
-/* Whether it may be a module's body, which is freed once it has run. */
-INLINE bool python_code_is_module(struct peek peek, uintptr_t code)
+/* Here and below, `code` may be any address, and the answer is 0 unless it is a live code object.
+ */
+INLINE python_place python_place_at(struct peek peek, uintptr_t code, uint64_t offset)
 {
-    return peek_int(code + peek.python->layout.code_first_line) <= 1;
-}
-
-/* As much of its table of lines as, with that table's size and hash, tells it from other code. From
- * 3.10 compile() leaves a hash of the whole; what has none came from a file, and has its name. */
-INLINE struct peek_items python_code_telling_lines(struct peek peek, uintptr_t code)
-{
-    enum { MOST_WITHOUT_HASH = 64, MOST_BEFORE_3_10 = 1024 };
-    const struct python_layout *layout = &peek.python->layout;
-    uintptr_t lines = peek_word(code + layout->code_lines);
-    bool has_hash = peek_pointer(peek, lines + PYTHON_BYTES_HASH) != UINTPTR_MAX;
-    size_t most = layout->line_table == LINES_AS_STEPS ? MOST_BEFORE_3_10 : MOST_WITHOUT_HASH;
-    return peek_bytes(peek, lines, has_hash ? 0 : most);
+    python_place place =
+        known_recall(peek.python, python_question(code, python_life(code), offset));
+    return LIKELY(place) ? place : python_place_learn(peek, code, offset);
 }
 
 /* The place of an instruction, which is given as a frame holds it. */
-python_place python_place_of(struct peek peek, uintptr_t code, uintptr_t instruction);
+INLINE python_place python_place_of(struct peek peek, uintptr_t code, uintptr_t instruction)
+{
+    const struct python_layout *layout = &peek.python->layout;
+    uint64_t offset = layout->code_instructions ? instruction - code - layout->code_instructions
+                      : (int32_t)instruction < 0
+                          ? 0
+                          : (uint32_t)instruction * layout->instruction_bytes;
+    return offset <= UINT32_MAX ? python_place_at(peek, code, offset) : 0;
+}
 
 /* The place of the function's first line. */
-python_place python_function(struct peek peek, uintptr_t code);
+INLINE python_place python_function(struct peek peek, uintptr_t code)
+{
+    return python_place_at(peek, code, PYTHON_WHOLE_FUNCTION);
+}
+
+/* PYTHON_IN_LIBRARY or PYTHON_IN_USERS, with no ref: it stores nothing in the profile. */
+INLINE python_place python_owner(struct peek peek, uintptr_t code)
+{
+    return python_place_at(peek, code, PYTHON_OWNER_ALONE);
+}
 
 #endif

@@ -5,7 +5,7 @@
  *         use(python_frames_place(&frames));
  *
  * It needs no GIL: only a thread itself changes its frames, and they keep their code alive. It
- * writes nothing of the interpreter's, and calls none of its code. Async-signal-safe; keeps errno
+ * calls none of the interpreter's code. Async-signal-safe; keeps errno
  * and the vector registers. */
 #ifndef CPROF_PRELOAD_PYTHON_FRAMES_H
 #define CPROF_PRELOAD_PYTHON_FRAMES_H
@@ -58,7 +58,10 @@ INLINE bool python_frames_begin(struct python_frames *frames)
     uintptr_t holder = frames->state;
     if (holder && layout->frame_is_in_cframe)
         holder = peek_pointer(peek, holder + layout->state_cframe);
-    return holder && python_frames_move(frames, peek_pointer(peek, holder + layout->current_frame));
+    if (!holder || !python_frames_move(frames, peek_pointer(peek, holder + layout->current_frame)))
+        return false;
+    python_lives_follow(peek);
+    return true;
 }
 
 /* Whether it is no function's frame, but a marker that lies on the machine stack. */
@@ -85,11 +88,10 @@ INLINE bool python_frames_is_hidden(const struct python_frames *frames)
 
 INLINE python_place python_frames_place(const struct python_frames *frames)
 {
-    uintptr_t code = python_frames_code(frames);
-    if (python_frames_is_hidden(frames) || !python_code_is_live(frames->peek, code))
+    if (python_frames_is_hidden(frames))
         return 0;
     return python_place_of(
-        frames->peek, code,
+        frames->peek, python_frames_code(frames),
         peek_word(frames->frame + frames->peek.python->layout.frame_instruction));
 }
 

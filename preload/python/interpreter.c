@@ -9,6 +9,7 @@
 #include "preload/sys/arena.h"
 #include "preload/sys/elf.h"
 #include "preload/thread/lane.h"
+#include "preload/unwind/memory.h"
 
 struct python_interpreter *python_running;
 
@@ -189,6 +190,8 @@ bool python_note_key(const pthread_key_t *key)
     struct module module;
     if (!open_owner(&module, (uintptr_t)key))
         return false;
+    /* The trails rely on the old key. */
+    unwind_memory_changed();
     if (python_running && python_running->runtime == variable(&module, "_PyRuntime"))
         return false;
     const struct python_layout *layout = layout_of(&module);

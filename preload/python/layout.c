@@ -33,16 +33,14 @@ static const struct python_layout layouts[] = {
      .frame_previous = 8, .frame_code = 0, .frame_locals = 72, .frame_instruction = 56,
      .frame_owner = 70,
      .code_file = 112, .code_name = 128, .code_first_line = 68, .code_lines = 136,
-     .code_instructions = 192, .code_first_traceable = 176, .code_version = 92,
-     .line_table = LINES_AS_LOCATIONS,
+     .code_instructions = 192, .code_first_traceable = 176, .line_table = LINES_AS_LOCATIONS,
      .ascii_data = 40, .wide_data = 56, .type_shared_keys = 880, .attributes = ATTRIBUTES_TAGGED},
 
     {.minor = 13, .current_frame = 72,
      .frame_previous = 8, .frame_code = 0, .frame_locals = 72, .frame_instruction = 56,
      .frame_owner = 70,
      .code_file = 112, .code_name = 128, .code_first_line = 68, .code_lines = 136,
-     .code_instructions = 200, .code_first_traceable = 184, .code_version = 92,
-     .line_table = LINES_AS_LOCATIONS,
+     .code_instructions = 200, .code_first_traceable = 184, .line_table = LINES_AS_LOCATIONS,
      .ascii_data = 40, .wide_data = 56, .type_shared_keys = 880, .attributes = ATTRIBUTES_INLINE,
      .declared_state = 19, .declared_frame = 28, .declared_code = 34},
 
@@ -50,8 +48,7 @@ static const struct python_layout layouts[] = {
      .frame_previous = 8, .frame_code = 0, .frame_locals = 80, .frame_instruction = 56,
      .frame_owner = 74,
      .code_file = 112, .code_name = 128, .code_first_line = 68, .code_lines = 136,
-     .code_instructions = 208, .code_first_traceable = 192, .code_version = 92,
-     .line_table = LINES_AS_LOCATIONS,
+     .code_instructions = 208, .code_first_traceable = 192, .line_table = LINES_AS_LOCATIONS,
      .ascii_data = 40, .wide_data = 56, .type_shared_keys = 880, .attributes = ATTRIBUTES_INLINE,
      .declared_state = 22, .declared_frame = 31, .declared_code = 39},
 };

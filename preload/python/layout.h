@@ -10,10 +10,10 @@
 enum {
     PYTHON_OBJECT_TYPE = 8,
     PYTHON_OBJECT_SIZE = 16, /* the items in a string, bytes or code object */
-    PYTHON_BYTES_HASH = 24,  /* all ones until it has been worked out */
     PYTHON_BYTES_DATA = 32,
     PYTHON_STRING_STATE = 32,
     PYTHON_TYPE_BASIC_SIZE = 32,
+    PYTHON_TYPE_DESTRUCTOR = 48,
     PYTHON_TYPE_FLAGS = 168,
     PYTHON_TYPE_DICT_OFFSET = 288,
     PYTHON_DICT_KEYS = 32,
@@ -51,7 +51,7 @@ struct python_layout {
     uint16_t frame_owner;       /* tells the markers that stand on the machine stack */
 
     uint16_t code_file, code_name, code_first_line, code_lines;
-    uint16_t code_instructions, code_first_traceable, code_version;
+    uint16_t code_instructions, code_first_traceable;
     enum python_line_table line_table;
 
     uint16_t ascii_data, wide_data; /* of a string */

@@ -5,6 +5,7 @@ recorder_sources += files(
   'interpreter.c',
   'layout.c',
   'lines.c',
+  'lives.c',
   'merge.c',
   'native.c',
   'peek.c',

@@ -25,11 +25,17 @@ static inline void peek_doubt(void)
     __atomic_fetch_add(&peek_doubts, 1, __ATOMIC_RELAXED);
 }
 
+/* Rises with each new age. */
+INLINE uint32_t peek_changes(void)
+{
+    return __atomic_load_n(&unwind_memory_changes, __ATOMIC_RELAXED) +
+           __atomic_load_n(&peek_doubts, __ATOMIC_RELAXED);
+}
+
 /* Only once python_running is set. */
 INLINE struct peek peek_begin(void)
 {
-    uint64_t changes = __atomic_load_n(&unwind_memory_changes, __ATOMIC_RELAXED) +
-                       __atomic_load_n(&peek_doubts, __ATOMIC_RELAXED);
+    uint64_t changes = peek_changes();
     /* Pairs with the release in python_note_key(). */
     return (struct peek){__atomic_load_n(&python_running, __ATOMIC_ACQUIRE),
                          (2 * changes + 1) << (64 - PEEK_REGION_BITS)};

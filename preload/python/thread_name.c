@@ -1,6 +1,6 @@
 #include "preload/python/thread_name.h"
 
-enum { CALLS_BETWEEN_READINGS = 1024 };
+enum { WATCHES_BETWEEN_READINGS = 256 };
 
 THREAD_LOCAL struct python_name_watch python_name_watch;
 
@@ -12,9 +12,10 @@ static uintptr_t thread_object(struct python_frames *frames)
     while (python_frames_step(frames))
         if (!python_frames_at_marker(frames))
             outermost = *frames;
-    if (!(python_frames_place(&outermost) & PYTHON_IN_LIBRARY))
+    if (python_frames_is_hidden(&outermost) ||
+        python_owner(frames->peek, python_frames_code(&outermost)) != PYTHON_IN_LIBRARY)
         return 0;
-    uintptr_t name = peek_word(python_frames_code(&outermost) + layout->code_name);
+    uintptr_t name = peek_pointer(frames->peek, python_frames_code(&outermost) + layout->code_name);
     if (!peek_string_is(frames->peek, name, "Thread._bootstrap") &&
         !peek_string_is(frames->peek, name, "_bootstrap"))
         return 0;
@@ -31,7 +32,7 @@ void python_name_thread(struct python_frames frames)
     if (object)
         found = python_attribute_find(frames.peek, object, "_name");
     uintptr_t string = python_attribute_value(&found);
-    python_name_watch = (struct python_name_watch){lane->thread, found, CALLS_BETWEEN_READINGS};
+    python_name_watch = (struct python_name_watch){lane->thread, found, WATCHES_BETWEEN_READINGS};
     profile_ref name = string ? python_text(frames.peek, string) : 0;
     /* Pairs with a reader's acquire of the name: the text is whole. */
     if (name)

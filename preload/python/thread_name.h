@@ -9,7 +9,7 @@
 struct python_name_watch {
     const struct profile_thread *thread; /* the entry that was named */
     struct python_attribute name;
-    uint32_t calls_left;
+    uint32_t watches_left;
 };
 
 extern HIDDEN THREAD_LOCAL struct python_name_watch python_name_watch;
@@ -22,20 +22,19 @@ INLINE void python_watch_name(const struct python_frames *frames)
 {
     struct python_name_watch *watch = &python_name_watch;
     const struct lane *lane = lane_locals.own;
-    if (UNLIKELY(!watch->calls_left-- || (lane && lane->thread != watch->thread) ||
+    if (UNLIKELY(!watch->watches_left-- || (lane && lane->thread != watch->thread) ||
                  python_attribute_changed(frames->peek, &watch->name)))
         python_name_thread(*frames);
 }
 
 /* A quicker test, once python_watch_name() has been called in the present age of struct peek. If it
  * says no, call that. */
-INLINE bool python_name_seems_same(const struct lane *lane)
+INLINE bool python_name_seems_same(void)
 {
-    struct python_name_watch *watch = &python_name_watch;
-    if (UNLIKELY(!watch->calls_left || lane->thread != watch->thread))
-        return false;
-    watch->calls_left--;
-    return !python_attribute_changed_lately(&watch->name);
+    const struct lane *lane = lane_locals.own;
+    const struct python_name_watch *watch = &python_name_watch;
+    return LIKELY(lane && lane->thread == watch->thread) &&
+           !python_attribute_changed_lately(&watch->name);
 }
 
 #endif

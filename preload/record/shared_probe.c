@@ -8,8 +8,9 @@ struct probe_token shared_probe_enter(uint32_t op, uintptr_t site, uintptr_t pos
 {
     struct probe_call call = {.op = op, .site = site, .position = position, .subject = subject};
     struct probe_token token;
-    return LIKELY(fast_enter(call, &token)) ? token
-                                            : probe_enter_through(op, site, position, subject);
+    return !gate_is_interpreter(site) && LIKELY(fast_enter(call, &token))
+               ? token
+               : probe_enter_through(op, site, position, subject);
 }
 
 bool shared_probe_leave(uintptr_t position, uint64_t amount, uint64_t *end_ticks)

@@ -221,8 +221,9 @@ static NOINLINE long continue_free(long block, uintptr_t position, short_path *r
 }
 
 /* `recorded` is the inline path of a function that never blocks. As a function of its own, it
- * spares a skipped or paused call the saving of registers. */
-INLINE long dispatch(enum catalog_id symbol, short_path *recorded, WORDS, uintptr_t position)
+ * spares a skipped or paused call the saving of registers. `through` is its second try. */
+INLINE long dispatch(enum catalog_id symbol, short_path *recorded, short_path *through, WORDS,
+                     uintptr_t position)
 {
     const struct catalog_row *row = row_of(symbol);
     uint8_t mode = gate.modes[symbol];
@@ -230,7 +231,8 @@ INLINE long dispatch(enum catalog_id symbol, short_path *recorded, WORDS, uintpt
     if (symbol == CATALOG_free && LIKELY(records) && arch_is_operator_tail(WRAP_SITE()))
         return continue_free(a, position, recorded);
     if (row->flags & OP_NEVER_BLOCKS && LIKELY(records))
-        return recorded(a, b, c, WRAP_SITE(), position);
+        return gate_is_interpreter(WRAP_SITE()) ? through(a, b, c, WRAP_SITE(), position)
+                                                : recorded(a, b, c, WRAP_SITE(), position);
     if (suits_inline_path(symbol, a) && LIKELY(records) &&
         LIKELY(returns_its_bytes(symbol, (long[]){a, b, c, d, e, f})))
         return call_inline(symbol, a, b, c, d, e, f, WRAP_SITE(), position, 0, NULL);
@@ -254,7 +256,8 @@ INLINE long dispatch(enum catalog_id symbol, short_path *recorded, WORDS, uintpt
     EXPORT long wrap_##name(WORDS) __asm__(#name);                                                 \
     long wrap_##name(WORDS)                                                                        \
     {                                                                                              \
-        return dispatch(CATALOG_##name, recorded_##name, a, b, c, d, e, f, ARCH_CALL_POSITION());  \
+        return dispatch(CATALOG_##name, recorded_##name, through_##name, a, b, c, d, e, f,         \
+                        ARCH_CALL_POSITION());                                                     \
     }
 #define CALL(group, name, ...) WRAPPER(name)
 #define ALIAS(name, ...) WRAPPER(name)

@@ -156,16 +156,22 @@ def test_the_end_of_the_process_ends_it(cprof, program):
     assert attachment.command.report().calls("pwrite") == 6
 
 
-def test_python_has_its_lines(cprof):
+def test_python_has_its_lines_and_gets_its_destructor_back(cprof):
     script = cprof.folder / "app.py"
     script.write_text("import ctypes, os\nctypes.CDLL(None).prctl(0x59616d61, ctypes.c_long(-1))\n"
                       "def save():\n    os.fsync(os.open('.', 0))\n"
-                      "while os.write(1, b'done\\n') and os.read(0, 99):\n    save()\n")
+                      "destructor = ctypes.c_void_p.from_address(id(type(save.__code__)) + 48)\n"
+                      "own = destructor.value\n"
+                      "while os.write(1, b'done\\n') and (line := os.read(0, 99)):\n"
+                      "    exec('save()')\n"
+                      "    assert line == b'traced\\n' or destructor.value == own\n")
     service = start(cprof, [sys.executable, script])
-    attachment = Attachment(cprof, service.pid)
-    tell(service, "")
-    row = attachment.leave().report(by="site").row("fsync")
-    assert (row["calls"], row["source"].rpartition("/")[2]) == (1, "app.py:4")
+    for _ in range(2):
+        attachment = Attachment(cprof, service.pid)
+        tell(service, "traced")
+        row = attachment.leave().report(by="site").row("fsync")
+        assert (row["calls"], row["source"].rpartition("/")[2]) == (1, "app.py:4")
+        tell(service, "alone")
 
 
 def test_a_child_that_preloads_the_library_gets_a_sound_environment(cprof):

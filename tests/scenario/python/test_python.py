@@ -81,6 +81,22 @@ def test_repeated_calls_from_places_that_differ_in_little(cprof, python, trace):
             if gap["kind"] == "untimed-calls"} <= {"dlopen", "dlsym"}
 
 
+def test_another_tool_may_take_the_destructor_of_code(cprof, build, python):
+    command = [python, SCRIPTS / "rivals.py"]
+    distance = cprof.native(command).stdout.strip()
+    run = cprof.preload([*command, build.library("python/rival.c"), distance])
+    rows = run.report(by="site").rows("stat", site="made")
+    assert {row["source"]: row["calls"] for row in rows} == json.loads(run.stdout)
+
+
+@slow
+def test_interpreters_of_several_versions_share_a_process(cprof, build):
+    libraries = [shared_library(installed(version)) for version in VERSIONS]
+    run = cprof.preload([build.program("python/several.c"), *libraries])
+    assert run.stdout == "ran " * 3 * len(VERSIONS)
+    assert run.report().calls("write") == 3 * len(VERSIONS)
+
+
 @pytest.mark.parametrize("loading", ["linked", "late"])
 def test_a_shared_interpreter(cprof, build, python, loading):
     library = shared_library(python)

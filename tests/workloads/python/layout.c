@@ -72,9 +72,6 @@ static void check_code(const struct python_layout *layout)
     AT(code_first_traceable, PyCodeObject, _co_firsttraceable);
     AT(type_shared_keys, PyHeapTypeObject, ht_cached_keys);
 #endif
-#if PY_MINOR_VERSION >= 12
-    AT(code_version, PyCodeObject, co_version);
-#endif
 }
 
 int main(void)
@@ -89,12 +86,10 @@ int main(void)
     SAME(layout->wide_data, sizeof(PyCompactUnicodeObject));
     SAME(PYTHON_OBJECT_TYPE, offsetof(PyObject, ob_type));
     SAME(PYTHON_OBJECT_SIZE, offsetof(PyVarObject, ob_size));
-#if PY_MINOR_VERSION < 11 /* from then on, to name it draws a warning */
-    SAME(PYTHON_BYTES_HASH, offsetof(PyBytesObject, ob_shash));
-#endif
     SAME(PYTHON_BYTES_DATA, offsetof(PyBytesObject, ob_sval));
     SAME(PYTHON_STRING_STATE, offsetof(PyASCIIObject, state));
     SAME(PYTHON_TYPE_BASIC_SIZE, offsetof(PyTypeObject, tp_basicsize));
+    SAME(PYTHON_TYPE_DESTRUCTOR, offsetof(PyTypeObject, tp_dealloc));
     SAME(PYTHON_TYPE_FLAGS, offsetof(PyTypeObject, tp_flags));
     SAME(PYTHON_TYPE_DICT_OFFSET, offsetof(PyTypeObject, tp_dictoffset));
     SAME(PYTHON_DICT_KEYS, offsetof(PyDictObject, ma_keys));

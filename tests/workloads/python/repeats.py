@@ -2,6 +2,7 @@
 each function and line made on each file."""
 import collections
 import json
+import marshal
 import os
 import pathlib
 import sys
@@ -46,6 +47,17 @@ def alike_at_first():
         space.pop("made")()
 
 
+def loaded():
+    """The same, from the form that files have. The tables are of one size, and have no hash."""
+    texts = ["def made():\n" + "    x = 1\n" * 600 + "\n" * gap + "    os.stat(counted('loaded'))"
+             for gap in (4, 5, 6)]
+    stored = [marshal.dumps(compile(text, "<text>", "exec")) for text in texts]
+    for number in range(ROUNDS // 5):
+        space = {"os": os, "counted": counted}
+        exec(marshal.loads(stored[number % 3]), space)
+        space.pop("made")()
+
+
 def library_in_between():
     """Module bodies that differ only in whether their file is the standard library's."""
     version = "%d.%d" % sys.version_info[:2]
@@ -77,11 +89,12 @@ def far_beneath():
             list(encoder.iterencode(counted("deep") and nest))
 
 
-for name in "turn", "generated", "alike", "body", "long", "deep":
+for name in "turn", "generated", "alike", "loaded", "body", "long", "deep":
     open(name, "w").close()
 in_turn()
 generated()
 alike_at_first()
+loaded()
 library_in_between()
 long_body()
 far_beneath()
