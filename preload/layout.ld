@@ -30,26 +30,29 @@ SECTIONS {
     }
 } INSERT AFTER .plt;
 SECTIONS {
-    .stub_code : { *(.stub_code) }
+    /* It ends on a page, so that the variables begin on one. */
+    .stub_code : { *(.stub_code) . = ALIGN(4K); }
 } INSERT AFTER .eh_frame;
 
 /* The other variables that start as zeros share the pages that the loader writes anyway. The gate
  * comes first here, so that giving it advice splits the mapping in two and not in three. */
 SECTIONS {
+    .bss.last_written (NOLOAD) : { *(.bss.mapping_store) }
     .sparse (NOLOAD) : {
         *(.bss.gate)
         *(.bss.first_stack)
         HIDDEN(layout_start_memory = . - 3K);
-        *(.bss.op_definitions .bss.mapping_store)
+        *(.bss.op_definitions)
         HIDDEN(layout_start_memory_end = . + 2K);
         *(.bss.first_chunk)
         . = ALIGN(4K);
         HIDDEN(layout_call_memory = .);
         *(.bss.catalog_states .bss.step_roots .bss.shortcut_slots .bss.first_entries .bss.places)
+        *(.bss.choices .bss.recent .bss.closed_for_child* .bss.*.closed_for_child)
         HIDDEN(layout_call_memory_end = .);
         *(.bss.mapping_decoy .bss.op_displaced .bss.relock_moments .bss.epolls .bss.zeros*)
         *(.bss.connections .bss.handlers .bss.polls .bss.signals_sent .bss.entries .bss.spans)
-        *(.bss.python_lives)
+        *(.bss.python_lives .bss.is_bypassed* .bss.*.is_bypassed)
         *(.stub_data)
     }
 } INSERT AFTER .bss;

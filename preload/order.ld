@@ -1,111 +1,114 @@
 /* Written by scripts/order-functions. A name that matches nothing does no harm. */
 
 /* Any program */
-*(.text.__gmon_start__ .text.add .text.add_padded .text.adopt .text.advise
-  .text.arch_call_saving_vectors .text.arena_claim .text.arena_copy .text.arena_populate
-  .text.at_quick_exit .text.attachment_loaded_us .text.beneath_streams_start .text.bind
-  .text.catalog_find .text.check_for_go .text.check_missed .text.clock_follow_namespace
-  .text.clock_from_ns .text.clock_moment_ns .text.clock_now .text.clock_refine .text.clock_start
-  .text.clock_to_ns .text.commit_ahead .text.conditions_check_filters .text.conditions_obstacle
+*(.text.__gmon_start__ .text.add .text.add_padded .text.adopt .text.arch_call_saving_vectors
+  .text.arena_claim .text.arena_copy .text.arena_populate .text.at_quick_exit
+  .text.attachment_loaded_us .text.beneath_streams_start .text.bind .text.catalog_find
+  .text.check_for_go .text.check_missed .text.clock_follow_namespace .text.clock_from_ns
+  .text.clock_moment_ns .text.clock_now .text.clock_refine .text.clock_start .text.clock_to_ns
+  .text.commit_ahead .text.conditions_check_filters .text.conditions_obstacle
   .text.confine_allows_extras .text.consider .text.continues_first .text.crowd_count_entry
   .text.crowd_visit .text.descriptor_turn_run .text.descriptor_turn_try
   .text.descriptor_turns_forget .text.dl_iterate_phdr .text.elf_address .text.elf_dynamic_address
-  .text.elf_find_next .text.elf_gnu_hash .text.elf_lookup .text.elf_self .text.elf_symbols_init
-  .text.end_key_take .text.end_key_watch .text.end_process .text.end_with_process
-  .text.ending_finish .text.ending_prepare .text.enter .text.environment_arguments
-  .text.environment_current .text.environment_executable .text.environment_first_word
-  .text.environment_is_withdrawn .text.environment_program .text.exit_table_print
-  .text.file_number_after .text.file_read .text.find_relocations.* .text.fork_fence_enter
-  .text.fork_fence_leave .text.function_default_rule .text.function_keep_headroom
-  .text.function_may_matter .text.gap_for .text.gap_note .text.gate_set_detour .text.guard_lower
-  .text.guard_raise .text.history_start .text.hook_loader_was_called .text.hook_slot
-  .text.hook_start .text.identity_age_ns .text.identity_pid_namespace .text.in_libc
-  .text.inheritance_start .text.inside_apply_fresh .text.inside_start .text.intern
-  .text.intern_object .text.intern_section .text.intern_string .text.is_among .text.is_off
-  .text.join_file .text.kernel_call .text.lane_end_all .text.lane_for_each .text.lane_forget_all
-  .text.lane_grow_frames .text.lane_own .text.lane_pool_take .text.lane_process
-  .text.lane_publish_frames .text.lane_use .text.last_flush_await .text.launches_note_joined
-  .text.launches_recent .text.launches_seated .text.learn_last_permanent
-  .text.library_keeps_its_calls .text.linked_number .text.log_line .text.make_own .text.map
-  .text.map_entered .text.window_open .text.window_advise .text.apart_profile_place .text.window_reach_used .text.matches .text.memcmp .text.memmove .text.module_describe
+  .text.elf_find_next .text.elf_gnu_hash .text.elf_in_libc .text.elf_libc .text.elf_lookup
+  .text.elf_self .text.elf_symbols_init .text.end_key_take .text.end_key_watch .text.end_process
+  .text.end_with_process .text.ending_finish .text.ending_prepare .text.enter
+  .text.environment_arguments .text.environment_current .text.environment_executable
+  .text.environment_first_word .text.environment_is_withdrawn .text.environment_program
+  .text.exit_table_print .text.file_number_after .text.file_read .text.find_relocations.*
+  .text.first_seat .text.fork_fence_enter .text.fork_fence_leave .text.function_default_rule
+  .text.function_keep_headroom .text.function_may_matter .text.gap_for .text.gap_note
+  .text.gate_set_detour .text.guard_lower .text.guard_raise .text.history_start
+  .text.hook_loader_was_called .text.hook_slot .text.hook_start .text.identity_age_ns
+  .text.identity_pid_namespace .text.in_libc .text.inheritance_start .text.inside_apply_fresh
+  .text.inside_start .text.intern .text.intern_object .text.intern_section .text.intern_string
+  .text.is_among .text.is_off .text.join_file .text.kernel_call .text.lane_end_all
+  .text.lane_for_each .text.lane_forget_all .text.lane_grow_frames .text.lane_own
+  .text.lane_pool_take .text.lane_process .text.lane_publish_frames .text.lane_use
+  .text.last_flush_await .text.launches_note_joined .text.launches_recent .text.launches_seated
+  .text.learn_last_permanent .text.library_keeps_its_calls .text.linked_number .text.log_line
+  .text.make_own .text.map_entered .text.matches .text.memcmp .text.memmove .text.module_describe
   .text.module_entry .text.modules_grew .text.modules_note_startup .text.modules_visit
-  .text.next_resolve .text.next_resolve_imports .text.note_allocator .text.on_program_exit
-  .text.open_doors .text.open_gate .text.outlets_read .text.patch_finish .text.pattern_next
-  .text.process_is_first .text.process_is_listed .text.process_set_state .text.process_start
-  .text.pthread_atfork .text.pthread_key_create .text.python_start .text.quantity_is_space
-  .text.quantity_is_word .text.rank_find .text.read_digits .text.read_list .text.read_number
-  .text.read_pair .text.read_path .text.read_start .text.read_status .text.read_task_file
-  .text.read_totals .text.recent_launch .text.record_index_reset .text.regrow .text.run_finishers
-  .text.runtime_owns_memory .text.runtime_publish .text.runtime_ready .text.sampler_end_process
-  .text.sampler_start .text.samples_start .text.scope_own .text.selection_start .text.set_stream
-  .text.set_value .text.settings_parse .text.settings_set .text.settings_variable
-  .text.side_stack_call_blocked .text.site_module_loaded .text.slot_copies_apply
-  .text.slots_hook_fresh .text.stacks_start .text.start .text.startup.* .text.store_claim
-  .text.store_join .text.store_read_header .text.strchr .text.strcmp .text.strcspn
+  .text.next_resolve .text.next_resolve_imports .text.next_seat .text.note_allocator
+  .text.on_program_exit .text.open_doors .text.open_gate .text.outlets_read .text.patch_finish
+  .text.pattern_next .text.process_is_first .text.process_is_listed .text.process_set_state
+  .text.process_start .text.pthread_atfork .text.pthread_key_create .text.python_start
+  .text.quantity_is_space .text.quantity_is_word .text.rank_find .text.read_digits .text.read_list
+  .text.read_number .text.read_pair .text.read_path .text.read_start .text.read_status
+  .text.read_task_file .text.read_totals .text.recent_launch .text.record_index_reset .text.regrow
+  .text.run_finishers .text.runtime_owns_memory .text.runtime_publish .text.runtime_ready
+  .text.sampler_end_process .text.sampler_start .text.samples_start .text.scope_own
+  .text.selection_start .text.set_stream .text.set_value .text.settings_parse .text.settings_set
+  .text.settings_variable .text.side_stack_call_blocked .text.site_module_loaded
+  .text.slot_copies_apply .text.slots_hook_fresh .text.stacks_start .text.start .text.startup.*
+  .text.store_claim .text.store_join .text.store_read_header .text.strchr .text.strcmp .text.strcspn
   .text.stream_tables_replace .text.strlen .text.strncmp .text.strnlen .text.strrchr .text.strstr
   .text.take .text.take_reading .text.takeover_note_state .text.text_append .text.text_format
   .text.text_vformat .text.thread_add .text.thread_end .text.thread_read_name
   .text.thread_start_totals .text.throttling_read .text.thunk_static_used .text.timeline_start
   .text.title_command .text.title_refresh .text.title_start .text.totals_read
   .text.totals_read_earlier .text.totals_read_files .text.totals_start .text.unmatched_note
-  .text.visit_locked)
+  .text.visit_locked .text.window_address_share .text.window_advise .text.window_open)
 
 /* One that starts another by vfork */
-*(.text._exit .text.absolute_is_plain .text.absolute_name .text.add_child .text.add_fate
-  .text.add_histogram .text.add_module .text.admits .text.ancestry_of .text.anchored
+*(.text._exit .text.absolute_is_plain .text.absolute_name .text.activate_records .text.add_child
+  .text.add_fate .text.add_histogram .text.add_module .text.admits .text.ancestry_of .text.anchored
   .text.arena_once .text.ask_loader .text.budget_stops_counting .text.can_read
-  .text.catalog_group_name .text.change_action .text.check_time_begin .text.check_time_end
-  .text.choice_selects .text.claim .text.close_frame .text.confine_lets_join .text.copy_out
-  .text.cursor_can_read .text.cursor_pointer .text.cursor_sleb .text.cursor_take .text.cursor_uleb
-  .text.decide .text.descriptor_call_begin .text.descriptor_call_end .text.duration_add
-  .text.duration_add_success .text.duration_choose_record .text.effects_before .text.elf_first_next
-  .text.end_with_effects .text.examine .text.execute .text.execve .text.fate_effects_after
-  .text.fate_effects_before .text.find .text.find_library .text.find_place .text.find_segments
-  .text.find_territory .text.fork_copy_enter .text.frames_close .text.frames_find .text.free
-  .text.function_is_selected .text.gate_set_mode .text.history_catch_up .text.image_examine
-  .text.index_insert .text.index_make_room .text.inheritance_is_whole .text.inheritance_library
-  .text.intern_op .text.intern_place .text.intern_text .text.join.* .text.judge_loader
-  .text.lane_acquire .text.lane_borrow .text.lane_is_over .text.launch_call .text.launch_general
-  .text.launches_add .text.learn_from .text.learn_rule_into .text.library_code_is_module
-  .text.list_chain .text.locate .text.look_up .text.make .text.make_call .text.make_detailed
-  .text.make_named .text.make_on_file .text.make_sibling .text.make_variant .text.make_where_it_fits
-  .text.malloc .text.mapping_text .text.name_budget_is_spent .text.name_of_text .text.names_file
-  .text.next_item .text.next_library .text.node_for .text.op_describe .text.op_is_listed
-  .text.op_ref .text.open_file .text.open_program .text.ownership_of .text.page_is_readable
-  .text.path_name .text.paths_name .text.pattern_list_matches .text.place_in .text.place_of
-  .text.preempted_us.* .text.probe_enter .text.probe_enter_through .text.probe_leave
-  .text.process_borrowing_child .text.process_effects_before .text.process_forked .text.program_of
-  .text.put_folder .text.read_term .text.readable_bytes .text.readable_doubt .text.readable_string
-  .text.realloc .text.recheck_budget_spend .text.record_for .text.record_locks_descriptor
-  .text.record_variant .text.recorded_free .text.recorded_malloc.* .text.relay_handler .text.resolve
-  .text.result_decode .text.row_at_entry .text.row_find .text.sampler_forked
-  .text.sampler_keep_signal .text.settings_select .text.settle .text.shared_marks_find
-  .text.shared_marks_hold .text.shared_probe_enter .text.shared_probe_leave .text.side_stack_call
-  .text.sigaction .text.site_intern .text.site_is_named .text.site_module .text.stat64
-  .text.step_learn .text.subject_file .text.subject_find .text.table_find .text.take_room
-  .text.take_row .text.take_rule .text.text_add .text.through_find .text.through_find_known
-  .text.through_site .text.timer_signal_was_displaced .text.totals_preempted_us
-  .text.unlikely.through_free .text.unlikely.through_malloc .text.unloading_allow
-  .text.unloading_forked .text.unloading_hold .text.unwind_lasting_page_is_readable .text.wait3
-  .text.walk_known .text.wrap_begin .text.wrap_end .text.wrap_general .text.wrap_prepare
-  .text.wrap_vfork_begin .text.wrap_vfork_end .text.wrapper_names_match_module)
+  .text.catalog_group_name .text.cells_make_room .text.change_action .text.check_time_begin
+  .text.check_time_end .text.choice_selects .text.claim_block .text.close_frame .text.close_second
+  .text.confine_lets_join .text.copy_out .text.cursor_can_read .text.cursor_pointer
+  .text.cursor_sleb .text.cursor_take .text.cursor_uleb .text.decide .text.descriptor_call_begin
+  .text.descriptor_call_end .text.duration_add .text.duration_add_success
+  .text.duration_choose_record .text.effects_before .text.elf_first_next .text.end_with_effects
+  .text.examine .text.execute .text.execve .text.fate_effects_after .text.fate_effects_before
+  .text.find .text.find_library .text.find_place .text.find_segments .text.find_territory
+  .text.fold_add .text.fold_cells .text.fold_into .text.fold_light_total .text.fold_weigh
+  .text.fork_copy_enter .text.frames_close .text.frames_find .text.free .text.function_is_selected
+  .text.gate_set_mode .text.grow .text.history_catch_up .text.history_touch .text.image_examine
+  .text.index_insert .text.inheritance_is_whole .text.inheritance_library .text.intern_node
+  .text.intern_op .text.intern_place .text.intern_text .text.join.* .text.knows_loader
+  .text.lane_acquire .text.lane_borrow .text.lane_is_over .text.lane_start_own .text.launch_call
+  .text.launch_general .text.launches_add .text.learn_from .text.learn_rule_into
+  .text.library_code_is_module .text.list_chain .text.locate .text.look_up .text.make_call
+  .text.make_detailed .text.make_sibling .text.make_variant .text.malloc .text.mapping_text
+  .text.marks_activate .text.marks_reset .text.memory_of_images .text.memset
+  .text.name_budget_is_spent .text.name_of_text .text.next_item .text.node_for .text.node_identity
+  .text.obstacle_find .text.op_describe .text.op_is_listed .text.op_ref .text.open_file
+  .text.open_program .text.ownership_of .text.page_is_readable .text.path_name .text.paths_name
+  .text.pattern_list_matches .text.place_of .text.preempted_us.* .text.probe_enter
+  .text.probe_enter_through .text.probe_leave .text.process_borrowing_child
+  .text.process_effects_before .text.process_forked .text.program_of .text.put_folder
+  .text.read_record .text.read_term .text.readable_bytes .text.readable_doubt .text.readable_string
+  .text.realloc .text.recheck_budget_spend .text.record_claim .text.record_enlist .text.record_for
+  .text.record_index_add .text.record_index_make_room .text.record_locks_descriptor
+  .text.record_make .text.record_make_named .text.record_make_on_file
+  .text.record_make_where_it_fits .text.record_variant .text.recorded_free .text.recorded_malloc.*
+  .text.relay_handler .text.remember_if_ours .text.resolve .text.result_decode .text.row_at_entry
+  .text.row_find .text.sampler_forked .text.sampler_keep_signal .text.settings_select .text.settle
+  .text.shared_marks_find .text.shared_marks_hold .text.shared_probe_enter .text.shared_probe_leave
+  .text.side_stack_call .text.sigaction .text.site_intern .text.site_is_named .text.site_module
+  .text.sources_activate_all .text.sources_move_mark .text.sources_note_open .text.sources_read
+  .text.sources_total .text.stat64 .text.step_learn .text.store_room_allows .text.subject_file
+  .text.subject_find .text.table_find .text.take_room .text.take_row .text.take_rule .text.text_add
+  .text.through_find .text.through_find_known .text.through_site .text.timer_signal_was_displaced
+  .text.totals_preempted_us .text.unlikely.through_free .text.unlikely.through_malloc
+  .text.unloading_allow .text.unloading_forked .text.unloading_hold
+  .text.unwind_lasting_page_is_readable .text.wait3 .text.walk_known .text.wrap_begin .text.wrap_end
+  .text.wrap_general .text.wrap_prepare .text.wrap_vfork_begin .text.wrap_vfork_end
+  .text.wrapper_names_match_module .text.write_cells .text.write_second)
 
 /* By fork */
-*(.text.activate_records .text.arena_claim_dense .text.ask_identity .text.ask_kernel
-  .text.cells_make_room .text.check .text.claim_block .text.close .text.close_second
+*(.text.arena_claim_dense .text.ask_identity .text.ask_kernel .text.check .text.close
   .text.descriptor_lookup .text.descriptors_copy .text.descriptors_forget .text.descriptors_is_fifo
   .text.descriptors_name .text.descriptors_note_status .text.descriptors_peek .text.descriptors_set
   .text.dup2 .text.enter_generally .text.fflush .text.file_effects_after .text.file_effects_before
-  .text.fold_add .text.fold_cells .text.fold_into .text.fold_light_cells .text.fold_light_total
-  .text.fold_weigh .text.fork .text.fork_copy_drop .text.fork_copy_take .text.frame_pointer_at
-  .text.getpeername .text.getpwuid .text.grow .text.history_touch .text.ioctl .text.last_flush_check
-  .text.load .text.marks_activate .text.marks_reset .text.may_send_to_address .text.memset
-  .text.name_has_prefix .text.note_opened .text.on_close .text.on_read .text.on_seek .text.on_stat
-  .text.open .text.paths_is_literal .text.process_effects_after .text.read_link .text.read_record
-  .text.runtime_forked .text.site_of_long_chain .text.sources_activate_all .text.sources_move_mark
-  .text.sources_note_open .text.sources_read .text.sources_total .text.stat .text.store.*
-  .text.store_room_allows .text.subject_descriptor .text.subject_note_open .text.thread_read_totals
-  .text.waitpid .text.write_cells .text.write_second)
+  .text.fold_light_cells .text.fork .text.fork_copy_drop .text.fork_copy_take .text.frame_pointer_at
+  .text.getpeername .text.getpwuid .text.image_learn_loader .text.ioctl .text.last_flush_check
+  .text.learn_for_children .text.load .text.may_send_to_address .text.name_has_prefix
+  .text.note_opened .text.obstacle_learn_loader .text.on_close .text.on_read .text.on_seek
+  .text.on_stat .text.open .text.paths_is_literal .text.process_effects_after .text.read_link
+  .text.runtime_forked .text.site_of_long_chain .text.stat .text.store.* .text.subject_descriptor
+  .text.subject_note_open .text.thread_read_totals .text.waitpid)
 
 /* By a search of PATH */
 *(.text.__cxa_atexit .text.check_executable .text.ending_is_reporter .text.execvp .text.image_search

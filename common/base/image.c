@@ -160,13 +160,17 @@ static void remember(struct image_memory *memory, const struct stat *file, enum 
 }
 
 /* After a change of root, the loader's path may lead to another file. */
+static bool knows_loader(const struct image_request *request)
+{
+    struct stat loader;
+    return !check_regular(request->working_folder, request->memory->loader, &loader) &&
+           recalls(request->memory, &loader, AS_LOADER);
+}
+
 static bool is_known_to_fit(const struct image_request *request, const struct stat *program)
 {
-    struct image_memory *memory = request->memory;
-    struct stat loader;
-    return memory && recalls(memory, program, AS_PROGRAM) &&
-           !check_regular(request->working_folder, memory->loader, &loader) &&
-           recalls(memory, &loader, AS_LOADER);
+    return request->memory && recalls(request->memory, program, AS_PROGRAM) &&
+           knows_loader(request);
 }
 
 /* Merely opening a device or a FIFO has effects, which an exec of it does not. Given a request, it
@@ -285,6 +289,15 @@ static bool is_our_loader(const struct file *file)
            !memcmp(file->bytes, ours, WINDOW_BYTES);
 }
 
+static bool remember_if_ours(struct image_memory *memory, const struct file *loader)
+{
+    struct stat status;
+    if (!is_our_loader(loader) || KERNEL(fstat, loader->fd, &status))
+        return false;
+    remember(memory, &status, AS_LOADER);
+    return true;
+}
+
 static enum image_kind judge_loader(struct file *file, const char *library)
 {
     if (is_our_loader(file))
@@ -302,6 +315,23 @@ static bool is_static(struct file *file, const ElfW(Ehdr) * header)
     return header->e_type != ET_DYN || dynamic_value(file, header, DT_FLAGS_1) & DF_1_PIE;
 }
 
+/* For the open program, which names that loader. */
+static enum image_kind judge_by_loader(struct file *file, const char *loader,
+                                       const struct image_request *request)
+{
+    struct image_memory *memory = request->memory;
+    bool names_ours = memory && !strcmp(loader, memory->loader);
+    if (!names_ours || !knows_loader(request)) {
+        if (!open_file(file, request->working_folder, loader))
+            return IMAGE_UNREADABLE;
+        if (!names_ours || !remember_if_ours(memory, file))
+            return judge_loader(file, request->library);
+    }
+    if (file->status.st_mode)
+        remember(memory, &file->status, AS_PROGRAM);
+    return IMAGE_FITS;
+}
+
 static enum image_kind judge_elf(struct file *file, const struct image_request *request)
 {
     ElfW(Ehdr) header;
@@ -317,16 +347,9 @@ static enum image_kind judge_elf(struct file *file, const struct image_request *
     if (!segment.p_filesz || segment.p_filesz > WINDOW_BYTES)
         return IMAGE_UNREADABLE;
     char loader[segment.p_filesz];
-    if (!copy_out(file, loader, segment.p_offset, sizeof loader) || loader[sizeof loader - 1] ||
-        !open_file(file, request->working_folder, loader))
+    if (!copy_out(file, loader, segment.p_offset, sizeof loader) || loader[sizeof loader - 1])
         return IMAGE_UNREADABLE;
-    struct image_memory *memory = request->memory;
-    if (memory && file->status.st_mode && is_our_loader(file) && !strcmp(loader, memory->loader)) {
-        remember(memory, &file->status, AS_PROGRAM);
-        if (!KERNEL(fstat, file->fd, &file->status))
-            remember(memory, &file->status, AS_LOADER);
-    }
-    return judge_loader(file, request->library);
+    return judge_by_loader(file, loader, request);
 }
 
 /* The program that runs the file in the window. execvp() and shells give one that has no #! line to
@@ -377,4 +400,14 @@ enum image_kind image_examine(const struct image_request *request)
     if (request->read_bytes)
         *request->read_bytes += file.read_bytes;
     return file.fits ? IMAGE_FITS : kind;
+}
+
+void image_learn_loader(struct image_memory *memory, uint64_t *read_bytes)
+{
+    struct file file = {.fd = -1};
+    if (open_program(&file, AT_FDCWD, memory->loader, NULL))
+        remember_if_ours(memory, &file);
+    close_file(&file);
+    if (read_bytes)
+        *read_bytes += file.read_bytes;
 }

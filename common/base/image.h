@@ -57,6 +57,9 @@ struct image_request {
 
 enum image_kind image_examine(const struct image_request *request);
 
+/* Puts the memory's loader into it, as the first examination would. */
+void image_learn_loader(struct image_memory *memory, uint64_t *read_bytes);
+
 /* Finds a command as execvp() does, given the value of PATH or NULL. Returns 0 or -errno. */
 int image_search(struct text *path, int working_folder, const char *command, const char *folders);
 

@@ -39,8 +39,7 @@ static void *real(int which)
     /* Threads that race find the same function. */
     void *function = __atomic_load_n(&functions[which], __ATOMIC_RELAXED);
     if (!function) {
-        const char *library;
-        function = elf_find_next(names[which], NULL, &library);
+        function = elf_find_next(names[which], NULL);
         __atomic_store_n(&functions[which], function, __ATOMIC_RELAXED);
     }
     return function;

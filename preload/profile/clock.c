@@ -18,21 +18,6 @@ static enum profile_clock source;
 static int (*libc_clock_gettime)(clockid_t, struct timespec *);
 static int64_t offset_ns;
 
-/* By name it might be another library's, such as libfaketime's. */
-static void *find_libc_clock(void)
-{
-    const struct link_map *map = elf_first_next();
-    while (map && !strstr(map->l_name, "libc.so.6"))
-        map = map->l_next;
-    if (!map)
-        return NULL;
-    struct elf_symbols symbols;
-    elf_symbols_init(&symbols, map);
-    const ElfW(Sym) *symbol =
-        elf_lookup(&symbols, "clock_gettime", elf_gnu_hash("clock_gettime"), NULL);
-    return symbol ? elf_address(&symbols, symbol) : NULL;
-}
-
 static NOINLINE uint64_t monotonic_now(void)
 {
     struct timespec time;
@@ -96,8 +81,9 @@ void clock_follow_namespace(void)
 {
     if (mapping_store.header->clock != PROFILE_CLOCK_MONOTONIC)
         return;
+    /* By name it might be another library's, such as libfaketime's. */
     if (!libc_clock_gettime)
-        libc_clock_gettime = find_libc_clock();
+        libc_clock_gettime = elf_in_libc("clock_gettime", NULL);
     offset_ns = identity_clock_offset_ns(mapping_store.header);
 }
 

@@ -11,8 +11,8 @@
 
 enum { TITLE_BYTES = 124, MOST_COMMAND_BYTES = 4096, WORDS_BYTES = 1024, SHORTEST_SECRET = 3 };
 
-static const char *place;       /* of the first argument, where `ps` reads */
-static char words[WORDS_BYTES]; /* how the command line began, with a NUL after each argument */
+static const char *place; /* of the first argument, where `ps` reads */
+static char *words;       /* how the command line began, with a NUL after each argument */
 static size_t words_size;
 static bool began_with_title;
 static bool has_lost_arguments; /* it wrote over them before the library came */
@@ -48,7 +48,10 @@ static bool are_intact(char *const *arguments)
 void title_start(void)
 {
     char *const *arguments = environment_arguments();
-    if (!arguments[0])
+    size_t room = 0;
+    for (char *const *word = arguments; *word && room < WORDS_BYTES; word++)
+        room += strnlen(*word, WORDS_BYTES) + 1;
+    if (!room || !(words = arena_claim(room < WORDS_BYTES ? room : WORDS_BYTES)))
         return;
     /* The kernel's strings lie above the vector. A running process may have pointed its first
      * argument at memory that it will free. */

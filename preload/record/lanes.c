@@ -35,8 +35,6 @@ enum {
     MOST_THREAD_ENTRIES_IF_TIGHT = 64,
 };
 
-static struct lane closed_for_child = {.busy = 1, .detour = LANE_SHARED, .borrowed = true};
-
 static struct lane *sweep; /* where the search for a lane to reuse goes on */
 static uint32_t thread_count;
 static lane_starter *starter;
@@ -257,6 +255,12 @@ static void make_own(int tid, uint64_t mask)
     end_key_watch();
 }
 
+void lane_start_own(uint64_t mask)
+{
+    if (!lane_locals.own)
+        ON_SIDE_STACK_BLOCKED(make_own, (int)KERNEL(gettid), mask);
+}
+
 struct lane *lane_own(void)
 {
     if (UNLIKELY(!gate.ready))
@@ -264,8 +268,7 @@ struct lane *lane_own(void)
     attachment_renew_thread();
     if (UNLIKELY(!lane_locals.own)) {
         uint64_t mask = signals_block(SIGNALS_ALL);
-        if (!lane_locals.own)
-            ON_SIDE_STACK_BLOCKED(make_own, (int)KERNEL(gettid), mask);
+        lane_start_own(mask);
         signals_restore(mask);
     }
     return lane_locals.own->thread ? lane_locals.own : NULL;
@@ -329,6 +332,11 @@ struct lane *lane_acquire(uintptr_t position)
 
 void lane_borrow(struct profile_process *process)
 {
+    /* With an initialiser, it would take room on the pages that every program copies. */
+    static struct lane closed_for_child;
+    closed_for_child.busy = 1;
+    closed_for_child.detour = LANE_SHARED;
+    closed_for_child.borrowed = true;
     struct lane *parent = lane_own(), *child = NULL;
     lane_use(&closed_for_child);
     if (parent && process &&

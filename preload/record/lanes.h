@@ -11,6 +11,9 @@
  * is ready. */
 struct lane *lane_own(void);
 
+/* Makes it, for a caller that has blocked all signals. `mask` is what signals_block() gave. */
+void lane_start_own(uint64_t mask);
+
 /* Makes a lane for another thread, which takes it at its first call and then ends the call that is
  * open on it. NULL when out of room. */
 struct lane *lane_prepare(int tid);

@@ -202,19 +202,24 @@ bool runtime_ready(void)
 {
     if (bare_is_caller())
         return false;
-    /* The acquire pairs with the release in open_gate(). The state comes first because reading the
-     * gate before its first write would cost a second page fault. */
+    /* The acquire pairs with the release in make_ready(). The state comes first because reading
+     * the gate before its first write would cost a second page fault. */
     while (__atomic_load_n(&state, __ATOMIC_RELAXED) == NOT_STARTED ||
            !__atomic_load_n(&gate.ready, __ATOMIC_ACQUIRE)) {
         if (runtime_is_untraced() || (lane_locals.guard && gate.claimed))
             return false;
         uint64_t mask = signals_block(SIGNALS_ALL);
         guard_raise();
-        if (__atomic_exchange_n(&gate.claimed, 1, __ATOMIC_ACQUIRE))
-            KERNEL(sched_yield);
+        bool opens = !__atomic_exchange_n(&gate.claimed, 1, __ATOMIC_ACQUIRE);
+        bool is_first = state == NOT_STARTED;
+        if (opens)
+            open_gate_aside(is_first);
         else
-            open_gate_aside(state == NOT_STARTED);
+            KERNEL(sched_yield);
         guard_lower();
+        /* A forked child needs its lane at once, and would block signals again for that. */
+        if (opens && !is_first && !attachment.number)
+            lane_start_own(mask);
         signals_restore(mask);
     }
     return true;

@@ -176,21 +176,51 @@ const struct link_map *elf_first_next(void)
     return map;
 }
 
-void *elf_find_next(const char *name, const char *version, const char **library)
+static bool is_named(const struct link_map *map, const char *name)
 {
+    return !strcmp(text_basename(map->l_name), name);
+}
+
+static const struct link_map *libc_map;
+static struct elf_symbols libc_symbols;
+
+const struct elf_symbols *elf_libc(void)
+{
+    /* Pairs with the release below. Threads that race write the same values. */
+    if (__atomic_load_n(&libc_map, __ATOMIC_ACQUIRE))
+        return &libc_symbols;
+    const struct link_map *map = elf_first_next();
+    while (map && !is_named(map, "libc.so.6"))
+        map = map->l_next;
+    if (!map)
+        return NULL;
+    struct elf_symbols symbols;
+    elf_symbols_init(&symbols, map);
+    libc_symbols = symbols;
+    __atomic_store_n(&libc_map, map, __ATOMIC_RELEASE);
+    return &libc_symbols;
+}
+
+void *elf_in_libc(const char *name, const char *version)
+{
+    const struct elf_symbols *libc = elf_libc();
+    const ElfW(Sym) *symbol = libc ? elf_lookup(libc, name, elf_gnu_hash(name), version) : NULL;
+    return symbol ? elf_address(libc, symbol) : NULL;
+}
+
+void *elf_find_next(const char *name, const char *version)
+{
+    const struct link_map *last = elf_libc() ? libc_map : NULL;
     uint32_t hash = elf_gnu_hash(name);
-    for (const struct link_map *map = elf_first_next(); map; map = map->l_next) {
+    for (const struct link_map *map = elf_first_next(); map != last; map = map->l_next) {
         struct elf_symbols symbols;
         elf_symbols_init(&symbols, map);
         const ElfW(Sym) *symbol = elf_lookup(&symbols, name, hash, version);
-        *library = text_basename(map->l_name);
         /* The vDSO is in no scope, and its getrandom takes other arguments than libc's. */
-        if (symbol && strcmp(*library, "linux-vdso.so.1") != 0)
+        if (symbol && !is_named(map, "linux-vdso.so.1"))
             return elf_address(&symbols, symbol);
-        if (!strcmp(*library, "libc.so.6"))
-            break;
     }
-    return NULL;
+    return elf_in_libc(name, version);
 }
 
 size_t elf_symbol_count(const struct elf_symbols *symbols)

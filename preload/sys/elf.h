@@ -39,9 +39,14 @@ const struct link_map *elf_self(void);
  * if the library was loaded after libc. */
 const struct link_map *elf_first_next(void);
 
-/* What dlsym(RTLD_NEXT, name) returns in this library, or dlvsym() with a version. *library gets
- * the file name of the module that defines it. */
-void *elf_find_next(const char *name, const char *version, const char **library);
+/* What dlsym(RTLD_NEXT, name) returns in this library, or dlvsym() with a version. */
+void *elf_find_next(const char *name, const char *version);
+
+/* glibc's own symbols, or NULL if it is not among the modules from elf_first_next() on. */
+const struct elf_symbols *elf_libc(void);
+
+/* Its definition, as elf_lookup() has it, whatever other modules define; or NULL. */
+void *elf_in_libc(const char *name, const char *version);
 
 /* One more than the index of the module's last definition. */
 size_t elf_symbol_count(const struct elf_symbols *symbols);

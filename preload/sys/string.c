@@ -120,3 +120,17 @@ HIDDEN size_t strcspn(const char *string, const char *ends)
         size++;
     return size;
 }
+
+HIDDEN size_t strspn(const char *string, const char *accepted)
+{
+    size_t size = 0;
+    while (string[size] && strchr(accepted, string[size]))
+        size++;
+    return size;
+}
+
+HIDDEN char *strpbrk(const char *string, const char *ends)
+{
+    string += strcspn(string, ends);
+    return *string ? (char *)string : NULL;
+}

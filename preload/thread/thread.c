@@ -28,13 +28,14 @@ static void date_calling_thread(struct profile_thread *thread,
                                 const struct profile_process *process)
 {
     uint64_t now = clock_now(), now_ns = clock_moment_ns(now);
-    uint64_t computed_ns = now ? nanoseconds_from_kernel(CLOCK_THREAD_CPUTIME_ID) : 0;
+    bool is_first = thread->tid == process->pid;
+    uint64_t computed_ns = now && !is_first ? nanoseconds_from_kernel(CLOCK_THREAD_CPUTIME_ID) : 0;
     uint64_t resumed_ns = pause_end_ns(process, now_ns);
     if (resumed_ns + computed_ns > now_ns)
         computed_ns = now_ns > resumed_ns ? now_ns - resumed_ns : 0;
     uint64_t computed = clock_from_ns(computed_ns), paused_ns = pause_total_ns(process, now_ns);
     thread->start_ticks =
-        now > process->start_ticks + computed ? now - computed : process->start_ticks;
+        !is_first && now > process->start_ticks + computed ? now - computed : process->start_ticks;
     thread->start_paused_ns += paused_ns - thread->end_paused_ns;
     thread->end_paused_ns = paused_ns;
 }
@@ -66,8 +67,6 @@ void thread_merge(struct profile_thread *thread, const struct profile_process *p
         thread->merged_ticks += thread->end_ticks - thread->start_ticks;
     thread->tid = tid;
     date_calling_thread(thread, process);
-    if (tid == process->pid)
-        thread->start_ticks = process->start_ticks;
     thread->end_ticks = 0;
     thread->flags &= ~(uint32_t)(THREAD_ENDED | THREAD_HAS_IO);
 }

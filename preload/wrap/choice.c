@@ -20,8 +20,9 @@ static bool function_is_selected(enum catalog_id base)
         if (!__atomic_exchange_n(&has_chosen, true, __ATOMIC_RELAXED))
             layout_prepare_calls();
         const struct catalog_row *row = &catalog_rows[base];
+        bool has_patterns = *run_settings.only || *run_settings.trace || *run_settings.skip;
         struct pattern_subject subject = {.name = row->name,
-                                          .library = next_library(base),
+                                          .library = has_patterns ? next_library(base) : NULL,
                                           .group = catalog_group_name(row->group)};
         bool selected = subject.group && settings_select(&run_settings, &subject);
         choices[base] = selected ? SELECTED : LEFT_OUT;

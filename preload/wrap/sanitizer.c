@@ -47,10 +47,9 @@ EXPORT int wrap_dl_iterate_phdr(visitor *function, void *context) __asm__("dl_it
 int wrap_dl_iterate_phdr(visitor *function, void *context)
 {
     static iterator *known;
-    const char *library;
     iterator *next = __atomic_load_n(&known, __ATOMIC_RELAXED);
     if (!next) {
-        next = (iterator *)elf_find_next("dl_iterate_phdr", NULL, &library);
+        next = (iterator *)elf_find_next("dl_iterate_phdr", NULL);
         __atomic_store_n(&known, next, __ATOMIC_RELAXED);
     }
     if (!constructed && glibc_is_present() && is_in_sanitizer((void *)function))

@@ -1,4 +1,4 @@
-"""scripts/check-includes refuses what it should, and the developers' pages match the tree."""
+"""The tree and the library are laid out as they should be, and the developers' pages match."""
 import re
 import runpy
 import shutil
@@ -41,3 +41,9 @@ def test_the_design_says_what_each_folder_holds():
     tables = (ROOT / "docs/design.md").read_text().partition("## Glossary")[0]
     folders = [name for name in RULES["BELOW"] if name.count("/") == 1]
     assert folders and not [name for name in folders if f"`{name}`" not in tables]
+
+
+def test_no_part_of_the_library_is_both_writable_and_executable(cprof):
+    segments = subprocess.check_output(["readelf", "-lW", cprof.library], text=True)
+    flags = re.findall(r"^\s*(?:LOAD|GNU_STACK).* ([R ][W ][E ]) 0x", segments, re.MULTILINE)
+    assert sorted(flags) == ["R E", "RW ", "RW "]

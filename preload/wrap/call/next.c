@@ -39,7 +39,7 @@ struct row_index {
 
 /* libc's own functions: this library exports a dlsym too, and so may another. */
 struct loader {
-    struct elf_symbols libc;
+    const struct elf_symbols *libc;
     __typeof__(dlsym) *dlsym;
     __typeof__(dlvsym) *dlvsym;
 };
@@ -74,8 +74,7 @@ static size_t old_place(enum catalog_id symbol)
 
 void *next_resolve(enum catalog_id symbol)
 {
-    const char *library;
-    void *next = elf_find_next(next_name(symbol), NULL, &library);
+    void *next = elf_find_next(next_name(symbol), NULL);
     __atomic_store_n(&op_definitions[symbol], next, __ATOMIC_RELAXED);
     return next;
 }
@@ -85,8 +84,7 @@ void *next_of_old(enum catalog_id symbol)
     size_t place = old_place(symbol);
     void *next = __atomic_load_n(&old_definitions[place], __ATOMIC_RELAXED);
     if (!next) {
-        const char *library;
-        next = elf_find_next(next_name(symbol), old_versions[place].version, &library);
+        next = elf_find_next(next_name(symbol), old_versions[place].version);
         __atomic_store_n(&old_definitions[place], next, __ATOMIC_RELAXED);
     }
     return next;
@@ -111,14 +109,10 @@ static void *in_libc(const struct elf_symbols *libc, const char *name, const cha
 
 static bool find_loader(struct loader *loader)
 {
-    const struct link_map *map = elf_self();
-    while (map && strcmp(text_basename(map->l_name), "libc.so.6") != 0)
-        map = map->l_next;
-    if (!map)
+    if (!(loader->libc = elf_libc()))
         return false;
-    elf_symbols_init(&loader->libc, map);
-    loader->dlsym = in_libc(&loader->libc, "dlsym", NULL);
-    loader->dlvsym = in_libc(&loader->libc, "dlvsym", NULL);
+    loader->dlsym = in_libc(loader->libc, "dlsym", NULL);
+    loader->dlvsym = in_libc(loader->libc, "dlvsym", NULL);
     return loader->dlsym && loader->dlvsym;
 }
 
@@ -126,7 +120,7 @@ static bool find_loader(struct loader *loader)
 static void ask_loader(const struct loader *loader, enum catalog_id symbol)
 {
     const char *name = next_name(symbol);
-    void *plain = in_libc(&loader->libc, name, NULL);
+    void *plain = in_libc(loader->libc, name, NULL);
     if (!plain)
         return;
     void *next = loader->dlsym(RTLD_NEXT, name);
@@ -134,7 +128,7 @@ static void ask_loader(const struct loader *loader, enum catalog_id symbol)
     /* dlvsym would pass over an interposer without versions, to which the program itself binds. */
     size_t place = old_place(symbol);
     const char *version = old_versions[place].version;
-    if (*version && next == plain && in_libc(&loader->libc, name, version))
+    if (*version && next == plain && in_libc(loader->libc, name, version))
         __atomic_store_n(&old_definitions[place], loader->dlvsym(RTLD_NEXT, name, version),
                          __ATOMIC_RELAXED);
 }

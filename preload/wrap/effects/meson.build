@@ -4,6 +4,7 @@ wrap_sources += files(
   'host_effects.c',
   'lock_all.c',
   'mapping_calls.c',
+  'obstacle.c',
   'process_effects.c',
   'spawn.c',
 )

@@ -8,6 +8,7 @@
 #include "preload/profile/intern.h"
 #include "preload/profile/launches.h"
 #include "preload/profile/mapping.h"
+#include "preload/profile/op.h"
 #include "preload/profile/process.h"
 #include "preload/record/probe.h"
 #include "preload/record/probe_call.h"
@@ -21,6 +22,7 @@
 #include "preload/thread/thread.h"
 #include "preload/wrap/call/call.h"
 #include "preload/wrap/call/subject.h"
+#include "preload/wrap/effects/obstacle.h"
 #include "preload/wrap/effects/spawn.h"
 #include "preload/wrap/names/absolute.h"
 #include "preload/wrap/names/descriptors.h"
@@ -49,6 +51,29 @@ static void read_totals(struct lane *lane, void *unused)
     thread_read_totals(lane);
 }
 
+/* Most children start a program at once, and what they learn for that is lost with them. */
+static void learn_for_children(const struct catalog_row *rows)
+{
+    bool starts_programs = false;
+    for (unsigned id = 0; id < CATALOG_COUNT; id++) {
+        bool is_exec = rows[id].effect == DOES_EXEC || rows[id].effect == DOES_EXEC_ENV;
+        if (is_exec && op_definitions[id])
+            starts_programs |= op_ref(id) != 0;
+    }
+    if (starts_programs)
+        obstacle_learn_loader();
+}
+
+static void before_fork(const struct wrap_call *call)
+{
+    static bool has_forked;
+    if (!__atomic_load_n(&has_forked, __ATOMIC_RELAXED) &&
+        !__atomic_exchange_n(&has_forked, true, __ATOMIC_RELAXED))
+        ON_SIDE_STACK(learn_for_children, catalog_rows);
+    descriptor_call_begin(call->probe.position);
+    fork_copy_take();
+}
+
 void process_effects_before(struct wrap_call *call)
 {
     runtime_publish();
@@ -58,8 +83,7 @@ void process_effects_before(struct wrap_call *call)
         /* fall through */
     case DOES_FORK:
     case DOES_DETACH:
-        descriptor_call_begin(call->probe.position);
-        fork_copy_take();
+        before_fork(call);
         break;
     case DOES_EXEC:
     case DOES_EXEC_ENV:

@@ -15,20 +15,15 @@ static struct {
     const struct lane *lane;
 } awaited;
 
-/* Few processes come here, so the others are spared the imports. */
-static void *in_libc(const char *name)
-{
-    const char *library;
-    return elf_find_next(name, NULL, &library);
-}
-
 /* Only streams on descriptors have our tables, and exit() takes the buffer from each that it has
  * flushed. It takes the list's lock too, so this waits for nothing more. */
 static bool output_is_left(void)
 {
-    void (*lock)(void) = in_libc("_IO_list_lock"), (*unlock)(void) = in_libc("_IO_list_unlock");
-    FILE *(*first)(void) = in_libc("_IO_iter_begin");
-    size_t (*pending)(FILE *) = in_libc("__fpending");
+    /* Few processes come here, so the others are spared the imports. */
+    void (*lock)(void) = elf_in_libc("_IO_list_lock", NULL);
+    void (*unlock)(void) = elf_in_libc("_IO_list_unlock", NULL);
+    FILE *(*first)(void) = elf_in_libc("_IO_iter_begin", NULL);
+    size_t (*pending)(FILE *) = elf_in_libc("__fpending", NULL);
     if (!lock || !unlock || !first || !pending)
         return false;
     lock();

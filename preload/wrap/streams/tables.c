@@ -73,25 +73,16 @@ static void replace_within(struct span span, stream_function *const with[STREAM_
     }
 }
 
-static void *own_symbol(const struct elf_symbols *symbols, const char *name)
-{
-    const ElfW(Sym) *symbol = elf_lookup(symbols, name, elf_gnu_hash(name), NULL);
-    return symbol ? elf_address(symbols, symbol) : NULL;
-}
-
 const char *stream_tables_replace(stream_function *const with[STREAM_ENTRIES])
 {
-    const char *library;
-    stream_function **table = elf_find_next("_IO_file_jumps", NULL, &library);
+    stream_function **table = elf_in_libc("_IO_file_jumps", NULL);
     struct dl_find_object libc;
     if (!table || _dl_find_object(table, &libc))
         return "libc's stream tables were not found";
-    struct elf_symbols symbols;
-    elf_symbols_init(&symbols, libc.dlfo_link_map);
     stream_function **entries = table + FIRST_ENTRY;
     struct surroundings around = surroundings_of(&libc, (uintptr_t)table);
-    if (!around.search.end || entries[STREAM_READ] != own_symbol(&symbols, "_IO_file_read") ||
-        entries[STREAM_WRITE] != own_symbol(&symbols, "_IO_file_write"))
+    if (!around.search.end || entries[STREAM_READ] != elf_in_libc("_IO_file_read", NULL) ||
+        entries[STREAM_WRITE] != elf_in_libc("_IO_file_write", NULL))
         return "libc's stream tables are not as cprof knows them";
     for (int i = 0; i < STREAM_ENTRIES; i++)
         stream_tables.real[i] = *entry_in(entries, i);
