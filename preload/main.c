@@ -14,6 +14,7 @@
 #include "preload/sys/glibc.h"
 #include "preload/thread/lane.h"
 #include "preload/wrap/call/next.h"
+#include "preload/wrap/names/descriptors.h"
 #include "preload/wrap/streams/beneath.h"
 #include "preload/wrap/streams/last_flush.h"
 
@@ -35,6 +36,7 @@ static void open_doors(void)
     stacks_start();
     beneath_streams_start();
     hook_start();
+    ending_at_process_end(descriptors_check_all);
     if (watches_exit)
         return;
     watches_exit = true;

@@ -31,6 +31,16 @@ void descriptor_call_end(uintptr_t position)
     __atomic_fetch_sub(&gate.descriptor_calls, 1, __ATOMIC_RELEASE);
 }
 
+bool descriptor_calls_are_under_way(void)
+{
+    return __atomic_load_n(&gate.descriptor_calls, __ATOMIC_RELAXED);
+}
+
+bool descriptor_call_is_open(void)
+{
+    return bracket;
+}
+
 void descriptor_turns_forget(void)
 {
     bracket = 0;

@@ -12,6 +12,10 @@
 void descriptor_call_begin(uintptr_t position);
 void descriptor_call_end(uintptr_t position);
 
+/* Whether any thread is in such a bracket, and whether the calling one is. */
+bool descriptor_calls_are_under_way(void);
+bool descriptor_call_is_open(void);
+
 /* A forked child is in no bracket. */
 void descriptor_turns_forget(void);
 

@@ -58,6 +58,27 @@ def test_a_swap_between_checks_is_found_and_admitted(cprof, app, tmp_path, pace)
         "descriptors replaced unseen"]
 
 
+@PACES
+@pytest.mark.parametrize("ending", ["exit", "close", "dup2", "closefrom", "exec", "inline",
+                                    "inline-and-open"])
+def test_a_file_that_lives_between_two_checks_is_admitted(cprof, app, tmp_path, pace, ending):
+    report = cprof.preload(["env", f"ENDING={ending}", app, "brief", *pace]).report(by="file")
+    is_right = by_file(report, "write", "calls", tmp_path) == {"first": 3000, "second": 1}
+    assert is_right or report.gaps("untraced-calls") == ["descriptors replaced unseen"]
+
+
+def test_a_process_that_closes_unseen_has_every_call_checked(cprof, app, tmp_path):
+    report = cprof.preload([app, "warned"]).report(by="file")
+    assert by_file(report, "write", "calls", tmp_path) == {"first": 6000, "second": 1}
+    assert report["gaps"] == []
+
+
+@PACES
+def test_closing_through_libc_raises_no_doubt(cprof, app, pace):
+    assert "descriptors replaced unseen" not in cprof.preload(
+        [app, "libc", *pace]).report().gaps("untraced-calls")
+
+
 def test_only_bytes_that_are_taken_count(cprof, app):
     report = cprof.preload([app, "peeks"]).report()
     for name in "recv", "recvfrom", "recvmsg", "recvmmsg":

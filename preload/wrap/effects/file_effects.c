@@ -29,6 +29,7 @@ void file_effects_note_exit(void)
  * A program that calls fclose(stderr) before then, as xz does, has nothing more to say there. */
 static void before_losing(int descriptor, const struct wrap_call *call)
 {
+    descriptors_let_go((unsigned)descriptor, (unsigned)descriptor);
     if (LIKELY(descriptor != STDERR_FILENO) || !ending_is_reporter())
         return;
     if (exiting)
@@ -48,6 +49,25 @@ static bool changes_descriptors(const struct wrap_call *call)
     return catalog_acts(call->row, CHANGES_DESCRIPTORS);
 }
 
+static unsigned first_in_range(const struct wrap_call *call)
+{
+    int first = (int)call->arguments[0];
+    return first < 0 && call->probe.op == CATALOG_closefrom ? 0 : (unsigned)first;
+}
+
+static unsigned last_in_range(const struct wrap_call *call)
+{
+    return call->probe.op == CATALOG_closefrom ? UINT_MAX : (unsigned)call->arguments[1];
+}
+
+/* A stream that was opened with the mode "m" goes around the stream tables. */
+static bool is_closed_beneath(const struct wrap_call *call)
+{
+    enum { IS_MAPPED = 1 };
+    return call->probe.op == CATALOG_fclose && call->descriptor >= 0 &&
+           !(subject_stream(call)->_flags2 & IS_MAPPED);
+}
+
 void file_effects_before(struct wrap_call *call)
 {
     switch (call->row->effect) {
@@ -59,14 +79,17 @@ void file_effects_before(struct wrap_call *call)
         before_losing(call->descriptor, call);
         /* Forgotten on both sides of the call: another thread may get the number at once. But a
          * stream still has its buffer to write, and its own close is seen. */
-        if (call->row->effect == DOES_CLOSE && call->probe.op != CATALOG_fclose)
+        if (call->row->effect == DOES_CLOSE && !is_closed_beneath(call))
             descriptors_forget(call->descriptor);
         break;
     case DOES_DUP:
         if (call->row->arguments[1] == ARG_END || call->arguments[1] == call->arguments[0])
             break;
         before_losing((int)call->arguments[1], call);
-        descriptors_set((int)call->arguments[1], 0);
+        descriptors_forget((int)call->arguments[1]);
+        break;
+    case DOES_CLOSE_RANGE:
+        descriptors_let_go(first_in_range(call), last_in_range(call));
         break;
     default:
         break;
@@ -81,13 +104,13 @@ static void note_opened(const struct wrap_call *call, int descriptor)
     bool unnamed = call->row->arguments[call->subject_index + 1] == ARG_OFLAGS &&
                    (path[1] & O_TMPFILE) == O_TMPFILE;
     bool literal = call->file && path[0] && !unnamed && paths_is_literal((const char *)path[0]);
-    descriptors_set(descriptor, literal ? call->file : 0);
+    descriptors_add(descriptor, literal ? call->file : 0);
 }
 
 static void note_pair(const int *ends, file_name name)
 {
-    descriptors_set(ends[0], name);
-    descriptors_set(ends[1], name);
+    descriptors_add(ends[0], name);
+    descriptors_add(ends[1], name);
 }
 
 /* The kernel may have chosen the port, so it is asked; but it does not know a path's folder. */
@@ -118,10 +141,11 @@ static void note_success(struct wrap_call *call)
         peers_note_new_epoll(made);
         /* fall through */
     case DOES_NEW_FD:
-        descriptors_set(made, 0);
+        if (call->probe.op != CATALOG_signalfd || made != first)
+            descriptors_add(made, 0);
         break;
     case DOES_SOCKET:
-        descriptors_set(made, sockets_name_new(first, (int)arguments[1], false));
+        descriptors_add(made, sockets_name_new(first, (int)arguments[1], false));
         break;
     case DOES_SOCKET_PAIR:
         note_pair((int *)arguments[3], sockets_name_new(first, (int)arguments[1], true));
@@ -133,9 +157,7 @@ static void note_success(struct wrap_call *call)
         descriptors_forget_path(subject_file(call));
         break;
     case DOES_CLOSE_RANGE:
-        descriptors_forget_range(
-            first < 0 && call->probe.op == CATALOG_closefrom ? 0 : (unsigned)first,
-            call->probe.op == CATALOG_closefrom ? UINT_MAX : (unsigned)arguments[1]);
+        descriptors_forget_range(first_in_range(call), last_in_range(call));
         break;
     case DOES_FCNTL:
         if (call->probe.op == CATALOG_lockf || (int)arguments[1] == F_SETLK ||
@@ -143,11 +165,11 @@ static void note_success(struct wrap_call *call)
             record_locks_note(first);
         /* fall through */
     case DOES_DUP:
-        if (changes_descriptors(call))
+        if (changes_descriptors(call) && made != first)
             descriptors_copy(first, made);
         break;
     case DOES_ACCEPT:
-        descriptors_set(made, subject_file(call));
+        descriptors_add(made, subject_file(call));
         break;
     case DOES_CONNECT:
         descriptors_set(first, subject_file(call));

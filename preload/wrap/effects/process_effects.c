@@ -87,6 +87,7 @@ void process_effects_before(struct wrap_call *call)
         break;
     case DOES_EXEC:
     case DOES_EXEC_ENV:
+        descriptors_check_all();
         call->launch = launches_add(lane_process(), false, program_of(call), call->obstacle);
         if (lane_process() == process_self)
             ON_SIDE_STACK(lane_for_each, read_totals, NULL);
@@ -119,6 +120,8 @@ static void after_fork(struct wrap_call *call)
     fork_copy_drop();
     if (call->row->effect != DOES_FORK) {
         descriptors_forget_range(STDIN_FILENO, STDERR_FILENO);
+        if (call->probe.op == CATALOG_login_tty)
+            descriptors_forget((int)call->arguments[0]);
         absolute_forget_working_folder();
     }
 }

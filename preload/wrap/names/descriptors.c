@@ -5,12 +5,12 @@
 #include <string.h>
 
 #include "common/base/kernel.h"
-#include "preload/profile/gap.h"
 #include "preload/profile/mapping.h"
 #include "preload/record/probe_call.h"
 #include "preload/sys/arena.h"
 #include "preload/sys/hash.h"
 #include "preload/sys/side_stack.h"
+#include "preload/thread/descriptor_turns.h"
 #include "preload/thread/lane.h"
 #include "preload/wrap/names/absolute.h"
 #include "preload/wrap/names/descriptor_lookup.h"
@@ -28,6 +28,8 @@ struct entry {
     uint64_t identity;
     uint32_t renames; /* renames_count, when the name was last known to hold */
     uint32_t changes; /* absolute_changes, when the name was given */
+    uint32_t life;    /* counts up; odd while it is open for certain, unless it is closed unseen */
+    bool is_watched;  /* we have paid for a check on it, so one more at its end is affordable */
 };
 
 static struct entry first_entries[FIRST_ENTRIES], **chunks;
@@ -84,7 +86,8 @@ static struct entry load(int descriptor)
         return (struct entry){0};
     return (struct entry){current_name(descriptor, entry),
                           .identity = __atomic_load_n(&entry->identity, __ATOMIC_RELAXED),
-                          .changes = __atomic_load_n(&entry->changes, __ATOMIC_RELAXED)};
+                          .changes = __atomic_load_n(&entry->changes, __ATOMIC_RELAXED),
+                          .life = SHARED(entry->life)};
 }
 
 static void store(int descriptor, struct entry value)
@@ -120,11 +123,45 @@ static NOINLINE uint64_t ask_identity(int descriptor)
     return KERNEL(fstat, descriptor, &status) ? 0 : identity_of(&status);
 }
 
+static void watch(int descriptor)
+{
+    struct entry *entry = entry_for(descriptor, false);
+    if (entry && !SHARED(entry->is_watched))
+        __atomic_store_n(&entry->is_watched, true, __ATOMIC_RELAXED);
+}
+
 static void learn_identity(int descriptor, uint64_t identity)
 {
     struct entry *entry = entry_for(descriptor, false);
     if (entry)
         __atomic_store_n(&entry->identity, identity, __ATOMIC_RELAXED);
+}
+
+INLINE uint32_t life_of(int descriptor)
+{
+    struct entry *entry = entry_for(descriptor, false);
+    return entry ? SHARED(entry->life) : 0;
+}
+
+/* Returns whether it was. */
+INLINE bool set_open(int descriptor, bool is_open)
+{
+    struct entry *entry = entry_for(descriptor, is_open);
+    if (!entry)
+        return false;
+    uint32_t life = SHARED(entry->life);
+    __atomic_store_n(&entry->life, (life | 1) + !is_open, __ATOMIC_RELAXED);
+    return life & 1;
+}
+
+/* For one that the kernel has shown to be open, at that point in its `life`. Another thread may be
+ * closing it, or have done so since. */
+static void confirm_open(int descriptor, uint32_t life)
+{
+    struct entry *entry = entry_for(descriptor, false);
+    if (entry && !descriptor_calls_are_under_way())
+        __atomic_compare_exchange_n(&entry->life, &life, life | 1, false, __ATOMIC_RELAXED,
+                                    __ATOMIC_RELAXED);
 }
 
 file_name descriptors_peek(int descriptor)
@@ -135,8 +172,17 @@ file_name descriptors_peek(int descriptor)
 
 void descriptors_set(int descriptor, file_name name)
 {
-    bool asks = name && recheck_budget_take();
+    bool asks = name && recheck_budget_take_for_new_file();
     store_new(descriptor, name, asks ? ask_identity(descriptor) : 0);
+    if (asks)
+        watch(descriptor);
+}
+
+void descriptors_add(int descriptor, file_name name)
+{
+    if (UNLIKELY(set_open(descriptor, true)))
+        recheck_budget_note_bypass();
+    descriptors_set(descriptor, name);
 }
 
 void descriptors_forget(int descriptor)
@@ -145,6 +191,8 @@ void descriptors_forget(int descriptor)
     if (entry) {
         __atomic_store_n(&entry->identity, 0, __ATOMIC_RELAXED);
         __atomic_store_n(&entry->name, 0, __ATOMIC_RELAXED);
+        __atomic_store_n(&entry->life, (SHARED(entry->life) | 1) + 1, __ATOMIC_RELAXED);
+        __atomic_store_n(&entry->is_watched, false, __ATOMIC_RELAXED);
     }
 }
 
@@ -166,7 +214,7 @@ bool descriptors_is_fifo(int descriptor)
 void descriptors_forget_range(unsigned first, unsigned last)
 {
     for (unsigned descriptor = first; descriptor <= last && descriptor < end; descriptor++)
-        descriptors_set((int)descriptor, 0);
+        descriptors_forget((int)descriptor);
 }
 
 void descriptors_copy(int from, int to)
@@ -176,6 +224,7 @@ void descriptors_copy(int from, int to)
     struct entry known = load(from);
     bool lasts = name_ref(known.name) == PROBE_FOLDED || name_has_prefix(known.name, "/") ||
                  name_has_prefix(known.name, "unix:/");
+    set_open(to, true);
     store(to, lasts ? known : (struct entry){0});
 }
 
@@ -195,9 +244,17 @@ void descriptors_forget_path(file_name path)
 static file_name ask_kernel(int descriptor, bool earned)
 {
     struct stat status = {0};
+    uint32_t life = life_of(descriptor);
     long failure = KERNEL(fstat, descriptor, &status);
     file_name name = failure == -EBADF ? 0 : descriptor_lookup(descriptor, &status, earned);
+    /* It may be one that libc uses for a moment and closes unseen, as in freopen(). */
+    if (descriptor_call_is_open())
+        return name;
     store_new(descriptor, name, failure ? 0 : identity_of(&status));
+    if (!failure) {
+        confirm_open(descriptor, life);
+        watch(descriptor);
+    }
     return name;
 }
 
@@ -207,12 +264,16 @@ file_name descriptors_resolve(int descriptor, bool earned)
 }
 
 /* Returns the name, or 0 if the descriptor has become another file. */
-static file_name check_closely(int descriptor, file_name name, uint64_t identity)
+static file_name check_closely(int descriptor, const struct entry *known)
 {
+    file_name name = known->name;
+    uint64_t identity = known->identity;
     struct stat status;
     long failure = KERNEL(fstat, descriptor, &status);
-    if (failure && failure != -EBADF)
+    if (failure && failure != -EBADF) {
+        recheck_budget_note_trust();
         return name;
+    }
     if (!failure && (!identity || identity == identity_of(&status)) &&
         descriptor_lookup_fits(descriptor, &status, name)) {
         learn_identity(descriptor, identity_of(&status));
@@ -220,14 +281,11 @@ static file_name check_closely(int descriptor, file_name name, uint64_t identity
     }
     /* Another thread may have replaced it meanwhile, in plain sight. */
     struct entry now = load(descriptor);
-    if (now.name != name || now.identity != identity)
+    if (now.name != name || now.identity != identity || now.life != known->life)
         return now.name;
-    if (!failure && recheck_budget_has_run_out() && name_ref(name) > PROBE_FOLDED)
-        gap_note(GAP_UNTRACED_CALLS, "descriptors replaced unseen",
-                 "by libc, io_uring or an inline system call: some calls may be listed under the "
-                 "file that had the number before");
-    recheck_budget_renew();
-    descriptors_set(descriptor, 0);
+    if (set_open(descriptor, false) || (!failure && !descriptor_calls_are_under_way()))
+        recheck_budget_note_bypass();
+    descriptors_forget(descriptor);
     return 0;
 }
 
@@ -252,6 +310,7 @@ static bool is_what_its_path_leads_to(int descriptor, file_name name)
 static NOINLINE file_name check(int descriptor)
 {
     struct entry known = load(descriptor);
+    watch(descriptor);
     /* Event descriptors of all kinds share one inode. */
     bool is_shared_inode = name_has_prefix(known.name, "anon_inode:");
     if (!known.name ||
@@ -259,13 +318,37 @@ static NOINLINE file_name check(int descriptor)
                         : is_what_its_path_leads_to(descriptor, known.name)))
         return known.name;
     recheck_budget_spend_more();
-    return ON_SIDE_STACK(check_closely, descriptor, known.name, known.identity);
+    return ON_SIDE_STACK(check_closely, descriptor, &known);
 }
 
 file_name descriptors_known(int descriptor)
 {
     file_name name = descriptors_peek(descriptor);
     return name && UNLIKELY(recheck_budget_take()) ? check(descriptor) : name;
+}
+
+bool descriptors_needs_last_check(int descriptor)
+{
+    const struct entry *entry = entry_for(descriptor, false);
+    return entry && UNLIKELY(SHARED(entry->is_watched)) && recheck_budget_has_run_out();
+}
+
+void descriptors_let_go(unsigned first, unsigned last)
+{
+    for (unsigned descriptor = first; descriptor <= last && descriptor < end; descriptor++) {
+        if (descriptors_needs_last_check((int)descriptor))
+            check((int)descriptor);
+        set_open((int)descriptor, false);
+    }
+}
+
+void descriptors_check_all(void)
+{
+    /* A busy server's child must not pay for all of its connections. */
+    unsigned count = recheck_budget_has_run_out_here() ? end : FIRST_ENTRIES;
+    for (unsigned i = 0; recheck_budget_has_run_out() && i < count; i++)
+        if (descriptors_peek((int)i))
+            check((int)i);
 }
 
 /* Counts a call on a descriptor whose name is folded, and gives the name that it has then. */

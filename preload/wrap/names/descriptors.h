@@ -24,9 +24,21 @@ profile_ref descriptors_peek_subject(int descriptor);
 /* Asks the kernel. `earned` is as for name_of_text(). */
 file_name descriptors_resolve(int descriptor, bool earned);
 
-/* Names a descriptor that has just been made or connected. A name of 0 forgets it. */
+/* Names a descriptor that has just been connected or bound. With 0, the kernel will be asked. */
 void descriptors_set(int descriptor, file_name name);
 
+/* The same for one that has just been made. */
+void descriptors_add(int descriptor, file_name name);
+
+/* Call before descriptors are closed or replaced. It makes the last check on those that need one,
+ * since calls on them may have gone unchecked. */
+void descriptors_let_go(unsigned first, unsigned last);
+bool descriptors_needs_last_check(int descriptor);
+
+/* Likewise, before the program ends. */
+void descriptors_check_all(void);
+
+/* For one that is closed. */
 void descriptors_forget(int descriptor);
 
 /* Learns from the program's own fstat what would otherwise take one of ours. */

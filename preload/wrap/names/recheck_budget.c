@@ -1,48 +1,101 @@
 #include "preload/wrap/names/recheck_budget.h"
 
+#include "common/base/amounts.h"
 #include "preload/profile/clock.h"
+#include "preload/profile/gap.h"
+#include "preload/profile/process.h"
+#include "preload/profile/run_settings.h"
 
 /* The refusals are a prime number, so that no loop of the program's keeps in step with them. */
-enum { WHOLE_ALLOWANCE = 256, NS_TO_EARN_ONE = 1000000, REFUSALS = 1021 };
+enum { WHOLE_ALLOWANCE = 256, NEW_FILES_ALLOWANCE = 32, NS_TO_EARN_ONE = 1000000, REFUSALS = 1021 };
 enum { CLOSE_CHECK_PRICE = 8 };
 
+struct account {
+    uint64_t earned_until_ticks;
+    uint32_t spent;
+};
+
 THREAD_LOCAL uint32_t recheck_budget_refusals;
-static THREAD_LOCAL uint32_t spent;
-static THREAD_LOCAL uint64_t earned_until_ticks;
-static bool has_run_out;
+static THREAD_LOCAL uint32_t new_file_refusals;
+static THREAD_LOCAL struct account all_checks, new_files;
+
+/* Once a process has both of these, some call may have got a wrong name. */
+enum { TOOK_ON_TRUST = 1, WAS_BYPASSED = 2 };
+static uint32_t history;
+static int32_t last_trusting_pid;
+
+static void add_to_history(uint32_t event)
+{
+    if (__atomic_load_n(&history, __ATOMIC_RELAXED) & event)
+        return;
+    if (__atomic_or_fetch(&history, event, __ATOMIC_RELAXED) == (TOOK_ON_TRUST | WAS_BYPASSED))
+        gap_note(GAP_UNTRACED_CALLS, "descriptors replaced unseen",
+                 "by io_uring or an inline system call: some calls may be listed under the file "
+                 "that had the number before");
+}
+
+/* Returns whether any of the allowance is left. */
+static bool spend_from(struct account *account, uint32_t allowance)
+{
+    if (!account->spent)
+        account->earned_until_ticks = clock_now();
+    if (++account->spent < allowance)
+        return true;
+    uint64_t now = clock_now();
+    uint64_t earned = clock_to_ns(excess_of(now, account->earned_until_ticks)) / NS_TO_EARN_ONE;
+    account->spent = (uint32_t)least_of(excess_of(account->spent, earned), allowance);
+    if (earned)
+        account->earned_until_ticks = now;
+    return account->spent < allowance;
+}
 
 void recheck_budget_spend(void)
 {
-    if (!spent)
-        earned_until_ticks = clock_now();
-    if (++spent < WHOLE_ALLOWANCE)
+    if ((__atomic_load_n(&history, __ATOMIC_RELAXED) & WAS_BYPASSED && !run_settings.budget) ||
+        spend_from(&all_checks, WHOLE_ALLOWANCE))
         return;
-    uint64_t now = clock_now();
-    uint64_t earned =
-        now > earned_until_ticks ? clock_to_ns(now - earned_until_ticks) / NS_TO_EARN_ONE : 0;
-    spent = earned < spent ? spent - (uint32_t)earned : 0;
-    if (earned)
-        earned_until_ticks = now;
-    if (spent < WHOLE_ALLOWANCE)
-        return;
-    spent = WHOLE_ALLOWANCE;
     recheck_budget_refusals = REFUSALS;
-    if (!recheck_budget_has_run_out())
-        __atomic_store_n(&has_run_out, true, __ATOMIC_RELAXED);
+    recheck_budget_note_trust();
+}
+
+bool recheck_budget_take_for_new_file(void)
+{
+    if (recheck_budget_take())
+        return true;
+    if (LIKELY(new_file_refusals)) {
+        new_file_refusals--;
+        return false;
+    }
+    if (!spend_from(&new_files, NEW_FILES_ALLOWANCE))
+        new_file_refusals = REFUSALS;
+    return true;
 }
 
 void recheck_budget_spend_more(void)
 {
     if (recheck_budget_has_run_out())
-        spent += CLOSE_CHECK_PRICE;
+        all_checks.spent += CLOSE_CHECK_PRICE;
 }
 
-void recheck_budget_renew(void)
+void recheck_budget_note_trust(void)
 {
-    spent = recheck_budget_refusals = 0;
+    if (!recheck_budget_has_run_out_here())
+        __atomic_store_n(&last_trusting_pid, process_pid, __ATOMIC_RELAXED);
+    add_to_history(TOOK_ON_TRUST);
+}
+
+void recheck_budget_note_bypass(void)
+{
+    all_checks.spent = recheck_budget_refusals = 0;
+    add_to_history(WAS_BYPASSED);
 }
 
 bool recheck_budget_has_run_out(void)
 {
-    return __atomic_load_n(&has_run_out, __ATOMIC_RELAXED);
+    return __atomic_load_n(&history, __ATOMIC_RELAXED) & TOOK_ON_TRUST;
+}
+
+bool recheck_budget_has_run_out_here(void)
+{
+    return __atomic_load_n(&last_trusting_pid, __ATOMIC_RELAXED) == process_pid;
 }

@@ -1,7 +1,8 @@
 /* How often a thread may spend a system call on making sure of something that is nearly always so:
  * that a descriptor is still the file that it was, or that a path can be read before the call has.
  * A thread that makes few calls does so every time. A busy one does so about once a millisecond,
- * and at least once in a thousand times. Async-signal-safe. */
+ * and at least once in a thousand times, until its process proves to work around the wrappers.
+ * Async-signal-safe. */
 #ifndef CPROF_PRELOAD_WRAP_NAMES_RECHECK_BUDGET_H
 #define CPROF_PRELOAD_WRAP_NAMES_RECHECK_BUDGET_H
 
@@ -38,10 +39,20 @@ INLINE bool recheck_budget_take(void)
     return true;
 }
 
-/* Gives the thread its whole allowance again, as doubt has proved right. */
-void recheck_budget_renew(void);
+/* The same for a descriptor that has just been made. A busy thread makes sure of a few more of
+ * these, so that it can check them again as they are closed. */
+bool recheck_budget_take_for_new_file(void);
 
-/* Whether any thread of this process has ever run out. */
+/* Says that a check could not be made. */
+void recheck_budget_note_trust(void);
+
+/* Says that a descriptor was closed unseen. From now on the process checks every time, unless the
+ * run has a budget. If it ever takes anything on trust, or has done so, that is a gap. */
+void recheck_budget_note_bypass(void);
+
+/* Whether any thread has ever run out: in this process or one that it was forked from; or in this
+ * one itself. */
 bool recheck_budget_has_run_out(void);
+bool recheck_budget_has_run_out_here(void);
 
 #endif

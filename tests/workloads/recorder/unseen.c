@@ -5,24 +5,32 @@
 #include <ftw.h>
 #include <mntent.h>
 #include <pthread.h>
+#include <pty.h>
+#include <pwd.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
+#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
+#include <sys/wait.h>
 #include <unistd.h>
+#include <utmp.h>
 
 #include "machine.h"
 
 #define must(condition)                                                                            \
     ((condition) ? (void)0 : (fprintf(stderr, "line %d: %m\n", __LINE__), exit(1)))
 #define INLINE_CALL(name, a, b, c, d) arch_syscall(SYS_##name, (long)(a), (long)(b), c, d, 0, 0)
+
+int __close(int descriptor);
 
 enum { PAGE = 4096, MANY = 3000 };
 
@@ -141,6 +149,85 @@ static void swap_in_a_rush(void)
     }
 }
 
+static void put_many(int descriptor)
+{
+    for (int i = 0; i < MANY; i++)
+        put(descriptor, 1);
+}
+
+static void swap_briefly(int descriptor)
+{
+    swap(descriptor, "second");
+    put(descriptor, 1);
+}
+
+/* The second file is gone, in the way that `ENDING` names, before a sampled check could see it. */
+static void end_soon_after_a_swap(void)
+{
+    const char *ending = getenv("ENDING");
+    int descriptor = create("first");
+    put_many(descriptor);
+    swap_briefly(descriptor);
+    if (!strcmp(ending, "close"))
+        close(descriptor);
+    else if (!strcmp(ending, "dup2"))
+        dup2(STDIN_FILENO, descriptor);
+    else if (!strcmp(ending, "closefrom"))
+        closefrom(descriptor);
+    else if (!strcmp(ending, "exec"))
+        execlp("true", "true", NULL);
+    else if (!strncmp(ending, "inline", 6))
+        must(!INLINE_CALL(close, descriptor, 0, 0, 0));
+    if (!strcmp(ending, "inline-and-open"))
+        close(create("third"));
+}
+
+/* One unseen close is warning enough. */
+static void swap_after_a_warning(void)
+{
+    must(!INLINE_CALL(close, create("first"), 0, 0, 0));
+    int descriptor = create("first");
+    put_many(descriptor);
+    swap_briefly(descriptor);
+    swap(descriptor, "first");
+    put_many(descriptor);
+}
+
+static void *open_and_close(void *unused)
+{
+    for (int i = 0; i < MANY / 10; i++) {
+        close(create("first"));
+        fclose(fopen("first", "a"));
+        fclose(freopen("first", "a", fopen("first", "rm")));
+        FILE *stream = tmpfile();
+        put(fileno(stream), 1);
+        fclose(stream);
+    }
+    return unused;
+}
+
+/* libc's own ways to make and close descriptors are no cause for doubt. */
+static void stay_within_libc(void)
+{
+    pthread_t thread;
+    sigset_t none = {0};
+    int signals = signalfd(-1, &none, 0);
+    must(signalfd(signals, &none, 0) == signals && dup2(signals, signals) == signals);
+    must(!pthread_create(&thread, NULL, open_and_close, NULL));
+    open_and_close(NULL);
+    must(!pthread_join(thread, NULL));
+    must(!nftw(".", visit, 4, FTW_CHDIR) && getpwuid(0));
+    must(!endmntent(setmntent("first", "r")) || !pclose(popen("true", "r")));
+    must(!syscall(SYS_close, create("first")) && !__close(create("first")));
+    must(!close_range(create("first"), ~0U, 0));
+    int terminal, side, status;
+    must(!openpty(&terminal, &side, NULL, NULL, NULL));
+    put(side, 1);
+    if (!fork())
+        _exit(login_tty(side) || create("first") != side);
+    must(wait(&status) > 0 && !status);
+}
+
 static void peeks(void)
 {
     int ends[2];
@@ -205,9 +292,17 @@ int main(int count, char **arguments)
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"pages", pages}, {"folders", folders},           {"descriptors", descriptors},
-                 {"peeks", peeks}, {"rush", swap_in_a_rush},       {"hang", hang},
-                 {"fifo", fifo},   {"blocked", end_beside_an_open}};
+    } cases[] = {{"pages", pages},
+                 {"folders", folders},
+                 {"descriptors", descriptors},
+                 {"peeks", peeks},
+                 {"rush", swap_in_a_rush},
+                 {"hang", hang},
+                 {"fifo", fifo},
+                 {"blocked", end_beside_an_open},
+                 {"brief", end_soon_after_a_swap},
+                 {"warned", swap_after_a_warning},
+                 {"libc", stay_within_libc}};
     struct stat status;
     /* A busy thread takes more on trust. */
     for (int i = 0; count > 2 && i < MANY; i++)
