@@ -10,6 +10,7 @@ THREAD_LOCAL struct python_latest python_latest;
 struct search {
     struct python_frames frames;
     struct python_notes notes;
+    struct python_trails *trails; /* NULL if the thread has none that it can use now */
 };
 
 INLINE bool step(struct search *search)
@@ -31,6 +32,20 @@ INLINE python_place noted_place(struct search *search)
     return place;
 }
 
+/* An import has the same few functions many times, and `passed` is nearer than what is known. */
+INLINE bool is_library(struct search *search, uintptr_t code)
+{
+    struct python_trails *trails = search->trails;
+    size_t slot = known_mix(0, code) >> (64 - PYTHON_PASSED_BITS);
+    if (LIKELY(trails && trails->passed[slot] == code))
+        return true;
+    if (python_owner(search->frames.peek, code) != PYTHON_IN_LIBRARY)
+        return false;
+    if (trails)
+        trails->passed[slot] = code;
+    return true;
+}
+
 /* *via is the code of the outermost frame of the library's that was passed, if any was. */
 INLINE python_place find_user(struct search *search, uintptr_t *via)
 {
@@ -41,7 +56,7 @@ INLINE python_place find_user(struct search *search, uintptr_t *via)
         uintptr_t code = python_frames_code(frames);
         if (!code || python_frames_is_hidden(frames))
             continue;
-        if (python_owner(frames->peek, code) == PYTHON_IN_LIBRARY)
+        if (is_library(search, code))
             *via = code;
         else
             place = noted_place(search);
@@ -64,73 +79,87 @@ INLINE struct python_caller find_caller(struct search *search, const struct pyth
     return (struct python_caller){(profile_ref)place, 0};
 }
 
-static void make_latest(const struct python_trails *trails, const struct python_trail *trail,
-                        const struct python_frames *frames, struct python_caller caller)
-{
-    python_latest = (struct python_latest){
-        trail,         frames->state, caller, trails->stamp, frames->peek.python->state_key->key,
-        .in_use = true};
-}
-
 /* A forked child's gate has been wiped. */
 static void tell_gate(const struct python_interpreter *python)
 {
-    if (gate.interpreter_bytes)
+    if (gate.interpreter_start == python->start)
         return;
     gate.interpreter_start = python->start;
     gate.interpreter_bytes = python->bytes;
 }
 
-/* Here and below, `trails` is NULL if the thread has none that it can use now. */
-static NOINLINE struct python_caller walk(struct python_trails *trails)
+INLINE void make_latest(const struct python_trail *trail)
 {
-    struct search search = {0};
-    if (!python_frames_begin(&search.frames))
-        return (struct python_caller){0};
-    const struct python_frames first = search.frames;
-    if (trails)
-        search.notes = python_trails_open(trails, &first);
-    struct python_caller caller = find_caller(&search, &first);
-    if (trails)
-        make_latest(trails, python_trails_keep(trails, &first, search.notes, caller), &first,
-                    caller);
+    lane_locals.python_trail = trail;
+    python_latest.caller = trail->caller;
+}
+
+/* Makes its trail the latest, if it can be kept. */
+static NOINLINE struct python_caller walk(const struct python_frames *first,
+                                          struct python_trails *trails, uint16_t *slot)
+{
+    struct search search = {
+        *first, trails ? python_trails_open(trails, first) : (struct python_notes){0}, trails};
+    struct python_caller caller = find_caller(&search, first);
+    const struct python_trail *trail =
+        trails ? python_trails_keep(trails, search.notes, caller, slot) : NULL;
+    if (trail)
+        make_latest(trail);
     return caller;
 }
 
-/* False if no walk is needed. Its frame is gone before one begins, as the stack may be small. */
-static NOINLINE bool needs_walk(struct python_trails *trails, struct python_caller *caller)
+INLINE bool begin(struct python_frames *frames)
+{
+    if (!python_frames_begin(frames))
+        return false;
+    tell_gate(frames->peek.python);
+    python_watch_name(frames);
+    return true;
+}
+
+struct python_caller python_caller_walk(void)
 {
     struct python_frames frames;
-    if (trails)
-        python_trails_refresh(trails);
-    if (!python_frames_begin(&frames))
-        return false;
-    tell_gate(frames.peek.python);
-    python_watch_name(&frames);
-    const struct python_trail *trail = trails ? python_trails_find(trails, &frames) : NULL;
-    if (!trail)
-        return true;
-    make_latest(trails, trail, &frames, *caller = trail->caller);
-    return false;
+    return begin(&frames) ? walk(&frames, NULL, NULL) : (struct python_caller){0};
 }
 
-INLINE struct python_caller look_up(struct python_trails *trails)
+static struct python_trails *own_trails(void)
 {
-    struct python_caller caller = {0};
-    return needs_walk(trails, &caller) ? walk(trails) : caller;
-}
-
-struct python_caller python_caller_look_up(void)
-{
-    if (UNLIKELY(python_latest.in_use))
-        return look_up(NULL);
-    python_latest.in_use = true;
-    SIGNAL_FENCE();
-    python_latest.trail = NULL;
     struct lane *lane = lane_locals.own;
-    struct python_caller caller = look_up(LIKELY(lane) ? lane->python_trails : NULL);
-    if (caller.site && lane && UNLIKELY(!lane->python_trails) && lane->thread && !lane->borrowed)
-        arena_once(&lane->python_trails, sizeof *lane->python_trails);
+    if (!lane || !lane->thread || lane->borrowed)
+        return NULL;
+    return lane->python_trails ?: arena_once(&lane->python_trails, sizeof *lane->python_trails);
+}
+
+/* Without a `slot`, the trails are out of date. */
+static NOINLINE struct python_caller add_trail(uint16_t *slot)
+{
+    struct python_latest *latest = &python_latest;
+    if (!slot || !python_trails_have_room(lane_locals.own->python_trails)) {
+        slot = NULL;
+        lane_locals.python_trail = NULL;
+        latest->stamp = python_trails_stamp();
+    }
+    struct python_frames frames;
+    if (!begin(&frames))
+        return (struct python_caller){0};
+    struct python_trails *trails = own_trails();
+    if (trails && !slot) {
+        python_trails_drop(trails);
+        latest->state = frames.state;
+        latest->key = frames.peek.python->state_key->key;
+    }
+    return walk(&frames, trails, slot);
+}
+
+struct python_caller python_caller_look_up(const struct trail_word *changed)
+{
+    struct python_trails *trails = changed ? lane_locals.own->python_trails : NULL;
+    uint16_t *slot = NULL;
+    const struct python_trail *trail = trails ? python_trails_find(trails, changed, &slot) : NULL;
+    struct python_caller caller = trail ? trail->caller : add_trail(slot);
+    if (trail)
+        make_latest(trail);
     SIGNAL_FENCE();
     python_latest.in_use = false;
     return caller;

@@ -6,11 +6,9 @@
 #include "preload/python/thread_name.h"
 #include "preload/python/trails.h"
 
-/* The calling thread's latest trail, with copies of all that is needed beside its words. The
- * interpreter pushes these out of the cache between calls, and so no load should wait for another.
- */
+/* All that is needed beside the words of lane_locals.python_trail. The interpreter pushes these out
+ * of the cache between calls, and so no load should wait for another. */
 struct python_latest {
-    const struct python_trail *trail; /* or NULL */
     uintptr_t state;
     struct python_caller caller;
     uint32_t stamp;
@@ -20,32 +18,35 @@ struct python_latest {
 
 extern HIDDEN THREAD_LOCAL struct python_latest python_latest;
 
-/* Most calls come from where the last one did. While the stamp is the same, no page needs checking.
+/* The slow half of python_caller(), which lets go of python_latest. `changed` is the word at which
+ * the latest trail failed, or NULL if the trails are out of date. */
+struct python_caller python_caller_look_up(const struct trail_word *changed);
+
+/* The same for a signal handler that finds python_latest in use. */
+struct python_caller python_caller_walk(void);
+
+/* For the calling thread, whose name it also keeps up to date. Only once python_running is set.
+ * Most calls come from where the last one did. While the stamp is the same, no page needs checking.
  */
-INLINE bool python_caller_is_latest(struct python_caller *caller)
+INLINE struct python_caller python_caller(void)
 {
     struct python_latest *latest = &python_latest;
     if (UNLIKELY(latest->in_use))
-        return false;
+        return python_caller_walk();
     latest->in_use = true;
     SIGNAL_FENCE();
-    *caller = latest->caller;
-    bool holds = LIKELY(latest->trail && latest->stamp == python_trails_stamp()) &&
-                 LIKELY((uintptr_t)pthread_getspecific(latest->key) == latest->state) &&
-                 LIKELY(python_name_seems_same()) && python_trail_holds(latest->trail);
+    const struct python_trail *trail = lane_locals.python_trail;
+    if (UNLIKELY(!trail || latest->stamp != python_trails_stamp() ||
+                 (uintptr_t)pthread_getspecific(latest->key) != latest->state ||
+                 !python_name_seems_same()))
+        return python_caller_look_up(NULL);
+    const struct trail_word *changed = python_trail_change(trail);
+    if (UNLIKELY(changed))
+        return python_caller_look_up(changed);
+    struct python_caller caller = latest->caller;
     SIGNAL_FENCE();
     latest->in_use = false;
-    return holds;
-}
-
-/* The slow half of python_caller(). */
-struct python_caller python_caller_look_up(void);
-
-/* For the calling thread, whose name it also keeps up to date. Only once python_running is set. */
-INLINE struct python_caller python_caller(void)
-{
-    struct python_caller caller;
-    return LIKELY(python_caller_is_latest(&caller)) ? caller : python_caller_look_up();
+    return caller;
 }
 
 /* The profile_site for a caller that has a site, or 0 if the profile is full. `native` is the site

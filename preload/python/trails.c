@@ -5,44 +5,45 @@
 /* Enough for about 250 frames of the library's. A longer trail is not kept. */
 enum { MOST_WORDS = 512 };
 
-static struct python_trail *newest(struct python_trails *trails)
+enum { MOST_TRIES = 6 };
+
+/* A trail's head takes the room of one word. */
+_Static_assert(sizeof(struct python_trail) == sizeof(struct trail_word), "");
+
+static struct python_trail *trail_at(struct python_trails *trails, size_t first_word)
 {
-    return (struct python_trail *)(trails->room + trails->used_bytes);
+    return (struct python_trail *)&trails->room[first_word - 1];
 }
 
-static const struct python_trail **slot_of(struct python_trails *trails,
-                                           const struct python_frames *frames)
-{
-    uintptr_t instruction =
-        peek_word(frames->frame + frames->peek.python->layout.frame_instruction);
-    uint64_t hash = known_mix(0, frames->frame + instruction);
-    return &trails->slots[hash >> (64 - PYTHON_TRAIL_SLOT_BITS)];
-}
-
-static void drop_all(struct python_trails *trails)
-{
-    if (trails->used_bytes)
-        memset(trails->slots, 0, sizeof trails->slots);
-    trails->used_bytes = 0;
-}
-
-void python_trails_refresh(struct python_trails *trails)
-{
-    uint32_t stamp = python_trails_stamp();
-    if (trails->stamp != stamp)
-        drop_all(trails);
-    trails->stamp = stamp;
-}
-
-/* Two lines often take turns to call one function of the library's, and so share a slot. */
+/* What a trail finds in place of its word leads to the next one to try. So lines that call the same
+ * function of the library's are told apart, however many they are, and no frame is walked. */
 const struct python_trail *python_trails_find(struct python_trails *trails,
-                                              const struct python_frames *frames)
+                                              const struct trail_word *changed, uint16_t **slot)
 {
-    const struct python_trail *trail = *slot_of(trails, frames);
-    for (int left = 2; trail && left; left--, trail = trail->older)
-        if (trail->state == frames->state && python_trail_holds(trail))
+    uint64_t hash = 0;
+    for (int left = MOST_TRIES; left; left--) {
+        hash = known_mix(hash, *changed->address + ((uintptr_t)changed->address << 16));
+        *slot = &trails->slots[hash >> (64 - PYTHON_TRAIL_SLOT_BITS)];
+        if (!**slot)
+            break;
+        const struct python_trail *trail = trail_at(trails, **slot);
+        if (!(changed = python_trail_change(trail)))
             return trail;
+    }
     return NULL;
+}
+
+void python_trails_drop(struct python_trails *trails)
+{
+    if (trails->used_words)
+        memset(trails->slots, 0, sizeof trails->slots);
+    memset(trails->passed, 0, sizeof trails->passed);
+    trails->used_words = 0;
+}
+
+bool python_trails_have_room(const struct python_trails *trails)
+{
+    return trails->used_words + 1 + MOST_WORDS <= PYTHON_TRAIL_WORDS;
 }
 
 /* These are the words that python_frames_begin() reads. */
@@ -68,25 +69,24 @@ static void note_beginning(struct python_notes *notes, const struct python_frame
 struct python_notes python_trails_open(struct python_trails *trails,
                                        const struct python_frames *frames)
 {
-    size_t most_bytes = sizeof(struct python_trail) + MOST_WORDS * sizeof(struct trail_word);
-    if (trails->used_bytes + most_bytes > sizeof trails->room)
-        drop_all(trails);
-    struct python_notes notes = {newest(trails)->words, newest(trails)->words + MOST_WORDS};
+    struct trail_word *first = &trails->room[trails->used_words + 1];
+    struct python_notes notes = {first, first + MOST_WORDS};
     note_beginning(&notes, frames);
     return notes;
 }
 
 const struct python_trail *python_trails_keep(struct python_trails *trails,
-                                              const struct python_frames *frames,
                                               struct python_notes notes,
-                                              struct python_caller caller)
+                                              struct python_caller caller, uint16_t *slot)
 {
     if (notes.next == notes.end)
         return NULL;
-    const struct python_trail **slot = slot_of(trails, frames);
-    struct python_trail *trail = newest(trails);
-    *trail = (struct python_trail){frames->state, caller, *slot};
-    *notes.next++ = (struct trail_word){&trail->state, 0};
-    trails->used_bytes = (uint32_t)((char *)notes.next - trails->room);
-    return *slot = trail;
+    uint16_t first_word = (uint16_t)(trails->used_words + 1);
+    struct python_trail *trail = trail_at(trails, first_word);
+    *trail = (struct python_trail){true, caller};
+    *notes.next++ = (struct trail_word){&trail->end, 0};
+    trails->used_words = (uint32_t)(notes.next - trails->room);
+    if (slot)
+        *slot = first_word;
+    return trail;
 }

@@ -2,15 +2,15 @@
  * the answer is the same; and comparing them takes loads that do not wait for each other. Each
  * address follows from the words before it, so a comparison reads only what a walk would.
  *
- * None is a word of a code object: a lane keeps its latest trails only until a known one dies, or
- * their pages are in doubt. Async-signal-safe. */
+ * None is a word of a code object: a lane keeps its trails only until a known one dies, or their
+ * pages are in doubt. Async-signal-safe. */
 #ifndef CPROF_PRELOAD_PYTHON_TRAILS_H
 #define CPROF_PRELOAD_PYTHON_TRAILS_H
 
 #include "preload/python/frames.h"
 #include "preload/unwind/trail.h"
 
-enum { PYTHON_TRAIL_SLOT_BITS = 7, PYTHON_TRAIL_BYTES = 24 << 10 };
+enum { PYTHON_TRAIL_SLOT_BITS = 8, PYTHON_PASSED_BITS = 5, PYTHON_TRAIL_WORDS = 1536 };
 
 struct python_caller {
     profile_ref site; /* the user's innermost frame, else the innermost; 0 outside Python */
@@ -18,17 +18,17 @@ struct python_caller {
 };
 
 struct python_trail {
-    uintptr_t state; /* the thread's */
+    uintptr_t end; /* never 0 */
     struct python_caller caller;
-    const struct python_trail *older; /* of the same slot */
-    struct trail_word words[];        /* the last stands for `state`, and never holds */
+    struct trail_word words[]; /* the last asks for 0 in `end` */
 };
 
+/* All are of one thread state and one stamp. */
 struct python_trails {
-    uint32_t used_bytes;
-    uint32_t stamp; /* python_trails_stamp(), from before the first was made */
-    const struct python_trail *slots[1 << PYTHON_TRAIL_SLOT_BITS];
-    _Alignas(struct python_trail) char room[PYTHON_TRAIL_BYTES];
+    uint32_t used_words;
+    uint16_t slots[1 << PYTHON_TRAIL_SLOT_BITS]; /* where a trail's words begin in `room`, or 0 */
+    uintptr_t passed[1 << PYTHON_PASSED_BITS];   /* code of the library's that they have passed */
+    struct trail_word room[PYTHON_TRAIL_WORDS];
 };
 
 /* A trail that is being written. All zero, it takes nothing down. */
@@ -43,28 +43,31 @@ INLINE uint32_t python_trails_stamp(void)
     return peek_changes() + __atomic_load_n(&python_deaths, __ATOMIC_ACQUIRE);
 }
 
-/* It must have the present stamp, and the thread's state. */
-INLINE bool python_trail_holds(const struct python_trail *trail)
+/* The first of its words that has changed, or NULL if it holds. */
+INLINE const struct trail_word *python_trail_change(const struct python_trail *trail)
 {
-    return trail_first_change(trail->words)->address == &trail->state;
+    const struct trail_word *word = trail_first_change(trail->words);
+    return word->address == &trail->end ? NULL : word;
 }
 
-/* Drops them all, unless they have the present stamp. Call it before the frames are begun. */
-void python_trails_refresh(struct python_trails *trails);
-
-/* One that holds, or NULL. Here and below, `frames` has just begun. */
+/* Gives a trail that holds, from the word at which another did not. Failing that it gives NULL, and
+ * sets *slot to where a new one would be found. */
 const struct python_trail *python_trails_find(struct python_trails *trails,
-                                              const struct python_frames *frames);
+                                              const struct trail_word *changed, uint16_t **slot);
 
-/* Begins a trail with the way to the innermost frame. */
+void python_trails_drop(struct python_trails *trails);
+
+/* Whether another trail is sure of its room. */
+bool python_trails_have_room(const struct python_trails *trails);
+
+/* Begins a trail with the way to the innermost frame. `frames` has just begun. */
 struct python_notes python_trails_open(struct python_trails *trails,
                                        const struct python_frames *frames);
 
-/* Ends it and gives it, unless it has run out of room. */
+/* Ends it and gives it, unless it has grown too long. `slot` may be NULL. */
 const struct python_trail *python_trails_keep(struct python_trails *trails,
-                                              const struct python_frames *frames,
                                               struct python_notes notes,
-                                              struct python_caller caller);
+                                              struct python_caller caller, uint16_t *slot);
 
 /* Takes down the word that holds a readable address. */
 INLINE void python_note(struct python_notes *notes, uintptr_t address)

@@ -23,6 +23,7 @@ static void choose_fast(void)
 
 void lane_use(struct lane *lane)
 {
+    lane_locals.python_trail = NULL;
     lane_locals.own = lane;
     choose_fast();
     log_thread_index = lane && lane->thread ? lane->thread->index : 0;

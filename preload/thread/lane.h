@@ -79,6 +79,7 @@ struct lane {
 struct lane_locals {
     struct lane *fast; /* what the inline path uses: `own`, or a lane that is always busy */
     struct lane *own;  /* NULL before the thread's first call */
+    const struct python_trail *python_trail; /* the latest of `own`, or NULL; for preload/python */
     uint32_t guard;
     uintptr_t guard_position; /* where the guard went up, so that a jump past it lowers it */
     uintptr_t signal_stack, signal_stack_bytes;

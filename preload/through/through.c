@@ -6,7 +6,6 @@
 #include "preload/profile/mapping.h"
 #include "preload/profile/site.h"
 #include "preload/python/caller.h"
-#include "preload/python/native.h"
 #include "preload/sys/hash.h"
 #include "preload/sys/side_stack.h"
 #include "preload/through/ownership.h"
@@ -98,13 +97,12 @@ static NOINLINE uint64_t find_known_with_frame_pointer(uintptr_t site, uintptr_t
     return frame ? find_known_natively(site, position, frame) : 0;
 }
 
-/* In Python, one return address stands for many lines, so even the user's gets a key. */
 static NOINLINE uint64_t walk_known(uintptr_t site, uintptr_t position, uintptr_t frame)
 {
     struct walk walk = {.stack = position, .frame = frame};
     arrive(&walk, step_find(site));
     if (UNLIKELY(walk.kind == STEP_USER))
-        return python_running ? walk.step->first_salt | 1ULL << 63 : 0;
+        return 0;
     uint64_t key = walk_to_user(&walk);
     /* A thread whose own code was all inlined into the library's has no frame of the user's. */
     if (LIKELY(walk.kind == STEP_USER || walk.kind == STEP_LAST))
@@ -117,15 +115,10 @@ static NOINLINE uint64_t walk_known(uintptr_t site, uintptr_t position, uintptr_
 /* Where the interpreter itself makes a call for a line of Python, its own frames say nothing more,
  * and all its return addresses can share a record. Only the log and an observer ask which it was.
  */
-INLINE bool line_is_enough(struct python_caller caller)
-{
-    return caller.site && !(gate_detours & (DETOUR_LOG | DETOUR_OBSERVER));
-}
-
-/* The standard library's C modules count as the interpreter. */
 INLINE bool needs_no_steps(struct python_caller caller, uintptr_t site)
 {
-    return line_is_enough(caller) && python_native(python_running, site) == NATIVE_INTERPRETER;
+    return caller.site && site - python_running->start < python_running->bytes &&
+           !(gate_detours & (DETOUR_LOG | DETOUR_OBSERVER));
 }
 
 INLINE uint64_t line_salt(struct python_caller caller)
@@ -138,18 +131,21 @@ INLINE uint64_t add_python_line(uint64_t key, struct python_caller caller)
     return key ? (key + (line_salt(caller) << STEP_SALT_SHIFT)) | 1ULL << 63 : 0;
 }
 
+/* In Python, one return address stands for many lines, so even the user's gets a key. */
 static NOINLINE uint64_t find_known_beside_line(uintptr_t site, uintptr_t position, uintptr_t frame,
                                                 struct python_caller caller)
 {
-    if (needs_no_steps(caller, site))
-        return line_salt(caller) | 1ULL << 63;
-    return add_python_line(find_known_natively(site, position, frame), caller);
+    const struct step *step = step_find(site);
+    return add_python_line(step && step_kind(step) == STEP_USER
+                               ? step->first_salt
+                               : find_known_natively(site, position, frame),
+                           caller);
 }
 
 static NOINLINE uint64_t find_known_in_python(uintptr_t site, uintptr_t position, uintptr_t frame)
 {
     struct python_caller caller = python_caller();
-    return LIKELY(gate_is_interpreter(site) && line_is_enough(caller))
+    return LIKELY(needs_no_steps(caller, site))
                ? line_salt(caller) | 1ULL << 63
                : find_known_beside_line(site, position, frame, caller);
 }

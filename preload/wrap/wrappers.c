@@ -220,6 +220,13 @@ static NOINLINE long continue_free(long block, uintptr_t position, short_path *r
     return recorded(block, 0, 0, (uintptr_t)stub_operator_return, position);
 }
 
+/* In Python, a return address is a key only where operator new or the like lends its site. */
+INLINE bool would_miss_by_site(const struct catalog_row *row, uintptr_t site)
+{
+    return row->group == GROUP_MEMORY ? gate_is_interpreter(site)
+                                      : UNLIKELY(gate.interpreter_bytes);
+}
+
 /* `recorded` is the inline path of a function that never blocks. As a function of its own, it
  * spares a skipped or paused call the saving of registers. `through` is its second try. */
 INLINE long dispatch(enum catalog_id symbol, short_path *recorded, short_path *through, WORDS,
@@ -231,8 +238,8 @@ INLINE long dispatch(enum catalog_id symbol, short_path *recorded, short_path *t
     if (symbol == CATALOG_free && LIKELY(records) && arch_is_operator_tail(WRAP_SITE()))
         return continue_free(a, position, recorded);
     if (row->flags & OP_NEVER_BLOCKS && LIKELY(records))
-        return gate_is_interpreter(WRAP_SITE()) ? through(a, b, c, WRAP_SITE(), position)
-                                                : recorded(a, b, c, WRAP_SITE(), position);
+        return would_miss_by_site(row, WRAP_SITE()) ? through(a, b, c, WRAP_SITE(), position)
+                                                    : recorded(a, b, c, WRAP_SITE(), position);
     if (suits_inline_path(symbol, a) && LIKELY(records) &&
         LIKELY(returns_its_bytes(symbol, (long[]){a, b, c, d, e, f})))
         return call_inline(symbol, a, b, c, d, e, f, WRAP_SITE(), position, 0, NULL);
