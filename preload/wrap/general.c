@@ -56,7 +56,7 @@ INLINE void prepare(struct wrap_call *call, enum catalog_id symbol, uintptr_t si
     call->verdict = PROBE_IGNORED;
     call->subject_index = catalog_subject(call->row);
     call->file = 0;
-    call->subject_is_late = call->reads_fifo = false;
+    call->subject_is_late = call->on_fifo = false;
     call->suspicion = SUSPECT_NOTHING;
     attachment_check_command();
     call->attachment = attachment.number;
@@ -133,7 +133,7 @@ INLINE void begin(struct wrap_call *call)
         probe_log_unrecorded(&call->probe, lane_locals.guard ? REASON_GUARDED
                                            : call->selected  ? REASON_PAUSED
                                                              : REASON_NOT_SELECTED);
-    if (UNLIKELY(call->reads_fifo))
+    if (UNLIKELY(call->on_fifo))
         subject_mark_fifo(call);
     if (UNLIKELY(call->suspicion))
         contention_begun(call);

@@ -31,7 +31,7 @@ struct wrap_call {
     enum probe_verdict verdict;
     bool ready, selected;
     bool subject_is_late; /* it is read once the call has shown that it can be */
-    bool reads_fifo;
+    bool on_fifo;
     uint8_t suspicion;                 /* enum suspicion */
     uint32_t attachment;               /* the number of that in which it began */
     int subject_index;                 /* among the arguments, or -1 */

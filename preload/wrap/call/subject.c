@@ -192,6 +192,27 @@ static file_name unnamed_file(void)
     return name_folded((uint32_t)hash_word((uintptr_t)&count, ++count));
 }
 
+/* An open that is still waiting has no descriptor to ask about, as with the thread that each .NET
+ * process keeps for a debugger. So the latest FIFOs that the process made are known by name. */
+static bool opens_own_fifo(const struct wrap_call *call)
+{
+    enum { FIFOS_KEPT = 4 };
+    static profile_ref fifos[FIFOS_KEPT];
+    static uint32_t count;
+    profile_ref name = (profile_ref)call->probe.subject;
+    if (name <= PROBE_FOLDED)
+        return false;
+    if (call->probe.op == CATALOG_mkfifo || call->probe.op == CATALOG_mkfifoat)
+        __atomic_store_n(&fifos[__atomic_fetch_add(&count, 1, __ATOMIC_RELAXED) % FIFOS_KEPT], name,
+                         __ATOMIC_RELAXED);
+    if (call->row->effect != DOES_OPEN && call->row->effect != DOES_OPEN_STREAM)
+        return false;
+    for (size_t i = 0; i < FIFOS_KEPT; i++)
+        if (__atomic_load_n(&fifos[i], __ATOMIC_RELAXED) == name)
+            return true;
+    return false;
+}
+
 void subject_find(struct wrap_call *call)
 {
     enum catalog_argument kind = kind_of(call);
@@ -214,7 +235,9 @@ void subject_find(struct wrap_call *call)
         if (kind != ARG_PATH || !call->subject_is_late)
             call->probe.subject = name_ref(subject_file(call));
         if (call->row->flags & OP_READS && call->row->group != GROUP_NET)
-            call->reads_fifo = descriptors_is_fifo(subject_descriptor(call));
+            call->on_fifo = descriptors_is_fifo(subject_descriptor(call));
+        else if (kind == ARG_PATH && !call->subject_is_late)
+            call->on_fifo = opens_own_fifo(call);
     }
 }
 
