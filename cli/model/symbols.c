@@ -103,6 +103,20 @@ static const char *callee_at(struct index *index, struct names *names, uint64_t 
     return names_string(names, imports_callee(&index->imports, return_address));
 }
 
+static bool is_in_plt(const struct index *index, Dwarf_Addr address)
+{
+    Dwarf_Addr bias;
+    Elf *elf = index->binary.module ? dwfl_module_getelf(index->binary.module, &bias) : NULL;
+    size_t strings;
+    GElf_Shdr header;
+    if (!elf || elf_getshdrstrndx(elf, &strings))
+        return false;
+    for (Elf_Scn *at = NULL; (at = elf_nextscn(elf, at)) && gelf_getshdr(at, &header);)
+        if (header.sh_flags & SHF_EXECINSTR && address - bias - header.sh_addr < header.sh_size)
+            return !strncmp(elf_strptr(elf, strings, header.sh_name) ?: "", ".plt", strlen(".plt"));
+    return false;
+}
+
 /* A return address may already belong to the next line or function, so look just before it. */
 static void name_code(struct index *index, struct names *names, struct place *place)
 {
@@ -110,6 +124,8 @@ static void name_code(struct index *index, struct names *names, struct place *pl
     const char *symbol = symbol_index_find(&index->symbols, address, &offset);
     if (symbol)
         names_set_symbol(names, place, symbol, 0);
+    else if (is_in_plt(index, address))
+        place->name = names_string(names, "(PLT)");
     if (place->is_entry)
         return;
     place->callee = callee_at(index, names, place->address);

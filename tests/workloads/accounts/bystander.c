@@ -1,4 +1,5 @@
-/* Reads random bytes, beside a thread that waits to open a FIFO for as long as the process lives. */
+/* Reads random bytes, beside a thread that waits to open a FIFO for as long as the process lives.
+ */
 #include <fcntl.h>
 #include <pthread.h>
 #include <semaphore.h>

@@ -65,6 +65,20 @@ struct code_frame *code_function_alone(struct scan *scan, const struct code_fram
                                                .is_own = frame->is_own});
 }
 
+/* Whether a function of libc says less than the one there that called it: it has no name, or is
+ * where glibc 2.41 and later make all the system calls that can be cancelled. */
+static bool is_part_of_caller(struct scan *scan, const struct code_frame *frame)
+{
+    struct place *function = frame->function,
+                 *caller = frame->caller ? frame->caller->function : NULL;
+    if (!function || !caller || !function->is_entry || !caller->is_entry || !function->module ||
+        function->module != caller->module || strcmp(function->module->name, "libc.so.6") != 0 ||
+        !names_resolve(scan->names, caller)->has_symbol)
+        return false;
+    return !names_resolve(scan->names, function)->has_symbol ||
+           strstr(function->name, "syscall_cancel");
+}
+
 static struct code_frame *make_frame(struct scan *scan, profile_ref ref, struct code_frame *caller)
 {
     const struct profile_cpu_frame *entry = READER_AT(scan->reader, struct profile_cpu_frame, ref);
@@ -82,6 +96,8 @@ static struct code_frame *make_frame(struct scan *scan, profile_ref ref, struct 
         if (!frame.function || scan->report->request.kind == ROWS_CPU)
             frame.site = decode_place(scan, entry->site, false);
         frame.function = frame.function ?: frame.site;
+        if (scan->report->request.kind == ROWS_CPU && is_part_of_caller(scan, &frame))
+            return caller;
     }
     return new_frame(scan, frame);
 }
