@@ -119,3 +119,75 @@
   .text.file_effects_note_exit .text.fopen .text.fwrite_unlocked .text.getdelim .text.on_write
   .text.reallocarray .text.recorded_calloc.* .text.recorded_realloc.* .text.recorded_reallocarray
   .text.run_exit_handler .text.statfs .text.unlikely.through_calloc .text.unlikely.through_realloc)
+
+/* One that lists files */
+*(.text.closedir .text.getgrgid .text.getxattr .text.is_stderr .text.lgetxattr .text.opendir
+  .text.readdir .text.readlink .text.statx .text.stderr_keep .text.subject_folder_descriptor)
+
+/* One that begins a run and ends it */
+*(.text.add_after_spaces .text.add_call .text.add_counts .text.add_damage .text.add_details
+  .text.add_lane .text.add_line.* .text.add_part .text.add_process .text.add_subject .text.add_time
+  .text.add_to_table .text.add_to_thread .text.add_unsampled .text.add_without_platform
+  .text.allocator_find .text.apart_map .text.applies.* .text.as_recorded .text.beneath_add
+  .text.breakdown_add_code .text.breakdown_settle .text.build .text.by_length .text.by_preemption
+  .text.by_stalls .text.by_waking .text.calibrate_probe .text.call_enters_mpi .text.call_is_idle
+  .text.calls_add_lane .text.calls_add_spills .text.choose .text.code_stand_in
+  .text.conditions_trusted_filters .text.contended_lock_find .text.counts_add
+  .text.cpu_find_hot_code .text.cpu_find_major_faults .text.cpu_find_queueing
+  .text.cpu_find_throttling .text.create_file .text.create_profile .text.deadlock_find
+  .text.decode_call .text.decode_call_saving .text.decode_is_selected .text.decode_node
+  .text.decode_text .text.demangle .text.demangle_stem_bytes .text.dimensions_key_of
+  .text.dimensions_narrow .text.drop_columns .text.duration_of .text.engine_add .text.engine_finish
+  .text.environment_add .text.error_storm_find .text.events_add_lane .text.expand .text.figure_bytes
+  .text.figure_count .text.figure_duration .text.figure_share .text.file_absolute .text.file_write
+  .text.fill_header .text.find_allocator .text.find_hot_code .text.find_in .text.find_slow_call
+  .text.find_small_io .text.finding_all_counts .text.finding_returned_ns .text.finding_working_ns
+  .text.findings_draw .text.first_screen_print .text.fit_any .text.fit_ends .text.fit_start
+  .text.fit_width .text.gaps_add_folded .text.gaps_add_mapped .text.gaps_add_profile .text.gaps_sort
+  .text.get_row .text.give_pid .text.goes_on_as .text.gravity.* .text.grid_cell .text.grid_end_row
+  .text.grid_is_plain .text.grid_line .text.grid_pass .text.grid_screen_width
+  .text.grid_set_screen_width .text.hash_of .text.heap_counts_add .text.heap_find_churn
+  .text.heap_find_leak .text.heap_find_peak .text.holdings_lead .text.identity_clock_offset_ns
+  .text.identity_describe_host .text.identity_epoch_ns .text.if_never_asleep .text.is_busy.*
+  .text.is_graver .text.is_longer .text.is_mpi .text.is_newer .text.is_slower .text.is_worth_more
+  .text.judge_call .text.keep_bin .text.label_kind .text.label_line .text.leaves_bytes_to_kernel
+  .text.library_code_is_name .text.lineage_first_part .text.lineage_join_parts .text.lineage_trace
+  .text.list_add .text.list_add_new .text.list_sort .text.make_module .text.make_op .text.make_place
+  .text.make_site .text.make_text .text.map_find .text.map_get .text.map_new .text.map_reserve
+  .text.mapped_list_add .text.mapped_list_remove .text.memchr .text.merge_sort .text.names_demangled
+  .text.names_format .text.names_frame .text.names_frame_at .text.names_frame_source
+  .text.names_resolve .text.names_set_symbol .text.names_string .text.names_text .text.new_header
+  .text.note_preemption .text.note_problem .text.open_frames_measure .text.open_frames_of
+  .text.outlets_decide .text.overhead_add_calls .text.overhead_add_profile
+  .text.overhead_add_samples .text.pauses_add_profile .text.pauses_of_lane
+  .text.percentile_between.* .text.phrase_call .text.phrase_code .text.phrase_code_name
+  .text.phrase_function .text.phrase_gap .text.phrase_group .text.phrase_is_openmp
+  .text.pieces_choose_span .text.pool_take .text.print .text.print_entry .text.print_fitted
+  .text.print_gaps .text.print_if_it_fits .text.print_on_own_stack .text.print_remedy
+  .text.print_screen .text.print_worker_pools .text.probe.* .text.processes_find
+  .text.queueing_take_from_calls .text.ranks_find_straggler .text.reader_at .text.reader_entry
+  .text.reader_open .text.reader_span .text.reader_text .text.reader_visit .text.readers_add_process
+  .text.readers_add_profile .text.readers_announce_lanes .text.readers_find_sections .text.rehearse
+  .text.report_gap .text.report_start .text.row_add_bin .text.row_percentile .text.rows_add
+  .text.rows_are_too_light_to_name .text.rows_enclosing_call .text.samples_add_lane
+  .text.sandbox_host_name .text.sandbox_own_file .text.sandbox_rename_to_vacant .text.screen_beneath
+  .text.screen_cast .text.screen_count .text.screen_findings .text.screen_footer .text.screen_frames
+  .text.screen_gaps .text.screen_heading .text.screen_heap .text.screen_missing_names
+  .text.screen_most .text.screen_most_or_usual .text.screen_ranks .text.screen_scope_averages
+  .text.screen_slowest .text.screen_space .text.screen_text .text.screen_threadless
+  .text.screen_threads .text.screen_time .text.screen_timing_note .text.screen_title
+  .text.screen_unfinished .text.slot_of .text.slow_call_find .text.slowest_add_frames
+  .text.slowest_add_lane .text.slowest_decode .text.slowest_runnable_ns .text.small_io_find
+  .text.span_interval .text.span_round .text.stall_find .text.stalled_ns .text.stalls_add_lane
+  .text.stand_in_place .text.stderr_find .text.stderr_reopen .text.stem_size .text.step
+  .text.store_create .text.store_default_folder .text.store_disk_placement_of_empty
+  .text.store_file_close .text.store_file_draft .text.store_file_folder .text.store_file_publish
+  .text.store_path .text.store_path_hash .text.store_room_of .text.store_room_share
+  .text.store_ticket .text.store_tidy .text.store_tidy_mark .text.strspn .text.stuck_find
+  .text.summary_print .text.symbol_table_resolve .text.table_add .text.table_finish
+  .text.table_lookup .text.table_regroup .text.take_cell .text.takes_longer .text.text_duration
+  .text.text_escaped .text.text_put_digits .text.text_repeat .text.threads_add_to_group
+  .text.threads_are_crowded .text.threads_find .text.threads_finish_groups
+  .text.unfinished_add_process .text.unlikely.reach_towards .text.unlikely.window_reach
+  .text.unlikely.window_reach_all .text.user_frame_place .text.user_frame_skips_module
+  .text.width_with .text.worker_pools_add .text.worst_hit .text.wrap_line)

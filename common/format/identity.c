@@ -62,7 +62,8 @@ uint32_t identity_pid_namespace(void)
 
 uint32_t identity_time_namespace(void)
 {
-    return linked_number("/proc/thread-self/ns/time");
+    /* All threads share it. The first way is shorter, but ends with the first thread. */
+    return linked_number("/proc/self/ns/time") ?: linked_number("/proc/thread-self/ns/time");
 }
 
 struct status {

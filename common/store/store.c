@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/mman.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
@@ -45,7 +46,8 @@ static void hold(long fd)
 /* One write gets these pages in a third of the time that populating them takes. */
 static long commit_first(long fd)
 {
-    static char zeros[FIRST_COMMIT_BYTES];
+    static _Alignas(STORE_PAGE_BYTES) char zeros[FIRST_COMMIT_BYTES];
+    KERNEL(madvise, zeros, sizeof zeros, MADV_POPULATE_READ);
     long written = KERNEL(write, fd, zeros, sizeof zeros);
     if (written < 0)
         return written;

@@ -19,7 +19,7 @@
 #include "preload/sys/signals.h"
 #include "preload/thread/lane.h"
 
-enum { TABLE_STACK_BYTES = 288 << 10, TABLE_BUFFER_BYTES = 16 << 10 };
+enum { TABLE_STACK_BYTES = 288 << 10, USUAL_STACK_BYTES = 64 << 10, TABLE_BUFFER_BYTES = 16 << 10 };
 
 static void drain(struct text *text)
 {
@@ -59,6 +59,7 @@ static void print_on_own_stack(int descriptor)
     char *stack = arena_claim(TABLE_STACK_BYTES);
     if (!stack)
         return;
+    arena_populate(stack + TABLE_STACK_BYTES - USUAL_STACK_BYTES, USUAL_STACK_BYTES);
     /* A handler would run on our stack, or take the signal stack for unused. Fatal signals still
      * get through, so that a full pipe cannot make the process unkillable. */
     uint64_t mask =
