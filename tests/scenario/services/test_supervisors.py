@@ -38,7 +38,9 @@ def test_a_service_is_followed_to_its_user(cprof, run, service, supervisor):
     assert traced.stdout == cprof.native([*supervisor, service], cwd="/").stdout
     assert traced.stdout == f"user {NOBODY}, descriptors 0 1 2\n"
     report = traced.report()
-    assert report.calls("fdatasync") == 7 and not report.gaps("untraced-process")
+    assert report.calls("fdatasync") == 7
+    # Newer versions of PAM start this helper, with an empty environment.
+    assert set(report.gaps("untraced-process")) <= {"/usr/sbin/unix_chkpwd"}
     status = traced.profile.stat()
     assert (status.st_uid, stat.S_IMODE(status.st_mode)) == (0, 0o600)
     assert "system.posix_acl_access" not in os.listxattr(traced.profile)
