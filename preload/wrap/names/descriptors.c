@@ -241,17 +241,15 @@ void descriptors_forget_path(file_name path)
             descriptors_set(descriptor, 0);
 }
 
-static file_name ask_kernel(int descriptor, bool earned)
+/* `status` is zeros if the kernel could not be asked for it. */
+static file_name ask_kernel(int descriptor, const struct stat *status, uint32_t life, bool earned)
 {
-    struct stat status = {0};
-    uint32_t life = life_of(descriptor);
-    long failure = KERNEL(fstat, descriptor, &status);
-    file_name name = failure == -EBADF ? 0 : descriptor_lookup(descriptor, &status, earned);
+    file_name name = descriptor_lookup(descriptor, status, earned);
     /* It may be one that libc uses for a moment and closes unseen, as in freopen(). */
     if (descriptor_call_is_open())
         return name;
-    store_new(descriptor, name, failure ? 0 : identity_of(&status));
-    if (!failure) {
+    store_new(descriptor, name, status->st_blksize ? identity_of(status) : 0);
+    if (status->st_blksize) {
         confirm_open(descriptor, life);
         watch(descriptor);
     }
@@ -260,7 +258,16 @@ static file_name ask_kernel(int descriptor, bool earned)
 
 file_name descriptors_resolve(int descriptor, bool earned)
 {
-    return descriptor >= 0 ? ON_SIDE_STACK(ask_kernel, descriptor, earned) : 0;
+    if (descriptor < 0)
+        return 0;
+    struct stat status = {0};
+    uint32_t life = life_of(descriptor);
+    if (KERNEL(fstat, descriptor, &status) != -EBADF)
+        return ON_SIDE_STACK(ask_kernel, descriptor, &status, life, earned);
+    /* Daemons close every number up to their limit, which is not worth the side stack's price. */
+    if (!descriptor_call_is_open())
+        store_new(descriptor, 0, 0);
+    return 0;
 }
 
 /* Returns the name, or 0 if the descriptor has become another file. */
