@@ -1,5 +1,4 @@
 /* Ties the library to the program's start and end. Calls can arrive before and after both. */
-#include <pthread.h>
 #include <stdlib.h>
 
 #include "preload/attach/entry.h"
@@ -14,6 +13,7 @@
 #include "preload/sys/glibc.h"
 #include "preload/thread/lane.h"
 #include "preload/wrap/call/next.h"
+#include "preload/wrap/effects/fork_handlers.h"
 #include "preload/wrap/names/descriptors.h"
 #include "preload/wrap/streams/beneath.h"
 #include "preload/wrap/streams/last_flush.h"
@@ -44,7 +44,7 @@ static void open_doors(void)
     /* Registered before the loader's own handler, this runs after every library's destructors. */
     on_exit(on_program_exit, NULL);
     at_quick_exit(on_quick_exit);
-    pthread_atfork(NULL, NULL, runtime_forked);
+    fork_handlers_register();
     guard_lower();
 }
 

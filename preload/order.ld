@@ -32,7 +32,7 @@
   .text.next_resolve .text.next_resolve_imports .text.next_seat .text.note_allocator
   .text.on_program_exit .text.open_doors .text.open_gate .text.outlets_read .text.patch_finish
   .text.pattern_next .text.process_is_first .text.process_is_listed .text.process_set_state
-  .text.process_start .text.pthread_atfork .text.pthread_key_create .text.python_start
+  .text.process_start .text.fork_handlers_register .text.pthread_key_create .text.python_start
   .text.quantity_is_space .text.quantity_is_word .text.rank_find .text.read_digits .text.read_list
   .text.read_number .text.read_pair .text.read_path .text.read_start .text.read_status
   .text.read_task_file .text.read_totals .text.recent_launch .text.record_index_reset .text.regrow

@@ -1,6 +1,7 @@
 #include "preload/thread/descriptor_turns.h"
 
 #include "common/base/nanoseconds.h"
+#include "preload/profile/clock.h"
 #include "preload/profile/gate.h"
 #include "preload/sys/signals.h"
 #include "preload/thread/lane.h"
@@ -11,8 +12,42 @@ enum { FEW_PAUSES = 2, MOST_PAUSES = 200, PAUSE_NS = 10000 };
 /* Where the thread's outermost bracket began, or 0. */
 static THREAD_LOCAL uintptr_t bracket;
 
+/* The one call that may be waiting for a peer: its thread's `bracket`, and when it began. */
+static uintptr_t *waiter;
+static uint64_t waiter_ticks;
+
+static void stop_waiting(void)
+{
+    if (UNLIKELY(__atomic_load_n(&waiter, __ATOMIC_RELAXED) == &bracket)) {
+        __atomic_store_n(&waiter_ticks, 0, __ATOMIC_SEQ_CST);
+        __atomic_store_n(&waiter, NULL, __ATOMIC_SEQ_CST);
+    }
+}
+
+void descriptor_call_awaits_peer(void)
+{
+    uintptr_t *none = NULL;
+    if (__atomic_compare_exchange_n(&waiter, &none, &bracket, false, __ATOMIC_SEQ_CST,
+                                    __ATOMIC_RELAXED))
+        __atomic_store_n(&waiter_ticks, clock_now(), __ATOMIC_SEQ_CST);
+}
+
+/* Those that may yet change a descriptor. The kernel sets a number aside for an open before it
+ * waits. The count is read first, as a waiter's ticks are cleared before that falls. */
+static int calls_under_way(void)
+{
+    enum { SURELY_WAITING_NS = 50000000 };
+    int calls = __atomic_load_n(&gate.descriptor_calls, __ATOMIC_SEQ_CST);
+    uint64_t since = __atomic_load_n(&waiter_ticks, __ATOMIC_SEQ_CST),
+             now = since ? clock_now() : 0;
+    bool is_own = __atomic_load_n(&waiter, __ATOMIC_RELAXED) == &bracket;
+    return calls -
+           (calls && !is_own && now > since && clock_to_ns(now - since) > SURELY_WAITING_NS);
+}
+
 void descriptor_call_begin(uintptr_t position)
 {
+    stop_waiting(); /* this may be a handler's call, within that bracket */
     /* Sequentially consistent with descriptor_turn_run(): one of the two sees the other. */
     if (!bracket)
         __atomic_fetch_add(&gate.descriptor_calls, 1, __ATOMIC_SEQ_CST);
@@ -26,6 +61,7 @@ void descriptor_call_end(uintptr_t position)
 {
     if (!bracket || !lane_is_over(bracket, position))
         return;
+    stop_waiting();
     bracket = 0;
     SIGNAL_FENCE();
     __atomic_fetch_sub(&gate.descriptor_calls, 1, __ATOMIC_RELEASE);
@@ -33,7 +69,7 @@ void descriptor_call_end(uintptr_t position)
 
 bool descriptor_calls_are_under_way(void)
 {
-    return __atomic_load_n(&gate.descriptor_calls, __ATOMIC_RELAXED);
+    return calls_under_way();
 }
 
 bool descriptor_call_is_open(void)
@@ -44,6 +80,10 @@ bool descriptor_call_is_open(void)
 void descriptor_turns_forget(void)
 {
     bracket = 0;
+    if (waiter) {
+        waiter = NULL;
+        waiter_ticks = 0;
+    }
 }
 
 static bool take(void)
@@ -64,8 +104,7 @@ static bool calls_end(void)
 {
     static bool is_blocked;
     int own = bracket != 0; /* a handler has interrupted it, so it takes no descriptor meanwhile */
-    for (int pauses = 0; __atomic_load_n(&gate.descriptor_calls, __ATOMIC_SEQ_CST) > own;
-         pauses++) {
+    for (int pauses = 0; calls_under_way() > own; pauses++) {
         if (pauses == (is_blocked ? FEW_PAUSES : MOST_PAUSES)) {
             is_blocked = true;
             return false;
@@ -95,7 +134,7 @@ bool descriptor_turn_try(void (*function)(void *), void *argument)
     if (!__atomic_compare_exchange_n(&gate.descriptor_turn, &free, 1, false, __ATOMIC_SEQ_CST,
                                      __ATOMIC_RELAXED))
         return false;
-    bool runs = __atomic_load_n(&gate.descriptor_calls, __ATOMIC_SEQ_CST) <= (bracket != 0);
+    bool runs = calls_under_way() <= (bracket != 0);
     if (runs)
         function(argument);
     __atomic_store_n(&gate.descriptor_turn, 0, __ATOMIC_RELEASE);

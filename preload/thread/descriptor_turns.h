@@ -12,6 +12,9 @@
 void descriptor_call_begin(uintptr_t position);
 void descriptor_call_end(uintptr_t position);
 
+/* Inside a bracket: its call opens a FIFO, and so may never return. It holds nobody up for long. */
+void descriptor_call_awaits_peer(void);
+
 /* Whether any thread is in such a bracket, and whether the calling one is. */
 bool descriptor_calls_are_under_way(void);
 bool descriptor_call_is_open(void);

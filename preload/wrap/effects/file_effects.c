@@ -94,8 +94,11 @@ void file_effects_before(struct wrap_call *call)
     default:
         break;
     }
-    if (changes_descriptors(call))
-        descriptor_call_begin(call->probe.position);
+    if (!changes_descriptors(call))
+        return;
+    descriptor_call_begin(call->probe.position);
+    if (call->on_fifo)
+        descriptor_call_awaits_peer();
 }
 
 static void note_opened(const struct wrap_call *call, int descriptor)

@@ -22,6 +22,7 @@
 #include "preload/thread/thread.h"
 #include "preload/wrap/call/call.h"
 #include "preload/wrap/call/subject.h"
+#include "preload/wrap/effects/fork_handlers.h"
 #include "preload/wrap/effects/obstacle.h"
 #include "preload/wrap/effects/spawn.h"
 #include "preload/wrap/names/absolute.h"
@@ -70,7 +71,10 @@ static void before_fork(const struct wrap_call *call)
     if (!__atomic_load_n(&has_forked, __ATOMIC_RELAXED) &&
         !__atomic_exchange_n(&has_forked, true, __ATOMIC_RELAXED))
         ON_SIDE_STACK(learn_for_children, catalog_rows);
-    descriptor_call_begin(call->probe.position);
+    if (call->probe.op == CATALOG_fork || call->probe.op == CATALOG_daemon)
+        fork_handlers_begin_call(call->probe.position);
+    else
+        descriptor_call_begin(call->probe.position);
     fork_copy_take();
 }
 

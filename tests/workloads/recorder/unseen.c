@@ -280,10 +280,11 @@ static void *open_fifo(void *unused)
     return unused;
 }
 
+/* A FIFO from mkfifo() would be known for one. */
 static void end_beside_an_open(void)
 {
     pthread_t thread;
-    must(!mkfifo("fifo", 0600) && !pthread_create(&thread, NULL, open_fifo, NULL));
+    must(!mknod("fifo", S_IFIFO | 0600, 0) && !pthread_create(&thread, NULL, open_fifo, NULL));
     usleep(200000);
 }
 
