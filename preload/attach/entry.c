@@ -18,6 +18,7 @@
 #include "preload/python/lives.h"
 #include "preload/runtime/ending.h"
 #include "preload/runtime/runtime.h"
+#include "preload/sys/apart.h"
 #include "preload/sys/arena.h"
 #include "preload/sys/attachment.h"
 #include "preload/sys/confine.h"
@@ -47,6 +48,7 @@ static bool command_lives(void)
 static void let_go_of_profile(void)
 {
     enum { AMPLE_BYTES = 8 << 20 };
+    window_limit(&mapping_store, mapping_store.mapped_bytes);
     uint64_t all = mapping_store.mapped_bytes;
     uint64_t writable =
         (SHARED(mapping_store.header->committed_bytes) & -AMPLE_BYTES) + 2 * AMPLE_BYTES;
@@ -159,6 +161,7 @@ static long enter(int profile_fd, int request_fd, void (*open_doors)(void))
     attachment.check_command = check_command;
     renewal_of_library();
     const struct attach_request *request = read_request(request_fd);
+    mapping_store.place = apart_profile_place();
     result = request ? store_join_descriptor(&mapping_store, profile_fd, request->run_id) : -ENOMEM;
     if (result) {
         mapping_store.header = NULL;

@@ -61,7 +61,7 @@ struct mapped_text mapping_text(profile_ref ref, size_t most_bytes);
 static inline bool mapping_is_nearly_full(void)
 {
     return SHARED(mapping_store.header->used_bytes) >
-           mapping_store.limit_bytes - mapping_store.mapped_bytes / 8;
+           mapping_store.limit_bytes - mapping_store.limit_bytes / 8;
 }
 
 #endif

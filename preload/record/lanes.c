@@ -92,7 +92,7 @@ static bool inherit_entry(struct lane *lane, struct profile_thread *thread,
 static bool threads_must_share(const struct profile_process *process, uint32_t index)
 {
     uint64_t used = SHARED(mapping_store.header->used_bytes);
-    bool is_tight = crowd_has_formed() || used > mapping_store.mapped_bytes / 2;
+    bool is_tight = crowd_has_formed() || used > mapping_store.limit_bytes / 2;
     return process->seat ||
            index >= (is_tight ? MOST_THREAD_ENTRIES_IF_TIGHT : MOST_THREAD_ENTRIES);
 }

@@ -20,6 +20,7 @@
 #include "preload/record/lanes.h"
 #include "preload/runtime/fork_copy.h"
 #include "preload/runtime/thread_exit.h"
+#include "preload/sys/apart.h"
 #include "preload/sys/arena.h"
 #include "preload/sys/attachment.h"
 #include "preload/sys/elf.h"
@@ -122,6 +123,7 @@ static bool start(const char *ticket, char *const *environment)
                  "running untraced: this program does not use glibc");
         return false;
     }
+    mapping_store.place = apart_profile_place();
     if (ticket ? !join_profile(ticket) : !create_profile(environment))
         return false;
     bool opens_run = mapping_store.header->clock == PROFILE_CLOCK_UNSET;

@@ -29,6 +29,20 @@ def test_a_limit_set_after_the_start(cprof):
     assert profile_mapping(run)[0] < (4 << 30) / 200
 
 
+@pytest.mark.parametrize("start", ["run", "preload"])
+def test_little_more_is_mapped_than_is_used(cprof, start):
+    assert profile_mapping(getattr(cprof, start)(["cat", "/proc/self/smaps"]))[0] == 1 << 20
+
+
+@pytest.mark.parametrize("words", [[], ["confined"]], ids=["free", "confined"])
+def test_the_mapping_follows_what_other_processes_add(cprof, build, words):
+    run = cprof.run([build.program("fills_profile.c"), *words])
+    report = run.report(by="file")
+    assert run.profile.stat().st_size > 2 << 20
+    assert [row["calls"] for row in report.rows("access")] == [2] * 8000
+    assert report.gaps("profile-full") == []
+
+
 @pytest.mark.needs_root
 @pytest.mark.parametrize("capabilities", ["+ipc_lock", "-ipc_lock"])
 def test_locking_all_memory_leaves_the_reserve_out(cprof, build, capabilities):

@@ -1,3 +1,4 @@
+#include <dlfcn.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -62,6 +63,26 @@ static void start_thread_under_new_limit(void)
     printf("started: %d\n", pthread_create(&thread, NULL, do_nothing, NULL));
 }
 
+static __attribute__((noinline)) void grow_stack(void)
+{
+    volatile char deep[4 * MIB];
+    for (size_t i = sizeof deep; i; i -= 1024)
+        deep[i - 1] = 1;
+    printf("grew %d\n", deep[1023]);
+}
+
+static void grow_stack_under_new_limit(void)
+{
+    limit_from_outside();
+    grow_stack();
+}
+
+static void load_under_new_limit(void)
+{
+    limit_from_outside();
+    printf("loaded %d\n", dlopen("libm.so.6", RTLD_NOW) != NULL);
+}
+
 int main(int argc, char **argv)
 {
     mark();
@@ -76,5 +97,7 @@ int main(int argc, char **argv)
     in_child("malloc", allocate_under_new_limit);
     in_child("mmap", map_under_new_limit);
     in_child("thread", start_thread_under_new_limit);
+    in_child("stack", grow_stack_under_new_limit);
+    in_child("library", load_under_new_limit);
     return 0;
 }
