@@ -174,8 +174,8 @@ static python_place name_place(struct peek peek, uintptr_t code, uint64_t life, 
 
 python_place python_place_learn(struct peek peek, uintptr_t code, uint64_t offset)
 {
-    uint64_t life = python_life_watch(peek, code);
-    if (!life)
+    uint64_t life = python_life(code);
+    if (!python_is_live(peek, code))
         return 0;
     python_place place = offset == PYTHON_OWNER_ALONE ? find_owner(peek, code)
                                                       : name_place(peek, code, life, offset);

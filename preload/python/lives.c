@@ -11,23 +11,17 @@ static LASTING uintptr_t displaced;
 
 void python_life_end(uintptr_t code)
 {
-    uint32_t *count = python_life_count(code);
-    /* Pairs with the fence in python_life_watch(): that sees no references, or this an odd count.
-     * It also follows the load of this function's address, for displace(). */
-    __atomic_thread_fence(__ATOMIC_SEQ_CST);
-    uint32_t life = __atomic_load_n(count, __ATOMIC_RELAXED);
-    if (life & 1) {
-        __atomic_compare_exchange_n(count, &life, life + 1, false, __ATOMIC_RELAXED,
-                                    __ATOMIC_RELAXED);
-        /* Pairs with the acquire in python_trails_stamp(): no later trail rests on the old life. */
-        __atomic_fetch_add(&python_deaths, 1, __ATOMIC_RELEASE);
-    }
+    /* The release pairs with the acquire in python_life(), and the acquire with the release in
+     * displace(). */
+    __atomic_fetch_add(python_life_count(code), 1, __ATOMIC_ACQ_REL);
+    /* Pairs with the acquire in python_trails_stamp(): no later trail rests on the old life. */
+    __atomic_fetch_add(&python_deaths, 1, __ATOMIC_RELEASE);
     ((void (*)(uintptr_t))__atomic_load_n(&displaced, __ATOMIC_RELAXED))(code);
 }
 
 /* A signal can find a stale pointer in a frame that is half made. An object that is being taken
  * apart has no references, and one that has been freed has a link or nothing in their place. */
-static bool is_live(struct peek peek, uintptr_t code)
+bool python_is_live(struct peek peek, uintptr_t code)
 {
     const struct python_layout *layout = &peek.python->layout;
     if (!peek_holds(peek, code, layout->code_instructions ?: layout->code_lines + sizeof code) ||
@@ -36,17 +30,6 @@ static bool is_live(struct peek peek, uintptr_t code)
     /* From 3.14 the top 16 bits are flags. */
     uint64_t references = peek_word(code) << 16 >> 16;
     return references && references <= UINT32_MAX;
-}
-
-uint64_t python_life_watch(struct peek peek, uintptr_t code)
-{
-    uint64_t life = python_life(code);
-    if (!(life & 1)) {
-        life = life >> 32 << 32 | __atomic_or_fetch(python_life_count(code), 1, __ATOMIC_RELAXED);
-        /* Pairs with the fence in python_life_end(). */
-        __atomic_thread_fence(__ATOMIC_SEQ_CST);
-    }
-    return is_live(peek, code) ? life : 0;
 }
 
 /* Returns whether ours is in place. Another tool's function may call ours, and so is left alone; as
@@ -61,7 +44,7 @@ static bool displace(struct peek peek)
                                      __ATOMIC_RELAXED) &&
         first != own)
         return false;
-    /* Pairs with the fence in python_life_end(), which then finds `displaced` set. */
+    /* Pairs with the acquire in python_life_end(), which then finds `displaced` set. */
     return __atomic_compare_exchange_n((uintptr_t *)slot, &own, (uintptr_t)python_life_end, false,
                                        __ATOMIC_RELEASE, __ATOMIC_RELAXED);
 }

@@ -11,11 +11,10 @@
 
 enum { PYTHON_LIFE_BITS = 13 };
 
-/* Many addresses share each of these counts, so a life may also seem to end early. A count is odd
- * while something is known under it; other deaths need not be told. */
+/* Counts of deaths. Many addresses share each, so a life may also seem to end early. */
 extern HIDDEN uint32_t python_lives[1 << PYTHON_LIFE_BITS];
 
-/* Rises when any life ends that was being watched. */
+/* Rises when any life has ended. */
 extern HIDDEN uint32_t python_deaths;
 
 /* Rises when deaths may have gone unseen, which ends all lives. */
@@ -29,16 +28,16 @@ INLINE uint32_t *python_life_count(uintptr_t code)
     return &python_lives[code * 0x9e3779b97f4a7c15U >> (64 - PYTHON_LIFE_BITS)];
 }
 
-/* Of any address. */
+/* Of any address. To remember something under it, call this, then python_is_live(), then read. */
 INLINE uint64_t python_life(uintptr_t code)
 {
+    /* Pairs with the release in python_life_end(): what has died is seen to have no references. */
     return (uint64_t)__atomic_load_n(&python_era, __ATOMIC_RELAXED) << 32 |
-           __atomic_load_n(python_life_count(code), __ATOMIC_RELAXED);
+           __atomic_load_n(python_life_count(code), __ATOMIC_ACQUIRE);
 }
 
-/* Gives the life under which to remember what is about to be read, or 0 if the address is not that
- * of a live code object. Otherwise its fields can be read. */
-uint64_t python_life_watch(struct peek peek, uintptr_t code);
+/* Whether it is a code object whose fields can be read. */
+bool python_is_live(struct peek peek, uintptr_t code);
 
 /* Stands in for the destructor. */
 HIDDEN void python_life_end(uintptr_t code);

@@ -2,7 +2,7 @@
  * the answer is the same; and comparing them takes loads that do not wait for each other. Each
  * address follows from the words before it, so a comparison reads only what a walk would.
  *
- * None is a word of a code object: a lane keeps its trails only until a known one dies, or their
+ * None is a word of a code object: a lane keeps its trails only until any dies, or their
  * pages are in doubt. Async-signal-safe. */
 #ifndef CPROF_PRELOAD_PYTHON_TRAILS_H
 #define CPROF_PRELOAD_PYTHON_TRAILS_H
