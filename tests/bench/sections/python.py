@@ -6,8 +6,12 @@ from harness import ROOT
 from .rig import WORKLOADS, Rig, Way
 
 PY_SPY = ROOT / "build-pythons/py-spy/bin/py-spy"
-PROGRAMS = {"compute": "calls of a small function", "documents": "JSON and regular expressions",
-            "requests": "asyncio messages"}
+PROGRAMS = [("service.py", "compute", "calls of a small function"),
+            ("service.py", "documents", "JSON and regular expressions"),
+            ("service.py", "requests", "asyncio messages"),
+            ("chores.py", "simulation", "many small objects"),
+            ("chores.py", "journal", "logging"),
+            ("chores.py", "database", "single rows in sqlite3")]
 
 
 def python(rig: Rig) -> None:
@@ -23,8 +27,8 @@ def python(rig: Rig) -> None:
     else:
         print("could not try py-spy: run scripts/install-pythons", file=sys.stderr)
     peers = peers if rig.with_peers else {}
-    for name, work in PROGRAMS.items():
-        command = [WORKLOADS / "service.py", name]
+    for script, name, work in PROGRAMS:
+        command = [WORKLOADS / script, name]
         times = rig.medians(ways | peers, lambda way: rig.whole(way, command))
         rig.table.times(f"python3, {work}", times["cprof"], "native", times["native"], 1.05)
         for peer in peers:
