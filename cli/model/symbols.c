@@ -111,9 +111,12 @@ static bool is_in_plt(const struct index *index, Dwarf_Addr address)
     GElf_Shdr header;
     if (!elf || elf_getshdrstrndx(elf, &strings))
         return false;
-    for (Elf_Scn *at = NULL; (at = elf_nextscn(elf, at)) && gelf_getshdr(at, &header);)
-        if (header.sh_flags & SHF_EXECINSTR && address - bias - header.sh_addr < header.sh_size)
-            return !strncmp(elf_strptr(elf, strings, header.sh_name) ?: "", ".plt", strlen(".plt"));
+    for (Elf_Scn *at = NULL; (at = elf_nextscn(elf, at)) && gelf_getshdr(at, &header);) {
+        if (header.sh_flags & SHF_EXECINSTR && address - bias - header.sh_addr < header.sh_size) {
+            const char *name = elf_strptr(elf, strings, header.sh_name);
+            return name && !strncmp(name, ".plt", strlen(".plt"));
+        }
+    }
     return false;
 }
 
