@@ -7,7 +7,7 @@
 #include "preload/thread/lane.h"
 
 /* The state is in the gate, so that a forked child starts afresh. */
-enum { FEW_PAUSES = 2, MOST_PAUSES = 200, PAUSE_NS = 10000 };
+enum { FEW_PAUSES = 2, MOST_PAUSES = 200, PAUSES_FOR_A_STOPPED_THREAD = 10000, PAUSE_NS = 10000 };
 
 /* Where the thread's outermost bracket began, or 0. */
 static THREAD_LOCAL uintptr_t bracket;
@@ -45,6 +45,18 @@ static int calls_under_way(void)
            (calls && !is_own && now > since && clock_to_ns(now - since) > SURELY_WAITING_NS);
 }
 
+/* The thread whose turn it is may be stopped until this call is over: LeakSanitizer stops them all
+ * with ptrace, and then makes a pipe. So a turn that lasts over half a second or so is ended. */
+static NOINLINE void await_turn(void)
+{
+    for (int pauses = 0; pauses < PAUSES_FOR_A_STOPPED_THREAD; pauses++) {
+        nanoseconds_sleep(PAUSE_NS);
+        if (!__atomic_load_n(&gate.descriptor_turn, __ATOMIC_SEQ_CST))
+            return;
+    }
+    __atomic_store_n(&gate.descriptor_turn, 0, __ATOMIC_RELAXED);
+}
+
 void descriptor_call_begin(uintptr_t position)
 {
     stop_waiting(); /* this may be a handler's call, within that bracket */
@@ -53,8 +65,8 @@ void descriptor_call_begin(uintptr_t position)
         __atomic_fetch_add(&gate.descriptor_calls, 1, __ATOMIC_SEQ_CST);
     if (!bracket || lane_is_over(bracket, position))
         bracket = position;
-    while (UNLIKELY(__atomic_load_n(&gate.descriptor_turn, __ATOMIC_SEQ_CST)))
-        nanoseconds_sleep(PAUSE_NS);
+    if (UNLIKELY(__atomic_load_n(&gate.descriptor_turn, __ATOMIC_SEQ_CST)))
+        await_turn();
 }
 
 void descriptor_call_end(uintptr_t position)

@@ -68,7 +68,8 @@ INLINE bool is_plain_io(enum catalog_id symbol)
 INLINE bool suits_inline_path(enum catalog_id symbol, long first)
 {
     return is_plain_io(symbol) || row_of(symbol)->arguments[0] == ARG_EPOLL ||
-           (symbol == CATALOG_close && (int)first != STDERR_FILENO);
+           (symbol == CATALOG_close && (int)first != STDERR_FILENO &&
+            !descriptors_needs_last_check((int)first));
 }
 
 INLINE bool returns_its_bytes(enum catalog_id symbol, const long *arguments)

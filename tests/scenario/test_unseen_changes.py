@@ -79,6 +79,16 @@ def test_closing_through_libc_raises_no_doubt(cprof, app, pace):
         [app, "libc", *pace]).report().gaps("untraced-calls")
 
 
+def test_an_unseen_close_of_an_unused_descriptor_is_no_gap(cprof, app):
+    assert cprof.preload([app, "unused", "busy"]).report()["gaps"] == []
+
+
+@pytest.mark.not_emulated("the emulator has no ptrace")
+def test_a_thread_that_is_stopped_in_cprof_holds_no_other_up(cprof, build):
+    run = cprof.preload([build.program("recorder/stopped_thread.c", "-pthread")], cpu="off")
+    assert run.stdout == "stopped in an open, and another made a pipe\n"
+
+
 def test_only_bytes_that_are_taken_count(cprof, app):
     report = cprof.preload([app, "peeks"]).report()
     for name in "recv", "recvfrom", "recvmsg", "recvmmsg":

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/base/kernel.h"
+#include "preload/profile/gap.h"
 #include "preload/profile/mapping.h"
 #include "preload/record/probe_call.h"
 #include "preload/sys/arena.h"
@@ -30,6 +31,7 @@ struct entry {
     uint32_t changes; /* absolute_changes, when the name was given */
     uint32_t life;    /* counts up; odd while it is open for certain, unless it is closed unseen */
     bool is_watched;  /* we have paid for a check on it, so one more at its end is affordable */
+    bool was_trusted; /* some call got its name unchecked */
 };
 
 static struct entry first_entries[FIRST_ENTRIES], **chunks;
@@ -143,15 +145,11 @@ INLINE uint32_t life_of(int descriptor)
     return entry ? SHARED(entry->life) : 0;
 }
 
-/* Returns whether it was. */
-INLINE bool set_open(int descriptor, bool is_open)
+INLINE void set_open(int descriptor, bool is_open)
 {
     struct entry *entry = entry_for(descriptor, is_open);
-    if (!entry)
-        return false;
-    uint32_t life = SHARED(entry->life);
-    __atomic_store_n(&entry->life, (life | 1) + !is_open, __ATOMIC_RELAXED);
-    return life & 1;
+    if (entry)
+        __atomic_store_n(&entry->life, (SHARED(entry->life) | 1) + !is_open, __ATOMIC_RELAXED);
 }
 
 /* For one that the kernel has shown to be open, at that point in its `life`. Another thread may be
@@ -162,6 +160,29 @@ static void confirm_open(int descriptor, uint32_t life)
     if (entry && !descriptor_calls_are_under_way())
         __atomic_compare_exchange_n(&entry->life, &life, life | 1, false, __ATOMIC_RELAXED,
                                     __ATOMIC_RELAXED);
+}
+
+INLINE void note_trust(struct entry *entry)
+{
+    if (entry && UNLIKELY(!SHARED(entry->was_trusted)))
+        __atomic_store_n(&entry->was_trusted, true, __ATOMIC_RELAXED);
+}
+
+static bool was_trusted(int descriptor)
+{
+    const struct entry *entry = entry_for(descriptor, false);
+    return entry && SHARED(entry->was_trusted);
+}
+
+/* It may have been made again unseen as well, and then unchecked calls got the wrong name. */
+static NOINLINE void note_unseen_close(int descriptor, bool was_replaced)
+{
+    if (was_trusted(descriptor) || (was_replaced && recheck_budget_has_run_out()))
+        gap_note(GAP_UNTRACED_CALLS, "descriptors replaced unseen",
+                 "by io_uring or an inline system call: some calls may be listed under the file "
+                 "that had the number before");
+    recheck_budget_note_bypass();
+    descriptors_forget(descriptor);
 }
 
 file_name descriptors_peek(int descriptor)
@@ -180,8 +201,9 @@ void descriptors_set(int descriptor, file_name name)
 
 void descriptors_add(int descriptor, file_name name)
 {
-    if (UNLIKELY(set_open(descriptor, true)))
-        recheck_budget_note_bypass();
+    if (UNLIKELY(life_of(descriptor) & 1))
+        note_unseen_close(descriptor, false);
+    set_open(descriptor, true);
     descriptors_set(descriptor, name);
 }
 
@@ -193,6 +215,7 @@ void descriptors_forget(int descriptor)
         __atomic_store_n(&entry->name, 0, __ATOMIC_RELAXED);
         __atomic_store_n(&entry->life, (SHARED(entry->life) | 1) + 1, __ATOMIC_RELAXED);
         __atomic_store_n(&entry->is_watched, false, __ATOMIC_RELAXED);
+        __atomic_store_n(&entry->was_trusted, false, __ATOMIC_RELAXED);
     }
 }
 
@@ -278,7 +301,7 @@ static file_name check_closely(int descriptor, const struct entry *known)
     struct stat status;
     long failure = KERNEL(fstat, descriptor, &status);
     if (failure && failure != -EBADF) {
-        recheck_budget_note_trust();
+        note_trust(entry_for(descriptor, false));
         return name;
     }
     if (!failure && (!identity || identity == identity_of(&status)) &&
@@ -290,9 +313,10 @@ static file_name check_closely(int descriptor, const struct entry *known)
     struct entry now = load(descriptor);
     if (now.name != name || now.identity != identity || now.life != known->life)
         return now.name;
-    if (set_open(descriptor, false) || (!failure && !descriptor_calls_are_under_way()))
-        recheck_budget_note_bypass();
-    descriptors_forget(descriptor);
+    if (now.life & 1 || (!failure && !descriptor_calls_are_under_way()))
+        note_unseen_close(descriptor, !failure);
+    else
+        descriptors_forget(descriptor);
     return 0;
 }
 
@@ -331,7 +355,11 @@ static NOINLINE file_name check(int descriptor)
 file_name descriptors_known(int descriptor)
 {
     file_name name = descriptors_peek(descriptor);
-    return name && UNLIKELY(recheck_budget_take()) ? check(descriptor) : name;
+    if (name && UNLIKELY(recheck_budget_take()))
+        return check(descriptor);
+    if (name)
+        note_trust(entry_for(descriptor, false));
+    return name;
 }
 
 bool descriptors_needs_last_check(int descriptor)
@@ -354,7 +382,7 @@ void descriptors_check_all(void)
     /* A busy server's child must not pay for all of its connections. */
     unsigned count = recheck_budget_has_run_out_here() ? end : FIRST_ENTRIES;
     for (unsigned i = 0; recheck_budget_has_run_out() && i < count; i++)
-        if (descriptors_peek((int)i))
+        if (was_trusted((int)i))
             check((int)i);
 }
 
@@ -375,6 +403,8 @@ profile_ref descriptors_peek_subject(int descriptor)
 {
     struct entry *entry = entry_for(descriptor, false);
     file_name name = entry ? current_name(descriptor, entry) : 0;
+    if (LIKELY(name))
+        note_trust(entry);
     return name_ref(UNLIKELY(name_ref(name) == PROBE_FOLDED) ? weigh(descriptor, name) : name);
 }
 

@@ -2,7 +2,6 @@
 
 #include "common/base/amounts.h"
 #include "preload/profile/clock.h"
-#include "preload/profile/gap.h"
 #include "preload/profile/process.h"
 #include "preload/profile/run_settings.h"
 
@@ -19,20 +18,8 @@ THREAD_LOCAL uint32_t recheck_budget_refusals;
 static THREAD_LOCAL uint32_t new_file_refusals;
 static THREAD_LOCAL struct account all_checks, new_files;
 
-/* Once a process has both of these, some call may have got a wrong name. */
-enum { TOOK_ON_TRUST = 1, WAS_BYPASSED = 2 };
-static uint32_t history;
-static int32_t last_trusting_pid;
-
-static void add_to_history(uint32_t event)
-{
-    if (__atomic_load_n(&history, __ATOMIC_RELAXED) & event)
-        return;
-    if (__atomic_or_fetch(&history, event, __ATOMIC_RELAXED) == (TOOK_ON_TRUST | WAS_BYPASSED))
-        gap_note(GAP_UNTRACED_CALLS, "descriptors replaced unseen",
-                 "by io_uring or an inline system call: some calls may be listed under the file "
-                 "that had the number before");
-}
+static bool was_bypassed;
+static int32_t ran_out_pid; /* a forked child starts with its parent's */
 
 /* Returns whether any of the allowance is left. */
 static bool spend_from(struct account *account, uint32_t allowance)
@@ -51,11 +38,12 @@ static bool spend_from(struct account *account, uint32_t allowance)
 
 void recheck_budget_spend(void)
 {
-    if ((__atomic_load_n(&history, __ATOMIC_RELAXED) & WAS_BYPASSED && !run_settings.budget) ||
+    if ((__atomic_load_n(&was_bypassed, __ATOMIC_RELAXED) && !run_settings.budget) ||
         spend_from(&all_checks, WHOLE_ALLOWANCE))
         return;
     recheck_budget_refusals = REFUSALS;
-    recheck_budget_note_trust();
+    if (!recheck_budget_has_run_out_here())
+        __atomic_store_n(&ran_out_pid, process_pid, __ATOMIC_RELAXED);
 }
 
 bool recheck_budget_take_for_new_file(void)
@@ -77,25 +65,18 @@ void recheck_budget_spend_more(void)
         all_checks.spent += CLOSE_CHECK_PRICE;
 }
 
-void recheck_budget_note_trust(void)
-{
-    if (!recheck_budget_has_run_out_here())
-        __atomic_store_n(&last_trusting_pid, process_pid, __ATOMIC_RELAXED);
-    add_to_history(TOOK_ON_TRUST);
-}
-
 void recheck_budget_note_bypass(void)
 {
     all_checks.spent = recheck_budget_refusals = 0;
-    add_to_history(WAS_BYPASSED);
+    __atomic_store_n(&was_bypassed, true, __ATOMIC_RELAXED);
 }
 
 bool recheck_budget_has_run_out(void)
 {
-    return __atomic_load_n(&history, __ATOMIC_RELAXED) & TOOK_ON_TRUST;
+    return __atomic_load_n(&ran_out_pid, __ATOMIC_RELAXED);
 }
 
 bool recheck_budget_has_run_out_here(void)
 {
-    return __atomic_load_n(&last_trusting_pid, __ATOMIC_RELAXED) == process_pid;
+    return __atomic_load_n(&ran_out_pid, __ATOMIC_RELAXED) == process_pid;
 }

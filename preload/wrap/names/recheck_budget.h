@@ -43,11 +43,8 @@ INLINE bool recheck_budget_take(void)
  * these, so that it can check them again as they are closed. */
 bool recheck_budget_take_for_new_file(void);
 
-/* Says that a check could not be made. */
-void recheck_budget_note_trust(void);
-
 /* Says that a descriptor was closed unseen. From now on the process checks every time, unless the
- * run has a budget. If it ever takes anything on trust, or has done so, that is a gap. */
+ * run has a budget. */
 void recheck_budget_note_bypass(void);
 
 /* Whether any thread has ever run out: in this process or one that it was forked from; or in this

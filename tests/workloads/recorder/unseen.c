@@ -155,6 +155,11 @@ static void put_many(int descriptor)
         put(descriptor, 1);
 }
 
+static __attribute__((noinline)) void shut(int descriptor)
+{
+    must(!close(descriptor));
+}
+
 static void swap_briefly(int descriptor)
 {
     swap(descriptor, "second");
@@ -165,11 +170,12 @@ static void swap_briefly(int descriptor)
 static void end_soon_after_a_swap(void)
 {
     const char *ending = getenv("ENDING");
+    shut(create("first")); /* so that the next can take the inline path */
     int descriptor = create("first");
     put_many(descriptor);
     swap_briefly(descriptor);
     if (!strcmp(ending, "close"))
-        close(descriptor);
+        shut(descriptor);
     else if (!strcmp(ending, "dup2"))
         dup2(STDIN_FILENO, descriptor);
     else if (!strcmp(ending, "closefrom"))
@@ -191,6 +197,15 @@ static void swap_after_a_warning(void)
     swap_briefly(descriptor);
     swap(descriptor, "first");
     put_many(descriptor);
+}
+
+/* As LeakSanitizer does. */
+static void close_unused(void)
+{
+    int ends[2];
+    for (int i = 0; i < 2; i++)
+        must(!pipe(ends) && !INLINE_CALL(close, ends[0], 0, 0, 0) &&
+             !INLINE_CALL(close, ends[1], 0, 0, 0));
 }
 
 static void *open_and_close(void *unused)
@@ -303,7 +318,8 @@ int main(int count, char **arguments)
                  {"blocked", end_beside_an_open},
                  {"brief", end_soon_after_a_swap},
                  {"warned", swap_after_a_warning},
-                 {"libc", stay_within_libc}};
+                 {"libc", stay_within_libc},
+                 {"unused", close_unused}};
     struct stat status;
     /* A busy thread takes more on trust. */
     for (int i = 0; count > 2 && i < MANY; i++)
