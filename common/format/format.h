@@ -267,7 +267,8 @@ struct profile_record {
     uint16_t quick_low, quick_count;
     union {
         struct {
-            uint32_t countdown : 8, stub : 24;
+            uint32_t countdown : 8;
+            uint32_t stub : 24; /* or, in a record that needs none, a later record's hash */
         };
         uint32_t countdown_word;
     };
@@ -387,6 +388,10 @@ struct profile_thread {
     uint32_t hold_capacity;
     uint32_t tenancy;  /* the process's `merged`, when a thread last took this entry */
     uint32_t subjects; /* records with a file or lock */
+
+    /* The thread's latest duration, if its histogram lacks it yet: the block's ref in the upper
+     * half, and the index of the count in the lower. */
+    uint64_t waiting;
 };
 
 /* Its data is one word: roughly how many bytes the samples and their frames have taken. */

@@ -15,6 +15,13 @@ static inline unsigned histogram_bucket(uint64_t ticks)
     return shift * 16 + (unsigned)(ticks >> shift);
 }
 
+/* The same below 2^28 ticks, where fewer steps wait for each other. */
+static inline unsigned histogram_short_bucket(uint32_t ticks)
+{
+    unsigned top = 31 ^ (unsigned)__builtin_clz(ticks | 16);
+    return (top - 4) * 16 + (ticks * 16 >> top);
+}
+
 /* The least duration in a bucket. */
 static inline uint64_t histogram_floor(unsigned bucket)
 {

@@ -50,7 +50,7 @@ static void set_stub(struct profile_record *record, uint32_t stub, uintptr_t pos
 static NOINLINE ARCH_KEEPS_REGISTERS void move_home(const struct stub_call *call,
                                                     struct profile_record *record)
 {
-    if (record->stub && return_stub_claim_home(call->site))
+    if (return_stub_leads_to(record->stub, call->site) && return_stub_claim_home(call->site))
         set_stub(record, return_stub_home(call->site), (uintptr_t)(call + 1));
 }
 

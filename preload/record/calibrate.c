@@ -12,6 +12,7 @@ enum { ROUNDS = 4, CALLS = 24, SITE = 1, POSITION = 8 };
 struct rehearsal {
     uint64_t unused;
     struct profile_record record;
+    struct profile_thread thread;
     struct profile_frame frames[2];
     uint32_t histogram[2 + HISTOGRAM_FIRST_BUCKETS];
 };
@@ -30,11 +31,14 @@ void calibrate_probe(struct profile_header *header)
 {
     struct rehearsal stage = {
         .record = {.key_site = SITE,
-                   .inline_buckets[RECORD_WAITING] = 1,
                    .first_histogram = offsetof(struct rehearsal, histogram) / PROFILE_REF_UNIT,
                    .quick_count = (uint16_t)histogram_floor(HISTOGRAM_FIRST_BUCKETS)}};
     profile_ref index = offsetof(struct rehearsal, record) / PROFILE_REF_UNIT;
-    struct lane lane = {.top = stage.frames, .base = (char *)&stage, .index = &index};
+    struct lane lane = {.top = stage.frames,
+                        .base = (char *)&stage,
+                        .index = &index,
+                        .waiting_count = stage.histogram,
+                        .thread = &stage.thread};
     uint64_t least = UINT64_MAX, inside = 0;
     for (int round = 0; round < ROUNDS; round++) {
         stage.record.total_ticks = 0;

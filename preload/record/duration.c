@@ -103,26 +103,16 @@ static void count_densely(struct lane *lane, struct profile_record *record, unsi
 static void count_bucket(struct lane *lane, struct profile_record *record, unsigned bucket,
                          uint32_t weight)
 {
-    if (weight == 1 && !record->inline_buckets[RECORD_INLINE_DURATIONS - 1]) {
+    uint16_t *last = &record->inline_buckets[RECORD_INLINE_DURATIONS - 1];
+    if (weight == 1 && !*last) {
         uint16_t *unused = record->inline_buckets;
-        while (*unused && unused < &record->inline_buckets[RECORD_WAITING])
+        while (*unused && unused < last)
             unused++;
         *unused = (uint16_t)(bucket + 1);
-        return;
+    } else if (weight > 1 || record->calls > MOST_SPARSE_CALLS ||
+               !count_sparsely(lane, record, bucket)) {
+        count_densely(lane, record, bucket, weight);
     }
-    if (weight == 1 && record->calls <= MOST_SPARSE_CALLS && count_sparsely(lane, record, bucket))
-        return;
-    uint16_t *waiting = &record->inline_buckets[RECORD_WAITING];
-    unsigned first = long_block_start(record);
-    if (weight == 1 && bucket - first < HISTOGRAM_FIRST_BUCKETS &&
-        *waiting - 1U - first >= HISTOGRAM_FIRST_BUCKETS) {
-        /* The new one waits instead, perhaps for a block that the open range knows nothing of. */
-        unsigned other = *waiting - 1U;
-        record->quick_count = 0;
-        *waiting = (uint16_t)(bucket + 1);
-        bucket = other;
-    }
-    count_densely(lane, record, bucket, weight);
 }
 
 static bool is_apart_from_work(const struct profile_op *op)
@@ -152,8 +142,7 @@ static void open_quick_range(const struct lane *lane, const struct profile_op *o
         return;
     const struct profile_histogram *block = lane_at(lane, record->first_histogram);
     unsigned first = long_block_start(record);
-    if (block->first_bucket != first ||
-        record->inline_buckets[RECORD_WAITING] - 1U - first >= HISTOGRAM_FIRST_BUCKETS)
+    if (block->first_bucket != first)
         return;
     uint64_t end = least_of(histogram_floor(first + HISTOGRAM_FIRST_BUCKETS), longest_ticks + 1);
     end = least_of(end, unremarkable_ticks(lane, op));
@@ -260,6 +249,7 @@ void duration_add(struct lane *lane, struct profile_frame *frame, struct profile
     result->total_ticks += ticks * weight;
     result->child_ticks += frame->child_ticks * weight;
     frame[-1].child_ticks += (int64_t)(ticks * weight + lane->outer_ticks);
+    lane_bin_waiting(lane);
     count_bucket(lane, result, histogram_bucket(ticks), weight);
     profile_ref ref = mapping_ref(result);
     uint64_t longest_ticks = result->max_ticks;

@@ -9,44 +9,35 @@
 #include "preload/record/timeline.h"
 #include "preload/thread/lane.h"
 
-/* With thousands of sites the histogram is a cache miss, which can pass while the clock is read.
- * The shortest calls take about as long as that read, and so share one line. */
-INLINE void duration_prefetch(const struct lane *lane, const struct profile_record *record)
-{
-    enum { SHORT_CALL_BUCKET = 32 };
-    /* A prefetch of any address is harmless. */
-    const struct profile_histogram *histogram = lane_trusted(lane, record->first_histogram);
-    __builtin_prefetch(&histogram->counts[SHORT_CALL_BUCKET]);
-    __builtin_prefetch(record->inline_buckets);
-}
-
 /* Adds a duration that is no new extreme and falls in the first histogram, or returns false.
  *
- * The duration waits in an inline bucket, and the one before it moves to the histogram. A store
+ * The duration waits in the thread's entry, and the one before it moves to its histogram. A store
  * whose address depends on the clock that was just read would stall what follows, at a cost above
- * that of all the rest of a probe. */
-INLINE bool duration_bin_quickly(const struct lane *lane, struct profile_record *record,
-                                 uint64_t ticks)
+ * that of all the rest of a probe. And with thousands of sites, the count must first be fetched.
+ * In this order, a probe that is cut short may lose a duration, but counts none twice. */
+INLINE bool duration_bin_quickly(struct lane *lane, struct profile_record *record, uint64_t ticks)
 {
     if (UNLIKELY(ticks - record->quick_low >= record->quick_count) ||
         UNLIKELY(record_is_due_for_review(record)))
         return false;
-    struct profile_histogram *histogram = lane_at(lane, SHARED(record->first_histogram));
-    uint32_t *count =
-        &histogram->counts[(record->inline_buckets[RECORD_WAITING] - 1U) % HISTOGRAM_FIRST_BUCKETS];
-    uint32_t before = *count;
-    if (UNLIKELY(before > INT32_MAX))
+    uint32_t *earlier = lane->waiting_count;
+    if (UNLIKELY(*earlier > INT32_MAX))
         return false;
-    record->inline_buckets[RECORD_WAITING] = (uint16_t)(histogram_bucket(ticks) + 1);
-    SIGNAL_FENCE();
-    *count = before + 1;
     record->total_ticks += ticks;
+    profile_ref ref = SHARED(record->first_histogram);
+    struct profile_histogram *histogram = lane_at(lane, ref);
+    uint64_t index = histogram_short_bucket((uint32_t)ticks) % HISTOGRAM_FIRST_BUCKETS;
+    __builtin_prefetch(&histogram->counts[index]);
+    lane->waiting_count = &histogram->counts[index];
+    lane->thread->waiting = (uint64_t)ref << 32 | index;
+    SIGNAL_FENCE();
+    ++*earlier;
     return true;
 }
 
 /* What duration_add() does but for the timeline, for a duration in the record's quick range; else
  * returns false. */
-INLINE bool duration_add_quickly(const struct lane *lane, struct profile_frame *frame,
+INLINE bool duration_add_quickly(struct lane *lane, struct profile_frame *frame,
                                  struct profile_record *record, uint64_t start, uint64_t ticks)
 {
     if (UNLIKELY(start + ticks >= lane->history_due_ticks[HISTORY_CALLS]) ||

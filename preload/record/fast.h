@@ -88,10 +88,8 @@ INLINE bool fast_enter(const struct probe_call call, struct probe_token *token)
         duration_ask(lane, record, call.amount);
     bool untimed = !(call.may_block && lane->countdown_step) && frame_skips_clock(lane, record);
     token->start_ticks = 0;
-    if (LIKELY(!untimed)) {
-        duration_prefetch(lane, record);
+    if (LIKELY(!untimed))
         token->start_ticks = arch_ticks();
-    }
     /* A store whose address took a search holds up the reading, if it comes first. Here it passes
      * while the processor waits for the clock anyway. */
     SIGNAL_FENCE();
@@ -117,6 +115,7 @@ INLINE bool fast_continue(uint32_t op, uintptr_t position)
     struct profile_record *record = lane_trusted(lane, ref);
     bool is_counted = LIKELY(ref && record->countdown);
     if (is_counted) {
+        record_prefetch_later(lane, record);
         frame_skips_clock(lane, record);
         record->calls++;
         top->context = record->context;
@@ -130,6 +129,7 @@ INLINE void fast_finish(struct lane *lane, struct profile_frame *frame,
                         struct profile_record *record, uint64_t start, uint64_t end,
                         uint64_t amount)
 {
+    record_prefetch_later(lane, record);
     if (LIKELY(start) && UNLIKELY(!duration_add_inline(lane, frame, record, start, end - start)))
         record = duration_add_success(lane, frame, end);
     record->amount += amount;

@@ -9,9 +9,6 @@
 #include "preload/sys/hash.h"
 #include "preload/thread/lane.h"
 
-/* While a record has a quick range, its last inline bucket is one of the first histogram's. */
-enum { RECORD_WAITING = RECORD_INLINE_DURATIONS - 1 };
-
 /* Now and then a call leaves the inline path, so that sampling can look at its record. */
 INLINE bool record_is_due_for_review(const struct profile_record *record)
 {

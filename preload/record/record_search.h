@@ -4,6 +4,8 @@
 
 #include "preload/thread/lane.h"
 
+enum { RECORD_REFS = sizeof(struct profile_record) / PROFILE_REF_UNIT };
+
 INLINE uint64_t record_place(profile_ref context, uint32_t op)
 {
     return (uint64_t)op << 32 | context;
@@ -44,6 +46,15 @@ INLINE profile_ref record_find(const struct lane *lane, uint64_t site, uint64_t 
                                uint64_t subject)
 {
     return record_search(lane, site, place, subject, false);
+}
+
+/* A program with thousands of sites has pushed most records out of the caches by their next use.
+ * But it tends to come back to them in the order in which it first met them, and they lie in that
+ * order. So a call fetches a later record, and that one's slot. Any address is harmless. */
+INLINE void record_prefetch_later(const struct lane *lane, const struct profile_record *record)
+{
+    __builtin_prefetch(&record[LANE_RECORDS_AHEAD]);
+    __builtin_prefetch(&lane->index[record->stub & lane->index_mask]);
 }
 
 #endif

@@ -96,6 +96,26 @@ bool lane_grow_holds(struct lane *lane)
     return true;
 }
 
+void lane_bin_waiting(struct lane *lane)
+{
+    uint32_t *count = lane->waiting_count, before = *count;
+    lane->thread->waiting = 0;
+    lane->waiting_count = &lane->no_count;
+    SIGNAL_FENCE();
+    /* It can be full only if there was no room for another block, and then its record says so. */
+    *count = before + (before < UINT32_MAX);
+    lane->no_count = 0;
+}
+
+void lane_adopt_waiting(struct lane *lane)
+{
+    uint64_t waiting = SHARED(lane->thread->waiting);
+    struct profile_histogram *histogram = mapping_at(waiting >> 32);
+    lane->waiting_count =
+        waiting >> 32 ? &histogram->counts[waiting % HISTOGRAM_FIRST_BUCKETS] : &lane->no_count;
+    lane_bin_waiting(lane);
+}
+
 static bool on_signal_stack(uintptr_t position)
 {
     return position - lane_locals.signal_stack < lane_locals.signal_stack_bytes;

@@ -22,6 +22,9 @@ enum lane_detour {
 
 enum { LANE_READABLE_PAGES = 32, LANE_SIBLING_PAIRS = 32, LANE_ASKED_DEPTHS = 8 };
 
+/* See record_prefetch_later(). The very next record would come too late for a run of calls. */
+enum { LANE_RECORDS_AHEAD = 2 };
+
 /* The bytes that a call added to its record as it began. */
 struct lane_asked {
     const struct profile_record *record;
@@ -40,6 +43,7 @@ struct lane {
     uint32_t outer_ticks;
     struct profile_events *events;             /* the piece being filled; NULL without a timeline */
     uint64_t history_due_ticks[HISTORY_KINDS]; /* a later result may be of a new second */
+    uint32_t *waiting_count; /* where its entry's `waiting` leads, or else `no_count` */
     struct profile_thread *thread;
     struct profile_hold *holds;
     uint32_t hold_count, hold_capacity;   /* the thread's entry has a copy of the count */
@@ -48,6 +52,9 @@ struct lane {
     struct profile_frame *frames;
     uint32_t frame_capacity;
     uint32_t indexed, records, records_with_subject;
+    uint32_t no_count;
+    profile_ref latest_records[LANE_RECORDS_AHEAD];
+    profile_ref spare_records, spare_records_end; /* claimed ahead, so that records lie in a row */
     uint64_t slow_floor[2]; /* the least among the slowest working, and other, calls */
     uint64_t event_bytes;
     uint64_t pause_kept_ns; /* the end of the last call that spanned a pause */
@@ -124,6 +131,12 @@ INLINE void *lane_at(const struct lane *lane, profile_ref ref)
 /* Doubles the room for open frames, or for held locks. False when the profile is full. */
 bool lane_grow_frames(struct lane *lane);
 bool lane_grow_holds(struct lane *lane);
+
+/* Adds the duration that waits in the lane's entry to its histogram. */
+void lane_bin_waiting(struct lane *lane);
+
+/* The same for an entry that the lane has just been given, perhaps by an ended process. */
+void lane_adopt_waiting(struct lane *lane);
 
 /* Visits this process's lanes, those of ended threads included. */
 void lane_for_each(void (*visit)(struct lane *lane, void *context), void *context);

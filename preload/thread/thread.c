@@ -43,8 +43,9 @@ static void date_calling_thread(struct profile_thread *thread,
 struct profile_thread *thread_add(struct profile_process *process, int tid, uint32_t index,
                                   const struct profile_thread *outer)
 {
+    /* Each call writes to it, so it shares no cache line. */
     profile_ref ref =
-        store_claim(&mapping_store, sizeof(struct profile_thread), PROFILE_REF_UNIT, STORE_DETAIL);
+        store_claim(&mapping_store, (sizeof(struct profile_thread) + 63) & -64, 64, STORE_DETAIL);
     if (!ref)
         return NULL;
     struct profile_thread *thread = mapping_at(ref);

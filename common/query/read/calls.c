@@ -116,17 +116,21 @@ static uint64_t read_histogram(struct lane_reading *reading, const struct profil
         timed += stored != 0;
         keep_bin(reading, stored - 1, 1);
     }
+    /* Read before the counts, so that a duration which moves meanwhile is not missed. */
+    uint64_t waiting = __atomic_load_n(&reading->lane->entry->waiting, __ATOMIC_ACQUIRE);
     const struct profile_histogram *block;
     for (profile_ref ref = reader_follow(&record->histograms);
          (block = READER_VISIT(reader, struct profile_histogram, ref)); ref = block->next) {
         unsigned buckets = block->buckets;
+        uint64_t waiting_at = waiting - ((uint64_t)ref << 32);
         if (buckets > HISTOGRAM_FIRST_BUCKETS)
             reader->faults++;
         else if (reader_span(reader, ref, sizeof *block + buckets * sizeof *block->counts))
             for (unsigned i = 0; i < buckets; i++) {
                 struct histogram_entry entry = histogram_entry(block, i);
-                timed += entry.count;
-                keep_bin(reading, entry.bucket, entry.count);
+                uint64_t count = (uint64_t)entry.count + (i == waiting_at);
+                timed += count;
+                keep_bin(reading, entry.bucket, count);
             }
     }
     return timed;

@@ -16,14 +16,37 @@ enum {
     SLOTS_PER_RECORD = 8, /* a second probe is a mispredicted branch */
 };
 
+static uint32_t hash_of(const struct lane *lane, profile_ref ref)
+{
+    const struct profile_record *record = lane_at(lane, ref);
+    return record_hash(record->key_site, record->key_place, record->key_object);
+}
+
 static void index_insert(const struct lane *lane, profile_ref *index, uint32_t mask,
                          profile_ref ref)
 {
-    const struct profile_record *record = lane_at(lane, ref);
-    uint32_t slot = record_hash(record->key_site, record->key_place, record->key_object);
+    uint32_t slot = hash_of(lane, ref);
     while (index[slot & mask])
         slot++;
     index[slot & mask] = ref;
+}
+
+/* In batches, so that the records' cache misses overlap. */
+static void index_move(struct lane *lane, profile_ref *index, uint32_t mask)
+{
+    enum { BATCH = 16 };
+    profile_ref batch[BATCH];
+    for (uint32_t slot = 0; slot <= lane->index_mask;) {
+        size_t count = 0;
+        for (; count < BATCH && slot <= lane->index_mask; slot++) {
+            batch[count] = lane->index[slot];
+            count += batch[count] != 0;
+        }
+        for (size_t i = 0; i < count; i++)
+            __builtin_prefetch(lane_trusted(lane, batch[i]));
+        for (size_t i = 0; i < count; i++)
+            index_insert(lane, index, mask, batch[i]);
+    }
 }
 
 bool record_index_make_room(struct lane *lane)
@@ -36,17 +59,26 @@ bool record_index_make_room(struct lane *lane)
     profile_ref *index = arena_claim_dense(more_slots * sizeof *index);
     if (!index)
         return lane->indexed < slots / 2;
-    for (uint32_t slot = 0; slot < slots; slot++)
-        if (lane->index[slot])
-            index_insert(lane, index, more_slots - 1, lane->index[slot]);
+    index_move(lane, index, more_slots - 1);
     lane->index = index;
     SIGNAL_FENCE();
     lane->index_mask = more_slots - 1;
     return true;
 }
 
+/* For record_prefetch_later(). A record that returns through a stub has that by now. */
+static void leave_hint(struct lane *lane, profile_ref ref)
+{
+    profile_ref earlier_ref = lane->latest_records[lane->records % LANE_RECORDS_AHEAD];
+    struct profile_record *earlier = lane_at(lane, earlier_ref);
+    if (earlier_ref && !earlier->stub)
+        earlier->stub = hash_of(lane, ref);
+    lane->latest_records[lane->records % LANE_RECORDS_AHEAD] = ref;
+}
+
 profile_ref record_index_add(struct lane *lane, profile_ref ref)
 {
+    leave_hint(lane, ref);
     lane->records++;
     lane->indexed++;
     index_insert(lane, lane->index, lane->index_mask, ref);
@@ -67,7 +99,9 @@ bool record_index_reset(struct lane *lane)
     }
     if (lane->indexed)
         index_clear(lane);
-    lane->records = lane->records_with_subject = 0;
+    lane->records = lane->records_with_subject = lane->spare_records_end = 0;
+    memset(lane->latest_records, 0, sizeof lane->latest_records);
+    lane_adopt_waiting(lane);
     return lane->index;
 }
 

@@ -10,7 +10,8 @@ bool record_index_make_room(struct lane *lane);
 /* Adds a record whose keys are set, once room has been made. Returns `ref`. */
 profile_ref record_index_add(struct lane *lane, profile_ref ref);
 
-/* Gives a lane an empty index. False when memory is out. */
+/* Readies a lane for the entry that it has just been given, with an empty index. False when
+ * memory is out. */
 bool record_index_reset(struct lane *lane);
 
 /* Drops from the index the records whose module has gone. */

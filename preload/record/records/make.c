@@ -11,12 +11,34 @@
 #include "preload/record/records/index.h"
 #include "preload/sys/side_stack.h"
 
+/* A thread with few records gets no more than it needs. */
+static bool claim_spares(struct lane *lane)
+{
+    enum { RECORDS_PER_SPARE = 8, MOST_SPARES = 128 };
+    uint32_t count = mapping_is_nearly_full() ? 1 : lane->records / RECORDS_PER_SPARE + 1;
+    count = count < MOST_SPARES ? count : MOST_SPARES;
+    profile_ref ref =
+        store_claim(&mapping_store, count * sizeof(struct profile_record), 64, STORE_DETAIL);
+    if (!ref && count > 1) {
+        count = 1;
+        ref = store_claim(&mapping_store, sizeof(struct profile_record), 64, STORE_DETAIL);
+    }
+    if (!ref)
+        return false;
+    lane->spare_records = ref;
+    SIGNAL_FENCE();
+    lane->spare_records_end = ref + count * RECORD_REFS;
+    return true;
+}
+
 struct profile_record *record_claim(struct lane *lane)
 {
-    profile_ref ref = 0;
-    if (record_index_make_room(lane))
-        ref = store_claim(&mapping_store, sizeof(struct profile_record), 64, STORE_DETAIL);
-    return ref ? lane_at(lane, ref) : NULL;
+    if (!record_index_make_room(lane) ||
+        (lane->spare_records >= lane->spare_records_end && !claim_spares(lane)))
+        return NULL;
+    profile_ref ref = lane->spare_records;
+    lane->spare_records += RECORD_REFS;
+    return lane_at(lane, ref);
 }
 
 profile_ref record_enlist(struct profile_record *record, profile_ref *list)
