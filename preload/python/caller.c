@@ -135,8 +135,7 @@ static struct python_trails *own_trails(void)
 static NOINLINE struct python_caller add_trail(uint16_t *slot)
 {
     struct python_latest *latest = &python_latest;
-    if (!slot || !python_trails_have_room(lane_locals.own->python_trails)) {
-        slot = NULL;
+    if (!slot) {
         lane_locals.python_trail = NULL;
         latest->stamp = python_trails_stamp();
     }
@@ -144,7 +143,11 @@ static NOINLINE struct python_caller add_trail(uint16_t *slot)
     if (!begin(&frames))
         return (struct python_caller){0};
     struct python_trails *trails = own_trails();
-    if (trails && !slot) {
+    /* To begin may have ended an era. The stamp then stays old, and the new trail goes unused. */
+    if (trails &&
+        (!slot || latest->stamp != python_trails_stamp() || !python_trails_have_room(trails))) {
+        slot = NULL;
+        lane_locals.python_trail = NULL;
         python_trails_drop(trails);
         latest->state = frames.state;
         latest->key = frames.peek.python->state_key->key;
@@ -152,11 +155,13 @@ static NOINLINE struct python_caller add_trail(uint16_t *slot)
     return walk(&frames, trails, slot);
 }
 
-struct python_caller python_caller_look_up(const struct trail_word *changed)
+struct python_caller python_caller_look_up(const struct python_trail *last,
+                                           const struct trail_word *changed)
 {
-    struct python_trails *trails = changed ? lane_locals.own->python_trails : NULL;
+    struct python_trails *trails = last ? lane_locals.own->python_trails : NULL;
     uint16_t *slot = NULL;
-    const struct python_trail *trail = trails ? python_trails_find(trails, changed, &slot) : NULL;
+    const struct python_trail *trail =
+        trails ? python_trails_find(trails, last, changed, &slot) : NULL;
     struct python_caller caller = trail ? trail->caller : add_trail(slot);
     if (trail)
         make_latest(trail);

@@ -19,8 +19,9 @@ struct python_latest {
 extern HIDDEN THREAD_LOCAL struct python_latest python_latest;
 
 /* The slow half of python_caller(), which lets go of python_latest. `changed` is the word at which
- * the latest trail failed, or NULL if the trails are out of date. */
-struct python_caller python_caller_look_up(const struct trail_word *changed);
+ * the `last` trail failed. Both are NULL if the trails are out of date. */
+struct python_caller python_caller_look_up(const struct python_trail *last,
+                                           const struct trail_word *changed);
 
 /* The same for a signal handler that finds python_latest in use. */
 struct python_caller python_caller_walk(void);
@@ -39,10 +40,10 @@ INLINE struct python_caller python_caller(void)
     if (UNLIKELY(!trail || latest->stamp != python_trails_stamp() ||
                  (uintptr_t)pthread_getspecific(latest->key) != latest->state ||
                  !python_name_seems_same()))
-        return python_caller_look_up(NULL);
+        return python_caller_look_up(NULL, NULL);
     const struct trail_word *changed = python_trail_change(trail);
     if (UNLIKELY(changed))
-        return python_caller_look_up(changed);
+        return python_caller_look_up(trail, changed);
     struct python_caller caller = latest->caller;
     SIGNAL_FENCE();
     latest->in_use = false;

@@ -15,20 +15,27 @@ static struct python_trail *trail_at(struct python_trails *trails, size_t first_
     return (struct python_trail *)&trails->room[first_word - 1];
 }
 
-/* What a trail finds in place of its word leads to the next one to try. So lines that call the same
- * function of the library's are told apart, however many they are, and no frame is walked. */
+/* A loop takes its trails in one order. Otherwise, what a trail finds in place of its word leads to
+ * the next one to try. So lines that call the same function of the library's are told apart,
+ * however many they are, and no frame is walked. */
 const struct python_trail *python_trails_find(struct python_trails *trails,
+                                              const struct python_trail *last,
                                               const struct trail_word *changed, uint16_t **slot)
 {
+    const struct python_trail *trail = trail_at(trails, last->sequel);
+    if (LIKELY(!python_trail_change(trail)))
+        return trail;
     uint64_t hash = 0;
     for (int left = MOST_TRIES; left; left--) {
         hash = known_mix(hash, *changed->address + ((uintptr_t)changed->address << 16));
         *slot = &trails->slots[hash >> (64 - PYTHON_TRAIL_SLOT_BITS)];
         if (!**slot)
             break;
-        const struct python_trail *trail = trail_at(trails, **slot);
-        if (!(changed = python_trail_change(trail)))
+        trail = trail_at(trails, **slot);
+        if (!(changed = python_trail_change(trail))) {
+            trail_at(trails, (size_t)(last->words - trails->room))->sequel = **slot;
             return trail;
+        }
     }
     return NULL;
 }
@@ -83,8 +90,8 @@ const struct python_trail *python_trails_keep(struct python_trails *trails,
         return NULL;
     uint16_t first_word = (uint16_t)(trails->used_words + 1);
     struct python_trail *trail = trail_at(trails, first_word);
-    *trail = (struct python_trail){true, caller};
-    *notes.next++ = (struct trail_word){&trail->end, 0};
+    *trail = (struct python_trail){first_word, caller};
+    *notes.next++ = (struct trail_word){&trail->sequel, 0};
     trails->used_words = (uint32_t)(notes.next - trails->room);
     if (slot)
         *slot = first_word;

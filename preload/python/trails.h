@@ -18,15 +18,15 @@ struct python_caller {
 };
 
 struct python_trail {
-    uintptr_t end; /* never 0 */
+    uintptr_t sequel; /* the `first_word` of the trail that last came next, or its own; never 0 */
     struct python_caller caller;
-    struct trail_word words[]; /* the last asks for 0 in `end` */
+    struct trail_word words[]; /* the last asks for 0 in `sequel` */
 };
 
 /* All are of one thread state and one stamp. */
 struct python_trails {
     uint32_t used_words;
-    uint16_t slots[1 << PYTHON_TRAIL_SLOT_BITS]; /* where a trail's words begin in `room`, or 0 */
+    uint16_t slots[1 << PYTHON_TRAIL_SLOT_BITS]; /* a trail's `first_word` in `room`, or 0 */
     uintptr_t passed[1 << PYTHON_PASSED_BITS];   /* code of the library's that they have passed */
     struct trail_word room[PYTHON_TRAIL_WORDS];
 };
@@ -47,12 +47,13 @@ INLINE uint32_t python_trails_stamp(void)
 INLINE const struct trail_word *python_trail_change(const struct python_trail *trail)
 {
     const struct trail_word *word = trail_first_change(trail->words);
-    return word->address == &trail->end ? NULL : word;
+    return word->address == &trail->sequel ? NULL : word;
 }
 
-/* Gives a trail that holds, from the word at which another did not. Failing that it gives NULL, and
- * sets *slot to where a new one would be found. */
+/* Gives a trail that holds, from the word at which the `last` did not. Failing that it gives NULL,
+ * and sets *slot to where a new one would be found. */
 const struct python_trail *python_trails_find(struct python_trails *trails,
+                                              const struct python_trail *last,
                                               const struct trail_word *changed, uint16_t **slot);
 
 void python_trails_drop(struct python_trails *trails);
