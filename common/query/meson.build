@@ -17,6 +17,7 @@ common_sources += files(
   'heap/holdings.c',
   'names.c',
   'phrase.c',
+  'read/alike/alike.c',
   'read/calls.c',
   'read/cost/overhead.c',
   'read/cost/savings.c',

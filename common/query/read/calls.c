@@ -5,6 +5,7 @@
 
 #include "common/format/histogram.h"
 #include "common/format/waiting.h"
+#include "common/query/read/alike/alike.h"
 #include "common/query/read/cost/overhead.h"
 #include "common/query/read/decode.h"
 #include "common/query/read/gaps.h"
@@ -25,6 +26,7 @@ struct lane_reading {
     struct lane *lane;
     struct bin *bins; /* the histogram of the record in hand */
     size_t bin_count, bin_capacity;
+    struct alike *alike; /* takes that histogram instead, unless it is NULL */
     struct open_frames open;
     struct pieces pieces; /* its `scan` is NULL unless the request uses the history */
 };
@@ -87,10 +89,8 @@ static bool is_retry(const struct call *call)
            (waits && (call->error == EBUSY || call->error == ETIMEDOUT));
 }
 
-static void keep_bin(struct lane_reading *reading, size_t bucket, uint64_t count)
+static void add_bin(struct lane_reading *reading, size_t bucket, uint64_t count)
 {
-    if (!count || bucket >= HISTOGRAM_BUCKETS || !reading->scan->report->request.want)
-        return;
     if (reading->bin_count == reading->bin_capacity) {
         size_t capacity = 4 * reading->bin_capacity + RECORD_INLINE_DURATIONS;
         struct bin *bins = pool_take(reading->scan->scratch, capacity * sizeof *bins);
@@ -103,6 +103,16 @@ static void keep_bin(struct lane_reading *reading, size_t bucket, uint64_t count
     }
     reading->bins[reading->bin_count++] =
         (struct bin){reader_ns(reading->scan->reader, histogram_middle((unsigned)bucket)), count};
+}
+
+static inline void keep_bin(struct lane_reading *reading, size_t bucket, uint64_t count)
+{
+    if (bucket >= HISTOGRAM_BUCKETS)
+        return;
+    if (reading->alike)
+        reading->alike->buckets[bucket] += count;
+    else if (count && reading->scan->report->request.want)
+        add_bin(reading, bucket, count);
 }
 
 /* Fills the bins, and returns the number of timed calls. */
@@ -233,11 +243,13 @@ static uint64_t add_part(struct lane_reading *reading, const struct profile_reco
 {
     struct call call;
     const struct profile_record *part = variant ? variant : record;
+    unsigned savings = savings_on(reading->scan, record, part, calls);
     const struct node *node =
-        decode_call_saving(reading->scan, reading->lane, record, variant,
-                           savings_on(reading->scan, record, part, calls), &call);
+        decode_call_saving(reading->scan, reading->lane, record, variant, savings, &call);
     if (!node)
         return calls;
+    reading->alike =
+        calls && savings & WITHOUT_SITE ? alike_find(reading->scan, reading->lane, &call) : NULL;
     struct counts counts = {calls, .has_inner = record->flags & RECORD_INNER};
     read_counts(reading, node, &call, part, &counts);
     if (!calls && !counts.total_ns && !counts.bytes && !counts.hold_ns)
@@ -248,7 +260,10 @@ static uint64_t add_part(struct lane_reading *reading, const struct profile_reco
     uint64_t mean_ns = counts.timed ? counts.total_ns / counts.timed : 0;
     call.idle =
         call_is_idle(&call, mean_ns) || call_is_idle(&call, counts.max_ns / LONG_WAIT_FACTOR);
-    rows_add(reading->scan->report, &call, &counts, reading->bins, reading->bin_count);
+    if (reading->alike)
+        counts_add(&reading->alike->counts, &counts);
+    else
+        rows_add(reading->scan->report, &call, &counts, reading->bins, reading->bin_count);
     if (reading->pieces.scan)
         dated_calls_add(&reading->pieces, part, &call, &counts);
     add_to_thread(reading, &call, &counts);
@@ -333,6 +348,14 @@ static void add_record(struct lane_reading *reading, const struct profile_record
         note_untimed(reading, record, calls - timed);
 }
 
+/* A prefetch of any address is harmless. */
+static void prefetch_parts(const struct reader *reader, const struct profile_record *record)
+{
+    uintptr_t base = (uintptr_t)reader->bytes;
+    __builtin_prefetch((void *)(base + (uintptr_t)record->node * PROFILE_REF_UNIT));
+    __builtin_prefetch((void *)(base + (uintptr_t)record->histograms * PROFILE_REF_UNIT));
+}
+
 void calls_add_lane(struct scan *scan, struct lane *lane)
 {
     struct lane_reading reading = {
@@ -346,8 +369,11 @@ void calls_add_lane(struct scan *scan, struct lane *lane)
             __builtin_prefetch(&coming->calls);
             __builtin_prefetch(&coming->flags);
         }
+        if (i + AHEAD / 2 < lane->records.count)
+            prefetch_parts(scan->reader, lane->records.items[i + AHEAD / 2]);
         add_record(&reading, lane->records.items[i]);
     }
+    alike_add_to_rows(scan);
 }
 
 void calls_add_spills(struct scan *scan)

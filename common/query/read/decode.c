@@ -168,7 +168,7 @@ static struct node *make_node(struct scan *scan, profile_ref ref, const struct n
 }
 
 /* Ancestors come first, and there is no bound on their number, so this does not recurse. */
-const struct node *decode_node(struct scan *scan, profile_ref ref)
+static const struct node *node_by_ref(struct scan *scan, profile_ref ref)
 {
     struct list pending = {0};
     struct decoded *slot;
@@ -184,6 +184,38 @@ const struct node *decode_node(struct scan *scan, profile_ref ref)
         node = slot->value = make_node(scan, slot->ref, node);
     }
     return node;
+}
+
+struct lent_node {
+    const struct node *parent;
+    profile_ref op;
+    uint32_t recursion;
+    const struct node *value;
+};
+
+/* Each site of an operator has its own nodes, for it and for the calls beneath it, but they all
+ * mean the same. Remembering each by its ref would take longer than reading its record. */
+static const struct node *node_by_meaning(struct scan *scan, profile_ref ref, int levels)
+{
+    const struct profile_node *entry = READER_AT(scan->reader, struct profile_node, ref);
+    if (!entry)
+        return NULL;
+    const struct profile_node *above = READER_AT(scan->reader, struct profile_node, entry->parent);
+    if (!levels || !(entry->lent_site || (above && above->lent_site)))
+        return node_by_ref(scan, ref);
+    struct lent_node key = {above ? node_by_meaning(scan, entry->parent, levels - 1) : NULL,
+                            entry->op, .recursion = entry->recursion};
+    struct lent_node *known = map_get(&scan->lent_nodes, scan->scratch, &key,
+                                      offsetof(struct lent_node, value), sizeof key);
+    if (known && !known->value)
+        known->value = make_node(scan, ref, key.parent);
+    return known ? known->value : NULL;
+}
+
+const struct node *decode_node(struct scan *scan, profile_ref ref)
+{
+    enum { MOST_LEVELS = 4 };
+    return node_by_meaning(scan, ref, MOST_LEVELS);
 }
 
 static const struct source_frame *stored_frames(struct scan *scan, profile_ref ref)
