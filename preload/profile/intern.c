@@ -3,7 +3,10 @@
  * be taken at once. Beyond the tables, or where there was no room for them, slots hang in a trie.
  *
  * A slot is written once and nothing is rehashed, so no lock is needed, and a process that is
- * killed while it inserts leaves only some unused space. */
+ * killed while it inserts leaves only some unused space.
+ *
+ * The programs of a build ask for the same thousands of objects, in much the same order. So an
+ * entry names the one that its maker made next, and that is fetched early and tried first. */
 #include "preload/profile/intern.h"
 
 #include <string.h>
@@ -33,9 +36,14 @@ struct branch {
 };
 
 struct entry {
-    uint32_t kind, key_size;
+    uint32_t kind : 8, key_size : 24;
+    profile_ref follower;
     char object[];
 };
+
+static profile_ref last_made;
+/* The followers of the last entry that was guessed, and of the last that had to be searched for. */
+static profile_ref guesses[2];
 
 /* An object starts with `head`, then `tail`. */
 struct search {
@@ -157,18 +165,60 @@ INLINE void search_trie(profile_ref *link, struct search *search)
     }
 }
 
-static profile_ref intern(struct search *search)
+INLINE void search_index(struct search *search)
 {
     search->hash = hash_bytes(search->kind, search->head, search->head_size);
     if (search->tail_size)
         search->hash = hash_bytes(search->hash, search->tail, search->tail_size);
     struct index *index = part_at(&mapping_store.header->index, sizeof *index, search);
     if (!index)
-        return 0;
+        return;
     prefetch_buckets(index, search->hash);
     if (!search_tables(index, search))
         search_trie(&index->trie, search);
-    return search->found ? search->found + sizeof(struct entry) / PROFILE_REF_UNIT : 0;
+}
+
+INLINE bool guess(struct search *search)
+{
+    for (size_t i = 0; i < sizeof guesses / sizeof *guesses && !search->found; i++) {
+        /* Pairs with the release in expect_follower(). */
+        profile_ref ref = __atomic_load_n(&guesses[i], __ATOMIC_ACQUIRE);
+        search->found = ref && matches(ref, search) ? ref : 0;
+    }
+    return search->found;
+}
+
+INLINE void expect_follower(profile_ref ref, profile_ref *place)
+{
+    struct entry *entry = mapping_at(ref);
+    /* Pairs with the release in follow_last_made(): a follower has its key. */
+    profile_ref follower = __atomic_load_n(&entry->follower, __ATOMIC_ACQUIRE);
+    if (follower == __atomic_load_n(place, __ATOMIC_RELAXED))
+        return;
+    __builtin_prefetch(store_at(&mapping_store, follower));
+    __atomic_store_n(place, follower, __ATOMIC_RELEASE);
+}
+
+INLINE void follow_last_made(profile_ref ref)
+{
+    profile_ref before = __atomic_load_n(&last_made, __ATOMIC_RELAXED);
+    __atomic_store_n(&last_made, ref, __ATOMIC_RELAXED);
+    if (before)
+        __atomic_store_n(&((struct entry *)mapping_at(before))->follower, ref, __ATOMIC_RELEASE);
+}
+
+static profile_ref intern(struct search *search)
+{
+    bool is_guessed = guess(search);
+    if (!is_guessed)
+        search_index(search);
+    if (!search->found)
+        return 0;
+    if (search->found == search->made)
+        follow_last_made(search->found);
+    else
+        expect_follower(search->found, &guesses[!is_guessed]);
+    return search->found + sizeof(struct entry) / PROFILE_REF_UNIT;
 }
 
 profile_ref intern_object(enum intern_kind kind, const void *key, size_t key_size, size_t size,
