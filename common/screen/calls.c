@@ -152,7 +152,9 @@ void screen_slowest(const struct screen *screen)
         TEXT_LOCAL(line, 2048);
         phrase_call(&line, &report->names, &slow->call);
         if (report->thread_count > 1)
-            text_format(&line, ", in %s (tid %d)", slow->thread.name, slow->thread.tid);
+            text_format(&line, ", in %s", slow->thread.name);
+        if (report->thread_count > 1 && !slow->thread.is_crowd)
+            text_format(&line, " (tid %d)", slow->thread.tid);
         uint64_t ns = own_ns(slow) ?: slow->duration_ns;
         if (slow->runnable_ns >= slow->duration_ns / 10)
             text_format(&line, "; preempted for %s%s", DURATION(slow->runnable_ns),

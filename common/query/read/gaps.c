@@ -133,10 +133,11 @@ static void add_merged_processes(struct scan *scan)
         uint64_t count =
             excess_of(entry->merged, entry->merged_replaced) + !process_is_replaced(process);
         if (entry->merged && count)
-            report_gap(scan->report, gaps_kind_name(GAP_FOLDED_DETAIL), "processes",
-                       "there were too many to name: short ones share their program's rows, with "
-                       "all their calls and times",
-                       count);
+            report_gap(
+                scan->report, gaps_kind_name(GAP_FOLDED_DETAIL), "processes",
+                "there were too many to name: short ones share their program's rows, with "
+                "all their calls and times, but perhaps not their raw IO or an interval's max",
+                count);
     }
 }
 

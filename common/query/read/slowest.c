@@ -76,6 +76,8 @@ static void add_call(struct scan *scan, const struct lane *lane, size_t index)
     *slow = (struct slow_call){duration_ns, scan_date(scan, entry.start_ticks), call, *call.thread,
                                least_of(runnable_ns, duration_ns)};
     slow->call.thread = &slow->thread;
+    if (slow->thread.is_crowd) /* any process that shared the entry may have made it */
+        slow->thread.pid = slow->thread.tid = -1;
 }
 
 static void note_preemption(struct scan *scan, const struct lane *lane, size_t index)

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <threads.h>
 
+#include "preload/profile/gap.h"
 #include "preload/wrap/call/call.h"
 #include "preload/wrap/call/subject.h"
 
@@ -54,6 +55,18 @@ static uint64_t bytes_received(const struct wrap_call *call, int flags)
     return bytes;
 }
 
+/* How many bytes their characters take is known to libc's converter alone. */
+static void admit_wide_bytes(const struct wrap_call *call)
+{
+    static bool is_admitted;
+    const FILE *stream = subject_stream(call);
+    if (call->verdict != PROBE_IGNORED && stream && stream->_mode > 0 &&
+        !__atomic_load_n(&is_admitted, __ATOMIC_RELAXED) &&
+        !__atomic_exchange_n(&is_admitted, true, __ATOMIC_RELAXED))
+        gap_note(GAP_UNTRACED_CALLS, "bytes of wide streams",
+                 "their functions count no bytes; the reads and writes beneath them do");
+}
+
 static uint64_t bytes_moved(const struct wrap_call *call)
 {
     int flags_index = call->row->group == GROUP_NET ? catalog_argument(call->row, ARG_RECEIVE) : -1;
@@ -63,6 +76,8 @@ static uint64_t bytes_moved(const struct wrap_call *call)
     case RETURNS_PRINTED:
         return (unsigned)call->value;
     case RETURNS_STREAMED:
+    case RETURNS_WIDE_LINE:
+        admit_wide_bytes(call);
         return call->result.amount;
     case RETURNS_EVENTS:
         return event_bytes((const struct io_event *)call->arguments[3], (int)call->value);

@@ -1,5 +1,9 @@
 #include "preload/wrap/streams/beneath.h"
 
+#include <errno.h>
+#include <sys/syscall.h>
+
+#include "preload/arch/arch.h"
 #include "preload/profile/gap.h"
 #include "preload/profile/gate.h"
 #include "preload/record/shared_probe.h"
@@ -10,25 +14,28 @@
 #include "preload/wrap/streams/last_flush.h"
 #include "preload/wrap/streams/tables.h"
 
-/* libc writes until all is written, so a short result means that a further call failed. */
-static NOINLINE void add_failed_write(int descriptor, long rest, long rest_bytes, uintptr_t site,
-                                      uintptr_t position)
-{
-    struct wrap_call call = {.arguments = {descriptor, rest, rest_bytes}};
-    wrap_prepare(&call, CATALOG_write, site, position);
-    wrap_begin(&call);
-    wrap_end(&call, -1);
-}
-
 static const uint16_t functions[STREAM_ENTRIES] = {
     [STREAM_READ] = CATALOG_read,   [STREAM_WRITE] = CATALOG_write, [STREAM_SEEK] = CATALOG_lseek,
     [STREAM_CLOSE] = CATALOG_close, [STREAM_STAT] = CATALOG_fstat,
 };
 
-/* What the system call gave, for an entry that gave `value`. */
-INLINE long kernel_result(enum stream_entry entry, long value)
+/* The mode "c" asks for calls that are no cancellation points. */
+static long write_once(const FILE *stream, long bytes, long size)
 {
-    return entry == STREAM_WRITE && !value ? -1 : value;
+    enum { NEVER_CANCELS = 2 };
+    if (LIKELY(!(stream->_flags2 & NEVER_CANCELS)))
+        return stream_libc_write(stream->_fileno, (const void *)bytes, (size_t)size);
+    long result = arch_syscall(SYS_write, stream->_fileno, bytes, size, 0, 0, 0);
+    if (result < 0)
+        errno = (int)-result;
+    return result < 0 ? -1 : result;
+}
+
+/* Makes one system call. libc's entry for writing would make as many as it takes. */
+INLINE long call_kernel(enum stream_entry entry, FILE *stream, long a, long b)
+{
+    return entry == STREAM_WRITE ? write_once(stream, a, b)
+                                 : stream_tables.real[entry](stream, a, b);
 }
 
 static NOINLINE long enter_generally(FILE *stream, long a, long b, enum stream_entry entry,
@@ -37,9 +44,7 @@ static NOINLINE long enter_generally(FILE *stream, long a, long b, enum stream_e
     struct wrap_call call = {.arguments = {stream->_fileno, a, b}};
     wrap_prepare(&call, functions[entry], site, position);
     wrap_begin(&call);
-    long value = stream_tables.real[entry](stream, a, b);
-    wrap_end(&call, kernel_result(entry, value));
-    return value;
+    return wrap_end(&call, call_kernel(entry, stream, a, b));
 }
 
 /* A read or write takes the inline path when its own wrapper would. */
@@ -56,23 +61,33 @@ INLINE long call_recorded(FILE *stream, long a, long b, enum stream_entry entry,
         token = shared_probe_enter(op, site, position, subject);
     if (UNLIKELY(!token.record))
         return enter_generally(stream, a, b, entry, site, position);
-    long value = stream_tables.real[entry](stream, a, b), result = kernel_result(entry, value);
-    if (UNLIKELY(result < 0 || gate.modes[op] != GATE_FAST ||
-                 !shared_probe_leave(position, (uint64_t)result, &end_ticks)))
-        wrap_resume(descriptor, a, b, 0, result, op, token, position);
+    long value = call_kernel(entry, stream, a, b);
+    if (UNLIKELY(value < 0 || gate.modes[op] != GATE_FAST ||
+                 !shared_probe_leave(position, (uint64_t)value, &end_ticks)))
+        wrap_resume(descriptor, a, b, 0, value, op, token, position);
     return value;
+}
+
+/* Keeps the stream's error flag and its offset, which is negative while unknown, as libc does. */
+INLINE long write_all(FILE *stream, long bytes, long size, uintptr_t site, uintptr_t position)
+{
+    long done = 0, count = 0;
+    while (done < size && (count = call_recorded(stream, bytes + done, size - done, STREAM_WRITE,
+                                                 site, position)) >= 0)
+        done += count;
+    if (count < 0)
+        stream->_flags |= _IO_ERR_SEEN;
+    stream->_offset += stream->_offset < 0 ? 0 : done;
+    return done;
 }
 
 INLINE long call_entry(FILE *stream, long a, long b, enum stream_entry entry, uintptr_t site,
                        uintptr_t position)
 {
-    bool writes = entry == STREAM_WRITE;
-    if (gate.modes[functions[entry]] == GATE_SKIP || (writes && b <= 0))
+    if (gate.modes[functions[entry]] == GATE_SKIP)
         return stream_tables.real[entry](stream, a, b);
-    long value = call_recorded(stream, a, b, entry, site, position);
-    if (UNLIKELY(writes && value > 0 && value < b))
-        add_failed_write(stream->_fileno, a + value, b - value, site, position);
-    return value;
+    return entry == STREAM_WRITE ? write_all(stream, a, b, site, position)
+                                 : call_recorded(stream, a, b, entry, site, position);
 }
 
 #define ENTRY(name, entry)                                                                         \

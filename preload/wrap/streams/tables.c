@@ -6,12 +6,15 @@
 #include <unistd.h>
 
 #include "common/base/kernel.h"
+#include "preload/sys/attachment.h"
 #include "preload/sys/elf.h"
 
 /* The layout is part of glibc's ABI. Its tables lie side by side, and there are 21 at most. */
 enum { TABLE_WORDS = 21, SET_BUFFER_ENTRY = 11, FIRST_ENTRY = 14, MOST_TABLES = 24 };
 
 struct stream_tables stream_tables;
+/* A thread may come back for the rest of its write during a later attachment. */
+LASTING ssize_t (*stream_libc_write)(int descriptor, const void *bytes, size_t size);
 
 struct span {
     uintptr_t start, end;
@@ -81,7 +84,9 @@ const char *stream_tables_replace(stream_function *const with[STREAM_ENTRIES])
         return "libc's stream tables were not found";
     stream_function **entries = table + FIRST_ENTRY;
     struct surroundings around = surroundings_of(&libc, (uintptr_t)table);
-    if (!around.search.end || entries[STREAM_READ] != elf_in_libc("_IO_file_read", NULL) ||
+    stream_libc_write = elf_in_libc("write", NULL);
+    if (!around.search.end || !stream_libc_write ||
+        entries[STREAM_READ] != elf_in_libc("_IO_file_read", NULL) ||
         entries[STREAM_WRITE] != elf_in_libc("_IO_file_write", NULL))
         return "libc's stream tables are not as cprof knows them";
     for (int i = 0; i < STREAM_ENTRIES; i++)

@@ -31,6 +31,9 @@ struct stream_tables {
 /* Filled in before any entry is replaced. */
 extern HIDDEN struct stream_tables stream_tables;
 
+/* Likewise. What the entry for writing calls, whatever other libraries define. */
+extern HIDDEN ssize_t (*stream_libc_write)(int descriptor, const void *bytes, size_t size);
+
 /* Replaces the entries in every table for streams on descriptors: narrow, wide, mapped and popen's.
  * Returns NULL, or why nothing was changed. Call it once, from the constructor. */
 const char *stream_tables_replace(stream_function *const with[STREAM_ENTRIES]);

@@ -51,6 +51,13 @@ def test_counts_are_exact_however_children_start(cprof, crowd, how):
     assert size(run) < 400 << 10
 
 
+def test_a_slow_call_does_not_take_a_later_tenant_s_ids(cprof, crowd):
+    report = cprof.run([crowd, "slow", 60, 5], max_size=SMALL, only="usleep").report(by="process")
+    pids = {row["pid"] for row in report.rows("usleep")}
+    assert None in pids and report["slowest"]
+    assert all(call["pid"] in pids and call["tid"] == call["pid"] for call in report["slowest"])
+
+
 def test_killed_children_leave_their_entries_too(cprof, crowd):
     assert_exact(cprof.run([crowd, "killed", 600], max_size=SMALL).report(), 1800)
 

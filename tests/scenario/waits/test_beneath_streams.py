@@ -11,7 +11,8 @@ def streams(build, tmp_path):
 
 
 @pytest.mark.not_emulated("strace would see the emulator")
-@pytest.mark.parametrize("mode", ["round_trip", "wide", "unflushed", "cut_short"])
+@pytest.mark.parametrize("mode", ["round_trip", "wide", "unflushed", "cut_short",
+                                  "cut_short_uncancellable"])
 def test_streams_make_the_calls_that_strace_sees(cprof, streams, tmp_path, mode):
     target = tmp_path / "target"
     traced = cprof.native(["strace", "-f", "-y", "-qq", streams, mode]).stderr
@@ -25,8 +26,18 @@ def test_streams_make_the_calls_that_strace_sees(cprof, streams, tmp_path, mode)
         early = report.calls(name, file=str(target)) if name == "lseek" else 0
         assert report.calls(name, file=file) + early == sum(f"{name}(" in line for line in lines)
     assert report.total("bytes", "write", file=file) == len(alone)
-    assert report.total("errors", "write") == (mode == "cut_short")
+    assert report.total("errors", "write") == mode.startswith("cut_short")
     assert not report["gaps"]
+
+
+def test_the_rest_of_a_short_write_is_another(cprof, streams):
+    row = cprof.preload([streams, "in_three_parts"]).report().row("write")
+    assert (row["calls"], row["bytes"], row["errors"]) == (3, 3 << 16, 0)
+
+
+def test_the_bytes_of_wide_functions_are_a_gap(cprof, streams):
+    report = cprof.preload([streams, "wide"], trace="@stdio").report()
+    assert report.gaps("untraced-calls") == ["bytes of wide streams"]
 
 
 def test_their_site_is_the_call_into_stdio(cprof, streams):

@@ -1,8 +1,11 @@
 /* Uses stdio in the way that its argument names. */
+#include <errno.h>
+#include <fcntl.h>
 #include <locale.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -55,13 +58,52 @@ static void left_over_wide(void)
     fputws(L"left\n", stdout);
 }
 
-static void cut_short(void)
+static void cut_short_in(const char *mode)
 {
-    FILE *file = fopen("link", "w");
+    FILE *file = fopen("link", mode);
     fputs("123456789\n", file);
     signal(SIGXFSZ, SIG_IGN);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){4, 4});
+    if (!fflush(file) || errno != EFBIG || !ferror(file))
+        abort();
     fclose(file);
+}
+
+static void cut_short(void)
+{
+    cut_short_in("w");
+}
+
+static void cut_short_uncancellable(void)
+{
+    cut_short_in("wc");
+}
+
+static int pipe_ends[2];
+
+static void empty_pipe(int signal_number)
+{
+    static char bytes[1 << 20];
+    (void)signal_number;
+    if (read(pipe_ends[0], bytes, sizeof bytes) <= 0)
+        abort();
+}
+
+/* Each write fills the pipe, and the signal which that raises empties it for the next. */
+static void in_three_parts(void)
+{
+    static char bytes[1 << 20];
+    if (pipe(pipe_ends))
+        abort();
+    size_t size = 3 * (size_t)fcntl(pipe_ends[1], F_SETPIPE_SZ, 1 << 16);
+    FILE *file = fdopen(pipe_ends[1], "w");
+    signal(SIGIO, empty_pipe);
+    fcntl(pipe_ends[0], F_SETOWN, getpid());
+    fcntl(pipe_ends[0], F_SETFL, O_ASYNC);
+    fcntl(pipe_ends[1], F_SETFL, O_NONBLOCK);
+    setbuf(file, NULL);
+    if (fwrite(bytes, 1, size, file) != size)
+        abort();
 }
 
 static void piped(void)
@@ -102,6 +144,8 @@ int main(int argc, char **argv)
     MODE(left_over);
     MODE(left_over_wide);
     MODE(cut_short);
+    MODE(cut_short_uncancellable);
+    MODE(in_three_parts);
     MODE(piped);
     return !strcmp(mode, "cancelled") && cancelled();
 }
