@@ -43,6 +43,7 @@ cli_sources = files(
   'output/compare/top.c',
   'output/csv.c',
   'output/json.c',
+  'output/json_details.c',
   'output/json_fields.c',
   'output/stack_label.c',
   'output/table.c',

@@ -4,9 +4,6 @@
 
 #include "cli/output/json_fields.h"
 
-/* An object with everything but the rows. */
-struct json_object *json_report_details(struct report *report);
-
 /* `out` needs a drain, and room for 64 KB. */
 void json_print(struct report *report, struct text *out);
 

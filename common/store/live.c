@@ -147,6 +147,12 @@ static bool has_writer(long fd, bool keeps_lock)
     return live;
 }
 
+void store_hold(long fd)
+{
+    while (KERNEL(flock, fd, LOCK_SH) == -EINTR) {
+    }
+}
+
 bool store_may_have_writer(long fd)
 {
     long staging = staging_open(fd, O_RDONLY);

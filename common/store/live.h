@@ -6,6 +6,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Shows that the caller writes to the file. A mapping keeps that up once `fd` is closed. */
+void store_hold(long fd);
+
 /* `fd` is open for reading, at least. False for a file that is no profile. */
 bool store_may_have_writer(long fd);
 

@@ -3,6 +3,7 @@ common_sources += files(
   'disk.c',
   'file.c',
   'handover.c',
+  'join.c',
   'live.c',
   'outlets.c',
   'path.c',

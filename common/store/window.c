@@ -79,6 +79,12 @@ long window_open(struct store *store, long fd, uint64_t bytes, uint64_t used)
     return 0;
 }
 
+void window_close(struct store *store)
+{
+    KERNEL(munmap, store->header, store->mapped_bytes);
+    store->header = NULL;
+}
+
 void window_limit(struct store *store, uint64_t bytes)
 {
     uint64_t seen = __atomic_load_n(&store->limit_bytes, __ATOMIC_RELAXED);

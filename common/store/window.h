@@ -24,6 +24,9 @@ void window_reach_used(struct store *store);
 /* Maps all that the process may ever use, so that mapped_bytes grows no more. */
 void window_reach_all(struct store *store);
 
+/* Unmaps it. */
+void window_close(struct store *store);
+
 /* Lowers limit_bytes, unless it is lower. Unmaps nothing. */
 void window_limit(struct store *store, uint64_t bytes);
 

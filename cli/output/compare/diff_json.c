@@ -1,6 +1,6 @@
 #include "cli/output/compare/diff_json.h"
 
-#include "cli/output/json.h"
+#include "cli/output/json_details.h"
 
 enum { SCHEMA = 1 };
 
