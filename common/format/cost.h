@@ -18,7 +18,7 @@ enum {
     COST_STUB = 12,      /* one that returns through a stub */
     COST_BLOCKING = 40,  /* one that may enter the kernel */
     COST_THROUGH = 5,    /* more, if library code made it */
-    COST_PYTHON = 28,    /* more, if its site is a line of Python */
+    COST_PYTHON = 16,    /* more, if its site is a line of Python */
     COST_SLOW_END = 24,  /* more, if its duration is of a kind that its record has not had */
     COST_SITE = 1400,    /* a new record: its names, its pages, and reading it for the table */
     COST_CHAIN = 1000,   /* more, if library code made the call: learning the frames on the way */
