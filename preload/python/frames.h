@@ -77,13 +77,28 @@ INLINE uintptr_t python_frames_code(const struct python_frames *frames)
     return peek_untagged(peek_word(frames->frame + frames->peek.python->layout.frame_code));
 }
 
+/* 3.11 frees what a returning frame holds, its code included, before it unlinks the frame. */
+INLINE bool python_frames_seem_over(const struct python_frames *frames)
+{
+    unsigned stack_top = frames->peek.python->layout.frame_stack_top;
+    return frames->depth == 1 && stack_top && peek_int(frames->frame + stack_top) >= 0;
+}
+
+/* For frames that seem over: the address of a byte that is set under a profiler, or 0. A running
+ * frame then looks the same. It is the cframe's first. */
+INLINE uintptr_t python_frames_tracing_flag(const struct python_frames *frames)
+{
+    uintptr_t cframe = peek_word(frames->state + frames->peek.python->layout.state_cframe);
+    return peek_holds(frames->peek, cframe, sizeof cframe) ? cframe : 0;
+}
+
 INLINE bool python_frames_is_hidden(const struct python_frames *frames)
 {
-    const struct python_layout *layout = &frames->peek.python->layout;
-    /* 3.11 frees what a returning frame holds, its code included, before it unlinks the frame. */
-    bool is_over = frames->depth == 1 && layout->frame_stack_top &&
-                   peek_int(frames->frame + layout->frame_stack_top) >= 0;
-    return is_over || python_frames_at_marker(frames);
+    if (UNLIKELY(python_frames_seem_over(frames))) {
+        uintptr_t flag = python_frames_tracing_flag(frames);
+        return !flag || !*(const uint8_t *)flag;
+    }
+    return python_frames_at_marker(frames);
 }
 
 INLINE python_place python_frames_place(const struct python_frames *frames)

@@ -68,6 +68,8 @@ static void note_beginning(struct python_notes *notes, const struct python_frame
     python_note(notes, holder + layout->current_frame);
     if (layout->frame_stack_top)
         python_note(notes, frames->frame + layout->frame_stack_top);
+    if (python_frames_seem_over(frames) && python_frames_tracing_flag(frames))
+        python_note(notes, python_frames_tracing_flag(frames));
     uintptr_t destructor = python_destructor_slot(python);
     if (peek_holds(frames->peek, destructor, sizeof destructor))
         *notes->next++ = (struct trail_word){(uintptr_t *)destructor, (uintptr_t)python_life_end};

@@ -65,6 +65,11 @@ def test_each_call_lands_on_its_line(cprof, python):
     assert [(row["via"], row["calls"]) for row in waits] == [("call", 1)]
 
 
+def test_a_profiler_or_a_tracer_moves_no_call(cprof, python):
+    report = cprof.preload([python, SCRIPTS / "profiled.py"]).report(by="site")
+    assert [(row["site"], row["calls"]) for row in report.rows("fsync")] == [("save", 30)]
+
+
 @pytest.mark.parametrize("trace", ["", "*"])
 def test_repeated_calls_from_places_that_differ_in_little(cprof, python, trace):
     run = cprof.preload([python, SCRIPTS / "repeats.py"], trace=trace)
