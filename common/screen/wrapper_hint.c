@@ -52,6 +52,9 @@ static bool is_named_after(const char *name, const struct function *function)
         return false;
     if (function_is_in(function, "@memory") && strcasestr(site, "alloc"))
         return !strcasestr(site, "allocat") || strstr(site, "::");
+    /* Whoever unlocks has locked, and that is the call to ask about. */
+    if (strstr(function->name, "unlock"))
+        return false;
     const char *last_word = strrchr(function->name, '_');
     return ends_in_word(site, last_word ? last_word + 1 : function->name);
 }
