@@ -157,12 +157,24 @@ static long close_second(struct lane *lane, enum history_kind kind, uint32_t nex
     return is_closed;
 }
 
+/* A long wait may end in a nested call, as a condition's does in cond_relock. It was no silence. */
+static bool is_nested_in_libc(const struct lane *lane)
+{
+    for (const struct profile_frame *frame = lane->frames + 1; frame < lane->top; frame++) {
+        const struct profile_record *record = mapping_at(frame->record);
+        const struct profile_node *node = mapping_at(record->node);
+        if (((const struct profile_op *)mapping_at(node->op))->op_class == OP_CATALOG)
+            return true;
+    }
+    return false;
+}
+
 /* No call has ended since the lane fell due, and the one that now does is its innermost. */
 static void note_silence(const struct lane *lane)
 {
     uint64_t due_ticks = lane->history_due_ticks[HISTORY_CALLS];
     uint64_t end_ticks = lane->top > lane->frames ? lane->top->start_ticks : 0;
-    if (end_ticks <= due_ticks || lane->thread->flags & THREAD_ENDED)
+    if (end_ticks <= due_ticks || lane->thread->flags & THREAD_ENDED || is_nested_in_libc(lane))
         return;
     struct profile_silence *silences = lane->histories[HISTORY_CALLS]->entry->silences,
                            *least = silences;

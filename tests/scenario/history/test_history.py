@@ -172,7 +172,7 @@ def test_a_long_run_keeps_its_sums_in_bounded_space(hurried, hurry, names, size)
 def test_a_stall_is_dated_and_named(cprof, service):
     subjects = {"lock": "pthread_mutex_lock on table_lock from stall", "read": "read on pipe",
                 "sleep": "usleep from stall", "unseen": "outside any traced call", "join": None,
-                "compute": "computing mostly in collect_garbage"}
+                "compute": "computing mostly in collect_garbage", "nested": "in scandir"}
     runs = {how: cprof.preload([service, "stall", how], wait=False) for how in subjects}
     for how, run in runs.items():
         run.finish()
@@ -186,5 +186,5 @@ def test_a_stall_is_dated_and_named(cprof, service):
         clocks = [datetime.datetime.fromtimestamp(start_ns / SECOND + late, datetime.timezone.utc)
                   for late in (-0.2, 0.2)]
         text, = texts
-        assert subjects[how] in text
+        assert subjects[how] in text and "other thread" not in text
         assert any(f"at {clock:%T} " in text for clock in clocks)

@@ -1,4 +1,5 @@
 /* A stand-in for a service. It prints what it did, with dates in nanoseconds since 1970. */
+#include <dirent.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
@@ -108,6 +109,16 @@ __attribute__((noinline)) void collect_garbage(void)
         }
 }
 
+/* Its last act is a call of its own, as a condition's wait may end in cond_relock. */
+static int visit_slowly(const struct dirent *entry)
+{
+    if (!strcmp(entry->d_name, ".")) {
+        rest_unseen(700);
+        request(1);
+    }
+    return 0;
+}
+
 __attribute__((noinline)) void stall(const char *how)
 {
     pthread_t thread;
@@ -124,6 +135,8 @@ __attribute__((noinline)) void stall(const char *how)
         collect_garbage();
     else if (!strcmp(how, "unseen"))
         rest_unseen(700);
+    else if (!strcmp(how, "nested"))
+        scandir("/", &(struct dirent **){NULL}, visit_slowly, NULL);
     else if (!strcmp(how, "sleep"))
         usleep(700000);
     else if (!strcmp(how, "read") && read(ends[0], &byte, 1) != 1)
