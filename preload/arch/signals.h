@@ -5,6 +5,9 @@
  *   ARCH_SAMPLING_KERNEL     the first Linux that fires CPU timers only on the way to user code
  *   arch_frame_registers     those that point into the frame as a handler starts, by DWARF number
  *   void arch_shift_frame(ucontext_t *, intptr_t)   mends a frame's pointers to itself after a move
+ *   bool arch_find_ended_call(const ucontext_t *, struct arch_ended_call *)
+ *                            false if the signal surely did not come as a system call returned
+ *   void arch_repeat_call(ucontext_t *, long number)   has it made again, if its arguments are kept
  */
 #ifndef CPROF_PRELOAD_ARCH_SIGNALS_H
 #define CPROF_PRELOAD_ARCH_SIGNALS_H
@@ -14,6 +17,13 @@
 
 #ifndef __ASSEMBLER__
 #include <linux/version.h>
+
+/* What the registers still say of a system call. */
+struct arch_ended_call {
+    long number; /* -1 if the result has replaced it; else that has replaced the first argument */
+    long result;
+    unsigned long arguments[4];
+};
 
 #include "signal_machine.h"
 #include "unwind_machine.h"

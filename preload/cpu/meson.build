@@ -1,6 +1,7 @@
 recorder_sources += files(
   'conditions.c',
   'relay.c',
+  'ring_wait.c',
   'sampler.c',
   'samples.c',
   'signal_stack.c',

@@ -7,6 +7,7 @@
 #include "common/base/nanoseconds.h"
 #include "preload/arch/arch.h"
 #include "preload/cpu/conditions.h"
+#include "preload/cpu/ring_wait.h"
 #include "preload/cpu/samples.h"
 #include "preload/cpu/signal_stack.h"
 #include "preload/cpu/timer_signal.h"
@@ -118,6 +119,13 @@ static void take_sample(struct sampled_thread *thread, ucontext_t *context, long
     struct totals *totals = &thread->lane->totals;
     if (pointer && pointer != thread->thread_pointer) {
         end_thread(thread, "a thread has replaced libc's thread-local storage");
+        return;
+    }
+    if (ring_wait_mend(context)) {
+        gap_note_ring();
+        end_thread(
+            thread,
+            "a thread waits in io_uring by an inline system call, which a sample could cut short");
         return;
     }
     if (!attachment.number)

@@ -3,6 +3,7 @@
 #define CPROF_PRELOAD_ARCH_SIGNAL_MACHINE_H
 
 #include <signal.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <ucontext.h>
 
@@ -19,6 +20,21 @@ static inline void arch_shift_frame(ucontext_t *context, intptr_t shift)
         record = (void *)((char *)record + record->size);
     if (record->magic)
         ((struct extra_context *)record)->datap += (uint64_t)shift;
+}
+
+/* The caller goes by the number in x8. */
+static inline bool arch_find_ended_call(const ucontext_t *context, struct arch_ended_call *call)
+{
+    const unsigned long long *saved = context->uc_mcontext.regs;
+    *call =
+        (struct arch_ended_call){(long)saved[8], (long)saved[0], {0, saved[1], saved[2], saved[3]}};
+    return call->number >= 0;
+}
+
+/* The first argument is lost. */
+static inline void arch_repeat_call(ucontext_t *context, long number)
+{
+    (void)context, (void)number;
 }
 
 #endif

@@ -1,5 +1,6 @@
 """Waits on a peer, contention outside pthread's locks, and asynchronous IO."""
 import pytest
+from harness.compiler import target_machine
 
 MS = 1_000_000
 PYTHON = "/usr/bin/python3"
@@ -138,6 +139,16 @@ def test_no_sample_cuts_a_wait_on_a_ring_short(cprof, build, settings):
     assert run.stdout == "0 cut short\n"
     assert cprof.report("--cpu", run.profile).row("compute")["samples"] > 0
     assert bool(run.report().calls("io_uring_enter2")) == (not settings)
+
+
+@pytest.mark.not_emulated("it has no io_uring")
+def test_a_ring_that_only_inline_calls_drive_is_found_by_a_sample(cprof, build):
+    run = cprof.preload([build.program("waits/inline_ring.c", "-l:liburing.a")], check=False)
+    if run.status == 77:
+        pytest.skip("the kernel does not offer it")
+    assert int(run.stdout) <= (target_machine() == "aarch64")
+    assert run.report().gaps("untraced-calls") == ["IO through io_uring"]
+    assert run.report().gaps("unsampled-cpu") == ["CPU samples"]
 
 
 @pytest.mark.not_emulated("the emulator's own sleeps look like the program's")
