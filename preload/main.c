@@ -12,6 +12,7 @@
 #include "preload/sys/attachment.h"
 #include "preload/sys/glibc.h"
 #include "preload/thread/lane.h"
+#include "preload/thread/readable.h"
 #include "preload/wrap/call/next.h"
 #include "preload/wrap/effects/fork_handlers.h"
 #include "preload/wrap/names/descriptors.h"
@@ -33,6 +34,7 @@ static void on_quick_exit(void)
 static void open_doors(void)
 {
     static LASTING bool watches_exit;
+    readable_start();
     stacks_start();
     beneath_streams_start();
     hook_start();

@@ -249,6 +249,8 @@ enum record_flag {
     RECORD_CONTENDS = 1 << 7, /* without OP_ACQUIRES, yet it has been seen to wait for a lock */
     RECORD_ON_GIL = 1 << 8,   /* its lock is Python's */
     RECORD_INNER = 1 << 9,    /* an operator's malloc or free, whose time is in the operator's */
+    /* Has only calls that are open, and the file of that one as its subject; see light_calls.h. */
+    RECORD_LIGHT = 1 << 10,
 };
 
 /* One thread's calls of one function, from one site, on one subject.
@@ -388,6 +390,8 @@ struct profile_thread {
     uint32_t hold_capacity;
     uint32_t tenancy;  /* the process's `merged`, when a thread last took this entry */
     uint32_t subjects; /* records with a file or lock */
+
+    profile_ref light_calls; /* with the section PROFILE_SECTION_LIGHT */
 
     /* The thread's latest duration, if its histogram lacks it yet: the block's ref in the upper
      * half, and the index of the count in the lower. */

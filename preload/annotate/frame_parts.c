@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "preload/profile/mapping.h"
+#include "preload/record/records/burst.h"
 #include "preload/runtime/runtime.h"
 #include "preload/thread/lane.h"
 
@@ -64,6 +65,7 @@ static uint64_t note_thread(struct frame_baseline *baseline, const struct profil
 void frame_parts_begin(struct frame_baseline *baseline, bool all_threads)
 {
     const struct lane *lane = runtime_lane();
+    burst_forbid();
     baseline->count = 0;
     baseline->all_threads = all_threads;
     if (!(baseline->whole = lane))

@@ -3,6 +3,7 @@
 #include "preload/profile/node.h"
 #include "preload/record/duration.h"
 #include "preload/record/probe_call.h"
+#include "preload/record/records/on_file.h"
 #include "preload/thread/lane.h"
 
 /* Ties a frame to the one that is now below it. */
@@ -33,6 +34,8 @@ void frames_close(struct lane *lane, struct profile_frame *frame, struct profile
     /* A frame has no record if a signal handler jumped out of the code that was removing it. */
     if (!frame->record)
         frame->start_ticks = 0;
+    else if (UNLIKELY(result->flags & RECORD_LIGHT))
+        result = record_move_to_file(lane, frame);
     if (frame->start_ticks && end_ticks) {
         /* The frame above outlives this one, and will later add all its time to the one below. */
         if (frame < lane->top && frame[1].start_ticks && frame[1].start_ticks < end_ticks) {

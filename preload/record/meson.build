@@ -8,6 +8,7 @@ recorder_sources += files(
   'pausing.c',
   'probe.c',
   'record.c',
+  'records/burst.c',
   'records/index.c',
   'records/make.c',
   'records/on_file.c',

@@ -11,8 +11,11 @@
 #include "preload/profile/site.h"
 #include "preload/through/through.h"
 
-/* The subject of calls on files or locks that have no name of their own. */
-enum { PROBE_FOLDED = 1 };
+/* Subjects that stand for many. Any other but 0 is greater. */
+enum {
+    PROBE_LIGHT = 1,  /* a file whose calls may become light calls */
+    PROBE_FOLDED = 2, /* a file or lock that has no name of its own */
+};
 
 /* How a frame's life is tied to the machine stack. */
 enum probe_extent {
@@ -28,7 +31,7 @@ struct probe_call {
     bool hasty;             /* the inline path may decline rather than search for the record */
     uintptr_t site;         /* the return address; a stub's for a tail call */
     uintptr_t position;     /* ARCH_CALL_POSITION() in the function that the program called */
-    uint64_t subject;       /* a lock's address, a text's ref, PROBE_FOLDED or 0 */
+    uint64_t subject;       /* a lock's address, a text's ref, one of the above or 0 */
     uint64_t amount;        /* bytes, when they are known beforehand */
     struct through through; /* left 0 by a door that has not looked through library code */
     /* The position of the call that returns to `site`, if that is not `position`. The stack is read

@@ -15,6 +15,7 @@
 struct probe_token shared_probe_enter(uint32_t op, uintptr_t site, uintptr_t position,
                                       uint64_t subject);
 
+/* It also declines a call that began as a light one, and has turned out not to be. */
 bool shared_probe_leave(uintptr_t position, uint64_t amount, uint64_t *end_ticks);
 
 #endif

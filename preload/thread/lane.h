@@ -31,6 +31,18 @@ struct lane_asked {
     uint64_t bytes;
 };
 
+/* Kept by preload/record/records/burst.h. */
+struct lane_burst {
+    uint64_t end_ticks;                    /* 0 outside a burst; other threads may store that */
+    struct profile_light_call *next, *end; /* the room for calls */
+    uint32_t most_ticks;                   /* a light call is shorter */
+    uint32_t weight_ticks;                 /* a call weighs 1 more for each so many */
+    uint32_t spared_records;               /* at least so many would have been made instead */
+    uint32_t name_bytes;                   /* not yet taken from the run's budget */
+    uint32_t records, second; /* made on files so far; and when it last looked at the clock */
+    uint32_t capacity;        /* of the latest block */
+};
+
 struct lane {
     uintptr_t busy;  /* the call position of the probe that is running, else 0 */
     uint64_t detour; /* enum lane_detour; other threads set bits */
@@ -56,6 +68,7 @@ struct lane {
     profile_ref latest_records[LANE_RECORDS_AHEAD];
     profile_ref spare_records, spare_records_end; /* claimed ahead, so that records lie in a row */
     uint64_t slow_floor[2]; /* the least among the slowest working, and other, calls */
+    struct lane_burst burst;
     uint64_t event_bytes;
     uint64_t pause_kept_ns; /* the end of the last call that spanned a pause */
     uint64_t random;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "common/format/waiting.h"
 #include "preload/cpu/sampler.h"
 #include "preload/profile/clock.h"
 #include "preload/profile/gate.h"
@@ -112,6 +113,12 @@ INLINE enum probe_verdict enter_slowly(struct wrap_call *call)
     return probe_enter(&call->probe, &call->token);
 }
 
+INLINE bool began_light(const struct wrap_call *call)
+{
+    return call->verdict == PROBE_OPEN && call->token.record &&
+           call->token.record->flags & RECORD_LIGHT;
+}
+
 INLINE void begin(struct wrap_call *call)
 {
     if (UNLIKELY(!call->ready))
@@ -133,6 +140,8 @@ INLINE void begin(struct wrap_call *call)
         probe_log_unrecorded(&call->probe, lane_locals.guard ? REASON_GUARDED
                                            : call->selected  ? REASON_PAUSED
                                                              : REASON_NOT_SELECTED);
+    if (call->probe.subject == PROBE_LIGHT && began_light(call))
+        call->token.record->subject = name_ref(call->file);
     if (UNLIKELY(call->on_fifo))
         subject_mark_fifo(call);
     if (UNLIKELY(call->suspicion))
@@ -150,13 +159,18 @@ void wrap_begin(struct wrap_call *call)
 }
 
 /* False if the call is still to be ended. Naming its subject is no part of its duration. */
-static NOINLINE bool end_with_late_subject(struct wrap_call *call)
+static NOINLINE bool end_with_late_subject(struct wrap_call *call, uint64_t *end_ticks)
 {
-    if (call->verdict != PROBE_OPEN || !subject_may_change(call))
+    if (call->verdict != PROBE_OPEN || (call->subject_is_late && !subject_may_change(call)))
         return false;
-    uint64_t end_ticks = call->token.start_ticks && gate.fast ? arch_ticks() : 0;
-    subject_find_late(call);
-    return late_subject_leave(&call->probe, &call->result, end_ticks, &call->token);
+    *end_ticks = call->token.start_ticks && gate.fast ? arch_ticks() : 0;
+    if (call->subject_is_late)
+        subject_find_late(call);
+    else if (*end_ticks && clock_to_ns(*end_ticks - call->token.start_ticks) >= WAITING_LEAST_NS &&
+             subject_is_read_fifo(call))
+        subject_mark_fifo(call);
+    return late_subject_leave(&call->probe, name_is_light(call->file), &call->result, *end_ticks,
+                              &call->token);
 }
 
 /* Returns the time at which the call ended, or 0. */
@@ -164,7 +178,8 @@ INLINE uint64_t record_end(struct wrap_call *call)
 {
     uint64_t end_ticks = 0;
     const struct probe_result *result = &call->result;
-    if (call->verdict == PROBE_IGNORED || (call->subject_is_late && end_with_late_subject(call)) ||
+    if (call->verdict == PROBE_IGNORED ||
+        ((call->subject_is_late || began_light(call)) && end_with_late_subject(call, &end_ticks)) ||
         (call->verdict == PROBE_OPEN &&
          ((LIKELY(!result->outcome && gate.fast) &&
            shared_probe_leave(result->position, result->amount, &end_ticks)) ||
@@ -318,6 +333,18 @@ long wrap_general(WORDS, enum catalog_id symbol, void *next, uintptr_t site, uin
     if (UNLIKELY(ran_out_of_room(&call, value)))
         value = try_again(&call, real, value);
     return end(&call, value);
+}
+
+long wrap_resume_on_path(long a, long b, long c, long d, long value, enum catalog_id symbol,
+                         struct probe_token token, uintptr_t site, uintptr_t position)
+{
+    if (attachment_thread_is_stale())
+        return value;
+    struct wrap_call call = {.arguments = {a, b, c, d}, .token = token};
+    wrap_prepare(&call, symbol, site, position);
+    call.verdict = PROBE_OPEN;
+    call.subject_is_late = true;
+    return wrap_end(&call, value);
 }
 
 long wrap_resume(long a, long b, long c, long d, long value, enum catalog_id symbol,

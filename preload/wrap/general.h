@@ -28,6 +28,10 @@ long wrap_general(WORDS, enum catalog_id symbol, void *next, uintptr_t site, uin
 long wrap_resume(long a, long b, long c, long d, long value, enum catalog_id symbol,
                  struct probe_token token, uintptr_t position);
 
+/* The same for one whose path is still to be named. */
+long wrap_resume_on_path(long a, long b, long c, long d, long value, enum catalog_id symbol,
+                         struct probe_token token, uintptr_t site, uintptr_t position);
+
 /* Fails a prepared call whose function the system lacks. */
 long wrap_unsupported(const struct wrap_call *call);
 

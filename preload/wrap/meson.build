@@ -6,6 +6,7 @@ wrap_sources = files(
   'keys.c',
   'launch.c',
   'no_heap.c',
+  'on_path.c',
   'sanitizer.c',
   'signals.c',
   'syscall.c',

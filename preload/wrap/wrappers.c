@@ -20,7 +20,7 @@
 #include "preload/wrap/names/descriptors.h"
 #include "preload/wrap/names/name.h"
 #include "preload/wrap/names/peers.h"
-#include "preload/wrap/names/recheck_budget.h"
+#include "preload/wrap/on_path.h"
 #include "preload/wrap/waits/relock.h"
 
 /* A second copy of the rows, which exists only while compiling: every use of it is a constant. */
@@ -86,13 +86,10 @@ INLINE bool enter_inline(const struct catalog_row *row, const long *arguments, u
     struct probe_call call = {
         .op = row->base, .site = site, .position = position, .through.key = key};
     if (descriptor_index(row) >= 0 || row->arguments[0] == ARG_EPOLL) {
-        if (row->arguments[0] == ARG_EPOLL)
-            call.subject = name_ref(peers_of_epoll((int)arguments[0]));
-        else if (UNLIKELY(!recheck_budget_refuses()) ||
-                 UNLIKELY(
-                     !(call.subject = descriptors_peek_subject(descriptor_of(row, arguments)))))
-            return false;
-        *token = shared_probe_enter(call.op, site, position, call.subject);
+        *token = row->arguments[0] == ARG_EPOLL
+                     ? shared_probe_enter(call.op, site, position,
+                                          name_ref(peers_of_epoll((int)arguments[0])))
+                     : descriptors_enter(call.op, site, position, descriptor_of(row, arguments));
         return token->record;
     }
     long first = arguments[0];
@@ -244,6 +241,8 @@ INLINE long dispatch(enum catalog_id symbol, short_path *recorded, short_path *t
     if (suits_inline_path(symbol, a) && LIKELY(records) &&
         LIKELY(returns_its_bytes(symbol, (long[]){a, b, c, d, e, f})))
         return call_inline(symbol, a, b, c, d, e, f, WRAP_SITE(), position, 0, NULL);
+    if (on_path_index(row) >= 0 && rows[symbol].extra == LAST && LIKELY(records))
+        return on_path_call(symbol, row, a, b, c, d, e, f, WRAP_SITE(), position);
     if (mode == GATE_SKIP || (mode == GATE_FAST && !records && has_nothing_to_learn(row)) ||
         (mode == GATE_WAITS && is_unhindered(row, a)))
         return ((wrap_function *)op_definitions[symbol])(a, b, c, d, e, f);

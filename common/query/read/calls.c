@@ -10,6 +10,7 @@
 #include "common/query/read/decode.h"
 #include "common/query/read/gaps.h"
 #include "common/query/read/history/dated_calls.h"
+#include "common/query/read/light/sums.h"
 #include "common/query/read/open_frames.h"
 #include "common/query/rows.h"
 #include "common/settings/pattern.h"
@@ -28,7 +29,8 @@ struct lane_reading {
     size_t bin_count, bin_capacity;
     struct alike *alike; /* takes that histogram instead, unless it is NULL */
     struct open_frames open;
-    struct pieces pieces; /* its `scan` is NULL unless the request uses the history */
+    struct pieces pieces;          /* its `scan` is NULL unless the request uses the history */
+    const struct light_sum *light; /* what the record in hand stands for, or NULL */
 };
 
 /* Whether `outer` does its job by handing the same bytes to `inner`: new to malloc, or fwrite to
@@ -128,6 +130,11 @@ static uint64_t read_histogram(struct lane_reading *reading, const struct profil
     }
     /* Read before the counts, so that a duration which moves meanwhile is not missed. */
     uint64_t waiting = __atomic_load_n(&reading->lane->entry->waiting, __ATOMIC_ACQUIRE);
+    for (size_t i = 0; reading->light && i < reading->light->bucket_count; i++) {
+        unsigned bucket = reading->light->buckets[i];
+        timed += reading->light->counts[bucket];
+        keep_bin(reading, bucket, reading->light->counts[bucket]);
+    }
     const struct profile_histogram *block;
     for (profile_ref ref = reader_follow(&record->histograms);
          (block = READER_VISIT(reader, struct profile_histogram, ref)); ref = block->next) {
@@ -220,12 +227,18 @@ static bool is_site_wanted(struct scan *scan, const struct profile_record *recor
     return !module || !module_path_is_system(module->path);
 }
 
+static bool wants_every_call(const struct report_request *request)
+{
+    return request->want & WANT_ROWS ? request->kind == ROWS_CALLS
+                                     : !(request->want & WANT_OVERVIEW);
+}
+
 /* What a report without rows of calls need not know of a record. */
 static unsigned savings_on(struct scan *scan, const struct profile_record *record,
                            const struct profile_record *part, uint64_t calls)
 {
     unsigned want = scan->report->request.want;
-    if (want & WANT_ROWS ? scan->report->request.kind == ROWS_CALLS : !(want & WANT_OVERVIEW))
+    if (wants_every_call(&scan->report->request))
         return 0;
     bool is_light =
         !(part->flags & RECORD_VARIANT) && part->amount < GAPS_UNSEEN_IO_BYTES &&
@@ -243,7 +256,7 @@ static uint64_t add_part(struct lane_reading *reading, const struct profile_reco
 {
     struct call call;
     const struct profile_record *part = variant ? variant : record;
-    unsigned savings = savings_on(reading->scan, record, part, calls);
+    unsigned savings = savings_on(reading->scan, record, part, calls) | WITHOUT_OPEN_FILE;
     const struct node *node =
         decode_call_saving(reading->scan, reading->lane, record, variant, savings, &call);
     if (!node)
@@ -254,7 +267,7 @@ static uint64_t add_part(struct lane_reading *reading, const struct profile_reco
     read_counts(reading, node, &call, part, &counts);
     if (!calls && !counts.total_ns && !counts.bytes && !counts.hold_ns)
         return counts.timed;
-    overhead_add_calls(reading->scan, record, part, &counts);
+    overhead_add_calls(reading->scan, record, reading->light ? NULL : part, &counts);
     counts.is_partial = call.function->is_partial;
     counts.estimated |= counts.is_partial;
     uint64_t mean_ns = counts.timed ? counts.total_ns / counts.timed : 0;
@@ -264,7 +277,9 @@ static uint64_t add_part(struct lane_reading *reading, const struct profile_reco
         counts_add(&reading->alike->counts, &counts);
     else
         rows_add(reading->scan->report, &call, &counts, reading->bins, reading->bin_count);
-    if (reading->pieces.scan)
+    if (reading->pieces.scan && reading->light)
+        dated_calls_add_second(&reading->pieces, reading->light->second, part, &call, &counts);
+    else if (reading->pieces.scan)
         dated_calls_add(&reading->pieces, part, &call, &counts);
     add_to_thread(reading, &call, &counts);
     gaps_add_folded(reading->scan, &call, record->flags, calls);
@@ -356,6 +371,17 @@ static void prefetch_parts(const struct reader *reader, const struct profile_rec
     __builtin_prefetch((void *)(base + (uintptr_t)record->histograms * PROFILE_REF_UNIT));
 }
 
+static void add_light_sum(void *context, const struct light_sum *sum)
+{
+    struct lane_reading *reading = context;
+    struct profile_record failed = sum->record;
+    failed.flags = RECORD_VARIANT;
+    failed.stack = 0;
+    failed.outcome = sum->error;
+    reading->light = sum;
+    add_part(reading, &sum->record, sum->error ? &failed : NULL, sum->record.calls);
+}
+
 void calls_add_lane(struct scan *scan, struct lane *lane)
 {
     struct lane_reading reading = {
@@ -373,6 +399,7 @@ void calls_add_lane(struct scan *scan, struct lane *lane)
             prefetch_parts(scan->reader, lane->records.items[i + AHEAD / 2]);
         add_record(&reading, lane->records.items[i]);
     }
+    light_sums_read(scan, lane, wants_every_call(&scan->report->request), add_light_sum, &reading);
     alike_add_to_rows(scan);
 }
 

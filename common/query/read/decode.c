@@ -477,6 +477,7 @@ static void decode_subject(struct scan *scan, struct process *process, uint32_t 
                            const struct profile_record *record, unsigned savings, struct call *call)
 {
     bool folded = record->flags & (RECORD_FOLDED | RECORD_COARSE | RECORD_UNROOTED);
+    folded |= savings & WITHOUT_OPEN_FILE && record->flags & RECORD_LIGHT;
     call->on_fifo = record->flags & RECORD_ON_FIFO;
     if (record->flags & RECORD_ON_GIL)
         call->lock = lock_titled(scan, names_string(scan->names, "GIL"));

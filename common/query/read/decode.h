@@ -39,8 +39,9 @@ const struct node *decode_call(struct scan *scan, const struct lane *lane,
 
 /* Most of the work on a record, and of the memory, goes on these. */
 enum decode_saving {
-    WITHOUT_SITE = 1 << 0,     /* or stack */
-    WITHOUT_NEW_FILE = 1 << 1, /* one that the report has not met may be left out */
+    WITHOUT_SITE = 1 << 0,      /* or stack */
+    WITHOUT_NEW_FILE = 1 << 1,  /* one that the report has not met may be left out */
+    WITHOUT_OPEN_FILE = 1 << 2, /* for calls that are over, which a light record's file is not of */
 };
 
 /* Likewise, for a caller that can do without some of it. */

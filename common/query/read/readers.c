@@ -3,6 +3,7 @@
 #include "common/format/annex.h"
 #include "common/format/budget.h"
 #include "common/format/cost.h"
+#include "common/format/files/light_calls.h"
 #include "common/format/heap.h"
 #include "common/format/history.h"
 #include "common/query/read/calls.h"
@@ -37,6 +38,7 @@ static const struct data_reader {
     {.section = PROFILE_SECTION_CPU},
     {.section = PROFILE_SECTION_HEAP, .add_process = owners_add_process},
     {.section = PROFILE_SECTION_HISTORY},
+    {.section = PROFILE_SECTION_LIGHT},
 };
 
 enum { READERS = sizeof readers / sizeof *readers };

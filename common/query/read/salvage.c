@@ -5,7 +5,7 @@
 #include "common/format/annex.h"
 #include "common/query/figures.h"
 
-enum { RECORD_ALIGNMENT = 64, RECORD_FLAGS = (2 * RECORD_INNER - 1) & ~RECORD_VARIANT };
+enum { RECORD_ALIGNMENT = 64, RECORD_FLAGS = (2 * RECORD_LIGHT - 1) & ~RECORD_VARIANT };
 
 /* What a record refers to was there before it. */
 static const void *older(struct reader *reader, profile_ref ref, profile_ref than, size_t size)

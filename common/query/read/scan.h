@@ -30,6 +30,7 @@ struct scan {
     struct map heaps;                              /* for heap/owners.c */
     struct map code_frames;                        /* for cpu/code.c, */
     struct stack *code_stack;                      /* as is this room for one stack */
+    struct light_sums *light_sums;                 /* for light/sums.c */
     struct overhead_sums {                         /* for cost/overhead.c */
         uint64_t cost, samples;
         uint64_t cpu_ns, sampled_ns, own_ns; /* each is part of the one before */

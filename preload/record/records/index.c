@@ -102,6 +102,7 @@ bool record_index_reset(struct lane *lane)
     lane->records = lane->records_with_subject = lane->spare_records_end = 0;
     memset(lane->latest_records, 0, sizeof lane->latest_records);
     lane_adopt_waiting(lane);
+    lane->burst = (struct lane_burst){0};
     return lane->index;
 }
 

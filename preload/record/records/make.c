@@ -141,6 +141,8 @@ profile_ref record_make(struct lane *lane, profile_ref context, const struct pro
     struct record_names names = {mapping_ref(node), site,
                                  .flags =
                                      flags | (call->subject == PROBE_FOLDED ? RECORD_FOLDED : 0)};
+    if (call->subject == PROBE_LIGHT)
+        names.flags |= RECORD_LIGHT;
     if (call->subject > PROBE_FOLDED)
         names.subject =
             op_flags & OP_ON_LOCK ? site_intern(call->subject, NULL) : (profile_ref)call->subject;

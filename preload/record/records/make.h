@@ -9,7 +9,11 @@
 #include "preload/record/probe_call.h"
 #include "preload/thread/lane.h"
 
-enum { RECORD_MOST_DETAILED = 1 << 18, RECORD_LONGEST_COUNTDOWN = UINT8_MAX };
+enum {
+    RECORD_MOST_DETAILED = 1 << 18,
+    RECORD_MOST_SUBJECTS = 1 << 14,
+    RECORD_LONGEST_COUNTDOWN = UINT8_MAX
+};
 
 static inline bool record_detail_is_affordable(const struct lane *lane)
 {
@@ -19,7 +23,7 @@ static inline bool record_detail_is_affordable(const struct lane *lane)
 /* Whether only heavy files and locks still get records of their own. */
 static inline bool record_subjects_are_spent(const struct lane *lane)
 {
-    enum { MOST = 16384, LEAST_IF_SHARED = 32, PROFILE_BYTES_EACH = 16384 };
+    enum { MOST = RECORD_MOST_SUBJECTS, LEAST_IF_SHARED = 32, PROFILE_BYTES_EACH = 16384 };
     uint64_t most_shared = mapping_store.limit_bytes / PROFILE_BYTES_EACH;
     return lane->records_with_subject >= MOST || (lane->is_shared &&
                                                   SHARED(mapping_store.header->crowd.subjects) >=

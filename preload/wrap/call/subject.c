@@ -77,10 +77,11 @@ static file_name path_name(const struct wrap_call *call, bool accepted)
 {
     int index = call->subject_index;
     bool at = index > 0 && call->row->arguments[index - 1] == ARG_AT;
+    const char *path = (const char *)call->arguments[index];
+    accepted = accepted || (recheck_budget_refuses() && readable_lasting_string(path, PATH_MAX));
     if (!accepted)
         readable_doubt();
-    return paths_name(at ? (int)call->arguments[index - 1] : AT_FDCWD,
-                      (const char *)call->arguments[index], accepted);
+    return paths_name(at ? (int)call->arguments[index - 1] : AT_FDCWD, path, accepted);
 }
 
 static bool joins_address(const struct wrap_call *call)
@@ -136,40 +137,6 @@ file_name subject_file(struct wrap_call *call)
     return call->file;
 }
 
-/* As in readlink(path, path, size). */
-static bool may_overwrite_path(const struct wrap_call *call)
-{
-    const long *arguments = call->arguments;
-    long path = arguments[call->subject_index];
-    for (int i = call->subject_index + 1; i < CATALOG_ARGUMENTS - 1 && call->row->arguments[i]; i++)
-        if (arguments[i] == path || (call->row->arguments[i] == ARG_BUFFER &&
-                                     (size_t)(path - arguments[i]) < (size_t)arguments[i + 1]))
-            return true;
-    return false;
-}
-
-static bool may_wait_for_fifo(long open_flags)
-{
-    return !(open_flags & (O_NONBLOCK | O_DIRECTORY | O_PATH)) &&
-           (open_flags & (O_CREAT | O_EXCL)) != (O_CREAT | O_EXCL);
-}
-
-/* Whether the path will mean the same after the call, and need not be on show while it lasts. */
-static bool path_can_wait(const struct wrap_call *call)
-{
-    int index = call->subject_index;
-    if (call->row->effect == DOES_OPEN)
-        return call->row->arguments[index + 1] == ARG_OFLAGS &&
-               !may_wait_for_fifo(call->arguments[index + 1]);
-    /* scandir runs the program's code, rmdir may remove the working folder, and utimensat succeeds
-     * without reading its path when it has nothing to change. */
-    uint32_t op = call->probe.op;
-    if (op == CATALOG_scandir || op == CATALOG_rmdir || op == CATALOG_utimensat)
-        return false;
-    return call->row->effect == DOES_OPEN_FOLDER ||
-           (call->row->effect == DOES_NOTHING && !may_overwrite_path(call));
-}
-
 static file_name polled_name(const struct wrap_call *call, bool accepted)
 {
     return peers_of_poll((const struct pollfd *)call->arguments[0],
@@ -199,7 +166,7 @@ static bool opens_own_fifo(const struct wrap_call *call)
     enum { FIFOS_KEPT = 4 };
     static profile_ref fifos[FIFOS_KEPT];
     static uint32_t count;
-    profile_ref name = (profile_ref)call->probe.subject;
+    profile_ref name = name_ref(call->file);
     if (name <= PROBE_FOLDED)
         return false;
     if (call->probe.op == CATALOG_mkfifo || call->probe.op == CATALOG_mkfifoat)
@@ -211,6 +178,12 @@ static bool opens_own_fifo(const struct wrap_call *call)
         if (__atomic_load_n(&fifos[i], __ATOMIC_RELAXED) == name)
             return true;
     return false;
+}
+
+bool subject_is_read_fifo(const struct wrap_call *call)
+{
+    return call->row->flags & OP_READS && call->row->group != GROUP_NET &&
+           descriptors_is_fifo(subject_descriptor(call));
 }
 
 void subject_find(struct wrap_call *call)
@@ -230,14 +203,15 @@ void subject_find(struct wrap_call *call)
         call->probe.subject = name_ref(call->file = unnamed_file());
     } else if (kind != ARG_END) {
         call->subject_is_late =
-            (kind == ARG_PATH ? path_can_wait(call) : may_send_to_address(call)) && gate.fast &&
-            !recheck_budget_take();
-        if (kind != ARG_PATH || !call->subject_is_late)
+            (kind == ARG_PATH
+                 ? subject_path_can_wait(call->row, call->arguments, call->subject_index)
+                 : may_send_to_address(call)) &&
+            gate.fast && !recheck_budget_take();
+        if (!call->subject_is_late)
+            call->probe.subject = name_subject(subject_file(call));
+        else if (kind != ARG_PATH)
             call->probe.subject = name_ref(subject_file(call));
-        if (call->row->flags & OP_READS && call->row->group != GROUP_NET)
-            call->on_fifo = descriptors_is_fifo(subject_descriptor(call));
-        else if (kind == ARG_PATH && !call->subject_is_late)
-            call->on_fifo = opens_own_fifo(call);
+        call->on_fifo = kind == ARG_PATH ? opens_own_fifo(call) : subject_is_read_fifo(call);
     }
 }
 

@@ -2,6 +2,7 @@
 #ifndef CPROF_PRELOAD_WRAP_CALL_SUBJECT_H
 #define CPROF_PRELOAD_WRAP_CALL_SUBJECT_H
 
+#include <fcntl.h>
 #include <stdio.h>
 
 #include "preload/wrap/call/call.h"
@@ -12,12 +13,50 @@
  * call->subject_is_late instead, where the call itself can be left to show it. */
 void subject_find(struct wrap_call *call);
 
+/* As in readlink(path, path, size). */
+INLINE bool subject_may_overwrite_path(const struct catalog_row *row, const long *arguments,
+                                       int index)
+{
+    long path = arguments[index];
+    bool may = false;
+#pragma GCC unroll 4
+    for (int i = 1; i < CATALOG_ARGUMENTS - 1; i++)
+        may |= i > index && row->arguments[i] &&
+               (arguments[i] == path || (row->arguments[i] == ARG_BUFFER &&
+                                         (size_t)(path - arguments[i]) < (size_t)arguments[i + 1]));
+    return may;
+}
+
+INLINE bool subject_may_wait_for_fifo(long open_flags)
+{
+    return !(open_flags & (O_NONBLOCK | O_DIRECTORY | O_PATH)) &&
+           (open_flags & (O_CREAT | O_EXCL)) != (O_CREAT | O_EXCL);
+}
+
+/* Whether the path at `index` will mean the same after the call, and need not be on show while it
+ * lasts. */
+INLINE bool subject_path_can_wait(const struct catalog_row *row, const long *arguments, int index)
+{
+    if (row->effect == DOES_OPEN)
+        return row->arguments[index + 1] == ARG_OFLAGS &&
+               !subject_may_wait_for_fifo(arguments[index + 1]);
+    /* scandir runs the program's code, rmdir may remove the working folder, and utimensat succeeds
+     * without reading its path when it has nothing to change. */
+    uint32_t op = row->base;
+    if (op == CATALOG_scandir || op == CATALOG_scandirat || op == CATALOG_rmdir ||
+        op == CATALOG_utimensat)
+        return false;
+    return row->effect == DOES_OPEN_FOLDER ||
+           (row->effect == DOES_NOTHING && !subject_may_overwrite_path(row, arguments, index));
+}
+
 /* For such a call, once its result is decoded: whether the next has anything to find. */
 bool subject_may_change(const struct wrap_call *call);
 void subject_find_late(struct wrap_call *call);
 
-/* A FIFO has a path as a file does, but a call on it waits for a peer. The first tells the record
- * of a call that has begun; the second finds out whether an open that succeeded had waited so. */
+/* A FIFO has a path as a file does, but a call on it waits for a peer. The second tells the record
+ * of a call that has begun; the third finds out whether an open that succeeded had waited so. */
+bool subject_is_read_fifo(const struct wrap_call *call);
 void subject_mark_fifo(const struct wrap_call *call);
 void subject_note_open(const struct wrap_call *call, uint64_t end_ticks);
 

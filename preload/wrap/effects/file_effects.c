@@ -101,13 +101,17 @@ void file_effects_before(struct wrap_call *call)
         descriptor_call_awaits_peer();
 }
 
+void file_effects_note_open(int descriptor, file_name name, const char *path, long flags)
+{
+    bool literal = name && path && (flags & O_TMPFILE) != O_TMPFILE && paths_is_literal(path);
+    descriptors_add(descriptor, literal ? name : 0);
+}
+
 static void note_opened(const struct wrap_call *call, int descriptor)
 {
     const long *path = &call->arguments[call->subject_index];
-    bool unnamed = call->row->arguments[call->subject_index + 1] == ARG_OFLAGS &&
-                   (path[1] & O_TMPFILE) == O_TMPFILE;
-    bool literal = call->file && path[0] && !unnamed && paths_is_literal((const char *)path[0]);
-    descriptors_add(descriptor, literal ? call->file : 0);
+    bool has_flags = call->row->arguments[call->subject_index + 1] == ARG_OFLAGS;
+    file_effects_note_open(descriptor, call->file, (const char *)path[0], has_flags ? path[1] : 0);
 }
 
 static void note_pair(const int *ends, file_name name)

@@ -11,4 +11,7 @@ void file_effects_after(struct wrap_call *call, bool succeeded);
 /* Says that the program's exit handlers have begun to run. */
 void file_effects_note_exit(void);
 
+/* Names a descriptor that has just been opened by a path with this name, if it has one. */
+void file_effects_note_open(int descriptor, file_name name, const char *path, long flags);
+
 #endif

@@ -211,4 +211,6 @@ void host_effects_after(struct wrap_call *call, bool succeeded)
     bool only_maps = call->probe.op == CATALOG_mmap && !(call->arguments[3] & MAP_FIXED);
     if ((effect == DOES_UNMAP && !only_maps) || effect == DOES_DLCLOSE)
         readable_forget();
+    if (call->probe.op == CATALOG_pkey_mprotect)
+        readable_doubt_always();
 }

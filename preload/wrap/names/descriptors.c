@@ -8,6 +8,7 @@
 #include "preload/profile/gap.h"
 #include "preload/profile/mapping.h"
 #include "preload/record/probe_call.h"
+#include "preload/record/shared_probe.h"
 #include "preload/sys/arena.h"
 #include "preload/sys/hash.h"
 #include "preload/sys/side_stack.h"
@@ -231,7 +232,12 @@ bool descriptors_is_fifo(int descriptor)
     struct entry known = load(descriptor);
     if (!known.identity && name_has_prefix(known.name, "/"))
         learn_identity(descriptor, known.identity = ask_identity(descriptor));
-    return known.identity & IDENTITY_FIFO && name_has_prefix(known.name, "/");
+    if (!(known.identity & IDENTITY_FIFO) || !name_has_prefix(known.name, "/"))
+        return false;
+    /* Its calls need records, to be marked in. */
+    if (name_is_light(known.name))
+        store_new(descriptor, name_ref(known.name), known.identity);
+    return true;
 }
 
 void descriptors_forget_range(unsigned first, unsigned last)
@@ -399,13 +405,30 @@ static NOINLINE file_name weigh(int descriptor, file_name folded)
     return name;
 }
 
-profile_ref descriptors_peek_subject(int descriptor)
+static NOINLINE struct probe_token enter_unusually(uint32_t op, uintptr_t site, uintptr_t position,
+                                                   int descriptor, file_name name)
 {
-    struct entry *entry = entry_for(descriptor, false);
+    if (name_ref(name) == PROBE_FOLDED)
+        name = weigh(descriptor, name);
+    if (!name)
+        return (struct probe_token){0};
+    uint64_t subject = name_subject(name);
+    struct probe_token token = shared_probe_enter(op, site, position, subject);
+    if (subject == PROBE_LIGHT && token.record)
+        token.record->subject = name_ref(name);
+    return token;
+}
+
+struct probe_token descriptors_enter(uint32_t op, uintptr_t site, uintptr_t position,
+                                     int descriptor)
+{
+    struct entry *entry = LIKELY(recheck_budget_refuses()) ? entry_for(descriptor, false) : NULL;
     file_name name = entry ? current_name(descriptor, entry) : 0;
     if (LIKELY(name))
         note_trust(entry);
-    return name_ref(UNLIKELY(name_ref(name) == PROBE_FOLDED) ? weigh(descriptor, name) : name);
+    return LIKELY(name_ref(name) > PROBE_FOLDED && !name_hash(name))
+               ? shared_probe_enter(op, site, position, name)
+               : enter_unusually(op, site, position, descriptor, name);
 }
 
 file_name descriptors_name(int descriptor)

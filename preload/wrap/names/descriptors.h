@@ -18,8 +18,9 @@ file_name descriptors_known(int descriptor);
 /* The same with no check, for a caller that recheck_budget_refuses() one. */
 file_name descriptors_peek(int descriptor);
 
-/* Likewise, as the subject of a call, which adds to a folded name's weight. */
-profile_ref descriptors_peek_subject(int descriptor);
+/* shared_probe_enter() for a call on a descriptor. It also declines if a check is due. */
+struct probe_token descriptors_enter(uint32_t op, uintptr_t site, uintptr_t position,
+                                     int descriptor);
 
 /* Asks the kernel. `earned` is as for name_of_text(). */
 file_name descriptors_resolve(int descriptor, bool earned);

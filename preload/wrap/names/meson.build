@@ -3,6 +3,7 @@ wrap_sources += files(
   'descriptor_lookup.c',
   'descriptors.c',
   'name.c',
+  'name_table.c',
   'paths.c',
   'peers.c',
   'recheck_budget.c',

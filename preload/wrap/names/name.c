@@ -11,11 +11,12 @@
 #include "preload/record/record.h"
 #include "preload/sys/hash.h"
 #include "preload/thread/lane.h"
+#include "preload/wrap/names/name_table.h"
 
 enum { MOST_NAMES = 32768, RECENT_NAMES = 64 };
 
 /* Each has a hash above its ref. A path is often used several times in a row, and this spares the
- * shared index. */
+ * shared index until there is a name_table. */
 static uint64_t recent[RECENT_NAMES];
 
 struct mapped_text name_text(file_name name)
@@ -47,52 +48,99 @@ bool name_is_earned(uint32_t hash)
     return !(budget_spares_names && ++calls % CALLS_PER_WEIGHT) && name_weights_add(hash, 1);
 }
 
+static bool light_calls_have_spent_it(const struct lane *lane)
+{
+    return lane && lane->burst.spared_records >= RECORD_MOST_SUBJECTS;
+}
+
+static bool is_spent(const struct lane *lane)
+{
+    return !lane || light_calls_have_spent_it(lane) ||
+           mapping_store.header->object_names >= MOST_NAMES || record_subjects_are_spent(lane);
+}
+
 bool name_budget_is_spent(void)
 {
-    const struct lane *lane = lane_own();
-    return mapping_store.header->object_names >= MOST_NAMES || !lane ||
-           record_subjects_are_spent(lane);
+    return is_spent(lane_own());
+}
+
+struct search {
+    const char *bytes;
+    size_t size;
+    uint32_t hash;
+    uint64_t *vacancy; /* in the table, which then lacks the text; or NULL */
+};
+
+/* The name that this process remembers giving, or 0. */
+INLINE file_name recall(struct search *search)
+{
+    uint64_t *table = arena_peek(&name_table), entry;
+    search->hash = hash_bytes(0, search->bytes, search->size);
+    if (table)
+        entry = name_table_find(table, search->hash, search->bytes, search->size, &search->vacancy);
+    else if (!name_table_entry_is(entry = SHARED(recent[search->hash % RECENT_NAMES]), search->hash,
+                                  search->bytes, search->size))
+        return 0;
+    return entry & (NAME_TABLE_LIGHT | UINT32_MAX);
+}
+
+/* Once the budget is spent, a thread that has met so many files has no use for other processes'. */
+static profile_ref find_shared(const struct lane *lane, const struct search *search)
+{
+    return search->vacancy && light_calls_have_spent_it(lane)
+               ? 0
+               : intern_find_text(search->bytes, search->size);
 }
 
 file_name name_if_folded(const char *bytes, size_t size)
 {
-    if (intern_find_text(bytes, size))
+    struct search search = {bytes, .size = size};
+    if (recall(&search) || find_shared(lane_locals.own, &search))
         return 0;
-    uint32_t hash = hash_bytes(0, bytes, size);
-    return name_is_earned(hash) ? 0 : name_folded(hash);
+    return name_is_earned(search.hash) ? 0 : name_folded(search.hash);
 }
 
-static NOINLINE file_name look_up(const char *bytes, size_t size, uint32_t hash, bool earned)
+static file_name make(struct lane *lane, const struct search *search)
 {
-    bool spent = name_budget_is_spent(), is_full = mapping_is_nearly_full();
-    profile_ref ref = spent || is_full ? intern_find_text(bytes, size) : 0;
-    if (ref)
-        return ref;
+    if (lane && burst_is_on(lane) && search->bytes[0] == '/') {
+        profile_ref ref = search->vacancy ? burst_make_name(lane, search->bytes, search->size) : 0;
+        if (ref)
+            return NAME_TABLE_LIGHT | ref;
+    }
     uint64_t used = SHARED(mapping_store.header->used_bytes);
-    if ((spent && !earned && !name_is_earned(hash)) || is_full ||
-        !(ref = intern_text(bytes, size, STORE_DETAIL)))
-        return name_folded(hash);
+    profile_ref ref = intern_text(search->bytes, search->size, STORE_DETAIL);
     if ((uint64_t)ref * PROFILE_REF_UNIT >= used) /* it is new */
         __atomic_fetch_add(&mapping_store.header->object_names, 1, __ATOMIC_RELAXED);
+    return ref;
+}
+
+static file_name look_up(struct lane *lane, const struct search *search, bool earned)
+{
+    bool spent = is_spent(lane), is_full = mapping_is_nearly_full();
+    file_name name = spent || is_full ? find_shared(lane, search) : 0;
+    if (name)
+        return name;
+    if ((spent && !earned && !name_is_earned(search->hash)) || is_full ||
+        !(name = make(lane, search)))
+        return name_folded(search->hash);
     if (spent) {
         /* It need not prove itself a second time to get a record. */
-        name_weights_add(record_subject_hash(ref), WEIGHT_CERTAIN);
+        name_weights_add(record_subject_hash(name_ref(name)), WEIGHT_CERTAIN);
         name_weights_count_kept();
     }
-    return ref;
+    return name;
 }
 
 file_name name_of_text(const char *bytes, size_t size, bool earned)
 {
-    uint32_t hash = hash_bytes(0, bytes, size);
-    uint64_t *slot = &recent[hash % RECENT_NAMES], last = SHARED(*slot);
-    if (last >> 32 == hash) {
-        struct mapped_text text = mapping_text((profile_ref)last, size);
-        if (size && text.size == size && !memcmp(text.bytes, bytes, size))
-            return (profile_ref)last;
-    }
-    file_name name = look_up(bytes, size, hash, earned);
+    struct search search = {bytes, .size = size};
+    if (UNLIKELY(!arena_peek(&name_table)) && burst_is_on(lane_locals.fast))
+        name_table_make();
+    file_name name = recall(&search);
+    if (name)
+        return name;
+    name = look_up(lane_own(), &search, earned);
     if (name_ref(name) > PROBE_FOLDED)
-        __atomic_store_n(slot, (uint64_t)hash << 32 | name, __ATOMIC_RELAXED);
+        name_table_put(search.vacancy ?: &recent[search.hash % RECENT_NAMES], search.hash, name);
     return name;
 }

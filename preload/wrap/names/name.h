@@ -7,9 +7,12 @@
 #include <stdint.h>
 
 #include "preload/profile/mapping.h"
+#include "preload/record/probe_call.h"
+#include "preload/record/records/burst.h"
 
 /* 0 for nothing known. Otherwise the low half is a text's ref; or it is PROBE_FOLDED, and the high
- * half is a hash by which the name's weight is kept. */
+ * half is a hash by which the name's weight is kept. Above a text's ref, 1 marks a light name
+ * (common/format/files/light_calls.h). */
 typedef uint64_t file_name;
 
 static inline profile_ref name_ref(file_name name)
@@ -20,6 +23,19 @@ static inline profile_ref name_ref(file_name name)
 static inline uint32_t name_hash(file_name name)
 {
     return (uint32_t)(name >> 32);
+}
+
+static inline bool name_is_light(file_name name)
+{
+    return name >> 32 && name_ref(name) > PROBE_FOLDED;
+}
+
+/* The subject with which the calling thread's next call on a file begins. With PROBE_LIGHT, its
+ * record is then to be given the name's ref as its subject. */
+INLINE uint64_t name_subject(file_name name)
+{
+    return name_is_light(name) && burst_takes(lane_locals.fast, name_ref(name)) ? PROBE_LIGHT
+                                                                                : name_ref(name);
 }
 
 /* Empty for a name that has no text. */

@@ -25,7 +25,8 @@ bool renames_would_move(file_name path, file_name name)
 {
     struct mapped_text folder = name_text(path), text = name_text(name);
     return name_ref(name) == name_ref(path) ||
-           (folder.size && text.size > folder.size && text.bytes[folder.size] == '/' &&
+           (folder.size && text.size >= folder.size &&
+            (text.size == folder.size || text.bytes[folder.size] == '/') &&
             !memcmp(text.bytes, folder.bytes, folder.size));
 }
 

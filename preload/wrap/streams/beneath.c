@@ -10,7 +10,6 @@
 #include "preload/wrap/call/call.h"
 #include "preload/wrap/general.h"
 #include "preload/wrap/names/descriptors.h"
-#include "preload/wrap/names/recheck_budget.h"
 #include "preload/wrap/streams/last_flush.h"
 #include "preload/wrap/streams/tables.h"
 
@@ -54,11 +53,11 @@ INLINE long call_recorded(FILE *stream, long a, long b, enum stream_entry entry,
     enum catalog_id op = functions[entry];
     int descriptor = stream->_fileno;
     bool suits = (entry == STREAM_READ || entry == STREAM_WRITE) && gate.modes[op] == GATE_FAST &&
-                 !gate_paused() && recheck_budget_refuses();
-    uint64_t subject = suits ? descriptors_peek_subject(descriptor) : 0, end_ticks;
+                 !gate_paused();
+    uint64_t end_ticks;
     struct probe_token token = {0};
-    if (LIKELY(subject))
-        token = shared_probe_enter(op, site, position, subject);
+    if (LIKELY(suits))
+        token = descriptors_enter(op, site, position, descriptor);
     if (UNLIKELY(!token.record))
         return enter_generally(stream, a, b, entry, site, position);
     long value = call_kernel(entry, stream, a, b);

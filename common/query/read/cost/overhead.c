@@ -29,11 +29,13 @@ void overhead_add_calls(struct scan *scan, const struct profile_record *record,
         node ? READER_AT(scan->reader, struct profile_op, node->op) : NULL;
     if (!op)
         return;
-    uint64_t timed = part->flags & RECORD_ESTIMATED ? 0 : least_of(counts->timed, counts->calls);
+    uint64_t timed =
+        part && part->flags & RECORD_ESTIMATED ? 0 : least_of(counts->timed, counts->calls);
     uint64_t each = cost_of_call(record, op->op_class, op->flags, is_in_python(scan, record));
-    scan->overhead.cost += counts->calls * (each - COST_CLOCK) + timed * COST_CLOCK +
-                           cost_of_record(record, op->flags);
-    if (part != record && part->outcome && cost_is_of_file(record, op->flags))
+    scan->overhead.cost +=
+        counts->calls * (each - COST_CLOCK) + timed * COST_CLOCK +
+        (part ? cost_of_record(record, op->flags) : counts->calls * COST_SLOW_END);
+    if (part && part != record && part->outcome && cost_is_of_file(record, op->flags))
         scan->overhead.cost += COST_FAILURE;
     /* An inner call has no readings of its own, so all of its probe lies between the operator's. */
     uint64_t inside_ticks = excess_of(header->probe_ticks, header->probe_outer_ticks);

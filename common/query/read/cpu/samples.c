@@ -120,7 +120,7 @@ static void add_samples(struct scan *scan, const struct lane *lane, const struct
         READER_AT(scan->reader, struct profile_record, entry->record);
     struct call inside = {.thread = lane->thread};
     if (record)
-        decode_call(scan, lane, record, NULL, &inside);
+        decode_call_saving(scan, lane, record, NULL, WITHOUT_OPEN_FILE, &inside);
     struct code_frame *frame = code_frame(scan, entry->frame);
     add_time(scan, frame, &inside, entry->count, ns);
     struct dated_time dated = {{add_piece}, scan, frame, &inside, ns, entry->cpu_ns};

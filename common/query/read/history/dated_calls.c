@@ -52,14 +52,25 @@ static void take(const struct piece_receiver *receiver, const struct piece *piec
     rows_add_dated(report, &call, &counts, bins, bin_count);
 }
 
+static struct history_figures figures_of(const struct profile_record *record, uint64_t calls)
+{
+    return (struct history_figures){calls, record->total_ticks, (uint64_t)record->child_ticks,
+                                    record->amount, .max_ticks = record->max_ticks};
+}
+
+void dated_calls_add_second(const struct pieces *pieces, uint32_t second,
+                            const struct profile_record *record, const struct call *call,
+                            const struct counts *whole)
+{
+    struct dated_calls dated = {{take}, pieces->scan, call, whole};
+    pieces_put(pieces, second, figures_of(record, whole->calls), &dated.receiver);
+}
+
 void dated_calls_add(const struct pieces *pieces, const struct profile_record *record,
                      const struct call *call, const struct counts *whole)
 {
     struct dated_calls dated = {{take}, pieces->scan, call, whole};
-    pieces_divide(pieces, scan_ref(pieces->scan, record),
-                  (struct history_figures){whole->calls, record->total_ticks,
-                                           (uint64_t)record->child_ticks, record->amount,
-                                           .max_ticks = record->max_ticks},
+    pieces_divide(pieces, scan_ref(pieces->scan, record), figures_of(record, whole->calls),
                   &dated.receiver);
 }
 

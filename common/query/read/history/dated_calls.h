@@ -12,4 +12,9 @@ void dated_calls_add(const struct pieces *pieces, const struct profile_record *r
 void dated_calls_add_open(const struct pieces *pieces, const struct call *call,
                           const struct counts *whole);
 
+/* For calls that `record` only stands for, and that all ended in one of the writer's seconds. */
+void dated_calls_add_second(const struct pieces *pieces, uint32_t second,
+                            const struct profile_record *record, const struct call *call,
+                            const struct counts *whole);
+
 #endif

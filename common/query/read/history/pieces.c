@@ -227,6 +227,14 @@ void pieces_divide(const struct pieces *pieces, profile_ref source, struct histo
     send_rest(pieces, figures, receiver);
 }
 
+void pieces_put(const struct pieces *pieces, uint32_t second, struct history_figures figures,
+                const struct piece_receiver *receiver)
+{
+    second = (uint32_t)least_of(run_second(pieces->scan, second), INT32_MAX);
+    send_cell(pieces, &(struct profile_history_cell){.second = second, .figures = figures},
+              receiver);
+}
+
 void pieces_choose_span(struct scan *scan)
 {
     struct report *report = scan->report;

@@ -36,6 +36,10 @@ struct pieces pieces_read(struct scan *scan, const struct lane *lane, enum histo
 void pieces_divide(const struct pieces *pieces, profile_ref source, struct history_figures figures,
                    const struct piece_receiver *receiver);
 
+/* For figures that are in no history, and belong to one of the writer's seconds. */
+void pieces_put(const struct pieces *pieces, uint32_t second, struct history_figures figures,
+                const struct piece_receiver *receiver);
+
 /* Divides the time of `whole`, which ran without a break from `start_ns`. Its count goes to the
  * interval in which it ended. */
 void pieces_spread(struct scan *scan, uint64_t start_ns, struct piece whole,

@@ -1,0 +1,87 @@
+"""A thread that meets many files at once keeps light calls, which tell all that records would."""
+import pytest
+
+from harness.process import wait_until
+
+FILES, MORE_THAN_ARE_NAMED, LEAST_NAMED = 700, 20000, 16384
+
+
+@pytest.fixture
+def app(build):
+    return build.program("recorder/bursts.c", "-pthread")
+
+
+def column(report, name, key, folder):
+    """By the name of each file in the folder."""
+    return {row["file"].removeprefix(f"{folder}/"): row[key] for row in report.rows(name)
+            if (row["file"] or "").startswith(f"{folder}/")}
+
+
+def each(value, stems="f", first=0):
+    return {f"{stem}{n}": value(n) for stem in stems for n in range(first, FILES)}
+
+
+@pytest.mark.parametrize("case", ["walk", "killed"])
+def test_each_file_keeps_its_calls_bytes_and_errors(cprof, app, tmp_path, case):
+    run = cprof.preload([app, case], check=case == "walk")
+    report = run.report(by="file")
+    assert column(report, "fstatat", "calls", tmp_path) == each(lambda n: 2)
+    assert column(report, "fstatat", "errors", tmp_path) == each(lambda n: 1)
+    assert column(report, "open", "calls", tmp_path) == each(lambda n: 1)
+    assert column(report, "write", "bytes", tmp_path) == each(lambda n: n, first=1)
+    assert not report.gaps("folded-detail") and not report.gaps("untimed-calls")
+    assert run.report(by="error").calls("fstatat", errno="ENOENT") == FILES
+    for row in report.rows("open"):
+        assert 0 < row["min_ns"] == row["total_ns"] == row["max_ns"]
+        assert row["p50_ns"] == pytest.approx(row["total_ns"], rel=0.04, abs=1)
+    for row in report.rows("fclose"):
+        assert row["self_ns"] < row["total_ns"]
+
+
+def test_the_first_screen_has_every_call(cprof, app):
+    run = cprof.preload([app, "unusual"])
+    for screen in run.stderr, cprof.cli("report", run.profile).stdout:
+        assert "made 2,000 write calls of 1 byte each on" in " ".join(screen.split())
+        assert f"{run.report().calls():,} calls" in screen
+
+
+def test_heavy_large_and_renamed_files(cprof, app, tmp_path):
+    written = column(cprof.preload([app, "unusual"]).report(by="file"), "write", "bytes", tmp_path)
+    assert written == each(lambda n: n, first=1) | {
+        "busy": 2000, "large": 3 << 20, "draft": 1, "final": 2}
+
+
+def test_threads_and_children_keep_their_own(cprof, app, tmp_path):
+    report = cprof.preload([app, "company"]).report(by="file,thread")
+    assert report.calls("write", file=f"{tmp_path}/shared") == 2
+    assert column(report, "fstatat", "calls", tmp_path) == each(lambda n: 2, "ftpc")
+    threads = column(report, "fstatat", "tid", tmp_path)
+    owners = {stem: {tid for name, tid in threads.items() if name[0] == stem} for stem in "ftpc"}
+    assert owners["f"] == owners["p"] and len(set.union(*owners.values())) == 3
+
+
+def test_a_file_that_has_a_name_keeps_it_when_later_ones_get_none(cprof, app, tmp_path):
+    report = cprof.preload([app, "twice"]).report(by="file")
+    assert report.calls("access") == 2 * MORE_THAN_ARE_NAMED
+    calls = column(report, "access", "calls", tmp_path)
+    assert all(calls[f"f{n}"] == 2 for n in range(LEAST_NAMED))
+    assert report.gaps("folded-detail") == ["files"]
+
+
+def test_they_are_dated(cprof, app, tmp_path):
+    run = cprof.preload([app, "pause"])
+    assert run.report(by="time").calls("fstatat") == 4 * FILES
+    times = column(run.report(by="time,file"), "fstatat", "time_ns", tmp_path)
+    earlier = [time for name, time in times.items() if name[0] == "f"]
+    later = [time for name, time in times.items() if name[0] == "g"]
+    assert max(earlier) < min(later)
+
+
+def test_a_call_that_never_returns_has_its_file(cprof, app, tmp_path):
+    run = cprof.preload([app, "hang"], wait=False)
+    run.read_line()
+    wait_until(lambda: [call["file"] for call in run.report()["unfinished"]]
+               == [f"{tmp_path}/second"], "the open read")
+    run.kill()
+    assert column(run.report(by="file"), "read", "calls", tmp_path) == {
+        "f1": 1, "first": 1, "second": 1}

@@ -1,0 +1,126 @@
+/* Meets many files at once, as a walk through a tree does, and then does something else. */
+#include <fcntl.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cases.h"
+
+enum { FILES = 700, MORE_THAN_ARE_NAMED = 20000, SMALL_WRITES = 2000, LARGE_BYTES = 3 << 20 };
+
+static const char *numbered(char name[32], const char *stem, int number)
+{
+    sprintf(name, "%s%d", stem, number);
+    return name;
+}
+
+static int create(const char *name)
+{
+    int file = open(name, O_RDWR | O_CREAT, 0600);
+    MUST(file >= 0);
+    return file;
+}
+
+/* File N gets N bytes. */
+static void *walk_from(void *stem)
+{
+    static const char bytes[FILES];
+    char name[32];
+    struct stat status;
+    int folder = open(".", O_RDONLY | O_DIRECTORY);
+    for (int i = 0; i < FILES; i++) {
+        MUST(fstatat(folder, numbered(name, stem, i), &status, 0) < 0);
+        FILE *stream = fdopen(create(name), "w");
+        MUST(stream && fwrite(bytes, 1, i, stream) == (size_t)i && !fclose(stream));
+        MUST(!fstatat(folder, name, &status, 0));
+    }
+    return NULL;
+}
+
+static void walk(void)
+{
+    walk_from("f");
+}
+
+static void killed(void)
+{
+    walk();
+    raise(SIGKILL);
+}
+
+static void company(void)
+{
+    pthread_t thread;
+    MUST(!pthread_create(&thread, NULL, walk_from, "t"));
+    walk();
+    MUST(!pthread_join(thread, NULL));
+    int shared = create("shared");
+    pid_t child = fork();
+    MUST(write(shared, "x", 1) == 1);
+    walk_from(child ? "p" : "c");
+    MUST(!child || wait(NULL) == child);
+}
+
+static void twice(void)
+{
+    char name[32];
+    for (int i = 0; i < 2 * MORE_THAN_ARE_NAMED; i++)
+        MUST(access(numbered(name, "f", i % MORE_THAN_ARE_NAMED), F_OK) < 0);
+}
+
+static void with_pause(void)
+{
+    walk();
+    usleep(1100000);
+    walk_from("g");
+}
+
+static sigjmp_buf escape;
+
+static void jump(int number)
+{
+    siglongjmp(escape, number);
+}
+
+static void unusual(void)
+{
+    walk();
+    int file = create("busy");
+    for (int i = 0; i < SMALL_WRITES; i++)
+        MUST(write(file, "x", 1) == 1);
+    MUST(write(create("large"), calloc(1, LARGE_BYTES), LARGE_BYTES) == LARGE_BYTES);
+    file = create("draft");
+    MUST(write(file, "x", 1) == 1 && !rename("draft", "final") && write(file, "xx", 2) == 2);
+}
+
+/* Reads from a FIFO that nobody writes to: once to be interrupted, and then for good. */
+static void hang(void)
+{
+    char byte;
+    MUST(!mkfifo("first", 0600) && !mkfifo("second", 0600));
+    walk();
+    for (volatile int round = 0; round < 3; round++) {
+        int fifo = create(round == 0 ? "f1" : round == 1 ? "first" : "second");
+        signal(SIGALRM, jump);
+        if (sigsetjmp(escape, 1))
+            continue;
+        if (round == 1)
+            setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 200000}, NULL);
+        if (round == 2)
+            MUST(write(STDOUT_FILENO, "\n", 1) == 1);
+        MUST(read(fifo, &byte, 1) == 1);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    static const struct named_case cases[] = {
+        {"walk", walk},        {"killed", killed},   {"company", company}, {"twice", twice},
+        {"pause", with_pause}, {"unusual", unusual}, {"hang", hang},       {0},
+    };
+    return run_case(cases, argc, argv);
+}
