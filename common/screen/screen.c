@@ -30,6 +30,11 @@ static void add_colour(const struct screen *screen, const char *code)
         text_format(screen->out, "\033[%sm", code);
 }
 
+static size_t sentence_lines(const struct screen *screen)
+{
+    return screen->squeeze < TIGHT ? USUAL_LINES : TIGHT_LINES;
+}
+
 void screen_text(const struct screen *screen, const char *code, const char *format, ...)
 {
     TEXT_LOCAL(line, LONGEST_TEXT);
@@ -41,8 +46,7 @@ void screen_text(const struct screen *screen, const char *code, const char *form
     text_escaped(&escaped, line.bytes, line.size);
     add_colour(screen, code);
     if (screen->width)
-        wrap_line(screen->out, escaped.bytes, screen->width,
-                  screen->squeeze < TIGHT ? USUAL_LINES : TIGHT_LINES);
+        wrap_line(screen->out, escaped.bytes, screen->width, sentence_lines(screen));
     else
         text_add(screen->out, escaped.bytes);
     add_colour(screen, code ? "0" : NULL);
@@ -94,14 +98,25 @@ static size_t count_alike(const struct list *gaps, size_t first)
     return end - first;
 }
 
-static void add_alike(struct text *line, const struct list *gaps, size_t first, size_t count)
+/* The list ends early, where a cut in its middle would join one subject's start to another's end.
+ */
+static void add_alike(const struct screen *screen, struct text *line, size_t first, size_t count)
 {
+    enum { LOST_IN_WRAPPING = 30 }; /* on each line, or taken by the count of the rest */
+    const struct list *gaps = &screen->report->gaps.entries;
+    size_t room = screen->width ? (screen->width - LOST_IN_WRAPPING) * sentence_lines(screen)
+                                : SIZE_MAX,
+           named = 0;
     const struct gap *lead = gaps->items[first];
     text_format(line, "%s, %s:", lead->kind, lead->detail);
-    for (size_t i = 0; i < count && i < MOST_ALIKE; i++)
-        text_format(line, "%s %s", i ? ";" : "", ((struct gap *)gaps->items[first + i])->subject);
-    if (count > MOST_ALIKE)
-        text_format(line, "; and %s more", COUNT(count - MOST_ALIKE));
+    for (; named < count && named < MOST_ALIKE; named++) {
+        const char *subject = ((struct gap *)gaps->items[first + named])->subject;
+        if (named && line->size + strlen(subject) > room)
+            break;
+        text_format(line, "%s %s", named ? ";" : "", subject);
+    }
+    if (count > named)
+        text_format(line, "; and %s more", COUNT(count - named));
 }
 
 void screen_gaps(const struct screen *screen, size_t most)
@@ -116,7 +131,7 @@ void screen_gaps(const struct screen *screen, size_t most)
         if (alike < LEAST_ALIKE) {
             phrase_gap(&line, gaps->items[told++]);
         } else {
-            add_alike(&line, gaps, told, alike);
+            add_alike(screen, &line, told, alike);
             told += alike;
         }
         screen_text(screen, NULL, "  %s", line.bytes);

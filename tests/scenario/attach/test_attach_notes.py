@@ -1,4 +1,6 @@
 """What `cprof attach` says of that which it does not trace."""
+import re
+
 import pytest
 from harness.attachment import Attachment
 from harness.screen import unwrapped
@@ -22,6 +24,14 @@ def test_gaps_name_the_program_and_its_functions_on_one_line(cprof, build):
     line, = [line for line in table.splitlines() if "must stay equal" in line]
     assert all(subject in line for subject in wanted)
     assert unwrapped(command.stderr).count("must stay equal") == 1
+
+
+def test_a_long_list_of_gaps_ends_early_and_is_not_cut(cprof, build):
+    program = build.program("attach/function_table.c", "-fPIE", "-pie")
+    screen = unwrapped(Attachment(cprof, start(cprof, program).pid).leave().stderr)
+    named, more = re.search(r"equal to others: (.*); and (\d+) more", screen).groups()
+    assert re.fullmatch(r"(pthread_\w+ in function_table(; |$))+", named)
+    assert named.count(" in ") + int(more) == 11
 
 
 def test_a_heap_that_misses_the_allocator_s_calls_says_so(cprof, build):
