@@ -104,10 +104,10 @@
   .text.dup2 .text.enter_generally .text.fflush .text.file_effects_after .text.file_effects_before
   .text.fold_light_cells .text.fork .text.fork_copy_drop .text.fork_copy_take .text.frame_pointer_at
   .text.getpeername .text.getpwuid .text.image_learn_loader .text.ioctl .text.last_flush_check
-  .text.learn_for_children .text.load .text.may_send_to_address .text.name_has_prefix
+  .text.learn_for_children .text.descriptor_load .text.may_send_to_address .text.name_has_prefix
   .text.note_opened .text.obstacle_learn_loader .text.on_close .text.on_read .text.on_seek
   .text.on_stat .text.open .text.paths_is_literal .text.process_effects_after .text.read_link
-  .text.runtime_forked .text.site_of_long_chain .text.stat .text.store.* .text.subject_descriptor
+  .text.runtime_forked .text.site_of_long_chain .text.stat .text.descriptor_store .text.subject_descriptor
   .text.subject_note_open .text.thread_read_totals .text.waitpid)
 
 /* By a search of PATH */

@@ -9,109 +9,23 @@
 #include "preload/profile/mapping.h"
 #include "preload/record/probe_call.h"
 #include "preload/record/shared_probe.h"
-#include "preload/sys/arena.h"
 #include "preload/sys/hash.h"
 #include "preload/sys/side_stack.h"
 #include "preload/thread/descriptor_turns.h"
-#include "preload/thread/lane.h"
 #include "preload/wrap/names/absolute.h"
 #include "preload/wrap/names/descriptor_lookup.h"
+#include "preload/wrap/names/descriptor_table.h"
 #include "preload/wrap/names/name.h"
 #include "preload/wrap/names/recheck_budget.h"
 #include "preload/wrap/names/renames.h"
 
-enum { FIRST_ENTRIES = 32, CHUNK_ENTRIES = 1024, CHUNKS = 4096 };
-
 /* An identity is a hash of a file's device and inode, with these as its low bits; 0 if unknown. */
 enum { IDENTITY_KNOWN = 1, IDENTITY_FIFO = 2, IDENTITY_BITS = 2 };
 
-struct entry {
-    file_name name;
-    uint64_t identity;
-    uint32_t renames; /* renames_count, when the name was last known to hold */
-    uint32_t changes; /* absolute_changes, when the name was given */
-    uint32_t life;    /* counts up; odd while it is open for certain, unless it is closed unseen */
-    bool is_watched;  /* we have paid for a check on it, so one more at its end is affordable */
-    bool was_trusted; /* some call got its name unchecked */
-};
-
-static struct entry first_entries[FIRST_ENTRIES], **chunks;
-static unsigned end; /* no descriptor from here up has ever had a name */
-
-/* A vfork child has descriptors of its own, but its parent's memory. */
-static bool table_is_ours(void)
-{
-    return !lane_locals.own || !lane_locals.own->borrowed;
-}
-
-INLINE struct entry *entry_for(int descriptor, bool make)
-{
-    unsigned index = (unsigned)descriptor;
-    if (UNLIKELY(!table_is_ours()))
-        return NULL;
-    if (LIKELY(index < FIRST_ENTRIES))
-        return &first_entries[index];
-    if (index >= CHUNKS * CHUNK_ENTRIES)
-        return NULL;
-    struct entry **all = arena_peek(&chunks);
-    if (UNLIKELY(!all) && make)
-        all = arena_once(&chunks, CHUNKS * sizeof(struct entry *));
-    if (!all)
-        return NULL;
-    struct entry **slot = &all[index / CHUNK_ENTRIES];
-    struct entry *chunk = arena_peek(slot);
-    if (UNLIKELY(!chunk) && make)
-        chunk = arena_once(slot, CHUNK_ENTRIES * sizeof *chunk);
-    return chunk ? &chunk[index % CHUNK_ENTRIES] : NULL;
-}
-
-static NOINLINE file_name catch_up(int descriptor, struct entry *entry)
-{
-    uint32_t now = __atomic_load_n(&renames_count, __ATOMIC_RELAXED);
-    file_name name = __atomic_load_n(&entry->name, __ATOMIC_RELAXED);
-    if (renames_have_moved(descriptor, name, entry->renames, now))
-        __atomic_store_n(&entry->name, name = 0, __ATOMIC_RELAXED);
-    __atomic_store_n(&entry->renames, now, __ATOMIC_RELAXED);
-    return name;
-}
-
-INLINE file_name current_name(int descriptor, struct entry *entry)
-{
-    if (UNLIKELY(entry->renames != renames_count))
-        return catch_up(descriptor, entry);
-    return __atomic_load_n(&entry->name, __ATOMIC_RELAXED);
-}
-
-static struct entry load(int descriptor)
-{
-    struct entry *entry = entry_for(descriptor, false);
-    if (!entry)
-        return (struct entry){0};
-    return (struct entry){current_name(descriptor, entry),
-                          .identity = __atomic_load_n(&entry->identity, __ATOMIC_RELAXED),
-                          .changes = __atomic_load_n(&entry->changes, __ATOMIC_RELAXED),
-                          .life = SHARED(entry->life)};
-}
-
-static void store(int descriptor, struct entry value)
-{
-    struct entry *entry = entry_for(descriptor, value.name != 0);
-    if (!entry)
-        return;
-    __atomic_store_n(&entry->renames, renames_count, __ATOMIC_RELAXED);
-    __atomic_store_n(&entry->changes, value.changes, __ATOMIC_RELAXED);
-    __atomic_store_n(&entry->identity, value.identity, __ATOMIC_RELAXED);
-    __atomic_store_n(&entry->name, value.name, __ATOMIC_RELAXED);
-    unsigned seen = __atomic_load_n(&end, __ATOMIC_RELAXED);
-    while (descriptor >= (int)seen &&
-           !__atomic_compare_exchange_n(&end, &seen, descriptor + 1, true, __ATOMIC_RELAXED,
-                                        __ATOMIC_RELAXED)) {
-    }
-}
-
 static void store_new(int descriptor, file_name name, uint64_t identity)
 {
-    store(descriptor, (struct entry){name, identity, .changes = SHARED(absolute_changes)});
+    descriptor_store(descriptor,
+                     (struct descriptor){name, identity, .changes = SHARED(absolute_changes)});
 }
 
 static uint64_t identity_of(const struct stat *status)
@@ -128,27 +42,27 @@ static NOINLINE uint64_t ask_identity(int descriptor)
 
 static void watch(int descriptor)
 {
-    struct entry *entry = entry_for(descriptor, false);
+    struct descriptor *entry = descriptor_entry(descriptor, false);
     if (entry && !SHARED(entry->is_watched))
         __atomic_store_n(&entry->is_watched, true, __ATOMIC_RELAXED);
 }
 
 static void learn_identity(int descriptor, uint64_t identity)
 {
-    struct entry *entry = entry_for(descriptor, false);
+    struct descriptor *entry = descriptor_entry(descriptor, false);
     if (entry)
         __atomic_store_n(&entry->identity, identity, __ATOMIC_RELAXED);
 }
 
 INLINE uint32_t life_of(int descriptor)
 {
-    struct entry *entry = entry_for(descriptor, false);
+    struct descriptor *entry = descriptor_entry(descriptor, false);
     return entry ? SHARED(entry->life) : 0;
 }
 
 INLINE void set_open(int descriptor, bool is_open)
 {
-    struct entry *entry = entry_for(descriptor, is_open);
+    struct descriptor *entry = descriptor_entry(descriptor, is_open);
     if (entry)
         __atomic_store_n(&entry->life, (SHARED(entry->life) | 1) + !is_open, __ATOMIC_RELAXED);
 }
@@ -157,13 +71,13 @@ INLINE void set_open(int descriptor, bool is_open)
  * closing it, or have done so since. */
 static void confirm_open(int descriptor, uint32_t life)
 {
-    struct entry *entry = entry_for(descriptor, false);
+    struct descriptor *entry = descriptor_entry(descriptor, false);
     if (entry && !descriptor_calls_are_under_way())
         __atomic_compare_exchange_n(&entry->life, &life, life | 1, false, __ATOMIC_RELAXED,
                                     __ATOMIC_RELAXED);
 }
 
-INLINE void note_trust(struct entry *entry)
+INLINE void note_trust(struct descriptor *entry)
 {
     if (entry && UNLIKELY(!SHARED(entry->was_trusted)))
         __atomic_store_n(&entry->was_trusted, true, __ATOMIC_RELAXED);
@@ -171,7 +85,7 @@ INLINE void note_trust(struct entry *entry)
 
 static bool was_trusted(int descriptor)
 {
-    const struct entry *entry = entry_for(descriptor, false);
+    const struct descriptor *entry = descriptor_entry(descriptor, false);
     return entry && SHARED(entry->was_trusted);
 }
 
@@ -188,8 +102,8 @@ static NOINLINE void note_unseen_close(int descriptor, bool was_replaced)
 
 file_name descriptors_peek(int descriptor)
 {
-    struct entry *entry = entry_for(descriptor, false);
-    return entry ? current_name(descriptor, entry) : 0;
+    struct descriptor *entry = descriptor_entry(descriptor, false);
+    return entry ? descriptor_current_name(descriptor, entry) : 0;
 }
 
 void descriptors_set(int descriptor, file_name name)
@@ -210,7 +124,7 @@ void descriptors_add(int descriptor, file_name name)
 
 void descriptors_forget(int descriptor)
 {
-    struct entry *entry = entry_for(descriptor, false);
+    struct descriptor *entry = descriptor_entry(descriptor, false);
     if (entry) {
         __atomic_store_n(&entry->identity, 0, __ATOMIC_RELAXED);
         __atomic_store_n(&entry->name, 0, __ATOMIC_RELAXED);
@@ -222,14 +136,14 @@ void descriptors_forget(int descriptor)
 
 void descriptors_note_status(int descriptor, const struct stat *status)
 {
-    struct entry *entry = entry_for(descriptor, false);
+    struct descriptor *entry = descriptor_entry(descriptor, false);
     if (entry && SHARED(entry->name) && !SHARED(entry->identity))
         __atomic_store_n(&entry->identity, identity_of(status), __ATOMIC_RELAXED);
 }
 
 bool descriptors_is_fifo(int descriptor)
 {
-    struct entry known = load(descriptor);
+    struct descriptor known = descriptor_load(descriptor);
     if (!known.identity && name_has_prefix(known.name, "/"))
         learn_identity(descriptor, known.identity = ask_identity(descriptor));
     if (!(known.identity & IDENTITY_FIFO) || !name_has_prefix(known.name, "/"))
@@ -242,7 +156,8 @@ bool descriptors_is_fifo(int descriptor)
 
 void descriptors_forget_range(unsigned first, unsigned last)
 {
-    for (unsigned descriptor = first; descriptor <= last && descriptor < end; descriptor++)
+    for (unsigned descriptor = first; descriptor <= last && descriptor < descriptor_end;
+         descriptor++)
         descriptors_forget((int)descriptor);
 }
 
@@ -250,22 +165,22 @@ void descriptors_copy(int from, int to)
 {
     /* A socket's name can change through either descriptor, so the copy's is looked up afresh. So
      * is a folded one, once it has earned that. */
-    struct entry known = load(from);
+    struct descriptor known = descriptor_load(from);
     bool lasts = name_ref(known.name) == PROBE_FOLDED || name_has_prefix(known.name, "/") ||
                  name_has_prefix(known.name, "unix:/");
     set_open(to, true);
-    store(to, lasts ? known : (struct entry){0});
+    descriptor_store(to, lasts ? known : (struct descriptor){0});
 }
 
 void descriptors_forget_path(file_name path)
 {
     absolute_forget_paths();
     /* So that a rename costs the same however many are open. */
-    if (end > FIRST_ENTRIES) {
+    if (descriptor_end > FIRST_DESCRIPTORS) {
         renames_note(path);
         return;
     }
-    for (int descriptor = 0; descriptor < (int)end; descriptor++)
+    for (int descriptor = 0; descriptor < (int)descriptor_end; descriptor++)
         if (renames_would_move(path, descriptors_peek(descriptor)))
             descriptors_set(descriptor, 0);
 }
@@ -300,14 +215,14 @@ file_name descriptors_resolve(int descriptor, bool earned)
 }
 
 /* Returns the name, or 0 if the descriptor has become another file. */
-static file_name check_closely(int descriptor, const struct entry *known)
+static file_name check_closely(int descriptor, const struct descriptor *known)
 {
     file_name name = known->name;
     uint64_t identity = known->identity;
     struct stat status;
     long failure = KERNEL(fstat, descriptor, &status);
     if (failure && failure != -EBADF) {
-        note_trust(entry_for(descriptor, false));
+        note_trust(descriptor_entry(descriptor, false));
         return name;
     }
     if (!failure && (!identity || identity == identity_of(&status)) &&
@@ -316,7 +231,7 @@ static file_name check_closely(int descriptor, const struct entry *known)
         return name;
     }
     /* Another thread may have replaced it meanwhile, in plain sight. */
-    struct entry now = load(descriptor);
+    struct descriptor now = descriptor_load(descriptor);
     if (now.name != name || now.identity != identity || now.life != known->life)
         return now.name;
     if (now.life & 1 || (!failure && !descriptor_calls_are_under_way()))
@@ -346,7 +261,7 @@ static bool is_what_its_path_leads_to(int descriptor, file_name name)
 
 static NOINLINE file_name check(int descriptor)
 {
-    struct entry known = load(descriptor);
+    struct descriptor known = descriptor_load(descriptor);
     watch(descriptor);
     /* Event descriptors of all kinds share one inode. */
     bool is_shared_inode = name_has_prefix(known.name, "anon_inode:");
@@ -364,20 +279,21 @@ file_name descriptors_known(int descriptor)
     if (name && UNLIKELY(recheck_budget_take()))
         return check(descriptor);
     if (name)
-        note_trust(entry_for(descriptor, false));
+        note_trust(descriptor_entry(descriptor, false));
     return name;
 }
 
 bool descriptors_needs_last_check(int descriptor)
 {
-    const struct entry *entry = entry_for(descriptor, false);
+    const struct descriptor *entry = descriptor_entry(descriptor, false);
     return entry && UNLIKELY(SHARED(entry->is_watched)) && recheck_budget_has_run_out();
 }
 
 void descriptors_let_go(unsigned first, unsigned last)
 {
-    for (unsigned descriptor = first; descriptor <= last && descriptor < end; descriptor++) {
-        if (descriptors_needs_last_check((int)descriptor))
+    for (unsigned descriptor = first; descriptor <= last && descriptor < descriptor_end;
+         descriptor++) {
+        if (descriptors_needs_last_check((int)descriptor) && was_trusted((int)descriptor))
             check((int)descriptor);
         set_open((int)descriptor, false);
     }
@@ -386,7 +302,7 @@ void descriptors_let_go(unsigned first, unsigned last)
 void descriptors_check_all(void)
 {
     /* A busy server's child must not pay for all of its connections. */
-    unsigned count = recheck_budget_has_run_out_here() ? end : FIRST_ENTRIES;
+    unsigned count = recheck_budget_has_run_out_here() ? descriptor_end : FIRST_DESCRIPTORS;
     for (unsigned i = 0; recheck_budget_has_run_out() && i < count; i++)
         if (was_trusted((int)i))
             check((int)i);
@@ -397,7 +313,7 @@ static NOINLINE file_name weigh(int descriptor, file_name folded)
 {
     if (mapping_is_nearly_full() || !name_is_earned(name_hash(folded)))
         return folded;
-    struct entry known = load(descriptor);
+    struct descriptor known = descriptor_load(descriptor);
     file_name name = absolute_name_last(folded, known.changes);
     if (!name)
         return descriptors_resolve(descriptor, true);
@@ -422,8 +338,9 @@ static NOINLINE struct probe_token enter_unusually(uint32_t op, uintptr_t site, 
 struct probe_token descriptors_enter(uint32_t op, uintptr_t site, uintptr_t position,
                                      int descriptor)
 {
-    struct entry *entry = LIKELY(recheck_budget_refuses()) ? entry_for(descriptor, false) : NULL;
-    file_name name = entry ? current_name(descriptor, entry) : 0;
+    struct descriptor *entry =
+        LIKELY(recheck_budget_refuses()) ? descriptor_entry(descriptor, false) : NULL;
+    file_name name = entry ? descriptor_current_name(descriptor, entry) : 0;
     if (LIKELY(name))
         note_trust(entry);
     return LIKELY(name_ref(name) > PROBE_FOLDED && !name_hash(name))

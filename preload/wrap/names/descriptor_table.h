@@ -1,0 +1,66 @@
+/* What is known of each descriptor, by its number. Lock-free and async-signal-safe. */
+#ifndef CPROF_PRELOAD_WRAP_NAMES_DESCRIPTOR_TABLE_H
+#define CPROF_PRELOAD_WRAP_NAMES_DESCRIPTOR_TABLE_H
+
+#include "preload/sys/arena.h"
+#include "preload/thread/lane.h"
+#include "preload/wrap/names/name.h"
+#include "preload/wrap/names/renames.h"
+
+enum { FIRST_DESCRIPTORS = 32, DESCRIPTORS_IN_CHUNK = 1024, DESCRIPTOR_CHUNKS = 4096 };
+
+struct descriptor {
+    file_name name;
+    uint64_t identity;
+    uint32_t renames; /* renames_count, when the name was last known to hold */
+    uint32_t changes; /* absolute_changes, when the name was given */
+    uint32_t life;    /* counts up; odd while it is open for certain, unless it is closed unseen */
+    bool is_watched;  /* we have paid for a check on it, so one more at its end is affordable */
+    bool was_trusted; /* some call got its name unchecked */
+};
+
+extern HIDDEN struct descriptor first_entries[FIRST_DESCRIPTORS], **descriptor_chunks;
+
+/* No descriptor from here up has ever had a name. */
+extern HIDDEN unsigned descriptor_end;
+
+/* NULL if there is none. A vfork child has none: its descriptors are its own, but not its memory.
+ */
+INLINE struct descriptor *descriptor_entry(int descriptor, bool make)
+{
+    unsigned index = (unsigned)descriptor;
+    if (UNLIKELY(lane_locals.own && lane_locals.own->borrowed))
+        return NULL;
+    if (LIKELY(index < FIRST_DESCRIPTORS))
+        return &first_entries[index];
+    if (index >= DESCRIPTOR_CHUNKS * DESCRIPTORS_IN_CHUNK)
+        return NULL;
+    struct descriptor **all = arena_peek(&descriptor_chunks);
+    if (UNLIKELY(!all) && make)
+        all = arena_once(&descriptor_chunks, DESCRIPTOR_CHUNKS * sizeof(struct descriptor *));
+    if (!all)
+        return NULL;
+    struct descriptor **slot = &all[index / DESCRIPTORS_IN_CHUNK];
+    struct descriptor *chunk = arena_peek(slot);
+    if (UNLIKELY(!chunk) && make)
+        chunk = arena_once(slot, DESCRIPTORS_IN_CHUNK * sizeof *chunk);
+    return chunk ? &chunk[index % DESCRIPTORS_IN_CHUNK] : NULL;
+}
+
+file_name descriptor_catch_up(int descriptor, struct descriptor *entry);
+
+/* The entry's name, unless a rename has moved its file. */
+INLINE file_name descriptor_current_name(int descriptor, struct descriptor *entry)
+{
+    if (UNLIKELY(entry->renames != renames_count))
+        return descriptor_catch_up(descriptor, entry);
+    return __atomic_load_n(&entry->name, __ATOMIC_RELAXED);
+}
+
+/* A copy of an entry's name, identity, changes and life; zeros if there is none. */
+struct descriptor descriptor_load(int descriptor);
+
+/* Sets the first three of those. */
+void descriptor_store(int descriptor, struct descriptor value);
+
+#endif
