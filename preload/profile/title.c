@@ -14,6 +14,7 @@ enum { TITLE_BYTES = 124, MOST_COMMAND_BYTES = 4096, WORDS_BYTES = 1024, SHORTES
 static const char *place; /* of the first argument, where `ps` reads */
 static char *words;       /* how the command line began, with a NUL after each argument */
 static size_t words_size;
+static uint8_t name_bytes; /* how much of `words` tells that there is no title */
 static bool began_with_title;
 static bool has_lost_arguments; /* it wrote over them before the library came */
 static char *command;
@@ -64,6 +65,7 @@ void title_start(void)
     }
     /* A process that was running before the library came may have its title already. */
     began_with_title = strstr(words, ": ");
+    name_bytes = (uint8_t)strnlen(words, TITLE_BYTES - 2) + 1;
     has_lost_arguments = attachment.number && environment_argument_count() > 1 &&
                          (began_with_title || !are_intact(arguments));
     if (run_settings.arguments)
@@ -146,6 +148,8 @@ static bool is_name(const char *title, size_t size)
 /* Copies what is at `place`, which another thread may be changing. Returns how much to show. */
 static size_t read_title(char title[TITLE_BYTES])
 {
+    if (!began_with_title && !memcmp(place, words, name_bytes))
+        return 0;
     size_t size = strnlen(place, TITLE_BYTES - 1);
     memcpy(title, place, size);
     title[size] = '\0';
