@@ -5,12 +5,12 @@
 #include "preload/arch/arch.h"
 #include "preload/profile/site.h"
 #include "preload/sys/arena.h"
-#include "preload/sys/hash.h"
 #include "preload/through/ownership.h"
 #include "preload/unwind/learn.h"
 
 struct step *step_roots[1 << STEP_ROOT_BITS];
-struct step step_none = {.kind = STEP_UNKNOWN};
+uint64_t step_filter[(1 << STEP_FILTER_BITS) / 64];
+struct step step_none = {.kind = STEP_UNKNOWN}, step_presumed = {.kind = STEP_USER};
 
 static struct step *insert(uintptr_t code)
 {
@@ -66,14 +66,19 @@ struct step *step_learn(uintptr_t code)
     uintptr_t real = arch_real_site(code);
     enum owner owner = ownership_of(real);
     step->site = owner == OWNER_CPROF ? 0 : site_intern(real, NULL);
-    /* A site outlives its module, so one that is loaded again finds its records again. */
-    uint64_t salt = hash_word(hash_word(1, step->site ?: real), 0);
-    step->salt = owner == OWNER_CPROF ? 0 : salt << STEP_SALT_SHIFT;
+    /* An address may come to mean something else. A site outlives its module, so one that is
+     * loaded again and again finds its records. */
+    bool are_unloaded = __atomic_load_n(&site_unloads, __ATOMIC_RELAXED);
+    uint64_t salt = step_salt(are_unloaded && step->site ? step->site : code);
+    step->salt = owner == OWNER_CPROF ? 0 : salt;
     step->first_salt =
         hash_word(salt, code) << STEP_SALT_SHIFT | step_hash(code) >> (64 - STEP_SALT_SHIFT);
     enum step_kind kind = owner != OWNER_USER ? take_rule(step)
                           : is_in_entry(real) ? STEP_LAST
                                               : STEP_USER;
+    uint64_t bit = step_filter_bit(code);
+    if (kind != STEP_USER)
+        __atomic_fetch_or(&step_filter[bit / 64], 1ULL << bit % 64, __ATOMIC_RELAXED);
     /* Pairs with the acquire in step_kind(). */
     __atomic_store_n(&step->kind, kind, __ATOMIC_RELEASE);
     return step;
@@ -107,6 +112,8 @@ static void forget(struct step **link)
 
 void steps_forget_unloaded(void)
 {
+    for (size_t i = 0; i < sizeof step_filter / sizeof *step_filter; i++)
+        __atomic_store_n(&step_filter[i], UINT64_MAX, __ATOMIC_RELAXED);
     for (size_t i = 0; i < 1 << STEP_ROOT_BITS; i++)
         forget(&step_roots[i]);
 }

@@ -8,6 +8,7 @@
 
 #include "common/format/format.h"
 #include "preload/sys/compiler.h"
+#include "preload/sys/hash.h"
 
 enum step_kind {
     STEP_FIXED,  /* library code, whose CFA is the stack pointer plus cfa_offset */
@@ -40,6 +41,32 @@ extern HIDDEN struct step step_none;
 INLINE uint64_t step_hash(uintptr_t code)
 {
     return code * 0x9e3779b97f4a7c15U;
+}
+
+/* A program has thousands of the user's frames, whose steps are seldom in the caches. A walk can do
+ * without them: this filter has a bit for each step that is anything but the user's, with the salt
+ * that step_salt() gives. Once a module has been unloaded, all its bits are set. */
+enum { STEP_FILTER_BITS = 13 };
+extern HIDDEN uint64_t step_filter[(1 << STEP_FILTER_BITS) / 64];
+
+/* Stands for the step of an address that the filter lets through. It has no salt. */
+extern HIDDEN struct step step_presumed;
+
+INLINE uint64_t step_filter_bit(uintptr_t code)
+{
+    return step_hash(code) >> (64 - STEP_FILTER_BITS);
+}
+
+/* Whether an address is the user's or has no step yet. No record has a key for the latter. */
+INLINE bool step_may_be_presumed(uintptr_t code)
+{
+    uint64_t bit = step_filter_bit(code);
+    return !(__atomic_load_n(&step_filter[bit / 64], __ATOMIC_RELAXED) >> bit % 64 & 1);
+}
+
+INLINE uint64_t step_salt(uint64_t name)
+{
+    return hash_word(hash_word(1, name), 0) << STEP_SALT_SHIFT;
 }
 
 /* NULL if there is none yet. */

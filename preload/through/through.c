@@ -76,6 +76,8 @@ INLINE uint64_t walk_to_user(struct walk *walk)
         if (UNLIKELY(!--left))
             break;
     }
+    if (walk->may_presume && walk->step == &step_presumed)
+        sum += step_salt(walk->code);
     return sum | 1ULL << 63;
 }
 
@@ -99,7 +101,7 @@ static NOINLINE uint64_t find_known_with_frame_pointer(uintptr_t site, uintptr_t
 
 static NOINLINE uint64_t walk_known(uintptr_t site, uintptr_t position, uintptr_t frame)
 {
-    struct walk walk = {.stack = position, .frame = frame};
+    struct walk walk = {.may_presume = true, .stack = position, .frame = frame};
     arrive(&walk, step_find(site));
     if (UNLIKELY(walk.kind == STEP_USER))
         return 0;

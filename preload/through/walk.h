@@ -11,6 +11,7 @@ enum { LARGEST_FRAME_BYTES = 1 << 20 };
 struct walk {
     struct step *step; /* step_none if `code` has none yet */
     enum step_kind kind;
+    bool may_presume; /* it wants only a key, and so may end at step_presumed */
     uintptr_t code, stack, frame; /* the frame pointer is 0 while unknown */
 };
 
@@ -46,7 +47,9 @@ INLINE bool advance(struct walk *walk)
     /* The acquire and the release pair with each other, in different threads. */
     struct step *usual = __atomic_load_n(&step->usual_caller, __ATOMIC_ACQUIRE), *caller = usual;
     if (UNLIKELY(usual->code != walk->code)) {
-        caller = step_find(walk->code) ?: &step_none;
+        caller = walk->may_presume && usual != &step_none && step_may_be_presumed(walk->code)
+                     ? &step_presumed
+                     : step_find(walk->code) ?: &step_none;
         if (usual == &step_none)
             __atomic_store_n(&step->usual_caller, caller, __ATOMIC_RELEASE);
     }
