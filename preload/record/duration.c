@@ -26,9 +26,11 @@ enum { MOST_SPARSE_CALLS = 128 };
 static struct profile_histogram *add_histogram(struct lane *lane, struct profile_record *record,
                                                uint16_t first_bucket, uint16_t buckets)
 {
+    size_t size = sizeof(struct profile_histogram) + buckets * sizeof(uint32_t);
+    /* A sparse block is searched whole, and fills one cache line. */
     profile_ref ref =
-        store_claim(&mapping_store, sizeof(struct profile_histogram) + buckets * sizeof(uint32_t),
-                    PROFILE_REF_UNIT, STORE_DETAIL);
+        store_claim(&mapping_store, size,
+                    first_bucket == HISTOGRAM_SPARSE ? size : PROFILE_REF_UNIT, STORE_DETAIL);
     if (!ref) {
         gap_note_full();
         return NULL;
@@ -216,6 +218,8 @@ void duration_add(struct lane *lane, struct profile_frame *frame, struct profile
     /* Counters of different processors can be a few ticks apart. */
     if ((int64_t)ticks < 0)
         ticks = 0;
+    /* So that this miss and the node's overlap. A prefetch of any address is harmless. */
+    __builtin_prefetch(lane_trusted(lane, result->histograms));
     history_advance(lane, HISTORY_CALLS, frame->start_ticks + ticks);
     struct profile_record *record = lane_at(lane, frame->record);
     const struct profile_node *node = lane_at(lane, record->node);

@@ -53,7 +53,11 @@ INLINE profile_ref record_find(const struct lane *lane, uint64_t site, uint64_t 
  * order. So a call fetches a later record, and that one's slot. Any address is harmless. */
 INLINE void record_prefetch_later(const struct lane *lane, const struct profile_record *record)
 {
+    enum { FEW_SLOTS = 1024 };
+    if (LIKELY(lane->index_mask < FEW_SLOTS))
+        return;
     __builtin_prefetch(&record[LANE_RECORDS_AHEAD]);
+    __builtin_prefetch(&record[LANE_RECORDS_AHEAD].flags);
     __builtin_prefetch(&lane->index[record->stub & lane->index_mask]);
 }
 

@@ -11,7 +11,7 @@ enum { LARGEST_FRAME_BYTES = 1 << 20 };
 struct walk {
     struct step *step; /* step_none if `code` has none yet */
     enum step_kind kind;
-    bool may_presume; /* it wants only a key, and so may end at step_presumed */
+    bool may_presume;             /* it wants only a key, and so may end at step_presumed */
     uintptr_t code, stack, frame; /* the frame pointer is 0 while unknown */
 };
 
