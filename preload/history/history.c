@@ -47,10 +47,15 @@ struct profile_history_mark *history_touch(struct lane *lane, enum history_kind 
     return mark;
 }
 
-static uint32_t second_of(uint64_t ticks)
+uint32_t history_second_of(uint64_t ticks)
 {
     uint64_t start = mapping_store.header->start_ticks;
     return ticks > start ? (uint32_t)(clock_to_ns(ticks - start) / HISTORY_SECOND_NS) : 0;
+}
+
+uint64_t history_end_of(uint32_t second)
+{
+    return mapping_store.header->start_ticks + clock_from_ns((second + 1UL) * HISTORY_SECOND_NS);
 }
 
 static bool begin(struct lane *lane, enum history_kind kind)
@@ -64,7 +69,7 @@ static bool begin(struct lane *lane, enum history_kind kind)
         return false;
     history->cells = (struct cells){0};
     history->entry = mapping_at(ref);
-    history->entry->second = second_of(lane->thread->start_ticks);
+    history->entry->second = history_second_of(lane->thread->start_ticks);
     /* Pairs with a reader's acquire of the ref: the entry has its second. */
     __atomic_store_n(&lane->thread->histories[kind], ref, __ATOMIC_RELEASE);
     return true;
@@ -196,17 +201,16 @@ NOINLINE void history_catch_up(struct lane *lane, enum history_kind kind, uint64
         stop(lane, kind);
         return;
     }
-    uint32_t second = second_of(now_ticks);
+    uint32_t second = history_second_of(now_ticks);
     uint32_t open = history_is_kept(lane, kind) ? lane->histories[kind]->entry->second
-                                                : second_of(lane->thread->start_ticks);
+                                                : history_second_of(lane->thread->start_ticks);
     if (second > open && !ON_SIDE_STACK(close_second, lane, kind, second)) {
         stop(lane, kind);
         return;
     }
     if (kind == HISTORY_CALLS && history_is_kept(lane, kind))
         note_silence(lane);
-    uint64_t boundary =
-        mapping_store.header->start_ticks + clock_from_ns((second + 1UL) * HISTORY_SECOND_NS);
+    uint64_t boundary = history_end_of(second);
     uint64_t beat = now_ticks + clock_from_ns(BEAT_NS);
     lane->history_due_ticks[kind] = boundary < beat ? boundary : beat;
 }
@@ -217,9 +221,10 @@ void history_hand_on(struct lane *lane)
     for (enum history_kind kind = 0; kind < HISTORY_KINDS; kind++) {
         /* Resuming takes a pass over all records, which most of a crowd of short lives can skip. */
         const struct profile_history *entry = mapping_at(lane->thread->histories[kind]);
-        uint32_t open = lane->thread->histories[kind] ? SHARED(entry->second)
-                                                      : second_of(lane->thread->start_ticks);
-        if (lane->history_due_ticks[kind] != UINT64_MAX && second_of(now_ticks) > open)
+        uint32_t open = lane->thread->histories[kind]
+                            ? SHARED(entry->second)
+                            : history_second_of(lane->thread->start_ticks);
+        if (lane->history_due_ticks[kind] != UINT64_MAX && history_second_of(now_ticks) > open)
             history_catch_up(lane, kind, now_ticks);
     }
 }

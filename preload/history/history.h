@@ -20,6 +20,10 @@ struct history {
     struct cells cells;
 };
 
+/* The second of the run that a reading of the clock is in, and the first reading after one. */
+uint32_t history_second_of(uint64_t ticks);
+uint64_t history_end_of(uint32_t second);
+
 /* For a lane that has just been given a new entry. */
 void history_start(struct lane *lane);
 

@@ -24,17 +24,6 @@ enum {
 
 static bool is_forbidden;
 
-static uint32_t history_second_of(uint64_t ticks)
-{
-    return (uint32_t)(clock_to_ns(excess_of(ticks, mapping_store.header->start_ticks)) /
-                      HISTORY_SECOND_NS);
-}
-
-static uint64_t history_end_of(uint32_t second)
-{
-    return mapping_store.header->start_ticks + clock_from_ns((second + 1UL) * HISTORY_SECOND_NS);
-}
-
 /* Each of these wants a record for every call, or for a later process to find. */
 static bool needs_records(const struct lane *lane)
 {
