@@ -23,6 +23,7 @@ enum {
     COST_SITE = 1400,    /* a new record: its names, its pages, and reading it for the table */
     COST_CHAIN = 1000,   /* more, if library code made the call: learning the frames on the way */
     COST_FILE = 600,     /* the same for one that differs from another in its file alone */
+    COST_LIGHT = 48,     /* more for a call that is kept as a light one, with its share of a name */
     COST_FAILURE = 400,  /* more, if calls on that file failed: the table keeps a row for it */
     COST_SAMPLE = 16000, /* a CPU sample: the signal, the kernel's totals and the walk */
     COST_THREAD = 1500,

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/futex.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 #include "common/base/amounts.h"
 #include "common/base/kernel.h"
@@ -88,12 +89,20 @@ void readable_doubt_always(void)
     __atomic_store_n(&has_keys, true, __ATOMIC_RELAXED);
 }
 
-/* How many bytes from `at` on lie in the heap, or in the live part of the thread's own stack. */
+/* How many bytes from `at` on lie in one of the places that readable_lasting_string() trusts. */
 static uintptr_t lasting_bytes(uintptr_t at)
 {
     uintptr_t end = &heap_end ? (uintptr_t)__atomic_load_n(&heap_end, __ATOMIC_RELAXED) : 0;
     if (heap_start && at >= heap_start && at < end)
         return end - at;
+    /* The kernel puts the arguments and the environment between these two. */
+    static uintptr_t low, high;
+    if (!SHARED(high)) {
+        __atomic_store_n(&low, getauxval(AT_RANDOM), __ATOMIC_RELAXED);
+        __atomic_store_n(&high, getauxval(AT_EXECFN), __ATOMIC_RELAXED);
+    }
+    if (SHARED(low) && at >= SHARED(low) && at < SHARED(high))
+        return SHARED(high) - at;
     struct unwind_window stack = unwind_own_stack((uintptr_t)__builtin_frame_address(0));
     return at - stack.start < stack.bytes ? stack.start + stack.bytes - at : 0;
 }

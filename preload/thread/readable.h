@@ -20,8 +20,9 @@ bool readable_bytes(const void *bytes, size_t size);
 long readable_string(const char *string, size_t limit);
 
 /* Whether a string, shorter than `limit`, can be read even without a readable_doubt(). It must lie
- * in the heap below the program break, or in the live part of the thread's own stack: libc tells
- * where the one ends, and takes pages from neither behind our back. */
+ * in the heap below the program break, among the program's arguments, or in the live part of the
+ * thread's own stack: libc tells where the first ends, and takes pages from none behind our back.
+ */
 bool readable_lasting_string(const char *string, size_t limit);
 
 /* Notes where that heap begins. Called from the constructor. */

@@ -3,6 +3,7 @@
 #ifndef CPROF_PRELOAD_WRAP_ON_PATH_H
 #define CPROF_PRELOAD_WRAP_ON_PATH_H
 
+#include <errno.h>
 #include <fcntl.h>
 
 #include "preload/budget/budget.h"
@@ -26,9 +27,9 @@ INLINE int on_path_index(const struct catalog_row *row)
     return is_plain && row->arguments[index] == ARG_PATH ? index : -1;
 }
 
-/* Ends a call that has succeeded, and returns its path's name. */
+/* Ends a call whose path the kernel has read, and returns its path's name. */
 file_name on_path_leave(uint32_t op, int folder, const char *path, uintptr_t site,
-                        uintptr_t position, uint64_t start_ticks);
+                        uintptr_t position, uint64_t start_ticks, uint32_t error);
 
 /* The caller has seen GATE_FAST and no pause. The symbol takes its arguments as `row` does. */
 INLINE long on_path_call(enum catalog_id symbol, const struct catalog_row *row, WORDS,
@@ -45,16 +46,18 @@ INLINE long on_path_call(enum catalog_id symbol, const struct catalog_row *row, 
     if (row->effect == DOES_OPEN)
         descriptor_call_begin(position);
     long value = ((wrap_function *)op_definitions[symbol])(a, b, c, d, e, f);
-    if (UNLIKELY(!result_is_success(row->result, value) || gate.modes[symbol] != GATE_FAST ||
-                 attachment_thread_is_stale()))
+    bool succeeded = result_is_success(row->result, value);
+    uint32_t error = succeeded ? 0 : (uint32_t)errno;
+    if (UNLIKELY(!(succeeded || subject_error_is_of_look_up(error)) ||
+                 gate.modes[symbol] != GATE_FAST || attachment_thread_is_stale()))
         return wrap_resume_on_path(a, b, c, d, value, symbol, token, site, position);
     const char *path = (const char *)words[index];
     file_name name = on_path_leave(row->base, index ? (int)a : AT_FDCWD, path, site, position,
-                                   token.start_ticks);
-    if (row->effect == DOES_OPEN) {
+                                   token.start_ticks, error);
+    if (row->effect == DOES_OPEN)
         descriptor_call_end(position);
+    if (row->effect == DOES_OPEN && succeeded)
         file_effects_note_open((int)value, name, path, words[index + 1]);
-    }
     return value;
 }
 

@@ -2,7 +2,9 @@
 #include <stdarg.h>
 
 #include "preload/profile/gap.h"
+#include "preload/profile/gate.h"
 #include "preload/record/probe.h"
+#include "preload/record/shared_probe.h"
 #include "preload/wrap/call/call.h"
 #include "preload/wrap/call/next.h"
 #include "preload/wrap/call/result.h"
@@ -10,14 +12,46 @@
 #include "preload/wrap/call/subject.h"
 #include "preload/wrap/general.h"
 #include "preload/wrap/launch.h"
+#include "preload/wrap/names/descriptors.h"
 
-/* The arguments up to the format, then the rest as a list. */
-#define PRINTER(name, real, type, parameters, ...)                                                 \
+/* Printing to a buffer is over in less time than the general path would add. */
+INLINE struct probe_token enter_printer(enum catalog_id symbol, const FILE *stream, uintptr_t site,
+                                        uintptr_t position)
+{
+    if (!stream || gate.modes[symbol] != GATE_FAST || gate_paused())
+        return (struct probe_token){0};
+    return descriptors_enter(catalog_rows[symbol].base, site, position,
+                             subject_stream_descriptor(stream));
+}
+
+/* The token of a call that is skipped has no record. */
+INLINE int leave_printer(enum catalog_id symbol, const long *words, int printed,
+                         struct probe_token token, uintptr_t position)
+{
+    uint64_t end_ticks;
+    if (token.record && UNLIKELY(printed < 0 || gate.modes[symbol] != GATE_FAST ||
+                                 !shared_probe_leave(position, (uint64_t)printed, &end_ticks)))
+        wrap_resume(words[0], words[1], words[2], 0, printed, symbol, token, position);
+    return printed;
+}
+
+/* The arguments up to the format, then the rest as a list. `to` is the stream that gets as many
+ * bytes as the result says, or NULL. */
+#define PRINTER(name, real, type, to, parameters, ...)                                             \
     EXPORT int wrap_##name parameters __asm__(#name);                                              \
     int wrap_##name parameters                                                                     \
     {                                                                                              \
         va_list rest;                                                                              \
         va_start(rest, format);                                                                    \
+        const long words[3] = {__VA_ARGS__};                                                       \
+        uintptr_t position = ARCH_CALL_POSITION();                                                 \
+        struct probe_token token =                                                                 \
+            enter_printer(CATALOG_##name, (const FILE *)(to), WRAP_SITE(), position);              \
+        if (LIKELY(token.record || gate.modes[CATALOG_##name] == GATE_SKIP)) {                     \
+            int printed = ((type *)next_of(CATALOG_##real))(__VA_ARGS__, rest);                    \
+            va_end(rest);                                                                          \
+            return leave_printer(CATALOG_##name, words, printed, token, position);                 \
+        }                                                                                          \
         WRAP_BEGIN(call, name, __VA_ARGS__);                                                       \
         int printed = ((type *)next_of(CATALOG_##real))(__VA_ARGS__, rest);                        \
         va_end(rest);                                                                              \
@@ -28,22 +62,22 @@ typedef int after_one(long, va_list);
 typedef int after_two(long, long, va_list);
 typedef int after_three(long, long, long, va_list);
 
-PRINTER(printf, vprintf, after_one, (long format, ...), format)
-PRINTER(__printf_chk, __vprintf_chk, after_two, (long flag, long format, ...), flag, format)
-PRINTER(fprintf, vfprintf, after_two, (long stream, long format, ...), stream, format)
-PRINTER(__fprintf_chk, __vfprintf_chk, after_three, (long stream, long flag, long format, ...),
-        stream, flag, format)
-PRINTER(dprintf, vdprintf, after_two, (long descriptor, long format, ...), descriptor, format)
-PRINTER(__dprintf_chk, __vdprintf_chk, after_three, (long descriptor, long flag, long format, ...),
-        descriptor, flag, format)
-PRINTER(syslog, vsyslog, after_two, (long priority, long format, ...), priority, format)
-PRINTER(__syslog_chk, __vsyslog_chk, after_three, (long priority, long flag, long format, ...),
-        priority, flag, format)
-PRINTER(wprintf, vwprintf, after_one, (long format, ...), format)
-PRINTER(__wprintf_chk, __vwprintf_chk, after_two, (long flag, long format, ...), flag, format)
-PRINTER(fwprintf, vfwprintf, after_two, (long stream, long format, ...), stream, format)
-PRINTER(__fwprintf_chk, __vfwprintf_chk, after_three, (long stream, long flag, long format, ...),
-        stream, flag, format)
+PRINTER(printf, vprintf, after_one, stdout, (long format, ...), format)
+PRINTER(__printf_chk, __vprintf_chk, after_two, stdout, (long flag, long format, ...), flag, format)
+PRINTER(fprintf, vfprintf, after_two, stream, (long stream, long format, ...), stream, format)
+PRINTER(__fprintf_chk, __vfprintf_chk, after_three, stream,
+        (long stream, long flag, long format, ...), stream, flag, format)
+PRINTER(dprintf, vdprintf, after_two, NULL, (long descriptor, long format, ...), descriptor, format)
+PRINTER(__dprintf_chk, __vdprintf_chk, after_three, NULL,
+        (long descriptor, long flag, long format, ...), descriptor, flag, format)
+PRINTER(syslog, vsyslog, after_two, NULL, (long priority, long format, ...), priority, format)
+PRINTER(__syslog_chk, __vsyslog_chk, after_three, NULL,
+        (long priority, long flag, long format, ...), priority, flag, format)
+PRINTER(wprintf, vwprintf, after_one, NULL, (long format, ...), format)
+PRINTER(__wprintf_chk, __vwprintf_chk, after_two, NULL, (long flag, long format, ...), flag, format)
+PRINTER(fwprintf, vfwprintf, after_two, NULL, (long stream, long format, ...), stream, format)
+PRINTER(__fwprintf_chk, __vfwprintf_chk, after_three, NULL,
+        (long stream, long flag, long format, ...), stream, flag, format)
 
 /* Runs `real`, a v- form, for a call that has begun. Its stream is an argument unless it is stdin.
  */

@@ -1,5 +1,6 @@
 /* The exported wrappers, one for each row of the catalog. */
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "preload/profile/gate.h"
@@ -64,10 +65,17 @@ INLINE bool is_plain_io(enum catalog_id symbol)
            result_is_plain(row->result);
 }
 
-/* The same goes for an event loop's wait, and for a close, whose bookkeeping is little. */
-INLINE bool suits_inline_path(enum catalog_id symbol, long first)
+INLINE bool is_about_flags(enum catalog_id symbol, int command)
 {
-    return is_plain_io(symbol) || row_of(symbol)->arguments[0] == ARG_EPOLL ||
+    return rows[symbol].base == CATALOG_fcntl && command >= F_GETFD && command <= F_SETFL;
+}
+
+/* The same goes for an event loop's wait, a descriptor's flags, and a close, whose bookkeeping is
+ * little. */
+INLINE bool suits_inline_path(enum catalog_id symbol, long first, long second)
+{
+    return is_plain_io(symbol) || is_about_flags(symbol, (int)second) ||
+           row_of(symbol)->arguments[0] == ARG_EPOLL ||
            (symbol == CATALOG_close && (int)first != STDERR_FILENO &&
             !descriptors_needs_last_check((int)first));
 }
@@ -238,7 +246,7 @@ INLINE long dispatch(enum catalog_id symbol, short_path *recorded, short_path *t
     if (row->flags & OP_NEVER_BLOCKS && LIKELY(records))
         return would_miss_by_site(row, WRAP_SITE()) ? through(a, b, c, WRAP_SITE(), position)
                                                     : recorded(a, b, c, WRAP_SITE(), position);
-    if (suits_inline_path(symbol, a) && LIKELY(records) &&
+    if (suits_inline_path(symbol, a, b) && LIKELY(records) &&
         LIKELY(returns_its_bytes(symbol, (long[]){a, b, c, d, e, f})))
         return call_inline(symbol, a, b, c, d, e, f, WRAP_SITE(), position, 0, NULL);
     if (on_path_index(row) >= 0 && rows[symbol].extra == LAST && LIKELY(records))

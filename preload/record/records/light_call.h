@@ -3,6 +3,7 @@
 #define CPROF_PRELOAD_RECORD_RECORDS_LIGHT_CALL_H
 
 #include "preload/history/history.h"
+#include "preload/profile/name_weights.h"
 #include "preload/record/fast.h"
 #include "preload/record/records/burst.h"
 
@@ -11,8 +12,11 @@ INLINE void light_call_count_use(struct lane *lane, struct profile_light_name *n
                                  profile_ref record)
 {
     uint32_t bit = 1U << (record * 0x9e3779b1U >> 27), before = name->records;
-    lane->burst.spared_records += !(before & bit);
+    if (before & bit)
+        return;
     name->records = before | bit;
+    if (UNLIKELY(lane->burst.spared_records++ >= RECORD_MOST_SUBJECTS))
+        name_weights_count_kept();
 }
 
 /* Adds a call to the weight of its light name. */

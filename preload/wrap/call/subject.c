@@ -236,17 +236,10 @@ static bool path_was_looked_up(const struct wrap_call *call)
     /* A call such as link() can fail on its other string first. */
     if (call->subject_index > (call->row->arguments[0] == ARG_AT))
         return false;
-    switch (call->result.outcome) {
-    case ENOENT:
-    case EEXIST:
-    case ENODATA:
-        return true;
-    case EINVAL: /* it is no link */
+    if (call->result.outcome == EINVAL) /* it is no link */
         return (call->probe.op == CATALOG_readlink || call->probe.op == CATALOG_readlinkat) &&
                (int)call->arguments[call->subject_index + 2] > 0;
-    default:
-        return false;
-    }
+    return subject_error_is_of_look_up(call->result.outcome);
 }
 
 /* Other failures can come before the kernel has looked at the pointer. */

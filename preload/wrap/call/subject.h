@@ -2,6 +2,7 @@
 #ifndef CPROF_PRELOAD_WRAP_CALL_SUBJECT_H
 #define CPROF_PRELOAD_WRAP_CALL_SUBJECT_H
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 
@@ -48,6 +49,12 @@ INLINE bool subject_path_can_wait(const struct catalog_row *row, const long *arg
         return false;
     return row->effect == DOES_OPEN_FOLDER ||
            (row->effect == DOES_NOTHING && !subject_may_overwrite_path(row, arguments, index));
+}
+
+/* Whether only the look-up of a path can lead to an error. */
+INLINE bool subject_error_is_of_look_up(uint32_t error)
+{
+    return error == ENOENT || error == EEXIST || error == ENODATA;
 }
 
 /* For such a call, once its result is decoded: whether the next has anything to find. */

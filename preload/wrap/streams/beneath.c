@@ -46,14 +46,13 @@ static NOINLINE long enter_generally(FILE *stream, long a, long b, enum stream_e
     return wrap_end(&call, call_kernel(entry, stream, a, b));
 }
 
-/* A read or write takes the inline path when its own wrapper would. */
+/* Any but a close takes the inline path when its own wrapper would. */
 INLINE long call_recorded(FILE *stream, long a, long b, enum stream_entry entry, uintptr_t site,
                           uintptr_t position)
 {
     enum catalog_id op = functions[entry];
     int descriptor = stream->_fileno;
-    bool suits = (entry == STREAM_READ || entry == STREAM_WRITE) && gate.modes[op] == GATE_FAST &&
-                 !gate_paused();
+    bool suits = entry != STREAM_CLOSE && gate.modes[op] == GATE_FAST && !gate_paused();
     uint64_t end_ticks;
     struct probe_token token = {0};
     if (LIKELY(suits))
@@ -61,9 +60,12 @@ INLINE long call_recorded(FILE *stream, long a, long b, enum stream_entry entry,
     if (UNLIKELY(!token.record))
         return enter_generally(stream, a, b, entry, site, position);
     long value = call_kernel(entry, stream, a, b);
-    if (UNLIKELY(value < 0 || gate.modes[op] != GATE_FAST ||
-                 !shared_probe_leave(position, (uint64_t)value, &end_ticks)))
+    uint64_t bytes = entry == STREAM_READ || entry == STREAM_WRITE ? (uint64_t)value : 0;
+    if (UNLIKELY((entry == STREAM_STAT ? (int)value : value) < 0 || gate.modes[op] != GATE_FAST ||
+                 !shared_probe_leave(position, bytes, &end_ticks)))
         wrap_resume(descriptor, a, b, 0, value, op, token, position);
+    else if (entry == STREAM_STAT)
+        descriptors_note_status(descriptor, (const struct stat *)a);
     return value;
 }
 

@@ -68,6 +68,23 @@ def test_a_file_that_has_a_name_keeps_it_when_later_ones_get_none(cprof, app, tm
     assert report.gaps("folded-detail") == ["files"]
 
 
+@pytest.mark.not_emulated("it keeps the pages above the program break")
+def test_a_path_in_a_page_that_has_gone_still_faults(cprof, app, tmp_path):
+    report = cprof.preload([app, "pages_go"]).report(by="file,error")
+    assert report.calls("open", file=f"{tmp_path}/f1") == 2 * FILES + 1
+    assert report.calls("open", errno="EFAULT") == 3 * FILES
+
+
+def test_printing_and_flags_on_a_busy_thread(cprof, app, tmp_path):
+    run = cprof.preload([app, "streams"], trace="@stdio")
+    report, file = run.report(by="file"), f"{tmp_path}/printed"
+    row = report.row("fprintf", file=file)
+    assert (row["calls"], row["errors"], row["bytes"]) == (4000, 2000, 5 * 2000)
+    assert report.row("printf")["bytes"] == len(run.stdout)
+    assert report.calls("fcntl", file=file) == report.total("errors", "fcntl") == 2000
+    assert report.total("bytes", "lseek") == 0 < report.calls("lseek", file=file)
+
+
 def test_they_are_dated(cprof, app, tmp_path):
     run = cprof.preload([app, "pause"])
     assert run.report(by="time").calls("fstatat") == 4 * FILES

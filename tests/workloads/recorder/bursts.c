@@ -1,8 +1,10 @@
 /* Meets many files at once, as a walk through a tree does, and then does something else. */
+#include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -116,11 +118,56 @@ static void hang(void)
     }
 }
 
+static void open_and_close(const char *path)
+{
+    MUST(!close(open(path, O_RDONLY)));
+}
+
+static void must_fault(const char *path)
+{
+    MUST(open(path, O_RDONLY) < 0 && errno == EFAULT);
+}
+
+/* Paths in the heap, whose pages come and go. */
+static void pages_go(void)
+{
+    long page = getpagesize();
+    walk();
+    sbrk(page - (long)sbrk(0) % page);
+    for (int i = 0; i < FILES; i++) {
+        char *path = sbrk(2 * page), *edge = path + page - 2;
+        open_and_close(strcpy(path, "f1"));
+        open_and_close(strcpy(edge, "f12"));
+        sbrk(-page);
+        must_fault(edge);
+        MUST(!mprotect(path, page, PROT_NONE));
+        must_fault(path);
+        MUST(!mprotect(path, page, PROT_READ | PROT_WRITE));
+        open_and_close(path);
+        sbrk(-page);
+        must_fault(path);
+    }
+}
+
+/* Calls that a busy thread makes on a shorter path. */
+static void streams(void)
+{
+    FILE *stream = fopen("printed", "w"), *unwritable = fopen("printed", "r");
+    for (int i = 0; i < SMALL_WRITES; i++) {
+        MUST(fprintf(stream, "%05d", i) == 5 && printf("%04d", i) == 4);
+        MUST(fprintf(unwritable, "%d", i) < 0 && fcntl(fileno(stream), F_GETFL) >= 0);
+        MUST(fcntl(-1, F_GETFD) < 0 && !fseek(stream, 0, SEEK_END));
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const struct named_case cases[] = {
-        {"walk", walk},        {"killed", killed},   {"company", company}, {"twice", twice},
-        {"pause", with_pause}, {"unusual", unusual}, {"hang", hang},       {0},
+        {"walk", walk},        {"killed", killed},
+        {"company", company},  {"twice", twice},
+        {"pause", with_pause}, {"unusual", unusual},
+        {"hang", hang},        {"pages_go", pages_go},
+        {"streams", streams},  {0},
     };
     return run_case(cases, argc, argv);
 }

@@ -32,9 +32,8 @@ void overhead_add_calls(struct scan *scan, const struct profile_record *record,
     uint64_t timed =
         part && part->flags & RECORD_ESTIMATED ? 0 : least_of(counts->timed, counts->calls);
     uint64_t each = cost_of_call(record, op->op_class, op->flags, is_in_python(scan, record));
-    scan->overhead.cost +=
-        counts->calls * (each - COST_CLOCK) + timed * COST_CLOCK +
-        (part ? cost_of_record(record, op->flags) : counts->calls * COST_SLOW_END);
+    scan->overhead.cost += counts->calls * (each - COST_CLOCK) + timed * COST_CLOCK +
+                           (part ? cost_of_record(record, op->flags) : counts->calls * COST_LIGHT);
     if (part && part != record && part->outcome && cost_is_of_file(record, op->flags))
         scan->overhead.cost += COST_FAILURE;
     /* An inner call has no readings of its own, so all of its probe lies between the operator's. */
