@@ -64,13 +64,20 @@ subdir('model/debug')
 subdir('output/export')
 subdir('output/page')
 
+# The libdw.a of elfutils 0.192, as in Debian 13, lacks some of its own functions.
+elfutils = [dependency('libdw', static: true), dependency('libelf', static: true)]
+if not cc.links('''#include <elfutils/libdwfl.h>
+    int main(void) { return !dwfl_module_getdwarf(0, 0); }''',
+    dependencies: elfutils, name: 'static libdw')
+  elfutils = [dependency('libdw', static: false), dependency('libelf', static: false)]
+endif
+
 cli_dependencies = [
   common_dep,
   dependency('threads'),
   # Each shared library would add 0.1 ms to `cprof run`.
   dependency('json-c', static: true),
-  dependency('libdw', static: true),
-  dependency('libelf', static: true),
+  elfutils,
   dependency('libprotobuf-c', static: true),
   dependency('ncursesw', static: true),
   dependency('zlib', static: true),
