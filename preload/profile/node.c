@@ -119,3 +119,19 @@ const struct profile_node *node_for(profile_ref parent, profile_ref op, profile_
     __atomic_store_n(slot, ref, __ATOMIC_RELEASE);
     return node;
 }
+
+const struct profile_node *node_for_record(profile_ref parent, profile_ref op,
+                                           profile_ref lent_site)
+{
+    bool is_of_site = parent != NODE_LOST && (lent_site || (parent && node_at(parent)->lent_site));
+    /* Only shared nodes keep the tree of a recursion finite. */
+    if (!is_of_site || ancestry_of(parent, op).recursion)
+        return node_for(parent, op, lent_site);
+    profile_ref ref =
+        store_claim(&mapping_store, sizeof(struct profile_node), PROFILE_REF_UNIT, STORE_DETAIL);
+    if (!ref)
+        return NULL;
+    struct profile_node *node = mapping_at(ref);
+    *node = (struct profile_node){parent, op, lent_site, RECURSION_NONE, ref};
+    return node;
+}

@@ -17,4 +17,9 @@ uint64_t node_identity(profile_ref op);
 /* The node for calls of the profile_op `op` under `parent`, or NULL when the profile is full. */
 const struct profile_node *node_for(profile_ref parent, profile_ref op, profile_ref lent_site);
 
+/* The same for a new record that no other process will look for. An operator has nodes for each of
+ * its sites, and those are made anew: that is quicker than sharing, and means the same. */
+const struct profile_node *node_for_record(profile_ref parent, profile_ref op,
+                                           profile_ref lent_site);
+
 #endif

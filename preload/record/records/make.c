@@ -133,7 +133,10 @@ profile_ref record_make(struct lane *lane, profile_ref context, const struct pro
     profile_ref site = record_lent_site(lane, context);
     if (!site && call->site && !(site = own_site(call)))
         return 0;
-    const struct profile_node *node = node_for(context, op, op_flags & OP_LENDS_SITE ? site : 0);
+    profile_ref lent_site = op_flags & OP_LENDS_SITE ? site : 0;
+    const struct profile_node *node = lane->is_shared || flags
+                                          ? node_for(context, op, lent_site)
+                                          : node_for_record(context, op, lent_site);
     if (!node)
         return 0;
     if (!flags && is_inner(lane, context, lane_at(lane, op)))
