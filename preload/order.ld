@@ -35,7 +35,7 @@
   .text.process_start .text.fork_handlers_register .text.pthread_key_create .text.python_start
   .text.quantity_is_space .text.quantity_is_word .text.rank_find .text.read_digits .text.read_list
   .text.read_number .text.read_pair .text.read_path .text.read_start .text.read_status
-  .text.read_task_file .text.read_totals .text.recent_launch .text.record_index_reset .text.regrow
+  .text.read_task_file .text.readable_start .text.read_totals .text.recent_launch .text.record_index_reset .text.regrow
   .text.run_finishers .text.runtime_owns_memory .text.runtime_publish .text.runtime_ready
   .text.sampler_end_process .text.sampler_start .text.samples_start .text.scope_own
   .text.selection_start .text.set_stream .text.set_value .text.settings_parse .text.settings_set

@@ -13,17 +13,18 @@
 
 enum {
     COST_PROBE = 8,
-    COST_CLOCK = 6,      /* the part of a probe that an untimed call is spared */
-    COST_INLINE = 8,     /* a timed call of the allocator or on a free lock, or an annotation */
-    COST_STUB = 12,      /* one that returns through a stub */
-    COST_BLOCKING = 40,  /* one that may enter the kernel */
-    COST_THROUGH = 5,    /* more, if library code made it */
-    COST_PYTHON = 16,    /* more, if its site is a line of Python */
-    COST_SLOW_END = 24,  /* more, if its duration is of a kind that its record has not had */
-    COST_SITE = 1400,    /* a new record: its names, its pages, and reading it for the table */
-    COST_CHAIN = 1000,   /* more, if library code made the call: learning the frames on the way */
-    COST_FILE = 600,     /* the same for one that differs from another in its file alone */
-    COST_LIGHT = 48,     /* more for a call that is kept as a light one, with its share of a name */
+    COST_CLOCK = 6,     /* the part of a probe that an untimed call is spared */
+    COST_INLINE = 8,    /* a timed call of the allocator or on a free lock, or an annotation */
+    COST_STUB = 12,     /* one that returns through a stub */
+    COST_BLOCKING = 40, /* one that may enter the kernel */
+    COST_THROUGH = 5,   /* more, if library code made it */
+    COST_PYTHON = 16,   /* more, if its site is a line of Python */
+    COST_SLOW_END = 24, /* more, if its duration is of a kind that its record has not had */
+    COST_SITE = 1400,   /* a new record: its names, its pages, and reading it for the table */
+    COST_CHAIN = 1000,  /* more, if library code made the call: learning the frames on the way */
+    COST_FILE = 600,    /* the same for one that differs from another in its file alone */
+    COST_LIGHT = 24,    /* more for a call that is kept as a light one, or whose file has no name */
+    COST_LIGHT_BYTE = 1, /* of light calls and their names: writing and reading it, and its page */
     COST_FAILURE = 400,  /* more, if calls on that file failed: the table keeps a row for it */
     COST_SAMPLE = 16000, /* a CPU sample: the signal, the kernel's totals and the walk */
     COST_THREAD = 1500,

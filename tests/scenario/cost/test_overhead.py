@@ -18,7 +18,7 @@ def test_a_new_file_costs_more_than_a_call(cprof, build):
     hot = build.program("cost/hot.cc", "-pthread")
     files, calls = (cprof.preload([hot, mode, 5000], cpu="off") for mode in ("files", "calls"))
     assert files.report().calls() < calls.report().calls() / 2
-    assert estimate(files) > 2 * estimate(calls)
+    assert estimate(files) > estimate(calls)
 
 
 def test_probes_are_not_the_allocators_time(cprof, build):

@@ -1,6 +1,7 @@
 #include "common/query/read/cost/overhead.h"
 
 #include "common/format/cost.h"
+#include "common/format/files/light_calls.h"
 #include "common/format/interpreted.h"
 #include "common/query/figures.h"
 
@@ -34,6 +35,8 @@ void overhead_add_calls(struct scan *scan, const struct profile_record *record,
     uint64_t each = cost_of_call(record, op->op_class, op->flags, is_in_python(scan, record));
     scan->overhead.cost += counts->calls * (each - COST_CLOCK) + timed * COST_CLOCK +
                            (part ? cost_of_record(record, op->flags) : counts->calls * COST_LIGHT);
+    if (record->flags & RECORD_FOLDED && op->flags & OP_ON_FILE)
+        scan->overhead.cost += counts->calls * COST_LIGHT;
     if (part && part != record && part->outcome && cost_is_of_file(record, op->flags))
         scan->overhead.cost += COST_FAILURE;
     /* An inner call has no readings of its own, so all of its probe lies between the operator's. */
@@ -71,9 +74,9 @@ static uint64_t starts_ns(const struct scan *scan)
     return programs * program_ns + ns_of(scan, cost);
 }
 
-static uint64_t checks_ns(struct scan *scan)
+static uint64_t word_of(struct scan *scan, const char *section_name)
 {
-    const struct profile_section *section = scan_section(scan, PROFILE_SECTION_CHECKS);
+    const struct profile_section *section = scan_section(scan, section_name);
     return section && reader_span(scan->reader, scan_ref(scan, section),
                                   sizeof *section + sizeof *section->data)
                ? section->data[0]
@@ -83,7 +86,9 @@ static uint64_t checks_ns(struct scan *scan)
 void overhead_add_profile(struct scan *scan)
 {
     const struct overhead_sums *sums = &scan->overhead;
-    uint64_t priced_ns = ns_of(scan, sums->cost) + checks_ns(scan);
+    uint64_t light_bytes = least_of(word_of(scan, PROFILE_SECTION_LIGHT), scan->reader->size);
+    uint64_t priced_ns = ns_of(scan, sums->cost + light_bytes * COST_LIGHT_BYTE) +
+                         word_of(scan, PROFILE_SECTION_CHECKS);
     /* Samples speak only for the CPU time that they cover. */
     uint64_t covered_ns = part_of(priced_ns, sums->sampled_ns, sums->cpu_ns);
     uint64_t weights = sums->samples + WORTH_IN_SAMPLES;
