@@ -184,7 +184,8 @@ def test_the_list_of_system_calls_is_true():
         if source != listing and source.name not in ("syscall.c", "signals.c", "kernel.h"):
             made.update(re.findall(r"\b(?:KERNEL\(\s*|SYS_)([a-z]\w*)", source.read_text()))
     # Two are made only where there is no filter, and glibc makes the third as any program starts.
-    exempt = {"uname", "renameat2", "arch_prctl"}
+    # The last is the program's own, which a sample has it repeat.
+    exempt = {"uname", "renameat2", "arch_prctl", "io_uring_enter"}
     assert made - exempt == set(re.findall(r"SYS_(\w+)", listing.read_text()))
 
 
@@ -235,7 +236,8 @@ def test_a_sanitizer_with_the_programs_own_defaults(cprof, build, launcher, comp
     defaults = cprof.folder / "defaults.c"
     defaults.write_text('const char *__asan_default_options(void) { return "detect_leaks=0"; }')
     program = build.program(GREETER, *flags.split(), defaults, compiler=compiler)
-    runtimes = cprof.native(["clang", "-print-runtime-dir"]).stdout.strip()
+    runtime = f"libclang_rt.asan-{os.uname().machine}.so"
+    runtimes = os.path.dirname(cprof.native(["clang", f"-print-file-name={runtime}"]).stdout)
     for command in [program], [launcher, "execv", program]:
         assert_traced(quietly(cprof, command, env={"LD_LIBRARY_PATH": runtimes}))
 
