@@ -7,6 +7,7 @@
 #include "common/format/identity.h"
 #include "common/format/pause.h"
 #include "common/query/read/decode.h"
+#include "common/query/read/light/sums.h"
 #include "common/query/read/lineage.h"
 #include "common/query/read/salvage.h"
 
@@ -114,6 +115,8 @@ static uint64_t last_sign_of_life(const struct scan *scan, const struct lane *la
         reader_step(scan->reader);
         ticks += entry->merged ? 0 : record_self_ticks(record);
     }
+    if (!entry->merged && !entry->end_ticks)
+        ticks += light_sums_self_ticks(scan, lane);
     raise_to(&ticks, entry->end_ticks);
     LIST_EACH (const struct profile_frame, frame, &lane->frames)
         raise_to(&ticks, frame->start_ticks);

@@ -38,6 +38,11 @@ def test_each_file_keeps_its_calls_bytes_and_errors(cprof, app, tmp_path, case):
         assert row["self_ns"] < row["total_ns"]
 
 
+def test_a_killed_process_lived_as_long_as_its_calls_took(cprof, app):
+    report = cprof.preload([app, "killed"], check=False, cpu="off").report()
+    assert report["run"]["elapsed_ns"] >= report.total("self_ns")
+
+
 def test_the_first_screen_has_every_call(cprof, app):
     run = cprof.preload([app, "unusual"])
     for screen in run.stderr, cprof.cli("report", run.profile).stdout:

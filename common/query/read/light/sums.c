@@ -1,5 +1,6 @@
 #include "common/query/read/light/sums.h"
 
+#include "common/base/amounts.h"
 #include "common/format/histogram.h"
 
 enum {
@@ -119,6 +120,22 @@ static void add_block(struct reading *reading, const struct profile_light_calls 
         reader_step(reading->reader);
         add_call(reading, &copy);
     }
+}
+
+uint64_t light_sums_self_ticks(const struct scan *scan, const struct lane *lane)
+{
+    uint64_t ticks = 0;
+    const struct profile_light_calls *block;
+    for (profile_ref ref = reader_follow(&lane->entry->light_calls);
+         (block = READER_AT(scan->reader, struct profile_light_calls, ref));
+         ref = block->next < ref ? block->next : 0) {
+        uint32_t capacity = block->capacity;
+        if (!reader_span(scan->reader, ref, sizeof *block + capacity * sizeof *block->calls))
+            break;
+        for (uint32_t i = 0; i < capacity; i++)
+            ticks += excess_of(block->calls[i].ticks, block->calls[i].child_ticks);
+    }
+    return ticks;
 }
 
 void light_sums_read(struct scan *scan, const struct lane *lane, bool by_file,
