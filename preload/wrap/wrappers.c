@@ -113,6 +113,7 @@ INLINE bool enter_inline(const struct catalog_row *row, const long *arguments, u
 }
 
 typedef long short_path(long a, long b, long c, uintptr_t site, uintptr_t position);
+typedef long long_path(WORDS, uintptr_t site, uintptr_t position);
 
 INLINE bool leave(const struct catalog_row *row, uintptr_t position, uint64_t amount,
                   uint64_t *end_ticks)
@@ -234,9 +235,10 @@ INLINE bool would_miss_by_site(const struct catalog_row *row, uintptr_t site)
 }
 
 /* `recorded` is the inline path of a function that never blocks. As a function of its own, it
- * spares a skipped or paused call the saving of registers. `through` is its second try. */
-INLINE long dispatch(enum catalog_id symbol, short_path *recorded, short_path *through, WORDS,
-                     uintptr_t position)
+ * spares a skipped or paused call the saving of registers. `through` is its second try. `buffered`
+ * does the same for stdio's functions, which are skipped by default. */
+INLINE long dispatch(enum catalog_id symbol, short_path *recorded, short_path *through,
+                     long_path *buffered, WORDS, uintptr_t position)
 {
     const struct catalog_row *row = row_of(symbol);
     uint8_t mode = gate.modes[symbol];
@@ -248,7 +250,9 @@ INLINE long dispatch(enum catalog_id symbol, short_path *recorded, short_path *t
                                                     : recorded(a, b, c, WRAP_SITE(), position);
     if (suits_inline_path(symbol, a, b) && LIKELY(records) &&
         LIKELY(returns_its_bytes(symbol, (long[]){a, b, c, d, e, f})))
-        return call_inline(symbol, a, b, c, d, e, f, WRAP_SITE(), position, 0, NULL);
+        return row->group == GROUP_STDIO
+                   ? buffered(a, b, c, d, e, f, WRAP_SITE(), position)
+                   : call_inline(symbol, a, b, c, d, e, f, WRAP_SITE(), position, 0, NULL);
     if (on_path_index(row) >= 0 && rows[symbol].extra == LAST && LIKELY(records))
         return on_path_call(symbol, row, a, b, c, d, e, f, WRAP_SITE(), position);
     if (mode == GATE_SKIP || (mode == GATE_FAST && !records && has_nothing_to_learn(row)) ||
@@ -268,11 +272,17 @@ INLINE long dispatch(enum catalog_id symbol, short_path *recorded, short_path *t
     {                                                                                              \
         return call_short(CATALOG_##name, a, b, c, site, position, 0, through_##name);             \
     }                                                                                              \
+    static NOINLINE long buffered_##name(WORDS, uintptr_t site, uintptr_t position)                \
+    {                                                                                              \
+        if (row_of(CATALOG_##name)->group != GROUP_STDIO)                                          \
+            __builtin_unreachable();                                                               \
+        return call_inline(CATALOG_##name, a, b, c, d, e, f, site, position, 0, NULL);             \
+    }                                                                                              \
     EXPORT long wrap_##name(WORDS) __asm__(#name);                                                 \
     long wrap_##name(WORDS)                                                                        \
     {                                                                                              \
-        return dispatch(CATALOG_##name, recorded_##name, through_##name, a, b, c, d, e, f,         \
-                        ARCH_CALL_POSITION());                                                     \
+        return dispatch(CATALOG_##name, recorded_##name, through_##name, buffered_##name, a, b, c, \
+                        d, e, f, ARCH_CALL_POSITION());                                            \
     }
 #define CALL(group, name, ...) WRAPPER(name)
 #define ALIAS(name, ...) WRAPPER(name)
