@@ -9,7 +9,6 @@ void *op_definitions[CATALOG_COUNT];
 int main(void)
 {
     int agreed = 0;
-    const char *library;
     for (int id = 0; id < CATALOG_COUNT; id++) {
         const char *name = next_name(id);
         void *theirs = dlsym(RTLD_NEXT, name), *ours = next_resolve(id);
@@ -20,13 +19,13 @@ int main(void)
         agreed += theirs == ours;
     }
 #define OLD(name, version)                                                                         \
-    if (elf_find_next(#name, version, &library) != dlvsym(RTLD_NEXT, #name, version))              \
+    if (elf_find_next(#name, version) != dlvsym(RTLD_NEXT, #name, version))                        \
         printf(#name "@" version " differs\n");
 #define SAME OLD
 #if __has_include("old_versions.def")
 #include "old_versions.def"
 #endif
-    if (elf_find_next("strlen", NULL, &library) != dlsym(RTLD_NEXT, "strlen"))
+    if (elf_find_next("strlen", NULL) != dlsym(RTLD_NEXT, "strlen"))
         printf("an IFUNC differs\n");
     printf("%d\n", agreed);
     return 0;
