@@ -17,8 +17,8 @@ enum {
 
 struct store {
     struct profile_header *header; /* the start of the mapping */
-    uint64_t mapped_bytes;         /* so far: common/store/window.h */
-    uint64_t limit_bytes;   /* of that; less than the capacity under an address-space limit */
+    uint64_t mapped_bytes;         /* it grows: common/store/window.h */
+    uint64_t limit_bytes;   /* how far it may grow: the capacity, or less if addresses are short */
     uintptr_t place;        /* where the mapping has room to grow; with 0, it is made whole */
     uint64_t run_id;        /* as in the header, which others can change */
     uint64_t key;           /* for common/store/handover.h; 0 without a keeper */

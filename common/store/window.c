@@ -39,10 +39,11 @@ static long map_at(uintptr_t place, uint64_t bytes, long fd)
     return KERNEL(mmap, place, bytes, PROT_READ | PROT_WRITE, flags, fd, 0);
 }
 
-/* Anywhere but at its place, it would have no room to grow. */
+/* Maps the first `part` of `bytes`, at the store's place or not at all: elsewhere it would have no
+ * room to grow. */
 static bool map_part(struct store *store, long fd, uint64_t bytes, uint64_t part)
 {
-    /* Shared memory stays as large as its first mapping. */
+    /* Memory with no file can never grow past its first mapping, so that is cut afterwards. */
     uint64_t first = fd < 0 ? bytes : part;
     long address = map_at(store->place, first, fd);
     if (kernel_failed(address))
@@ -93,48 +94,83 @@ void window_limit(struct store *store, uint64_t bytes)
     }
 }
 
-/* Resizes in place, from the last page of the first `mapped` bytes: advice and locks can split what
- * lies before that. */
+/* The offset of the last page of the first `mapped` bytes. Growth starts from that page alone, as
+ * mremap takes one mapping, and advice or locks can split what lies before it. */
+static uint64_t last_page(uint64_t mapped)
+{
+    return (mapped - 1) & -getauxval(AT_PAGESZ);
+}
+
+/* Asks that the mapping, which is taken to end at `from`, end at `to`. */
 static long resize(const struct store *store, uint64_t mapped, uint64_t from, uint64_t to)
 {
-    uint64_t last = (mapped - 1) & -getauxval(AT_PAGESZ);
+    uint64_t last = last_page(mapped);
     return KERNEL(mremap, (char *)store->header + last, from - last, to - last, 0);
 }
 
+/* If the program has locked that page, all growth would be read in and locked too. Filters often
+ * forbid munlock, so madvise is asked first: it refuses a locked page, and a shared one keeps its
+ * contents. */
+static void unlock_last_page(const struct store *store, uint64_t mapped)
+{
+    char *page = (char *)store->header + last_page(mapped);
+    if (KERNEL(madvise, page, 1, MADV_DONTNEED) == -EINVAL)
+        KERNEL(munlock, page, 1);
+}
+
 /* Whether another thread has grown the mapping to `bytes`, and not yet said so. In a forked child
- * it never will. Growing as far as this library must fail, but fails with EFAULT only if the old
- * range is no single mapping. The second call makes sure that this kernel tells the two apart. */
+ * it never will.
+ *
+ * mremap serves as the question. Asked to grow past this library it always fails, and its error
+ * tells whether the old range is one mapping: EFAULT if it is not. The second call gives a range
+ * that surely is not, to make sure that this kernel answers so. */
 static bool has_grown(const struct store *store, uint64_t mapped, uint64_t bytes)
 {
-    uint64_t too_far = (uintptr_t)has_grown - (uintptr_t)store->header;
-    long answer = resize(store, mapped, bytes, 2 * too_far);
+    uint64_t library = (uintptr_t)has_grown - (uintptr_t)store->header;
+    long answer = resize(store, mapped, bytes, 2 * library);
     return (answer == -ENOMEM || answer == -EAGAIN) &&
-           resize(store, mapped, too_far, 2 * too_far) == -EFAULT;
+           resize(store, mapped, library, 2 * library) == -EFAULT;
+}
+
+/* Raises mapped_bytes, unless another thread has changed it. */
+static void announce(struct store *store, uint64_t from, uint64_t to)
+{
+    __atomic_compare_exchange_n(&store->mapped_bytes, &from, to, false, __ATOMIC_SEQ_CST,
+                                __ATOMIC_RELAXED);
+}
+
+/* Tries once to grow from `mapped` to `wanted`. Failing that, the limit comes down by a size. */
+static void grow(struct store *store, uint64_t mapped, uint64_t wanted, uint64_t limit)
+{
+    uint64_t next_size = least_of(rounded_up(mapped + 1), limit);
+    unlock_last_page(store, mapped);
+    if (!kernel_failed(resize(store, mapped, mapped, wanted)))
+        announce(store, mapped, wanted);
+    else if (has_grown(store, mapped, next_size))
+        announce(store, mapped, next_size);
+    else
+        window_limit(store, wanted > next_size ? rounded_up(wanted) / 2 : mapped);
 }
 
 __attribute__((noinline, cold)) bool window_reach(struct store *store, uint64_t bytes)
 {
     for (;;) {
-        /* In this order: whoever shrinks the mapping lowers the limit first. */
+        /* The size is read before the limit, since vacate_beyond() in preload/runtime/reserve.c
+         * lowers them the other way round. */
         uint64_t mapped = __atomic_load_n(&store->mapped_bytes, __ATOMIC_SEQ_CST);
         if (bytes <= mapped)
             return true;
+        /* Another process may have limited our address space since we last asked. */
         if (bytes <= __atomic_load_n(&store->limit_bytes, __ATOMIC_RELAXED))
             window_limit(store, mapped + excess_of(window_address_share(), mapped));
         uint64_t limit = __atomic_load_n(&store->limit_bytes, __ATOMIC_SEQ_CST);
         if (bytes > limit)
             return false;
-        uint64_t next = least_of(rounded_up(bytes), limit),
-                 step = least_of(rounded_up(mapped + 1), limit);
-        bool grew = !kernel_failed(resize(store, mapped, mapped, next));
-        if (grew || has_grown(store, mapped, step))
-            __atomic_compare_exchange_n(&store->mapped_bytes, &mapped, grew ? next : step, false,
-                                        __ATOMIC_SEQ_CST, __ATOMIC_RELAXED);
-        else
-            window_limit(store, next > step ? rounded_up(next) / 2 : mapped);
+        grow(store, mapped, least_of(rounded_up(bytes), limit), limit);
     }
 }
 
+/* Each failure lowers the limit, so this ends. */
 static void reach_towards(struct store *store, uint64_t bytes)
 {
     while (!window_reach(store,

@@ -14,7 +14,7 @@ struct range {
 };
 
 static THREAD_LOCAL struct range hidden;
-/* The limit on the mapping while that is hidden, and before. */
+/* limit_bytes while a range is hidden, and before. */
 static THREAD_LOCAL uint64_t lowered_limit, usual_limit;
 
 static char *start_of(struct range range)
@@ -32,6 +32,7 @@ static struct range vacate_beyond(uint64_t bytes)
     bytes = ((bytes > used ? bytes : used) + SPARE_BYTES) & ~(uint64_t)(LARGEST_PAGE - 1);
     if (bytes >= limit || !runtime_owns_memory())
         return (struct range){0};
+    /* The limit first: window_reach() must not grow back into what is given up. */
     window_limit(&mapping_store, bytes);
     uint64_t mapped = SHARED(mapping_store.mapped_bytes);
     while (bytes < mapped &&

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stddef.h>
+#include <sys/mman.h>
 
 #include "common/base/filter_walk.h"
 #include "common/base/kernel.h"
@@ -104,7 +105,7 @@ long kernel_call(long number, long a, long b, long c, long d, long e, long f)
 {
     if ((confine_state() || !confine_allows_extras()) && !allowed(number))
         return -EPERM;
-    if (number == SYS_munmap || number == SYS_mremap)
+    if (number == SYS_munmap || (number == SYS_mremap && d & MREMAP_MAYMOVE))
         mapped_list_remove((uintptr_t)a, (size_t)b);
     return arch_syscall(number, a, b, c, d, e, f);
 }

@@ -76,6 +76,16 @@ static void test_a_taken_place_gets_the_whole(void)
     CHECK(second.mapped_bytes == CAPACITY_BYTES);
 }
 
+/* madvise() refuses to drop pages that are locked. */
+static void test_growth_inherits_no_lock(void)
+{
+    open_at_a_free_place(file);
+    CHECK(!mlock(at(MIB - 1), 1));
+    *at(MIB - 1) = 7;
+    CHECK(window_reach(&store, CAPACITY_BYTES) && *at(MIB - 1) == 7);
+    CHECK(!madvise(at(MIB), CAPACITY_BYTES - MIB, MADV_DONTNEED));
+}
+
 static void *climb(void *step)
 {
     for (uint64_t bytes = (uintptr_t)step; bytes <= CAPACITY_BYTES; bytes += (uintptr_t)step)
@@ -104,6 +114,7 @@ int main(void)
     test_it_stops_below_another_mapping(MIB, MIB);
     test_it_stops_below_another_mapping(5 * MIB, 4 * MIB);
     test_a_taken_place_gets_the_whole();
+    test_growth_inherits_no_lock();
     for (int round = 0; round < ROUNDS; round++)
         test_threads_grow_it_at_once();
     return 0;
