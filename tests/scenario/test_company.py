@@ -70,6 +70,15 @@ def test_sanitized_program_is_traced_or_told_so(cprof, build, compiler, sanitize
 
 @host_only
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_thread_sanitizer_starts_with_libraries_at_the_end_of_its_range(cprof, build, compiler):
+    """A stack limit moves the libraries down by as much. Older runtimes allow them 1,536 GB."""
+    command = ["prlimit", f"--stack={1500 << 30}:", *sanitized(build, compiler, "thread")]
+    native, run = cprof.native(command, check=False), cprof.run(command, check=False)
+    assert (run.status, run.stdout) == (native.status, native.stdout)
+
+
+@host_only
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
 def test_address_sanitizer_still_finds_an_overflow(cprof, build, compiler):
     run = cprof.preload([*sanitized(build, compiler, "address"), "overflow"], check=False)
     assert run.status == 1 and "heap-buffer-overflow" in run.stderr
