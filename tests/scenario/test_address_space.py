@@ -34,7 +34,7 @@ def test_little_more_is_mapped_than_is_used(cprof, start):
     assert profile_mapping(getattr(cprof, start)(["cat", "/proc/self/smaps"]))[0] == 1 << 20
 
 
-@pytest.mark.parametrize("words", [[], ["confined"]], ids=["free", "confined"])
+@pytest.mark.parametrize("words", [[], ["confined"], ["vast"]], ids=["free", "confined", "vast"])
 def test_the_mapping_follows_what_other_processes_add(cprof, build, words):
     run = cprof.run([build.program("fills_profile.c"), *words])
     report = run.report(by="file")

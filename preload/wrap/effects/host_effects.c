@@ -26,6 +26,7 @@
 #include "preload/unwind/rule.h"
 #include "preload/unwind/unloading.h"
 #include "preload/wrap/call/call.h"
+#include "preload/wrap/effects/mapping_calls.h"
 #include "preload/wrap/names/absolute.h"
 #include "preload/wrap/names/descriptors.h"
 
@@ -208,6 +209,8 @@ void host_effects_after(struct wrap_call *call, bool succeeded)
         follow_limits();
     else if (effect == DOES_DLCLOSE)
         record_modules_changed();
+    if (call->probe.op == CATALOG_mmap)
+        mapping_calls_note_mapped((uintptr_t)call->value);
     bool only_maps = call->probe.op == CATALOG_mmap && !(call->arguments[3] & MAP_FIXED);
     if ((effect == DOES_UNMAP && !only_maps) || effect == DOES_DLCLOSE)
         readable_forget();

@@ -85,6 +85,13 @@ static void give_way(struct wrap_call *call, long address, long size)
     call->ready = false;
 }
 
+void mapping_calls_note_mapped(uintptr_t address)
+{
+    const uintptr_t near_bytes = (uintptr_t)128 << 30;
+    if (UNLIKELY(address - (uintptr_t)mapping_store.header < near_bytes))
+        window_reach_all(&mapping_store);
+}
+
 wrap_function *mapping_calls_divert(struct wrap_call *call)
 {
     const long *arguments = call->arguments;

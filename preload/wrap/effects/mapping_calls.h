@@ -11,4 +11,8 @@
  * profile uses, the process stops being traced, with a gap, and call->ready is cleared. */
 wrap_function *mapping_calls_divert(struct wrap_call *call);
 
+/* For each new mapping of the program's. One that reserves hundreds of gigabytes comes ever closer
+ * to the profile, which then takes its room to grow while that is still free. */
+void mapping_calls_note_mapped(uintptr_t address);
+
 #endif
