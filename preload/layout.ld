@@ -47,7 +47,7 @@ SECTIONS {
         *(.bss.first_chunk)
         . = ALIGN(4K);
         HIDDEN(layout_call_memory = .);
-        *(.bss.catalog_states .bss.step_roots .bss.step_filter .bss.shortcut_slots .bss.first_entries .bss.places)
+        *(.bss.catalog_states .bss.step_roots .bss.step_filter .bss.shortcut_slots .bss.descriptor_first_entries .bss.places)
         *(.bss.choices .bss.recent .bss.closed_for_child* .bss.*.closed_for_child)
         HIDDEN(layout_call_memory_end = .);
         *(.bss.mapping_decoy .bss.op_displaced .bss.relock_moments .bss.epolls .bss.zeros*)

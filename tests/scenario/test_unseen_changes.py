@@ -5,6 +5,7 @@ import pytest
 
 from harness.compiler import ROOT, target_machine
 
+CHECKS_ALL = "every call on one is checked"
 PACES = pytest.mark.parametrize("pace", [[], ["busy"]], ids=["calm", "busy"])
 
 
@@ -68,15 +69,22 @@ def test_a_file_that_lives_between_two_checks_is_admitted(cprof, app, tmp_path, 
 
 
 def test_a_process_that_closes_unseen_has_every_call_checked(cprof, app, tmp_path):
-    report = cprof.preload([app, "warned"]).report(by="file")
+    run = cprof.preload([app, "warned"], verbose=1)
+    assert run.stderr.count(CHECKS_ALL) == 1
+    report = run.report(by="file")
     assert by_file(report, "write", "calls", tmp_path) == {"first": 6000, "second": 1}
     assert report["gaps"] == []
 
 
 @PACES
 def test_closing_through_libc_raises_no_doubt(cprof, app, pace):
-    assert "descriptors replaced unseen" not in cprof.preload(
-        [app, "libc", *pace]).report().gaps("untraced-calls")
+    run = cprof.preload([app, "libc", *pace], verbose=1)
+    assert CHECKS_ALL not in run.stderr
+    assert "descriptors replaced unseen" not in run.report().gaps("untraced-calls")
+
+
+def test_a_rotated_log_does_not_have_every_call_checked(cprof, app):
+    assert CHECKS_ALL not in cprof.preload([app, "rotated", "busy"], verbose=1).stderr
 
 
 def test_an_unseen_close_of_an_unused_descriptor_is_no_gap(cprof, app):

@@ -199,10 +199,11 @@ static void note_success(struct wrap_call *call)
 
 void file_effects_after(struct wrap_call *call, bool succeeded)
 {
-    if (changes_descriptors(call))
-        descriptor_call_end(call->probe.position);
+    /* While the call is still under way, no other thread can mark the descriptor as open. */
     if (call->row->effect == DOES_CLOSE || call->row->effect == DOES_REOPEN)
         descriptors_forget(call->descriptor);
+    if (changes_descriptors(call))
+        descriptor_call_end(call->probe.position);
     if (succeeded ||
         (call->row->effect == DOES_CONNECT && (errno == EINPROGRESS || errno == EINTR)))
         note_success(call);

@@ -2,7 +2,7 @@
 
 #include "preload/profile/mapping.h"
 
-struct descriptor first_entries[FIRST_DESCRIPTORS], **descriptor_chunks;
+struct descriptor descriptor_first_entries[FIRST_DESCRIPTORS], **descriptor_chunks;
 unsigned descriptor_end;
 
 file_name descriptor_catch_up(int descriptor, struct descriptor *entry)

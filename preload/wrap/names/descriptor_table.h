@@ -14,12 +14,12 @@ struct descriptor {
     uint64_t identity;
     uint32_t renames; /* renames_count, when the name was last known to hold */
     uint32_t changes; /* absolute_changes, when the name was given */
-    uint32_t life;    /* counts up; odd while it is open for certain, unless it is closed unseen */
+    uint32_t life;    /* rises as it is opened and closed; odd while we hold it to be open */
     bool is_watched;  /* we have paid for a check on it, so one more at its end is affordable */
     bool was_trusted; /* some call got its name unchecked */
 };
 
-extern HIDDEN struct descriptor first_entries[FIRST_DESCRIPTORS], **descriptor_chunks;
+extern HIDDEN struct descriptor descriptor_first_entries[FIRST_DESCRIPTORS], **descriptor_chunks;
 
 /* No descriptor from here up has ever had a name. */
 extern HIDDEN unsigned descriptor_end;
@@ -32,7 +32,7 @@ INLINE struct descriptor *descriptor_entry(int descriptor, bool make)
     if (UNLIKELY(lane_locals.own && lane_locals.own->borrowed))
         return NULL;
     if (LIKELY(index < FIRST_DESCRIPTORS))
-        return &first_entries[index];
+        return &descriptor_first_entries[index];
     if (index >= DESCRIPTOR_CHUNKS * DESCRIPTORS_IN_CHUNK)
         return NULL;
     struct descriptor **all = arena_peek(&descriptor_chunks);

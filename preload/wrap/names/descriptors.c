@@ -60,6 +60,11 @@ INLINE uint32_t life_of(int descriptor)
     return entry ? SHARED(entry->life) : 0;
 }
 
+INLINE bool is_open_in(uint32_t life)
+{
+    return life & 1;
+}
+
 INLINE void set_open(int descriptor, bool is_open)
 {
     struct descriptor *entry = descriptor_entry(descriptor, is_open);
@@ -67,8 +72,8 @@ INLINE void set_open(int descriptor, bool is_open)
         __atomic_store_n(&entry->life, (SHARED(entry->life) | 1) + !is_open, __ATOMIC_RELAXED);
 }
 
-/* For one that the kernel has shown to be open, at that point in its `life`. Another thread may be
- * closing it, or have done so since. */
+/* The kernel has shown it to be open since `life` was read. That no longer counts if another thread
+ * has closed it meanwhile, or may be doing so. */
 static void confirm_open(int descriptor, uint32_t life)
 {
     struct descriptor *entry = descriptor_entry(descriptor, false);
@@ -89,14 +94,21 @@ static bool was_trusted(int descriptor)
     return entry && SHARED(entry->was_trusted);
 }
 
-/* It may have been made again unseen as well, and then unchecked calls got the wrong name. */
-static NOINLINE void note_unseen_close(int descriptor, bool was_replaced)
+enum evidence {
+    WAS_CLOSED,     /* and perhaps used for another file meanwhile */
+    WAS_REPLACED,   /* it is another file now */
+    SEEMS_REPLACED, /* its path leads to another file, as it also does once a log is rotated */
+};
+
+/* Calls that went unchecked may have got the wrong name. */
+static NOINLINE void note_unseen_close(int descriptor, enum evidence evidence)
 {
-    if (was_trusted(descriptor) || (was_replaced && recheck_budget_has_run_out()))
+    if (was_trusted(descriptor) || (evidence != WAS_CLOSED && recheck_budget_has_run_out()))
         gap_note(GAP_UNTRACED_CALLS, "descriptors replaced unseen",
                  "by io_uring or an inline system call: some calls may be listed under the file "
                  "that had the number before");
-    recheck_budget_note_bypass();
+    if (evidence != SEEMS_REPLACED)
+        recheck_budget_note_bypass();
     descriptors_forget(descriptor);
 }
 
@@ -116,8 +128,8 @@ void descriptors_set(int descriptor, file_name name)
 
 void descriptors_add(int descriptor, file_name name)
 {
-    if (UNLIKELY(life_of(descriptor) & 1))
-        note_unseen_close(descriptor, false);
+    if (UNLIKELY(is_open_in(life_of(descriptor))))
+        note_unseen_close(descriptor, WAS_CLOSED);
     set_open(descriptor, true);
     descriptors_set(descriptor, name);
 }
@@ -128,7 +140,7 @@ void descriptors_forget(int descriptor)
     if (entry) {
         __atomic_store_n(&entry->identity, 0, __ATOMIC_RELAXED);
         __atomic_store_n(&entry->name, 0, __ATOMIC_RELAXED);
-        __atomic_store_n(&entry->life, (SHARED(entry->life) | 1) + 1, __ATOMIC_RELAXED);
+        set_open(descriptor, false);
         __atomic_store_n(&entry->is_watched, false, __ATOMIC_RELAXED);
         __atomic_store_n(&entry->was_trusted, false, __ATOMIC_RELAXED);
     }
@@ -234,8 +246,10 @@ static file_name check_closely(int descriptor, const struct descriptor *known)
     struct descriptor now = descriptor_load(descriptor);
     if (now.name != name || now.identity != identity || now.life != known->life)
         return now.name;
-    if (now.life & 1 || (!failure && !descriptor_calls_are_under_way()))
-        note_unseen_close(descriptor, !failure);
+    enum evidence replaced =
+        identity || !name_has_prefix(name, "/") ? WAS_REPLACED : SEEMS_REPLACED;
+    if (is_open_in(now.life) || (!failure && !descriptor_calls_are_under_way()))
+        note_unseen_close(descriptor, failure ? WAS_CLOSED : replaced);
     else
         descriptors_forget(descriptor);
     return 0;

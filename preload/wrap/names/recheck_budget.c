@@ -2,6 +2,7 @@
 
 #include "common/base/amounts.h"
 #include "preload/profile/clock.h"
+#include "preload/profile/log.h"
 #include "preload/profile/process.h"
 #include "preload/profile/run_settings.h"
 
@@ -68,7 +69,9 @@ void recheck_budget_spend_more(void)
 void recheck_budget_note_bypass(void)
 {
     all_checks.spent = recheck_budget_refusals = 0;
-    __atomic_store_n(&was_bypassed, true, __ATOMIC_RELAXED);
+    if (!__atomic_exchange_n(&was_bypassed, true, __ATOMIC_RELAXED) && !run_settings.budget)
+        log_line(LOG_SETUP,
+                 "a descriptor was closed unseen: every call on one is checked from now on");
 }
 
 bool recheck_budget_has_run_out(void)

@@ -199,6 +199,20 @@ static void swap_after_a_warning(void)
     put_many(descriptor);
 }
 
+/* Another process moves a log aside and begins a new one, before any check has seen the old. */
+static void outlast_a_rotation(void)
+{
+    int logs[MANY / 30];
+    for (int i = 0; i < MANY / 10; i++)
+        close(create("first"));
+    for (size_t i = 0; i < sizeof logs / sizeof *logs; i++)
+        logs[i] = create("log");
+    must(!system("mv log log.1 && : >log"));
+    for (size_t i = 0; i < sizeof logs / sizeof *logs; i++)
+        for (int j = 0; j < 50; j++)
+            put(logs[i], 1);
+}
+
 /* As LeakSanitizer does. */
 static void close_unused(void)
 {
@@ -318,6 +332,7 @@ int main(int count, char **arguments)
                  {"blocked", end_beside_an_open},
                  {"brief", end_soon_after_a_swap},
                  {"warned", swap_after_a_warning},
+                 {"rotated", outlast_a_rotation},
                  {"libc", stay_within_libc},
                  {"unused", close_unused}};
     struct stat status;
