@@ -2,7 +2,9 @@
 
 #include <string.h>
 
-enum { FIRST_BLOCK_BYTES = 2048, LARGEST_BLOCK_BYTES = 128 << 10 };
+#include "common/base/amounts.h"
+
+enum { FIRST_BLOCK_BYTES = 2048, SMALL_BLOCK_BYTES = 16 << 10, LARGEST_BLOCK_BYTES = 128 << 10 };
 
 static void *grow(struct pool *pool, size_t size)
 {
@@ -11,12 +13,19 @@ static void *grow(struct pool *pool, size_t size)
     return block;
 }
 
+/* A traced process pays for each page of the last block, used or not. */
+static size_t next_block_bytes(size_t last)
+{
+    if (last < SMALL_BLOCK_BYTES)
+        return last ? last * 2 : FIRST_BLOCK_BYTES;
+    return least_of(last + last / 256 * 64, LARGEST_BLOCK_BYTES);
+}
+
 void *pool_take(struct pool *pool, size_t size)
 {
     size = (size + 7) & ~(size_t)7;
     if (size > pool->left || !pool->next) {
-        size_t block = pool->last_block ? pool->last_block * 2 : FIRST_BLOCK_BYTES;
-        block = block < LARGEST_BLOCK_BYTES ? block : LARGEST_BLOCK_BYTES;
+        size_t block = next_block_bytes(pool->last_block);
         if (size > block / 2)
             return grow(pool, size);
         char *fresh = grow(pool, block);
