@@ -83,6 +83,8 @@ static bool inherit_entry(struct lane *lane, struct profile_thread *thread,
     if (!open_entry(lane, thread) || (!lane->frames && !lane_grow_frames(lane)))
         return false;
     lane->process = process;
+    /* Its last thread's locks have stayed with that entry, and ending a call looks at the list. */
+    lane->hold_count = 0;
     succession_end_open_calls(lane);
     merge(lane, process, tid);
     history_postpone(lane);
