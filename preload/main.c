@@ -12,7 +12,6 @@
 #include "preload/sys/attachment.h"
 #include "preload/sys/glibc.h"
 #include "preload/thread/lane.h"
-#include "preload/thread/readable.h"
 #include "preload/wrap/call/next.h"
 #include "preload/wrap/effects/fork_handlers.h"
 #include "preload/wrap/names/descriptors.h"
@@ -34,7 +33,6 @@ static void on_quick_exit(void)
 static void open_doors(void)
 {
     static LASTING bool watches_exit;
-    readable_start();
     stacks_start();
     beneath_streams_start();
     hook_start();

@@ -13,7 +13,6 @@
 /* Every system call that the library makes under a filter. A test compares this with the sources.
  */
 static const uint16_t our_calls[] = {
-    SYS_brk,
     SYS_clock_gettime,
     SYS_close,
     SYS_fcntl,

@@ -3,9 +3,7 @@
 #include <errno.h>
 #include <linux/futex.h>
 #include <string.h>
-#include <sys/auxv.h>
 
-#include "common/base/amounts.h"
 #include "common/base/kernel.h"
 #include "preload/thread/check_time.h"
 #include "preload/thread/lane.h"
@@ -14,12 +12,6 @@
 enum { PAGE = 4096 };
 
 uint32_t readable_epoch;
-
-/* Where libc has put the program break, and where that was at first. */
-extern __attribute__((weak)) void *heap_end __asm__("__curbrk");
-static uintptr_t heap_start;
-
-static bool has_keys;
 
 void readable_forget(void)
 {
@@ -77,42 +69,6 @@ bool readable_bytes(const void *bytes, size_t size)
         if (!page_is_readable(at))
             return false;
     return !size || page_is_readable(last);
-}
-
-void readable_start(void)
-{
-    heap_start = (uintptr_t)(&heap_end && heap_end ? (long)heap_end : KERNEL(brk, 0));
-}
-
-void readable_doubt_always(void)
-{
-    __atomic_store_n(&has_keys, true, __ATOMIC_RELAXED);
-}
-
-/* How many bytes from `at` on lie in one of the places that readable_lasting_string() trusts. */
-static uintptr_t lasting_bytes(uintptr_t at)
-{
-    uintptr_t end = &heap_end ? (uintptr_t)__atomic_load_n(&heap_end, __ATOMIC_RELAXED) : 0;
-    if (heap_start && at >= heap_start && at < end)
-        return end - at;
-    /* The kernel puts the arguments and the environment between these two. */
-    static uintptr_t low, high;
-    if (!SHARED(high)) {
-        __atomic_store_n(&low, getauxval(AT_RANDOM), __ATOMIC_RELAXED);
-        __atomic_store_n(&high, getauxval(AT_EXECFN), __ATOMIC_RELAXED);
-    }
-    if (SHARED(low) && at >= SHARED(low) && at < SHARED(high))
-        return SHARED(high) - at;
-    struct unwind_window stack = unwind_own_stack((uintptr_t)__builtin_frame_address(0));
-    return at - stack.start < stack.bytes ? stack.start + stack.bytes - at : 0;
-}
-
-bool readable_lasting_string(const char *string, size_t limit)
-{
-    size_t room = __atomic_load_n(&has_keys, __ATOMIC_RELAXED)
-                      ? 0
-                      : least_of(lasting_bytes((uintptr_t)string), limit);
-    return room && (size_t)readable_string(string, room) < room;
 }
 
 long readable_string(const char *string, size_t limit)

@@ -19,18 +19,6 @@ bool readable_bytes(const void *bytes, size_t size);
 /* The length of a string, or `limit` if it is no shorter; -1 if it cannot be read. */
 long readable_string(const char *string, size_t limit);
 
-/* Whether a string, shorter than `limit`, can be read even without a readable_doubt(). It must lie
- * in the heap below the program break, among the program's arguments, or in the live part of the
- * thread's own stack: libc tells where the first ends, and takes pages from none behind our back.
- */
-bool readable_lasting_string(const char *string, size_t limit);
-
-/* Notes where that heap begins. Called from the constructor. */
-void readable_start(void);
-
-/* Call when pages may have been given a protection key, which can lock them with no call at all. */
-void readable_doubt_always(void);
-
 /* What was readable still is, as long as this has not changed. */
 extern HIDDEN uint32_t readable_epoch;
 

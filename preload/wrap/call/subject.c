@@ -78,7 +78,6 @@ static file_name path_name(const struct wrap_call *call, bool accepted)
     int index = call->subject_index;
     bool at = index > 0 && call->row->arguments[index - 1] == ARG_AT;
     const char *path = (const char *)call->arguments[index];
-    accepted = accepted || (recheck_budget_refuses() && readable_lasting_string(path, PATH_MAX));
     if (!accepted)
         readable_doubt();
     return paths_name(at ? (int)call->arguments[index - 1] : AT_FDCWD, path, accepted);

@@ -197,6 +197,10 @@ void host_effects_after(struct wrap_call *call, bool succeeded)
         rule_forget_unloadable();
         unloading_end();
     }
+    /* A call that fails at a hole in its range has done its work up to there. */
+    bool only_maps = call->probe.op == CATALOG_mmap && !(call->arguments[3] & MAP_FIXED);
+    if ((effect == DOES_UNMAP && !only_maps) || effect == DOES_DLCLOSE)
+        readable_forget();
     if (!succeeded)
         return;
     if (effect == DOES_PRCTL && (int)call->arguments[0] == PR_SET_NAME && lane_own())
@@ -211,9 +215,4 @@ void host_effects_after(struct wrap_call *call, bool succeeded)
         record_modules_changed();
     if (call->probe.op == CATALOG_mmap)
         mapping_calls_note_mapped((uintptr_t)call->value);
-    bool only_maps = call->probe.op == CATALOG_mmap && !(call->arguments[3] & MAP_FIXED);
-    if ((effect == DOES_UNMAP && !only_maps) || effect == DOES_DLCLOSE)
-        readable_forget();
-    if (call->probe.op == CATALOG_pkey_mprotect)
-        readable_doubt_always();
 }

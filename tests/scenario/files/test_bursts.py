@@ -76,8 +76,8 @@ def test_a_file_that_has_a_name_keeps_it_when_later_ones_get_none(cprof, app, tm
 @pytest.mark.not_emulated("it keeps the pages above the program break")
 def test_a_path_in_a_page_that_has_gone_still_faults(cprof, app, tmp_path):
     report = cprof.preload([app, "pages_go"]).report(by="file,error")
-    assert report.calls("open", file=f"{tmp_path}/f1") == 2 * FILES + 1
-    assert report.calls("open", errno="EFAULT") == 3 * FILES
+    assert report.calls("open", file=f"{tmp_path}/f1") == 3 * FILES + 1
+    assert report.calls("open", errno="EFAULT") == 5 * FILES
 
 
 def test_printing_and_flags_on_a_busy_thread(cprof, app, tmp_path):

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -144,6 +145,13 @@ static void pages_go(void)
         must_fault(path);
         MUST(!mprotect(path, page, PROT_READ | PROT_WRITE));
         open_and_close(path);
+        /* These two fail or go around libc's account of the heap, and yet take the page. */
+        MUST(mprotect(path, 2 * page, PROT_NONE) < 0);
+        must_fault(path);
+        MUST(!mprotect(path, page, PROT_READ | PROT_WRITE));
+        open_and_close(path);
+        syscall(SYS_brk, path);
+        must_fault(path);
         sbrk(-page);
         must_fault(path);
     }
