@@ -148,7 +148,9 @@ static uint32_t begin(struct probe_call *probe)
     struct probe_token token;
     if (probe_enter(probe, &token) != PROBE_OPEN)
         return 0;
-    if (stub && !token.record->stub && !(token.record->flags & RECORD_COARSE))
+    /* A signal handler's new records may already have left a hint in the stub's place. */
+    if (stub && !return_stub_leads_to(token.record->stub, probe->site) &&
+        !(token.record->flags & RECORD_COARSE))
         set_stub(token.record, stub, probe->position);
     return stub;
 }
