@@ -54,10 +54,10 @@ INLINE long on_path_call(enum catalog_id symbol, const struct catalog_row *row, 
     const char *path = (const char *)words[index];
     file_name name = on_path_leave(row->base, index ? (int)a : AT_FDCWD, path, site, position,
                                    token.start_ticks, error);
-    if (row->effect == DOES_OPEN)
-        descriptor_call_end(position);
     if (row->effect == DOES_OPEN && succeeded)
         file_effects_note_open((int)value, name, path, words[index + 1]);
+    if (row->effect == DOES_OPEN)
+        descriptor_call_end(position);
     return value;
 }
 

@@ -143,8 +143,8 @@ INLINE long finish_inline(enum catalog_id symbol, const long *words, long value,
     else if (row->base == CATALOG_fstat)
         descriptors_note_status((int)words[0], (const struct stat *)words[1]);
     if (row->effect == DOES_CLOSE) {
-        descriptor_call_end(position);
         descriptors_forget((int)words[0]);
+        descriptor_call_end(position);
     }
     return value;
 }
@@ -164,8 +164,8 @@ INLINE long call_inline(enum catalog_id symbol, WORDS, uintptr_t site, uintptr_t
         relock_note(a, token.start_ticks);
     /* As in file_effects_before(): another thread may get the number at once. */
     if (row->effect == DOES_CLOSE) {
-        descriptors_forget((int)a);
         descriptor_call_begin(position);
+        descriptors_forget((int)a);
     }
     /* Only errno tells a failure from the end of a folder. */
     int error = row->result == RETURNS_ENTRY ? errno : 0;

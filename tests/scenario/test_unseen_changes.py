@@ -83,6 +83,13 @@ def test_closing_through_libc_raises_no_doubt(cprof, app, pace):
     assert "descriptors replaced unseen" not in run.report().gaps("untraced-calls")
 
 
+def test_a_descriptor_that_another_thread_closes_raises_no_doubt(cprof, app):
+    # The thread that tries every number could also find the one that a sample opens for a moment.
+    run = cprof.preload([app, "race"], verbose=1, cpu="off")
+    assert CHECKS_ALL not in run.stderr
+    assert "descriptors replaced unseen" not in run.report().gaps("untraced-calls")
+
+
 def test_a_rotated_log_does_not_have_every_call_checked(cprof, app):
     assert CHECKS_ALL not in cprof.preload([app, "rotated", "busy"], verbose=1).stderr
 

@@ -68,7 +68,8 @@ static bool is_closed_beneath(const struct wrap_call *call)
            !(subject_stream(call)->_flags2 & IS_MAPPED);
 }
 
-void file_effects_before(struct wrap_call *call)
+/* Returns the descriptor to forget as the call begins, or -1. */
+static int prepare_to_lose(struct wrap_call *call)
 {
     switch (call->row->effect) {
     case DOES_CLOSE:
@@ -79,24 +80,29 @@ void file_effects_before(struct wrap_call *call)
         before_losing(call->descriptor, call);
         /* Forgotten on both sides of the call: another thread may get the number at once. But a
          * stream still has its buffer to write, and its own close is seen. */
-        if (call->row->effect == DOES_CLOSE && !is_closed_beneath(call))
-            descriptors_forget(call->descriptor);
-        break;
+        return call->row->effect == DOES_CLOSE && !is_closed_beneath(call) ? call->descriptor : -1;
     case DOES_DUP:
         if (call->row->arguments[1] == ARG_END || call->arguments[1] == call->arguments[0])
-            break;
+            return -1;
         before_losing((int)call->arguments[1], call);
-        descriptors_forget((int)call->arguments[1]);
-        break;
+        return (int)call->arguments[1];
     case DOES_CLOSE_RANGE:
         descriptors_let_go(first_in_range(call), last_in_range(call));
-        break;
+        return -1;
     default:
-        break;
+        return -1;
     }
+}
+
+/* The table changes while the call is under way, here and in file_effects_after(): no other thread
+ * then marks a descriptor as open on the kernel's word. */
+void file_effects_before(struct wrap_call *call)
+{
     if (!changes_descriptors(call))
         return;
+    int lost = prepare_to_lose(call);
     descriptor_call_begin(call->probe.position);
+    descriptors_forget(lost);
     if (call->on_fifo)
         descriptor_call_awaits_peer();
 }
@@ -199,12 +205,11 @@ static void note_success(struct wrap_call *call)
 
 void file_effects_after(struct wrap_call *call, bool succeeded)
 {
-    /* While the call is still under way, no other thread can mark the descriptor as open. */
     if (call->row->effect == DOES_CLOSE || call->row->effect == DOES_REOPEN)
         descriptors_forget(call->descriptor);
-    if (changes_descriptors(call))
-        descriptor_call_end(call->probe.position);
     if (succeeded ||
         (call->row->effect == DOES_CONNECT && (errno == EINPROGRESS || errno == EINTR)))
         note_success(call);
+    if (changes_descriptors(call))
+        descriptor_call_end(call->probe.position);
 }

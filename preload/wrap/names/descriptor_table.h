@@ -9,12 +9,18 @@
 
 enum { FIRST_DESCRIPTORS = 32, DESCRIPTORS_IN_CHUNK = 1024, DESCRIPTOR_CHUNKS = 4096 };
 
+enum {
+    LIFE_OPEN = 1,  /* unless it has been closed unseen */
+    LIFE_FOUND = 2, /* the kernel said so, and no call that made it */
+    LIFE_FLAGS = LIFE_OPEN | LIFE_FOUND,
+};
+
 struct descriptor {
     file_name name;
     uint64_t identity;
     uint32_t renames; /* renames_count, when the name was last known to hold */
     uint32_t changes; /* absolute_changes, when the name was given */
-    uint32_t life;    /* rises as it is opened and closed; odd while we hold it to be open */
+    uint32_t life;    /* rises each time that it is made or closed, above the LIFE_FLAGS */
     bool is_watched;  /* we have paid for a check on it, so one more at its end is affordable */
     bool was_trusted; /* some call got its name unchecked */
 };

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/single_threaded.h>
 
 #include "common/base/kernel.h"
 #include "preload/profile/gap.h"
@@ -47,29 +48,41 @@ static void watch(int descriptor)
         __atomic_store_n(&entry->is_watched, true, __ATOMIC_RELAXED);
 }
 
-static void learn_identity(int descriptor, uint64_t identity)
-{
-    struct descriptor *entry = descriptor_entry(descriptor, false);
-    if (entry)
-        __atomic_store_n(&entry->identity, identity, __ATOMIC_RELAXED);
-}
-
 INLINE uint32_t life_of(int descriptor)
 {
     struct descriptor *entry = descriptor_entry(descriptor, false);
     return entry ? SHARED(entry->life) : 0;
 }
 
-INLINE bool is_open_in(uint32_t life)
+/* Call after storing what the kernel has said since `life` was read. If another thread has closed
+ * or made the descriptor meanwhile, that was of another file, and is taken back. */
+static void take_back_if_late(int descriptor, uint32_t life)
 {
-    return life & 1;
+    /* Pairs with the release in set_open(): this sees the new life, or what follows that overwrites
+     * our stores. */
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    if (life_of(descriptor) != life)
+        store_new(descriptor, 0, 0);
 }
 
+static void learn_identity(int descriptor, uint32_t life, uint64_t identity)
+{
+    struct descriptor *entry = descriptor_entry(descriptor, false);
+    if (!entry || SHARED(entry->life) != life)
+        return;
+    __atomic_store_n(&entry->identity, identity, __ATOMIC_RELAXED);
+    take_back_if_late(descriptor, life);
+}
+
+/* Begins its next life. */
 INLINE void set_open(int descriptor, bool is_open)
 {
     struct descriptor *entry = descriptor_entry(descriptor, is_open);
     if (entry)
-        __atomic_store_n(&entry->life, (SHARED(entry->life) | 1) + !is_open, __ATOMIC_RELAXED);
+        __atomic_store_n(&entry->life,
+                         (SHARED(entry->life) | LIFE_FLAGS) + 1 + (is_open ? LIFE_OPEN : 0),
+                         __ATOMIC_RELAXED);
+    __atomic_thread_fence(__ATOMIC_RELEASE); /* see take_back_if_late() */
 }
 
 /* The kernel has shown it to be open since `life` was read. That no longer counts if another thread
@@ -77,9 +90,9 @@ INLINE void set_open(int descriptor, bool is_open)
 static void confirm_open(int descriptor, uint32_t life)
 {
     struct descriptor *entry = descriptor_entry(descriptor, false);
-    if (entry && !descriptor_calls_are_under_way())
-        __atomic_compare_exchange_n(&entry->life, &life, life | 1, false, __ATOMIC_RELAXED,
-                                    __ATOMIC_RELAXED);
+    if (entry && !(life & LIFE_OPEN) && !descriptor_calls_are_under_way())
+        __atomic_compare_exchange_n(&entry->life, &life, life | LIFE_OPEN | LIFE_FOUND, false,
+                                    __ATOMIC_RELAXED, __ATOMIC_RELAXED);
 }
 
 INLINE void note_trust(struct descriptor *entry)
@@ -94,22 +107,33 @@ static bool was_trusted(int descriptor)
     return entry && SHARED(entry->was_trusted);
 }
 
+/* What shows an unseen close. */
 enum evidence {
-    WAS_CLOSED,     /* and perhaps used for another file meanwhile */
-    WAS_REPLACED,   /* it is another file now */
-    SEEMS_REPLACED, /* its path leads to another file, as it also does once a log is rotated */
+    SEEMS_CLOSED = 0,
+    IS_CERTAIN = 1,
+    HAS_NEW_FILE = 2,
+    WAS_CLOSED = IS_CERTAIN,
+    SEEMS_REPLACED = HAS_NEW_FILE, /* its path leads to another file, as after a log's rotation */
+    WAS_REPLACED = IS_CERTAIN | HAS_NEW_FILE,
 };
 
 /* Calls that went unchecked may have got the wrong name. */
 static NOINLINE void note_unseen_close(int descriptor, enum evidence evidence)
 {
-    if (was_trusted(descriptor) || (evidence != WAS_CLOSED && recheck_budget_has_run_out()))
+    if (was_trusted(descriptor) || (evidence & HAS_NEW_FILE && recheck_budget_has_run_out()))
         gap_note(GAP_UNTRACED_CALLS, "descriptors replaced unseen",
                  "by io_uring or an inline system call: some calls may be listed under the file "
                  "that had the number before");
-    if (evidence != SEEMS_REPLACED)
+    if (evidence & IS_CERTAIN)
         recheck_budget_note_bypass();
     descriptors_forget(descriptor);
+}
+
+/* The thread that closed the last file with this number may not have forgotten it yet. */
+INLINE void note_made(int descriptor)
+{
+    descriptors_forget(descriptor);
+    set_open(descriptor, true);
 }
 
 file_name descriptors_peek(int descriptor)
@@ -128,9 +152,12 @@ void descriptors_set(int descriptor, file_name name)
 
 void descriptors_add(int descriptor, file_name name)
 {
-    if (UNLIKELY(is_open_in(life_of(descriptor))))
-        note_unseen_close(descriptor, WAS_CLOSED);
-    set_open(descriptor, true);
+    uint32_t life = life_of(descriptor);
+    /* Another thread can find it open before the accept that makes it has returned. */
+    bool is_doubtful = life & LIFE_FOUND && !__libc_single_threaded;
+    if (UNLIKELY(life & LIFE_OPEN))
+        note_unseen_close(descriptor, is_doubtful ? SEEMS_CLOSED : WAS_CLOSED);
+    note_made(descriptor);
     descriptors_set(descriptor, name);
 }
 
@@ -138,9 +165,9 @@ void descriptors_forget(int descriptor)
 {
     struct descriptor *entry = descriptor_entry(descriptor, false);
     if (entry) {
+        set_open(descriptor, false);
         __atomic_store_n(&entry->identity, 0, __ATOMIC_RELAXED);
         __atomic_store_n(&entry->name, 0, __ATOMIC_RELAXED);
-        set_open(descriptor, false);
         __atomic_store_n(&entry->is_watched, false, __ATOMIC_RELAXED);
         __atomic_store_n(&entry->was_trusted, false, __ATOMIC_RELAXED);
     }
@@ -157,7 +184,7 @@ bool descriptors_is_fifo(int descriptor)
 {
     struct descriptor known = descriptor_load(descriptor);
     if (!known.identity && name_has_prefix(known.name, "/"))
-        learn_identity(descriptor, known.identity = ask_identity(descriptor));
+        learn_identity(descriptor, known.life, known.identity = ask_identity(descriptor));
     if (!(known.identity & IDENTITY_FIFO) || !name_has_prefix(known.name, "/"))
         return false;
     /* Its calls need records, to be marked in. */
@@ -180,7 +207,7 @@ void descriptors_copy(int from, int to)
     struct descriptor known = descriptor_load(from);
     bool lasts = name_ref(known.name) == PROBE_FOLDED || name_has_prefix(known.name, "/") ||
                  name_has_prefix(known.name, "unix:/");
-    set_open(to, true);
+    note_made(to);
     descriptor_store(to, lasts ? known : (struct descriptor){0});
 }
 
@@ -201,10 +228,12 @@ void descriptors_forget_path(file_name path)
 static file_name ask_kernel(int descriptor, const struct stat *status, uint32_t life, bool earned)
 {
     file_name name = descriptor_lookup(descriptor, status, earned);
-    /* It may be one that libc uses for a moment and closes unseen, as in freopen(). */
-    if (descriptor_call_is_open())
+    /* It may be one that libc uses for a moment and closes unseen, as in freopen(); or
+     * another thread may have given the number to a new file. */
+    if (descriptor_call_is_open() || life_of(descriptor) != life)
         return name;
     store_new(descriptor, name, status->st_blksize ? identity_of(status) : 0);
+    take_back_if_late(descriptor, life);
     if (status->st_blksize) {
         confirm_open(descriptor, life);
         watch(descriptor);
@@ -221,7 +250,7 @@ file_name descriptors_resolve(int descriptor, bool earned)
     if (KERNEL(fstat, descriptor, &status) != -EBADF)
         return ON_SIDE_STACK(ask_kernel, descriptor, &status, life, earned);
     /* Daemons close every number up to their limit, which is not worth the side stack's price. */
-    if (!descriptor_call_is_open())
+    if (!descriptor_call_is_open() && life_of(descriptor) == life)
         store_new(descriptor, 0, 0);
     return 0;
 }
@@ -239,16 +268,18 @@ static file_name check_closely(int descriptor, const struct descriptor *known)
     }
     if (!failure && (!identity || identity == identity_of(&status)) &&
         descriptor_lookup_fits(descriptor, &status, name)) {
-        learn_identity(descriptor, identity_of(&status));
+        learn_identity(descriptor, known->life, identity_of(&status));
         return name;
     }
-    /* Another thread may have replaced it meanwhile, in plain sight. */
+    /* Another thread may have replaced it meanwhile, in plain sight. If its call is over, the entry
+     * shows that; so the entry is read second. */
+    bool is_quiet = !descriptor_calls_are_under_way();
     struct descriptor now = descriptor_load(descriptor);
     if (now.name != name || now.identity != identity || now.life != known->life)
         return now.name;
     enum evidence replaced =
         identity || !name_has_prefix(name, "/") ? WAS_REPLACED : SEEMS_REPLACED;
-    if (is_open_in(now.life) || (!failure && !descriptor_calls_are_under_way()))
+    if (now.life & LIFE_OPEN || (!failure && is_quiet))
         note_unseen_close(descriptor, failure ? WAS_CLOSED : replaced);
     else
         descriptors_forget(descriptor);
@@ -263,13 +294,13 @@ static NOINLINE uint64_t ask_identity_at(file_name path)
 }
 
 /* A first check that needs no procfs, which costs ten times as much. */
-static bool is_what_its_path_leads_to(int descriptor, file_name name)
+static bool is_what_its_path_leads_to(int descriptor, file_name name, uint32_t life)
 {
     bool is_folded = name_ref(name) == PROBE_FOLDED;
     uint64_t identity = is_folded || name_has_prefix(name, "/") ? ask_identity(descriptor) : 0;
     if (!identity || (!is_folded && identity != ask_identity_at(name)))
         return false;
-    learn_identity(descriptor, identity);
+    learn_identity(descriptor, life, identity);
     return true;
 }
 
@@ -281,7 +312,7 @@ static NOINLINE file_name check(int descriptor)
     bool is_shared_inode = name_has_prefix(known.name, "anon_inode:");
     if (!known.name ||
         (known.identity ? !is_shared_inode && known.identity == ask_identity(descriptor)
-                        : is_what_its_path_leads_to(descriptor, known.name)))
+                        : is_what_its_path_leads_to(descriptor, known.name, known.life)))
         return known.name;
     recheck_budget_spend_more();
     return ON_SIDE_STACK(check_closely, descriptor, &known);

@@ -257,6 +257,31 @@ static void stay_within_libc(void)
     must(wait(&status) > 0 && !status);
 }
 
+static void *use_every_descriptor(void *is_over)
+{
+    while (!__atomic_load_n((int *)is_over, __ATOMIC_RELAXED))
+        for (int descriptor = 3; descriptor < 6; descriptor++)
+            lseek(descriptor, 0, SEEK_CUR);
+    return NULL;
+}
+
+/* One thread uses numbers while another makes and closes them, all through libc. */
+static void race_for_numbers(void)
+{
+    pthread_t thread;
+    int is_over = 0, ends[2];
+    must(!pthread_create(&thread, NULL, use_every_descriptor, &is_over));
+    for (int i = 0; i < 2 * MANY; i++) {
+        close(open("/dev/null", O_RDONLY));
+        must(!pipe(ends));
+        put(ends[1], 1);
+        close(ends[0]);
+        close(ends[1]);
+    }
+    __atomic_store_n(&is_over, 1, __ATOMIC_RELAXED);
+    must(!pthread_join(thread, NULL));
+}
+
 static void peeks(void)
 {
     int ends[2];
@@ -333,6 +358,7 @@ int main(int count, char **arguments)
                  {"brief", end_soon_after_a_swap},
                  {"warned", swap_after_a_warning},
                  {"rotated", outlast_a_rotation},
+                 {"race", race_for_numbers},
                  {"libc", stay_within_libc},
                  {"unused", close_unused}};
     struct stat status;
