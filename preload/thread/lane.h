@@ -67,7 +67,8 @@ struct lane {
     uint32_t no_count;
     profile_ref latest_records[LANE_RECORDS_AHEAD];
     profile_ref spare_records, spare_records_end; /* claimed ahead, so that records lie in a row */
-    uint64_t slow_floor[2]; /* the least among the slowest working, and other, calls */
+    uint32_t records_in_row; /* since the last that had to lie above all others */
+    uint64_t slow_floor[2];  /* the least among the slowest working, and other, calls */
     struct lane_burst burst;
     uint64_t event_bytes;
     uint64_t pause_kept_ns; /* the end of the last call that spanned a pause */

@@ -66,7 +66,7 @@ bool record_index_make_room(struct lane *lane)
     return true;
 }
 
-/* For record_prefetch_later(). A record that returns through a stub has that by now. */
+/* For record_prefetch_later(). A stub, once it is set, takes the hint's place. */
 static void leave_hint(struct lane *lane, profile_ref ref)
 {
     profile_ref earlier_ref = lane->latest_records[lane->records % LANE_RECORDS_AHEAD];
@@ -99,7 +99,8 @@ bool record_index_reset(struct lane *lane)
     }
     if (lane->indexed)
         index_clear(lane);
-    lane->records = lane->records_with_subject = lane->spare_records_end = 0;
+    lane->records = lane->records_with_subject = 0;
+    lane->spare_records_end = lane->records_in_row = 0;
     memset(lane->latest_records, 0, sizeof lane->latest_records);
     lane_adopt_waiting(lane);
     lane->burst = (struct lane_burst){0};

@@ -11,11 +11,11 @@
 #include "preload/record/records/index.h"
 #include "preload/sys/side_stack.h"
 
-/* A thread with few records gets no more than it needs. */
+/* A short row of records gets no more than it needs. */
 static bool claim_spares(struct lane *lane)
 {
     enum { RECORDS_PER_SPARE = 8, MOST_SPARES = 128 };
-    uint32_t count = mapping_is_nearly_full() ? 1 : lane->records / RECORDS_PER_SPARE + 1;
+    uint32_t count = mapping_is_nearly_full() ? 1 : lane->records_in_row / RECORDS_PER_SPARE + 1;
     count = count < MOST_SPARES ? count : MOST_SPARES;
     profile_ref ref =
         store_claim(&mapping_store, count * sizeof(struct profile_record), 64, STORE_DETAIL);
@@ -38,6 +38,7 @@ struct profile_record *record_claim(struct lane *lane)
         return NULL;
     profile_ref ref = lane->spare_records;
     lane->spare_records += RECORD_REFS;
+    lane->records_in_row++;
     return lane_at(lane, ref);
 }
 
@@ -63,6 +64,11 @@ profile_ref record_reopen(struct lane *lane, profile_ref context, const struct p
     return record_index_add(lane, ref);
 }
 
+static bool names_lock(const struct probe_call *call)
+{
+    return call->subject > PROBE_FOLDED && !probe_names_file(call);
+}
+
 static void count_subject(struct lane *lane)
 {
     if (record_subjects_are_spent(lane))
@@ -80,6 +86,9 @@ profile_ref record_make_named(struct lane *lane, profile_ref context, const stru
     profile_ref *kept = lane->is_shared ? inherited_place(lane, names, true) : NULL;
     if (kept && *kept)
         return record_reopen(lane, context, call, SHARED(*kept));
+    /* A reader takes the lowest of all threads' records on a lock for its first use. */
+    if (names_lock(call))
+        lane->spare_records_end = lane->records_in_row = 0;
     struct profile_record *record = record_claim(lane);
     if (!record)
         return 0;
@@ -160,11 +169,10 @@ profile_ref record_make(struct lane *lane, profile_ref context, const struct pro
 profile_ref record_make_where_it_fits(struct lane *lane, profile_ref context,
                                       const struct probe_call *call)
 {
-    bool has_lock = call->subject > PROBE_FOLDED && !probe_names_file(call);
-    bool is_light = op_is_listed(call->op) && call->subject != PROBE_FOLDED &&
-                    (!has_lock || site_is_named(call->subject)) &&
-                    (record_lent_site(lane, context) || !call->site || call->through.key ||
-                     site_is_named(arch_real_site(call->site)));
-    return is_light ? record_make(lane, context, call, 0)
-                    : ON_SIDE_STACK(record_make, lane, context, call, 0);
+    bool fits_here = op_is_listed(call->op) && call->subject != PROBE_FOLDED &&
+                     (!names_lock(call) || site_is_named(call->subject)) &&
+                     (record_lent_site(lane, context) || !call->site || call->through.key ||
+                      site_is_named(arch_real_site(call->site)));
+    return fits_here ? record_make(lane, context, call, 0)
+                     : ON_SIDE_STACK(record_make, lane, context, call, 0);
 }

@@ -90,6 +90,11 @@ def test_printing_and_flags_on_a_busy_thread(cprof, app, tmp_path):
     assert report.total("bytes", "lseek") == 0 < report.calls("lseek", file=file)
 
 
+def test_a_lock_is_named_by_its_first_use_in_any_thread(cprof, app):
+    rows = cprof.preload([app, "locks"]).report(by="lock").rows("pthread_mutex_lock")
+    assert [row["lock"].split(" ", 1)[1] for row in rows] == ["(first used in lock_first)"] * 3
+
+
 def test_they_are_dated(cprof, app, tmp_path):
     run = cprof.preload([app, "pause"])
     assert run.report(by="time").calls("fstatat") == 4 * FILES

@@ -168,14 +168,40 @@ static void streams(void)
     }
 }
 
+__attribute__((noinline)) static void *lock_first(void *lock)
+{
+    MUST(!pthread_mutex_lock(lock) && !pthread_mutex_unlock(lock));
+    return NULL;
+}
+
+/* The main thread has made many records by the time that it is the second to take each lock. */
+static void locks(void)
+{
+    char name[32];
+    for (int i = 0; i < 100; i++)
+        MUST(access(numbered(name, "f", i), F_OK) < 0);
+    for (int i = 0; i < 3; i++) {
+        pthread_t thread;
+        pthread_mutex_t *lock = calloc(1, sizeof *lock);
+        MUST(!pthread_create(&thread, NULL, lock_first, lock) && !pthread_join(thread, NULL));
+        MUST(!pthread_mutex_lock(lock) && !pthread_mutex_unlock(lock));
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const struct named_case cases[] = {
-        {"walk", walk},        {"killed", killed},
-        {"company", company},  {"twice", twice},
-        {"pause", with_pause}, {"unusual", unusual},
-        {"hang", hang},        {"pages_go", pages_go},
-        {"streams", streams},  {0},
+        {"walk", walk},
+        {"killed", killed},
+        {"company", company},
+        {"twice", twice},
+        {"pause", with_pause},
+        {"unusual", unusual},
+        {"hang", hang},
+        {"pages_go", pages_go},
+        {"streams", streams},
+        {"locks", locks},
+        {0},
     };
     return run_case(cases, argc, argv);
 }
