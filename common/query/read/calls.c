@@ -240,17 +240,16 @@ static unsigned savings_on(struct scan *scan, const struct profile_record *recor
     unsigned want = scan->report->request.want;
     if (wants_every_call(&scan->report->request))
         return 0;
-    bool is_light =
+    bool needs_no_name =
         !(part->flags & RECORD_VARIANT) && part->amount < GAPS_UNSEEN_IO_BYTES &&
         rows_are_too_light_to_name(scan->report, calls, reader_ns(scan->reader, part->total_ticks));
     /* A stack leads from the system's code to the user's, whose names a rebuild would lose. */
     bool has_stack = want & WANT_SITES && part != record && part->stack;
     return (has_stack || is_site_wanted(scan, record) ? 0 : WITHOUT_SITE) |
-           (is_light ? WITHOUT_NEW_FILE : 0);
+           (needs_no_name ? WITHOUT_NEW_FILE : 0);
 }
 
-/* Adds the calls that stayed with a record, or those of its variant. Returns how many were timed.
- */
+/* Adds the calls that stayed with a record, or its variant's. Returns how many were timed. */
 static uint64_t add_part(struct lane_reading *reading, const struct profile_record *record,
                          const struct profile_record *variant, uint64_t calls)
 {

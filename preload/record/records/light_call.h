@@ -7,9 +7,10 @@
 #include "preload/record/fast.h"
 #include "preload/record/records/burst.h"
 
-/* Counts what a record on this file would have been made for, but never too many. */
-INLINE void light_call_count_use(struct lane *lane, struct profile_light_name *name,
-                                 profile_ref record)
+/* Counts the record that this call has spared, unless an earlier one on the file was from the same
+ * site. Sites that share a bit count as one. */
+INLINE void light_call_count_spared(struct lane *lane, struct profile_light_name *name,
+                                    profile_ref record)
 {
     uint32_t bit = 1U << (record * 0x9e3779b1U >> 27), before = name->records;
     if (before & bit)
@@ -61,7 +62,7 @@ INLINE bool light_call_end(struct lane *lane, struct profile_record *record, pro
     record->subject = 0;
     struct profile_light_name *name = burst_name_at(lane, file);
     light_call_weigh(lane, name, ticks);
-    light_call_count_use(lane, name, ref);
+    light_call_count_spared(lane, name, ref);
     return true;
 }
 

@@ -48,20 +48,20 @@ bool name_is_earned(uint32_t hash)
     return !(budget_spares_names && ++calls % CALLS_PER_WEIGHT) && name_weights_add(hash, 1);
 }
 
-static bool light_calls_have_spent_it(const struct lane *lane)
+static bool is_spent_by_light_calls(const struct lane *lane)
 {
     return lane && lane->burst.spared_records >= RECORD_MOST_SUBJECTS;
 }
 
-static bool is_spent(const struct lane *lane)
+static bool budget_is_spent(const struct lane *lane)
 {
-    return !lane || light_calls_have_spent_it(lane) ||
+    return !lane || is_spent_by_light_calls(lane) ||
            mapping_store.header->object_names >= MOST_NAMES || record_subjects_are_spent(lane);
 }
 
 bool name_budget_is_spent(void)
 {
-    return is_spent(lane_own());
+    return budget_is_spent(lane_own());
 }
 
 struct search {
@@ -84,10 +84,11 @@ INLINE file_name recall(struct search *search)
     return entry & (NAME_TABLE_LIGHT | UINT32_MAX);
 }
 
-/* Once the budget is spent, a thread that has met so many files has no use for other processes'. */
+/* The shared index may have a name from another process. But a thread whose light calls have spent
+ * the budget is walking a tree, and would only search it in vain for each further file. */
 static profile_ref find_shared(const struct lane *lane, const struct search *search)
 {
-    return search->vacancy && light_calls_have_spent_it(lane)
+    return search->vacancy && is_spent_by_light_calls(lane)
                ? 0
                : intern_find_text(search->bytes, search->size);
 }
@@ -116,7 +117,7 @@ static file_name make(struct lane *lane, const struct search *search)
 
 static file_name look_up(struct lane *lane, const struct search *search, bool earned)
 {
-    bool spent = is_spent(lane), is_full = mapping_is_nearly_full();
+    bool spent = budget_is_spent(lane), is_full = mapping_is_nearly_full();
     file_name name = spent || is_full ? find_shared(lane, search) : 0;
     if (name)
         return name;
