@@ -177,6 +177,8 @@ uint32_t call_admit(struct hook *hook)
 static void enter_hook(struct stub_call *call, struct hook *hook)
 {
     call->target = __atomic_load_n(&hook->target, __ATOMIC_RELAXED);
+    if (gate.fast && gate_paused() && hook->rule != RULE_REAL_CALLER)
+        return;
     struct probe_call probe = describe(call, hook, call_admit(hook));
     if (hook->rule == RULE_REAL_CALLER) {
         if (probe.op != HOOK_PASSES)

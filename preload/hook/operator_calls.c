@@ -106,8 +106,10 @@ uintptr_t stub_enter_operator(OPERANDS, size_t index)
     uintptr_t site = arch_code_address(__builtin_return_address(0));
     if (UNLIKELY(__atomic_load_n(&hook->op, __ATOMIC_RELAXED) == HOOK_PASSES))
         return call_real(a, b, c, hook);
-    if (UNLIKELY(!gate.fast || gate_paused()))
+    if (UNLIKELY(!gate.fast))
         return call_generally(a, b, c, hook, site, ARCH_CALL_POSITION());
+    if (UNLIKELY(gate_paused()))
+        return call_real(a, b, c, hook);
     if (arch_is_operator_tail(site) && !hook->size_mask)
         return call_continued(a, b, c, hook, ARCH_CALL_POSITION());
     if (!hook->size_mask)

@@ -86,6 +86,8 @@ def options(rig: Rig) -> None:
     for option in "--skip", "--paused":
         table.figure(f"{option}: malloc, free", costs[option], at_most=2)
     table.times("--timeline 1M: malloc, free", costs["timeline"], "without", costs["plain"], 1.15)
+    costs = added(rig, "empty", {"paused": rig.cprof(trace="work_*", paused=1)})
+    table.figure("--paused: empty function", costs["paused"])
 
     costs = added(rig, "nested", {"depth": rig.cprof(trace="work_*", depth=1)})
     table.figure("--depth 1: nesting 20 deep", costs["depth"])
