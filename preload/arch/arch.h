@@ -22,10 +22,15 @@
  *                           no memory through it; false if that cannot be done
  *   ARCH_LARGEST_PAGE       the largest page size that a kernel can have
  *   ARCH_CLONE_TLS_COMES_LAST   whether the clone system call takes it after the child's tid
+ *
+ * In valgrind_machine.h:
+ *   void arch_tell_valgrind(const uintptr_t request[6])   a client request; on a real processor,
+ *                           a few instructions with no effect
  */
 #include "clone_machine.h"
 #include "machine.h"
 #include "preload/arch/stubs.h"
+#include "valgrind_machine.h"
 
 /* Calls `function` with the vector and floating-point registers saved. A probe that was entered
  * from a return stub needs this around any code that cprof did not compile. Uses 3 KiB of stack. */

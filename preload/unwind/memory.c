@@ -6,6 +6,7 @@
 #include <sys/auxv.h>
 
 #include "common/base/kernel.h"
+#include "preload/arch/arch.h"
 #include "preload/sys/arena.h"
 
 /* A stack pointer further than this below what is known is taken to be on another stack. */
@@ -26,11 +27,23 @@ static uintptr_t page_of(uintptr_t address)
 }
 
 /* The kernel reads the word to compare it, then wakes and moves no waiters. */
-bool unwind_page_is_readable(uintptr_t address)
+long unwind_probe_page(uintptr_t address)
 {
+    /* The word may be one that the program has not set or does not own, which memcheck reports. */
+    enum { CHANGE_ERROR_DISABLEMENT = 0x1801 };
+    static const uintptr_t mute[6] = {CHANGE_ERROR_DISABLEMENT, 1};
+    static const uintptr_t unmute[6] = {CHANGE_ERROR_DISABLEMENT, (uintptr_t)-1};
     uint32_t other = 0;
+    arch_tell_valgrind(mute);
     long result =
         KERNEL(futex, address & ~(uintptr_t)3, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, &other, 0);
+    arch_tell_valgrind(unmute);
+    return result;
+}
+
+bool unwind_page_is_readable(uintptr_t address)
+{
+    long result = unwind_probe_page(address);
     return result >= 0 || result == -EAGAIN;
 }
 

@@ -24,6 +24,9 @@ static inline struct unwind_window unwind_window_around(uintptr_t address)
                                   UNWIND_PAGE - (sizeof address - 1)};
 }
 
+/* Has the kernel read a word at the address, and returns its answer: -EFAULT if it could not. */
+long unwind_probe_page(uintptr_t address);
+
 /* Asks the kernel. False also where a seccomp filter forbids the question. */
 bool unwind_page_is_readable(uintptr_t address);
 
