@@ -1,5 +1,6 @@
 """Names for generated code, from /tmp/perf-PID.map."""
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -14,8 +15,9 @@ def start(cprof, build):
     """Starts the workload, and gives its process, its map's path and its code's address."""
     paths = []
 
-    def started(*prefix, launch=cprof.preload):
-        process = launch([*prefix, build.program("debug/generated.c")], wait=False)
+    def started(*prefix, launch=cprof.preload, name="generated"):
+        program = shutil.copy(build.program("debug/generated.c"), cprof.folder / name)
+        process = launch([*prefix, program], wait=False)
         pid, address = process.read_line().split()
         paths.append(Path(f"/tmp/perf-{pid}.map"))
         return process, paths[-1], int(address, 16)
@@ -67,6 +69,15 @@ def test_a_file_that_does_not_fit_the_process_names_nothing(start, tmp_path, spo
     spoil(path, tmp_path / "real")
     site, said = site_and_remedy(process)
     assert site.startswith("0x") and remedy in said
+
+
+@pytest.mark.parametrize("name, flag", [
+    ("mono-sgen", "--jitmap"), ("beam.smp", "+JPperf map"), ("php8.2", "opcache.jit_debug=0x10"),
+    ("java", "-XX:+DumpPerfMapAtExit"), ("dotnet", "DOTNET_PerfMapEnabled=1")])
+def test_a_runtime_is_told_how_to_write_its_map(start, name, flag):
+    process, path, _ = start(name=name)
+    path.unlink(missing_ok=True)
+    assert flag in site_and_remedy(process)[1]
 
 
 @pytest.mark.needs_root
