@@ -131,6 +131,9 @@ static const char *outermost_function(struct names *names, struct place *place)
     if (!place->name && place->module && names_resolve(names, &whole)->has_symbol)
         return whole.name;
     const struct source_frame *frame = names_resolve(names, place)->frames;
+    /* Offsets into a stripped library would split one line into many rows, and say nothing. */
+    if (!place->has_symbol && place->module)
+        return place->module->name;
     while (frame && frame->outer)
         frame = frame->outer;
     return frame ? frame->name : NULL;

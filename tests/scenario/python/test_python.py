@@ -258,3 +258,13 @@ def test_cpu_shares_are_those_that_py_spy_finds(cprof, tmp_path):
         for name in spied:
             spied[name] += int(line.split()[-1]) * (f";{name} (" in line)
     assert sampled_points(run) == pytest.approx(points(spied), abs=5)
+
+
+def test_offsets_in_a_stripped_library_do_not_split_a_line(cprof):
+    script = ("import sqlite3\n"
+              "db = sqlite3.connect('db', isolation_level=None)\n"
+              "db.execute('create table t(x)')\n")
+    report = cprof.preload([sys.executable, "-c", script]).report(
+        "--per", "site", "--only", "pwrite,*sync,unlink", "--where", "source=<string>:3")
+    vias = [row["via"] for row in report["rows"]]
+    assert vias and not any("+0x" in via for via in vias)
