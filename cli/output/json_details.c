@@ -255,7 +255,10 @@ static void put_heap(struct json_object *run, const struct holdings *holdings)
 
 static struct json_object *run_object(const struct report *report)
 {
-    static const char *const lives[] = {"running", "exited", "killed"};
+    static const char *const lives[] = {[LIFE_RUNNING] = "running",
+                                        [LIFE_EXITED] = "exited",
+                                        [LIFE_KILLED] = "killed",
+                                        [LIFE_ENDED] = "ended"};
     static const char *const timings[] = {"all", "sampled", "off"};
     struct json_object *object = json_object_new_object();
     put_text(object, "program", report->program);

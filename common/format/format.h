@@ -103,6 +103,7 @@ struct profile_header {
     profile_ref through;   /* text: the patterns of CPROF_THROUGH */
     struct profile_crowd crowd;
     uint32_t forbids_handover; /* a process has a seccomp filter that does; for writers alone */
+    uint32_t lacks_status;     /* end_monotonic_ns is not from the first process's parent */
 };
 
 /* The root of a kind of data that not every reader knows. */
@@ -162,7 +163,16 @@ struct profile_source_frame {
     uint32_t line;
 };
 
-enum op_class { OP_CATALOG, OP_FUNCTION, OP_SCOPE, OP_TASK, OP_SAMPLE, OP_FRAME, OP_MARK };
+enum op_class {
+    OP_CATALOG,
+    OP_FUNCTION,
+    OP_SCOPE,
+    OP_TASK,
+    OP_SAMPLE,
+    OP_FRAME,
+    OP_MARK,
+    OP_CLASSES,
+};
 
 /* Whether the program marked it, where the other classes are functions that it called. */
 static inline bool op_class_is_annotation(unsigned op_class)
@@ -202,6 +212,7 @@ enum recursion {
     RECURSION_NONE,
     RECURSION_OP,   /* the op */
     RECURSION_EDGE, /* also the parent's op. It may stand for many levels, whose totals overlap */
+    RECURSION_KINDS,
 };
 
 /* A place in the call tree, shared by all threads. A parent is older than its children. */
@@ -441,7 +452,7 @@ struct profile_slow_frame {
 };
 
 enum process_state {
-    PROCESS_RUNNING, /* or killed */
+    PROCESS_RUNNING, /* or it ended without noting that */
     PROCESS_EXITED,
     PROCESS_REPLACED, /* by exec; the new program has an entry of its own */
 };

@@ -204,7 +204,7 @@ struct report {
     bool span_lacks_cpu;
     date_writer *write_date; /* NULL for UTC */
     bool has_totals;
-    bool end_is_guess;       /* it was killed at a moment that nobody saw */
+    bool end_is_guess;       /* it ended at a moment that nobody saw */
     bool estimated;          /* some row is */
     bool has_partial_counts; /* some function is_partial */
     bool damaged;            /* a gap says how */

@@ -24,9 +24,9 @@ void screen_title(const struct screen *screen)
         text_format(&line, " (rank %d, pid %d)", report->rank, report->pid);
     else if (report->pid)
         text_format(&line, " (pid %d)", report->pid);
-    if (report->life == LIFE_KILLED)
-        text_add(&line,
-                 report->end_is_guess ? " was killed, last seen active at" : " was killed after");
+    if (report->life == LIFE_KILLED || report->life == LIFE_ENDED)
+        text_format(&line, " %s%s", report->life == LIFE_KILLED ? "was killed" : "ended",
+                    report->end_is_guess ? ", last seen active at" : " after");
     else if (report->was_left)
         text_add(&line, " was traced for");
     else

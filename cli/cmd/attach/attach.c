@@ -233,6 +233,7 @@ static void print_table(void)
 static void conclude(bool prints_table)
 {
     struct store *store = &attach.store;
+    store->header->lacks_status = true;
     store->header->end_monotonic_ns = identity_now_ns(store->header);
     if (attach.settings.verbose > 0) {
         TEXT_LOCAL(pause, 32);

@@ -169,7 +169,8 @@ static void conclude(struct run *run, int status)
     struct profile_header *header = run->store.header;
     /* Only an annex adds a section to a profile that nothing has joined. */
     bool is_all_in_annexes = !header->first_pid && header->sections;
-    if (WIFEXITED(status) && (header->first_pid == run->child || is_all_in_annexes))
+    header->lacks_status = header->first_pid != run->child && !is_all_in_annexes;
+    if (WIFEXITED(status) && !header->lacks_status)
         header->waited_status = 1 + WEXITSTATUS(status);
     header->end_monotonic_ns = identity_now_ns(header);
     struct report *shown = run->prints_table ? print_table(run) : NULL;

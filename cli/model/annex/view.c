@@ -114,6 +114,7 @@ static void complete_header(struct reader *annex, const struct reader *profile)
     *header = *annex->header;
     bool is_of_first = run->first_pid || header->first_pid == run->creator_pid;
     header->waited_status = is_of_first ? run->waited_status : 0;
+    header->lacks_status = run->lacks_status || !is_of_first;
     header->end_monotonic_ns = run->end_monotonic_ns;
     header->rank = run->rank;
     annex->header = header;

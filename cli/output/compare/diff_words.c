@@ -66,8 +66,10 @@ void diff_add_verdict(struct text *text, const struct diff *diff, bool is_gated)
 void diff_add_side(struct text *text, const struct diff *diff, enum side side)
 {
     const struct report *report = diff->reports[side];
-    static const char *const lives[] = {
-        [LIFE_RUNNING] = ", still running", [LIFE_EXITED] = "", [LIFE_KILLED] = ", killed"};
+    static const char *const lives[] = {[LIFE_RUNNING] = ", still running",
+                                        [LIFE_EXITED] = "",
+                                        [LIFE_KILLED] = ", killed",
+                                        [LIFE_ENDED] = ""};
     text_format(text, "%s, ", report->program ?: "no program");
     if (diff->sides[side].count > 1)
         text_format(text, "%zu runs, typically ", diff->sides[side].count);

@@ -8,6 +8,7 @@
 #include "cli/output/compare/pair_text.h"
 #include "cli/output/emit.h"
 #include "common/query/phrase.h"
+#include "common/query/rows.h"
 #include "common/screen/grid.h"
 #include "common/screen/heap.h"
 
@@ -62,7 +63,8 @@ void top_print_summary(const struct top_view *view, struct text *out)
 {
     static const char *const lives[] = {[LIFE_RUNNING] = "running for",
                                         [LIFE_EXITED] = "ended after",
-                                        [LIFE_KILLED] = "killed after"};
+                                        [LIFE_KILLED] = "killed after",
+                                        [LIFE_ENDED] = "ended after"};
     const struct report *report = view->report;
     grid_line(out, "%s (pid %d) %s %s%s: %s over %s%s%s", report->program ?: "no program",
               report->pid, lives[report->life], report->end_is_guess ? "at least " : "",
@@ -97,6 +99,10 @@ static inline void add_key(struct text *text, struct cell_memory *memory, const 
 
 static void add_name(struct text *text, struct cell_memory *memory, const struct pair *pair)
 {
+    if (!strcmp(pair->keys[COLUMN_NAME], rows_all_functions.name)) {
+        pair_add_label(text, pair, "  ");
+        return;
+    }
     text_add(text, pair->keys[COLUMN_NAME]);
     for (enum column_id id = COLUMN_NAME + 1; (int)id < KEY_COLUMNS; id++) {
         if (pair->keys[id])
@@ -182,7 +188,8 @@ static void print_titles(struct grid *grid, const struct top_view *view)
     enum column_id sort = view->sort;
     for (const enum column_id *id = kind_of(view->report)->watched; *id != COLUMN_IDS; id++) {
         TEXT_LOCAL(title, 32);
-        text_format(&title, "%s%s", *id == sort ? "*" : "", top_column_title(*id));
+        text_format(&title, "%s%s", *id == sort ? "*" : "",
+                    *id == COLUMN_NAME ? pair_label_title(view->report) : top_column_title(*id));
         TEXT_LOCAL(wide, 32);
         text_format(&wide, "%*s", *id == COLUMN_CALLS ? 9 : 6, title.bytes);
         bool is_spare = (*id == COLUMN_P50 || *id == COLUMN_MAX) && *id != sort;

@@ -17,9 +17,8 @@ static const char *why_unfinished(const struct report *report)
 {
     if (report->life == LIFE_RUNNING)
         return "is still running";
-    return report->life == LIFE_KILLED && report->end_is_guess
-               ? "was killed at a moment that nobody saw"
-               : NULL;
+    return report->life != LIFE_EXITED && report->end_is_guess ? "ended at a moment that nobody saw"
+                                                               : NULL;
 }
 
 static uint64_t elapsed_ns(const struct report *report)

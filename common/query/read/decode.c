@@ -109,7 +109,7 @@ static struct function *function_of(struct scan *scan, const struct profile_op *
     struct function key = {decode_text(scan, op->name), .op_class = op->op_class};
     if (key.op_class == OP_CATALOG)
         key.op_class = OP_FUNCTION;
-    if (!key.symbol || key.op_class > OP_MARK)
+    if (!key.symbol || key.op_class >= OP_CLASSES)
         return NULL;
     struct function *function =
         map_get(&names->functions, names->pool, &key, offsetof(struct function, name), sizeof key);

@@ -24,10 +24,10 @@ static bool is_name(struct reader *reader, profile_ref ref, profile_ref than)
 static bool is_node(struct reader *reader, profile_ref ref, profile_ref than)
 {
     const struct profile_node *node = older(reader, ref, than, sizeof *node);
-    if (!node || node->parent >= ref || node->recursion > RECURSION_EDGE || node->context > ref)
+    if (!node || node->parent >= ref || node->recursion >= RECURSION_KINDS || node->context > ref)
         return false;
     const struct profile_op *op = older(reader, node->op, ref, sizeof *op);
-    if (!op || op->op_class > OP_MARK || op->flags & ~OP_ALL_FLAGS || op->listed > 1)
+    if (!op || op->op_class >= OP_CLASSES || op->flags & ~OP_ALL_FLAGS || op->listed > 1)
         return false;
     return is_name(reader, op->name, node->op) && op->library < node->op &&
            (!op->kind || is_name(reader, op->kind, node->op)) &&

@@ -89,7 +89,8 @@ def test_every_command_rolls_up_and_filters(cprof, profile):
     folded = cprof.cli("export", "-f", "folded", "--value", "bytes", *question, profile).stdout
     assert [line for line in folded.splitlines() if "[gap]" not in line] == ["dd 700"]
     cprof.cli("export", "-o", "out.pprof", *question, profile)
-    assert cprof.cli("top", "-c", "1", *question, profile).stdout.rstrip().endswith("(all)  dd")
+    titles, line = cprof.cli("top", "-c", "1", *question, profile).stdout.rstrip().split("\n")[-2:]
+    assert titles.endswith("all functions of") and line.endswith("B  dd")
     more = cprof.preload(["/bin/dd", "if=/dev/zero", "of=a.log", "bs=100", "count=70"]).profile
     diff = cprof.cli("diff", "--fail-on", "bytes:+10%", *question, profile, more, check=False)
     assert diff.status == 1 and "dd: bytes 700B -> 7.0kB" in diff.stdout

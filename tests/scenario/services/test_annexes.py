@@ -171,7 +171,9 @@ def test_counts_survive_a_kill(service, number):
     service.kill(number)
     wait_until(lambda: has_ended(keeper), "the keeper's end")
     report = service.report()
-    assert (report.calls("pwrite"), report["run"]["state"]) == (5, "killed")
+    # SIGKILL also takes `cprof run`, the only witness.
+    state = "ended" if number == signal.SIGKILL else "killed"
+    assert (report.calls("pwrite"), report["run"]["state"]) == (5, state)
     assert not report.gaps("unwritten-counts")
 
 
