@@ -37,9 +37,9 @@ struct thread {
     bool is_crowd;  /* it stands for threads of several processes, and its ids are the latest's */
     bool is_forked; /* its process is a copy of another, and runs no program of its own */
     enum life life;
-    bool end_is_guess; /* it ended at a moment that nobody saw, so it lived at least so long */
-    bool replaced;     /* it lives on in the program that an exec started */
-    bool lost_events;  /* its oldest were overwritten; known before the others are sent */
+    bool end_is_guess;     /* it ended at a moment that nobody saw, so it lived at least so long */
+    bool replaced;         /* it lives on in the program that an exec started */
+    bool lost_events;      /* its oldest were overwritten; known before the others are sent */
     uint64_t kept_from_ns; /* the end of its oldest event, whether or not a filter wants it */
     uint64_t serial;       /* distinct within the report */
     struct thread_group *group;
