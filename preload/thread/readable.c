@@ -1,7 +1,6 @@
 #include "preload/thread/readable.h"
 
 #include <errno.h>
-#include <linux/futex.h>
 #include <string.h>
 
 #include "common/base/kernel.h"
@@ -36,14 +35,11 @@ static void readable_refresh(struct lane *lane)
     lane->readable_epoch = now;
 }
 
-/* The kernel reads the word to compare it, then wakes and moves no waiters. Where seccomp keeps us
- * from asking, the program is taken at its word. */
+/* Where seccomp keeps us from asking, the program is taken at its word. */
 static bool kernel_can_read(uintptr_t address)
 {
-    uint32_t other = 0;
     uint64_t start_ticks = check_time_begin();
-    long result =
-        KERNEL(futex, address & ~(uintptr_t)3, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, &other, 0);
+    long result = unwind_probe_page(address);
     check_time_end(start_ticks);
     return result != -EFAULT;
 }

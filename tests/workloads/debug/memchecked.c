@@ -1,0 +1,28 @@
+/* For memcheck: makes calls beneath stack pages that were never set, on a path in a block that is
+ * shorter than a word. Its one real fault comes last, in leak_unset_byte(). */
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static void *look_up(void *path)
+{
+    char unset[5 * 4096];
+    __asm__ volatile("" : : "r"(unset) : "memory");
+    return access(path, F_OK) ? NULL : path;
+}
+
+static int leak_unset_byte(void)
+{
+    int ends[2];
+    return pipe(ends) || write(ends[1], malloc(1), 1) != 1;
+}
+
+int main(void)
+{
+    char *path = strdup("/");
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, look_up, path) || pthread_join(thread, NULL))
+        return 1;
+    return !look_up(path) || leak_unset_byte();
+}
