@@ -2,7 +2,7 @@ cprof(1)
 
 # NAME
 
-cprof - count and time the calls that an unmodified program makes
+cprof - show where an unmodified program spends its time and memory
 
 # SYNOPSIS
 
@@ -64,9 +64,10 @@ patterns.
 	*all*, *sampled* (exact counts, estimated times for hot, short calls) or *off*.
 
 *--budget* _share_
-	Keep the added CPU time under this share, such as *2%*. The hottest and
-	cheapest functions are timed by samples, and then no longer counted. IO,
-	waits and CPU samples stay, and the report names what was given up.
+	Aim to keep the added CPU time under this share, such as *2%*. The hottest and
+	cheapest functions are timed by samples, and then no longer counted. IO, waits
+	and CPU samples stay. The report names what was given up, and says if the
+	overhead is still over.
 
 *--cpu* *on*|*off*
 	Sample where each thread spends its CPU time. The default is *on*.
@@ -343,6 +344,9 @@ itself could not start it.
 
 *NO_COLOR*
 	Turns colour off.
+
+*DEBUGINFOD_URLS*
+	Servers from which missing debug files are fetched, but never by *cprof run*.
 
 *TMPDIR*
 	Holds the default folder, cprof-_UID_. The default is /tmp.

@@ -15,7 +15,8 @@ starts. Counts go straight into one profile, which survives a crash and can be
 read while the program runs. The first process prints a table as it exits.
 
 *cprof run* does the same, checks the settings first, and prints the table even
-when the program is killed.
+when the program is killed, or exits by a system call of its own as in Go.
+Without it, a report can only say that such a program ended.
 
 # ENVIRONMENT
 
