@@ -28,6 +28,7 @@ common_sources += files(
   'read/events.c',
   'read/gaps.c',
   'read/heap/owners.c',
+  'read/light/blocks.c',
   'read/light/sums.c',
   'read/lineage.c',
   'read/open_frames.c',

@@ -20,11 +20,16 @@ struct profile_light_call {
     uint64_t error : LIGHT_ERROR_BITS, amount : LIGHT_AMOUNT_BITS;
 };
 
+/* By these, a block can be found in a file whose lists are broken. No op has so high a number,
+ * which a record has in that place, and no text has these bytes in UTF-8. */
+enum { LIGHT_CALLS_ALIGNMENT = 64 };
+#define LIGHT_CALLS_MARK 0xfec411f5U
+
 struct profile_light_calls {
     profile_ref next; /* in profile_thread.light_calls */
     uint32_t capacity;
     uint32_t second; /* in which they all ended, as in history.h */
-    uint32_t reserved;
+    uint32_t mark;
     struct profile_light_call calls[];
 };
 

@@ -7,7 +7,7 @@
 #include "common/format/identity.h"
 #include "common/format/pause.h"
 #include "common/query/read/decode.h"
-#include "common/query/read/light/sums.h"
+#include "common/query/read/light/blocks.h"
 #include "common/query/read/lineage.h"
 #include "common/query/read/salvage.h"
 
@@ -64,6 +64,8 @@ static struct lane *add_lane(struct scan *scan, struct process *process,
         return NULL;
     *lane = (struct lane){.entry = entry, .ref = ref, .process = process};
     find_records(scan, lane);
+    for (profile_ref block = reader_follow(&entry->light_calls); block;)
+        block = light_blocks_add(scan, block, &lane->light_blocks);
     copy_frames(scan, lane);
     return lane;
 }
@@ -90,20 +92,23 @@ static struct process *add_process(struct scan *scan, const struct profile_proce
 
 static void add_salvage(struct scan *scan)
 {
-    struct list records = {0};
-    salvage_records(scan, &records);
+    struct salvage found = salvage_find(scan);
+    if (!found.records.count && !found.light_blocks.count)
+        return;
     struct {
         struct profile_process process;
         struct profile_thread thread;
-    } *unknown = records.count ? pool_take(scan->scratch, sizeof *unknown) : NULL;
+    } *unknown = pool_take(scan->scratch, sizeof *unknown);
     if (!unknown)
         return;
     unknown->process = (struct profile_process){.state = PROCESS_EXITED, .rank = -1};
     unknown->thread = (struct profile_thread){.name = "(unknown)"};
     struct process *process = add_process(scan, &unknown->process, UINT32_MAX);
     struct lane *lane = process ? add_lane(scan, process, &unknown->thread, 0) : NULL;
-    if (lane)
-        lane->records = records;
+    if (!lane)
+        return;
+    lane->records = found.records;
+    lane->light_blocks = found.light_blocks;
 }
 
 /* The latest moment at which the lane is known to have been alive. */
@@ -116,7 +121,7 @@ static uint64_t last_sign_of_life(const struct scan *scan, const struct lane *la
         ticks += entry->merged ? 0 : record_self_ticks(record);
     }
     if (!entry->merged && !entry->end_ticks)
-        ticks += light_sums_self_ticks(scan, lane);
+        ticks += light_blocks_self_ticks(&lane->light_blocks);
     raise_to(&ticks, entry->end_ticks);
     LIST_EACH (const struct profile_frame, frame, &lane->frames)
         raise_to(&ticks, frame->start_ticks);

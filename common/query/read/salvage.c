@@ -4,10 +4,11 @@
 
 #include "common/format/annex.h"
 #include "common/query/figures.h"
+#include "common/query/read/light/blocks.h"
 
 enum { RECORD_ALIGNMENT = 64, RECORD_FLAGS = (2 * RECORD_LIGHT - 1) & ~RECORD_VARIANT };
 
-/* What a record refers to was there before it. */
+/* What a node or an op refers to was there before it. */
 static const void *older(struct reader *reader, profile_ref ref, profile_ref than, size_t size)
 {
     return ref < than ? reader_at(reader, ref, size) : NULL;
@@ -63,8 +64,15 @@ static uint64_t annex_bytes_at(const void *place)
     return piece->mark == ANNEX_PIECE_MARK ? piece->size & -RECORD_ALIGNMENT : 0;
 }
 
-void salvage_records(struct scan *scan, struct list *records)
+static bool is_light_block(const void *place)
 {
+    _Static_assert(LIGHT_CALLS_ALIGNMENT % RECORD_ALIGNMENT == 0, "the search meets each block");
+    return ((const struct profile_light_calls *)place)->mark == LIGHT_CALLS_MARK;
+}
+
+struct salvage salvage_find(struct scan *scan)
+{
+    struct salvage found = {0};
     struct reader *reader = scan->reader;
     uint64_t faults = reader->faults;
     uint64_t first = (reader->sizes.header + RECORD_ALIGNMENT - 1) & -RECORD_ALIGNMENT;
@@ -76,10 +84,13 @@ void salvage_records(struct scan *scan, struct list *records)
         if (!record || reader_has_visited(reader, ref))
             continue;
         uint64_t annex_bytes = annex_bytes_at(record);
-        at += least_of(annex_bytes, end);
-        if (!annex_bytes && is_record(reader, record) &&
-            READER_VISIT(reader, struct profile_record, ref))
-            list_add(records, scan->scratch, record);
+        if (annex_bytes)
+            at += least_of(annex_bytes, end);
+        else if (is_light_block(record))
+            light_blocks_add(scan, ref, &found.light_blocks);
+        else if (is_record(reader, record) && READER_VISIT(reader, struct profile_record, ref))
+            list_add(&found.records, scan->scratch, record);
     }
     reader->faults = faults;
+    return found;
 }

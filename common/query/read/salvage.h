@@ -5,7 +5,11 @@
 
 #include "common/query/read/scan.h"
 
-/* Lists the records of a damaged profile that no list leads to any more. */
-void salvage_records(struct scan *scan, struct list *records);
+struct salvage {
+    struct list records, light_blocks; /* as in a struct lane */
+};
+
+/* Searches the whole file for what no list has led to. Call once the lists have been followed. */
+struct salvage salvage_find(struct scan *scan);
 
 #endif

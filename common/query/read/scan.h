@@ -83,8 +83,9 @@ struct lane {
     profile_ref ref; /* 0 for a lane that stands for salvaged records */
     struct process *process;
     struct thread *thread;
-    struct list records; /* struct profile_record, checked for bounds */
-    struct list frames;  /* struct profile_frame: copies, outermost first */
+    struct list records;      /* struct profile_record, checked for bounds */
+    struct list light_blocks; /* struct light_block */
+    struct list frames;       /* struct profile_frame: copies, outermost first */
     uint64_t traced_io_bytes;
 };
 

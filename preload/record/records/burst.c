@@ -16,8 +16,8 @@ enum {
     RECORDS_TO_BEGIN = 256,
     FIRST_CALLS = 64,
     MOST_CALLS = 2048, /* in a block */
-    /* Past either of these in a run, files have records again, whose size does not grow with use.
-     */
+    /* Light calls grow with use, as records do not. So a run stops keeping them at this size, or
+     * at this fraction of its limit. */
     MOST_BYTES = 4 << 20,
     PROFILE_SHARE = 32,
 };
@@ -42,6 +42,7 @@ void burst_note_record(struct lane *lane)
     if (++burst->records % RECORDS_TO_BEGIN || burst_is_on(lane) || !gate.fast ||
         needs_records(lane))
         return;
+    /* Were the last RECORDS_TO_BEGIN all made within this second? */
     uint32_t second = history_second_of(clock_now());
     uint32_t before = burst->records == RECORDS_TO_BEGIN
                           ? history_second_of(lane->thread->start_ticks)
@@ -70,7 +71,7 @@ bool burst_make_room(struct lane *lane)
     struct profile_light_calls *block;
     size_t bytes = sizeof *block + capacity * sizeof *block->calls;
     profile_ref ref = take_from_budget(bytes + burst->name_bytes)
-                          ? store_claim(&mapping_store, bytes, sizeof *block->calls, STORE_DETAIL)
+                          ? store_claim(&mapping_store, bytes, LIGHT_CALLS_ALIGNMENT, STORE_DETAIL)
                           : 0;
     burst->name_bytes = 0;
     if (!ref) {
@@ -78,7 +79,8 @@ bool burst_make_room(struct lane *lane)
         return false;
     }
     block = lane_trusted(lane, ref);
-    *block = (struct profile_light_calls){lane->thread->light_calls, capacity, burst->second, 0};
+    *block = (struct profile_light_calls){lane->thread->light_calls, capacity, burst->second,
+                                          LIGHT_CALLS_MARK};
     /* Pairs with a reader's acquire of the list: a listed block has its size. */
     __atomic_store_n(&lane->thread->light_calls, ref, __ATOMIC_RELEASE);
     burst->capacity = capacity;

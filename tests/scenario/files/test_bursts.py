@@ -1,7 +1,10 @@
 """A thread that meets many files at once keeps light calls, which tell all that records would."""
+import json
+
 import pytest
 
 from harness.process import wait_until
+from harness.report import Report
 
 FILES, MORE_THAN_ARE_NAMED, LEAST_NAMED = 700, 20000, 16384
 
@@ -41,6 +44,17 @@ def test_each_file_keeps_its_calls_bytes_and_errors(cprof, app, tmp_path, case):
 def test_a_killed_process_lived_as_long_as_its_calls_took(cprof, app):
     report = cprof.preload([app, "killed"], check=False, cpu="off").report()
     assert report["run"]["elapsed_ns"] >= report.total("self_ns")
+
+
+def test_a_file_that_is_cut_short_gives_the_calls_before_the_cut(cprof, app, tmp_path):
+    with open(cprof.preload([app, "walk"]).profile, "rb") as file:
+        data = file.read(1 << 22)
+    # A block is claimed before the names of the files whose calls it holds.
+    (tmp_path / "cut").write_bytes(data[:data.index(f"{tmp_path}/f{FILES // 2}\0".encode())])
+    result = cprof.cli("report", "--by", "file", "--format", "json", "cut", check=False)
+    assert "truncated" in result.stderr
+    written = column(Report(json.loads(result.stdout)), "write", "bytes", tmp_path)
+    assert written == {f"f{n}": n for n in range(1, FILES // 2)}
 
 
 def test_the_first_screen_has_every_call(cprof, app):

@@ -1,7 +1,7 @@
 #include "common/query/read/light/sums.h"
 
-#include "common/base/amounts.h"
 #include "common/format/histogram.h"
+#include "common/query/read/light/blocks.h"
 
 enum {
     MOST_SUMS = 32, /* at a time */
@@ -106,53 +106,31 @@ static void add_call(struct reading *reading, const struct profile_light_call *c
         sum->buckets[sum->bucket_count++] = (uint8_t)bucket;
 }
 
-static void add_block(struct reading *reading, const struct profile_light_calls *block,
-                      uint32_t capacity)
+static void add_block(struct reading *reading, const struct light_block *block)
 {
     if (block->second != reading->second)
         send_all(reading);
     reading->second = block->second;
-    for (const struct profile_light_call *call = block->calls; call < block->calls + capacity;
-         call++) {
-        if (!reader_follow(&call->record))
+    for (uint32_t i = 0; i < block->count; i++) {
+        if (!reader_follow(&block->calls[i].record))
             continue;
-        struct profile_light_call copy = *call;
+        struct profile_light_call copy = block->calls[i];
         reader_step(reading->reader);
         add_call(reading, &copy);
     }
 }
 
-uint64_t light_sums_self_ticks(const struct scan *scan, const struct lane *lane)
-{
-    uint64_t ticks = 0;
-    const struct profile_light_calls *block;
-    for (profile_ref ref = reader_follow(&lane->entry->light_calls);
-         (block = READER_AT(scan->reader, struct profile_light_calls, ref));
-         ref = block->next < ref ? block->next : 0) {
-        uint32_t capacity = block->capacity;
-        if (!reader_span(scan->reader, ref, sizeof *block + capacity * sizeof *block->calls))
-            break;
-        for (uint32_t i = 0; i < capacity; i++)
-            ticks += excess_of(block->calls[i].ticks, block->calls[i].child_ticks);
-    }
-    return ticks;
-}
-
 void light_sums_read(struct scan *scan, const struct lane *lane, bool by_file,
                      light_receiver *receive, void *context)
 {
-    profile_ref ref = reader_follow(&lane->entry->light_calls);
-    if (ref && !scan->light_sums)
+    if (!lane->light_blocks.count)
+        return;
+    if (!scan->light_sums)
         scan->light_sums = pool_take(scan->scratch, sizeof *scan->light_sums);
-    if (!ref || !scan->light_sums)
+    if (!scan->light_sums)
         return;
     struct reading reading = {scan->reader, scan->light_sums, receive, context, .by_file = by_file};
-    const struct profile_light_calls *block;
-    for (; (block = READER_VISIT(scan->reader, struct profile_light_calls, ref));
-         ref = block->next) {
-        uint32_t capacity = block->capacity;
-        if (reader_span(scan->reader, ref, sizeof *block + capacity * sizeof *block->calls))
-            add_block(&reading, block, capacity);
-    }
+    LIST_EACH (const struct light_block, block, &lane->light_blocks)
+        add_block(&reading, block);
     send_all(&reading);
 }

@@ -23,7 +23,4 @@ typedef void light_receiver(void *context, const struct light_sum *sum);
 void light_sums_read(struct scan *scan, const struct lane *lane, bool by_file,
                      light_receiver *receive, void *context);
 
-/* The self time of them all. */
-uint64_t light_sums_self_ticks(const struct scan *scan, const struct lane *lane);
-
 #endif
