@@ -23,7 +23,7 @@ struct scan {
     struct period span, intervals; /* what the request asks for, and that in whole intervals */
     struct map decoded;            /* what refs have turned out to be */
     struct decoded *recent[1 << SCAN_RECENT_BITS]; /* a shortcut into that */
-    struct map lent_nodes;                         /* for decode.c */
+    struct map lent_nodes;                         /* for decoded/nodes.c */
     struct list alike;                             /* for alike/alike.c, */
     size_t alike_in_use;                           /* as is this */
     struct recycler history_copy;                  /* for history/pieces.c */
