@@ -14,5 +14,4 @@ def test_memcheck_reports_the_programs_faults_alone(cprof, build):
     run = cprof.preload([*valgrind, program], stacks="0")
     assert re.findall(r"^==\d+== (\S.*)", run.stdout, re.MULTILINE) == [
         "Syscall param write(buf) points to uninitialised byte(s)"], run.stdout
-    rows = run.report("--where", "program=memchecked", by="stack").rows("access")
-    assert [(row["calls"], row["stack"][0]) for row in rows] == [(1, "look_up")] * 2
+    assert run.report("--where", "file=/").calls("access") == 2

@@ -2,6 +2,10 @@
  * short to be sampled for certain. Link with -x, which drops the function's symbol. */
 #include <time.h>
 
+#ifndef SECTION
+#define SECTION ".plt.slow"
+#endif
+
 __attribute__((section(SECTION), noinline)) static void spin(void)
 {
     for (volatile int i = 0; i < 1000000; i++)

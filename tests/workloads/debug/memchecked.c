@@ -1,7 +1,6 @@
 /* For memcheck: makes calls beneath stack pages that were never set, on a path in a block that is
- * shorter than a word. Its one real fault comes last, in leak_unset_byte(). */
+ * shorter than a word. Its one real fault comes last, in send_unset_byte(). */
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -12,17 +11,19 @@ static void *look_up(void *path)
     return access(path, F_OK) ? NULL : path;
 }
 
-static int leak_unset_byte(void)
+static int send_unset_byte(void)
 {
     int ends[2];
-    return pipe(ends) || write(ends[1], malloc(1), 1) != 1;
+    char unset[1];
+    return pipe(ends) || write(ends[1], unset, 1) != 1;
 }
 
 int main(void)
 {
-    char *path = strdup("/");
+    static char *path;
+    path = strdup("/");
     pthread_t thread;
     if (pthread_create(&thread, NULL, look_up, path) || pthread_join(thread, NULL))
         return 1;
-    return !look_up(path) || leak_unset_byte();
+    return !look_up(path) || send_unset_byte();
 }
