@@ -35,7 +35,7 @@
   .text.process_start .text.fork_handlers_register .text.pthread_key_create .text.python_start
   .text.quantity_is_space .text.quantity_is_word .text.rank_find .text.read_digits .text.read_list
   .text.read_number .text.read_pair .text.read_path .text.read_start .text.read_status
-  .text.read_task_file .text.readable_start .text.read_totals .text.recent_launch .text.record_index_reset .text.regrow
+  .text.read_task_file .text.read_totals .text.recent_launch .text.record_index_reset .text.regrow
   .text.run_finishers .text.runtime_owns_memory .text.runtime_publish .text.runtime_ready
   .text.sampler_end_process .text.sampler_start .text.samples_start .text.scope_own
   .text.selection_start .text.set_stream .text.set_value .text.settings_parse .text.settings_set
@@ -176,7 +176,7 @@
   .text.screen_most .text.screen_most_or_usual .text.screen_ranks .text.screen_scope_averages
   .text.screen_slowest .text.screen_space .text.screen_text .text.screen_threadless
   .text.screen_threads .text.screen_time .text.screen_timing_note .text.screen_title
-  .text.screen_unfinished .text.slot_of .text.slow_call_find .text.slowest_add_frames
+  .text.screen_unfinished .text.decode_slot .text.decode_once .text.slow_call_find .text.slowest_add_frames
   .text.slowest_add_lane .text.slowest_decode .text.slowest_runnable_ns .text.small_io_find
   .text.span_interval .text.span_round .text.stall_find .text.stalled_ns .text.stalls_add_lane
   .text.stand_in_place .text.stderr_find .text.stderr_reopen .text.stem_size .text.step
