@@ -131,7 +131,9 @@ const char *reader_text(struct reader *reader, profile_ref ref, size_t *size)
     *size = text->size;
     if (!reader_at(reader, ref, sizeof *text + *size + 1))
         return NULL;
-    if (text->bytes[*size])
+    /* Only titles and sockets' names hold NULs. A wrong size could else take in a whole reserve. */
+    enum { LONGEST_WITH_NULS = 4096 };
+    if (text->bytes[*size] || (*size > LONGEST_WITH_NULS && memchr(text->bytes, '\0', *size)))
         return fault(reader);
     return reader_span(reader, ref, sizeof *text + *size) ? text->bytes : NULL;
 }

@@ -15,6 +15,12 @@ def test_a_scribbling_child_cannot_harm_its_parent(cprof, build, options, seed):
     assert run.stdout == "whole\n"
 
 
+@pytest.mark.parametrize("seed", [1, 3])
+def test_a_scribbling_child_cannot_harm_a_parent_that_meets_many_files(cprof, build, seed):
+    run = cprof.preload(["env", "MANY_FILES=1", build.program("scribbler.c"), str(seed)])
+    assert run.stdout == "whole\n"
+
+
 def test_a_scribbling_child_cannot_harm_cprof_run(cprof, build):
     assert cprof.run([build.program("scribbler.c"), "1"]).stdout == "whole\n"
 

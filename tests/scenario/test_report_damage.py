@@ -101,6 +101,14 @@ def test_list_that_loops_is_counted_once(cprof, whole):
     assert Report(json.loads(result.stdout)).calls("open") == 2006
 
 
+def test_a_text_that_runs_into_unused_space_is_damage(cprof, whole):
+    data = bytearray(whole + bytes(1 << 20))
+    struct.pack_into("<QQ", data, USED_BYTES_AT, len(data), len(data))
+    struct.pack_into("<I", data, whole.index(b"/dev/null") - 4, 1 << 20)
+    result = report_on(cprof, data, "--by", "file", "--format", "json")
+    assert result.status == 1 and "damaged" in result.stderr and len(result.stdout) < 1 << 20
+
+
 def test_one_bad_file_among_several(cprof, whole, tmp_path):
     (tmp_path / "good.cprof").write_bytes(whole)
     result = report_on(cprof, b"junk", "--format", "json", "good.cprof")

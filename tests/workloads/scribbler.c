@@ -2,7 +2,8 @@
  * calls of every kind. usage: scribbler SEED [PATH]. Prints "whole" if the parent's results held.
  *
  * With a PATH, every word that could be a ref is made to lead to that text, and every other to the
- * parent's pid. */
+ * parent's pid. With MANY_FILES set, the parent also meets files in a burst. */
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -61,12 +62,24 @@ static void aim_header_at(struct profile_header *header, const char *path)
             words[i] = i < 32 ? (uint32_t)getppid() : (text - 4 - (char *)header) / 8;
 }
 
+static long meet_files(void)
+{
+    long wrong = 0;
+    for (int i = 0; i < 100; i++) {
+        char path[32];
+        snprintf(path, sizeof path, "file%d", i);
+        int file = open(path, O_WRONLY | O_CREAT | O_NONBLOCK, 0600);
+        wrong |= write(file, "x", 1) != 1 || close(file) || access(path, F_OK);
+    }
+    return wrong;
+}
+
 static void *work(void *round)
 {
     char path[32], byte = 0;
     int ends[2];
     snprintf(path, sizeof path, "absent/%ld", (long)round);
-    long wrong = pipe(ends);
+    long wrong = pipe(ends) || (getenv("MANY_FILES") && meet_files());
     for (int i = 0; i < 300; i++) {
         void *volatile block = malloc(i + 1);
         wrong |= pthread_mutex_lock(&lock);
