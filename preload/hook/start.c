@@ -12,6 +12,7 @@
 #include "preload/hook/unmatched.h"
 #include "preload/hook/visit.h"
 #include "preload/profile/gap.h"
+#include "preload/profile/process.h"
 #include "preload/profile/run_settings.h"
 #include "preload/runtime/ending.h"
 #include "preload/runtime/runtime.h"
@@ -95,6 +96,7 @@ static void check_for_go(void)
 {
     if (!scope_own(modules, "crosscall2", NULL).module)
         return;
+    process_self->exits_unseen = true;
     TEXT_LOCAL(subject, 320);
     text_format(&subject, "Go code in %s", modules->name);
     gap_note(GAP_UNTRACED_CALLS, subject.bytes, "it makes its system calls without libc");

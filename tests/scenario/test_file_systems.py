@@ -95,9 +95,9 @@ def test_counts_survive_a_kill_of_the_whole_tree(disk, app, start):
     run = disk.trace(start, app, wait=False)
     calls(run, 100)
     run.kill()
-    wait_until(lambda: disk.report()["run"]["state"] == "ended", "the end")
+    wait_until(lambda: disk.report()["run"]["state"] == "killed", "the end")
     assert disk.staged() == [] and disk.file.stat().st_size < SMALL
-    assert state_and_calls(disk.report()) == ("ended", 100)
+    assert state_and_calls(disk.report()) == ("killed", 100)
 
 
 @pytest.mark.parametrize("start", ["run", "preload"])

@@ -107,5 +107,5 @@ def test_every_command_marks_the_end_of_a_run_that_nobody_saw(cprof, build):
     run.read_line()
     run.kill()
     assert "calls in at least " in cprof.cli("diff", run.profile, run.profile).stdout
-    assert "ended after at least " in cprof.cli("top", "--batch", run.profile).stdout
+    assert "killed after at least " in cprof.cli("top", "--batch", run.profile).stdout
     assert [thread["at_least"] for thread in cprof.report(run.profile)["threads"]] == [True]

@@ -42,8 +42,8 @@ def test_deadlock_live_and_after_sigkill(cprof, answers):
     run = cprof.preload([answers, "deadlock"], wait=False)
     holder = {lock: int(tid) for lock, tid in (run.read_line().split() for _ in range(2))}
     wait_until(lambda: run.report()["deadlocks"], "the deadlock")
-    for state in "running", "ended":
-        if state == "ended":
+    for state in "running", "killed":
+        if state == "killed":
             run.kill()
         report = run.report()
         assert report["run"]["state"] == state

@@ -91,7 +91,7 @@ def test_pause_and_the_end_of_the_program(served, terminal):
     serve(served, 10, 200000)
     assert terminal.shows(r"^PAUSED") == frozen
     served.kill()
-    assert "read on pipe" in terminal.shows(r"ended after .* the whole run", "p")
+    assert "read on pipe" in terminal.shows(r"killed after .* the whole run", "p")
 
 
 @pytest.mark.parametrize("env, coloured", [({}, True), ({"NO_COLOR": "1"}, False)])

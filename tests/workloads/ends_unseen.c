@@ -3,6 +3,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* The sign of Go's runtime. */
+void crosscall2(void)
+{
+}
+
 int main(void)
 {
     prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);

@@ -53,6 +53,8 @@ struct profile_process {
     profile_ref seat;
     uint32_t merged;          /* how many came before the latest */
     uint32_t merged_replaced; /* those of them that lived on in another entry */
+
+    uint32_t exits_unseen; /* its runtime makes the last system call itself, as Go's does */
 };
 
 enum launch_state {

@@ -144,17 +144,19 @@ static bool is_ending(const struct scan *scan, const struct process *process)
            process->entry->pid == scan->reader->ending_pid;
 }
 
-/* For a process that has gone without noting its end. It may have exited by a system call of its
- * own, as Go's do, so a kill takes a witness. */
-static enum life way_of_ending(const struct profile_header *header, const struct lineage *lineage)
+/* For a process that has gone without noting its end. That shows a kill, unless it would not have
+ * noted an exit either. */
+static enum life way_of_ending(const struct profile_header *header, const struct process *process)
 {
+    const struct lineage *lineage = process->lineage;
     if (lineage->reaped && lineage->reaped->kind == FATE_REAPED)
         return WIFEXITED(lineage->reaped->status) ? LIFE_EXITED : LIFE_KILLED;
     if (lineage->is_first && header->waited_status)
         return LIFE_EXITED;
     /* `cprof run` waited for it, and got no exit status. */
     bool was_seen_killed = header->end_monotonic_ns && !header->lacks_status;
-    return lineage->killed || (lineage->is_first && was_seen_killed) ? LIFE_KILLED : LIFE_ENDED;
+    bool has_witness = lineage->killed || (lineage->is_first && was_seen_killed);
+    return process->entry->exits_unseen && !has_witness ? LIFE_ENDED : LIFE_KILLED;
 }
 
 static enum life life_of(const struct scan *scan, const struct process *process)
@@ -166,12 +168,12 @@ static enum life life_of(const struct scan *scan, const struct process *process)
     if (attach_has_left(process->entry))
         return LIFE_RUNNING;
     if (lineage->reaped || (lineage->is_first && header->waited_status) || !scan->reader->live)
-        return way_of_ending(header, lineage);
+        return way_of_ending(header, process);
     enum presence presence = identity_presence(header, identity_of_process(process->entry));
     bool was_seen_to_end = lineage->is_first && header->end_monotonic_ns;
     return presence == PRESENCE_ALIVE || (presence == PRESENCE_DOUBTFUL && !was_seen_to_end)
                ? LIFE_RUNNING
-               : way_of_ending(header, lineage);
+               : way_of_ending(header, process);
 }
 
 /* For a process that did not note its own end. */

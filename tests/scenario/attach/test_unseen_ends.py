@@ -1,4 +1,4 @@
-"""A process that did not note its own end is called killed only if somebody saw that."""
+"""A Go program never notes its own end, and so is called killed only if somebody saw that."""
 import os
 import signal
 
@@ -8,7 +8,7 @@ from harness.attachment import Attachment
 
 @pytest.fixture
 def program(build):
-    return build.program("ends_unseen.c")
+    return build.program("ends_unseen.c", "-rdynamic")
 
 
 def assert_only_ended(cprof, profile):

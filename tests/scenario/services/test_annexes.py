@@ -171,9 +171,7 @@ def test_counts_survive_a_kill(service, number):
     service.kill(number)
     wait_until(lambda: has_ended(keeper), "the keeper's end")
     report = service.report()
-    # SIGKILL also takes `cprof run`, the only witness.
-    state = "ended" if number == signal.SIGKILL else "killed"
-    assert (report.calls("pwrite"), report["run"]["state"]) == (5, state)
+    assert (report.calls("pwrite"), report["run"]["state"]) == (5, "killed")
     assert not report.gaps("unwritten-counts")
 
 
