@@ -58,10 +58,11 @@ struct lane {
     uint32_t *waiting_count; /* where its entry's `waiting` leads, or else `no_count` */
     struct profile_thread *thread;
     struct profile_hold *holds;
-    uint32_t hold_count, hold_capacity;   /* the thread's entry has a copy of the count */
-    uint32_t event_count, event_capacity; /* of that piece */
-
+    uint32_t hold_count, hold_capacity; /* the thread's entry has a copy of the count */
     struct profile_frame *frames;
+
+    /* Without a timeline, the inline path reads only the two cache lines above. */
+    uint32_t event_count, event_capacity; /* of the piece being filled */
     uint32_t frame_capacity;
     uint32_t indexed, records, records_with_subject;
     uint32_t no_count;
