@@ -37,12 +37,6 @@ static inline uint64_t cost_ticks(const struct profile_header *header, uint64_t 
     return cost * header->probe_ticks / COST_PROBE;
 }
 
-/* No address has the top bit, which marks a key that a walk has made, or a line of Python. */
-static inline bool cost_is_walked(const struct profile_record *record)
-{
-    return record->key_site >> 63;
-}
-
 /* Of one timed call of a record, whose op has this class and these flags. */
 static inline uint64_t cost_of_call(const struct profile_record *record, unsigned op_class,
                                     unsigned op_flags, bool is_in_python)
@@ -50,7 +44,7 @@ static inline uint64_t cost_of_call(const struct profile_record *record, unsigne
     uint64_t cost = op_flags & OP_NEVER_BLOCKS || op_class_is_annotation(op_class) ? COST_INLINE
                     : op_class == OP_FUNCTION                                      ? COST_STUB
                                                                                    : COST_BLOCKING;
-    return cost + (is_in_python ? COST_PYTHON : cost_is_walked(record) ? COST_THROUGH : 0);
+    return cost + (is_in_python ? COST_PYTHON : site_is_key(record->key_site) ? COST_THROUGH : 0);
 }
 
 static inline bool cost_is_of_file(const struct profile_record *record, unsigned op_flags)
@@ -63,7 +57,7 @@ static inline uint64_t cost_of_record(const struct profile_record *record, unsig
 {
     return cost_is_of_file(record, op_flags)
                ? COST_FILE
-               : COST_SITE + (cost_is_walked(record) ? COST_CHAIN : 0);
+               : COST_SITE + (site_is_key(record->key_site) ? COST_CHAIN : 0);
 }
 
 #endif

@@ -8,7 +8,7 @@ enum life {
     LIFE_RUNNING,
     LIFE_EXITED,
     LIFE_KILLED,
-    LIFE_ENDED, /* nobody saw how: by a signal, or by a system call of its own */
+    LIFE_ENDED, /* it may have been killed, or have exited by a system call of its own */
 };
 
 /* Calls of @memory that no other of them made. */

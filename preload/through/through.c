@@ -257,7 +257,7 @@ profile_ref through_site(uintptr_t site, uintptr_t position, const struct throug
 
 uintptr_t through_return_address(uint64_t key_site)
 {
-    return through_is_key(key_site) ? step_code_of_salt(key_site) : key_site;
+    return site_is_key(key_site) ? step_code_of_salt(key_site) : key_site;
 }
 
 static void forget_unloaded(void *unused)

@@ -36,12 +36,6 @@ uint64_t through_find_known(uintptr_t site, uintptr_t position, uintptr_t frame)
  * stack. */
 profile_ref through_site(uintptr_t site, uintptr_t position, const struct through *through);
 
-/* No address has the top bit. */
-static inline bool through_is_key(uint64_t key_site)
-{
-    return key_site >> 63;
-}
-
 /* The return address that a record's key_site was made for, be it a key or not. 0 for a line of
  * Python's that was made while there was no log and no observer. */
 uintptr_t through_return_address(uint64_t key_site);

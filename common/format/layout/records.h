@@ -51,7 +51,7 @@ enum record_flag {
  * variants. A variant shares its record's node, site and subject. The histogram holds one count per
  * timed call; the others are still open, never returned, or ran while timing was off. */
 struct profile_record {
-    uint64_t key_site, key_place, key_object; /* for the writer alone */
+    uint64_t key_site, key_place, key_object; /* for the writer alone, but see site_is_key() */
     uint64_t calls;
     uint64_t total_ticks;
     uint64_t amount;             /* bytes, or ticks held with OP_ACQUIRES */
@@ -89,5 +89,11 @@ struct profile_record {
 };
 
 _Static_assert(sizeof(struct profile_record) == 128, "two cache lines, the hot one first");
+
+/* No address has the top bit, which marks a key that a walk has made, or a line of Python. */
+static inline bool site_is_key(uint64_t key_site)
+{
+    return key_site >> 63;
+}
 
 #endif

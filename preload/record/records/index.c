@@ -121,10 +121,10 @@ static bool still_valid(const struct lane *lane, const struct profile_record *re
     const struct profile_node *parent = lane_at(lane, node->parent);
     const struct profile_op *op = lane_at(lane, node->op);
     bool borrows_site = node->parent && parent->lent_site;
-    if (python_running && record->key_site && !borrows_site && !through_is_key(record->key_site) &&
+    if (python_running && record->key_site && !borrows_site && !site_is_key(record->key_site) &&
         !op_class_is_annotation(op->op_class))
         return false;
-    return (borrows_site || through_is_key(record->key_site) ||
+    return (borrows_site || site_is_key(record->key_site) ||
             still_there(lane, arch_real_site(record->key_site), record->site)) &&
            (!(op->flags & OP_ON_LOCK) || still_there(lane, record->key_object, record->subject));
 }

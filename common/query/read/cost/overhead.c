@@ -15,7 +15,7 @@ static uint64_t ns_of(const struct scan *scan, uint64_t cost)
 
 static bool is_in_python(struct scan *scan, const struct profile_record *record)
 {
-    if (!cost_is_walked(record))
+    if (!site_is_key(record->key_site))
         return false;
     const struct profile_site *site = READER_AT(scan->reader, struct profile_site, record->site);
     return site && !site->module && site->address & SITE_INTERPRETED;

@@ -5,8 +5,8 @@
 
 #include "common/query/read/scan.h"
 
-/* Adds the cost of a record, or of its variant `part`. Sets counts->probe_ns. */
-/* `part` is NULL for light calls, which `record` only stands for. */
+/* Adds the cost of a record, or of its variant `part`. Sets counts->probe_ns. `part` is NULL for
+ * light calls, which `record` only stands for. */
 void overhead_add_calls(struct scan *scan, const struct profile_record *record,
                         const struct profile_record *part, struct counts *counts);
 
