@@ -8,12 +8,25 @@
 #include "common/base/amounts.h"
 #include "common/base/kernel.h"
 
-/* A window is a power of two, or all that there is. */
-enum { FIRST_BYTES = 1 << 20, AHEAD_BYTES = 128 << 10 };
+/* A window's size is on one ladder, or all that there is: whole steps of a megabyte, and of a
+ * sixteenth to an eighth once that is more. */
+enum { LEAST_STEP_BYTES = 1 << 20, STEPS_TO_DOUBLE = 8, AHEAD_BYTES = 128 << 10 };
+
+/* The step that leads to `bytes` or past it. */
+static uint64_t step_below(uint64_t bytes)
+{
+    uint64_t power = (uint64_t)1 << (63 - __builtin_clzll((bytes - 1) | 1));
+    return power / STEPS_TO_DOUBLE > LEAST_STEP_BYTES ? power / STEPS_TO_DOUBLE : LEAST_STEP_BYTES;
+}
 
 static uint64_t rounded_up(uint64_t bytes)
 {
-    return bytes <= FIRST_BYTES ? FIRST_BYTES : (uint64_t)2 << (63 - __builtin_clzll(bytes - 1));
+    return (bytes + step_below(bytes) - 1) & -step_below(bytes);
+}
+
+static uint64_t size_below(uint64_t bytes)
+{
+    return (bytes - 1) & -step_below(bytes);
 }
 
 uint64_t window_address_share(void)
@@ -149,7 +162,7 @@ static void grow(struct store *store, uint64_t mapped, uint64_t wanted, uint64_t
     else if (has_grown(store, mapped, next_size))
         announce(store, mapped, next_size);
     else
-        window_limit(store, wanted > next_size ? rounded_up(wanted) / 2 : mapped);
+        window_limit(store, wanted > next_size ? size_below(wanted) : mapped);
 }
 
 __attribute__((noinline, cold)) bool window_reach(struct store *store, uint64_t bytes)

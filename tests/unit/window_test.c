@@ -35,12 +35,21 @@ static void check_shows_the_file(uint64_t offset)
 static void test_it_grows_up_to_the_capacity(void)
 {
     open_at_a_free_place(file);
-    CHECK(window_reach(&store, 3 * MIB) && store.mapped_bytes == 4 * MIB);
+    CHECK(window_reach(&store, 3 * MIB + 1) && store.mapped_bytes == 4 * MIB);
     check_shows_the_file(3 * MIB);
     CHECK(!window_reach(&store, CAPACITY_BYTES + 1));
     window_reach_all(&store);
     CHECK(store.mapped_bytes == CAPACITY_BYTES);
     check_shows_the_file(CAPACITY_BYTES - 1);
+}
+
+static void test_it_maps_little_more_than_is_asked(void)
+{
+    open_at_a_free_place(file);
+    for (uint64_t bytes = 1; bytes <= CAPACITY_BYTES; bytes += MIB / 3) {
+        CHECK(window_reach(&store, bytes) && store.mapped_bytes >= bytes);
+        CHECK(store.mapped_bytes - bytes < MIB || store.mapped_bytes - bytes < bytes / 8);
+    }
 }
 
 static void test_memory_grows_too(void)
@@ -109,10 +118,11 @@ int main(void)
     file = memfd_create("profile", 0);
     CHECK(!ftruncate(file, CAPACITY_BYTES));
     test_it_grows_up_to_the_capacity();
+    test_it_maps_little_more_than_is_asked();
     test_memory_grows_too();
     test_growth_that_nobody_announced();
     test_it_stops_below_another_mapping(MIB, MIB);
-    test_it_stops_below_another_mapping(5 * MIB, 4 * MIB);
+    test_it_stops_below_another_mapping(5 * MIB + MIB / 2, 5 * MIB);
     test_a_taken_place_gets_the_whole();
     test_growth_inherits_no_lock();
     for (int round = 0; round < ROUNDS; round++)
