@@ -8,6 +8,9 @@ from harness.compiler import target_machine
 from harness.tracer import EMULATOR, find_built
 
 SIGNED = ["-mbranch-protection=standard"] if target_machine() == "aarch64" else []
+# On aarch64, the unwind table of glibc 2.36's lazy resolver leaves out the 16 bytes that the PLT
+# pushes. libgcc then follows a wrong return address, and crashes.
+BINDING = {"LD_BIND_NOW": "1"} if target_machine() == "aarch64" else {}
 HASHING = """
 import hashlib, json, re, zlib
 data = bytes(range(256)) * 2000
@@ -25,7 +28,7 @@ def checked(cprof, command, **variables):
 
 
 def assert_agreement(cprof, command):
-    run = checked(cprof, command, CHECK_INTERVAL_US="3000" if EMULATOR else "400")
+    run = checked(cprof, command, CHECK_INTERVAL_US="3000" if EMULATOR else "400", **BINDING)
     walks, frames, differences = map(int, re.findall(r"\d+", run.stderr.splitlines()[-1]))
     assert differences == 0, run.stderr
     assert walks > 10 and frames > 3 * walks
