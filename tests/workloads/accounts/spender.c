@@ -100,6 +100,16 @@ static void crowd_one_cpu(void)
         pthread_join(threads[i], NULL);
 }
 
+/* Nearly all of this is spent inside its calls. */
+static void read_zeros(void)
+{
+    static char zeros[1 << 20];
+    int fd = open("/dev/zero", O_RDONLY);
+    for (uint64_t start = cpu_ns(); cpu_ns() - start < 2 * unit_ns;)
+        if (read(fd, zeros, sizeof zeros) < 0)
+            abort();
+}
+
 static void write_bytewise(void)
 {
     int fd = open("it's $(small)", O_WRONLY | O_CREAT, 0600);
@@ -130,7 +140,7 @@ int main(int argc, char **argv)
     } else if (!strcmp(argv[1], "mixed")) {
         heavy();
         usleep(5 * unit_ns / 1000);
-        allocate(NULL);
+        read_zeros();
     } else if (!strcmp(argv[1], "pool")) {
         run_pool(atoi(argv[3]));
     } else if (!strcmp(argv[1], "crowded")) {
