@@ -311,6 +311,19 @@ static void leave_crowd(struct lane *lane)
     lane->totals.lacks_io = true;
 }
 
+/* A handler may have forked just before the lane became busy, and returned in the child. */
+static NOINLINE struct lane *take_detour(struct lane *lane)
+{
+    uint64_t detour = __atomic_fetch_and(&lane->detour, LANE_SHARED, __ATOMIC_SEQ_CST);
+    if (detour & LANE_SHARED) {
+        lane_release(lane);
+        return NULL;
+    }
+    if (detour & LANE_STALE)
+        ON_SIDE_STACK(record_index_prune, lane);
+    return lane;
+}
+
 struct lane *lane_acquire(uintptr_t position)
 {
     struct lane *lane = lane_own();
@@ -326,10 +339,7 @@ struct lane *lane_acquire(uintptr_t position)
             return NULL;
     __atomic_store_n(&lane->busy, position, __ATOMIC_RELAXED);
     SIGNAL_FENCE();
-    if (UNLIKELY(lane->detour) &&
-        __atomic_fetch_and(&lane->detour, LANE_SHARED, __ATOMIC_SEQ_CST) & LANE_STALE)
-        ON_SIDE_STACK(record_index_prune, lane);
-    return lane;
+    return LIKELY(!lane->detour) ? lane : take_detour(lane);
 }
 
 void lane_borrow(struct profile_process *process)
@@ -347,6 +357,12 @@ void lane_borrow(struct profile_process *process)
         if (bind(child, process, process->pid, NULL))
             lane_use(child);
     }
+}
+
+void lane_close_inherited(void)
+{
+    for (struct lane *lane = lane_locals.own; lane && lane->thread; lane = lane->inner)
+        lane->detour |= LANE_SHARED;
 }
 
 void lane_forget_all(void)

@@ -31,6 +31,10 @@ struct lane *lane_acquire(uintptr_t position);
  * The parent later takes its own lane back with lane_use(). */
 void lane_borrow(struct profile_process *process);
 
+/* In a forked child: turns away a probe that already has the forking thread's lane in hand, as when
+ * a signal handler has forked. Its records are the parent's. */
+void lane_close_inherited(void);
+
 /* Starts with no lanes: at the start, and in a forked child. */
 void lane_forget_all(void);
 

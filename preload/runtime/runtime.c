@@ -175,6 +175,7 @@ static void open_gate(bool is_first)
     } else {
         unloading_forked();
         fork_copy_enter();
+        lane_close_inherited();
         process_forked();
         sampler_forked();
         if (run_settings.heap)

@@ -15,7 +15,7 @@
 
 enum lane_detour {
     LANE_STALE = 1 << 0,   /* a module was unloaded: the index may hold its sites */
-    LANE_SHARED = 1 << 1,  /* two tasks run on this thread's TLS: counts go to the spill */
+    LANE_SHARED = 1 << 1,  /* another task writes to its records: counts go to the spill */
     LANE_RECHECK = 1 << 2, /* a strict pause began, perhaps after this probe had looked */
     LANE_AGED = 1 << 3,    /* its process has a seat, and may by now have proved heavy */
 };

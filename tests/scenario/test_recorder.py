@@ -106,3 +106,10 @@ def test_next_definitions_are_those_of_dlsym(cprof, build):
     app = build.program("recorder/next.c", f"-I{ROOT}/preload/arch/{target_machine()}",
                         *(ROOT / source for source in sources))
     assert int(cprof.native([app]).stdout) > 300
+
+
+@pytest.mark.skipif(target_machine() != "x86_64", reason="it steps by the trap flag")
+@pytest.mark.parametrize("only", [None, "sched_yield"])
+def test_a_child_forked_at_any_instruction_counts_nothing_for_its_parent(cprof, build, only):
+    run = cprof.preload([build.program("recorder/fork_each_step.c", "-Wl,-z,now")], only=only)
+    assert run.report(by="thread").calls("sched_yield", pid=int(run.stdout)) == 2
