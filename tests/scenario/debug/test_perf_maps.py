@@ -97,7 +97,8 @@ def test_a_container_has_its_own_pid_and_tmp(cprof, start):
 def test_node(cprof, tmp_path):
     script = tmp_path / "hot.js"
     script.write_text("function hot(n) { let x = 1; while (n--) x = x * 3 + 1 | 0; return x }\n"
-                      "while (process.cpuUsage().user < 250000) hot(1e6)\n"
+                      "const start = process.cpuUsage()\n"
+                      "while (process.cpuUsage(start).user < 200000) hot(1e6)\n"
                       "console.log(process.pid)\n")
     named = cprof.run([tool("node"), "--perf-basic-prof", script])
     Path(f"/tmp/perf-{int(named.stdout)}.map").unlink()
