@@ -37,9 +37,13 @@ static inline __attribute__((always_inline)) bool populate(const struct store *s
                                                            uint64_t start, uint64_t end)
 {
     char *base = (char *)store->header;
+    if (store->on_backing)
+        store->on_backing(true);
     long result = KERNEL(madvise, base + start, end - start, MADV_POPULATE_WRITE);
     if (result == -EINVAL)
         result = populate_by_futex(base + start, base + end);
+    if (store->on_backing)
+        store->on_backing(false);
     return result >= 0;
 }
 

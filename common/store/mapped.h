@@ -25,7 +25,8 @@ struct store {
     uint64_t claimed_bytes; /* the end of this process's last claim, whatever the header says */
     uint32_t commit_pause;  /* claims to go before a failed commit is tried again */
     bool is_staged;         /* the mapping is of a staging file: common/store/staging.h */
-    char path[PATH_MAX];    /* absolute; "" when the profile is in memory alone */
+    void (*on_backing)(bool begins); /* or NULL; called around faulting new pages in */
+    char path[PATH_MAX];             /* absolute; "" when the profile is in memory alone */
 };
 
 /* The whole pages within both sizes. */

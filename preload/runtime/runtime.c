@@ -32,6 +32,7 @@
 #include "preload/thread/bare_child.h"
 #include "preload/thread/end_key.h"
 #include "preload/thread/lane.h"
+#include "preload/thread/own_faults.h"
 #include "preload/unwind/unloading.h"
 
 enum { MESSAGE_BYTES = 1024, PROBLEMS_BYTES = 8192 };
@@ -144,6 +145,8 @@ static bool start(const char *ticket, char *const *environment)
     rank_find(&rank, environment);
     process_start(environment_program(), rank.rank);
     sampler_start();
+    /* Only now is it known whether a seccomp filter lets us ask. */
+    mapping_store.on_backing = own_faults_measure;
     if (run_settings.heap)
         heap_start();
     KERNEL(madvise, &gate, sizeof gate, MADV_WIPEONFORK);
@@ -173,6 +176,7 @@ static void open_gate(bool is_first)
         if (!traced)
             return;
     } else {
+        own_faults_forget();
         unloading_forked();
         fork_copy_enter();
         lane_close_inherited();

@@ -6,6 +6,7 @@ recorder_sources += files(
   'lane.c',
   'lane_pool.c',
   'open_guard.c',
+  'own_faults.c',
   'readable.c',
   'thread.c',
   'throttling.c',

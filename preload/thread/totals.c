@@ -11,6 +11,7 @@
 #include "preload/profile/clock.h"
 #include "preload/profile/process.h"
 #include "preload/sys/file.h"
+#include "preload/thread/own_faults.h"
 #include "preload/thread/throttling.h"
 
 /* Samples read /proc once early, to see where throttling stands. Then they do so each time that a
@@ -39,7 +40,8 @@ static bool take_reading(const struct totals *totals, struct totals_reading *rea
     if (reading->ticks && process_self->pause_start_ns)
         reading->paused_ns = pause_total_ns(process_self, clock_moment_ns(reading->ticks));
     if (is_own && !KERNEL(getrusage, RUSAGE_THREAD, &usage)) {
-        reading->major_faults = (uint64_t)usage.ru_majflt;
+        reading->major_faults +=
+            excess_of(own_faults_leave_out((uint64_t)usage.ru_majflt), reading->major_faults);
         reading->sleeps = (uint64_t)usage.ru_nvcsw;
         reading->preemptions = (uint64_t)usage.ru_nivcsw;
     }

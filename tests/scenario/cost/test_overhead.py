@@ -24,3 +24,12 @@ def test_a_new_file_costs_more_than_a_call(cprof, build):
 def test_probes_are_not_the_allocators_time(cprof, build):
     run = cprof.preload([build.program("cost/hot.cc", "-pthread"), "calls", 200_000], cpu="off")
     assert re.search(r"% in cprof", run.stderr)
+
+
+@pytest.mark.not_emulated("the faults would be the emulator's")
+def test_the_profiles_new_pages_are_not_the_programs_major_faults(cprof, build):
+    command = [build.program("cost/hot.cc", "-pthread"), "files", 20_000]
+    cprof.preload(command)  # brings all the code into memory
+    [thread] = cprof.preload(command).report()["threads"]
+    # It reads nothing. On a disk, the kernel counts about 50 for this profile.
+    assert thread["major_faults"] < 10
