@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "preload/attach/entry.h"
+#include "preload/hook/bypass.h"
 #include "preload/hook/hook.h"
 #include "preload/python/interpreter.h"
 #include "preload/record/lanes.h"
@@ -34,7 +35,7 @@ static void open_doors(void)
 {
     static LASTING bool watches_exit;
     stacks_start();
-    beneath_streams_start();
+    beneath_streams_start(bypass_stdio);
     hook_start();
     ending_at_process_end(descriptors_check_all);
     if (watches_exit)

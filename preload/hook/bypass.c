@@ -17,6 +17,7 @@
 #include "preload/profile/op.h"
 #include "preload/profile/run_settings.h"
 #include "preload/sys/attachment.h"
+#include "preload/sys/side_stack.h"
 
 /* The page keeps the protection that it has now, which the program may have changed. Adding 0 to a
  * futex word fails if it is read-only. */
@@ -76,17 +77,33 @@ static bool only_forwards(enum catalog_id symbol, uint32_t spared_op)
            !(row->flags & OP_ACQUIRES) && !(gate_detours & DETOUR_LOG);
 }
 
-void bypass_op(uint32_t op)
+static bool may_bypass(void)
+{
+    return __libc_single_threaded && !attachment.number;
+}
+
+static void bypass_wrappers(uint32_t spared_op)
 {
     static bool is_bypassed[CATALOG_COUNT];
-    if (!__libc_single_threaded || attachment.number || run_settings.heap)
-        return;
-    for (const struct module *module = modules; module && !module->root; module = module->next)
-        bypass_hooks(module, op);
     for (unsigned symbol = 0; symbol < CATALOG_COUNT; symbol++) {
-        if (!is_bypassed[symbol] && only_forwards(symbol, op)) {
+        if (!is_bypassed[symbol] && only_forwards(symbol, spared_op)) {
             is_bypassed[symbol] = true;
             bypass_wrapper(symbol);
         }
     }
+}
+
+void bypass_op(uint32_t op)
+{
+    if (!may_bypass() || run_settings.heap)
+        return;
+    for (const struct module *module = modules; module && !module->root; module = module->next)
+        bypass_hooks(module, op);
+    bypass_wrappers(op);
+}
+
+void bypass_stdio(void)
+{
+    if (may_bypass() && module_self)
+        ON_SIDE_STACK(bypass_wrappers, CATALOG_COUNT);
 }

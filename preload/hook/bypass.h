@@ -1,4 +1,4 @@
-/* Taking cprof out of the way of a function that a budget no longer counts. */
+/* Taking cprof out of the way of a function that it does not count. */
 #ifndef CPROF_PRELOAD_HOOK_BYPASS_H
 #define CPROF_PRELOAD_HOOK_BYPASS_H
 
@@ -9,5 +9,8 @@
  * call still passes its wrapper or thunk, uncounted. Call it with signals held back, and not during
  * a visit. Async-signal-safe. */
 void bypass_op(uint32_t op);
+
+/* The same for stdio's alone. It holds signals back itself. */
+void bypass_stdio(void);
 
 #endif

@@ -1,6 +1,7 @@
 #include "preload/wrap/streams/beneath.h"
 
 #include <errno.h>
+#include <sys/single_threaded.h>
 #include <sys/syscall.h>
 
 #include "preload/arch/arch.h"
@@ -17,6 +18,8 @@ static const uint16_t functions[STREAM_ENTRIES] = {
     [STREAM_READ] = CATALOG_read,   [STREAM_WRITE] = CATALOG_write, [STREAM_SEEK] = CATALOG_lseek,
     [STREAM_CLOSE] = CATALOG_close, [STREAM_STAT] = CATALOG_fstat,
 };
+
+static void (*busy_observer)(void);
 
 /* The mode "c" asks for calls that are no cancellation points. */
 static long write_once(const FILE *stream, long bytes, long size)
@@ -82,9 +85,20 @@ INLINE long write_all(FILE *stream, long bytes, long size, uintptr_t site, uintp
     return done;
 }
 
+/* Each buffer stands for up to thousands of calls of stdio's, whose wrappers count nothing. */
+INLINE void count_buffer(void)
+{
+    enum { BUSY_BUFFERS = 32 };
+    static uint32_t count;
+    if (__libc_single_threaded && ++count >= BUSY_BUFFERS && UNLIKELY(!(count & (count - 1))))
+        busy_observer();
+}
+
 INLINE long call_entry(FILE *stream, long a, long b, enum stream_entry entry, uintptr_t site,
                        uintptr_t position)
 {
+    if (entry == STREAM_READ || entry == STREAM_WRITE)
+        count_buffer();
     if (gate.modes[functions[entry]] == GATE_SKIP)
         return stream_tables.real[entry](stream, a, b);
     return entry == STREAM_WRITE ? write_all(stream, a, b, site, position)
@@ -115,8 +129,9 @@ static long on_set_buffer(FILE *stream, long a, long b)
     return stream_tables.real[STREAM_SET_BUFFER](stream, a, b);
 }
 
-void beneath_streams_start(void)
+void beneath_streams_start(void (*on_busy)(void))
 {
+    busy_observer = on_busy;
     const char *obstacle = stream_tables_replace((stream_function *[STREAM_ENTRIES]){
         on_read, on_write, on_seek, on_close, on_stat, on_set_buffer});
     if (obstacle)

@@ -3,7 +3,9 @@
 #ifndef CPROF_PRELOAD_WRAP_STREAMS_BENEATH_H
 #define CPROF_PRELOAD_WRAP_STREAMS_BENEATH_H
 
-/* Begins to see them, or notes a gap. Called from the constructor, with the runtime ready. */
-void beneath_streams_start(void);
+/* Begins to see them, or notes a gap. Called from the constructor, with the runtime ready.
+ * In a process with one thread, `on_busy` runs when stdio has been used much, and ever more rarely
+ * after that. */
+void beneath_streams_start(void (*on_busy)(void));
 
 #endif

@@ -36,10 +36,22 @@ def test_hot_calls_go_and_io_and_waits_stay(cprof, hot, mode):
     (["-Wl,-z,relro,-z,now"], [], "ro"), (["-Wl,-z,relro,-z,now"], ["unprotect"], "rw"),
     (["-Wl,-z,lazy"], [], "rw"), (["-Wl,-z,lazy", "-no-pie", "-fno-pie"], [], "rw")])
 def test_a_function_that_is_not_counted_is_called_directly(cprof, build, flags, arguments, access):
-    program = build.program("cost/bypassed.cc", *flags)
+    program = build.program("cost/bypassed.cc", "-U_FORTIFY_SOURCE", *flags)
     run = cprof.preload([program, ROUNDS, *arguments], budget="2%")
-    assert run.stdout == f"libc.so.6 {access}\nlibstdc++.so.6 {access}\nsame\n"
-    assert run.report().row("write")["bytes"] == 2 + len(run.stdout)
+    targets = "libc.so.6", "libstdc++.so.6", "libc.so.6", "libc.so.6"
+    assert run.stdout == "".join(f"{target} {access}\n" for target in targets) + "same\n"
+    assert run.report().row("write")["bytes"] == 4 + 9 * ROUNDS + len(run.stdout)
+
+
+@pytest.mark.parametrize("trace, fputc, calls", [(None, "libc.so.6", 0),
+                                                 ("fputc", "libcprof-preload.so", 50_000)])
+def test_so_is_stdio_without_a_budget_unless_it_is_traced(cprof, build, trace, fputc, calls):
+    program = build.program("cost/bypassed.cc", "-U_FORTIFY_SOURCE", "-Wl,-z,relro,-z,now")
+    run = cprof.preload([program, 50_000], trace=trace)
+    assert run.stdout.splitlines()[2:4] == [f"{fputc} ro", "libc.so.6 ro"]
+    report = run.report()
+    assert (report.calls("fputc"), report.calls("operator new(unsigned long)")) == (calls, 50_000)
+    assert report.row("write")["bytes"] == 4 + 9 * 50_000 + len(run.stdout)
 
 
 def test_a_count_that_was_cut_short_is_marked(cprof, hot):

@@ -1,5 +1,5 @@
-// bypassed ROUNDS [unprotect]: after many cheap calls, prints the file that each of two slots leads
-// to, whether those can be written, and whether the address of free has stayed the same.
+// bypassed ROUNDS [unprotect]: after many cheap calls, prints the file that each of four slots
+// leads to, whether those can be written, and whether the address of free has stayed the same.
 #include <dlfcn.h>
 #include <link.h>
 #include <sys/mman.h>
@@ -42,11 +42,16 @@ int main(int count, char **arguments)
     uintptr_t page = reinterpret_cast<uintptr_t>(slot_of("malloc")) & -uintptr_t(getpagesize());
     if (count > 2 && mprotect(reinterpret_cast<void *>(page), 1, PROT_READ | PROT_WRITE))
         return 1;
+    FILE *sink = fopen("sink", "w");
     for (long i = atol(arguments[1]); i; i--) {
         free(block = malloc(24));
         delete static_cast<long *>(block = new long);
+        fputc('x', sink);
+        fprintf(sink, "%08ld", i);
     }
     describe("malloc");
     describe("_Znwm");
+    describe("fputc");
+    describe("fprintf");
     puts(first_free == free ? "same" : "changed");
 }
