@@ -111,7 +111,8 @@ static uint32_t hash_of(const unsigned char *key, size_t size)
     uint64_t hash = size, word;
     for (; size >= sizeof word; size -= sizeof word, key += sizeof word) {
         memcpy(&word, key, sizeof word);
-        hash = mix(hash, word);
+        if (word) /* most of a row's key is not */
+            hash = mix(hash, word + size);
     }
     for (word = 0; size; size--)
         word = word << 8 | key[size - 1];

@@ -18,6 +18,7 @@ common_sources += files(
   'names.c',
   'phrase.c',
   'read/alike/alike.c',
+  'read/alike/quiet_locks.c',
   'read/calls.c',
   'read/cost/overhead.c',
   'read/cost/savings.c',

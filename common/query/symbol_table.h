@@ -7,7 +7,7 @@
 struct names;
 struct place;
 
-/* A resolver. Reads through the table for each place, so it suits the few that a screen shows. A
+/* A resolver. Reads much of the table for each place, so it suits the few that a screen shows. A
  * file that has changed since it was loaded gives no name. Async-signal-safe. */
 void symbol_table_resolve(struct names *names, struct place *place);
 

@@ -237,9 +237,30 @@ void table_finish(struct table *table, struct pool *pool, size_t rank_count)
         list_sort(&table->rows.entries, pool, takes_longer, NULL);
 }
 
-void table_regroup(struct table *table, struct pool *pool, const struct table *finer)
+void table_regroup(struct table *table, struct pool *pool, const struct table *finer,
+                   bool (*is_wanted)(const struct row *row))
 {
-    LIST_EACH (const struct row, row, &finer->rows.entries)
-        table_add(table, pool, &row->key, &row->counts, false);
+    LIST_EACH (const struct row, row, &finer->rows.entries) {
+        if (!is_wanted || is_wanted(row))
+            table_add(table, pool, &row->key, &row->counts, false);
+    }
+    table_finish(table, pool, 0);
+}
+
+void table_merge_errors(struct table *table, struct pool *pool, const struct table *finer)
+{
+    LIST_EACH (const struct row, row, &finer->rows.entries) {
+        if (row->key.error)
+            table_add(table, pool, &row->key, &row->counts, false);
+    }
+    LIST_EACH (const struct row, row, &finer->rows.entries) {
+        if (row->key.error)
+            continue;
+        struct row *failed = table_lookup(table, &row->key);
+        if (failed)
+            counts_add(&failed->counts, &row->counts);
+        else
+            list_add(&table->rows.entries, pool, row);
+    }
     table_finish(table, pool, 0);
 }

@@ -161,8 +161,14 @@ void row_add_bin(struct row *row, struct pool *pool, uint64_t ns, uint64_t count
 /* Books to one rank what was added with a rank since the last call. */
 void table_end_rank(struct table *table, int32_t rank);
 
-/* Fills an empty table from a finer one, without histograms, and sorts it. */
-void table_regroup(struct table *table, struct pool *pool, const struct table *finer);
+/* Fills an empty table from a finer one, without histograms, and sorts it. `is_wanted` may be
+ * NULL, for all of the finer rows. */
+void table_regroup(struct table *table, struct pool *pool, const struct table *finer,
+                   bool (*is_wanted)(const struct row *row));
+
+/* The same for a table that is finer only by BY_ERROR. They share the rows that are the same in
+ * both, which table_lookup() then does not find. */
+void table_merge_errors(struct table *table, struct pool *pool, const struct table *finer);
 
 /* Sorts by total time, unless a store will. A row that some of the ranks lack gets a minimum of 0.
  */

@@ -62,7 +62,7 @@ static bool has_more_calls(const void *a, const void *b, const void *context)
 static struct list find_threadless(struct report *report)
 {
     struct table in_threads = {0}, rest = {0};
-    table_regroup(&in_threads, report->pool, &report->overview);
+    table_regroup(&in_threads, report->pool, &report->overview, NULL);
     LIST_EACH (const struct row, row, &report->functions.rows.entries) {
         const struct row *known = table_lookup(&in_threads, &row->key);
         struct counts left = {.calls =

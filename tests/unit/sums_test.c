@@ -70,7 +70,8 @@ static void check_regrouping_equals_asking(struct workload *work)
     /* Each report has its own copy of a folder's name. */
     unsigned coarse = any_dimensions() & ~BY_FOLDER;
     struct table regrouped = {.by = coarse};
-    table_regroup(&regrouped, &work->pool, &ask(work, coarse | any_dimensions(), CALLS)->table);
+    table_regroup(&regrouped, &work->pool, &ask(work, coarse | any_dimensions(), CALLS)->table,
+                  NULL);
     const struct table *asked = &ask(work, coarse, CALLS)->table;
     CHECK(regrouped.rows.entries.count == asked->rows.entries.count);
     LIST_EACH (const struct row, row, &asked->rows.entries) {

@@ -20,12 +20,17 @@ static void find_contended_lock(struct report *report, const struct row *row)
     finding_add(report, counts->wait_ns, &text);
 }
 
+static bool is_of_lock(const struct row *row)
+{
+    return row->key.lock;
+}
+
 void contended_lock_find(struct report *report)
 {
     if (finding_all_counts(report).wait_ns < CONTENDED_NS)
         return;
     struct table locks = {.by = BY_LOCK};
-    table_regroup(&locks, report->pool, &report->evidence);
+    table_regroup(&locks, report->pool, &report->evidence, is_of_lock);
     LIST_EACH (const struct row, row, &locks.rows.entries)
         find_contended_lock(report, row);
 }

@@ -246,7 +246,7 @@ static unsigned savings_on(struct scan *scan, const struct profile_record *recor
     /* A stack leads from the system's code to the user's, whose names a rebuild would lose. */
     bool has_stack = want & WANT_SITES && part != record && part->stack;
     return (has_stack || is_site_wanted(scan, record) ? 0 : WITHOUT_SITE) |
-           (needs_no_name ? WITHOUT_NEW_FILE : 0);
+           (needs_no_name ? WITHOUT_NEW_FILE : 0) | WITHOUT_QUIET_LOCK;
 }
 
 /* Adds the calls that stayed with a record, or its variant's. Returns how many were timed. */

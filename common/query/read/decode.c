@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/query/read/alike/quiet_locks.h"
 #include "common/query/user_frame.h"
 
 struct first_use {
@@ -39,6 +40,18 @@ static struct lock *lock_of(struct scan *scan, struct process *process, profile_
                    sizeof key);
 }
 
+static struct lock *lock_unless_quiet(struct scan *scan, struct process *process,
+                                      const struct profile_record *record, unsigned savings)
+{
+    if (!(savings & WITHOUT_QUIET_LOCK) || record->variants ||
+        !quiet_locks_include(scan, record->subject))
+        return lock_of(scan, process, record->subject);
+    /* Its variable's name is to be stored all the same. */
+    if (scan->report->request.want & WANT_SITES)
+        decode_place(scan, record->subject, true);
+    return NULL;
+}
+
 static struct lock *lock_titled(struct scan *scan, const char *title)
 {
     struct lock key = {.title = title};
@@ -66,8 +79,10 @@ static void decode_subject(struct scan *scan, struct process *process, uint32_t 
     call->on_fifo = record->flags & RECORD_ON_FIFO;
     if (record->flags & RECORD_ON_GIL)
         call->lock = lock_titled(scan, names_string(scan->names, "GIL"));
-    else if (op_flags & OP_ON_LOCK && (folded || record->subject))
-        call->lock = lock_of(scan, process, folded ? 0 : record->subject);
+    else if (op_flags & OP_ON_LOCK && folded)
+        call->lock = lock_of(scan, process, 0);
+    else if (op_flags & OP_ON_LOCK && record->subject)
+        call->lock = lock_unless_quiet(scan, process, record, savings);
     else if (op_flags & OP_ON_FILE && folded)
         call->file = names_string(scan->names, FOLDED_FILES);
     else if (op_flags & OP_ON_FILE)

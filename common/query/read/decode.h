@@ -13,9 +13,10 @@ const struct node *decode_call(struct scan *scan, const struct lane *lane,
 
 /* Most of the work on a record, and of the memory, goes on these. */
 enum decode_saving {
-    WITHOUT_SITE = 1 << 0,      /* or stack */
-    WITHOUT_NEW_FILE = 1 << 1,  /* one that the report has not met may be left out */
-    WITHOUT_OPEN_FILE = 1 << 2, /* a light record's, which says nothing of calls that are over */
+    WITHOUT_SITE = 1 << 0,       /* or stack */
+    WITHOUT_NEW_FILE = 1 << 1,   /* one that the report has not met may be left out */
+    WITHOUT_OPEN_FILE = 1 << 2,  /* a light record's, which says nothing of calls that are over */
+    WITHOUT_QUIET_LOCK = 1 << 3, /* see alike/quiet_locks.h */
 };
 
 /* Likewise, for a caller that can do without some of it. */

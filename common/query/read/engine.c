@@ -171,7 +171,7 @@ void engine_finish(struct report *report)
     table_finish(&report->table, report->pool, ranks);
     table_finish(&report->overview, report->pool, ranks);
     table_finish(&report->functions, report->pool, ranks);
-    table_regroup(&report->subjects, report->pool, &report->evidence);
+    table_merge_errors(&report->subjects, report->pool, &report->evidence);
     for (size_t i = 0; report->table.by & BY_LOCK && i < report->table.rows.entries.count; i++) {
         struct lock *lock = table_row(&report->table, i)->key.lock;
         if (lock)

@@ -26,6 +26,8 @@ struct scan {
     struct map lent_nodes;                         /* for decoded/nodes.c */
     struct list alike;                             /* for alike/alike.c, */
     size_t alike_in_use;                           /* as is this */
+    struct map eventful_subjects;                  /* for alike/quiet_locks.c, */
+    bool knows_eventful_subjects;                  /* as is this */
     struct recycler history_copy;                  /* for history/pieces.c */
     struct map heaps;                              /* for heap/owners.c */
     struct map code_frames;                        /* for cpu/code.c, */
