@@ -151,8 +151,7 @@ static void find_polled(struct wrap_call *call)
         call->probe.subject = name_ref(polled_name(call, false));
 }
 
-/* Each has a weight of its own, so that a descriptor that is used much still earns its name. */
-static file_name unnamed_file(void)
+file_name subject_unnamed_file(void)
 {
     static THREAD_LOCAL uint32_t count;
     return name_folded((uint32_t)hash_word((uintptr_t)&count, ++count));
@@ -199,7 +198,7 @@ void subject_find(struct wrap_call *call)
             name_ref(peers_of_select((int)call->arguments[0], call->arguments + 1));
     } else if (UNLIKELY(budget_spares_names) && kind == ARG_PATH &&
                call->row->effect != DOES_RENAME) {
-        call->probe.subject = name_ref(call->file = unnamed_file());
+        call->probe.subject = name_ref(call->file = subject_unnamed_file());
     } else if (kind != ARG_END) {
         call->subject_is_late =
             (kind == ARG_PATH

@@ -70,6 +70,10 @@ void subject_note_open(const struct wrap_call *call, uint64_t end_ticks);
 /* The name of the call's file, which a call that is not recorded has not looked up yet. */
 file_name subject_file(struct wrap_call *call);
 
+/* A folded name for a path that is not read. Each has a weight of its own, so that a descriptor
+ * that is used much still earns its name. */
+file_name subject_unnamed_file(void);
+
 /* The call's stream, or NULL. */
 FILE *subject_stream(const struct wrap_call *call);
 

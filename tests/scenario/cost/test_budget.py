@@ -65,11 +65,26 @@ def test_a_count_that_was_cut_short_is_marked(cprof, hot):
 def test_files_that_are_used_much_keep_their_names(cprof, hot):
     report = cprof.preload([hot, "files", 8000], budget="1%").report(by="file")
     assert budget_gaps(report)["files"]["kind"] == "folded-detail"
-    looks = [row for row in report["rows"] if row["name"] == "access"]
+    looks = [row for row in report["rows"] if row["name"] == "truncate"]
     assert sum(row["errors"] for row in looks) == 8000 and len(looks) < 4000
     writes = [row for row in report["rows"] if row["name"] == "write"]
     assert sum(row["calls"] for row in writes) == 1000
     assert max(writes, key=lambda row: row["calls"])["file"].endswith("/log")
+
+
+def test_quick_calls_on_files_go_last_and_slow_ones_stay(cprof, hot):
+    run = cprof.preload([hot, "walk", 20_000], budget="0.5%")
+    report, by_file = run.report(), run.report(by="file")
+    for name in "openat", "fstat", "close", "stat":
+        assert budget_gaps(report)[name]["detail"].endswith(" on unless it took 100us")
+        assert report.row(name)["estimated"] and report.row(name)["calls"] < 20_000
+    read = report.row("read")
+    assert (read["calls"], read["bytes"], read["estimated"]) == (20_000, 20_000, False)
+    [wait] = [row for row in by_file.rows("openat") if row["file"].endswith("/fifo")]
+    assert wait["calls"] == 1 and 100_000 <= wait["total_ns"] < 1.02 * int(run.stdout)
+    # The log gets the number that the program's own file had, and none of its name.
+    assert str(hot) not in [row["file"] for row in by_file.rows("write")]
+    assert max(by_file.rows("write"), key=lambda row: row["calls"])["file"].endswith("/log")
 
 
 @pytest.mark.not_emulated("every probe is dear there")
