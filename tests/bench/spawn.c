@@ -1,6 +1,6 @@
 /* spawn COUNT [VARIABLE=VALUE...] COMMAND...
  * Runs a command with its output discarded, and prints its median time, its mean processor time
- * and its peak memory. */
+ * and page faults, and its peak memory. */
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/time.h>
@@ -46,7 +46,8 @@ int main(int argc, char **argv)
     getrusage(RUSAGE_CHILDREN, &usage);
     struct timeval cpu;
     timeradd(&usage.ru_utime, &usage.ru_stime, &cpu);
-    printf("ns=%.0f cpu_ns=%ld peak_kb=%ld\n", median(times, count),
-           (cpu.tv_sec * 1000000 + cpu.tv_usec) * 1000 / count, usage.ru_maxrss);
+    printf("ns=%.0f cpu_ns=%ld faults=%ld peak_kb=%ld\n", median(times, count),
+           (cpu.tv_sec * 1000000 + cpu.tv_usec) * 1000 / count,
+           (usage.ru_minflt + usage.ru_majflt) / count, usage.ru_maxrss);
     return 0;
 }

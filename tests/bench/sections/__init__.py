@@ -1,6 +1,6 @@
 """The sections by name, in the order of a full run. Each one's docstring is its title."""
-from . import (accuracy, annotated, attach, commands, crowd, everyday, gate, heap, history, inside,
-               page, per_call, programs, python, startup, through)
+from . import (accuracy, annotated, attach, commands, counts, crowd, everyday, gate, heap, history,
+               inside, page, per_call, programs, python, startup, through)
 
 SECTIONS = {section.__name__: section for section in (
     per_call.catalog,
@@ -18,6 +18,8 @@ SECTIONS = {section.__name__: section for section in (
     attach.attach,
     programs.programs,
     everyday.everyday,
+    everyday.untuned,
+    counts.counts,
     programs.servers,
     python.python,
     commands.commands,

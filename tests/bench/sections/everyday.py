@@ -4,7 +4,7 @@ import subprocess
 import sys
 from functools import partial
 
-from .everyday_work import Work, prepare
+from .everyday_work import Work, prepare, prepare_untuned
 from .rig import Rig, Way
 
 STORM_LIMIT = 1.3
@@ -45,9 +45,18 @@ def measure(rig: Rig, work: Work, floor_ns: float) -> None:
                     STORM_LIMIT if work.is_storm else 1.06)
 
 
-def everyday(rig: Rig) -> None:
-    """Everyday programs, in processor time"""
+def measure_all(rig: Rig, works: list[Work]) -> None:
     clock = [rig.workload("calls.c"), "clock", 500_000, 1]
     floor_ns = statistics.median(rig.ask(rig.native, clock) for _ in range(rig.rounds))
-    for work in prepare(rig):
+    for work in works:
         measure(rig, work, floor_ns)
+
+
+def everyday(rig: Rig) -> None:
+    """Everyday programs, in processor time"""
+    measure_all(rig, prepare(rig))
+
+
+def untuned(rig: Rig) -> None:
+    """Larger programs that cprof was not tuned on, in processor time"""
+    measure_all(rig, prepare_untuned(rig))

@@ -1,4 +1,5 @@
-"""Real programs of many kinds, with made-up inputs that take each about a tenth of a second."""
+"""Real programs of many kinds, with made-up inputs."""
+import functools
 import json
 import random
 import subprocess
@@ -40,6 +41,10 @@ STORM = "i=0; while [ $i -lt 200 ]; do /bin/true; i=$((i + 1)); done"
 SQL = ("create table t(a, b); with recursive n(i) as (select 1 union all select i + 1 from n "
        "limit 100000) insert into t select i, hex(i * 7919 % 10007) from n; "
        "create index by_b on t(b); select count(distinct b) from t")
+LUA = ("local t = {} for i = 1, 1000000 do t[i % 50000 + 1] = {id = i, name = 'item' .. i} end "
+       "table.sort(t, function(a, b) return a.name < b.name end)")
+PHP = ("for ($i = 0; $i < 4; $i++) foreach (file('words.txt') as $line) "
+       "$seen[md5($line)] = json_encode(preg_split('/ /', $line));")
 
 
 def write_tree(root: Path, lines: list[str]) -> None:
@@ -50,6 +55,7 @@ def write_tree(root: Path, lines: list[str]) -> None:
         (folder / f"note{number}.txt").write_text("".join(lines[number:number + 10]))
 
 
+@functools.cache
 def write_inputs(folder: Path) -> None:
     chance = random.Random(1)
     words = [f"{chance.getrandbits(chance.randrange(8, 36)):x}" for _ in range(20_000)]
@@ -71,6 +77,7 @@ def write_inputs(folder: Path) -> None:
 
 
 def prepare(rig: Rig) -> list[Work]:
+    """Those that cprof was tuned on. Each takes about a tenth of a second."""
     write_inputs(rig.folder)
     strings, pool = (rig.compiler.program(WORKLOADS / source, "-O2", "-pthread")
                      for source in ("strings.cc", "pool.cc"))
@@ -86,6 +93,7 @@ def prepare(rig: Rig) -> list[Work]:
         Work("sqlite3", ["sqlite3", ":memory:", SQL]),
         Work("sort", ["sort", "words.txt"]),
         Work("sed", ["sed", "s/a1/b2/g", "words.txt"]),
+        Work("m4", ["m4", "words.txt"]),
         Work("find", ["find", "tree", "tree", "tree", "-size", "+9"]),
         Work("grep -r", ["grep", "-r", "-c", "a1b", "tree"]),
         Work("git hash-object",
@@ -97,4 +105,16 @@ def prepare(rig: Rig) -> list[Work]:
         Work("C++ strings and maps", [strings]),
         Work("threaded C++", [pool]),
         Work("threaded Rust", [rig.folder / "channels"]),
+    ]
+
+
+def prepare_untuned(rig: Rig) -> list[Work]:
+    """Larger ones, which no change to cprof has been aimed at. Move one to prepare() once it is."""
+    write_inputs(rig.folder)
+    return [
+        Work("lua", ["lua5.4", "-e", LUA]),
+        Work("php", ["php", "-d", "memory_limit=1G", "-r", PHP]),
+        Work("groff", ["groff", "-Tps", "-Ww", "words.txt"]),
+        Work("rsync", ["rsync", "--archive", "--ignore-times", "--inplace", "tree/", "copy"]),
+        Work("zstd -T2", ["zstd", "-T2", "-12", "-B1M", "-c", "words.txt"]),
     ]

@@ -74,7 +74,7 @@ class Rig:
         return self.figures(way, command)[key]
 
     def whole_figures(self, way: Way, command: Command, count: int = 1) -> dict[str, float]:
-        """The time from fork to wait (ns), on a CPU (cpu_ns), and the memory (peak_kb)."""
+        """The time from fork to wait (ns), on a CPU (cpu_ns), faults, and memory (peak_kb)."""
         variables = [f"{name}={value}" for name, value in way.variables.items()]
         return self.figures(self.native, [self.spawn, count, *variables, *way.prefix, *command])
 

@@ -21,6 +21,7 @@ class Unit:
 
 NS = Unit(("ns", "µs", "ms", "s"), 1000)
 BYTES = Unit(("B", "KB", "MB", "GB"), 1024)
+COUNT = Unit(("", "k", "M", "G"), 1000)
 
 
 class Table:
