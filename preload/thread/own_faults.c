@@ -13,7 +13,8 @@ static THREAD_LOCAL bool is_measuring;
  * call settles what was open. */
 void own_faults_measure(bool begins)
 {
-    struct rusage usage;
+    /* This runs at the deepest point of a probe, on a stack that may be small. */
+    static THREAD_LOCAL struct rusage usage;
     if (KERNEL(getrusage, RUSAGE_THREAD, &usage)) {
         is_measuring = false;
         return;
