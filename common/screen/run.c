@@ -94,7 +94,8 @@ static void print_overhead(const struct screen *screen)
     TEXT_LOCAL(excess, 64);
     if (report->budget && report->has_totals &&
         report->overhead_ns > part_of(report->cpu_ns, report->budget, BUDGET_WHOLE))
-        text_format(&excess, ", over the budget of %s of the CPU time",
+        text_format(&excess, "; %s of the CPU time, over the budget of %s",
+                    SHARE(report->overhead_ns, report->cpu_ns),
                     SHARE(report->budget, BUDGET_WHOLE));
     screen_text(screen, NULL, "Estimated overhead: %s (%s of the working time)%s",
                 DURATION(report->overhead_ns), SHARE(report->overhead_ns, report->busy_ns),

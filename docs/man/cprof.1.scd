@@ -65,9 +65,9 @@ patterns.
 
 *--budget* _share_
 	Aim to keep the added CPU time under this share, such as *2%*. The hottest and
-	cheapest functions are timed by samples, and then no longer counted. Reads,
-	writes, waits, slow calls and CPU samples stay. The report names what was
-	given up, and says if the overhead is still over.
+	cheapest functions are timed by samples, and then no longer counted. IO, waits
+	and CPU samples stay. The report names what was given up, and says if the
+	overhead is still over.
 
 *--cpu* *on*|*off*
 	Sample where each thread spends its CPU time. The default is *on*.

@@ -35,7 +35,6 @@ struct account {
 };
 
 bool budget_spares_names;
-uint64_t budget_slow_ticks;
 static struct account *accounts, names;
 static void (*observer)(uint32_t id);
 static int64_t unreviewed_ns; /* charges, less what may be spent before the next review */
@@ -60,8 +59,8 @@ enum saving_kind budget_saving(uint32_t id)
     return all && id < MOST_OPS ? __atomic_load_n(&all[id].saving, __ATOMIC_RELAXED) : SAVING_NONE;
 }
 
-/* These leave what enters the kernel or waits timed and counted. An annotation stays counted, as
- * its door has no switch. */
+/* What enters the kernel or waits is always timed and counted. An annotation stays counted, as its
+ * door has no switch. */
 static enum saving_kind next_saving(uint32_t id)
 {
     struct op op;
@@ -79,25 +78,12 @@ static enum saving_kind next_saving(uint32_t id)
     return is_buffered && !row->effect ? SAVING_COUNTING : SAVING_NONE;
 }
 
-/* For when nothing else is left. Names go with it, as a descriptor gets its own from the open. */
-static enum saving_kind last_saving(uint32_t id)
-{
-    return budget_may_drop_quick_calls(id) && !budget_saving(id) ? SAVING_QUICK_CALLS : SAVING_NONE;
-}
-
-static void set_saving(uint32_t id, enum saving_kind kind)
-{
-    if (kind == SAVING_QUICK_CALLS)
-        budget_slow_ticks = clock_from_ns(BUDGET_SLOW_NS);
-    __atomic_store_n(&accounts[id].saving, kind, __ATOMIC_SEQ_CST);
-}
-
 static void save(uint32_t id, enum saving_kind kind)
 {
-    set_saving(id, kind);
-    if (kind == SAVING_TIMING)
+    __atomic_store_n(&accounts[id].saving, kind, __ATOMIC_SEQ_CST);
+    if (kind != SAVING_COUNTING)
         return;
-    if (observer && kind == SAVING_COUNTING)
+    if (observer)
         observer(id);
     for (unsigned symbol = 0; id < CATALOG_COUNT && symbol < CATALOG_COUNT; symbol++)
         if (catalog_rows[symbol].base == id)
@@ -109,11 +95,9 @@ static void follow_run(uint32_t id)
     profile_ref op = op_ref(id);
     accounts[id].has_followed = true;
     if (savings_include(SAVING_COUNTING, op))
-        set_saving(id, SAVING_COUNTING);
-    else if (last_saving(id) && savings_include(SAVING_QUICK_CALLS, op))
-        set_saving(id, SAVING_QUICK_CALLS);
+        accounts[id].saving = SAVING_COUNTING;
     else if (!accounts[id].saving && savings_include(SAVING_TIMING, op))
-        set_saving(id, SAVING_TIMING);
+        accounts[id].saving = SAVING_TIMING;
     if (!budget_spares_names && savings_include(SAVING_NAMES, 0))
         budget_spares_names = true;
 }
@@ -132,20 +116,21 @@ void budget_observe(void (*stop)(uint32_t id))
 }
 
 /* Takes the next step with the dearest account, and with those near it. False if there is none. */
-static bool economise(enum saving_kind (*saving_for)(uint32_t id))
+static bool economise(void)
 {
     uint32_t count = op_count() < MOST_OPS ? op_count() : MOST_OPS;
     uint32_t most_ns = budget_spares_names ? 0 : names.excess_ns;
     for (uint32_t id = 0; id < count; id++)
-        if (accounts[id].excess_ns > most_ns && saving_for(id))
+        if (accounts[id].excess_ns > most_ns && next_saving(id))
             most_ns = accounts[id].excess_ns;
     if (most_ns < LEAST_EXCESS_NS)
         return false;
-    if (!budget_spares_names && (names.excess_ns > most_ns / 3 || saving_for == last_saving))
+    if (!budget_spares_names && names.excess_ns > most_ns / 3)
         budget_spares_names = savings_add(SAVING_NAMES, 0);
     names.excess_ns /= 2;
     for (uint32_t id = 0; id < count; id++) {
-        enum saving_kind kind = accounts[id].excess_ns > most_ns / 3 ? saving_for(id) : SAVING_NONE;
+        enum saving_kind kind =
+            accounts[id].excess_ns > most_ns / 3 ? next_saving(id) : SAVING_NONE;
         if (kind && savings_add(kind, op_ref(id)))
             save(id, kind);
         if (accounts[id].excess_ns)
@@ -177,7 +162,7 @@ static void review(int32_t pid)
     books.cpu_ns = cpu_ns;
     int64_t most_ns = earned_ns(CREDIT_SECONDS * 1000000000UL) + FIRST_ADVANCE_NS;
     books.credit_ns = books.credit_ns < most_ns ? books.credit_ns : most_ns;
-    if (books.credit_ns < 0 && (economise(next_saving) || economise(last_saving))) {
+    if (books.credit_ns < 0 && economise()) {
         books.credit_ns = STEP_NS;
     } else if (books.credit_ns < -SHORTFALL_NS) {
         savings_add(SAVING_SPENT, 0);

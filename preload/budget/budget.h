@@ -2,14 +2,12 @@
  *
  * The inline path knows nothing of it. Whatever leaves that path is charged here, and that includes
  * every 1,024th call of a record. Once the charges overtake what the process has earned, the
- * dearest functions are timed by samples, and then no longer counted. The quick calls that open,
- * close and examine files go last. Nothing is ever taken back.
+ * dearest functions are timed by samples, and then no longer counted. Nothing is ever taken back.
  * Async-signal-safe and lock-free; a race only blurs the charges. */
 #ifndef CPROF_PRELOAD_BUDGET_BUDGET_H
 #define CPROF_PRELOAD_BUDGET_BUDGET_H
 
 #include "common/format/budget.h"
-#include "common/format/catalog.h"
 #include "preload/sys/compiler.h"
 
 /* Charges for a timed call of an op, and for those before it that stayed on the inline path. Only
@@ -17,7 +15,7 @@
 void budget_charge(uint32_t id, const struct profile_op *op, const struct profile_record *record,
                    const struct profile_record *result, uint32_t weight);
 
-/* SAVING_NONE, SAVING_TIMING, SAVING_COUNTING or SAVING_QUICK_CALLS. */
+/* SAVING_NONE, SAVING_TIMING or SAVING_COUNTING. */
 enum saving_kind budget_saving(uint32_t id);
 
 /* Whether an op is no longer counted, which an earlier process may have decided. A door asks before
@@ -28,34 +26,5 @@ bool budget_stops_counting(uint32_t id);
 void budget_observe(void (*stop)(uint32_t id));
 
 extern HIDDEN bool budget_spares_names;
-
-/* Set before any op has SAVING_QUICK_CALLS. */
-extern HIDDEN uint64_t budget_slow_ticks;
-
-/* Whether an op may get that. These move no data, and are seldom waited for. */
-INLINE bool budget_may_drop_quick_calls(uint32_t id)
-{
-    switch (id) {
-    case CATALOG_open:
-    case CATALOG_openat:
-    case CATALOG_close:
-    case CATALOG_fcntl:
-    case CATALOG_lseek:
-    case CATALOG_stat:
-    case CATALOG_lstat:
-    case CATALOG_fstat:
-    case CATALOG_fstatat:
-    case CATALOG_statx:
-    case CATALOG_access:
-    case CATALOG_faccessat:
-    case CATALOG_readlink:
-    case CATALOG_readlinkat:
-    case CATALOG_getxattr:
-    case CATALOG_lgetxattr:
-        return true;
-    default:
-        return false;
-    }
-}
 
 #endif

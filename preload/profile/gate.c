@@ -23,7 +23,7 @@ static bool is_detoured(unsigned symbol)
 
 void gate_set_mode(unsigned symbol, enum gate_mode mode)
 {
-    bool is_inline = mode == GATE_FAST || mode == GATE_WAITS || mode == GATE_IF_SLOW;
+    bool is_inline = mode == GATE_FAST || mode == GATE_WAITS;
     if (is_inline && is_detoured(symbol))
         mode = GATE_GENERAL;
     /* Sequentially consistent with gate_set_detour(): one of the two sees the other's store. */

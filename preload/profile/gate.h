@@ -16,7 +16,6 @@ enum gate_mode {
     GATE_SKIP,    /* call the real function and do nothing else */
     GATE_GENERAL, /* take the general path */
     GATE_WAITS,   /* a lock's function: as GATE_SKIP, unless it must wait or ends a known hold */
-    GATE_IF_SLOW, /* record only a slow call, once it has returned */
 };
 
 /* Why every call must take the general path. */
@@ -51,7 +50,7 @@ extern HIDDEN uint32_t gate_detours;
 
 void gate_set_detour(enum gate_detour reason, bool on);
 
-/* A mode that leads to an inline path becomes GATE_GENERAL while a detour concerns the symbol. */
+/* GATE_FAST or GATE_WAITS becomes GATE_GENERAL while a detour concerns the symbol. */
 void gate_set_mode(unsigned symbol, enum gate_mode mode);
 
 /* Only when gate.ready. */

@@ -174,19 +174,6 @@ enum probe_verdict probe_enter(const struct probe_call *call, struct probe_token
     return verdict;
 }
 
-enum probe_verdict probe_enter_since(const struct probe_call *call, uint64_t start_ticks,
-                                     struct probe_token *token)
-{
-    enum probe_verdict verdict = probe_enter(call, token);
-    struct lane *lane = verdict == PROBE_OPEN ? lane_acquire(call->position) : NULL;
-    if (!lane)
-        return verdict;
-    if (token->start_ticks && lane->top->start_ticks == token->start_ticks)
-        lane->top->start_ticks = token->start_ticks = start_ticks;
-    lane_release(lane);
-    return verdict;
-}
-
 struct probe_token probe_enter_through(uint32_t op, uintptr_t site, uintptr_t position,
                                        uint64_t subject)
 {

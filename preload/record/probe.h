@@ -22,10 +22,6 @@ enum probe_verdict {
 
 enum probe_verdict probe_enter(const struct probe_call *call, struct probe_token *token);
 
-/* The same for a call that began at an earlier reading of the clock. */
-enum probe_verdict probe_enter_since(const struct probe_call *call, uint64_t start_ticks,
-                                     struct probe_token *token);
-
 /* The inline path again, for a call that library code may have made by a way that is known. The
  * token has no record if it declines. The caller has seen what fast_enter() asks for. */
 struct probe_token probe_enter_through(uint32_t op, uintptr_t site, uintptr_t position,

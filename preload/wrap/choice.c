@@ -53,7 +53,7 @@ static enum gate_mode mode_for(const struct catalog_row *row, bool selected, boo
     if (is_spared && (may_wait_for_lock(row) || row->effect == DOES_UNLOCK))
         return GATE_WAITS;
     if (selected)
-        return budget_saving(row->base) == SAVING_QUICK_CALLS ? GATE_IF_SLOW : GATE_FAST;
+        return GATE_FAST;
     return gate_detours & DETOUR_LOG || needs_bookkeeping(row) ? GATE_GENERAL : GATE_SKIP;
 }
 

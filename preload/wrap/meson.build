@@ -3,7 +3,6 @@ wrap_sources = files(
   'choice.c',
   'clone.c',
   'general.c',
-  'if_slow.c',
   'keys.c',
   'launch.c',
   'no_heap.c',

@@ -16,6 +16,7 @@
 #include "preload/wrap/call/subject.h"
 #include "preload/wrap/effects/file_effects.h"
 #include "preload/wrap/general.h"
+#include "preload/wrap/names/descriptors.h"
 #include "preload/wrap/names/recheck_budget.h"
 
 /* Which argument is the path of a function that can take this way, or -1. */
@@ -31,15 +32,37 @@ INLINE int on_path_index(const struct catalog_row *row)
 file_name on_path_leave(uint32_t op, int folder, const char *path, uintptr_t site,
                         uintptr_t position, uint64_t start_ticks, uint32_t error);
 
+/* Once a budget has given up names, the path is never read. */
+INLINE long on_path_call_unnamed(enum catalog_id symbol, const struct catalog_row *row, WORDS,
+                                 uintptr_t site, uintptr_t position)
+{
+    struct probe_token token = shared_probe_enter(row->base, site, position, PROBE_FOLDED);
+    if (UNLIKELY(!token.record))
+        return wrap_general(a, b, c, d, e, f, symbol, NULL, site, position);
+    if (row->effect == DOES_OPEN)
+        descriptor_call_begin(position);
+    long value = ((wrap_function *)op_definitions[symbol])(a, b, c, d, e, f);
+    uint64_t end_ticks;
+    if (UNLIKELY(!result_is_success(row->result, value) || gate.modes[symbol] != GATE_FAST ||
+                 !shared_probe_leave(position, 0, &end_ticks)))
+        return wrap_resume(a, b, c, d, value, symbol, token, position);
+    if (row->effect == DOES_OPEN) {
+        descriptors_add((int)value, subject_unnamed_file());
+        descriptor_call_end(position);
+    }
+    return value;
+}
+
 /* The caller has seen GATE_FAST and no pause. The symbol takes its arguments as `row` does. */
 INLINE long on_path_call(enum catalog_id symbol, const struct catalog_row *row, WORDS,
                          uintptr_t site, uintptr_t position)
 {
+    if (UNLIKELY(budget_spares_names))
+        return on_path_call_unnamed(symbol, row, a, b, c, d, e, f, site, position);
     const long words[] = {a, b, c, d, e, f};
     int index = on_path_index(row);
     struct probe_token token = {0};
-    if (subject_path_can_wait(row, words, index) && LIKELY(!budget_spares_names) &&
-        LIKELY(recheck_budget_refuses()))
+    if (subject_path_can_wait(row, words, index) && LIKELY(recheck_budget_refuses()))
         token = shared_probe_enter(row->base, site, position, 0);
     if (UNLIKELY(!token.record))
         return wrap_general(a, b, c, d, e, f, symbol, NULL, site, position);

@@ -17,7 +17,6 @@
 #include "preload/wrap/call/result.h"
 #include "preload/wrap/call/subject.h"
 #include "preload/wrap/general.h"
-#include "preload/wrap/if_slow.h"
 #include "preload/wrap/launch.h"
 #include "preload/wrap/names/descriptors.h"
 #include "preload/wrap/names/name.h"
@@ -79,17 +78,6 @@ INLINE bool suits_inline_path(enum catalog_id symbol, long first, long second)
            row_of(symbol)->arguments[0] == ARG_EPOLL ||
            (symbol == CATALOG_close && (int)first != STDERR_FILENO &&
             !descriptors_needs_last_check((int)first));
-}
-
-/* Whether the call can still be recorded when it is over. */
-INLINE bool suits_if_slow(enum catalog_id symbol, const long *arguments)
-{
-    const struct catalog_row *row = row_of(symbol);
-    if (!budget_may_drop_quick_calls(row->base) || rows[symbol].extra != LAST)
-        return false;
-    return on_path_index(row) < 0 ? suits_inline_path(symbol, arguments[0], arguments[1])
-                                  : row->effect == DOES_OPEN ||
-                                        subject_path_can_wait(row, arguments, on_path_index(row));
 }
 
 INLINE bool returns_its_bytes(enum catalog_id symbol, const long *arguments)
@@ -267,8 +255,6 @@ INLINE long dispatch(enum catalog_id symbol, short_path *recorded, short_path *t
                    : call_inline(symbol, a, b, c, d, e, f, WRAP_SITE(), position, 0, NULL);
     if (on_path_index(row) >= 0 && rows[symbol].extra == LAST && LIKELY(records))
         return on_path_call(symbol, row, a, b, c, d, e, f, WRAP_SITE(), position);
-    if (mode == GATE_IF_SLOW && suits_if_slow(symbol, (long[]){a, b, c, d, e, f}) && !gate_paused())
-        return if_slow_call(symbol, row, a, b, c, d, e, f, WRAP_SITE(), position);
     if (mode == GATE_SKIP || (mode == GATE_FAST && !records && has_nothing_to_learn(row)) ||
         (mode == GATE_WAITS && is_unhindered(row, a)))
         return ((wrap_function *)op_definitions[symbol])(a, b, c, d, e, f);

@@ -6,6 +6,7 @@
 #include "common/base/nanoseconds.h"
 #include "preload/profile/clock.h"
 #include "preload/record/probe.h"
+#include "preload/thread/lane.h"
 
 /* A thread takes about this long to wake, so a mutex that is held for less has not delayed it. */
 enum { WAKING_NS = 20000 };
@@ -53,8 +54,11 @@ NOINLINE void relock_record(const struct wrap_call *wait, uint64_t start_ticks)
                               .may_block = true,
                               .site_position = wait->probe.position};
     struct probe_token token;
-    if (probe_enter_since(&call, start_ticks, &token) != PROBE_OPEN)
+    if (probe_enter(&call, &token) != PROBE_OPEN)
         return;
+    struct profile_frame *frame = lane_locals.own->top;
+    if (token.start_ticks && frame->start_ticks == token.start_ticks)
+        frame->start_ticks = start_ticks;
     uint64_t end_ticks;
     probe_leave(&(struct probe_result){.position = call.position, .outcome = OUTCOME_CONTENDED},
                 &end_ticks);

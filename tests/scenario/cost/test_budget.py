@@ -65,26 +65,21 @@ def test_a_count_that_was_cut_short_is_marked(cprof, hot):
 def test_files_that_are_used_much_keep_their_names(cprof, hot):
     report = cprof.preload([hot, "files", 8000], budget="1%").report(by="file")
     assert budget_gaps(report)["files"]["kind"] == "folded-detail"
-    looks = [row for row in report["rows"] if row["name"] == "truncate"]
+    looks = [row for row in report["rows"] if row["name"] == "access"]
     assert sum(row["errors"] for row in looks) == 8000 and len(looks) < 4000
     writes = [row for row in report["rows"] if row["name"] == "write"]
     assert sum(row["calls"] for row in writes) == 1000
     assert max(writes, key=lambda row: row["calls"])["file"].endswith("/log")
 
 
-def test_quick_calls_on_files_go_last_and_slow_ones_stay(cprof, hot):
-    run = cprof.preload([hot, "walk", 20_000], budget="0.5%")
-    report, by_file = run.report(), run.report(by="file")
-    for name in "openat", "fstat", "close", "stat":
-        assert budget_gaps(report)[name]["detail"].endswith(" on unless it took 100us")
-        assert report.row(name)["estimated"] and report.row(name)["calls"] < 20_000
-    read = report.row("read")
-    assert (read["calls"], read["bytes"], read["estimated"]) == (20_000, 20_000, False)
-    [wait] = [row for row in by_file.rows("openat") if row["file"].endswith("/fifo")]
-    assert wait["calls"] == 1 and 100_000 <= wait["total_ns"] < 1.02 * int(run.stdout)
+def test_calls_on_paths_stay_exact_without_their_names(cprof, hot):
+    report = cprof.preload([hot, "walk", 20_000], budget="0.1%").report(by="file")
+    assert [(report.calls(name), report.total("errors", name))
+            for name in ("openat", "read", "stat")] == [(20_000, 0), (20_000, 0), (40_000, 20_000)]
     # The log gets the number that the program's own file had, and none of its name.
-    assert str(hot) not in [row["file"] for row in by_file.rows("write")]
-    assert max(by_file.rows("write"), key=lambda row: row["calls"])["file"].endswith("/log")
+    assert str(hot) not in [row["file"] for row in report.rows("write")]
+    assert max(report.rows("write"), key=lambda row: row["calls"])["file"].endswith("/log")
+    assert report.calls("openat", file="(other files)") > 10_000
 
 
 @pytest.mark.not_emulated("every probe is dear there")
@@ -99,7 +94,7 @@ def test_the_first_screen_says_when_the_budget_was_exceeded(cprof, hot):
     def screen(**settings):
         run = cprof.preload([hot, "calls", 100], **settings)
         return unwrapped(cprof.cli("report", run.profile).stdout)
-    assert re.search(r"Estimated overhead: .* over the budget of 0.1% of the CPU time",
+    assert re.search(r"Estimated overhead: .*% of the CPU time, over the budget of 0.1%",
                      screen(budget="0.1%"))
     assert "over the budget" not in screen()
 

@@ -56,7 +56,7 @@ static void look_for_files(long count)
     char path[32];
     for (long i = 0; i < count; i++) {
         snprintf(path, sizeof path, "/absent-%ld", i);
-        if (!truncate(path, 0))
+        if (!access(path, F_OK))
             exit(1);
     }
 }
@@ -67,29 +67,10 @@ static void read_again_and_again(const char *path, long rounds)
     char byte;
     for (long i = 0; i < rounds; i++) {
         int file = openat(AT_FDCWD, path, O_RDONLY);
-        if (fstat(file, &status) || read(file, &byte, 1) != 1 || close(file) ||
+        if (read(file, &byte, 1) != 1 || close(file) || stat(path, &status) ||
             !stat("absent", &status) || errno != ENOENT)
             exit(1);
     }
-}
-
-// Prints how many nanoseconds that took.
-static void wait_to_open_a_fifo()
-{
-    if (mkfifo("fifo", 0600))
-        exit(1);
-    if (!fork()) {
-        do
-            usleep(50000);
-        while (open("fifo", O_WRONLY | O_NONBLOCK) < 0);
-        _exit(0);
-    }
-    timespec start, end;
-    clock_gettime(CLOCK_MONOTONIC, &start);
-    if (openat(AT_FDCWD, "fifo", O_RDONLY) < 0)
-        exit(1);
-    clock_gettime(CLOCK_MONOTONIC, &end);
-    printf("%ld\n", (end.tv_sec - start.tv_sec) * 1000000000 + end.tv_nsec - start.tv_nsec);
 }
 
 int main(int, char **argv)
@@ -99,7 +80,6 @@ int main(int, char **argv)
         look_for_files(rounds);
     } else if (!strcmp(argv[1], "walk")) {
         read_again_and_again(argv[0], rounds);
-        wait_to_open_a_fifo();
     } else {
         churn(rounds);
         make_a_thread_wait();

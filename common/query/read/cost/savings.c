@@ -40,11 +40,6 @@ static void add_function(struct scan *scan, const struct history *history, const
                     function->flags & OP_ACQUIRES ? " unless it had to wait" : "");
         function->is_partial = scan->report->has_partial_counts = true;
     }
-    if (from_ns[SAVING_QUICK_CALLS]) {
-        text_format(&detail, ", not counted from %s on unless it took %s",
-                    DURATION(from_ns[SAVING_QUICK_CALLS]), DURATION(BUDGET_SLOW_NS));
-        function->is_partial = scan->report->has_partial_counts = true;
-    }
     report_gap(scan->report,
                gaps_kind_name(function->is_partial ? GAP_UNTRACED_CALLS : GAP_UNTIMED_CALLS),
                function->name, detail.bytes, 1);
