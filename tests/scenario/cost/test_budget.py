@@ -68,7 +68,7 @@ def test_files_that_are_used_much_keep_their_names(cprof, hot):
     looks = [row for row in report["rows"] if row["name"] == "access"]
     assert sum(row["errors"] for row in looks) == 8000 and len(looks) < 4000
     writes = [row for row in report["rows"] if row["name"] == "write"]
-    assert sum(row["calls"] for row in writes) == 1000
+    assert sum(row["calls"] for row in writes) == 8000
     assert max(writes, key=lambda row: row["calls"])["file"].endswith("/log")
 
 

@@ -84,7 +84,8 @@ int main(int, char **argv)
         churn(rounds);
         make_a_thread_wait();
     }
-    write_log(1000);
+    // With many names in the running, one may need thousands of calls to earn its own.
+    write_log(!strcmp(argv[1], "files") || !strcmp(argv[1], "walk") ? 8000 : 1000);
     if (!strcmp(argv[1], "forks") && !fork())
         churn(rounds);
     wait(nullptr);
