@@ -5,7 +5,7 @@
 #include "preload/profile/gap.h"
 #include "preload/profile/intern.h"
 
-enum { LATEST_TRIED = 16, LONGEST_TEXT = 512 };
+enum { LATEST_TRIED = 16, MOST_TRIED = 4096, LONGEST_TEXT = 512 };
 
 static void add_text(struct text *text, profile_ref ref)
 {
@@ -80,15 +80,17 @@ static void find_program(struct seat *seat, void *found)
     *(bool *)found |= seat->kind != SEAT_OF_LAUNCH;
 }
 
-/* Just as the run becomes crowded, a program may still get an entry without a seat. */
-static bool has_new_entry(int32_t pid)
+/* Just as the run becomes crowded, a program may still get an entry without a seat. Any number of
+ * others may have come since the launch. */
+static bool has_new_entry(int32_t pid, uint64_t launch_ticks)
 {
     /* Pairs with the release in store_push(). */
     profile_ref ref = __atomic_load_n(&mapping_store.header->processes, __ATOMIC_ACQUIRE);
-    for (int tries = 0; ref && tries < LATEST_TRIED; tries++) {
+    for (int tries = 0, earlier = 0; ref && tries < MOST_TRIED && earlier < LATEST_TRIED; tries++) {
         const struct profile_process *entry = mapping_at(ref);
         if (entry->pid == pid)
             return true;
+        earlier += entry->start_ticks <= launch_ticks;
         ref = entry->next;
     }
     return false;
@@ -96,6 +98,7 @@ static bool has_new_entry(int32_t pid)
 
 void launches_note_spawned(struct profile_launch *launch, int32_t pid)
 {
+    uint64_t launch_ticks = launch->ticks;
     launch->ticks = clock_now();
     SIGNAL_FENCE();
     launch->pid = pid;
@@ -107,7 +110,7 @@ void launches_note_spawned(struct profile_launch *launch, int32_t pid)
     __atomic_store_n(&seat->owner, owner, __ATOMIC_SEQ_CST);
     bool has_joined = false;
     crowd_visit(owner, find_program, &has_joined);
-    if (owner && (has_joined || has_new_entry(pid)))
+    if (owner && (has_joined || has_new_entry(pid, launch_ticks)))
         settle(seat, &owner);
 }
 

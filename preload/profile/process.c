@@ -95,13 +95,15 @@ static uint32_t pid_namespace_of(const struct profile_process *entry)
 }
 
 /* Whether it may have been launched before the run became crowded. Only an entry that lasts can
- * settle such a launch. A spawn's pid is 0 at first. */
+ * settle such a launch. A spawn's pid is 0 at first, and so that is looked for first. A launch that
+ * is no longer among the latest has left the doubt that gives born_ticks. */
 static bool may_predate_crowd(const struct profile_process *entry)
 {
     enum { LONGEST_LOADING_S = 10 };
     uint64_t since_ticks = SHARED(mapping_store.header->crowd.since_ticks);
     return entry->start_ticks < since_ticks + LONGEST_LOADING_S * clock_from_ns(1000000000) &&
-           (launches_recent(entry->pid) || launches_recent(0));
+           ((entry->born_ticks && entry->born_ticks < since_ticks) || launches_recent(0) ||
+            launches_recent(entry->pid));
 }
 
 /* Asking /proc would be a noticeable part of a short life, so it is left for when there is doubt

@@ -51,6 +51,12 @@ def test_counts_are_exact_however_children_start(cprof, crowd, how):
     assert size(run) < 400 << 10
 
 
+def test_a_program_that_loads_while_the_crowd_forms_is_no_gap(cprof, crowd):
+    report = cprof.run([crowd, "late", 300], max_size=SMALL).report()
+    assert_exact(report, 301 * 3)
+    assert "processes" in report.gaps("folded-detail")
+
+
 def test_a_slow_call_does_not_take_a_later_tenant_s_ids(cprof, crowd):
     report = cprof.run([crowd, "slow", 60, 5], max_size=SMALL, only="usleep").report(by="process")
     pids = {row["pid"] for row in report.rows("usleep")}

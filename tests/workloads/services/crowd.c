@@ -58,7 +58,7 @@ static void start_child(void)
 {
     char *words[] = {getenv("CHILD") ?: "/proc/self/exe", "child", "0", NULL};
     pid_t child;
-    if (is("spawn"))
+    if (is("spawn") || is("late"))
         posix_spawn(&child, words[0], NULL, NULL, words, environ);
     else if (is("vfork") || is("borrow") ? !vfork() : !fork())
         is("exec") || is("vfork") ? _exit(execv(words[0], words)) : live();
@@ -78,6 +78,29 @@ static void start_heavy_child(void)
     exit(0);
 }
 
+/* A name of read() that has no wrapper. */
+ssize_t __read(int descriptor, void *bytes, size_t size); /* NOLINT(bugprone-reserved-identifier) */
+
+/* A late child waits for the end of its input before any library's constructor has run. */
+static void load_slowly(int argc, char **argv)
+{
+    char byte;
+    if (argc > 3 && !strcmp(argv[3], "late"))
+        __read(STDIN_FILENO, &byte, 1);
+}
+__attribute__((section(".preinit_array"), used)) static void (*first)(int, char **) = load_slowly;
+
+/* Returns the descriptor that keeps it waiting. */
+static int spawn_late_child(void)
+{
+    char *words[] = {"/proc/self/exe", "child", "0", "late", NULL};
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) || dup2(ends[0], STDIN_FILENO) < 0 ||
+        posix_spawn(&(pid_t){0}, words[0], NULL, NULL, words, environ))
+        exit(1);
+    return ends[1];
+}
+
 int main(int argc, char **argv)
 {
     how = argv[1];
@@ -85,8 +108,11 @@ int main(int argc, char **argv)
         live();
     for (int i = 1; argc > 3 && i < atoi(argv[3]) && !fork(); i++) {
     }
+    int hold = is("late") ? spawn_late_child() : -1;
     for (int i = atoi(argv[2]); i > 0; i--)
         start_child();
+    if (hold >= 0)
+        close(hold);
     if (is("heavy"))
         start_heavy_child();
     while (wait(NULL) > 0) {
