@@ -34,8 +34,8 @@ def count(rig: Rig, way: Way, work: Work) -> dict[str, float]:
 def counts(rig: Rig) -> None:
     """Everyday programs, in instructions, cache misses and page faults"""
     for work in prepare(rig):
-        # valgrind would take minutes to start its 200 programs.
-        if work.is_storm:
+        # valgrind would take minutes to start their many programs.
+        if work.is_storm or work.command[0] == "make":
             continue
         native, traced = (count(rig, way, work) for way in (rig.native, rig.cprof()))
         for what, figure in traced.items():

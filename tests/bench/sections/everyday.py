@@ -31,7 +31,14 @@ def measure(rig: Rig, work: Work, floor_ns: float) -> None:
     ways = {"native": rig.native, "preload": rig.cprof(),
             "run": Way([rig.tracer.path, "run", "-o", elsewhere, "--"]),
             "budget": rig.cprof(budget="2%", output=elsewhere)}
-    times = rig.interleave({name: partial(cpu_ns, rig, way, work) for name, way in ways.items()})
+    trials = {name: partial(cpu_ns, rig, way, work) for name, way in ways.items()}
+    estimated_shares = []
+
+    def preloaded() -> float:
+        taken = trials["preload"]()
+        estimated_shares.append(rig.tracer.report(rig.profile)["run"]["overhead_ns"] / taken)
+        return taken
+    times = rig.beside_first({**trials, "preload": preloaded})
     native, report = times["native"], rig.tracer.report(rig.profile, by="parent")
     outermost = sum(row["calls"] for row in report["rows"] if not row["parent"])
     limit = STORM_LIMIT if work.is_storm else round(1.05 + 1.25 * floor_ns * outermost / native, 2)
@@ -39,7 +46,8 @@ def measure(rig: Rig, work: Work, floor_ns: float) -> None:
     rig.table.times(work.name, times["preload"], "native", native, limit)
     beside_uftrace(rig, work, native, added)
     rig.table.times("  under cprof run", times["run"], "native", native, limit)
-    rig.table.within("  its estimated overhead", report["run"]["overhead_ns"], "measured", added,
+    estimate = statistics.median(estimated_shares) * times["preload"]
+    rig.table.within("  its estimated overhead", estimate, "measured", added,
                      max(added / 3, native / 20))
     rig.table.times("  under --budget 2%", times["budget"], "native", native,
                     STORM_LIMIT if work.is_storm else 1.06)

@@ -89,3 +89,15 @@ class Rig:
         results = [{name: trial() for name, trial in trials.items()}
                    for _ in range(self.rounds)]
         return {name: statistics.median(result[name] for result in results) for name in trials}
+
+    def beside_first(self, trials: Mapping[str, Callable[[], float]]) -> dict[str, float]:
+        """The first trial's median, and that times each other's median ratio to it within a round.
+        The order turns, since processes that start in turn can get the same processors in turn."""
+        names = list(trials)
+        results = []
+        for number in range(self.rounds):
+            start = number % len(names)
+            results.append({name: trials[name]() for name in names[start:] + names[:start]})
+        base = statistics.median(result[names[0]] for result in results)
+        return {name: base * statistics.median(each[name] / each[names[0]] for each in results)
+                for name in names}
