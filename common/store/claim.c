@@ -52,9 +52,9 @@ static inline __attribute__((always_inline)) bool populate(const struct store *s
  * none is left partly backed. */
 static bool populate_long(const struct store *store, uint64_t start, uint64_t end)
 {
-    KERNEL(madvise, store->header, store->mapped_bytes, MADV_NORMAL);
+    window_allow_read_ahead(store, true);
     bool is_backed = populate(store, start, end);
-    KERNEL(madvise, store->header, store->mapped_bytes, MADV_RANDOM);
+    window_allow_read_ahead(store, false);
     return is_backed;
 }
 

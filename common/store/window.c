@@ -114,6 +114,14 @@ static uint64_t last_page(uint64_t mapped)
     return (mapped - 1) & -getauxval(AT_PAGESZ);
 }
 
+/* Not on the last page: other advice would split it from what a thread has just grown it by, and
+ * has_grown() would take that for somebody else's. */
+void window_allow_read_ahead(const struct store *store, bool allows)
+{
+    uint64_t mapped = __atomic_load_n(&store->mapped_bytes, __ATOMIC_RELAXED);
+    KERNEL(madvise, store->header, last_page(mapped), allows ? MADV_NORMAL : MADV_RANDOM);
+}
+
 /* Asks that the mapping, which is taken to end at `from`, end at `to`. */
 static long resize(const struct store *store, uint64_t mapped, uint64_t from, uint64_t to)
 {
@@ -152,7 +160,8 @@ static void announce(struct store *store, uint64_t from, uint64_t to)
                                 __ATOMIC_RELAXED);
 }
 
-/* Tries once to grow from `mapped` to `wanted`. Failing that, the limit comes down by a size. */
+/* Tries once to grow from `mapped` to `wanted`. Failing that, the limit comes down by a size,
+ * unless another thread has changed the mapping meanwhile. */
 static void grow(struct store *store, uint64_t mapped, uint64_t wanted, uint64_t limit)
 {
     uint64_t next_size = least_of(rounded_up(mapped + 1), limit);
@@ -161,7 +170,7 @@ static void grow(struct store *store, uint64_t mapped, uint64_t wanted, uint64_t
         announce(store, mapped, wanted);
     else if (has_grown(store, mapped, next_size))
         announce(store, mapped, next_size);
-    else
+    else if (__atomic_load_n(&store->mapped_bytes, __ATOMIC_SEQ_CST) == mapped)
         window_limit(store, wanted > next_size ? size_below(wanted) : mapped);
 }
 

@@ -14,6 +14,9 @@ long window_open(struct store *store, long fd, uint64_t bytes, uint64_t used);
 /* Keeps read-ahead and core dumps off what is mapped. What it grows by inherits that. */
 void window_advise(const struct store *store);
 
+/* Lets read-ahead in for a while, or keeps it off again. */
+void window_allow_read_ahead(const struct store *store, bool allows);
+
 /* Makes sure that the first `bytes` are mapped, and returns whether they are. Where the mapping
  * cannot grow, limit_bytes comes down. */
 bool window_reach(struct store *store, uint64_t bytes);

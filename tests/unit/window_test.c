@@ -66,6 +66,14 @@ static void test_growth_that_nobody_announced(void)
     CHECK(window_reach(&store, CAPACITY_BYTES) && store.mapped_bytes == CAPACITY_BYTES);
 }
 
+static void test_unannounced_growth_while_a_thread_reads_ahead(void)
+{
+    open_at_a_free_place(file);
+    CHECK(mremap(store.header, MIB, CAPACITY_BYTES, 0) == store.header);
+    window_allow_read_ahead(&store, true);
+    CHECK(window_reach(&store, CAPACITY_BYTES) && store.limit_bytes == CAPACITY_BYTES);
+}
+
 static void test_it_stops_below_another_mapping(uint64_t offset, uint64_t reached)
 {
     open_at_a_free_place(file);
@@ -97,8 +105,11 @@ static void test_growth_inherits_no_lock(void)
 
 static void *climb(void *step)
 {
-    for (uint64_t bytes = (uintptr_t)step; bytes <= CAPACITY_BYTES; bytes += (uintptr_t)step)
-        CHECK(window_reach(&store, bytes) && !madvise(store.header, bytes, MADV_RANDOM));
+    for (uint64_t bytes = (uintptr_t)step; bytes <= CAPACITY_BYTES; bytes += (uintptr_t)step) {
+        window_allow_read_ahead(&store, true);
+        CHECK(window_reach(&store, bytes) && !madvise(store.header, bytes, MADV_DONTDUMP));
+        window_allow_read_ahead(&store, false);
+    }
     return NULL;
 }
 
@@ -121,6 +132,7 @@ int main(void)
     test_it_maps_little_more_than_is_asked();
     test_memory_grows_too();
     test_growth_that_nobody_announced();
+    test_unannounced_growth_while_a_thread_reads_ahead();
     test_it_stops_below_another_mapping(MIB, MIB);
     test_it_stops_below_another_mapping(5 * MIB + MIB / 2, 5 * MIB);
     test_a_taken_place_gets_the_whole();
