@@ -53,36 +53,33 @@
   .text.visit_locked .text.window_address_share .text.window_advise .text.window_open)
 
 /* One that starts another by vfork */
-*(.text._exit .text.absolute_is_plain .text.absolute_name .text.activate_records .text.add_child
-  .text.add_fate .text.add_histogram .text.add_module .text.admits .text.ancestry_of .text.anchored
+*(.text._exit .text.absolute_is_plain .text.absolute_name .text.add_child .text.add_fate
+  .text.add_histogram .text.add_module .text.admits .text.ancestry_of .text.anchored
   .text.arena_once .text.ask_loader .text.budget_stops_counting .text.burst_note_record
-  .text.can_read .text.catalog_group_name .text.cells_make_room .text.change_action
-  .text.check_time_begin .text.check_time_end .text.choice_selects .text.claim_block
-  .text.close_frame .text.close_second .text.confine_lets_join .text.copy_out .text.cursor_can_read
-  .text.cursor_pointer .text.cursor_sleb .text.cursor_take .text.cursor_uleb .text.decide
-  .text.descriptor_call_begin .text.descriptor_call_end .text.duration_add
+  .text.can_read .text.catalog_group_name .text.change_action .text.check_time_begin
+  .text.check_time_end .text.choice_selects .text.close_frame .text.confine_lets_join .text.copy_out
+  .text.cursor_can_read .text.cursor_pointer .text.cursor_sleb .text.cursor_take .text.cursor_uleb
+  .text.decide .text.descriptor_call_begin .text.descriptor_call_end .text.duration_add
   .text.duration_add_success .text.duration_choose_record .text.effects_before .text.elf_first_next
   .text.end_with_effects .text.examine .text.execute .text.execve .text.fate_effects_after
   .text.fate_effects_before .text.find .text.find_library .text.find_place .text.find_segments
-  .text.find_territory .text.fold_add .text.fold_cells .text.fold_into .text.fold_light_total
-  .text.fold_weigh .text.fork_copy_enter .text.frames_close .text.frames_find .text.free
-  .text.function_is_selected .text.gate_set_mode .text.grow .text.hash_of .text.history_catch_up
-  .text.history_touch .text.image_examine .text.inheritance_is_whole .text.inheritance_library
-  .text.intern_node .text.intern_op .text.intern_place .text.intern_text .text.join.*
-  .text.knows_loader .text.lane_acquire .text.lane_bin_waiting .text.lane_borrow
-  .text.lane_close_inherited .text.lane_is_over .text.lane_start_own .text.launch_call
-  .text.launch_general .text.launches_add .text.learn_from .text.learn_rule_into
-  .text.library_code_is_module .text.list_chain .text.locate .text.make_call .text.make_detailed
-  .text.make_sibling .text.make_variant .text.malloc .text.mapping_text .text.marks_activate
-  .text.marks_reset .text.memory_of_images .text.memset .text.name_of_text .text.names_lock
-  .text.next_item .text.node_for .text.node_for_record .text.node_identity .text.obstacle_find
-  .text.op_describe .text.op_is_listed .text.op_ref .text.open_file .text.open_program
-  .text.own_faults_forget .text.own_faults_measure .text.ownership_of .text.page_is_readable
-  .text.path_name .text.paths_name .text.pattern_list_matches .text.place_of .text.preempted_us.*
-  .text.probe_enter .text.probe_enter_through .text.probe_leave .text.process_borrowing_child
+  .text.find_territory .text.fork_copy_enter .text.frames_close .text.frames_find .text.free
+  .text.function_is_selected .text.gate_set_mode .text.hash_of .text.history_catch_up
+  .text.image_examine .text.inheritance_is_whole .text.inheritance_library .text.intern_node
+  .text.intern_op .text.intern_place .text.intern_text .text.join.* .text.knows_loader
+  .text.lane_acquire .text.lane_bin_waiting .text.lane_borrow .text.lane_close_inherited
+  .text.lane_is_over .text.lane_start_own .text.launch_call .text.launch_general .text.launches_add
+  .text.learn_from .text.learn_rule_into .text.library_code_is_module .text.list_chain .text.locate
+  .text.make_call .text.make_detailed .text.make_sibling .text.make_variant .text.malloc
+  .text.mapping_text .text.memory_of_images .text.name_of_text .text.names_lock .text.next_item
+  .text.node_for .text.node_for_record .text.node_identity .text.obstacle_find .text.op_describe
+  .text.op_is_listed .text.op_ref .text.open_file .text.open_program .text.own_faults_forget
+  .text.ownership_of .text.page_is_readable .text.path_name .text.paths_name
+  .text.pattern_list_matches .text.place_of .text.preempted_us.* .text.probe_enter
+  .text.probe_enter_through .text.probe_leave .text.process_borrowing_child
   .text.process_effects_before .text.process_forked .text.program_of .text.put_folder
-  .text.read_record .text.read_term .text.readable_bytes .text.readable_doubt .text.readable_string
-  .text.realloc .text.recheck_budget_spend .text.record_claim .text.record_enlist .text.record_for
+  .text.read_term .text.readable_bytes .text.readable_doubt .text.readable_string .text.realloc
+  .text.recheck_budget_spend .text.record_claim .text.record_enlist .text.record_for
   .text.record_index_add .text.record_index_make_room .text.record_locks_descriptor
   .text.record_make .text.record_make_named .text.record_make_on_file
   .text.record_make_where_it_fits .text.record_variant .text.recorded_free .text.recorded_malloc.*
@@ -90,34 +87,38 @@
   .text.row_find .text.sampler_forked .text.sampler_keep_signal .text.settings_select .text.settle
   .text.shared_marks_find .text.shared_marks_hold .text.shared_probe_enter .text.shared_probe_leave
   .text.side_stack_call .text.sigaction .text.site_intern .text.site_is_named .text.site_module
-  .text.sources_activate_all .text.sources_move_mark .text.sources_note_open .text.sources_read
-  .text.sources_total .text.stat64 .text.step_learn .text.store_room_allows .text.subject_file
-  .text.subject_find .text.table_find .text.take_room .text.take_row .text.take_rule .text.text_add
-  .text.through_find .text.through_find_known .text.through_site .text.timer_signal_was_displaced
+  .text.stat64 .text.step_learn .text.subject_file .text.subject_find .text.table_find
+  .text.take_room .text.take_row .text.take_rule .text.text_add .text.through_find
+  .text.through_find_known .text.through_site .text.timer_signal_was_displaced
   .text.totals_preempted_us .text.unlikely.through_free .text.unlikely.through_malloc
   .text.unloading_allow .text.unloading_forked .text.unloading_hold
   .text.unwind_lasting_page_is_readable .text.unwind_probe_page .text.wait3 .text.walk_known
   .text.wrap_begin .text.wrap_end .text.wrap_general .text.wrap_prepare .text.wrap_vfork_begin
-  .text.wrap_vfork_end .text.wrapper_names_match_module .text.write_cells .text.write_second)
+  .text.wrap_vfork_end .text.wrapper_names_match_module)
 
 /* By fork */
-*(.text.arena_claim_dense .text.ask_identity .text.ask_kernel .text.before_fork .text.before_losing
-  .text.check .text.close .text.descriptor_call_is_open .text.descriptor_calls_are_under_way
+*(.text.activate_records .text.arena_claim_dense .text.ask_identity .text.ask_kernel
+  .text.before_fork .text.before_losing .text.cells_make_room .text.check .text.claim_block
+  .text.close .text.close_second .text.descriptor_call_is_open .text.descriptor_calls_are_under_way
   .text.descriptor_load .text.descriptor_lookup .text.descriptor_store .text.descriptors_add
   .text.descriptors_copy .text.descriptors_enter .text.descriptors_forget .text.descriptors_is_fifo
   .text.descriptors_known .text.descriptors_let_go .text.descriptors_name
   .text.descriptors_needs_last_check .text.descriptors_note_status .text.descriptors_peek
   .text.descriptors_resolve .text.descriptors_set .text.dup2 .text.enter_generally
   .text.enter_unusually .text.fflush .text.file_effects_after .text.file_effects_before
-  .text.fold_light_cells .text.fork .text.fork_copy_drop .text.fork_copy_take
-  .text.fork_handlers_begin_call .text.frame_pointer_at .text.getpeername .text.getpwuid
-  .text.image_learn_loader .text.ioctl .text.last_flush_check .text.learn_for_children
-  .text.may_send_to_address .text.name_has_prefix .text.note_opened .text.obstacle_learn_loader
-  .text.on_close .text.on_read .text.on_seek .text.on_stat .text.open .text.paths_is_literal
-  .text.process_effects_after .text.read_link .text.recheck_budget_take_for_new_file
-  .text.runtime_forked .text.site_of_long_chain .text.stat .text.subject_descriptor
-  .text.subject_note_open .text.take_back_if_late .text.thread_read_totals .text.waitpid
-  .text.watch)
+  .text.fold_add .text.fold_cells .text.fold_into .text.fold_light_cells .text.fold_light_total
+  .text.fold_weigh .text.fork .text.fork_copy_drop .text.fork_copy_take
+  .text.fork_handlers_begin_call .text.frame_pointer_at .text.getpeername .text.getpwuid .text.grow
+  .text.history_touch .text.image_learn_loader .text.ioctl .text.last_flush_check
+  .text.learn_for_children .text.marks_activate .text.marks_reset .text.may_send_to_address
+  .text.memset .text.name_has_prefix .text.note_opened .text.obstacle_learn_loader .text.on_close
+  .text.on_read .text.on_seek .text.on_stat .text.open .text.own_faults_measure
+  .text.paths_is_literal .text.process_effects_after .text.read_link .text.read_record
+  .text.recheck_budget_take_for_new_file .text.runtime_forked .text.site_of_long_chain
+  .text.sources_activate_all .text.sources_move_mark .text.sources_note_open .text.sources_read
+  .text.sources_total .text.stat .text.store_room_allows .text.subject_descriptor
+  .text.subject_note_open .text.take_back_if_late .text.thread_read_totals .text.waitpid .text.watch
+  .text.write_cells .text.write_second)
 
 /* By a search of PATH */
 *(.text.__cxa_atexit .text.check_executable .text.ending_is_reporter .text.execvp .text.image_search
@@ -139,44 +140,43 @@
   .text.add_lane .text.add_line.* .text.add_part .text.add_process .text.add_subject .text.add_time
   .text.add_to_table .text.add_to_thread .text.add_unsampled .text.add_without_platform
   .text.alike_add_to_rows .text.alike_find .text.allocator_find .text.apart_map .text.applies.*
-  .text.as_recorded .text.beneath_add .text.breakdown_add_code .text.breakdown_settle .text.build
-  .text.by_length .text.by_preemption .text.by_stalls .text.by_waking .text.calibrate_probe
-  .text.call_enters_mpi .text.call_is_idle .text.calls_add_lane .text.calls_add_spills .text.choose
-  .text.code_stand_in .text.conditions_trusted_filters .text.contended_lock_find .text.counts_add
-  .text.cpu_find_hot_code .text.cpu_find_major_faults .text.cpu_find_queueing
-  .text.cpu_find_throttling .text.create_file .text.create_profile .text.deadlock_find
-  .text.decode_call .text.decode_call_saving .text.decode_is_selected .text.decode_module
-  .text.decode_node .text.decode_once .text.decode_site .text.decode_slot .text.decode_text
-  .text.demangle .text.demangle_stem_bytes .text.dimensions_key_of .text.dimensions_narrow
-  .text.drop_columns .text.duration_of .text.engine_add .text.engine_finish .text.environment_add
-  .text.error_storm_find .text.events_add_lane .text.expand .text.figure_bytes .text.figure_count
-  .text.figure_duration .text.figure_error .text.figure_share .text.file_absolute .text.file_write
-  .text.fill_header .text.find_allocator .text.find_hot_code .text.find_slow_call
-  .text.find_small_io .text.finding_all_counts .text.finding_returned_ns .text.finding_working_ns
-  .text.findings_draw .text.first_screen_print .text.fit_any .text.fit_ends .text.fit_start
-  .text.fit_width .text.gaps_add_folded .text.gaps_add_mapped .text.gaps_add_profile .text.gaps_sort
-  .text.get_row .text.give_pid .text.goes_on_as .text.gravity.* .text.grid_cell .text.grid_end_row
+  .text.beneath_add .text.breakdown_add_code .text.breakdown_settle .text.build
+  .text.calibrate_probe .text.call_enters_mpi .text.call_is_idle .text.calls_add_lane
+  .text.calls_add_spills .text.choose .text.code_stand_in .text.conditions_trusted_filters
+  .text.contended_lock_find .text.counts_add .text.cpu_find_hot_code .text.cpu_find_major_faults
+  .text.cpu_find_queueing .text.cpu_find_throttling .text.create_file .text.create_profile
+  .text.deadlock_find .text.decode_call .text.decode_call_saving .text.decode_is_selected
+  .text.decode_module .text.decode_node .text.decode_once .text.decode_site .text.decode_slot
+  .text.decode_stack .text.decode_text .text.demangle .text.demangle_stem_bytes
+  .text.dimensions_key_of .text.dimensions_narrow .text.drop_columns .text.duration_of
+  .text.engine_add .text.engine_finish .text.environment_add .text.error_storm_find
+  .text.events_add_lane .text.expand .text.figure_bytes .text.figure_count .text.figure_duration
+  .text.figure_error .text.figure_share .text.file_absolute .text.file_write .text.fill_header
+  .text.find_allocator .text.find_hot_code .text.find_slow_call .text.find_small_io
+  .text.finding_all_counts .text.finding_returned_ns .text.finding_working_ns .text.findings_draw
+  .text.first_screen_print .text.fit_any .text.fit_ends .text.fit_start .text.fit_width
+  .text.gaps_add_folded .text.gaps_add_mapped .text.gaps_add_profile .text.gaps_sort .text.get_row
+  .text.give_pid .text.goes_on_as .text.gravity.* .text.grid_cell .text.grid_end_row
   .text.grid_is_plain .text.grid_line .text.grid_pass .text.grid_screen_width
   .text.grid_set_screen_width .text.heap_counts_add .text.heap_find_churn .text.heap_find_leak
   .text.heap_find_peak .text.holdings_lead .text.identity_clock_offset_ns
-  .text.identity_describe_host .text.identity_epoch_ns .text.if_never_asleep .text.is_busy.*
-  .text.is_graver .text.is_longer .text.is_mpi .text.is_newer .text.is_slower .text.is_worth_more
-  .text.judge_call .text.label_kind .text.label_line .text.leaves_bytes_to_kernel
-  .text.library_code_is_name .text.light_sums_read .text.lineage_first_part .text.lineage_join_parts
-  .text.lineage_trace .text.list_add .text.list_add_new .text.list_sort .text.make_code
-  .text.make_node .text.make_op .text.make_place .text.make_site .text.make_text .text.map_find
-  .text.map_get .text.map_new .text.map_reserve .text.mapped_list_add .text.mapped_list_remove
-  .text.memchr .text.merge_sort .text.names_demangled .text.names_format .text.names_frame
-  .text.names_frame_at .text.names_frame_source .text.names_resolve .text.names_set_symbol
-  .text.names_string .text.names_text .text.new_header .text.node_by_meaning .text.note_preemption
-  .text.note_problem .text.open_frames_measure .text.open_frames_of .text.outcome_name
-  .text.outlets_decide .text.overhead_add_calls .text.overhead_add_profile
-  .text.overhead_add_samples .text.pauses_add_profile .text.pauses_of_lane
-  .text.percentile_between.* .text.phrase_call .text.phrase_code .text.phrase_code_name
-  .text.phrase_function .text.phrase_gap .text.phrase_group .text.phrase_is_openmp
-  .text.pieces_choose_span .text.pool_take .text.print .text.print_entry .text.print_fitted
-  .text.print_gaps .text.print_if_it_fits .text.print_on_own_stack .text.print_remedy
-  .text.print_screen .text.print_worker_pools .text.probe.* .text.processes_find
+  .text.identity_describe_host .text.identity_epoch_ns .text.is_busy.* .text.is_graver
+  .text.is_longer .text.is_mpi .text.is_newer .text.is_slower .text.is_worth_more .text.judge_call
+  .text.label_kind .text.label_line .text.leaves_bytes_to_kernel .text.library_code_is_name
+  .text.light_sums_read .text.lineage_first_part .text.lineage_join_parts .text.lineage_trace
+  .text.list_add .text.list_add_new .text.list_sort .text.make_code .text.make_node .text.make_op
+  .text.make_place .text.make_site .text.make_text .text.map_find .text.map_get .text.map_new
+  .text.map_reserve .text.mapped_list_add .text.mapped_list_remove .text.memchr .text.merge_sort
+  .text.names_demangled .text.names_format .text.names_frame .text.names_frame_at
+  .text.names_frame_source .text.names_resolve .text.names_set_symbol .text.names_string
+  .text.names_text .text.new_header .text.node_by_meaning .text.note_problem
+  .text.open_frames_measure .text.open_frames_of .text.outcome_name .text.outlets_decide
+  .text.overhead_add_calls .text.overhead_add_profile .text.overhead_add_samples
+  .text.pauses_add_profile .text.pauses_of_lane .text.percentile_between.* .text.phrase_call
+  .text.phrase_code .text.phrase_code_name .text.phrase_function .text.phrase_gap .text.phrase_group
+  .text.phrase_is_openmp .text.pieces_choose_span .text.pool_take .text.print .text.print_entry
+  .text.print_fitted .text.print_gaps .text.print_if_it_fits .text.print_on_own_stack
+  .text.print_remedy .text.print_screen .text.print_worker_pools .text.probe.* .text.processes_find
   .text.queueing_take_from_calls .text.ranks_find_straggler .text.read_section .text.reader_at
   .text.reader_entry .text.reader_open .text.reader_span .text.reader_text .text.reader_visit
   .text.readers_add_process .text.readers_add_profile .text.readers_announce_lanes
@@ -191,14 +191,14 @@
   .text.screen_time .text.screen_timing_note .text.screen_title .text.screen_unfinished
   .text.slow_call_find .text.slowest_add_frames .text.slowest_add_lane .text.slowest_decode
   .text.slowest_runnable_ns .text.small_io_find .text.span_interval .text.span_round
-  .text.stall_find .text.stalled_ns .text.stalls_add_lane .text.stand_in_place .text.stderr_find
-  .text.stderr_reopen .text.stem_size .text.step .text.store_create .text.store_default_folder
+  .text.stall_find .text.stalls_add_lane .text.stand_in_place .text.stderr_find .text.stderr_reopen
+  .text.stem_size .text.step .text.store_create .text.store_default_folder
   .text.store_disk_placement_of_empty .text.store_file_close .text.store_file_draft
   .text.store_file_folder .text.store_file_publish .text.store_path .text.store_path_hash
   .text.store_room_of .text.store_room_share .text.store_ticket .text.store_tidy
   .text.store_tidy_mark .text.strspn .text.stuck_find .text.summary_print .text.symbol_table_resolve
-  .text.table_add .text.table_finish .text.table_lookup .text.table_merge_errors .text.take_cell
-  .text.takes_longer .text.text_duration .text.text_escaped .text.text_put_digits .text.text_repeat
+  .text.table_add .text.table_finish .text.table_merge_errors .text.take_cell .text.takes_longer
+  .text.text_duration .text.text_escaped .text.text_put_digits .text.text_repeat
   .text.threads_add_to_group .text.threads_are_crowded .text.threads_find
   .text.threads_finish_groups .text.unfinished_add_process .text.unlikely.reach_towards
   .text.unlikely.window_reach .text.unlikely.window_reach_all .text.user_frame_place
