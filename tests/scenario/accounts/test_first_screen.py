@@ -38,6 +38,7 @@ def test_code_calls_and_waits_share_one_list(cprof, spender):
     assert share(rows, "waiting: usleep") >= 0.9 * 100 * 200e6 / thread["life_ns"] - share(
         rows, "waiting for a CPU")
     assert share(rows, "read on /dev/zero") >= 0.5 * 100 * 80e6 / thread["life_ns"]
+    assert share(rows, "waiting: usleep") > 0
 
 
 @needs_samples
