@@ -76,6 +76,8 @@ static void read_again_and_again(const char *path, long rounds)
 int main(int, char **argv)
 {
     long rounds = atol(argv[2]);
+    // With many names in the running, one may need thousands of calls to earn its own.
+    int lines = 8000;
     if (!strcmp(argv[1], "files")) {
         look_for_files(rounds);
     } else if (!strcmp(argv[1], "walk")) {
@@ -83,9 +85,9 @@ int main(int, char **argv)
     } else {
         churn(rounds);
         make_a_thread_wait();
+        lines = 1000;
     }
-    // With many names in the running, one may need thousands of calls to earn its own.
-    write_log(!strcmp(argv[1], "files") || !strcmp(argv[1], "walk") ? 8000 : 1000);
+    write_log(lines);
     if (!strcmp(argv[1], "forks") && !fork())
         churn(rounds);
     wait(nullptr);
