@@ -5,6 +5,7 @@ import sys
 from functools import partial
 
 from .everyday_work import Work, prepare, prepare_untuned
+from .floor import clock_reads_alone, show_floor
 from .rig import Rig, Way
 
 STORM_LIMIT = 1.3
@@ -26,11 +27,11 @@ def beside_uftrace(rig: Rig, work: Work, native: float, added: float) -> None:
         rig.table.less(added, f"{name} adds", theirs, 2 if is_judged else None)
 
 
-def measure(rig: Rig, work: Work, floor_ns: float) -> None:
+def measure(rig: Rig, work: Work, two_reads_ns: float) -> None:
     elsewhere = rig.folder / "other.cprof"
     ways = {"native": rig.native, "preload": rig.cprof(),
             "run": Way([rig.tracer.path, "run", "-o", elsewhere, "--"]),
-            "budget": rig.cprof(budget="2%", output=elsewhere)}
+            "budget": rig.cprof(budget="2%", output=elsewhere), "floor": clock_reads_alone(rig)}
     trials = {name: partial(cpu_ns, rig, way, work) for name, way in ways.items()}
     estimated_shares = []
 
@@ -38,13 +39,15 @@ def measure(rig: Rig, work: Work, floor_ns: float) -> None:
         taken = trials["preload"]()
         estimated_shares.append(rig.tracer.report(rig.profile)["run"]["overhead_ns"] / taken)
         return taken
-    times = rig.beside_first({**trials, "preload": preloaded})
+    times = rig.interleave({**trials, "preload": preloaded})
     native, report = times["native"], rig.tracer.report(rig.profile, by="parent")
     outermost = sum(row["calls"] for row in report["rows"] if not row["parent"])
-    limit = STORM_LIMIT if work.is_storm else round(1.05 + 1.25 * floor_ns * outermost / native, 2)
+    limit = (STORM_LIMIT if work.is_storm
+             else round(1.05 + 1.25 * two_reads_ns * outermost / native, 2))
     added = times["preload"] - native
     rig.table.times(work.name, times["preload"], "native", native, limit)
     beside_uftrace(rig, work, native, added)
+    show_floor(rig, times["floor"], native)
     rig.table.times("  under cprof run", times["run"], "native", native, limit)
     estimate = statistics.median(estimated_shares) * times["preload"]
     rig.table.within("  its estimated overhead", estimate, "measured", added,
@@ -55,9 +58,9 @@ def measure(rig: Rig, work: Work, floor_ns: float) -> None:
 
 def measure_all(rig: Rig, works: list[Work]) -> None:
     clock = [rig.workload("calls.c"), "clock", 500_000, 1]
-    floor_ns = statistics.median(rig.ask(rig.native, clock) for _ in range(rig.rounds))
+    two_reads_ns = statistics.median(rig.ask(rig.native, clock) for _ in range(rig.rounds))
     for work in works:
-        measure(rig, work, floor_ns)
+        measure(rig, work, two_reads_ns)
 
 
 def everyday(rig: Rig) -> None:

@@ -14,6 +14,7 @@ from typing import Any, Callable, Mapping
 from harness import ROOT, wait_until
 from harness.servers import Nginx, Postgres, Redis
 
+from .floor import clock_reads_alone, show_floor
 from .rig import Command, Rig, Way, size_on_disk
 from .table import BYTES
 
@@ -142,7 +143,8 @@ def under_load(rig: Rig, name: str, kind: Any, load: Callable[[Any], int],
         requests = load(server)
         return (tree_cpu_ns(server.process.pid) - before) / requests
 
-    ways = {"native": rig.native, "cprof": rig.cprof(), **rig.peers("uftrace")}
+    ways = {"native": rig.native, "cprof": rig.cprof(), "floor": clock_reads_alone(rig),
+            **rig.peers("uftrace")}
     with ExitStack() as running:
         trials = {}
         for key, way in ways.items():
@@ -154,6 +156,7 @@ def under_load(rig: Rig, name: str, kind: Any, load: Callable[[Any], int],
                     1.05)
     if "uftrace" in times:
         rig.table.less(times["cprof"], "uftrace", times["uftrace"])
+    show_floor(rig, times["floor"], times["native"])
     compare_sizes(rig, f"that {name}")
 
 

@@ -85,18 +85,15 @@ class Rig:
         return self.interleave({name: partial(measure, way) for name, way in ways.items()})
 
     def interleave(self, trials: Mapping[str, Callable[[], float]]) -> dict[str, float]:
-        """Each round runs every trial once, so that a change in the machine reaches them all."""
-        results = [{name: trial() for name, trial in trials.items()}
-                   for _ in range(self.rounds)]
-        return {name: statistics.median(result[name] for result in results) for name in trials}
-
-    def beside_first(self, trials: Mapping[str, Callable[[], float]]) -> dict[str, float]:
         """The first trial's median, and that times each other's median ratio to it within a round.
-        The order turns, since processes that start in turn can get the same processors in turn."""
+
+        Each round runs every trial once, so that a change in the machine reaches them all. The
+        order turns, since processes that start in turn can get the same processors in turn. The
+        last round has the order given, which decides whose profile is left."""
         names = list(trials)
         results = []
-        for number in range(self.rounds):
-            start = number % len(names)
+        for rounds_left in reversed(range(self.rounds)):
+            start = -rounds_left % len(names)
             results.append({name: trials[name]() for name in names[start:] + names[:start]})
         base = statistics.median(result[names[0]] for result in results)
         return {name: base * statistics.median(each[name] / each[names[0]] for each in results)

@@ -46,7 +46,7 @@ def memory(rig: Rig) -> None:
 
     def added_bytes(count: int, together: int) -> float:
         command = [rig.workload("threads.c"), count, together]
-        peaks = rig.medians({"cprof": way, "native": rig.native},
+        peaks = rig.medians({"native": rig.native, "cprof": way},
                             lambda each: rig.ask(each, command, "peak_kb"))
         return 1024 * (peaks["cprof"] - peaks["native"])
 
