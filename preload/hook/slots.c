@@ -153,6 +153,15 @@ static bool wrap_late(struct reference *reference, unsigned type, void **slot)
     return true;
 }
 
+/* By the first letters of what function_default_rule() and check_private_alias() look for. */
+INLINE bool may_matter_by_default(const char *name)
+{
+    if (name[0] != '_')
+        return name[0] == 'i' && name[1] == 'o';
+    return name[1] == 'Z' ? name[2] == 'n' || name[2] == 'd'
+                          : name[1] == '_' && (name[2] == 'i' || name[2] == 'l');
+}
+
 static void hook_slot(struct module *module, ElfW(Rela) * relocation)
 {
     size_t index = ELF64_R_SYM(relocation->r_info);
@@ -165,7 +174,7 @@ static void hook_slot(struct module *module, ElfW(Rela) * relocation)
             return;
     }
     /* Under the default set, this is all that most slots cost. */
-    if (reference.name[0] != '_' && reference.name[0] != 'i' && !selection.wide && !module->deep)
+    if (!selection.wide && !module->deep && !may_matter_by_default(reference.name))
         return;
     check_private_alias(&reference);
     void **slot = slot_of(module, relocation), *value = read_word(slot);
