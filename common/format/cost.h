@@ -14,6 +14,7 @@
 enum {
     COST_PROBE = 8,
     COST_CLOCK = 6,     /* the part of a probe that an untimed call is spared */
+    COST_UNHIDDEN = 2,  /* what it pays instead, as no clock reading hides its loads */
     COST_INLINE = 8,    /* a timed call of the allocator or on a free lock, or an annotation */
     COST_STUB = 12,     /* one that returns through a stub */
     COST_BLOCKING = 40, /* one that may enter the kernel */
@@ -45,6 +46,12 @@ static inline uint64_t cost_of_call(const struct profile_record *record, unsigne
                     : op_class == OP_FUNCTION                                      ? COST_STUB
                                                                                    : COST_BLOCKING;
     return cost + (is_in_python ? COST_PYTHON : site_is_key(record->key_site) ? COST_THROUGH : 0);
+}
+
+/* Of an untimed one, where a timed one costs `timed`. An inner call has its operator's readings. */
+static inline uint64_t cost_untimed(uint64_t timed, const struct profile_record *record)
+{
+    return timed - COST_CLOCK + (record->flags & RECORD_INNER ? 0 : COST_UNHIDDEN);
 }
 
 static inline bool cost_is_of_file(const struct profile_record *record, unsigned op_flags)

@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "common/base/amounts.h"
 #include "common/base/nanoseconds.h"
 #include "common/format/cost.h"
 #include "preload/budget/savings.h"
@@ -18,7 +19,7 @@
 enum {
     /* A program may spend this much before it has earned it, so that a busy start costs it no
      * detail. A run may have many programs, so the later ones get less. */
-    FIRST_ADVANCE_NS = 500000,
+    FIRST_ADVANCE_NS = 300000,
     ADVANCE_NS = 100000,
     STEP_NS = 30000, /* what may be spent while a saving shows whether it is enough */
     LEAST_EXCESS_NS = 5000,
@@ -26,17 +27,20 @@ enum {
     CREDIT_SECONDS = 10,    /* a quiet hour must not pay for a burst */
     MOST_OPS = 1 << 17,
     CALLS_BETWEEN_CHARGES = 1024,
+    FIRST_BYPASS_SAMPLE = 16,
 };
 
 struct account {
     uint32_t excess_ns; /* what it has cost of late, beyond the share of its own time */
     uint8_t saving;     /* enum saving_kind */
     bool has_followed;  /* the run's list has been searched for it */
+    uint8_t chosen;     /* the step that the present review takes with it */
 };
 
-bool budget_spares_names;
-static struct account *accounts, names;
-static void (*observer)(uint32_t id);
+bool budget_is_tight, budget_spares_names;
+static struct account catalog_accounts[CATALOG_COUNT], *other_accounts, names;
+static struct budget_doors doors;
+static bool has_stopped_counting;
 static int64_t unreviewed_ns; /* charges, less what may be spent before the next review */
 static int32_t reviewer;      /* a pid, so that a forked child finds it free */
 
@@ -47,16 +51,25 @@ static struct books {
     int64_t credit_ns, allowed_ns;
 } books;
 
+static struct account *known_account(uint32_t id)
+{
+    if (id < CATALOG_COUNT)
+        return &catalog_accounts[id];
+    struct account *others = arena_peek(&other_accounts);
+    return others && id < MOST_OPS ? &others[id - CATALOG_COUNT] : NULL;
+}
+
 static struct account *account_of(uint32_t id)
 {
-    struct account *all = arena_once(&accounts, MOST_OPS * sizeof *all);
-    return all && id < MOST_OPS ? &all[id] : NULL;
+    if (id >= CATALOG_COUNT)
+        arena_once(&other_accounts, MOST_OPS * sizeof *other_accounts);
+    return known_account(id);
 }
 
 enum saving_kind budget_saving(uint32_t id)
 {
-    const struct account *all = arena_peek(&accounts);
-    return all && id < MOST_OPS ? __atomic_load_n(&all[id].saving, __ATOMIC_RELAXED) : SAVING_NONE;
+    const struct account *account = known_account(id);
+    return account ? __atomic_load_n(&account->saving, __ATOMIC_RELAXED) : SAVING_NONE;
 }
 
 /* What enters the kernel or waits is always timed and counted. An annotation stays counted, as its
@@ -78,64 +91,121 @@ static enum saving_kind next_saving(uint32_t id)
     return is_buffered && !row->effect ? SAVING_COUNTING : SAVING_NONE;
 }
 
-static void save(uint32_t id, enum saving_kind kind)
+static void save(struct account *account, enum saving_kind kind)
 {
-    __atomic_store_n(&accounts[id].saving, kind, __ATOMIC_SEQ_CST);
-    if (kind != SAVING_COUNTING)
-        return;
-    if (observer)
-        observer(id);
-    for (unsigned symbol = 0; id < CATALOG_COUNT && symbol < CATALOG_COUNT; symbol++)
-        if (catalog_rows[symbol].base == id)
-            gate_set_mode(symbol, GATE_UNSET);
+    __atomic_store_n(&account->saving, kind, __ATOMIC_SEQ_CST);
+    budget_is_tight = true;
+    has_stopped_counting |= kind == SAVING_COUNTING;
 }
 
-static void follow_run(uint32_t id)
+static void follow_run(struct account *account, uint32_t id)
 {
     profile_ref op = op_ref(id);
-    accounts[id].has_followed = true;
+    account->has_followed = true;
     if (savings_include(SAVING_COUNTING, op))
-        accounts[id].saving = SAVING_COUNTING;
-    else if (!accounts[id].saving && savings_include(SAVING_TIMING, op))
-        accounts[id].saving = SAVING_TIMING;
+        save(account, SAVING_COUNTING);
+    else if (!account->saving && savings_include(SAVING_TIMING, op))
+        save(account, SAVING_TIMING);
     if (!budget_spares_names && savings_include(SAVING_NAMES, 0))
-        budget_spares_names = true;
+        budget_is_tight = budget_spares_names = true;
 }
 
 bool budget_stops_counting(uint32_t id)
 {
     struct account *account = run_settings.budget ? account_of(id) : NULL;
     if (account && !account->has_followed)
-        ON_SIDE_STACK(follow_run, id);
+        ON_SIDE_STACK(follow_run, account, id);
     return budget_saving(id) == SAVING_COUNTING;
 }
 
-void budget_observe(void (*stop)(uint32_t id))
+void budget_observe(struct budget_doors new_doors)
 {
-    observer = stop;
+    doors = new_doors;
+}
+
+/* An unlock takes its steps with what takes the lock. Were it to go first, each hold would have to
+ * be ended on the general path. */
+static bool is_unlock(uint32_t id)
+{
+    return id < CATALOG_COUNT && catalog_rows[id].effect == DOES_UNLOCK;
+}
+
+static void choose_unlocks(const struct catalog_row *lock, enum saving_kind kind)
+{
+    for (uint32_t id = 0; id < CATALOG_COUNT; id++) {
+        struct account *account = &catalog_accounts[id];
+        if (is_unlock(id) && catalog_rows[id].arguments[0] == lock->arguments[0] &&
+            account->has_followed && account->saving < kind && account->chosen < kind)
+            account->chosen = kind;
+    }
+}
+
+/* What an op has cost of late, or 0 if nothing can be done about that. */
+static uint32_t avoidable_ns(uint32_t id)
+{
+    const struct account *account = known_account(id);
+    return account && account->excess_ns && !is_unlock(id) && next_saving(id) ? account->excess_ns
+                                                                              : 0;
+}
+
+/* Takes the chosen step. Returns whether the op is no longer counted because of it. */
+static bool take_step(struct account *account, uint32_t id)
+{
+    if (account->excess_ns)
+        account->excess_ns /= account->chosen ? 4 : 2;
+    if (!account->chosen || !savings_add(account->chosen, op_ref(id)))
+        return false;
+    save(account, account->chosen);
+    return account->saving == SAVING_COUNTING;
+}
+
+static void close_doors(uint32_t id)
+{
+    if (id >= CATALOG_COUNT && doors.reconsider)
+        doors.reconsider(id);
+    for (unsigned symbol = 0; id < CATALOG_COUNT && symbol < CATALOG_COUNT; symbol++)
+        if (catalog_rows[symbol].base == id)
+            gate_set_mode(symbol, GATE_UNSET);
+}
+
+static void take_steps(uint32_t count)
+{
+    bool stops_any = false;
+    struct account *account;
+    for (uint32_t id = 0; id < count && (account = known_account(id)); id++)
+        stops_any |= take_step(account, id);
+    if (stops_any && doors.bypass)
+        doors.bypass(false);
+    for (uint32_t id = 0; id < count && (account = known_account(id)); id++) {
+        if (!account->chosen)
+            continue;
+        account->chosen = SAVING_NONE;
+        if (account->saving == SAVING_COUNTING)
+            close_doors(id);
+    }
 }
 
 /* Takes the next step with the dearest account, and with those near it. False if there is none. */
 static bool economise(void)
 {
-    uint32_t count = op_count() < MOST_OPS ? op_count() : MOST_OPS;
+    uint32_t count = least_of(op_count(), MOST_OPS);
     uint32_t most_ns = budget_spares_names ? 0 : names.excess_ns;
     for (uint32_t id = 0; id < count; id++)
-        if (accounts[id].excess_ns > most_ns && next_saving(id))
-            most_ns = accounts[id].excess_ns;
+        if (avoidable_ns(id) > most_ns)
+            most_ns = avoidable_ns(id);
     if (most_ns < LEAST_EXCESS_NS)
         return false;
-    if (!budget_spares_names && names.excess_ns > most_ns / 3)
-        budget_spares_names = savings_add(SAVING_NAMES, 0);
+    if (!budget_spares_names && names.excess_ns > most_ns / 3 && savings_add(SAVING_NAMES, 0))
+        budget_is_tight = budget_spares_names = true;
     names.excess_ns /= 2;
     for (uint32_t id = 0; id < count; id++) {
-        enum saving_kind kind =
-            accounts[id].excess_ns > most_ns / 3 ? next_saving(id) : SAVING_NONE;
-        if (kind && savings_add(kind, op_ref(id)))
-            save(id, kind);
-        if (accounts[id].excess_ns)
-            accounts[id].excess_ns /= kind ? 4 : 2;
+        if (avoidable_ns(id) <= most_ns / 3)
+            continue;
+        known_account(id)->chosen = next_saving(id);
+        if (id < CATALOG_COUNT && catalog_rows[id].flags & OP_ACQUIRES)
+            choose_unlocks(&catalog_rows[id], next_saving(id));
     }
+    take_steps(count);
     return true;
 }
 
@@ -173,6 +243,31 @@ static void review(int32_t pid)
     __atomic_fetch_sub(&unreviewed_ns, books.allowed_ns, __ATOMIC_RELAXED);
 }
 
+/* The acquire and the release pair with each other, and hand the books over. */
+static bool take_books(int32_t pid)
+{
+    return __atomic_exchange_n(&reviewer, pid, __ATOMIC_ACQUIRE) != pid;
+}
+
+static void give_books_back(void)
+{
+    __atomic_store_n(&reviewer, 0, __ATOMIC_RELEASE);
+}
+
+/* A search for slots would not pay in a short process that only follows the run, and each finds
+ * only those that the loader has bound by then. So it is repeated whenever the age has grown
+ * fourfold. */
+void budget_note_sample(void)
+{
+    static uint32_t samples, due = FIRST_BYPASS_SAMPLE;
+    if (__atomic_add_fetch(&samples, 1, __ATOMIC_RELAXED) < SHARED(due) || !has_stopped_counting ||
+        !doors.bypass || !take_books(process_pid ?: -1))
+        return;
+    due = (uint32_t)least_of(SHARED(samples) * 4UL, UINT32_MAX);
+    doors.bypass(true);
+    give_books_back();
+}
+
 static void charge(struct account *account, uint64_t cost, uint64_t own_ticks)
 {
     uint64_t cost_ns = clock_to_ns(cost_ticks(mapping_store.header, cost));
@@ -181,12 +276,11 @@ static void charge(struct account *account, uint64_t cost, uint64_t own_ticks)
     excess_ns = excess_ns > own_ns ? excess_ns - own_ns : 0;
     account->excess_ns = excess_ns < UINT32_MAX ? (uint32_t)excess_ns : UINT32_MAX;
     int32_t pid = process_pid ?: -1;
-    /* The acquire and the release pair with each other, and hand the books over. */
     if (__atomic_add_fetch(&unreviewed_ns, (int64_t)cost_ns, __ATOMIC_RELAXED) < 0 ||
-        __atomic_exchange_n(&reviewer, pid, __ATOMIC_ACQUIRE) == pid)
+        !take_books(pid))
         return;
     ON_SIDE_STACK(review, pid);
-    __atomic_store_n(&reviewer, 0, __ATOMIC_RELEASE);
+    give_books_back();
 }
 
 void budget_charge(uint32_t id, const struct profile_op *op, const struct profile_record *record,
@@ -199,7 +293,7 @@ void budget_charge(uint32_t id, const struct profile_op *op, const struct profil
     uint64_t each = cost_of_call(record, op->op_class, op->flags, python_running);
     bool ends_batch = result->quick_count && calls % CALLS_BETWEEN_CHARGES == 0;
     uint64_t batch = ends_batch ? CALLS_BETWEEN_CHARGES : weight ?: 1;
-    uint64_t cost = COST_SLOW_END + batch * (weight > 1 ? each - COST_CLOCK : each);
+    uint64_t cost = COST_SLOW_END + batch * (weight > 1 ? cost_untimed(each, record) : each);
     if (calls == 1 && cost_is_of_file(record, op->flags))
         charge(&names, COST_FILE, 0);
     else if (calls == 1)

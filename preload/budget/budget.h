@@ -22,8 +22,19 @@ enum saving_kind budget_saving(uint32_t id);
  * it lets an op's calls onto the inline path. The catalog's modes are reset when this changes. */
 bool budget_stops_counting(uint32_t id);
 
-/* `stop` is called, on a side stack, for each op once this process makes that true. */
-void budget_observe(void (*stop)(uint32_t id));
+/* What is done about ops that are no longer counted: on a side stack, by one thread at a time. */
+struct budget_doors {
+    void (*bypass)(bool again);      /* after each decision, and again as the process ages */
+    void (*reconsider)(uint32_t id); /* then, for each op that the decision was about */
+};
+
+void budget_observe(struct budget_doors doors);
+
+/* Call at each CPU sample, on a side stack. Only with a budget. */
+void budget_note_sample(void);
+
+/* Whether anything has been given up, by this process or as it followed an earlier one. */
+extern HIDDEN bool budget_is_tight;
 
 extern HIDDEN bool budget_spares_names;
 

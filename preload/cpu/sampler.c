@@ -6,6 +6,7 @@
 
 #include "common/base/nanoseconds.h"
 #include "preload/arch/arch.h"
+#include "preload/budget/budget.h"
 #include "preload/cpu/conditions.h"
 #include "preload/cpu/ring_wait.h"
 #include "preload/cpu/samples.h"
@@ -143,6 +144,8 @@ static void take_sample(struct sampled_thread *thread, ucontext_t *context, long
     thread->sampled_ns = totals->counted_cpu_ns;
     if (!gate_paused())
         charge(thread, context, cpu_ns < most_ns ? cpu_ns : most_ns);
+    if (run_settings.budget)
+        budget_note_sample();
 }
 
 static bool receive(const siginfo_t *info, ucontext_t *context)

@@ -2,15 +2,16 @@
 #ifndef CPROF_PRELOAD_HOOK_BYPASS_H
 #define CPROF_PRELOAD_HOOK_BYPASS_H
 
-#include <stdint.h>
+#include <stdbool.h>
 
-/* Points the slots through which the op is only called back at the real function, where that is
- * safe, and likewise those of stdio's functions that have been called but are not traced. Any other
- * call still passes its wrapper or thunk, uncounted. Call it with signals held back, and not during
- * a visit. Async-signal-safe. */
-void bypass_op(uint32_t op);
+/* Points slots back at the real function, where that is safe: those through which a function is
+ * only called that the budget no longer counts, or that is stdio's, has been called and is not
+ * traced. Any other call still passes its wrapper or thunk, uncounted. `again` also searches for
+ * the functions of earlier calls, whose slots the loader may have bound since. One thread at a
+ * time may call it, with signals held back. Async-signal-safe. */
+void bypass_uncounted(bool again);
 
-/* The same for stdio's alone. It holds signals back itself. */
+/* The same in a process with one thread. It holds signals back itself. */
 void bypass_stdio(void);
 
 #endif

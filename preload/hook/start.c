@@ -121,16 +121,10 @@ static void finish(void)
     check_unseen_modules();
 }
 
-static void stop_counting(uint32_t op)
-{
-    bypass_op(op);
-    thunk_reconsider(op);
-}
-
 static void start(void *in_time)
 {
     if (run_settings.budget)
-        budget_observe(stop_counting);
+        budget_observe((struct budget_doors){bypass_uncounted, thunk_reconsider});
     selection_start();
     inside_start();
     inside_apply_fresh(in_time);

@@ -47,6 +47,12 @@ bool modules_grew(void)
     return last_at_startup->l_next;
 }
 
+const struct module *modules_next_permanent(const struct module *module)
+{
+    const struct module *next = module->map == last_at_startup ? NULL : module->next;
+    return next && !next->root ? next : NULL;
+}
+
 static void adopt(struct visit *visit, const struct dl_phdr_info *info,
                   const struct dl_find_object *found)
 {

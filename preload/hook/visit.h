@@ -14,4 +14,7 @@ void modules_note_startup(void);
 /* Whether any was loaded since. Needs no visit, and is async-signal-safe. */
 bool modules_grew(void);
 
+/* The next module that came with the program, or NULL. Needs no visit. */
+const struct module *modules_next_permanent(const struct module *module);
+
 #endif

@@ -6,7 +6,9 @@
 
 #include "common/base/kernel.h"
 #include "common/base/text.h"
+#include "preload/budget/budget.h"
 #include "preload/profile/mapping.h"
+#include "preload/sys/hash.h"
 #include "preload/wrap/names/name.h"
 #include "preload/wrap/names/sockets.h"
 
@@ -33,6 +35,9 @@ file_name descriptor_lookup(int descriptor, const struct stat *status, bool earn
     static dev_t pipe_device;
     if (S_ISSOCK(status->st_mode))
         return sockets_name(descriptor, earned);
+    /* Other kinds need their names to tell waiting from work. */
+    if (budget_spares_names && !earned && S_ISREG(status->st_mode))
+        return name_folded((uint32_t)hash_word(status->st_dev, status->st_ino));
     /* All unnamed pipes are on one device, so procfs is asked about the first alone. */
     bool is_pipe = S_ISFIFO(status->st_mode) && status->st_dev == pipe_device;
     char path[PATH_MAX];

@@ -1,6 +1,7 @@
 #include "preload/wrap/names/recheck_budget.h"
 
 #include "common/base/amounts.h"
+#include "preload/budget/budget.h"
 #include "preload/profile/clock.h"
 #include "preload/profile/log.h"
 #include "preload/profile/process.h"
@@ -8,7 +9,7 @@
 
 /* The refusals are a prime number, so that no loop of the program's keeps in step with them. */
 enum { WHOLE_ALLOWANCE = 256, NEW_FILES_ALLOWANCE = 32, NS_TO_EARN_ONE = 1000000, REFUSALS = 1021 };
-enum { CLOSE_CHECK_PRICE = 8 };
+enum { CLOSE_CHECK_PRICE = 8, TIGHT_ALLOWANCE = 32 };
 
 struct account {
     uint64_t earned_until_ticks;
@@ -40,7 +41,7 @@ static bool spend_from(struct account *account, uint32_t allowance)
 void recheck_budget_spend(void)
 {
     if ((__atomic_load_n(&was_bypassed, __ATOMIC_RELAXED) && !run_settings.budget) ||
-        spend_from(&all_checks, WHOLE_ALLOWANCE))
+        spend_from(&all_checks, budget_is_tight ? TIGHT_ALLOWANCE : WHOLE_ALLOWANCE))
         return;
     recheck_budget_refusals = REFUSALS;
     if (!recheck_budget_has_run_out_here())

@@ -43,6 +43,28 @@ def test_a_function_that_is_not_counted_is_called_directly(cprof, build, flags, 
     assert run.report().row("write")["bytes"] == 4 + 9 * ROUNDS + len(run.stdout)
 
 
+@pytest.mark.parametrize("binding, lines", [
+    ("lazy", ["libc.so.6 rw", "libstdc++.so.6 rw"]), ("now", ["libcprof-preload.so ro"] * 2)])
+def test_beside_other_threads_no_page_is_unprotected_for_that(cprof, build, binding, lines):
+    program = build.program("cost/bypassed.cc", "-pthread", f"-Wl,-z,relro,-z,{binding}")
+    run = cprof.preload([program, ROUNDS, "thread"], budget="2%")
+    assert run.stdout.splitlines()[:2] == lines and run.stdout.endswith("same\n")
+
+
+@pytest.mark.not_emulated("it needs CPU samples")
+def test_a_later_program_calls_it_directly_once_it_has_lived_a_while(cprof, build):
+    program = build.program("cost/bypassed.cc", "-pthread", "-Wl,-z,lazy")
+    run = cprof.preload(["sh", "-c", f"{program} {ROUNDS} >first; exec {program} 1 compute"],
+                        budget="2%")
+    assert run.stdout.splitlines()[:2] == ["libc.so.6 rw", "libstdc++.so.6 rw"]
+
+
+def test_an_unlock_goes_with_its_lock(cprof, hot):
+    report = cprof.preload([hot, "calls", ROUNDS], budget="2%").report()
+    # One lock had to wait, and the decision may fall between a lock and its unlock.
+    assert abs(report.calls("pthread_mutex_lock") - report.calls("pthread_mutex_unlock")) <= 2
+
+
 @pytest.mark.parametrize("trace, fputc, calls", [(None, "libc.so.6", 0),
                                                  ("fputc", "libcprof-preload.so", 50_000)])
 def test_so_is_stdio_without_a_budget_unless_it_is_traced(cprof, build, trace, fputc, calls):
