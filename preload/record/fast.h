@@ -146,18 +146,28 @@ INLINE uint64_t fast_close(struct lane *lane, struct profile_frame *frame, uint6
     return end;
 }
 
-/* Ends the call made at `position`, which succeeded, or returns false. The caller has seen
- * gate.fast (or GATE_FAST) since the call returned. */
-INLINE bool fast_leave(uintptr_t position, uint64_t amount, uint64_t *end_ticks)
+/* Ends the call made at `position`, which succeeded, and returns its lane, still busy; or else
+ * returns NULL. The caller has seen gate.fast (or GATE_FAST) since the call returned. */
+INLINE struct lane *fast_leave_busy(uintptr_t position, uint64_t amount, uint64_t *end_ticks)
 {
     struct lane *lane = fast_acquire(position);
     if (UNLIKELY(!lane))
-        return false;
-    bool found = lane->top->stack_pointer == position && lane->top != lane->frames;
-    if (LIKELY(found))
-        *end_ticks = fast_close(lane, lane->top, amount);
-    lane_release(lane);
-    return found;
+        return NULL;
+    if (UNLIKELY(lane->top->stack_pointer != position || lane->top == lane->frames)) {
+        lane_release(lane);
+        return NULL;
+    }
+    *end_ticks = fast_close(lane, lane->top, amount);
+    return lane;
+}
+
+/* The same for a caller that has no more to do in the lane. */
+INLINE bool fast_leave(uintptr_t position, uint64_t amount, uint64_t *end_ticks)
+{
+    struct lane *lane = fast_leave_busy(position, amount, end_ticks);
+    if (LIKELY(lane))
+        lane_release(lane);
+    return lane;
 }
 
 /* Ends an annotation that is the innermost frame, or returns false. */

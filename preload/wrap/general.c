@@ -92,6 +92,7 @@ static void effects_before(struct wrap_call *call, bool records)
     } else if (catalog_acts(call->row, ON_FILES)) {
         file_effects_before(call);
     } else if (effect == DOES_CONDITION_WAIT) {
+        call->holder = lane_locals.own;
         const struct profile_hold *hold = holds_release(call->arguments[1], 0);
         call->hold = hold ? *hold : (struct profile_hold){0};
     }
@@ -199,14 +200,15 @@ static void end_acquisition(struct wrap_call *call)
                                                lock_had_to_queue(call->row, call->arguments[0]));
     if (contended && (acquired || call->result.outcome == ETIMEDOUT))
         call->result.outcome |= OUTCOME_CONTENDED;
+    struct lane *holder = lane_locals.own;
     uint64_t end_ticks = record_end(call);
     if (!acquired || call->verdict != PROBE_OPEN)
         return;
     /* Taking a recursive mutex again adds nothing to the time that it is held. */
     bool again = call->lock_state == LOCK_OURS;
     uint32_t weight = contended ? 1 : holds_weight(call->token.record);
-    holds_add((struct profile_hold){(uint64_t)call->arguments[0], again ? 0 : end_ticks,
-                                    mapping_ref(call->token.record), again ? 0 : weight});
+    holds_add(holder, (struct profile_hold){(uint64_t)call->arguments[0], again ? 0 : end_ticks,
+                                            mapping_ref(call->token.record), again ? 0 : weight});
 }
 
 static void end_wait(struct wrap_call *call)
@@ -244,7 +246,7 @@ static void end_with_effects(struct wrap_call *call)
     } else if (effect == DOES_CONDITION_WAIT && call->hold.address) {
         if (call->hold.start_ticks)
             call->hold.start_ticks = end_ticks ? end_ticks : clock_now();
-        holds_add(call->hold);
+        holds_add(call->holder, call->hold);
     }
 }
 

@@ -132,15 +132,12 @@ INLINE long finish_inline(enum catalog_id symbol, const long *words, long value,
     if (UNLIKELY(!result_is_whole(row->result, words, value) ||
                  (acquires && lock_had_to_queue(row, words[0])) ||
                  gate.modes[symbol] != GATE_FAST ||
-                 !leave(row, position, result_plain_bytes(row, words, value), &end_ticks)))
+                 !(acquires || row->effect == DOES_UNLOCK
+                       ? locks_leave(acquires, (uint64_t)words[0], token, position)
+                       : leave(row, position, result_plain_bytes(row, words, value), &end_ticks))))
         return wrap_resume(words[0], words[1], words[2], row->arguments[3] ? words[3] : 0, value,
                            symbol, token, position);
-    if (acquires)
-        holds_add((struct profile_hold){(uint64_t)words[0], end_ticks, mapping_ref(token.record),
-                                        holds_weight(token.record)});
-    else if (row->effect == DOES_UNLOCK)
-        holds_release((uint64_t)words[0], token.start_ticks);
-    else if (row->base == CATALOG_fstat)
+    if (row->base == CATALOG_fstat)
         descriptors_note_status((int)words[0], (const struct stat *)words[1]);
     if (row->effect == DOES_CLOSE) {
         descriptors_forget((int)words[0]);

@@ -113,3 +113,18 @@ def test_next_definitions_are_those_of_dlsym(cprof, build):
 def test_a_child_forked_at_any_instruction_counts_nothing_for_its_parent(cprof, build, only):
     run = cprof.preload([build.program("recorder/fork_each_step.c", "-Wl,-z,now")], only=only)
     assert run.report(by="thread").calls("sched_yield", pid=int(run.stdout)) == 2
+
+
+@pytest.mark.parametrize("case", ["in_a_wait", pytest.param("at_each_step", marks=pytest.mark.skipif(
+    target_machine() != "x86_64", reason="it steps by the trap flag"))])
+def test_a_child_forked_in_a_handler_leaves_its_parents_hold_time_alone(cprof, build, case):
+    run = cprof.preload([build.program("recorder/fork_holding.c", "-Wl,-z,now"), case], wait=False,
+                        only="@lock")
+    parent = int(run.read_line())
+
+    def held_ns():
+        return run.report(by="thread,lock").total("hold_ns", "pthread_mutex_lock", pid=parent)
+
+    before = held_ns()
+    assert run.finish("\n").status == 0
+    assert before > 0 and held_ns() == pytest.approx(before, rel=0.05)

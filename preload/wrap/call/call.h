@@ -50,7 +50,10 @@ struct wrap_call {
             uint64_t confinement;
             bool has_filter, gave_up_extras, stopped_sampler;
         };
-        struct profile_hold hold;
+        struct {
+            struct profile_hold hold;
+            struct lane *holder;
+        };
         struct {
             struct profile_launch *launch;
             const char *obstacle; /* why the new program will not load the library, or NULL */

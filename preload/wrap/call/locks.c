@@ -52,3 +52,41 @@ bool holds_bring_last(struct lane *lane, uint64_t address)
         }
     return false;
 }
+
+/* Makes the lane busy, unless a probe that this interrupts has. False in a child that a handler has
+ * forked just before: the lane is its parent's. Either way, end_change() must follow. */
+INLINE bool begin_change(struct lane *lane, uintptr_t *was_busy)
+{
+    *was_busy = __atomic_load_n(&lane->busy, __ATOMIC_RELAXED);
+    __atomic_store_n(&lane->busy, *was_busy ?: ARCH_CALL_POSITION(), __ATOMIC_RELAXED);
+    SIGNAL_FENCE();
+    return lane == lane_locals.own;
+}
+
+INLINE void end_change(struct lane *lane, uintptr_t was_busy)
+{
+    if (!was_busy)
+        lane_release(lane);
+}
+
+void holds_add(struct lane *lane, struct profile_hold hold)
+{
+    uintptr_t was_busy;
+    if (!lane || !lane->thread)
+        return;
+    if (begin_change(lane, &was_busy))
+        holds_append(lane, hold);
+    end_change(lane, was_busy);
+}
+
+const struct profile_hold *holds_release(uint64_t address, uint64_t ticks)
+{
+    struct lane *lane = lane_locals.own;
+    uintptr_t was_busy;
+    if (!holds_count(lane))
+        return NULL;
+    const struct profile_hold *hold =
+        begin_change(lane, &was_busy) ? holds_remove(lane, address, ticks) : NULL;
+    end_change(lane, was_busy);
+    return hold;
+}

@@ -8,6 +8,7 @@
 #include "common/format/catalog.h"
 #include "preload/profile/clock.h"
 #include "preload/profile/mapping.h"
+#include "preload/record/fast.h"
 #include "preload/record/probe_call.h"
 #include "preload/thread/lane.h"
 
@@ -61,12 +62,11 @@ INLINE void holds_set_count(struct lane *lane, uint32_t count)
     __atomic_store_n(&lane->thread->hold_count, count, __ATOMIC_RELEASE);
 }
 
-/* Notes a lock that the calling thread has taken. */
-INLINE void holds_add(struct profile_hold hold)
+/* Holds change only while their lane is busy, so that a handler that forks gives its child a copy
+ * (preload/runtime/fork_copy.h). This and holds_remove() are for a lane that is so already. */
+INLINE void holds_append(struct lane *lane, struct profile_hold hold)
 {
-    struct lane *lane = lane_locals.own;
-    if (UNLIKELY(!lane || !lane->thread) ||
-        (UNLIKELY(lane->hold_count >= lane->hold_capacity) && !holds_make_room(lane)))
+    if (UNLIKELY(lane->hold_count >= lane->hold_capacity) && !holds_make_room(lane))
         return;
     uint32_t count = lane->hold_count;
     lane->holds[count] = hold;
@@ -96,11 +96,10 @@ INLINE bool holds_include(const struct lane *lane, uint64_t address)
 bool holds_bring_last(struct lane *lane, uint64_t address);
 
 /* Ends the latest hold of a lock, at `ticks` or else now. Returns it, or NULL if it is not held
- * here; that stays valid until the next holds_add(). */
-INLINE const struct profile_hold *holds_release(uint64_t address, uint64_t ticks)
+ * here; that stays valid until the next hold is added. */
+INLINE const struct profile_hold *holds_remove(struct lane *lane, uint64_t address, uint64_t ticks)
 {
-    struct lane *lane = lane_locals.own;
-    uint32_t count = holds_count(lane);
+    uint32_t count = lane->hold_count;
     if (UNLIKELY(!count))
         return NULL;
     uint32_t last = count - 1;
@@ -117,5 +116,28 @@ INLINE const struct profile_hold *holds_release(uint64_t address, uint64_t ticks
     holds_set_count(lane, last);
     return hold;
 }
+
+/* fast_leave() for a call that has taken a lock, or let it go. */
+INLINE bool locks_leave(bool acquires, uint64_t lock, struct probe_token token, uintptr_t position)
+{
+    uint64_t end_ticks;
+    struct lane *lane = fast_leave_busy(position, 0, &end_ticks);
+    if (UNLIKELY(!lane))
+        return false;
+    if (acquires)
+        holds_append(lane, (struct profile_hold){lock, end_ticks, mapping_ref(token.record),
+                                                 holds_weight(token.record)});
+    else
+        holds_remove(lane, lock, token.start_ticks);
+    lane_release(lane);
+    return true;
+}
+
+/* holds_append() outside a probe. `lane` is lane_locals.own from while the call was still open, and
+ * so the one that has the hold's record. A child that was forked since then adds nothing. */
+void holds_add(struct lane *lane, struct profile_hold hold);
+
+/* holds_remove() outside a probe, in the calling thread's own lane. */
+const struct profile_hold *holds_release(uint64_t address, uint64_t ticks);
 
 #endif
