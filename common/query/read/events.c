@@ -14,29 +14,26 @@ struct source {
     bool decoded, wanted;
 };
 
-static void add_source(struct scan *scan, struct map *sources, const struct profile_record *record,
-                       const struct profile_record *variant)
+struct source_search {
+    struct scan *scan;
+    struct map *sources;
+};
+
+static void add_source(void *context, const struct profile_record *record,
+                       const struct profile_record *part)
 {
-    uint64_t ref = scan_ref(scan, variant ? variant : record);
-    struct source *source = map_get(sources, scan->scratch, &ref, sizeof ref, sizeof *source);
+    const struct source_search *search = context;
+    uint64_t ref = scan_ref(search->scan, part);
+    struct source *source =
+        map_get(search->sources, search->scan->scratch, &ref, sizeof ref, sizeof *source);
     if (source && !source->record)
-        *source = (struct source){ref, record, .variant = variant};
+        *source = (struct source){ref, record, .variant = part == record ? NULL : part};
 }
 
 /* A variant does not lead back to its record, so find them all from the records' side. */
 static void find_sources(struct scan *scan, const struct lane *lane, struct map *sources)
 {
-    LIST_EACH (const struct profile_record, record, &lane->records) {
-        add_source(scan, sources, record, NULL);
-        const struct profile_record *variant;
-        for (profile_ref ref = reader_follow(&record->variants);
-             (variant = reader_span(scan->reader, ref, sizeof *variant)); ref = variant->next) {
-            size_t known = sources->entries.count;
-            add_source(scan, sources, record, variant);
-            if (sources->entries.count == known)
-                break;
-        }
-    }
+    scan_parts(scan, lane, add_source, &(struct source_search){scan, sources});
 }
 
 static void send_event(struct scan *scan, const struct lane *lane, const struct map *sources,

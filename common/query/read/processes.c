@@ -111,21 +111,11 @@ static void add_salvage(struct scan *scan)
     lane->light_blocks = found.light_blocks;
 }
 
-/* Of all the lane's calls, those that failed or contended included. */
-static uint64_t self_ticks_of(struct reader *reader, const struct lane *lane)
+static void add_self_ticks(void *ticks, const struct profile_record *record,
+                           const struct profile_record *part)
 {
-    uint64_t ticks = light_blocks_self_ticks(&lane->light_blocks);
-    size_t left = reader->size / sizeof(struct profile_record); /* or the lists are damaged */
-    LIST_EACH (const struct profile_record, record, &lane->records) {
-        reader_step(reader);
-        ticks += record_self_ticks(record);
-        const struct profile_record *variant;
-        for (profile_ref ref = reader_follow(&record->variants);
-             left && (variant = READER_AT(reader, struct profile_record, ref));
-             ref = variant->next < ref ? variant->next : 0, left--)
-            ticks += record_self_ticks(variant);
-    }
-    return ticks;
+    (void)record;
+    *(uint64_t *)ticks += record_self_ticks(part);
 }
 
 /* The latest moment at which the lane is known to have been alive. */
@@ -133,8 +123,10 @@ static uint64_t last_sign_of_life(const struct scan *scan, const struct lane *la
 {
     const struct profile_thread *entry = lane->entry;
     uint64_t ticks = entry->start_ticks;
-    if (!entry->merged && !entry->end_ticks)
-        ticks += self_ticks_of(scan->reader, lane);
+    if (!entry->merged && !entry->end_ticks) {
+        ticks += light_blocks_self_ticks(&lane->light_blocks);
+        scan_parts(scan, lane, add_self_ticks, &ticks);
+    }
     raise_to(&ticks, entry->end_ticks);
     LIST_EACH (const struct profile_frame, frame, &lane->frames)
         raise_to(&ticks, frame->start_ticks);

@@ -121,6 +121,31 @@ static inline uint64_t scan_date(const struct scan *scan, uint64_t ticks)
     return scan->reader->header->start_realtime_ns + reader_moment(scan->reader, ticks);
 }
 
+typedef void part_visitor(void *context, const struct profile_record *record,
+                          const struct profile_record *part);
+
+/* Gives each of a lane's records, and then its variants, as a part of that record. It marks none as
+ * visited, which is left to the reader of calls. A damaged list may give a part again. */
+static inline void scan_parts(const struct scan *scan, const struct lane *lane, part_visitor *visit,
+                              void *context)
+{
+    struct reader *reader = scan->reader;
+    size_t left = reader->size / sizeof(struct profile_record);
+    LIST_EACH (const struct profile_record, record, &lane->records) {
+        reader_step(reader);
+        visit(context, record, record);
+        const struct profile_record *variant;
+        profile_ref ref = reader_follow(&record->variants), mark = 0;
+        for (size_t n = 1; left && (variant = READER_AT(reader, struct profile_record, ref));
+             n++, left--) {
+            visit(context, record, variant);
+            /* The mark moves at each power of two, so a loop soon comes back to it. */
+            mark = n & (n - 1) ? mark : ref;
+            ref = variant->next == mark ? 0 : variant->next;
+        }
+    }
+}
+
 static inline uint64_t record_self_ticks(const struct profile_record *record)
 {
     int64_t self = (int64_t)(record->total_ticks - (uint64_t)record->child_ticks);
