@@ -26,16 +26,17 @@ void report_start(struct report *report, struct pool *pool, const struct report_
         report->table.by = report->request.by |= BY_SITE;
 }
 
-void report_gap(struct report *report, const char *kind, const char *subject, const char *detail,
-                uint64_t count)
+struct gap *report_gap(struct report *report, const char *kind, const char *subject,
+                       const char *detail, uint64_t count)
 {
     struct names *names = &report->names;
     struct gap key = {names_string(names, kind), .subject = names_string(names, subject ?: "")};
     struct gap *gap =
         map_get(&report->gaps, report->pool, &key, offsetof(struct gap, detail), sizeof key);
     if (!gap)
-        return;
+        return NULL;
     gap->count += count;
     if (!gap->detail)
         gap->detail = names_string(names, detail);
+    return gap;
 }

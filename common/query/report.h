@@ -101,7 +101,8 @@ struct report;
 
 /* --where, which only the command has: see where.h. */
 struct call_filter {
-    bool (*keeps)(struct report *report, const struct call *call);
+    /* Conditions on the dimensions in `ignored` count as met. */
+    bool (*keeps)(struct report *report, const struct call *call, unsigned ignored);
     unsigned by; /* enum dimension: those whose keys it looks at */
 };
 
@@ -134,6 +135,14 @@ static inline bool request_uses_history(const struct report_request *request)
     return request->span || request->by & BY_TIME;
 }
 
+enum { BY_FILE_NAMES = BY_FILE | BY_FOLDER };
+
+/* Whether report.table is split or filtered by the names of files. */
+static inline bool request_goes_by_files(const struct report_request *request)
+{
+    return (request->by | (request->filter ? request->filter->by : 0)) & BY_FILE_NAMES;
+}
+
 enum { REPORT_SLOWEST = 10, REPORT_FINDINGS = 5 };
 
 /* How often a function was called from one place, which has not been named yet. */
@@ -148,6 +157,11 @@ struct named_site_calls {
     const struct function *function;
     const char *site; /* NULL for all names */
     uint64_t calls;
+};
+
+/* A sum of calls on files, in which nothing is counted twice. */
+struct file_use {
+    uint64_t calls, self_ns, bytes;
 };
 
 struct report {
@@ -202,6 +216,9 @@ struct report {
     struct period span;
     uint64_t span_calls, span_cpu_ns;
     bool span_lacks_cpu;
+    /* If the request goes by files: the calls that it otherwise asks for, on paths and on
+     * FOLDED_FILES. */
+    struct file_use on_paths, on_folded_files;
     date_writer *write_date; /* NULL for UTC */
     bool has_totals;
     bool end_is_guess;       /* it ended at a moment that nobody saw */
@@ -218,8 +235,9 @@ static inline uint64_t report_cpu_ns(const struct report *report)
 
 void report_start(struct report *report, struct pool *pool, const struct report_request *request);
 
-/* Adds a gap, or `count` to one with the same kind and subject. Copies the strings. */
-void report_gap(struct report *report, const char *kind, const char *subject, const char *detail,
-                uint64_t count);
+/* Adds a gap, or `count` to one with the same kind and subject. Copies the strings.
+ * Returns the gap, or NULL without memory. */
+struct gap *report_gap(struct report *report, const char *kind, const char *subject,
+                       const char *detail, uint64_t count);
 
 #endif

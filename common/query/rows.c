@@ -86,8 +86,26 @@ static void add_to_table(struct report *report, struct table *table, const struc
     }
 }
 
+/* A call that has lost its file may belong in any file's row, whatever the conditions on that. */
+static void weigh_file(struct report *report, const struct call *call, const struct counts *counts)
+{
+    const struct call_filter *filter = report->request.filter;
+    struct file_use *use = call->file[0] == '/'                ? &report->on_paths
+                           : !strcmp(call->file, FOLDED_FILES) ? &report->on_folded_files
+                                                               : NULL;
+    if (!use || !call->function->selected ||
+        (filter && !filter->keeps(report, call, BY_FILE_NAMES)))
+        return;
+    use->calls += counts->calls;
+    use->self_ns += counts->self_ns;
+    use->bytes += counts->bytes - counts->nested_bytes;
+}
+
 static void add_to_rows(struct report *report, struct batch *batch)
 {
+    if (batch->call->file && report->request.kind == ROWS_CALLS &&
+        request_goes_by_files(&report->request))
+        weigh_file(report, batch->call, batch->counts);
     if (!rows_keep(report, batch->call))
         return;
     struct row_taker *taker = report->request.taker;

@@ -30,7 +30,7 @@ bool rows_are_too_light_to_name(const struct report *report, uint64_t calls, uin
 static inline bool rows_keep(struct report *report, const struct call *call)
 {
     const struct call_filter *filter = report->request.filter;
-    return call->function->selected && (!filter || filter->keeps(report, call));
+    return call->function->selected && (!filter || filter->keeps(report, call, 0));
 }
 
 /* The call at `path`, one of those that enclose `inner`. A profile keeps only its function, so it

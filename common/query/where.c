@@ -105,12 +105,13 @@ static bool holds_for_call(struct report *report, const struct call *call,
     return verdict->holds;
 }
 
-static bool keeps_call(struct report *report, const struct call *call)
+static bool keeps_call(struct report *report, const struct call *call, unsigned ignored)
 {
     const struct where *where = (const struct where *)report->request.filter;
     for (const struct condition *at = where->conditions; at != where->conditions + where->count;
          at++) {
-        if (!is_figure(at->key) && !holds_for_call(report, call, at))
+        bool is_ignored = at->key < KEY_COLUMNS && columns[at->key].by & ignored;
+        if (!is_ignored && !is_figure(at->key) && !holds_for_call(report, call, at))
             return false;
     }
     return true;

@@ -179,7 +179,7 @@ void engine_finish(struct report *report)
     }
     threads_finish_groups(report);
     ranks_find_straggler(report);
-    gaps_sort(report);
+    gaps_finish(report);
     if (report->request.want & WANT_OVERVIEW)
         findings_draw(report);
 }

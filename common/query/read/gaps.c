@@ -237,22 +237,48 @@ void gaps_add_profile(struct scan *scan, const char *path)
     add_damage(scan, path);
 }
 
-/* Lost calls matter more than lost detail. */
-static int gravity(const struct gap *gap)
+/* Says how much the rows lack, before the cause. Returns the gap, or NULL if they lack nothing. */
+static const struct gap *weigh_folded_files(struct report *report)
 {
+    const struct file_use *lost = &report->on_folded_files, *kept = &report->on_paths;
+    struct gap *gap = lost->calls
+                          ? report_gap(report, gaps_kind_name(GAP_FOLDED_DETAIL), "files", NULL, 0)
+                          : NULL;
+    if (!gap)
+        return NULL;
+    TEXT_LOCAL(bytes, 64);
+    if (lost->bytes)
+        text_format(&bytes, " and %s of their bytes",
+                    SHARE(lost->bytes, lost->bytes + kept->bytes));
+    gap->count = lost->calls;
+    gap->detail =
+        names_format(&report->names,
+                     "%s of the calls on files, with %s of their time%s, are in " FOLDED_FILES
+                     " and not in their own files' or folders' rows%s%s",
+                     SHARE(lost->calls, lost->calls + kept->calls),
+                     SHARE(lost->self_ns, lost->self_ns + kept->self_ns), bytes.bytes,
+                     gap->detail ? "; " : "", gap->detail ?: "");
+    return gap;
+}
+
+/* Lost calls matter more than lost detail, unless that is what was asked for. */
+static int gravity(const struct gap *gap, const struct gap *asked_for)
+{
+    if (gap == asked_for)
+        return 3;
     if (!strcmp(gap->kind, gaps_kind_name(GAP_FOLDED_DETAIL)) ||
         !strcmp(gap->kind, gaps_kind_name(GAP_UNTIMED_CALLS)))
         return 0;
     return strcmp(gap->kind, gaps_kind_name(GAP_UNTRACED_CALLS)) ? 2 : 1;
 }
 
-static bool is_graver(const void *a, const void *b, const void *context)
+static bool is_graver(const void *a, const void *b, const void *asked_for)
 {
-    (void)context;
-    return gravity(a) > gravity(b);
+    return gravity(a, asked_for) > gravity(b, asked_for);
 }
 
-void gaps_sort(struct report *report)
+void gaps_finish(struct report *report)
 {
-    list_sort(&report->gaps.entries, report->pool, is_graver, NULL);
+    const struct gap *asked_for = weigh_folded_files(report);
+    list_sort(&report->gaps.entries, report->pool, is_graver, asked_for);
 }

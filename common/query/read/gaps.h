@@ -15,7 +15,7 @@ void gaps_add_mapped(struct scan *scan, const struct process *process, const str
                      uint64_t bytes);
 void gaps_add_profile(struct scan *scan, const char *path);
 
-/* The gravest first. */
-void gaps_sort(struct report *report);
+/* Says how much a report by files lacks, and puts the gravest gaps first. */
+void gaps_finish(struct report *report);
 
 #endif

@@ -1,5 +1,6 @@
 """A thread that meets many files at once keeps light calls, which tell all that records would."""
 import json
+import re
 
 import pytest
 
@@ -85,6 +86,24 @@ def test_a_file_that_has_a_name_keeps_it_when_later_ones_get_none(cprof, app, tm
     calls = column(report, "access", "calls", tmp_path)
     assert all(calls[f"f{n}"] == 2 for n in range(LEAST_NAMED))
     assert report.gaps("folded-detail") == ["files"]
+
+
+def test_a_report_by_files_says_first_how_much_its_rows_lack(cprof, app, tmp_path):
+    run = cprof.preload([app, "two_folders"], trace="matches_nothing")
+    made = 2 * MORE_THAN_ARE_NAMED
+    lost = made - run.report(by="folder").calls("access", folder=f"{tmp_path}/a") - run.report(
+        by="folder").calls("access", folder=f"{tmp_path}/b")
+    assert made / 4 < lost <= made - LEAST_NAMED
+    for question in (["--per", "folder", "--only", "access"],
+                     ["--by", "file", "--where", "function=access"],
+                     ["--where", f"folder={tmp_path}/b", "--only", "access"]):
+        gap = run.report(*question)["gaps"][0]
+        assert (gap["subject"], gap["count"]) == ("files", lost)
+        share = re.match(r"(\d+)% of the calls on files, with [\d.]+% of their time, are in",
+                         gap["detail"])
+        assert int(share[1]) == pytest.approx(100 * lost / made, abs=1)
+    assert "% of their bytes" in cprof.cli("report", "--per", "folder", run.profile).stdout
+    assert "%" not in json.dumps(run.report(by="site")["gaps"])
 
 
 @pytest.mark.not_emulated("it keeps the pages above the program break")

@@ -75,6 +75,15 @@ static void twice(void)
         MUST(access(numbered(name, "f", i % MORE_THAN_ARE_NAMED), F_OK) < 0);
 }
 
+/* Only the first of the two folders is met in time for names. */
+static void two_folders(void)
+{
+    char name[32];
+    for (int i = 0; i < 2 * MORE_THAN_ARE_NAMED; i++)
+        MUST(access(numbered(name, i < MORE_THAN_ARE_NAMED ? "a/" : "b/", i), F_OK) < 0);
+    MUST(write(create("last"), name, sizeof name) == sizeof name);
+}
+
 static void with_pause(void)
 {
     walk();
@@ -195,6 +204,7 @@ int main(int argc, char **argv)
         {"killed", killed},
         {"company", company},
         {"twice", twice},
+        {"two_folders", two_folders},
         {"pause", with_pause},
         {"unusual", unusual},
         {"hang", hang},
