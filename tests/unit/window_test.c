@@ -1,8 +1,10 @@
 /* A mapping that grows where it lies. */
+#include <errno.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "common/base/kernel.h"
 #include "common/store/window.h"
 #include "tests/unit/check.h"
 
@@ -10,6 +12,20 @@ enum { MIB = 1 << 20, CAPACITY_BYTES = 24 * MIB, THREADS = 4, ROUNDS = 100 };
 
 static struct store store;
 static int file;
+
+/* Runs once, just before the next mremap, as another thread might. */
+static void (*before_mremap)(void);
+
+long kernel_call(long number, long a, long b, long c, long d, long e, long f)
+{
+    void (*interruption)(void) = number == SYS_mremap ? before_mremap : NULL;
+    if (interruption) {
+        before_mremap = NULL;
+        interruption();
+    }
+    long result = syscall(number, a, b, c, d, e, f);
+    return result == -1 ? -errno : result;
+}
 
 static char *at(uint64_t offset)
 {
@@ -74,6 +90,21 @@ static void test_unannounced_growth_while_a_thread_reads_ahead(void)
     CHECK(window_reach(&store, CAPACITY_BYTES) && store.limit_bytes == CAPACITY_BYTES);
 }
 
+/* The advice splits the new part, so that the kernel no longer shows it to be the same mapping. */
+static void grow_and_read_ahead(void)
+{
+    CHECK(window_reach(&store, MIB + 1));
+    window_allow_read_ahead(&store, true);
+}
+
+static void test_losing_a_race_to_grow_keeps_the_limit(uint64_t bytes)
+{
+    open_at_a_free_place(file);
+    before_mremap = grow_and_read_ahead;
+    CHECK(window_reach(&store, bytes) && !before_mremap && store.limit_bytes == CAPACITY_BYTES);
+    check_shows_the_file(bytes - 1);
+}
+
 static void test_it_stops_below_another_mapping(uint64_t offset, uint64_t reached)
 {
     open_at_a_free_place(file);
@@ -133,6 +164,8 @@ int main(void)
     test_memory_grows_too();
     test_growth_that_nobody_announced();
     test_unannounced_growth_while_a_thread_reads_ahead();
+    test_losing_a_race_to_grow_keeps_the_limit(MIB + 1);
+    test_losing_a_race_to_grow_keeps_the_limit(CAPACITY_BYTES);
     test_it_stops_below_another_mapping(MIB, MIB);
     test_it_stops_below_another_mapping(5 * MIB + MIB / 2, 5 * MIB);
     test_a_taken_place_gets_the_whole();

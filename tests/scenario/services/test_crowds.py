@@ -57,6 +57,16 @@ def test_a_program_that_loads_while_the_crowd_forms_is_no_gap(cprof, crowd):
     assert "processes" in report.gaps("folded-detail")
 
 
+def test_a_program_that_many_follow_before_its_spawn_returns_is_no_gap(cprof, build):
+    holder = build.library("services/libslow_spawn.c")
+    app = build.program("services/slow_spawner.c", "-rdynamic", libraries=[holder])
+    run = cprof.run([app], max_size=SMALL)
+    report = run.report(by="process")
+    assert not report.gaps("untraced-process") and "processes" in report.gaps("folded-detail")
+    assert report.calls("fdatasync") == 2 + 2 * 20
+    assert report.calls("fdatasync", pid=int(run.stdout)) == 1
+
+
 def test_a_slow_call_does_not_take_a_later_tenant_s_ids(cprof, crowd):
     report = cprof.run([crowd, "slow", 60, 5], max_size=SMALL, only="usleep").report(by="process")
     pids = {row["pid"] for row in report.rows("usleep")}
