@@ -168,6 +168,31 @@ static bool is_sigreturn(const struct place *place, uintptr_t code, bool interru
             (interrupted && code_matches(code - ARCH_SIGRETURN_CALL_AT, arch_is_sigreturn)));
 }
 
+/* glibc's table for its lazy resolver on aarch64 has the frame begin below the two words that the
+ * PLT pushed. It shows that from the second instruction on, with a return address above the frame.
+ */
+static bool is_short_resolver(const struct place *place)
+{
+    enum { SECOND_INSTRUCTION = 4 };
+    uintptr_t address = place->entry.start + SECOND_INSTRUCTION;
+    struct row row;
+    return ARCH_UNLISTED_PLT_BYTES > 0 && place->module.map->l_addr == _r_debug.r_ldbase &&
+           row_find(&place->entry, address, address, &row) &&
+           is_sum(row.cfa, ARCH_STACK_REGISTER) && is_in_frame(row.registers[ARCH_RETURN_COLUMN]) &&
+           row.registers[ARCH_RETURN_COLUMN].offset == (int32_t)sizeof(uintptr_t);
+}
+
+static void add_plt_push(struct row *row)
+{
+    row->cfa.offset += ARCH_UNLISTED_PLT_BYTES;
+    for (unsigned number = 0; number < ARCH_REGISTERS; number++)
+        if (is_in_frame(row->registers[number]))
+            row->registers[number].offset -= ARCH_UNLISTED_PLT_BYTES;
+    /* All is popped, and a signal may have overwritten it since. */
+    if (!row->cfa.offset)
+        row_at_entry(row);
+}
+
 static void make_rule(struct unwind_rule *rule, struct place *place, uintptr_t code,
                       bool interrupted)
 {
@@ -177,11 +202,16 @@ static void make_rule(struct unwind_rule *rule, struct place *place, uintptr_t c
         rule->kind = UNWIND_SIGNAL;
     } else if (place->has_entry && entry->return_column < ARCH_REGISTERS &&
                row_find(entry, place->address, code, &row)) {
+        if (is_short_resolver(place))
+            add_plt_push(&row);
         take_row(rule, &row, entry->return_column);
         if (arch_is_stub(code) && (rule->kind == UNWIND_GUESS || rule->kind == UNWIND_GENERAL))
             rule->kind = UNWIND_STUB;
     } else if (interrupted && place->module.map && code_matches(code, arch_is_frameless)) {
         row_at_entry(&row);
+        if (ARCH_UNLISTED_PLT_BYTES > 0 &&
+            code_matches(code - ARCH_CODE_BYTES, arch_plt_has_pushed))
+            add_plt_push(&row);
         take_row(rule, &row, ARCH_RETURN_COLUMN);
     } else if (interrupted || place->has_entry || !starts_function(place, code)) {
         rule->kind = UNWIND_GUESS;

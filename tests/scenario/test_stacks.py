@@ -39,6 +39,14 @@ def test_shapes(cprof, build, shape, chain):
     assert chains(trace(cprof, build, shape, ["-O2"])) == [chain]
 
 
+def test_a_call_beneath_the_lazy_resolver(cprof, build):
+    library = build.library("liblazy.c", "-Wl,-z,now")
+    program = build.program("lazy_caller.c", "-fomit-frame-pointer", "-Wl,-z,lazy",
+                            libraries=[library])
+    assert chains(cprof.preload([program], stacks="0", only="access")) == [
+        ["leaf", "worker", "main"]]
+
+
 def test_tracing_the_functions_between_changes_nothing(cprof, build):
     plain = stacks(trace(cprof, build, "callback"))
     hooked = trace(cprof, build, "callback", trace="qsort")

@@ -18,6 +18,7 @@ enum {
     ARCH_CALL_BYTES = 0,
     ARCH_RECORD_ENDS_FRAME = 0,
     ARCH_SIGNAL_CONTEXT_AT = sizeof(siginfo_t),
+    ARCH_UNLISTED_PLT_BYTES = 16,
     ARCH_CODE_BYTES = 20,
     ARCH_SIGRETURN_CALL_AT = 4,
 };
@@ -58,6 +59,15 @@ static inline bool arch_is_frameless(const uint8_t *code)
         if (words[i] == jump_x16 || words[i] == jump_x17)
             return true;
     return words[0] == ret;
+}
+
+/* The PLT's first entry pushes, and four instructions later it jumps to the resolver. */
+static inline bool arch_plt_has_pushed(const uint8_t *code)
+{
+    const uint32_t push = 0xa9bf7bf0; /* stp x16, x30, [sp, -16]! */
+    uint32_t words[4];
+    memcpy(words, code + ARCH_CODE_BYTES - sizeof words, sizeof words);
+    return words[0] == push || words[1] == push || words[2] == push || words[3] == push;
 }
 
 #endif

@@ -20,7 +20,9 @@ enum {
     ARCH_RECORD_ENDS_FRAME = 1,
     /* From the stack pointer that a handler returns with to its ucontext_t. */
     ARCH_SIGNAL_CONTEXT_AT = 0,
-    /* How much code the two tests below look at. */
+    /* What the PLT pushes for the lazy resolver, if tables are known to leave that out. */
+    ARCH_UNLISTED_PLT_BYTES = 0,
+    /* How much code the tests below look at. */
     ARCH_CODE_BYTES = 9,
     /* From the start of the code that a handler returns to, to its system call. */
     ARCH_SIGRETURN_CALL_AT = 7,
@@ -61,6 +63,13 @@ static inline bool arch_is_frameless(const uint8_t *code)
     enum { PUSH_RBP = 0x55, RET = 0xc3 };
     return code[0] == PUSH_RBP || code[0] == RET || !memcmp(code, "\xf3\x0f\x1e\xfa", 4) ||
            !memcmp(code, "\xff\x25", 2) || !memcmp(code, "\xf2\xff\x25", 3);
+}
+
+/* Whether the PLT has pushed ARCH_UNLISTED_PLT_BYTES, by the code before what is about to run. */
+static inline bool arch_plt_has_pushed(const uint8_t *code)
+{
+    (void)code;
+    return false;
 }
 
 #endif
