@@ -98,14 +98,17 @@ void descriptor_turns_forget(void)
     }
 }
 
+/* Threads often end together, and each then wants a turn. Waking costs them more than the holder's
+ * work does, so their pauses grow. */
 static bool take(void)
 {
-    for (int pauses = 0; pauses < MOST_PAUSES; pauses++) {
+    enum { LONGEST_PAUSE_NS = 3000000 };
+    for (long pause_ns = PAUSE_NS; pause_ns < LONGEST_PAUSE_NS; pause_ns += pause_ns / 4) {
         uint32_t free = 0;
         if (__atomic_compare_exchange_n(&gate.descriptor_turn, &free, 1, false, __ATOMIC_SEQ_CST,
                                         __ATOMIC_RELAXED))
             return true;
-        nanoseconds_sleep(PAUSE_NS);
+        nanoseconds_sleep(pause_ns);
     }
     return false;
 }
