@@ -38,6 +38,8 @@ struct gap {
     const char *kind, *subject;
     const char *detail; /* the cause or the remedy; may be NULL */
     uint64_t count;
+    /* Gaps of one kind that have the same `cause` can share a line, where each is its `mention`. */
+    const char *cause, *mention;
 };
 
 struct finding {

@@ -84,14 +84,21 @@ struct figure screen_count(const struct counts *counts, uint64_t calls)
     return figure;
 }
 
-/* How many gaps from `first` on are functions that went untraced for one reason. */
+/* What a gap must have in common with others of its kind, to share a line. NULL if it cannot. */
+static const char *shared_cause(const struct gap *gap)
+{
+    return gap->cause ?: strcmp(gap->kind, "untraced-calls") != 0 ? NULL : gap->detail;
+}
+
+/* How many gaps from `first` on are of one kind, and have one cause. */
 static size_t count_alike(const struct list *gaps, size_t first)
 {
     const struct gap *lead = gaps->items[first];
     size_t end = first + 1;
-    while (end < gaps->count && !strcmp(lead->kind, "untraced-calls") && lead->detail) {
+    while (end < gaps->count && shared_cause(lead)) {
         const struct gap *gap = gaps->items[end];
-        if (strcmp(gap->kind, lead->kind) != 0 || strcmp(gap->detail ?: "", lead->detail) != 0)
+        if (strcmp(gap->kind, lead->kind) != 0 ||
+            strcmp(shared_cause(gap) ?: "", shared_cause(lead)) != 0)
             break;
         end++;
     }
@@ -108,9 +115,10 @@ static void add_alike(const struct screen *screen, struct text *line, size_t fir
                                 : SIZE_MAX,
            named = 0;
     const struct gap *lead = gaps->items[first];
-    text_format(line, "%s, %s:", lead->kind, lead->detail);
+    text_format(line, "%s, %s:", lead->kind, shared_cause(lead));
     for (; named < count && named < MOST_ALIKE; named++) {
-        const char *subject = ((struct gap *)gaps->items[first + named])->subject;
+        const struct gap *gap = gaps->items[first + named];
+        const char *subject = gap->mention ?: gap->subject;
         if (named && line->size + strlen(subject) > room)
             break;
         text_format(line, "%s %s", named ? ";" : "", subject);
@@ -128,7 +136,7 @@ void screen_gaps(const struct screen *screen, size_t most)
     for (size_t lines = 0; told < gaps->count && lines < most; lines++) {
         TEXT_LOCAL(line, 2048);
         size_t alike = count_alike(gaps, told);
-        if (alike < LEAST_ALIKE) {
+        if (alike < (((const struct gap *)gaps->items[told])->cause ? 2 : LEAST_ALIKE)) {
             phrase_gap(&line, gaps->items[told++]);
         } else {
             add_alike(screen, &line, told, alike);

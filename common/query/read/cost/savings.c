@@ -27,22 +27,43 @@ static void find_savings(struct scan *scan, const struct profile_budget *budget,
     }
 }
 
+static uint64_t last_step_ns(const struct history *history)
+{
+    return history->from_ns[SAVING_COUNTING] ?: history->from_ns[SAVING_TIMING];
+}
+
+/* Functions in the order in which they went, and then the rest. */
+static bool precedes(const void *a, const void *b, const void *context)
+{
+    (void)context;
+    const struct history *one = a, *other = b;
+    return one->function && (!other->function || last_step_ns(one) < last_step_ns(other));
+}
+
 static void add_function(struct scan *scan, const struct history *history, const char *reason)
 {
     const uint64_t *from_ns = history->from_ns;
     struct function *function = (struct function *)history->function;
+    bool keeps_waits = from_ns[SAVING_COUNTING] && function->flags & OP_ACQUIRES;
+    const char *exception = keeps_waits ? " unless it had to wait" : "";
     TEXT_LOCAL(detail, 256);
     text_add(&detail, reason);
     if (from_ns[SAVING_TIMING])
         text_format(&detail, ", timed by samples from %s on", DURATION(from_ns[SAVING_TIMING]));
     if (from_ns[SAVING_COUNTING]) {
         text_format(&detail, ", not counted from %s on%s", DURATION(from_ns[SAVING_COUNTING]),
-                    function->flags & OP_ACQUIRES ? " unless it had to wait" : "");
+                    exception);
         function->is_partial = scan->report->has_partial_counts = true;
     }
-    report_gap(scan->report,
-               gaps_kind_name(function->is_partial ? GAP_UNTRACED_CALLS : GAP_UNTIMED_CALLS),
-               function->name, detail.bytes, 1);
+    struct gap *gap = report_gap(
+        scan->report, gaps_kind_name(function->is_partial ? GAP_UNTRACED_CALLS : GAP_UNTIMED_CALLS),
+        function->name, detail.bytes, 1);
+    if (!gap || gap->cause)
+        return;
+    gap->cause = names_format(scan->names, "%s, %s", reason,
+                              function->is_partial ? "not counted" : "timed by samples");
+    gap->mention = names_format(scan->names, "%s from %s on%s", function->name,
+                                DURATION(last_step_ns(history)), exception);
 }
 
 static void add_others(struct scan *scan, const uint64_t *from_ns, const char *reason)
@@ -73,6 +94,7 @@ void savings_begin_profile(struct scan *scan)
     scan->report->budget = budget->share;
     struct map found = {0};
     find_savings(scan, budget, &found);
+    list_sort(&found.entries, scan->scratch, precedes, NULL);
     const char *reason =
         names_format(scan->names, "for the budget of %s", SHARE(budget->share, BUDGET_WHOLE));
     LIST_EACH (const struct history, history, &found.entries) {
