@@ -7,9 +7,11 @@
 
 #include "common/format/format.h"
 
-/* Holds one word: the nanoseconds, by sampling, of the system calls that were made to name paths.
- */
+/* Each holds one word, of nanoseconds that were measured because no price would fit. The first is
+ * for the system calls that were made to name paths, by sampling, and for reading whose code a
+ * module holds. The second is for the handler that takes CPU samples. */
 #define PROFILE_SECTION_CHECKS "checks"
+#define PROFILE_SECTION_SAMPLING "sampling"
 
 enum {
     COST_PROBE = 8,
@@ -21,17 +23,35 @@ enum {
     COST_THROUGH = 5,   /* more, if library code made it */
     COST_PYTHON = 16,   /* more, if its site is a line of Python */
     COST_SLOW_END = 24, /* more, if its duration is of a kind that its record has not had */
-    COST_SITE = 1400,   /* a new record: its names, its pages, and reading it for the table */
+    COST_SITE = 1200,   /* a new record: its names, its pages, and reading it for the table */
     COST_CHAIN = 1000,  /* more, if library code made the call: learning the frames on the way */
     COST_FILE = 600,    /* the same for one that differs from another in its file alone */
     COST_LIGHT = 24,    /* more for a call that is kept as a light one, or whose file has no name */
     COST_LIGHT_BYTE = 1, /* of light calls and their names: writing and reading it, and its page */
     COST_FAILURE = 400,  /* more, if calls on that file failed: the table keeps a row for it */
-    COST_SAMPLE = 16000, /* a CPU sample: the signal, the kernel's totals and the walk */
-    COST_THREAD = 1500,
+    COST_SAMPLE = 8000,  /* a CPU sample outside its handler: the signal, and naming its code */
+    COST_THREAD = 7000,
+    COST_THREAD_FILES = 20000, /* reading procfs for one that lives long enough */
     COST_FORK = 20000,
     COST_PROGRAM = 240000, /* at most: loading the library, joining the run and leaving it */
 };
+
+/* What a call costs beyond its price, by how long it took.
+ *
+ * One that never blocks takes longer than a probe only where it misses the caches. Alone, the
+ * processor would have spent part of that wait on the code around it, which a reading of the clock
+ * prevents. One that enters the kernel pushes more of the probe out of the caches, the longer it
+ * stays there. */
+enum {
+    COST_STALL_MOST = 40, /* about one load from memory */
+    COST_STALL_SHARE = 2,
+    COST_COLD_MOST = 160,
+    COST_COLD_SHARE = 32,
+};
+
+/* More for a call that never blocks, if its thread computes this long between its record's calls,
+ * on average: by then the record, its histogram and its slot in the index have left the cache. */
+enum { COST_EVICTED = 12, COST_EVICTED_AFTER_NS = 20000 };
 
 static inline uint64_t cost_ticks(const struct profile_header *header, uint64_t cost)
 {

@@ -27,7 +27,7 @@ enum {
     CREDIT_SECONDS = 10,    /* a quiet hour must not pay for a burst */
     MOST_OPS = 1 << 17,
     CALLS_BETWEEN_CHARGES = 1024,
-    FIRST_BYPASS_SAMPLE = 16,
+    FIRST_BYPASS_SAMPLE = 8,
 };
 
 struct account {

@@ -4,7 +4,9 @@
 #include <sys/auxv.h>
 #include <time.h>
 
+#include "common/base/amounts.h"
 #include "common/base/nanoseconds.h"
+#include "common/format/cost.h"
 #include "preload/arch/arch.h"
 #include "preload/budget/budget.h"
 #include "preload/cpu/conditions.h"
@@ -23,6 +25,7 @@
 #include "preload/sys/confine.h"
 #include "preload/sys/hash.h"
 #include "preload/sys/side_stack.h"
+#include "preload/thread/check_time.h"
 #include "preload/thread/thread.h"
 
 enum {
@@ -65,6 +68,17 @@ static bool is_on, is_stopped;
 static uint32_t timers, most_timers;
 static unsigned long capabilities;
 static struct timespec tick; /* known from the first hold */
+
+/* Under a budget, samples get about a quarter of it. But they stay as frequent as on a kernel with
+ * the longest tick, which is the least that readers expect. */
+static uint64_t period_ns(void)
+{
+    enum { NS_OF_BUDGET_PER_SAMPLE = 200000 };
+    if (!run_settings.budget)
+        return PERIOD_NS;
+    uint64_t ns = (uint64_t)NS_OF_BUDGET_PER_SAMPLE * BUDGET_WHOLE / run_settings.budget;
+    return ns < PERIOD_NS ? PERIOD_NS : least_of(ns, LONGEST_TICK_NS);
+}
 
 void sampler_note_gap(const char *cause)
 {
@@ -112,6 +126,16 @@ static void charge(struct sampled_thread *thread, const ucontext_t *context, uin
                         (int64_t)(cost_ns < MOST_CREDIT_NS / 4 ? cost_ns : MOST_CREDIT_NS / 4);
 }
 
+/* The sample began with a reading of the thread's totals. A long one may have been preempted. */
+static void note_own_time(const struct totals_reading *start)
+{
+    enum { SURELY_RUNNING_NS = 200000 };
+    uint64_t ns = clock_to_ns(excess_of(clock_now(), start->ticks));
+    if (ns > SURELY_RUNNING_NS)
+        ns = excess_of(nanoseconds_from_kernel(CLOCK_THREAD_CPUTIME_ID), start->cpu_ns);
+    check_time_add(PROFILE_SECTION_SAMPLING, ns);
+}
+
 static void take_sample(struct sampled_thread *thread, ucontext_t *context, long overruns)
 {
     if (thread->awaited_tid)
@@ -135,7 +159,7 @@ static void take_sample(struct sampled_thread *thread, ucontext_t *context, long
         return;
     /* Time in which no signal could come belongs to no sample. */
     uint64_t cpu_ns = totals->counted_cpu_ns - thread->sampled_ns;
-    uint64_t most_ns = (uint64_t)(overruns + 2) * PERIOD_NS + LONGEST_TICK_NS;
+    uint64_t most_ns = (uint64_t)(overruns + 2) * period_ns() + LONGEST_TICK_NS;
     if (thread->was_held)
         most_ns = (uint64_t)tick.tv_nsec;
     thread->was_held = false;
@@ -146,6 +170,7 @@ static void take_sample(struct sampled_thread *thread, ucontext_t *context, long
         charge(thread, context, cpu_ns < most_ns ? cpu_ns : most_ns);
     if (run_settings.budget)
         budget_note_sample();
+    note_own_time(&totals->latest);
 }
 
 static bool receive(const siginfo_t *info, ucontext_t *context)
@@ -170,7 +195,7 @@ static bool receive(const siginfo_t *info, ucontext_t *context)
 
 static void run_timer(const struct sampled_thread *thread)
 {
-    struct itimerspec times = {{0, PERIOD_NS}, {0, thread->left_ns ?: 1}};
+    struct itimerspec times = {{0, (long)period_ns()}, {0, thread->left_ns ?: 1}};
     KERNEL(timer_settime, thread->timer, 0, &times, NULL);
 }
 
@@ -246,7 +271,7 @@ static void start_thread(struct lane *lane, uint64_t mask)
     own->sampled_ns = own->owed_ns = own->was_held = 0;
     own->credit_ns = run_settings.budget ? 0 : MOST_CREDIT_NS;
     /* The first sample is a process's dearest. This way few short lives have one, but some do. */
-    own->left_ns = (long)(hash_word(lane->random, clock_now()) % PERIOD_NS);
+    own->left_ns = (long)(hash_word(lane->random, clock_now()) % period_ns());
     make_timer(own);
 }
 

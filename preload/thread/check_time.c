@@ -20,8 +20,12 @@ void check_time_end(uint64_t start_ticks)
     if (LIKELY(!start_ticks))
         return;
     uint64_t ns = clock_to_ns(clock_now() - start_ticks);
-    struct profile_section *section = intern_section(PROFILE_SECTION_CHECKS, sizeof(uint64_t));
+    check_time_add(PROFILE_SECTION_CHECKS, (ns < LONGEST_NS ? ns : LONGEST_NS) * INTERVAL);
+}
+
+void check_time_add(const char *section_name, uint64_t ns)
+{
+    struct profile_section *section = intern_section(section_name, sizeof(uint64_t));
     if (section)
-        __atomic_fetch_add(section->data, (ns < LONGEST_NS ? ns : LONGEST_NS) * INTERVAL,
-                           __ATOMIC_RELAXED);
+        __atomic_fetch_add(section->data, ns, __ATOMIC_RELAXED);
 }

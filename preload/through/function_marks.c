@@ -7,12 +7,16 @@
 #include <sys/single_threaded.h>
 #include <sys/stat.h>
 
+#include "common/base/amounts.h"
 #include "common/base/kernel.h"
+#include "common/base/nanoseconds.h"
+#include "common/format/cost.h"
 #include "common/format/library_code.h"
 #include "common/settings/wrapper_names.h"
 #include "preload/arch/arch.h"
 #include "preload/profile/run_settings.h"
 #include "preload/sys/arena.h"
+#include "preload/thread/check_time.h"
 #include "preload/thread/descriptor_turns.h"
 
 /* The headers and the build id lie in these first bytes. */
@@ -173,6 +177,7 @@ static void open_and_view(void *context)
 bool function_marks_read(struct function_marks *marks, const char *path, const void *loaded)
 {
     struct reading reading = {.marks = marks, .path = path, .loaded = loaded};
+    uint64_t start_ns = nanoseconds_from_kernel(CLOCK_THREAD_CPUTIME_ID);
     /* A module is read only once, so it is read even if the turn never comes. */
     if (__libc_single_threaded || !descriptor_turn_run(open_and_view, &reading))
         open_and_view(&reading);
@@ -183,5 +188,7 @@ bool function_marks_read(struct function_marks *marks, const char *path, const v
     view_close(&reading.strings_view);
     if (!marks->stretches)
         marks->bytes = 0;
+    check_time_add(PROFILE_SECTION_CHECKS,
+                   excess_of(nanoseconds_from_kernel(CLOCK_THREAD_CPUTIME_ID), start_ns));
     return is_read;
 }

@@ -266,7 +266,7 @@ static uint64_t add_part(struct lane_reading *reading, const struct profile_reco
     read_counts(reading, node, &call, part, &counts);
     if (!calls && !counts.total_ns && !counts.bytes && !counts.hold_ns)
         return counts.timed;
-    overhead_add_calls(reading->scan, record, reading->light ? NULL : part, &counts);
+    overhead_add_calls(reading->scan, reading->lane, record, reading->light ? NULL : part, &counts);
     counts.is_partial = call.function->is_partial;
     counts.estimated |= counts.is_partial;
     uint64_t mean_ns = counts.timed ? counts.total_ns / counts.timed : 0;

@@ -35,6 +35,7 @@ static const struct data_reader {
     {.section = PROFILE_SECTION_ANNEX},
     {.section = PROFILE_SECTION_BUDGET, .begin_profile = savings_begin_profile},
     {.section = PROFILE_SECTION_CHECKS},
+    {.section = PROFILE_SECTION_SAMPLING},
     {.section = PROFILE_SECTION_CPU},
     {.section = PROFILE_SECTION_HEAP, .add_process = owners_add_process},
     {.section = PROFILE_SECTION_HISTORY},

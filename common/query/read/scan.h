@@ -35,6 +35,7 @@ struct scan {
     struct light_sums *light_sums;                 /* for light/sums.c */
     struct overhead_sums {                         /* for cost/overhead.c */
         uint64_t cost, samples;
+        uint64_t stall_ticks;                /* added to the program's own code */
         uint64_t cpu_ns, sampled_ns, own_ns; /* each is part of the one before */
     } overhead;
 };

@@ -84,6 +84,14 @@ def test_a_count_that_was_cut_short_is_marked(cprof, hot):
     assert "counts are exact" not in table + run.stderr and "the budget of 2" in run.stderr
 
 
+def test_the_functions_that_went_share_one_line(cprof, hot):
+    run = cprof.preload([hot, "calls", ROUNDS], budget="2%")
+    screen = unwrapped(cprof.cli("report", run.profile).stdout)
+    assert screen.count("untraced-calls") == 1
+    assert re.search(r"untraced-calls, for the budget of 2.0%, not counted: [^;]+ from \S+ on"
+                     r"( unless it had to wait)?; [^;]+ from \S+ on", screen)
+
+
 def test_files_that_are_used_much_keep_their_names(cprof, hot):
     report = cprof.preload([hot, "files", 8000], budget="1%").report(by="file")
     assert budget_gaps(report)["files"]["kind"] == "folded-detail"
@@ -119,6 +127,13 @@ def test_the_first_screen_says_when_the_budget_was_exceeded(cprof, hot):
     assert re.search(r"Estimated overhead: .*% of the CPU time, over the budget of 0.1%",
                      screen(budget="0.1%"))
     assert "over the budget" not in screen()
+
+
+@pytest.mark.not_emulated("it needs CPU samples")
+def test_cpu_samples_stay_at_a_hundred_a_second(cprof, hot):
+    report = cprof.preload([hot, "calls", 10 * ROUNDS], budget="2%").report("--cpu")
+    samples = sum(row["samples"] for row in report["rows"])
+    assert 0 < samples <= report["run"]["cpu_ns"] / 10_000_000 + 2
 
 
 def test_later_programs_follow_the_first(cprof, hot):

@@ -2,6 +2,7 @@
 
 #include "common/format/cost.h"
 #include "common/format/files/light_calls.h"
+#include "common/format/histogram.h"
 #include "common/format/interpreted.h"
 #include "common/query/figures.h"
 
@@ -21,8 +22,41 @@ static bool is_in_python(struct scan *scan, const struct profile_record *record)
     return site && !site->module && site->address & SITE_INTERPRETED;
 }
 
-void overhead_add_calls(struct scan *scan, const struct profile_record *record,
-                        const struct profile_record *part, struct counts *counts)
+/* The mean of what its calls waited for memory. Only a busy record has a block to tell by; a plain
+ * mean would say more about page faults. */
+static uint64_t mean_stall_ticks(struct reader *reader, const struct profile_record *record)
+{
+    const struct profile_histogram *block =
+        reader_at(reader, record->first_histogram,
+                  sizeof *block + HISTOGRAM_FIRST_BUCKETS * sizeof *block->counts);
+    uint64_t most_ticks = cost_ticks(reader->header, COST_STALL_MOST), calls = 0, ticks = 0;
+    for (unsigned i = 0; block && i < HISTOGRAM_FIRST_BUCKETS; i++) {
+        struct histogram_entry entry = histogram_entry(block, i);
+        if (!entry.count || entry.bucket >= HISTOGRAM_BUCKETS)
+            continue;
+        uint64_t stall = excess_of(histogram_middle(entry.bucket), reader->header->probe_ticks);
+        calls += entry.count;
+        ticks += entry.count * least_of(stall, most_ticks);
+    }
+    return calls ? ticks / calls : 0;
+}
+
+static void add_by_duration(struct scan *scan, const struct profile_op *op,
+                            const struct profile_record *part, const struct counts *counts,
+                            uint64_t timed)
+{
+    uint64_t probe_ns = ns_of(scan, COST_PROBE);
+    if (op->flags & OP_NEVER_BLOCKS && part && timed)
+        scan->overhead.stall_ticks +=
+            timed * mean_stall_ticks(scan->reader, part) / COST_STALL_SHARE;
+    else if (op->op_class == OP_CATALOG && !(op->flags & OP_NEVER_BLOCKS) && probe_ns)
+        scan->overhead.cost += least_of(counts->total_ns / COST_COLD_SHARE / probe_ns * COST_PROBE,
+                                        counts->calls * COST_COLD_MOST);
+}
+
+void overhead_add_calls(struct scan *scan, const struct lane *lane,
+                        const struct profile_record *record, const struct profile_record *part,
+                        struct counts *counts)
 {
     const struct profile_header *header = scan->reader->header;
     const struct profile_node *node = READER_AT(scan->reader, struct profile_node, record->node);
@@ -33,8 +67,11 @@ void overhead_add_calls(struct scan *scan, const struct profile_record *record,
     uint64_t timed =
         part && part->flags & RECORD_ESTIMATED ? 0 : least_of(counts->timed, counts->calls);
     uint64_t each = cost_of_call(record, op->op_class, op->flags, is_in_python(scan, record));
-    scan->overhead.cost += counts->calls * (each - COST_CLOCK) + timed * COST_CLOCK +
+    scan->overhead.cost += timed * each + (counts->calls - timed) * cost_untimed(each, record) +
                            (part ? cost_of_record(record, op->flags) : counts->calls * COST_LIGHT);
+    add_by_duration(scan, op, part, counts, timed);
+    if (op->flags & OP_NEVER_BLOCKS && record->calls < lane->entry->cpu_ns / COST_EVICTED_AFTER_NS)
+        scan->overhead.cost += counts->calls * COST_EVICTED;
     if (record->flags & RECORD_FOLDED && op->flags & OP_ON_FILE)
         scan->overhead.cost += counts->calls * COST_LIGHT;
     if (part && part != record && part->outcome && cost_is_of_file(record, op->flags))
@@ -64,9 +101,9 @@ static uint64_t starts_ns(const struct scan *scan)
         programs += !process->entry->forked;
         cost += process->entry->forked ? COST_FORK : 0;
         LIST_EACH (const struct lane, lane, &process->lanes) {
-            cost += lane->entry->tid == process->entry->pid
-                        ? 0
-                        : COST_THREAD * (lane->entry->merged + 1UL);
+            cost += lane->entry->flags & THREAD_HAS_IO ? COST_THREAD_FILES : 0;
+            if (lane->entry->tid != process->entry->pid)
+                cost += COST_THREAD * (lane->entry->merged + 1UL);
             if (lane->entry->earlier_cpu_ns)
                 program_ns = least_of(program_ns, lane->entry->earlier_cpu_ns * 2 / 5);
         }
@@ -92,7 +129,11 @@ void overhead_add_profile(struct scan *scan)
     /* Samples speak only for the CPU time that they cover. */
     uint64_t covered_ns = part_of(priced_ns, sums->sampled_ns, sums->cpu_ns);
     uint64_t weights = sums->samples + WORTH_IN_SAMPLES;
-    scan->report->overhead_ns += priced_ns - part_of(covered_ns, sums->samples, weights) +
-                                 part_of(sums->own_ns, sums->samples, weights) +
-                                 ns_of(scan, sums->samples * COST_SAMPLE) + starts_ns(scan);
+    uint64_t seen_ns = priced_ns - part_of(covered_ns, sums->samples, weights) +
+                       part_of(sums->own_ns, sums->samples, weights);
+    /* No sample falls in cprof for these. */
+    uint64_t unseen_ns = reader_ns(scan->reader, sums->stall_ticks) + starts_ns(scan) +
+                         ns_of(scan, sums->samples * COST_SAMPLE) +
+                         word_of(scan, PROFILE_SECTION_SAMPLING);
+    scan->report->overhead_ns += seen_ns + unseen_ns;
 }

@@ -7,8 +7,9 @@
 
 /* Adds the cost of a record, or of its variant `part`. Sets counts->probe_ns. `part` is NULL for
  * light calls, which `record` only stands for. */
-void overhead_add_calls(struct scan *scan, const struct profile_record *record,
-                        const struct profile_record *part, struct counts *counts);
+void overhead_add_calls(struct scan *scan, const struct lane *lane,
+                        const struct profile_record *record, const struct profile_record *part,
+                        struct counts *counts);
 
 void overhead_add_samples(struct scan *scan, bool are_in_cprof, uint64_t samples, uint64_t ns);
 
