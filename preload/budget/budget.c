@@ -49,6 +49,7 @@ static struct books {
     int32_t pid;
     uint64_t cpu_ns;
     int64_t credit_ns, allowed_ns;
+    int64_t owed_ns; /* for the start and the table; half of what it earns goes on that */
 } books;
 
 static struct account *known_account(uint32_t id)
@@ -209,26 +210,42 @@ static bool economise(void)
     return true;
 }
 
-/* Half is kept back for what is not charged: CPU samples, the start, the table, the wrappers of
- * calls that are no longer counted, and the cache misses of a rare call. */
+/* Half is kept back for what is not charged: CPU samples, the wrappers of calls that are no longer
+ * counted, and the cache misses of a rare call. */
 static int64_t earned_ns(uint64_t cpu_ns)
 {
     return (int64_t)(cpu_ns / 1000 * run_settings.budget / (BUDGET_WHOLE / 1000) / 2);
 }
 
+static void open_books(int32_t pid)
+{
+    /* The first process also makes the profile and the table, which cost as much as its start. */
+    uint64_t cost = process_is_first()     ? 2 * COST_PROGRAM
+                    : process_self->forked ? COST_FORK
+                                           : COST_PROGRAM;
+    books = (struct books){pid, .credit_ns = process_is_first() ? FIRST_ADVANCE_NS : ADVANCE_NS,
+                           .owed_ns = (int64_t)clock_to_ns(cost_ticks(mapping_store.header, cost))};
+    savings_note_budget();
+}
+
+static void earn(uint64_t cpu_ns)
+{
+    int64_t ns = earned_ns(cpu_ns);
+    int64_t repaid_ns = ns / 2 < books.owed_ns ? ns / 2 : books.owed_ns;
+    books.owed_ns -= repaid_ns;
+    books.credit_ns += ns - repaid_ns;
+}
+
 static void review(int32_t pid)
 {
-    if (books.pid != pid) {
-        books =
-            (struct books){pid, .credit_ns = process_is_first() ? FIRST_ADVANCE_NS : ADVANCE_NS};
-        savings_note_budget();
-    }
+    if (books.pid != pid)
+        open_books(pid);
     int64_t spent_ns = __atomic_exchange_n(&unreviewed_ns, 0, __ATOMIC_RELAXED) + books.allowed_ns;
     uint64_t cpu_ns = nanoseconds_from_kernel(CLOCK_PROCESS_CPUTIME_ID)
                           ?: clock_to_ns(clock_now() - process_self->start_ticks);
     /* The time that tracing took earns nothing. */
-    uint64_t since_ns = books.cpu_ns + (uint64_t)spent_ns;
-    books.credit_ns += earned_ns(cpu_ns > since_ns ? cpu_ns - since_ns : 0) - spent_ns;
+    earn(excess_of(cpu_ns, books.cpu_ns + (uint64_t)spent_ns));
+    books.credit_ns -= spent_ns;
     books.cpu_ns = cpu_ns;
     int64_t most_ns = earned_ns(CREDIT_SECONDS * 1000000000UL) + FIRST_ADVANCE_NS;
     books.credit_ns = books.credit_ns < most_ns ? books.credit_ns : most_ns;
