@@ -61,8 +61,9 @@ def test_a_later_program_calls_it_directly_once_it_has_lived_a_while(cprof, buil
 
 def test_an_unlock_goes_with_its_lock(cprof, hot):
     report = cprof.preload([hot, "calls", ROUNDS], budget="2%").report()
-    # One lock had to wait, and the decision may fall between a lock and its unlock.
-    assert abs(report.calls("pthread_mutex_lock") - report.calls("pthread_mutex_unlock")) <= 2
+    # Three locks may count alone: the one whose end brings the decision, the next, which finds out
+    # about it, and the one that has to wait.
+    assert 0 < report.calls("pthread_mutex_lock") - report.calls("pthread_mutex_unlock") <= 3
 
 
 @pytest.mark.parametrize("trace, fputc, calls", [(None, "libc.so.6", 0),
