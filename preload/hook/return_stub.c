@@ -15,13 +15,14 @@ static void prepare(uint32_t stub)
 bool return_stub_claim_home(uintptr_t site)
 {
     uint32_t stub = return_stub_home(site);
-    uintptr_t owner = 0;
-    prepare(stub);
-    /* The first site to ask keeps the home for good. Every asker has just written the same bridge
-     * itself, so no ordering is needed. */
-    return __atomic_compare_exchange_n(&stub_sites[stub].address, &owner, site, false,
-                                       __ATOMIC_RELAXED, __ATOMIC_RELAXED) ||
-           owner == site;
+    uintptr_t owner = __atomic_load_n(&stub_sites[stub].address, __ATOMIC_RELAXED);
+    if (!owner) {
+        prepare(stub);
+        /* The first site to ask keeps the home for good. Pairs with return_stub_is_home(). */
+        __atomic_compare_exchange_n(&stub_sites[stub].address, &owner, site, false,
+                                    __ATOMIC_RELEASE, __ATOMIC_RELAXED);
+    }
+    return return_stub_is_home(site);
 }
 
 static uint32_t claim(uintptr_t site)

@@ -86,6 +86,15 @@ def test_repeated_calls_from_places_that_differ_in_little(cprof, python, trace):
             if gap["kind"] == "untimed-calls"} <= {"dlopen", "dlsym"}
 
 
+def test_a_hot_line_that_calls_from_several_return_addresses(cprof, python):
+    command = [python, SCRIPTS / "remainders.py"]
+    run = cprof.preload(command, trace="fmod")
+    assert run.stdout == cprof.native(command).stdout
+    report = run.report(by="site")
+    assert report.calls("fmod", site="remainders") == int(run.stdout.split()[1])
+    assert not report.gaps("untimed-calls")
+
+
 def test_another_tool_may_take_the_destructor_of_code(cprof, build, python):
     command = [python, SCRIPTS / "rivals.py"]
     distance = cprof.native(command).stdout.strip()
