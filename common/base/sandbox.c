@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "common/base/kernel.h"
+#include "common/base/nanoseconds.h"
 
 static bool is_filtered(void)
 {
@@ -47,4 +48,13 @@ long sandbox_rename_to_vacant(long folder, const char *from, const char *to)
         return fd;
     KERNEL(close, fd);
     return KERNEL(renameat, folder, from, folder, to);
+}
+
+uint64_t sandbox_birth_ns(const char *path)
+{
+    struct statx status;
+    if (is_filtered() || KERNEL(statx, AT_FDCWD, path, 0, STATX_BTIME, &status) ||
+        !(status.stx_mask & STATX_BTIME))
+        return 0;
+    return nanoseconds_of((struct timespec){status.stx_btime.tv_sec, status.stx_btime.tv_nsec});
 }

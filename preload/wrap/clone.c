@@ -15,7 +15,9 @@
 #include "preload/wrap/call/call.h"
 #include "preload/wrap/call/next.h"
 #include "preload/wrap/choice.h"
+#include "preload/wrap/effects/fork_handlers.h"
 #include "preload/wrap/general.h"
+#include "preload/wrap/names/descriptor_races.h"
 
 /* What must outlast a vfork child, which overwrites the stack. A child can vfork again, though
  * nothing promises that it works. */
@@ -86,7 +88,7 @@ static int run_child(void *context)
     if (start.flags & CLONE_VM)
         become_borrower();
     else
-        runtime_forked();
+        fork_handlers_enter_child();
     int status = start.function(start.argument);
     ending_finish(status & 0xff);
     return status;
@@ -153,6 +155,7 @@ int wrap_clone(long function, long stack, int flags, long argument, long parent_
     bool side_by_side = flags & CLONE_VM && !(flags & CLONE_VFORK);
     struct lane *own = runtime_lane() ? lane_locals.own : NULL;
     descriptor_call_begin(ARCH_CALL_POSITION());
+    descriptor_races_begin_fork();
     WRAP_BEGIN(call, clone, function, stack, flags, argument);
     bool follows = function && own && !side_by_side && !is_bare;
     int result = call_clone(follows ? (long)run_child : function, stack, flags,

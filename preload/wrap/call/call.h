@@ -41,7 +41,10 @@ struct wrap_call {
     long value;
     file_name file; /* the subject, once that has been looked up */
     union {         /* what an effect carries from before the call to after it */
-        int descriptor;
+        struct {
+            int descriptor;
+            uint64_t replacement; /* see preload/wrap/names/descriptor_races.h */
+        };
         int error;
         int lock_state;
         long sleeps;

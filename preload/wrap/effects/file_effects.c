@@ -11,6 +11,7 @@
 #include "preload/wrap/call/call.h"
 #include "preload/wrap/call/subject.h"
 #include "preload/wrap/names/absolute.h"
+#include "preload/wrap/names/descriptor_races.h"
 #include "preload/wrap/names/descriptors.h"
 #include "preload/wrap/names/name.h"
 #include "preload/wrap/names/paths.h"
@@ -68,6 +69,14 @@ static bool is_closed_beneath(const struct wrap_call *call)
            !(subject_stream(call)->_flags2 & IS_MAPPED);
 }
 
+/* Whether the call puts another file behind a number that the program chose. */
+static bool replaces(const struct wrap_call *call)
+{
+    return call->row->effect == DOES_REOPEN ||
+           (call->row->effect == DOES_DUP && call->row->arguments[1] != ARG_END &&
+            call->arguments[1] != call->arguments[0]);
+}
+
 /* Returns the descriptor to forget as the call begins, or -1. */
 static int prepare_to_lose(struct wrap_call *call)
 {
@@ -82,13 +91,10 @@ static int prepare_to_lose(struct wrap_call *call)
          * stream still has its buffer to write, and its own close is seen. */
         return call->row->effect == DOES_CLOSE && !is_closed_beneath(call) ? call->descriptor : -1;
     case DOES_DUP:
-        if (call->row->arguments[1] == ARG_END || call->arguments[1] == call->arguments[0])
+        if (!replaces(call))
             return -1;
         before_losing((int)call->arguments[1], call);
         return (int)call->arguments[1];
-    case DOES_CLOSE_RANGE:
-        descriptors_let_go(first_in_range(call), last_in_range(call));
-        return -1;
     default:
         return -1;
     }
@@ -100,9 +106,15 @@ void file_effects_before(struct wrap_call *call)
 {
     if (!changes_descriptors(call))
         return;
+    if (replaces(call))
+        call->replacement = descriptor_races_begin_replacing();
     int lost = prepare_to_lose(call);
     descriptor_call_begin(call->probe.position);
     descriptors_forget(lost);
+    if (call->row->effect == DOES_CLOSE_RANGE)
+        descriptors_let_go(first_in_range(call), last_in_range(call));
+    else if (call->row->effect == DOES_REOPEN)
+        descriptors_let_go((unsigned)call->descriptor, (unsigned)call->descriptor);
     if (call->on_fifo)
         descriptor_call_awaits_peer();
 }
@@ -203,12 +215,25 @@ static void note_success(struct wrap_call *call)
     }
 }
 
+static void end_replacing(struct wrap_call *call, bool succeeded)
+{
+    if (succeeded && !descriptor_races_is_contested(call->replacement))
+        note_success(call);
+    if (descriptor_races_is_contested(call->replacement))
+        descriptors_forget(call->row->effect == DOES_REOPEN
+                               ? subject_stream_descriptor((FILE *)call->value)
+                               : (int)call->arguments[1]);
+    descriptor_races_end_replacing(call->replacement);
+}
+
 void file_effects_after(struct wrap_call *call, bool succeeded)
 {
     if (call->row->effect == DOES_CLOSE || call->row->effect == DOES_REOPEN)
         descriptors_forget(call->descriptor);
-    if (succeeded ||
-        (call->row->effect == DOES_CONNECT && (errno == EINPROGRESS || errno == EINTR)))
+    if (replaces(call))
+        end_replacing(call, succeeded);
+    else if (succeeded ||
+             (call->row->effect == DOES_CONNECT && (errno == EINPROGRESS || errno == EINTR)))
         note_success(call);
     if (changes_descriptors(call))
         descriptor_call_end(call->probe.position);

@@ -4,6 +4,7 @@
 #include "preload/sys/attachment.h"
 #include "preload/thread/descriptor_turns.h"
 #include "preload/wrap/call/next.h"
+#include "preload/wrap/names/descriptor_races.h"
 
 typedef void fork_handler(void);
 
@@ -36,7 +37,7 @@ void fork_handlers_register(void)
     __typeof__(wrap_register_atfork) *next = next_of(CATALOG___register_atfork);
     /* They belong to no module, as the library is never unloaded. */
     if (!__atomic_exchange_n(&is_registered, true, __ATOMIC_RELAXED))
-        next(before_fork, NULL, runtime_forked, NULL);
+        next(before_fork, NULL, fork_handlers_enter_child, NULL);
 }
 
 void fork_handlers_begin_call(uintptr_t position)
@@ -45,4 +46,10 @@ void fork_handlers_begin_call(uintptr_t position)
         fork_position = position;
     else
         descriptor_call_begin(position);
+}
+
+void fork_handlers_enter_child(void)
+{
+    runtime_forked();
+    descriptor_races_enter_child();
 }

@@ -14,4 +14,7 @@ void fork_handlers_register(void);
 /* descriptor_call_begin(), for a call that runs the handlers. Async-signal-safe. */
 void fork_handlers_begin_call(uintptr_t position);
 
+/* The first handler in the child. It may be called again, and after any other kind of fork. */
+void fork_handlers_enter_child(void);
+
 #endif

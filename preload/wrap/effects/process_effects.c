@@ -26,6 +26,7 @@
 #include "preload/wrap/effects/obstacle.h"
 #include "preload/wrap/effects/spawn.h"
 #include "preload/wrap/names/absolute.h"
+#include "preload/wrap/names/descriptor_races.h"
 #include "preload/wrap/names/descriptors.h"
 #include "preload/wrap/names/name.h"
 
@@ -75,6 +76,7 @@ static void before_fork(const struct wrap_call *call)
         fork_handlers_begin_call(call->probe.position);
     else
         descriptor_call_begin(call->probe.position);
+    descriptor_races_begin_fork();
     fork_copy_take();
 }
 
@@ -116,7 +118,7 @@ void process_effects_before(struct wrap_call *call)
 static void after_fork(struct wrap_call *call)
 {
     if ((int)call->value == 0 && call->probe.op != CATALOG_login_tty) {
-        runtime_forked();
+        fork_handlers_enter_child();
         call->verdict = PROBE_IGNORED; /* the call was the parent's */
     } else {
         descriptor_call_end(call->probe.position);

@@ -5,8 +5,11 @@
 #include <string.h>
 
 #include "common/base/kernel.h"
+#include "common/base/nanoseconds.h"
+#include "common/base/sandbox.h"
 #include "common/base/text.h"
 #include "preload/budget/budget.h"
+#include "preload/profile/clock.h"
 #include "preload/profile/mapping.h"
 #include "preload/sys/hash.h"
 #include "preload/wrap/names/name.h"
@@ -72,4 +75,37 @@ bool descriptor_lookup_fits(int descriptor, const struct stat *status, file_name
     struct stat named;
     return !is_absolute || KERNEL(newfstatat, AT_FDCWD, text.bytes, &named, 0) ||
            (named.st_ino == status->st_ino && named.st_dev == status->st_dev);
+}
+
+static bool passes_link_made_after(struct mapped_text path, uint64_t since_ns)
+{
+    char part[PATH_MAX];
+    for (size_t size = 1; size <= path.size && size < sizeof part; size++) {
+        struct stat status;
+        part[size - 1] = path.bytes[size - 1];
+        part[size] = '\0';
+        if ((size == path.size || path.bytes[size] == '/') &&
+            !KERNEL(newfstatat, AT_FDCWD, part, &status, AT_SYMLINK_NOFOLLOW) &&
+            S_ISLNK(status.st_mode) && nanoseconds_of(status.st_ctim) > since_ns)
+            return true;
+    }
+    return false;
+}
+
+bool descriptor_lookup_has_changed(file_name name, uint64_t since_ticks)
+{
+    enum { RATE_ERROR = 256 };
+    /* There, a path leads to another file in each process. */
+    if (name_has_prefix(name, "/proc/self/") || name_has_prefix(name, "/proc/thread-self/"))
+        return true;
+    uint64_t now_ticks = clock_now();
+    if (!since_ticks || now_ticks < since_ticks)
+        return false;
+    clock_refine(now_ticks);
+    /* A file's dates lag behind the clock, so with the latest that the moment can be, this is sure.
+     */
+    uint64_t age_ns = clock_to_ns(now_ticks - since_ticks);
+    uint64_t since_ns = nanoseconds_from_kernel(CLOCK_REALTIME) - age_ns + age_ns / RATE_ERROR;
+    struct mapped_text path = name_text(name);
+    return sandbox_birth_ns(path.bytes) > since_ns || passes_link_made_after(path, since_ns);
 }

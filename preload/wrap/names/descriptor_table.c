@@ -4,6 +4,8 @@
 
 struct descriptor descriptor_first_entries[FIRST_DESCRIPTORS], **descriptor_chunks;
 unsigned descriptor_end;
+uint16_t descriptor_forks;
+uint64_t descriptor_replacements;
 
 file_name descriptor_catch_up(int descriptor, struct descriptor *entry)
 {

@@ -21,6 +21,7 @@ struct descriptor {
     uint32_t renames; /* renames_count, when the name was last known to hold */
     uint32_t changes; /* absolute_changes, when the name was given */
     uint32_t life;    /* rises each time that it is made or closed, above the LIFE_FLAGS */
+    uint16_t forks;   /* descriptor_forks, when that life began */
     bool is_watched;  /* we have paid for a check on it, so one more at its end is affordable */
     bool was_trusted; /* some call got its name unchecked */
 };
@@ -29,6 +30,13 @@ extern HIDDEN struct descriptor descriptor_first_entries[FIRST_DESCRIPTORS], **d
 
 /* No descriptor from here up has ever had a name. */
 extern HIDDEN unsigned descriptor_end;
+
+/* How many forks have begun beside other threads. It wraps around. */
+extern HIDDEN uint16_t descriptor_forks;
+
+/* How many calls of dup2 or freopen are under way beside other threads; and in the high half, how
+ * many have begun. */
+extern HIDDEN uint64_t descriptor_replacements;
 
 /* NULL if there is none. A vfork child has none: its descriptors are its own, but not its memory.
  */

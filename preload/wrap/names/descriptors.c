@@ -6,6 +6,7 @@
 #include <sys/single_threaded.h>
 
 #include "common/base/kernel.h"
+#include "preload/profile/clock.h"
 #include "preload/profile/gap.h"
 #include "preload/profile/mapping.h"
 #include "preload/record/probe_call.h"
@@ -20,7 +21,8 @@
 #include "preload/wrap/names/recheck_budget.h"
 #include "preload/wrap/names/renames.h"
 
-/* An identity is a hash of a file's device and inode, with these as its low bits; 0 if unknown. */
+/* An identity is a hash of a file's device and inode, with these as its low bits. Until it is
+ * known, it has above them the tick at which the descriptor got its name, or 0. */
 enum { IDENTITY_KNOWN = 1, IDENTITY_FIFO = 2, IDENTITY_BITS = 2 };
 
 static void store_new(int descriptor, file_name name, uint64_t identity)
@@ -78,11 +80,22 @@ static void learn_identity(int descriptor, uint32_t life, uint64_t identity)
 INLINE void set_open(int descriptor, bool is_open)
 {
     struct descriptor *entry = descriptor_entry(descriptor, is_open);
-    if (entry)
+    if (entry) {
+        __atomic_store_n(&entry->forks, SHARED(descriptor_forks), __ATOMIC_RELAXED);
         __atomic_store_n(&entry->life,
                          (SHARED(entry->life) | LIFE_FLAGS) + 1 + (is_open ? LIFE_OPEN : 0),
                          __ATOMIC_RELAXED);
+    }
     __atomic_thread_fence(__ATOMIC_RELEASE); /* see take_back_if_late() */
+}
+
+/* Another thread's freopen has a number open for a moment, shows it in the stream, and closes it
+ * unseen. So the kernel is asked again, at a time when there is no such call. */
+static bool may_have_been_libcs(int descriptor)
+{
+    uint64_t seen = __atomic_load_n(&descriptor_replacements, __ATOMIC_SEQ_CST);
+    return seen && ((uint32_t)seen || !ask_identity(descriptor) ||
+                    seen != __atomic_load_n(&descriptor_replacements, __ATOMIC_SEQ_CST));
 }
 
 /* The kernel has shown it to be open since `life` was read. That no longer counts if another thread
@@ -90,7 +103,8 @@ INLINE void set_open(int descriptor, bool is_open)
 static void confirm_open(int descriptor, uint32_t life)
 {
     struct descriptor *entry = descriptor_entry(descriptor, false);
-    if (entry && !(life & LIFE_OPEN) && !descriptor_calls_are_under_way())
+    if (entry && !(life & LIFE_OPEN) && !descriptor_calls_are_under_way() &&
+        !may_have_been_libcs(descriptor))
         __atomic_compare_exchange_n(&entry->life, &life, life | LIFE_OPEN | LIFE_FOUND, false,
                                     __ATOMIC_RELAXED, __ATOMIC_RELAXED);
 }
@@ -113,7 +127,7 @@ enum evidence {
     IS_CERTAIN = 1,
     HAS_NEW_FILE = 2,
     WAS_CLOSED = IS_CERTAIN,
-    SEEMS_REPLACED = HAS_NEW_FILE, /* its path leads to another file, as after a log's rotation */
+    SEEMS_REPLACED = HAS_NEW_FILE, /* its path leads to another file, for no known reason */
     WAS_REPLACED = IS_CERTAIN | HAS_NEW_FILE,
 };
 
@@ -145,7 +159,8 @@ file_name descriptors_peek(int descriptor)
 void descriptors_set(int descriptor, file_name name)
 {
     bool asks = name && recheck_budget_take_for_new_file();
-    store_new(descriptor, name, asks ? ask_identity(descriptor) : 0);
+    uint64_t ticks = !asks && name_ref(name) > PROBE_FOLDED ? clock_now() : 0;
+    store_new(descriptor, name, asks ? ask_identity(descriptor) : ticks << IDENTITY_BITS);
     if (asks)
         watch(descriptor);
 }
@@ -176,14 +191,14 @@ void descriptors_forget(int descriptor)
 void descriptors_note_status(int descriptor, const struct stat *status)
 {
     struct descriptor *entry = descriptor_entry(descriptor, false);
-    if (entry && SHARED(entry->name) && !SHARED(entry->identity))
+    if (entry && SHARED(entry->name) && !(SHARED(entry->identity) & IDENTITY_KNOWN))
         __atomic_store_n(&entry->identity, identity_of(status), __ATOMIC_RELAXED);
 }
 
 bool descriptors_is_fifo(int descriptor)
 {
     struct descriptor known = descriptor_load(descriptor);
-    if (!known.identity && name_has_prefix(known.name, "/"))
+    if (!(known.identity & IDENTITY_KNOWN) && name_has_prefix(known.name, "/"))
         learn_identity(descriptor, known.life, known.identity = ask_identity(descriptor));
     if (!(known.identity & IDENTITY_FIFO) || !name_has_prefix(known.name, "/"))
         return false;
@@ -260,26 +275,28 @@ static file_name check_closely(int descriptor, const struct descriptor *known)
 {
     file_name name = known->name;
     uint64_t identity = known->identity;
+    bool is_known = identity & IDENTITY_KNOWN;
     struct stat status;
     long failure = KERNEL(fstat, descriptor, &status);
     if (failure && failure != -EBADF) {
         note_trust(descriptor_entry(descriptor, false));
         return name;
     }
-    if (!failure && (!identity || identity == identity_of(&status)) &&
-        descriptor_lookup_fits(descriptor, &status, name)) {
+    if (!failure && (!is_known || identity == identity_of(&status)) &&
+        (descriptor_lookup_fits(descriptor, &status, name) ||
+         (!is_known && name_has_prefix(name, "/") &&
+          descriptor_lookup_has_changed(name, identity >> IDENTITY_BITS)))) {
         learn_identity(descriptor, known->life, identity_of(&status));
         return name;
     }
-    /* Another thread may have replaced it meanwhile, in plain sight. If its call is over, the entry
-     * shows that; so the entry is read second. */
-    bool is_quiet = !descriptor_calls_are_under_way();
+    /* Another thread may have replaced it meanwhile, in plain sight; or libc, if it was never known
+     * to be open. */
     struct descriptor now = descriptor_load(descriptor);
     if (now.name != name || now.identity != identity || now.life != known->life)
         return now.name;
     enum evidence replaced =
-        identity || !name_has_prefix(name, "/") ? WAS_REPLACED : SEEMS_REPLACED;
-    if (now.life & LIFE_OPEN || (!failure && is_quiet))
+        is_known || !name_has_prefix(name, "/") ? WAS_REPLACED : SEEMS_REPLACED;
+    if (now.life & LIFE_OPEN)
         note_unseen_close(descriptor, failure ? WAS_CLOSED : replaced);
     else
         descriptors_forget(descriptor);
@@ -293,14 +310,16 @@ static NOINLINE uint64_t ask_identity_at(file_name path)
                                                                            : identity_of(&status);
 }
 
-/* A first check that needs no procfs, which costs ten times as much. */
-static bool is_what_its_path_leads_to(int descriptor, file_name name, uint32_t life)
+/* A check that needs no procfs, which costs ten times as much. It overrules a known identity, which
+ * may be from the program's fstat of the file that another thread's dup2 has replaced meanwhile. */
+static bool is_what_its_path_leads_to(int descriptor, const struct descriptor *known)
 {
-    bool is_folded = name_ref(name) == PROBE_FOLDED;
+    file_name name = known->name;
+    bool is_folded = name_ref(name) == PROBE_FOLDED && !(known->identity & IDENTITY_KNOWN);
     uint64_t identity = is_folded || name_has_prefix(name, "/") ? ask_identity(descriptor) : 0;
     if (!identity || (!is_folded && identity != ask_identity_at(name)))
         return false;
-    learn_identity(descriptor, life, identity);
+    learn_identity(descriptor, known->life, identity);
     return true;
 }
 
@@ -310,10 +329,14 @@ static NOINLINE file_name check(int descriptor)
     watch(descriptor);
     /* Event descriptors of all kinds share one inode. */
     bool is_shared_inode = name_has_prefix(known.name, "anon_inode:");
-    if (!known.name ||
-        (known.identity ? !is_shared_inode && known.identity == ask_identity(descriptor)
-                        : is_what_its_path_leads_to(descriptor, known.name, known.life)))
+    if (!known.name)
+        return 0;
+    if ((known.identity & IDENTITY_KNOWN && !is_shared_inode &&
+         known.identity == ask_identity(descriptor)) ||
+        is_what_its_path_leads_to(descriptor, &known)) {
+        confirm_open(descriptor, known.life);
         return known.name;
+    }
     recheck_budget_spend_more();
     return ON_SIDE_STACK(check_closely, descriptor, &known);
 }

@@ -1,6 +1,7 @@
 wrap_sources += files(
   'absolute.c',
   'descriptor_lookup.c',
+  'descriptor_races.c',
   'descriptor_table.c',
   'descriptors.c',
   'name.c',
