@@ -174,10 +174,9 @@ static bool is_sigreturn(const struct place *place, uintptr_t code, bool interru
 static bool is_short_resolver(const struct place *place)
 {
     enum { SECOND_INSTRUCTION = 4 };
-    uintptr_t address = place->entry.start + SECOND_INSTRUCTION;
     struct row row;
     return ARCH_UNLISTED_PLT_BYTES > 0 && place->module.map->l_addr == _r_debug.r_ldbase &&
-           row_find(&place->entry, address, address, &row) &&
+           row_find(&place->entry, place->entry.start + SECOND_INSTRUCTION, 0, &row) &&
            is_sum(row.cfa, ARCH_STACK_REGISTER) && is_in_frame(row.registers[ARCH_RETURN_COLUMN]) &&
            row.registers[ARCH_RETURN_COLUMN].offset == (int32_t)sizeof(uintptr_t);
 }

@@ -183,7 +183,7 @@ def test_the_list_of_system_calls_is_true():
         # The first two name the program's calls, and kernel.h only explains the macro.
         if source != listing and source.name not in ("syscall.c", "signals.c", "kernel.h"):
             made.update(re.findall(r"\b(?:KERNEL\(\s*|SYS_)([a-z]\w*)", source.read_text()))
-    # Three are made only where there is no filter, and glibc makes the fourth as any program starts.
+    # Three are made only without a filter, and glibc makes the fourth as any program starts.
     # The last is the program's own, which a sample has it repeat.
     exempt = {"uname", "renameat2", "statx", "arch_prctl", "io_uring_enter"}
     assert made - exempt == set(re.findall(r"SYS_(\w+)", listing.read_text()))

@@ -115,8 +115,9 @@ def test_a_child_forked_at_any_instruction_counts_nothing_for_its_parent(cprof, 
     assert run.report(by="thread").calls("sched_yield", pid=int(run.stdout)) == 2
 
 
-@pytest.mark.parametrize("case", ["in_a_wait", pytest.param("at_each_step", marks=pytest.mark.skipif(
-    target_machine() != "x86_64", reason="it steps by the trap flag"))])
+@pytest.mark.parametrize("case", ["in_a_wait", pytest.param(
+    "at_each_step", marks=pytest.mark.skipif(target_machine() != "x86_64",
+                                             reason="it steps by the trap flag"))])
 def test_a_child_forked_in_a_handler_leaves_its_parents_hold_time_alone(cprof, build, case):
     run = cprof.preload([build.program("recorder/fork_holding.c", "-Wl,-z,now"), case], wait=False,
                         only="@lock")
