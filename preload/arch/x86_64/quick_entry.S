@@ -41,6 +41,42 @@
     .cfi_restore_state
     .endm
 
+/* Sets NEXT for the record in rdi and the site in r8. return_stub_home() goes into eax, so that the
+ * jump need not wait for the record's stub in edx. */
+    .macro take_stub path
+    mov %r8d, %eax
+    shr $HOME_SITE_SHIFT, %eax
+    and $HOME_STUBS - 1, %eax
+    add $ORDERED_STUBS, %eax
+    mov AT_RECORD_COUNTDOWN_WORD(%rdi), %edx
+    shr $8, %edx
+    cmp %edx, %eax
+    jne .Laway_\path
+.Lchosen_\path:
+    shl $3, %eax
+    lea stub_pool(%rip), %rdx
+    lea (%rdx,%rax,STUB_BYTES / 8), %rdx
+    mov %rdx, NEXT
+    /* The record is in the profile: another process must not choose where this one returns. */
+    imul $STUB_SITE_BYTES / 8, %eax, %eax
+    lea stub_sites(%rip), %rdx
+    cmp (%rdx,%rax), %r8
+    jne .Lrelease_unusual
+    .endm
+
+/* The rare half of that. Now and then, stub_enter() tries to move the site home. */
+    .macro away_from_home path
+.Laway_\path:
+    cmp $STUB_COUNT, %edx
+    jae .Lrelease_unusual
+    mov AT_RECORD_CALLS(%rdi), %eax
+    inc %eax
+    test $HOT_CALLS - 1, %eax
+    jz .Lrelease_unusual
+    mov %edx, %eax
+    jmp .Lchosen_\path
+    .endm
+
     .text
     .balign 64
     hidden stub_quick_entry
@@ -111,36 +147,16 @@
     cmpq $0, AT_RECORD_KEY_OBJECT(%rdi)
     jne .Lnext_slot
 
-    /* return_stub_home() into eax, so that the jump need not wait for the record's stub in edx. */
-    mov %r8d, %eax
-    shr $HOME_SITE_SHIFT, %eax
-    and $HOME_STUBS - 1, %eax
-    add $ORDERED_STUBS, %eax
-    mov AT_RECORD_COUNTDOWN_WORD(%rdi), %edx
-    shr $8, %edx
-    cmp %edx, %eax
-    jne .Laway_from_home
-.Ltake_stub:
-    shl $3, %eax
-    lea stub_pool(%rip), %rdx
-    lea (%rdx,%rax,STUB_BYTES / 8), %rdx
-    mov %rdx, NEXT
-    /* The record is in the profile: another process must not choose where this one returns. */
-    imul $STUB_SITE_BYTES / 8, %eax, %eax
-    lea stub_sites(%rip), %rdx
-    cmp (%rdx,%rax), %r8
-    jne .Lrelease_unusual
-
-    /* frame_skips_clock(): rax is the start. */
+    /* frame_skips_clock(); rcx is now the new frame. */
+    add $LAYOUT_FRAME_BYTES, %rcx
     cmpb $0, AT_RECORD_COUNTDOWN_WORD(%rdi)
-    je .Lread_clock
+    je .Ltimed
+    movq $0, AT_FRAME_START_TICKS(%rcx)
+    take_stub untimed
     movzbl AT_LANE_COUNTDOWN_STEP(%rsi), %eax
     sub %eax, AT_RECORD_COUNTDOWN_WORD(%rdi)
-    xor %eax, %eax
 
 .Lpush_frame:
-    add $LAYOUT_FRAME_BYTES, %rcx
-    mov %rax, AT_FRAME_START_TICKS(%rcx)
     incq AT_RECORD_CALLS(%rdi)
     movq $0, AT_FRAME_CHILD_TICKS(%rcx)
     mov AT_RECORD_CONTEXT(%rdi), %eax
@@ -159,22 +175,17 @@
     notrack jmp *-32(%rsp)
     .cfi_restore_state
 
-.Lread_clock:
+    /* Finding the stub passes while the processor waits for the clock anyway. */
+.Ltimed:
     rdtsc
     shl $32, %rdx
     or %rdx, %rax
+    mov %rax, AT_FRAME_START_TICKS(%rcx)
+    take_stub timed
     jmp .Lpush_frame
 
-    /* Now and then, stub_enter() tries to move the site home. */
-.Laway_from_home:
-    cmp $STUB_COUNT, %edx
-    jae .Lrelease_unusual
-    mov AT_RECORD_CALLS(%rdi), %eax
-    inc %eax
-    test $HOT_CALLS - 1, %eax
-    jz .Lrelease_unusual
-    mov %edx, %eax
-    jmp .Ltake_stub
+    away_from_home untimed
+    away_from_home timed
 
 .Lpass:
     lea stub_pool(%rip), %rax
