@@ -19,13 +19,6 @@
 #define HOOK_BYTES 56
 #define LATE_THUNK_BYTES 32
 
-/* The first stubs are handed out in order, so that few pages are touched. The others are homes,
- * which a site tries to move to once in HOT_CALLS calls. See preload/hook/return_stub.h. */
-#define HOME_STUBS 65536
-#define ORDERED_STUBS (STUB_COUNT - HOME_STUBS)
-#define HOME_SITE_SHIFT 4
-#define HOT_CALLS 256
-
 /* The loader's functions that the library exports, as their entries name them in stub_call.hook. */
 #define ENTRY_DLOPEN (-1)
 #define ENTRY_DLMOPEN (-2)

@@ -20,6 +20,8 @@
 #include "preload/runtime/runtime.h"
 #include "preload/thread/lane.h"
 
+enum { HOT_CALLS = 256 };
+
 INLINE struct probe_call describe(const struct stub_call *call, const struct hook *hook,
                                   uint32_t op)
 {
@@ -72,11 +74,14 @@ static NOINLINE void take_own_stub(struct stub_call *call, struct profile_record
 }
 
 /* A tail call's record keeps stub 0: it returns through the stub that is its return address. */
-INLINE bool enter_inline(struct stub_call *call, const struct hook *hook, uint64_t key)
+INLINE bool enter_inline(struct stub_call *call, const struct hook *hook, bool hasty, uint64_t key)
 {
     struct probe_token token;
     call->target = __atomic_load_n(&hook->target, __ATOMIC_RELAXED);
     struct probe_call probe = describe(call, hook, __atomic_load_n(&hook->op, __ATOMIC_RELAXED));
+    probe.hasty = hasty;
+    if (hasty)
+        probe.amount = 0;
     probe.through.key = key;
     if (UNLIKELY(!fast_enter(probe, &token)))
         return false;
@@ -102,7 +107,14 @@ INLINE bool expects_keys(void)
     return gate.interpreter_bytes;
 }
 
-/* On x86-64, preload/arch/x86_64/quick_entry.S does the same for most calls, and must agree. */
+static NOINLINE ARCH_KEEPS_REGISTERS void enter_searching(struct stub_call *call)
+{
+    if (expects_keys() || !enter_inline(call, thunk_static_hook(call->hook), false, 0))
+        call->next = stub_retry;
+}
+
+/* Every register that this uses must be saved, so a search, or a call with a size, is left to a
+ * function of its own. */
 ARCH_KEEPS_REGISTERS void stub_enter(void)
 {
     struct stub_call *call = (struct stub_call *)ARCH_CALL_POSITION();
@@ -110,9 +122,10 @@ ARCH_KEEPS_REGISTERS void stub_enter(void)
     if (UNLIKELY(__atomic_load_n(&hook->op, __ATOMIC_RELAXED) == HOOK_PASSES)) {
         call->target = __atomic_load_n(&hook->target, __ATOMIC_RELAXED);
         call->next = stub_pool[0];
-    } else if (UNLIKELY(!gate.fast || gate_paused() || expects_keys() ||
-                        !enter_inline(call, hook, 0))) {
+    } else if (UNLIKELY(!gate.fast || gate_paused())) {
         call->next = stub_retry;
+    } else if (UNLIKELY(hook->size_mask || !enter_inline(call, hook, true, 0))) {
+        enter_searching(call);
     }
 }
 
@@ -195,7 +208,7 @@ INLINE bool enter_through(struct stub_call *call, uintptr_t frame)
     if (call->hook < 0 || !gate.fast || gate_paused())
         return false;
     uint64_t key = through_find_known(call->site, (uintptr_t)(call + 1), frame);
-    return (key || expects_keys()) && enter_inline(call, thunk_hook(call->hook), key);
+    return (key || expects_keys()) && enter_inline(call, thunk_hook(call->hook), false, key);
 }
 
 ARCH_KEEPS_REGISTERS void stub_enter_slowly(void)

@@ -12,7 +12,6 @@ hook_sources = files(
   'modules/patch.c',
   'modules/scope.c',
   'operator_calls.c',
-  'recorder_layout.c',
   'return_stub.c',
   'ring_waits.c',
   'selection.c',

@@ -7,6 +7,9 @@
 
 #include "preload/arch/stubs.h"
 
+/* The first stubs are handed out in order, so that few pages are touched. The others are homes. */
+enum { HOME_STUBS = 65536, ORDERED_STUBS = STUB_COUNT - HOME_STUBS };
+
 /* The stub that returns to `site`. When none is left: 0, and a gap. */
 uint32_t return_stub_for(uintptr_t site);
 
@@ -14,7 +17,7 @@ uint32_t return_stub_for(uintptr_t site);
  * processor mispredicts the jump to it, it does not first wait for the site's record. */
 static inline uint32_t return_stub_home(uintptr_t site)
 {
-    return ORDERED_STUBS + (site >> HOME_SITE_SHIFT) % HOME_STUBS;
+    return ORDERED_STUBS + site / 16 % HOME_STUBS;
 }
 
 static inline bool return_stub_leads_to(uint32_t stub, uintptr_t site)

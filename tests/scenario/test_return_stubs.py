@@ -1,7 +1,5 @@
 """Control flow through return stubs: unwinders, debuggers, tail calls, registers and limits."""
-import re
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -9,7 +7,6 @@ from harness import WORKLOADS
 from harness.compiler import target_machine
 
 NATIVE_ONLY = pytest.mark.not_emulated("needs this machine's own tools or libraries")
-CLOCKS = Path("/sys/devices/system/clocksource/clocksource0/available_clocksource")
 UNWINDERS = [
     pytest.param("libgcc_s.so.1", id="libgcc"),
     pytest.param("libunwind.so.8", id="nongnu", marks=NATIVE_ONLY),
@@ -106,22 +103,6 @@ def test_sites_that_share_a_home_each_return_to_their_own(cprof, build, work, ti
     assert run.stdout == "calls=19200\n"
     assert run.report(by="parent").calls("work_step", parent=None) == 19200
     assert not run.report().gaps("untimed-calls")
-
-
-@pytest.mark.skipif(target_machine() != "x86_64", reason="only x86-64 begins calls in assembly")
-def test_the_assembly_finds_the_records_that_the_recorder_makes(cprof, build, work):
-    """If their hashes differed, each call would still be counted, but by the general path."""
-    if not CLOCKS.exists() or "tsc" not in CLOCKS.read_text().split():
-        pytest.skip("without a trusted counter, every call takes the general path")
-    app = build.program("hook/crowded_sites.c", libraries=[work])
-    commands = [f"set environment LD_PRELOAD {cprof.library}", "set startup-with-shell off",
-                "break main", "run", "break stub_enter", "break stub_enter_slowly",
-                "ignore 2 1000", "ignore 3 1000", "continue", "info breakpoints"]
-    shown = cprof.native(["gdb", "-batch", "-nx", "-readnever",
-                          *(f"-ex={line}" for line in commands), app], trace="work_*").stdout
-    _, moves, general = map(int, re.findall(r"already hit (\d+) time", shown))
-    # Each site has a first call, and tries to move home at its 256th.
-    assert 32 <= moves < 1000 and 32 <= general < 1000 and "calls=19200" in shown, shown
 
 
 def test_tail_calls_nest_and_keep_the_loader_s_caller(cprof, build, work, relay):

@@ -62,7 +62,8 @@
     export dlvsym, ENTRY_DLVSYM
 
     .balign 32
-    hidden stub_entry
+    .type stub_entry, @function
+stub_entry:
     .cfi_startproc
     dispatch stub_enter, rdi
     .size stub_entry, . - stub_entry
@@ -126,7 +127,7 @@ stub_frame:
     endbr64
     .byte 0x68 /* push, always in its long form */
     .long index
-    jmp stub_quick_entry
+    jmp stub_entry
     .byte 0xcc, 0xcc
     .set index, index + 1
     .endr
