@@ -81,7 +81,11 @@ static void two_folders(void)
     char name[32];
     for (int i = 0; i < 2 * MORE_THAN_ARE_NAMED; i++)
         MUST(access(numbered(name, i < MORE_THAN_ARE_NAMED ? "a/" : "b/", i), F_OK) < 0);
-    MUST(write(create("last"), name, sizeof name) == sizeof name);
+    /* A file whose open is slow gets a name after all, so one would not do. */
+    for (int i = 0; i < FILES; i++) {
+        int file = create(numbered(name, "late", i));
+        MUST(write(file, "x", 1) == 1 && !close(file));
+    }
 }
 
 static void with_pause(void)
