@@ -5,6 +5,7 @@
 #ifndef CPROF_COMMON_FORMAT_COST_H
 #define CPROF_COMMON_FORMAT_COST_H
 
+#include "common/base/amounts.h"
 #include "common/format/format.h"
 
 /* Each holds one word, of nanoseconds that were measured because no price would fit. The first is
@@ -19,7 +20,7 @@ enum {
     COST_UNHIDDEN = 2,  /* what it pays instead, as no clock reading hides its loads */
     COST_INLINE = 8,    /* a timed call of the allocator or on a free lock, or an annotation */
     COST_STUB = 12,     /* one that returns through a stub */
-    COST_BLOCKING = 40, /* one that may enter the kernel */
+    COST_BLOCKING = 22, /* one that may enter the kernel, and see cost_of_cold() */
     COST_THROUGH = 5,   /* more, if library code made it */
     COST_PYTHON = 16,   /* more, if its site is a line of Python */
     COST_SLOW_END = 24, /* more, if its duration is of a kind that its record has not had */
@@ -66,6 +67,20 @@ static inline uint64_t cost_of_call(const struct profile_record *record, unsigne
                     : op_class == OP_FUNCTION                                      ? COST_STUB
                                                                                    : COST_BLOCKING;
     return cost + (is_in_python ? COST_PYTHON : site_is_key(record->key_site) ? COST_THROUGH : 0);
+}
+
+/* More for each call of a record that has been timed, whose op has this class and these flags. A
+ * mean that is far above the shortest call may be due to preemption. */
+static inline uint64_t cost_of_cold(const struct profile_header *header,
+                                    const struct profile_record *record, unsigned op_class,
+                                    unsigned op_flags)
+{
+    uint64_t calls = __atomic_load_n(&record->calls, __ATOMIC_RELAXED);
+    uint64_t probe_ticks = __atomic_load_n(&header->probe_ticks, __ATOMIC_RELAXED);
+    if (op_class != OP_CATALOG || op_flags & OP_NEVER_BLOCKS || !calls || !probe_ticks)
+        return 0;
+    uint64_t ticks = least_of(record->total_ticks / calls, 2 * record->min_ticks);
+    return least_of(ticks / (COST_COLD_SHARE / COST_PROBE) / probe_ticks, COST_COLD_MOST);
 }
 
 /* Of an untimed one, where a timed one costs `timed`. An inner call has its operator's readings. */

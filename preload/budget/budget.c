@@ -311,6 +311,7 @@ void budget_charge(uint32_t id, const struct profile_op *op, const struct profil
     bool ends_batch = result->quick_count && calls % CALLS_BETWEEN_CHARGES == 0;
     uint64_t batch = ends_batch ? CALLS_BETWEEN_CHARGES : weight ?: 1;
     uint64_t cost = COST_SLOW_END + batch * (weight > 1 ? cost_untimed(each, record) : each);
+    cost += batch * cost_of_cold(mapping_store.header, result, op->op_class, op->flags);
     if (calls == 1 && cost_is_of_file(record, op->flags))
         charge(&names, COST_FILE, 0);
     else if (calls == 1)

@@ -41,17 +41,16 @@ static uint64_t mean_stall_ticks(struct reader *reader, const struct profile_rec
     return calls ? ticks / calls : 0;
 }
 
-static void add_by_duration(struct scan *scan, const struct profile_op *op,
-                            const struct profile_record *part, const struct counts *counts,
-                            uint64_t timed)
+/* For calls that never block. */
+static void add_misses(struct scan *scan, const struct lane *lane,
+                       const struct profile_record *record, const struct profile_record *part,
+                       uint64_t calls, uint64_t timed)
 {
-    uint64_t probe_ns = ns_of(scan, COST_PROBE);
-    if (op->flags & OP_NEVER_BLOCKS && part && timed)
+    if (timed)
         scan->overhead.stall_ticks +=
             timed * mean_stall_ticks(scan->reader, part) / COST_STALL_SHARE;
-    else if (op->op_class == OP_CATALOG && !(op->flags & OP_NEVER_BLOCKS) && probe_ns)
-        scan->overhead.cost += least_of(counts->total_ns / COST_COLD_SHARE / probe_ns * COST_PROBE,
-                                        counts->calls * COST_COLD_MOST);
+    if (record->calls < lane->entry->cpu_ns / COST_EVICTED_AFTER_NS)
+        scan->overhead.cost += calls * COST_EVICTED;
 }
 
 void overhead_add_calls(struct scan *scan, const struct lane *lane,
@@ -69,10 +68,12 @@ void overhead_add_calls(struct scan *scan, const struct lane *lane,
     uint64_t each = cost_of_call(record, op->op_class, op->flags, is_in_python(scan, record));
     scan->overhead.cost += timed * each + (counts->calls - timed) * cost_untimed(each, record) +
                            (part ? cost_of_record(record, op->flags) : counts->calls * COST_LIGHT);
-    add_by_duration(scan, op, part, counts, timed);
-    if (op->flags & OP_NEVER_BLOCKS && record->calls < lane->entry->cpu_ns / COST_EVICTED_AFTER_NS)
-        scan->overhead.cost += counts->calls * COST_EVICTED;
-    if (record->flags & RECORD_FOLDED && op->flags & OP_ON_FILE)
+    if (op->flags & OP_NEVER_BLOCKS && part)
+        add_misses(scan, lane, record, part, counts->calls, timed);
+    scan->overhead.cost +=
+        counts->calls * cost_of_cold(header, part ?: record, op->op_class, op->flags);
+    /* A budget that has given up names does not even read the path. */
+    if (record->flags & RECORD_FOLDED && op->flags & OP_ON_FILE && !scan->report->budget)
         scan->overhead.cost += counts->calls * COST_LIGHT;
     if (part && part != record && part->outcome && cost_is_of_file(record, op->flags))
         scan->overhead.cost += COST_FAILURE;
