@@ -22,3 +22,6 @@ test('nesting', executable('nesting_test', 'unit/nesting_test.c', '../cli/output
 
 test('history', executable('history_test', 'unit/history_test.c', '../preload/history/fold.c',
   include_directories: root))
+
+test('string', executable('string_test', 'unit/string_test.c', c_args: '-fno-builtin',
+  objects: strings.extract_all_objects(recursive: false), include_directories: root))

@@ -5,6 +5,8 @@
 
 #include "preload/sys/compiler.h"
 
+/* A last word that overlaps the one before spares a loop over the odd bytes, which would be
+ * mispredicted for each path. */
 typedef uint64_t __attribute__((may_alias, aligned(1))) loose_word;
 
 HIDDEN void *memmove(void *to, const void *from, size_t size)
@@ -16,11 +18,15 @@ HIDDEN void *memmove(void *to, const void *from, size_t size)
             out[size] = in[size];
         return to;
     }
-    size_t at = 0;
-    for (; at + 8 <= size; at += 8)
+    if (size < 8) {
+        for (size_t at = 0; at < size; at++)
+            out[at] = in[at];
+        return to;
+    }
+    uint64_t last = *(const loose_word *)(in + size - 8);
+    for (size_t at = 0; at + 8 < size; at += 8)
         *(loose_word *)(out + at) = *(const loose_word *)(in + at);
-    for (; at < size; at++)
-        out[at] = in[at];
+    *(loose_word *)(out + size - 8) = last;
     return to;
 }
 
@@ -43,6 +49,9 @@ HIDDEN int memcmp(const void *left, const void *right, size_t size)
     size_t at = 0;
     while (at + 8 <= size && *(const loose_word *)(a + at) == *(const loose_word *)(b + at))
         at += 8;
+    if (at && size - at < 8 &&
+        *(const loose_word *)(a + size - 8) == *(const loose_word *)(b + size - 8))
+        return 0;
     for (; at < size; at++)
         if (a[at] != b[at])
             return a[at] - b[at];

@@ -16,20 +16,20 @@ static struct step *insert(uintptr_t code)
 {
     uint64_t path = step_hash(code);
     struct step **link = &step_roots[path >> (64 - STEP_ROOT_BITS)], *spare = NULL;
-    for (path <<= STEP_ROOT_BITS;; path <<= 1) {
+    for (path <<= STEP_ROOT_BITS;;) {
         /* Pairs with the release below: a listed step has its address. */
         struct step *step = __atomic_load_n(link, __ATOMIC_ACQUIRE);
         if (!step) {
             if (!spare && !(spare = arena_claim(sizeof *spare)))
                 return &step_none;
-            *spare = (struct step){code, &step_none, .kind = STEP_UNKNOWN};
+            *spare = (struct step){.code = code, &step_none, .kind = STEP_UNKNOWN};
             if (__atomic_compare_exchange_n(link, &step, spare, false, __ATOMIC_ACQ_REL,
                                             __ATOMIC_ACQUIRE))
                 return spare;
         }
         if (step->code == code)
             return step;
-        link = &step->children[path >> 63];
+        link = step_branch(step, &path);
     }
 }
 
@@ -90,10 +90,10 @@ uintptr_t step_code_of_salt(uint64_t sum)
     /* These pair with the release in insert(). */
     struct step *step =
         __atomic_load_n(&step_roots[hash >> (64 - STEP_ROOT_BITS)], __ATOMIC_ACQUIRE);
-    for (uint64_t path = hash << STEP_ROOT_BITS; step; path <<= 1) {
+    for (uint64_t path = hash << STEP_ROOT_BITS; step;) {
         if (!((step_hash(step->code) ^ hash) >> (64 - STEP_SALT_SHIFT)))
             return step->code;
-        step = __atomic_load_n(&step->children[path >> 63], __ATOMIC_ACQUIRE);
+        step = __atomic_load_n(step_branch(step, &path), __ATOMIC_ACQUIRE);
     }
     return 0;
 }
@@ -102,12 +102,13 @@ uintptr_t step_code_of_salt(uint64_t sum)
 static void forget(struct step **link)
 {
     /* Pairs with the release in insert(). */
-    for (struct step *step; (step = __atomic_load_n(link, __ATOMIC_ACQUIRE));
-         link = &step->children[1]) {
-        if (!ownership_is_loaded(arch_real_site(step->code)))
-            __atomic_store_n(&step->kind, STEP_UNKNOWN, __ATOMIC_RELAXED);
-        forget(&step->children[0]);
-    }
+    struct step *step = __atomic_load_n(link, __ATOMIC_ACQUIRE);
+    if (!step)
+        return;
+    if (!ownership_is_loaded(arch_real_site(step->code)))
+        __atomic_store_n(&step->kind, STEP_UNKNOWN, __ATOMIC_RELAXED);
+    for (size_t i = 0; i < 1 << STEP_BRANCH_BITS; i++)
+        forget(&step->children[i]);
 }
 
 void steps_forget_unloaded(void)

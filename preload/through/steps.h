@@ -18,7 +18,12 @@ enum step_kind {
     STEP_UNKNOWN, /* not learnt yet, or its module may have gone */
 };
 
+/* The table is a tree that branches on the bits of an address's hash, from the top. */
+enum { STEP_ROOT_BITS = 8, STEP_BRANCH_BITS = 2, STEP_SALT_SHIFT = 26 };
+
 struct step {
+    struct step
+        *children[1 << STEP_BRANCH_BITS]; /* in the table; a search reads them with `code` */
     uintptr_t code;
     struct step *usual_caller; /* the first that was seen, or step_none */
     /* A key is the sum of its steps' salts. Only the first's reaches the low STEP_SALT_SHIFT bits,
@@ -28,11 +33,8 @@ struct step {
     int32_t code_offset, frame_offset; /* from the CFA; the latter is 0 if it keeps the register */
     profile_ref site;                  /* 0 for cprof's own code */
     uint8_t kind;                      /* enum step_kind */
-    struct step *children[2];          /* in the table */
 };
 
-/* The table is a tree that branches on the bits of an address's hash, from the top. */
-enum { STEP_ROOT_BITS = 8, STEP_SALT_SHIFT = 26 };
 extern HIDDEN struct step *step_roots[1 << STEP_ROOT_BITS];
 
 /* Has no address, and is STEP_UNKNOWN for good. */
@@ -69,6 +71,14 @@ INLINE uint64_t step_salt(uint64_t name)
     return hash_word(hash_word(1, name), 0) << STEP_SALT_SHIFT;
 }
 
+/* The link that the top bits of *path choose. They are used up. */
+INLINE struct step **step_branch(struct step *step, uint64_t *path)
+{
+    struct step **link = &step->children[*path >> (64 - STEP_BRANCH_BITS)];
+    *path <<= STEP_BRANCH_BITS;
+    return link;
+}
+
 /* NULL if there is none yet. */
 INLINE struct step *step_find(uintptr_t code)
 {
@@ -76,8 +86,8 @@ INLINE struct step *step_find(uintptr_t code)
     /* These pair with the release in insert(). */
     struct step *step =
         __atomic_load_n(&step_roots[path >> (64 - STEP_ROOT_BITS)], __ATOMIC_ACQUIRE);
-    for (path <<= STEP_ROOT_BITS; step && step->code != code; path <<= 1)
-        step = __atomic_load_n(&step->children[path >> 63], __ATOMIC_ACQUIRE);
+    for (path <<= STEP_ROOT_BITS; step && step->code != code;)
+        step = __atomic_load_n(step_branch(step, &path), __ATOMIC_ACQUIRE);
     return step;
 }
 

@@ -6,6 +6,7 @@
 enum {
     MOST_SUMS = 32, /* at a time */
     SLOT_BITS = 7,
+    AHEAD = 16,
     NAMED_FAILURES = 256, /* enough for a finding to give an example */
 };
 
@@ -112,6 +113,11 @@ static void add_block(struct reading *reading, const struct light_block *block)
         send_all(reading);
     reading->second = block->second;
     for (uint32_t i = 0; i < block->count; i++) {
+        /* For is_named(). A prefetch of any address is harmless. */
+        if (i + AHEAD < block->count)
+            __builtin_prefetch((const char *)reading->reader->bytes +
+                               (uintptr_t)block->calls[i + AHEAD].file * PROFILE_REF_UNIT -
+                               sizeof(struct profile_light_name));
         if (!reader_follow(&block->calls[i].record))
             continue;
         struct profile_light_call copy = block->calls[i];
