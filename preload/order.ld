@@ -99,8 +99,11 @@
 /* By fork */
 *(.text.activate_records .text.arena_claim_dense .text.ask_identity .text.ask_kernel
   .text.before_fork .text.before_losing .text.cells_make_room .text.check .text.claim_block
-  .text.close .text.close_second .text.descriptor_call_is_open .text.descriptor_calls_are_under_way
-  .text.descriptor_load .text.descriptor_lookup .text.descriptor_store .text.descriptors_add
+  .text.close .text.close_second .text.confirm_open .text.descriptor_call_is_open
+  .text.descriptor_calls_are_under_way .text.descriptor_load .text.descriptor_lookup
+  .text.descriptor_races_begin_fork .text.descriptor_races_begin_replacing
+  .text.descriptor_races_end_replacing .text.descriptor_races_enter_child
+  .text.descriptor_races_is_contested .text.descriptor_store .text.descriptors_add
   .text.descriptors_copy .text.descriptors_enter .text.descriptors_forget .text.descriptors_is_fifo
   .text.descriptors_known .text.descriptors_let_go .text.descriptors_name
   .text.descriptors_needs_last_check .text.descriptors_note_status .text.descriptors_peek
@@ -108,17 +111,17 @@
   .text.enter_unusually .text.fflush .text.file_effects_after .text.file_effects_before
   .text.fold_add .text.fold_cells .text.fold_into .text.fold_light_cells .text.fold_light_total
   .text.fold_weigh .text.fork .text.fork_copy_drop .text.fork_copy_take
-  .text.fork_handlers_begin_call .text.frame_pointer_at .text.getpeername .text.getpwuid .text.grow
-  .text.history_touch .text.image_learn_loader .text.ioctl .text.last_flush_check
-  .text.learn_for_children .text.marks_activate .text.marks_reset .text.may_send_to_address
-  .text.memset .text.name_has_prefix .text.note_opened .text.obstacle_learn_loader .text.on_close
-  .text.on_read .text.on_seek .text.on_stat .text.open .text.own_faults_measure
-  .text.paths_is_literal .text.process_effects_after .text.read_link .text.read_record
-  .text.recheck_budget_take_for_new_file .text.runtime_forked .text.site_of_long_chain
-  .text.sources_activate_all .text.sources_move_mark .text.sources_note_open .text.sources_read
-  .text.sources_total .text.stat .text.store_room_allows .text.subject_descriptor
-  .text.subject_note_open .text.take_back_if_late .text.thread_read_totals .text.waitpid .text.watch
-  .text.write_cells .text.write_second)
+  .text.fork_handlers_begin_call .text.fork_handlers_enter_child .text.frame_pointer_at
+  .text.getpeername .text.getpwuid .text.grow .text.history_touch .text.image_learn_loader
+  .text.ioctl .text.last_flush_check .text.learn_for_children .text.marks_activate .text.marks_reset
+  .text.may_send_to_address .text.memset .text.name_has_prefix .text.note_opened .text.note_success
+  .text.obstacle_learn_loader .text.on_close .text.on_read .text.on_seek .text.on_stat .text.open
+  .text.own_faults_measure .text.paths_is_literal .text.process_effects_after .text.read_link
+  .text.read_record .text.recheck_budget_take_for_new_file .text.runtime_forked
+  .text.site_of_long_chain .text.sources_activate_all .text.sources_move_mark
+  .text.sources_note_open .text.sources_read .text.sources_total .text.stat .text.store_room_allows
+  .text.subject_descriptor .text.subject_note_open .text.take_back_if_late .text.thread_read_totals
+  .text.waitpid .text.watch .text.write_cells .text.write_second)
 
 /* By a search of PATH */
 *(.text.__cxa_atexit .text.check_executable .text.ending_is_reporter .text.execvp .text.image_search
@@ -155,8 +158,8 @@
   .text.find_allocator .text.find_hot_code .text.find_slow_call .text.find_small_io
   .text.finding_all_counts .text.finding_returned_ns .text.finding_working_ns .text.findings_draw
   .text.first_screen_print .text.fit_any .text.fit_ends .text.fit_start .text.fit_width
-  .text.gaps_add_folded .text.gaps_add_mapped .text.gaps_add_profile .text.gaps_sort .text.get_row
-  .text.give_pid .text.goes_on_as .text.gravity.* .text.grid_cell .text.grid_end_row
+  .text.gaps_add_folded .text.gaps_add_mapped .text.gaps_add_profile .text.gaps_finish .text.get_row
+  .text.give_pid .text.goes_on_as .text.gravity .text.grid_cell .text.grid_end_row
   .text.grid_is_plain .text.grid_line .text.grid_pass .text.grid_screen_width
   .text.grid_set_screen_width .text.heap_counts_add .text.heap_find_churn .text.heap_find_leak
   .text.heap_find_peak .text.holdings_lead .text.identity_clock_offset_ns
