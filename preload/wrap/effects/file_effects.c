@@ -107,7 +107,7 @@ void file_effects_before(struct wrap_call *call)
     if (!changes_descriptors(call))
         return;
     if (replaces(call))
-        call->replacement = descriptor_races_begin_replacing();
+        call->replacement = descriptor_races_begin_replacing(call->row->effect == DOES_REOPEN);
     int lost = prepare_to_lose(call);
     descriptor_call_begin(call->probe.position);
     descriptors_forget(lost);

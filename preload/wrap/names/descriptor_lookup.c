@@ -15,12 +15,14 @@
 #include "preload/wrap/names/name.h"
 #include "preload/wrap/names/sockets.h"
 
+#define LINK_FORMAT "/proc/thread-self/fd/%d"
+
 /* Returns the size of the string that it puts in `path`, or 0 if there is no answer. */
 static size_t read_link(int descriptor, char path[PATH_MAX])
 {
     static const char deleted[] = " (deleted)";
     TEXT_LOCAL(link, 40);
-    text_format(&link, "/proc/thread-self/fd/%d", descriptor);
+    text_format(&link, LINK_FORMAT, descriptor);
     long size = KERNEL(readlinkat, AT_FDCWD, link.bytes, path, PATH_MAX);
     if (size <= 0 || size >= PATH_MAX)
         return 0;
@@ -92,20 +94,35 @@ static bool passes_link_made_after(struct mapped_text path, uint64_t since_ns)
     return false;
 }
 
-bool descriptor_lookup_has_changed(file_name name, uint64_t since_ticks)
+/* The latest that the date can have been at `ticks`, or 0. A file's dates lag behind the clock, so
+ * one that is later still is surely later. */
+static uint64_t latest_date_ns(uint64_t ticks)
 {
     enum { RATE_ERROR = 256 };
+    uint64_t now_ticks = clock_now();
+    if (!ticks || now_ticks < ticks)
+        return 0;
+    clock_refine(now_ticks);
+    uint64_t age_ns = clock_to_ns(now_ticks - ticks);
+    return nanoseconds_from_kernel(CLOCK_REALTIME) - age_ns + age_ns / RATE_ERROR;
+}
+
+bool descriptor_lookup_was_left_behind(int descriptor, const struct stat *status, file_name name,
+                                       uint64_t since_ticks)
+{
+    struct mapped_text path = name_text(name);
+    struct stat named;
+    if (KERNEL(newfstatat, AT_FDCWD, path.bytes, &named, 0) ||
+        (named.st_mode ^ status->st_mode) & S_IFMT)
+        return false;
+    bool is_beside = named.st_dev == status->st_dev;
     /* There, a path leads to another file in each process. */
     if (name_has_prefix(name, "/proc/self/") || name_has_prefix(name, "/proc/thread-self/"))
-        return true;
-    uint64_t now_ticks = clock_now();
-    if (!since_ticks || now_ticks < since_ticks)
-        return false;
-    clock_refine(now_ticks);
-    /* A file's dates lag behind the clock, so with the latest that the moment can be, this is sure.
-     */
-    uint64_t age_ns = clock_to_ns(now_ticks - since_ticks);
-    uint64_t since_ns = nanoseconds_from_kernel(CLOCK_REALTIME) - age_ns + age_ns / RATE_ERROR;
-    struct mapped_text path = name_text(name);
-    return sandbox_birth_ns(path.bytes) > since_ns || passes_link_made_after(path, since_ns);
+        return is_beside;
+    TEXT_LOCAL(link, 40);
+    text_format(&link, LINK_FORMAT, descriptor);
+    uint64_t since_ns = latest_date_ns(since_ticks);
+    return since_ns && sandbox_birth_ns(link.bytes) <= since_ns &&
+           ((is_beside && sandbox_birth_ns(path.bytes) > since_ns) ||
+            passes_link_made_after(path, since_ns));
 }

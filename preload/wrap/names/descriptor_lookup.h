@@ -13,8 +13,10 @@ file_name descriptor_lookup(int descriptor, const struct stat *status, bool earn
 /* False if `name` is surely not that of the descriptor, whose status this is. */
 bool descriptor_lookup_fits(int descriptor, const struct stat *status, file_name name);
 
-/* Whether a path plainly leads elsewhere than at `since_ticks`, or 0 if that is unknown: to a newer
- * file, as when a log is rotated, or through a newer link. */
-bool descriptor_lookup_has_changed(file_name name, uint64_t since_ticks);
+/* For a descriptor that does not fit its path, which opened it at `since_ticks`, or 0 if that is
+ * unknown. Whether the path has plainly come to lead elsewhere: to a newer file, as when a log is
+ * rotated, or through a newer link. That does not prove that the descriptor has kept its file. */
+bool descriptor_lookup_was_left_behind(int descriptor, const struct stat *status, file_name name,
+                                       uint64_t since_ticks);
 
 #endif

@@ -42,11 +42,14 @@ void descriptor_races_enter_child(void)
 /* A replacement that never ends leaves all later ones contested, which is safe. */
 #define ONE_BEGUN ((uint64_t)1 << 32)
 
-uint64_t descriptor_races_begin_replacing(void)
+uint64_t descriptor_races_begin_replacing(bool reopens)
 {
-    return __libc_single_threaded
-               ? 0
-               : __atomic_add_fetch(&descriptor_replacements, ONE_BEGUN + 1, __ATOMIC_SEQ_CST);
+    if (__libc_single_threaded)
+        return 0;
+    if (reopens)
+        __atomic_store_n(&descriptor_was_reopened, true, __ATOMIC_RELAXED);
+    /* Pairs with the loads in may_have_been_libcs(), which then sees that flag too. */
+    return __atomic_add_fetch(&descriptor_replacements, ONE_BEGUN + 1, __ATOMIC_SEQ_CST);
 }
 
 bool descriptor_races_is_contested(uint64_t replacement)

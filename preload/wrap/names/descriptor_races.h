@@ -14,7 +14,7 @@ void descriptor_races_enter_child(void);
 
 /* These bracket a dup2 or a freopen. Of two at once, either may have been the kernel's last; and a
  * stream shows another number while it is reopened. The first gives what the others take. */
-uint64_t descriptor_races_begin_replacing(void);
+uint64_t descriptor_races_begin_replacing(bool reopens);
 bool descriptor_races_is_contested(uint64_t replacement);
 void descriptor_races_end_replacing(uint64_t replacement);
 

@@ -6,6 +6,7 @@ struct descriptor descriptor_first_entries[FIRST_DESCRIPTORS], **descriptor_chun
 unsigned descriptor_end;
 uint16_t descriptor_forks;
 uint64_t descriptor_replacements;
+bool descriptor_was_reopened;
 
 file_name descriptor_catch_up(int descriptor, struct descriptor *entry)
 {

@@ -38,6 +38,10 @@ extern HIDDEN uint16_t descriptor_forks;
  * many have begun. */
 extern HIDDEN uint64_t descriptor_replacements;
 
+/* Whether any of them was a freopen. If so, a descriptor that has a name but is not known to be
+ * open may be one that libc had for a moment. */
+extern HIDDEN bool descriptor_was_reopened;
+
 /* NULL if there is none. A vfork child has none: its descriptors are its own, but not its memory.
  */
 INLINE struct descriptor *descriptor_entry(int descriptor, bool make)

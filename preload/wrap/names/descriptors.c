@@ -94,8 +94,9 @@ INLINE void set_open(int descriptor, bool is_open)
 static bool may_have_been_libcs(int descriptor)
 {
     uint64_t seen = __atomic_load_n(&descriptor_replacements, __ATOMIC_SEQ_CST);
-    return seen && ((uint32_t)seen || !ask_identity(descriptor) ||
-                    seen != __atomic_load_n(&descriptor_replacements, __ATOMIC_SEQ_CST));
+    return SHARED(descriptor_was_reopened) &&
+           ((uint32_t)seen || !ask_identity(descriptor) ||
+            seen != __atomic_load_n(&descriptor_replacements, __ATOMIC_SEQ_CST));
 }
 
 /* The kernel has shown it to be open since `life` was read. That no longer counts if another thread
@@ -283,20 +284,21 @@ static file_name check_closely(int descriptor, const struct descriptor *known)
         return name;
     }
     if (!failure && (!is_known || identity == identity_of(&status)) &&
-        (descriptor_lookup_fits(descriptor, &status, name) ||
-         (!is_known && name_has_prefix(name, "/") &&
-          descriptor_lookup_has_changed(name, identity >> IDENTITY_BITS)))) {
+        descriptor_lookup_fits(descriptor, &status, name)) {
         learn_identity(descriptor, known->life, identity_of(&status));
         return name;
     }
-    /* Another thread may have replaced it meanwhile, in plain sight; or libc, if it was never known
-     * to be open. */
+    /* Another thread may have replaced it meanwhile, in plain sight. If its call is over, the entry
+     * shows that; so the entry is read second. */
+    bool is_quiet = !descriptor_calls_are_under_way() && !SHARED(descriptor_was_reopened);
     struct descriptor now = descriptor_load(descriptor);
     if (now.name != name || now.identity != identity || now.life != known->life)
         return now.name;
-    enum evidence replaced =
-        is_known || !name_has_prefix(name, "/") ? WAS_REPLACED : SEEMS_REPLACED;
-    if (now.life & LIFE_OPEN)
+    bool goes_by_path = !failure && !is_known && name_has_prefix(name, "/");
+    enum evidence replaced = goes_by_path ? SEEMS_REPLACED : WAS_REPLACED;
+    if ((now.life & LIFE_OPEN || (!failure && is_quiet)) &&
+        !(goes_by_path &&
+          descriptor_lookup_was_left_behind(descriptor, &status, name, identity >> IDENTITY_BITS)))
         note_unseen_close(descriptor, failure ? WAS_CLOSED : replaced);
     else
         descriptors_forget(descriptor);

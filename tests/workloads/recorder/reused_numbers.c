@@ -1,8 +1,10 @@
-/* Busy threads whose descriptors change, or seem to. Only "swap" goes around the wrappers. */
+/* Busy threads whose descriptors change, or seem to. Only the swaps go around the wrappers. */
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -61,14 +63,43 @@ static void relinked(void)
     change_beneath("current/log", "ln -sfn two current");
 }
 
-static void swap(void)
+static void swap_for_other(int log)
 {
-    become_busy();
-    int log = create("first");
     int other = (int)arch_syscall(SYS_openat, AT_FDCWD, (long)getenv("OTHER"), O_WRONLY | O_CREAT,
                                   0600, 0, 0);
     MUST(arch_syscall(SYS_dup3, other, log, 0, 0, 0, 0) == log);
     use(&log, 1);
+}
+
+static void swap(void)
+{
+    become_busy();
+    swap_for_other(create("first"));
+}
+
+static void swap_rotated(void)
+{
+    become_busy();
+    int log = create("first");
+    usleep(5 * LONGEST_TICK_US);
+    MUST(!system("mv first older && : >first"));
+    swap_for_other(log);
+}
+
+static void swap_in_proc(void)
+{
+    become_busy();
+    swap_for_other(open("/proc/self/stat", O_RDONLY));
+}
+
+/* It gets a name, though no call was seen to make it. */
+static void swap_bound(void)
+{
+    struct sockaddr_un address = {AF_UNIX, "first"};
+    become_busy();
+    int log = (int)arch_syscall(SYS_socket, AF_UNIX, SOCK_DGRAM, 0, 0, 0, 0);
+    MUST(!bind(log, (struct sockaddr *)&address, sizeof address));
+    swap_for_other(log);
 }
 
 /* Its number is the same file at each fstat or not, as the threads fall. */
@@ -152,8 +183,17 @@ static void forked(void)
 int main(int argc, char **argv)
 {
     static const struct named_case cases[] = {
-        {"rotated", rotated},   {"deleted", deleted}, {"relinked", relinked},   {"swap", swap},
-        {"reopened", reopened}, {"forked", forked},   {"contested", contested}, {0},
+        {"rotated", rotated},
+        {"deleted", deleted},
+        {"relinked", relinked},
+        {"swap", swap},
+        {"reopened", reopened},
+        {"forked", forked},
+        {"contested", contested},
+        {"swap_rotated", swap_rotated},
+        {"swap_in_proc", swap_in_proc},
+        {"swap_bound", swap_bound},
+        {0},
     };
     return run_case(cases, argc, argv);
 }
