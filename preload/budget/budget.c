@@ -126,17 +126,28 @@ void budget_observe(struct budget_doors new_doors)
 
 /* An unlock takes its steps with what takes the lock. Were it to go first, each hold would have to
  * be ended on the general path. */
-static bool is_unlock(uint32_t id)
+static bool undoes(uint32_t unlock, uint32_t lock)
 {
-    return id < CATALOG_COUNT && catalog_rows[id].effect == DOES_UNLOCK;
+    return catalog_rows[unlock].effect == DOES_UNLOCK && catalog_rows[lock].flags & OP_ACQUIRES &&
+           catalog_rows[unlock].arguments[0] == catalog_rows[lock].arguments[0];
 }
 
-static void choose_unlocks(const struct catalog_row *lock, enum saving_kind kind)
+static bool waits_for_its_lock(uint32_t id)
+{
+    if (id >= CATALOG_COUNT || catalog_rows[id].effect != DOES_UNLOCK)
+        return false;
+    for (uint32_t lock = 0; lock < CATALOG_COUNT; lock++)
+        if (catalog_accounts[lock].excess_ns && undoes(id, lock) && next_saving(lock))
+            return true;
+    return false;
+}
+
+static void choose_unlocks(uint32_t lock, enum saving_kind kind)
 {
     for (uint32_t id = 0; id < CATALOG_COUNT; id++) {
         struct account *account = &catalog_accounts[id];
-        if (is_unlock(id) && catalog_rows[id].arguments[0] == lock->arguments[0] &&
-            account->has_followed && account->saving < kind && account->chosen < kind)
+        if (account->has_followed && undoes(id, lock) && next_saving(id) &&
+            account->saving < kind && account->chosen < kind)
             account->chosen = kind;
     }
 }
@@ -145,8 +156,9 @@ static void choose_unlocks(const struct catalog_row *lock, enum saving_kind kind
 static uint32_t avoidable_ns(uint32_t id)
 {
     const struct account *account = known_account(id);
-    return account && account->excess_ns && !is_unlock(id) && next_saving(id) ? account->excess_ns
-                                                                              : 0;
+    return account && account->excess_ns && next_saving(id) && !waits_for_its_lock(id)
+               ? account->excess_ns
+               : 0;
 }
 
 /* Takes the chosen step. Returns whether the op is no longer counted because of it. */
@@ -204,7 +216,7 @@ static bool economise(void)
             continue;
         known_account(id)->chosen = next_saving(id);
         if (id < CATALOG_COUNT && catalog_rows[id].flags & OP_ACQUIRES)
-            choose_unlocks(&catalog_rows[id], next_saving(id));
+            choose_unlocks(id, next_saving(id));
     }
     take_steps(count);
     return true;

@@ -66,6 +66,17 @@ def test_an_unlock_goes_with_its_lock(cprof, hot):
     assert 0 < report.calls("pthread_mutex_lock") - report.calls("pthread_mutex_unlock") <= 3
 
 
+def test_an_unlock_goes_alone_if_its_lock_is_not_traced(cprof, hot):
+    report = cprof.preload([hot, "calls", ROUNDS], budget="2%", skip="pthread_mutex_lock").report()
+    assert 0 < report.calls("pthread_mutex_unlock") < ROUNDS
+
+
+def test_an_unlock_stays_with_a_lock_that_is_always_counted(cprof, build):
+    report = cprof.preload([build.program("cost/two_mutexes.c", "-pthread")], budget="2%").report()
+    assert "pthread_mutex_unlock" in budget_gaps(report)
+    assert (report.calls("mtx_lock"), report.calls("mtx_unlock")) == (100, 100)
+
+
 @pytest.mark.parametrize("trace, fputc, calls", [(None, "libc.so.6", 0),
                                                  ("fputc", "libcprof-preload.so", 50_000)])
 def test_so_is_stdio_without_a_budget_unless_it_is_traced(cprof, build, trace, fputc, calls):
