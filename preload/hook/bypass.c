@@ -1,6 +1,7 @@
-/* This runs inside any traced call, where waiting for the loader's lock could deadlock. So it is no
- * visit, and keeps to what needs none: the modules that are never unloaded. Beside other threads,
- * which may change a page's protection too, it keeps to slots that are always writable. */
+/* This runs inside any traced call or CPU sample, where waiting for the loader's lock could
+ * deadlock. So it is no visit, and keeps to what needs none: the modules that are never unloaded.
+ * Beside other threads, which may change a page's protection too, it keeps to slots that are always
+ * writable. */
 #include "preload/hook/bypass.h"
 
 #include <errno.h>
@@ -90,7 +91,9 @@ static bool is_bound(const struct module *module, const struct hook *hook, const
 
 static void bypass_hooks(struct pass *pass, const struct module *module)
 {
-    for (const struct hook *hook = module->hooks; hook; hook = hook->next) {
+    /* Pairs with the release in thunk_enlist(): another thread's visit may be adding one. */
+    const struct hook *first = __atomic_load_n(&module->hooks, __ATOMIC_ACQUIRE);
+    for (const struct hook *hook = first; hook; hook = hook->next) {
         uint32_t op = __atomic_load_n(&hook->op, __ATOMIC_RELAXED);
         void *target = __atomic_load_n(&hook->target, __ATOMIC_RELAXED);
         if ((op == HOOK_PASSES || budget_saving(op) == SAVING_COUNTING) &&

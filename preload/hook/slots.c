@@ -39,10 +39,9 @@ static struct hook *add_hook(const struct reference *reference, void **slot,
 {
     struct hook *hook = function_hook(reference, model);
     if (hook) {
-        hook->next = reference->caller->hooks;
-        reference->caller->hooks = hook;
         hook->target = reference->address ?: *slot;
         hook->slot = slot;
+        thunk_enlist(&reference->caller->hooks, hook);
     }
     return hook;
 }

@@ -21,7 +21,7 @@ struct hook {
     const struct module *library;
     struct hook *next;
     void *thunk;
-    void **slot; /* that the target came from, if the loader has yet to bind it */
+    void **slot; /* that the target came from, or NULL */
 };
 _Static_assert(sizeof(struct hook) == HOOK_BYTES, "the assembly makes room for them");
 
@@ -40,6 +40,14 @@ struct hook *thunk_claim(const struct hook *model);
 
 /* The same for an operator new or delete whose callers all keep to the calling convention. */
 struct hook *thunk_claim_for_operator(const struct hook *model);
+
+/* Adds a hook that is filled in to a module's list. */
+static inline void thunk_enlist(struct hook **list, struct hook *hook)
+{
+    hook->next = *list;
+    /* Pairs with the acquire in bypass_hooks(), which is no visit: a listed hook is whole. */
+    __atomic_store_n(list, hook, __ATOMIC_RELEASE);
+}
 
 /* Sends an op's hooks down the general path once more. A late one takes that anyway. Needs no
  * visit. */

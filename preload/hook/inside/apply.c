@@ -27,10 +27,8 @@ static bool link_entry(struct moved_entry *entry, const struct plan_function *fu
 static struct hook *add_hook(struct module *module, const struct hook *model)
 {
     struct hook *hook = thunk_claim(model);
-    if (hook) {
-        hook->next = module->hooks;
-        module->hooks = hook;
-    }
+    if (hook)
+        thunk_enlist(&module->hooks, hook);
     return hook;
 }
 
