@@ -54,10 +54,10 @@ struct profile_record {
     uint64_t key_site, key_place, key_object; /* for the writer alone, but see site_is_key() */
     uint64_t calls;
     uint64_t total_ticks;
-    uint64_t amount;             /* bytes, or ticks held with OP_ACQUIRES */
-    profile_ref context;         /* for the writer alone, as is the rest of this cache line */
-    profile_ref first_histogram; /* also on the list below */
-    uint16_t quick_low, quick_count;
+    uint64_t amount;                 /* bytes, or ticks held with OP_ACQUIRES */
+    profile_ref context;             /* for the writer alone */
+    profile_ref first_histogram;     /* also on the list below */
+    uint16_t quick_low, quick_count; /* for the writer alone, as is the rest of this cache line */
     union {
         struct {
             uint32_t countdown : 8;
