@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <fcntl.h>
 
-#include "preload/budget/budget.h"
 #include "preload/profile/gate.h"
 #include "preload/profile/op.h"
 #include "preload/record/shared_probe.h"
@@ -32,33 +31,10 @@ INLINE int on_path_index(const struct catalog_row *row)
 file_name on_path_leave(uint32_t op, int folder, const char *path, uintptr_t site,
                         uintptr_t position, uint64_t start_ticks, uint32_t error);
 
-/* Once a budget has given up names, the path is never read. */
-INLINE long on_path_call_unnamed(enum catalog_id symbol, const struct catalog_row *row, WORDS,
-                                 uintptr_t site, uintptr_t position)
-{
-    struct probe_token token = shared_probe_enter(row->base, site, position, PROBE_FOLDED);
-    if (UNLIKELY(!token.record))
-        return wrap_general(a, b, c, d, e, f, symbol, NULL, site, position);
-    if (row->effect == DOES_OPEN)
-        descriptor_call_begin(position);
-    long value = ((wrap_function *)op_definitions[symbol])(a, b, c, d, e, f);
-    uint64_t end_ticks;
-    if (UNLIKELY(!result_is_success(row->result, value) || gate.modes[symbol] != GATE_FAST ||
-                 !shared_probe_leave(position, 0, &end_ticks)))
-        return wrap_resume(a, b, c, d, value, symbol, token, position);
-    if (row->effect == DOES_OPEN) {
-        descriptors_add((int)value, subject_unnamed_file());
-        descriptor_call_end(position);
-    }
-    return value;
-}
-
 /* The caller has seen GATE_FAST and no pause. The symbol takes its arguments as `row` does. */
 INLINE long on_path_call(enum catalog_id symbol, const struct catalog_row *row, WORDS,
                          uintptr_t site, uintptr_t position)
 {
-    if (UNLIKELY(budget_spares_names))
-        return on_path_call_unnamed(symbol, row, a, b, c, d, e, f, site, position);
     const long words[] = {a, b, c, d, e, f};
     int index = on_path_index(row);
     struct probe_token token = {0};

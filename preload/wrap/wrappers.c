@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "preload/budget/budget.h"
 #include "preload/profile/gate.h"
 #include "preload/profile/mapping.h"
 #include "preload/profile/op.h"
@@ -93,6 +94,11 @@ INLINE bool enter_inline(const struct catalog_row *row, const long *arguments, u
 {
     struct probe_call call = {
         .op = row->base, .site = site, .position = position, .through.key = key};
+    /* A path comes this way once a budget has given up names, and is never read. */
+    if (on_path_index(row) >= 0) {
+        *token = shared_probe_enter(call.op, site, position, PROBE_FOLDED);
+        return token->record;
+    }
     if (descriptor_index(row) >= 0 || row->arguments[0] == ARG_EPOLL) {
         *token = row->arguments[0] == ARG_EPOLL
                      ? shared_probe_enter(call.op, site, position,
@@ -139,10 +145,12 @@ INLINE long finish_inline(enum catalog_id symbol, const long *words, long value,
                            symbol, token, position);
     if (row->base == CATALOG_fstat)
         descriptors_note_status((int)words[0], (const struct stat *)words[1]);
-    if (row->effect == DOES_CLOSE) {
+    if (row->effect == DOES_OPEN)
+        descriptors_add((int)value, subject_unnamed_file());
+    if (row->effect == DOES_CLOSE)
         descriptors_forget((int)words[0]);
+    if (row->effect == DOES_OPEN || row->effect == DOES_CLOSE)
         descriptor_call_end(position);
-    }
     return value;
 }
 
@@ -159,11 +167,11 @@ INLINE long call_inline(enum catalog_id symbol, WORDS, uintptr_t site, uintptr_t
 
     if (relock_depends_on(row, words) && LIKELY(token.start_ticks))
         relock_note(a, token.start_ticks);
-    /* As in file_effects_before(): another thread may get the number at once. */
-    if (row->effect == DOES_CLOSE) {
+    if (row->effect == DOES_OPEN || row->effect == DOES_CLOSE)
         descriptor_call_begin(position);
+    /* As in file_effects_before(): another thread may get the number at once. */
+    if (row->effect == DOES_CLOSE)
         descriptors_forget((int)a);
-    }
     /* Only errno tells a failure from the end of a folder. */
     int error = row->result == RETURNS_ENTRY ? errno : 0;
     if (row->result == RETURNS_ENTRY)
@@ -251,7 +259,9 @@ INLINE long dispatch(enum catalog_id symbol, short_path *recorded, short_path *t
                    ? buffered(a, b, c, d, e, f, WRAP_SITE(), position)
                    : call_inline(symbol, a, b, c, d, e, f, WRAP_SITE(), position, 0, NULL);
     if (on_path_index(row) >= 0 && rows[symbol].extra == LAST && LIKELY(records))
-        return on_path_call(symbol, row, a, b, c, d, e, f, WRAP_SITE(), position);
+        return UNLIKELY(budget_spares_names)
+                   ? call_inline(symbol, a, b, c, d, e, f, WRAP_SITE(), position, 0, NULL)
+                   : on_path_call(symbol, row, a, b, c, d, e, f, WRAP_SITE(), position);
     if (mode == GATE_SKIP || (mode == GATE_FAST && !records && has_nothing_to_learn(row)) ||
         (mode == GATE_WAITS && is_unhindered(row, a)))
         return ((wrap_function *)op_definitions[symbol])(a, b, c, d, e, f);
