@@ -49,12 +49,14 @@ static bool parse_bound(struct condition *condition, const struct sign *sign, co
     return true;
 }
 
-/* Errors are named, in capitals, and the flags are in small letters. */
+/* Errors are named, in capitals, the flags are in small letters, and a folder has no last slash. */
 static const char *in_own_spelling(unsigned key, char *glob)
 {
     uint64_t number;
     if (key == COLUMN_ERRNO && quantity_count(glob, &number) && number <= INT_MAX)
         return (number ? strerrorname_np((int)number) : "null") ?: glob;
+    for (size_t size = strlen(glob); key == COLUMN_FOLDER && size > 1 && glob[size - 1] == '/';)
+        glob[--size] = '\0';
     bool is_flag = key == WHERE_IDLE || (key < COLUMN_IDS && columns[key].unit == UNIT_FLAG);
     if (!is_flag && (key != COLUMN_ERRNO || !strcmp(glob, "null")))
         return glob;

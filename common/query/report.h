@@ -226,7 +226,14 @@ struct report {
     bool end_is_guess;       /* it ended at a moment that nobody saw */
     bool estimated;          /* some row is */
     bool has_partial_counts; /* some function is_partial */
-    bool damaged;            /* a gap says how */
+    /* What else a budget may have left out of report.table. */
+    struct left_out {
+        bool has_functions; /* some that the request asks for are partial, */
+        uint32_t op_flags;  /* and have these among them */
+        bool has_names;     /* a file had to earn its name, and lacks the calls until then */
+        bool is_shown;      /* a row is marked for either */
+    } left_out;
+    bool damaged; /* a gap says how */
 };
 
 /* The CPU time that the rows are a part of. */

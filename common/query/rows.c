@@ -101,6 +101,27 @@ static void weigh_file(struct report *report, const struct call *call, const str
     use->bytes += counts->bytes - counts->nested_bytes;
 }
 
+/* Whether the call's row may lack others, although its own function is still counted. */
+static bool may_be_cut_short(const struct report *report, const struct call *call)
+{
+    const struct left_out *left_out = &report->left_out;
+    bool is_by_file = call->file && request_goes_by_files(&report->request);
+    if (left_out->has_names && is_by_file && strcmp(call->file, FOLDED_FILES) != 0)
+        return true;
+    uint32_t needed =
+        (is_by_file ? OP_ON_FILE : 0) | (call->lock && report->table.by & BY_LOCK ? OP_ON_LOCK : 0);
+    return left_out->has_functions && report->table.rolls_up &&
+           (left_out->op_flags & needed) == needed;
+}
+
+static void add_as_partial(struct report *report, struct batch batch)
+{
+    struct counts counts = *batch.counts;
+    counts.is_partial = counts.estimated = report->left_out.is_shown = true;
+    batch.counts = &counts;
+    add_to_table(report, &report->table, &batch, true);
+}
+
 static void add_to_rows(struct report *report, struct batch *batch)
 {
     if (batch->call->file && report->request.kind == ROWS_CALLS &&
@@ -114,7 +135,11 @@ static void add_to_rows(struct report *report, struct batch *batch)
         return;
     }
     find_key(&batch->key, report, report->table.by, batch->call);
-    add_to_table(report, &report->table, batch, true);
+    if (report->budget && report->request.kind == ROWS_CALLS &&
+        may_be_cut_short(report, batch->call))
+        add_as_partial(report, *batch);
+    else
+        add_to_table(report, &report->table, batch, true);
 }
 
 static void add_to_site(struct report *report, const struct batch *batch)

@@ -59,12 +59,13 @@ static void print_titles(struct grid *grid, const char *const *titles)
     grid_end_row(grid);
 }
 
-static void print_program(struct grid *grid, const struct program *program, uint64_t whole_ns)
+static void print_program(struct grid *grid, const struct report *report,
+                          const struct program *program, uint64_t whole_ns)
 {
     grid_cell(grid, GRID_RIGHT, SHARE(program->busy_ns, whole_ns));
     grid_cell(grid, GRID_RIGHT, DURATION(program->busy_ns));
     grid_cell(grid, GRID_RIGHT, COUNT(program->runs));
-    grid_cell(grid, GRID_RIGHT, COUNT(program->calls));
+    grid_cell(grid, GRID_RIGHT, screen_all_calls(report, program->calls).text);
     grid_cell(grid, GRID_RIGHT, program->io_ns ? DURATION(program->io_ns) : NULL);
     grid_cell(grid, GRID_RIGHT, program->read_bytes ? BYTES(program->read_bytes) : NULL);
     grid_cell(grid, GRID_RIGHT, program->written_bytes ? BYTES(program->written_bytes) : NULL);
@@ -86,7 +87,7 @@ static void print_programs(const struct screen *screen, const struct list *progr
                      (const char *[]){"share", report->has_totals ? "CPU" : "working", "runs",
                                       "calls", "in IO", "read", "written", "program", NULL});
         for (size_t i = 0; i < programs->count && i < most; i++)
-            print_program(&grid, programs->items[i],
+            print_program(&grid, screen->report, programs->items[i],
                           report->has_totals ? report->cpu_ns : report->busy_ns);
     }
 }
@@ -98,16 +99,17 @@ static bool works_more(const void *a, const void *b, const void *context)
            ((const struct worker_pool *)b)->busy_ns.sum;
 }
 
-static void print_worker_pool(struct grid *grid, const struct worker_pool *worker_pool)
+static void print_worker_pool(struct grid *grid, const struct report *report,
+                              const struct worker_pool *worker_pool)
 {
     grid_cell(grid, GRID_RIGHT, COUNT(worker_pool->workers));
     grid_cell(grid, GRID_RIGHT, DURATION(worker_pool->busy_ns.least));
     grid_cell(grid, GRID_RIGHT, DURATION(mean_of(worker_pool->busy_ns.sum, worker_pool->workers)));
     grid_cell(grid, GRID_RIGHT, DURATION(worker_pool->busy_ns.most));
     TEXT_LOCAL(calls, 80);
-    text_add(&calls, COUNT(worker_pool->calls.least));
     if (worker_pool->calls.most > worker_pool->calls.least)
-        text_format(&calls, " to %s", COUNT(worker_pool->calls.most));
+        text_format(&calls, "%s to ", COUNT(worker_pool->calls.least));
+    text_add(&calls, screen_all_calls(report, worker_pool->calls.most).text);
     grid_cell(grid, GRID_RIGHT, calls.bytes);
     TEXT_LOCAL(busiest, 24);
     text_format(&busiest, "%s %d", worker_pool->has_threads ? "tid" : "pid",
@@ -147,7 +149,7 @@ static void print_worker_pools(const struct screen *screen)
                                              "name", NULL});
         for (size_t i = 0; i < worker_pools.count && i < screen_most(screen, SHOWN_WORKER_POOLS);
              i++)
-            print_worker_pool(&grid, worker_pools.items[i]);
+            print_worker_pool(&grid, screen->report, worker_pools.items[i]);
     }
 }
 

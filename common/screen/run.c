@@ -37,7 +37,8 @@ void screen_title(const struct screen *screen)
     text_add(&line, ":");
     if (report->has_totals && !report->end_is_guess)
         text_format(&line, " %s of CPU,", DURATION(report->cpu_ns));
-    text_format(&line, " %s call%s", COUNT(report->calls), plural(report->calls));
+    text_format(&line, " %s call%s", screen_all_calls(report, report->calls).text,
+                plural(report->calls));
     bool threaded = report->thread_count > report->process_count;
     if (threaded)
         text_format(&line, " in %s threads", COUNT(report->thread_count));

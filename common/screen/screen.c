@@ -84,6 +84,11 @@ struct figure screen_count(const struct counts *counts, uint64_t calls)
     return figure;
 }
 
+struct figure screen_all_calls(const struct report *report, uint64_t calls)
+{
+    return screen_count(&(struct counts){.is_partial = report->has_partial_counts}, calls);
+}
+
 /* What a gap must have in common with others of its kind, to share a line. NULL if it cannot. */
 static const char *shared_cause(const struct gap *gap)
 {
@@ -170,10 +175,10 @@ void screen_missing_names(const struct screen *screen, size_t most)
 
 void screen_timing_note(const struct screen *screen)
 {
-    if (screen->report->has_partial_counts)
+    if (screen->report->has_partial_counts || screen->report->left_out.is_shown)
         screen_text(screen, NULL,
                     "~ marks times that are estimated or partial; + marks a count "
-                    "that the budget cut short");
+                    "that the budget may have cut short");
     else if (screen->report->estimated)
         screen_text(screen, NULL, "~ marks times estimated from samples; counts are exact");
     if (screen->report->timing == TIMING_OFF)

@@ -54,4 +54,7 @@ struct figure screen_time(const struct counts *counts, uint64_t ns);
 /* A count of calls, marked if there were more than `counts` has. */
 struct figure screen_count(const struct counts *counts, uint64_t calls);
 
+/* The same for a sum over all functions. */
+struct figure screen_all_calls(const struct report *report, uint64_t calls);
+
 #endif

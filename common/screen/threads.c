@@ -101,8 +101,9 @@ static void print_entry(const struct sections *sections, struct grid *grid,
     const struct row *row = entry->line && entry->line->row ? entry->line->row : &none;
     bool timed = entry->ns || row->counts.timed;
     grid_cell(grid, GRID_RIGHT, timed ? SHARE(entry->ns, group->lifetime_ns) : NULL);
-    grid_cell(grid, GRID_RIGHT,
-              entry->calls ? screen_count(&row->counts, entry->calls).text : NULL);
+    struct figure calls = entry->line ? screen_count(&row->counts, entry->calls)
+                                      : screen_all_calls(sections->screen->report, entry->calls);
+    grid_cell(grid, GRID_RIGHT, entry->calls ? calls.text : NULL);
     grid_cell(
         grid, GRID_RIGHT,
         screen_time(&(struct counts){.timed = timed, .estimated = row->counts.estimated}, entry->ns)
@@ -269,8 +270,8 @@ static void print_quiet(const struct sections *sections)
         return;
     screen_space(screen);
     screen_text(screen, NULL, "%s quieter thread%s (%s) made %s call%s%s%s", COUNT(threads),
-                plural(threads), names.bytes, COUNT(calls), plural(calls),
-                cpu_ns ? ", on a CPU for " : "", cpu_ns ? DURATION(cpu_ns) : "");
+                plural(threads), names.bytes, screen_all_calls(screen->report, calls).text,
+                plural(calls), cpu_ns ? ", on a CPU for " : "", cpu_ns ? DURATION(cpu_ns) : "");
 }
 
 static void plan(struct sections *sections)

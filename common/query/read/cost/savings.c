@@ -40,6 +40,17 @@ static bool precedes(const void *a, const void *b, const void *context)
     return one->function && (!other->function || last_step_ns(one) < last_step_ns(other));
 }
 
+static void leave_out(struct report *report, struct function *function)
+{
+    const struct call_filter *filter = report->request.filter;
+    function->is_partial = report->has_partial_counts = true;
+    if (!function->selected ||
+        (filter && !filter->keeps(report, &(struct call){.function = function}, ~0U)))
+        return;
+    report->left_out.has_functions = true;
+    report->left_out.op_flags |= function->flags;
+}
+
 static void add_function(struct scan *scan, const struct history *history, const char *reason)
 {
     const uint64_t *from_ns = history->from_ns;
@@ -53,7 +64,7 @@ static void add_function(struct scan *scan, const struct history *history, const
     if (from_ns[SAVING_COUNTING]) {
         text_format(&detail, ", not counted from %s on%s", DURATION(from_ns[SAVING_COUNTING]),
                     exception);
-        function->is_partial = scan->report->has_partial_counts = true;
+        leave_out(scan->report, function);
     }
     struct gap *gap = report_gap(
         scan->report, gaps_kind_name(function->is_partial ? GAP_UNTRACED_CALLS : GAP_UNTIMED_CALLS),
@@ -68,6 +79,7 @@ static void add_function(struct scan *scan, const struct history *history, const
 
 static void add_others(struct scan *scan, const uint64_t *from_ns, const char *reason)
 {
+    scan->report->left_out.has_names |= from_ns[SAVING_NAMES] != 0;
     if (from_ns[SAVING_NAMES])
         report_gap(scan->report, gaps_kind_name(GAP_FOLDED_DETAIL), "files",
                    names_format(scan->names,
@@ -75,12 +87,13 @@ static void add_others(struct scan *scan, const uint64_t *from_ns, const char *r
                                 DURATION(from_ns[SAVING_NAMES])),
                    0);
     if (from_ns[SAVING_SPENT])
-        report_gap(scan->report, "over-budget", "",
-                   names_format(scan->names,
-                                "by %s, IO, waits and annotations alone cost more than the budget; "
-                                "--skip leaves some out",
-                                DURATION(from_ns[SAVING_SPENT])),
-                   1);
+        report_gap(
+            scan->report, "over-budget", "",
+            names_format(scan->names,
+                         "from %s on, IO, waits and annotations alone cost more than the budget; "
+                         "--skip leaves some out",
+                         DURATION(from_ns[SAVING_SPENT])),
+            1);
 }
 
 void savings_begin_profile(struct scan *scan)
