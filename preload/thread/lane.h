@@ -37,7 +37,6 @@ struct lane_burst {
     struct profile_light_call *next, *end; /* the room for calls */
     uint32_t most_ticks;                   /* a light call is shorter */
     uint32_t weight_ticks;                 /* a call weighs 1 more for each so many */
-    uint32_t spared_records;               /* at least so many would have been made instead */
     uint32_t name_bytes;                   /* not yet taken from the run's budget */
     uint32_t records, second; /* made on files so far; and when it last looked at the clock */
     uint32_t capacity;        /* of the latest block */

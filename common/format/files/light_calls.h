@@ -38,8 +38,8 @@ enum { LIGHT_NAME_HEAVY = 128 };
 
 /* Comes just before a profile_text that is not in the writers' index. */
 struct profile_light_name {
-    uint32_t weight;  /* 1 for each call, and more for a slow one */
-    uint32_t records; /* for the writer alone: a bit for each that its light calls began in */
+    uint32_t weight; /* 1 for each call, and more for a slow one */
+    uint32_t unused;
 };
 
 static inline profile_ref light_name_of_text(profile_ref text)

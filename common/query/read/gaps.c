@@ -54,7 +54,7 @@ void gaps_add_folded(struct scan *scan, const struct call *call, unsigned record
                    calls);
     else if (record_flags & RECORD_FOLDED)
         report_gap(scan->report, kind, call->lock ? "locks" : "files",
-                   "there were too many: past the first few thousand, only heavy ones get a name, "
+                   "there were too many: past the first thousands, only heavy ones get a name, "
                    "so any row or filter that goes by names may lack these calls",
                    calls);
 }

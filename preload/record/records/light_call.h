@@ -3,22 +3,8 @@
 #define CPROF_PRELOAD_RECORD_RECORDS_LIGHT_CALL_H
 
 #include "preload/history/history.h"
-#include "preload/profile/name_weights.h"
 #include "preload/record/fast.h"
 #include "preload/record/records/burst.h"
-
-/* Counts the record that this call has spared, unless an earlier one on the file was from the same
- * site. Sites that share a bit count as one. */
-INLINE void light_call_count_spared(struct lane *lane, struct profile_light_name *name,
-                                    profile_ref record)
-{
-    uint32_t bit = 1U << (record * 0x9e3779b1U >> 27), before = name->records;
-    if (before & bit)
-        return;
-    name->records = before | bit;
-    if (UNLIKELY(lane->burst.spared_records++ >= RECORD_MOST_SUBJECTS))
-        name_weights_count_kept();
-}
 
 /* Adds a call to the weight of its light name. */
 INLINE void light_call_weigh(struct lane *lane, struct profile_light_name *name, uint64_t ticks)
@@ -60,9 +46,7 @@ INLINE bool light_call_end(struct lane *lane, struct profile_record *record, pro
     /* Pairs with a reader's acquire: a call that has its record is whole. */
     __atomic_store_n(&call->record, ref, __ATOMIC_RELEASE);
     record->subject = 0;
-    struct profile_light_name *name = burst_name_at(lane, file);
-    light_call_weigh(lane, name, ticks);
-    light_call_count_spared(lane, name, ref);
+    light_call_weigh(lane, burst_name_at(lane, file), ticks);
     return true;
 }
 
