@@ -53,33 +53,36 @@
   .text.visit_locked .text.window_address_share .text.window_advise .text.window_open)
 
 /* One that starts another by vfork */
-*(.text._exit .text.absolute_is_plain .text.absolute_name .text.add_child .text.add_fate
-  .text.add_histogram .text.add_module .text.admits .text.ancestry_of .text.anchored
+*(.text._exit .text.absolute_is_plain .text.absolute_name .text.activate_records .text.add_child
+  .text.add_fate .text.add_histogram .text.add_module .text.admits .text.ancestry_of .text.anchored
   .text.arena_once .text.ask_loader .text.budget_stops_counting .text.burst_note_record
-  .text.can_read .text.catalog_group_name .text.change_action .text.check_time_begin
-  .text.check_time_end .text.choice_selects .text.close_frame .text.confine_lets_join .text.copy_out
-  .text.cursor_can_read .text.cursor_pointer .text.cursor_sleb .text.cursor_take .text.cursor_uleb
-  .text.decide .text.descriptor_call_begin .text.descriptor_call_end .text.duration_add
+  .text.can_read .text.catalog_group_name .text.cells_make_room .text.change_action
+  .text.check_time_begin .text.check_time_end .text.choice_selects .text.claim_block
+  .text.close_frame .text.close_second .text.confine_lets_join .text.copy_out .text.cursor_can_read
+  .text.cursor_pointer .text.cursor_sleb .text.cursor_take .text.cursor_uleb .text.decide
+  .text.descriptor_call_begin .text.descriptor_call_end .text.duration_add
   .text.duration_add_success .text.duration_choose_record .text.effects_before .text.elf_first_next
   .text.end_with_effects .text.examine .text.execute .text.execve .text.fate_effects_after
   .text.fate_effects_before .text.find .text.find_library .text.find_place .text.find_segments
-  .text.find_territory .text.fork_copy_enter .text.frames_close .text.frames_find .text.free
-  .text.function_is_selected .text.gate_set_mode .text.hash_of .text.history_catch_up
-  .text.image_examine .text.inheritance_is_whole .text.inheritance_library .text.intern_node
-  .text.intern_op .text.intern_place .text.intern_text .text.join.* .text.knows_loader
-  .text.lane_acquire .text.lane_bin_waiting .text.lane_borrow .text.lane_close_inherited
-  .text.lane_is_over .text.lane_start_own .text.launch_call .text.launch_general .text.launches_add
-  .text.learn_from .text.learn_rule_into .text.library_code_is_module .text.list_chain .text.locate
-  .text.make_call .text.make_detailed .text.make_sibling .text.make_variant .text.malloc
-  .text.mapping_text .text.memory_of_images .text.name_of_text .text.names_lock .text.next_item
-  .text.node_for .text.node_for_record .text.node_identity .text.obstacle_find .text.op_describe
-  .text.op_is_listed .text.op_ref .text.open_file .text.open_program .text.own_faults_forget
-  .text.ownership_of .text.page_is_readable .text.path_name .text.paths_name
-  .text.pattern_list_matches .text.place_of .text.preempted_us.* .text.probe_enter
-  .text.probe_enter_through .text.probe_leave .text.process_borrowing_child
+  .text.find_territory .text.fold_add .text.fold_cells .text.fold_into .text.fold_light_total
+  .text.fold_weigh .text.fork_copy_enter .text.frames_close .text.frames_find .text.free
+  .text.function_is_selected .text.gate_set_mode .text.grow .text.hash_of .text.history_catch_up
+  .text.history_touch .text.image_examine .text.inheritance_is_whole .text.inheritance_library
+  .text.intern_node .text.intern_op .text.intern_place .text.intern_text .text.join.*
+  .text.knows_loader .text.lane_acquire .text.lane_bin_waiting .text.lane_borrow
+  .text.lane_close_inherited .text.lane_is_over .text.lane_start_own .text.launch_call
+  .text.launch_general .text.launches_add .text.learn_from .text.learn_rule_into
+  .text.library_code_is_module .text.list_chain .text.locate .text.make_call .text.make_detailed
+  .text.make_sibling .text.make_variant .text.malloc .text.mapping_text .text.marks_activate
+  .text.marks_reset .text.memory_of_images .text.memset .text.name_of_text .text.names_lock
+  .text.next_item .text.node_for .text.node_for_record .text.node_identity .text.obstacle_find
+  .text.op_describe .text.op_is_listed .text.op_ref .text.open_file .text.open_program
+  .text.own_faults_forget .text.own_faults_measure .text.ownership_of .text.page_is_readable
+  .text.path_name .text.paths_name .text.pattern_list_matches .text.place_of .text.preempted_us.*
+  .text.probe_enter .text.probe_enter_through .text.probe_leave .text.process_borrowing_child
   .text.process_effects_before .text.process_forked .text.program_of .text.put_folder
-  .text.read_term .text.readable_bytes .text.readable_doubt .text.readable_string .text.realloc
-  .text.recheck_budget_spend .text.record_claim .text.record_enlist .text.record_for
+  .text.read_record .text.read_term .text.readable_bytes .text.readable_doubt .text.readable_string
+  .text.realloc .text.recheck_budget_spend .text.record_claim .text.record_enlist .text.record_for
   .text.record_index_add .text.record_index_make_room .text.record_locks_descriptor
   .text.record_make .text.record_make_named .text.record_make_on_file
   .text.record_make_where_it_fits .text.record_variant .text.recorded_free .text.recorded_malloc.*
@@ -87,19 +90,19 @@
   .text.row_find .text.sampler_forked .text.sampler_keep_signal .text.settings_select .text.settle
   .text.shared_marks_find .text.shared_marks_hold .text.shared_probe_enter .text.shared_probe_leave
   .text.side_stack_call .text.sigaction .text.site_intern .text.site_is_named .text.site_module
-  .text.stat64 .text.step_learn .text.subject_file .text.subject_find .text.table_find
-  .text.take_room .text.take_row .text.take_rule .text.text_add .text.through_find
-  .text.through_find_known .text.through_site .text.timer_signal_was_displaced
+  .text.sources_activate_all .text.sources_move_mark .text.sources_note_open .text.sources_read
+  .text.sources_total .text.stat64 .text.step_learn .text.store_room_allows .text.subject_file
+  .text.subject_find .text.table_find .text.take_room .text.take_row .text.take_rule .text.text_add
+  .text.through_find .text.through_find_known .text.through_site .text.timer_signal_was_displaced
   .text.totals_preempted_us .text.unlikely.through_free .text.unlikely.through_malloc
   .text.unloading_allow .text.unloading_forked .text.unloading_hold
   .text.unwind_lasting_page_is_readable .text.unwind_probe_page .text.wait3 .text.walk_known
   .text.wrap_begin .text.wrap_end .text.wrap_general .text.wrap_prepare .text.wrap_vfork_begin
-  .text.wrap_vfork_end .text.wrapper_names_match_module)
+  .text.wrap_vfork_end .text.wrapper_names_match_module .text.write_cells .text.write_second)
 
 /* By fork */
-*(.text.activate_records .text.arena_claim_dense .text.ask_identity .text.ask_kernel
-  .text.before_fork .text.before_losing .text.cells_make_room .text.check .text.claim_block
-  .text.close .text.close_second .text.confirm_open .text.descriptor_call_is_open
+*(.text.arena_claim_dense .text.ask_identity .text.ask_kernel .text.before_fork .text.before_losing
+  .text.check .text.close .text.confirm_open .text.descriptor_call_is_open
   .text.descriptor_calls_are_under_way .text.descriptor_load .text.descriptor_lookup
   .text.descriptor_races_begin_fork .text.descriptor_races_begin_replacing
   .text.descriptor_races_end_replacing .text.descriptor_races_enter_child
@@ -109,19 +112,15 @@
   .text.descriptors_needs_last_check .text.descriptors_note_status .text.descriptors_peek
   .text.descriptors_resolve .text.descriptors_set .text.dup2 .text.enter_generally
   .text.enter_unusually .text.fflush .text.file_effects_after .text.file_effects_before
-  .text.fold_add .text.fold_cells .text.fold_into .text.fold_light_cells .text.fold_light_total
-  .text.fold_weigh .text.fork .text.fork_copy_drop .text.fork_copy_take
+  .text.fold_light_cells .text.fork .text.fork_copy_drop .text.fork_copy_take
   .text.fork_handlers_begin_call .text.fork_handlers_enter_child .text.frame_pointer_at
-  .text.getpeername .text.getpwuid .text.grow .text.history_touch .text.image_learn_loader
-  .text.ioctl .text.last_flush_check .text.learn_for_children .text.marks_activate .text.marks_reset
-  .text.may_send_to_address .text.memset .text.name_has_prefix .text.note_opened .text.note_success
-  .text.obstacle_learn_loader .text.on_close .text.on_read .text.on_seek .text.on_stat .text.open
-  .text.own_faults_measure .text.paths_is_literal .text.process_effects_after .text.read_link
-  .text.read_record .text.recheck_budget_take_for_new_file .text.runtime_forked
-  .text.site_of_long_chain .text.sources_activate_all .text.sources_move_mark
-  .text.sources_note_open .text.sources_read .text.sources_total .text.stat .text.store_room_allows
+  .text.getpeername .text.getpwuid .text.image_learn_loader .text.ioctl .text.last_flush_check
+  .text.learn_for_children .text.may_send_to_address .text.name_has_prefix .text.note_opened
+  .text.note_success .text.obstacle_learn_loader .text.on_close .text.on_read .text.on_seek
+  .text.on_stat .text.open .text.paths_is_literal .text.process_effects_after .text.read_link
+  .text.recheck_budget_take_for_new_file .text.runtime_forked .text.site_of_long_chain .text.stat
   .text.subject_descriptor .text.subject_note_open .text.take_back_if_late .text.thread_read_totals
-  .text.waitpid .text.watch .text.write_cells .text.write_second)
+  .text.waitpid .text.watch)
 
 /* By a search of PATH */
 *(.text.__cxa_atexit .text.check_executable .text.ending_is_reporter .text.execvp .text.image_search
@@ -186,8 +185,8 @@
   .text.readers_find_sections .text.rehearse .text.report_gap .text.report_start .text.row_add_bin
   .text.row_percentile .text.rows_add .text.rows_are_too_light_to_name .text.rows_enclosing_call
   .text.samples_add_lane .text.sandbox_host_name .text.sandbox_own_file
-  .text.sandbox_rename_to_vacant .text.screen_beneath .text.screen_cast .text.screen_count
-  .text.screen_findings .text.screen_footer .text.screen_frames .text.screen_gaps
+  .text.sandbox_rename_to_vacant .text.screen_all_calls .text.screen_beneath .text.screen_cast
+  .text.screen_count .text.screen_findings .text.screen_footer .text.screen_frames .text.screen_gaps
   .text.screen_heading .text.screen_heap .text.screen_missing_names .text.screen_most
   .text.screen_most_or_usual .text.screen_ranks .text.screen_scope_averages .text.screen_slowest
   .text.screen_space .text.screen_text .text.screen_threadless .text.screen_threads
