@@ -155,7 +155,8 @@ int wrap_clone(long function, long stack, int flags, long argument, long parent_
     bool side_by_side = flags & CLONE_VM && !(flags & CLONE_VFORK);
     struct lane *own = runtime_lane() ? lane_locals.own : NULL;
     descriptor_call_begin(ARCH_CALL_POSITION());
-    descriptor_races_begin_fork();
+    if (own)
+        descriptor_races_begin_fork();
     WRAP_BEGIN(call, clone, function, stack, flags, argument);
     bool follows = function && own && !side_by_side && !is_bare;
     int result = call_clone(follows ? (long)run_child : function, stack, flags,

@@ -48,10 +48,15 @@ bool name_is_earned(uint32_t hash)
     return !(budget_spares_names && ++calls % CALLS_PER_WEIGHT) && name_weights_add(hash, 1);
 }
 
+static bool is_spent_by_light_calls(const struct lane *lane)
+{
+    return lane && lane->burst.spared_records >= RECORD_MOST_SUBJECTS;
+}
+
 static bool budget_is_spent(const struct lane *lane)
 {
-    return !lane || mapping_store.header->object_names >= MOST_NAMES ||
-           record_subjects_are_spent(lane);
+    return !lane || is_spent_by_light_calls(lane) ||
+           mapping_store.header->object_names >= MOST_NAMES || record_subjects_are_spent(lane);
 }
 
 bool name_budget_is_spent(void)
@@ -79,10 +84,19 @@ INLINE file_name recall(struct search *search)
     return entry & (NAME_TABLE_LIGHT | UINT32_MAX);
 }
 
+/* The shared index may have a name from another process. But a thread whose light calls have spent
+ * the budget is walking a tree, and would only search it in vain for each further file. */
+static profile_ref find_shared(const struct lane *lane, const struct search *search)
+{
+    return search->vacancy && is_spent_by_light_calls(lane)
+               ? 0
+               : intern_find_text(search->bytes, search->size);
+}
+
 file_name name_if_folded(const char *bytes, size_t size)
 {
     struct search search = {bytes, .size = size};
-    if (recall(&search) || intern_find_text(bytes, size))
+    if (recall(&search) || find_shared(lane_locals.own, &search))
         return 0;
     return name_is_earned(search.hash) ? 0 : name_folded(search.hash);
 }
@@ -104,7 +118,7 @@ static file_name make(struct lane *lane, const struct search *search)
 static file_name look_up(struct lane *lane, const struct search *search, bool earned)
 {
     bool spent = budget_is_spent(lane), is_full = mapping_is_nearly_full();
-    file_name name = spent || is_full ? intern_find_text(search->bytes, search->size) : 0;
+    file_name name = spent || is_full ? find_shared(lane, search) : 0;
     if (name)
         return name;
     if ((spent && !earned && !name_is_earned(search->hash)) || is_full ||
