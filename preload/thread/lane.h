@@ -37,6 +37,7 @@ struct lane_burst {
     struct profile_light_call *next, *end; /* the room for calls */
     uint32_t most_ticks;                   /* a light call is shorter */
     uint32_t weight_ticks;                 /* a call weighs 1 more for each so many */
+    uint32_t names;                        /* light ones that it has made */
     uint32_t name_bytes;                   /* not yet taken from the run's budget */
     uint32_t records, second; /* made on files so far; and when it last looked at the clock */
     uint32_t capacity;        /* of the latest block */

@@ -106,6 +106,7 @@ profile_ref burst_make_name(struct lane *lane, const char *bytes, size_t size)
     made = lane_trusted(lane, ref);
     made->size = (uint32_t)size;
     memcpy(made->bytes, bytes, size);
+    lane->burst.names++;
     lane->burst.name_bytes += (uint32_t)made_bytes;
     return mapping_ref(&made->size);
 }

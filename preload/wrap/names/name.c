@@ -13,7 +13,7 @@
 #include "preload/thread/lane.h"
 #include "preload/wrap/names/name_table.h"
 
-enum { MOST_NAMES = 32768, RECENT_NAMES = 64 };
+enum { MOST_NAMES = 32768, MOST_LIGHT_NAMES = 20000, RECENT_NAMES = 64 };
 
 /* Each has a hash above its ref. A path is often used several times in a row, and this spares the
  * shared index until there is a name_table. */
@@ -50,7 +50,7 @@ bool name_is_earned(uint32_t hash)
 
 static bool is_spent_by_light_calls(const struct lane *lane)
 {
-    return lane && lane->burst.spared_records >= RECORD_MOST_SUBJECTS;
+    return lane && lane->burst.names >= MOST_LIGHT_NAMES;
 }
 
 static bool budget_is_spent(const struct lane *lane)

@@ -1,13 +1,16 @@
 """A thread that meets many files at once keeps light calls, which tell all that records would."""
 import json
 import re
+from pathlib import Path
 
 import pytest
 
+from harness.compiler import target_machine
 from harness.process import wait_until
 from harness.report import Report
 
-FILES, MORE_THAN_ARE_NAMED, LEAST_NAMED = 700, 20000, 16384
+FILES, MORE_THAN_ARE_NAMED, LEAST_NAMED = 700, 24000, 16384
+CLOCKS = Path("/sys/devices/system/clocksource/clocksource0/available_clocksource")
 
 
 @pytest.fixture
@@ -80,15 +83,23 @@ def test_threads_and_children_keep_their_own(cprof, app, tmp_path):
     assert owners["f"] == owners["p"] and len(set.union(*owners.values())) == 3
 
 
-def test_light_calls_name_more_files_than_records_would(cprof, app, tmp_path):
+def test_a_file_that_has_a_name_keeps_it_when_later_ones_get_none(cprof, app, tmp_path):
     report = cprof.preload([app, "twice"]).report(by="file")
-    assert column(report, "access", "calls", tmp_path) == {
-        f"f{n}": 2 for n in range(MORE_THAN_ARE_NAMED)}
-    assert not report.gaps("folded-detail")
+    assert report.calls("access") == 2 * MORE_THAN_ARE_NAMED
+    calls = column(report, "access", "calls", tmp_path)
+    assert all(calls[f"f{n}"] == 2 for n in range(LEAST_NAMED))
+    assert report.gaps("folded-detail") == ["files"]
+
+
+def test_light_calls_name_more_files_than_records_would(cprof, app, tmp_path):
+    if target_machine() == "x86_64" and CLOCKS.exists() and "tsc" not in CLOCKS.read_text().split():
+        pytest.skip("without a trusted counter there are no bursts")
+    calls = column(cprof.preload([app, "twice"]).report(by="file"), "access", "calls", tmp_path)
+    assert all(calls[f"f{n}"] == 2 for n in range(20000))
 
 
 def test_a_report_by_files_says_first_how_much_its_rows_lack(cprof, app, tmp_path):
-    run = cprof.preload([app, "two_folders"], trace="matches_nothing", max_size="16M")
+    run = cprof.preload([app, "two_folders"], trace="matches_nothing")
     made = 2 * MORE_THAN_ARE_NAMED
     lost = made - run.report(by="folder").calls("access", folder=f"{tmp_path}/a") - run.report(
         by="folder").calls("access", folder=f"{tmp_path}/b")

@@ -13,7 +13,7 @@
 
 #include "cases.h"
 
-enum { FILES = 700, MORE_THAN_ARE_NAMED = 20000, SMALL_WRITES = 2000, LARGE_BYTES = 3 << 20 };
+enum { FILES = 700, MORE_THAN_ARE_NAMED = 24000, SMALL_WRITES = 2000, LARGE_BYTES = 3 << 20 };
 
 static const char *numbered(char name[32], const char *stem, int number)
 {
