@@ -53,7 +53,8 @@ def test_conditions(ask, where, calls):
 
 def test_errors_are_found_in_any_case(cprof, ask):
     rows = ask("--per file --where error=enoent --where program=cat --where 'folder=*/logs'")
-    assert ask("--per file --where error=enoent --where program=cat --where 'folder=*/logs/'") == rows
+    assert rows == ask("--per file --where error=enoent --where program=cat "
+                       "--where 'folder=*/logs/'")
     assert figures(rows, "file", "errors") == {f"{cprof.folder}/logs/absent": 1}
 
 
