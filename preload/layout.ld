@@ -52,7 +52,7 @@ SECTIONS {
         HIDDEN(layout_call_memory_end = .);
         *(.bss.mapping_decoy .bss.op_displaced .bss.relock_moments .bss.epolls .bss.zeros*)
         *(.bss.connections .bss.handlers .bss.polls .bss.signals_sent .bss.entries .bss.spans)
-        *(.bss.python_lives .bss.is_bypassed* .bss.*.is_bypassed)
+        *(.bss.python_lives .bss.was_listed* .bss.*.was_listed .bss.catalog_accounts)
         *(.stub_data)
     }
 } INSERT AFTER .bss;
