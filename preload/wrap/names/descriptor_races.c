@@ -54,10 +54,11 @@ uint64_t descriptor_races_begin_replacing(bool reopens)
 
 bool descriptor_races_is_contested(uint64_t replacement)
 {
+    if (!replacement)
+        return false;
     /* Pairs with the addition above: this sees the other's, or the other's changes follow ours. */
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
-    return replacement &&
-           ((uint32_t)replacement != 1 || SHARED(descriptor_replacements) != replacement);
+    return (uint32_t)replacement != 1 || SHARED(descriptor_replacements) != replacement;
 }
 
 void descriptor_races_end_replacing(uint64_t replacement)
