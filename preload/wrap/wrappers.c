@@ -121,11 +121,14 @@ INLINE bool enter_inline(const struct catalog_row *row, const long *arguments, u
 typedef long short_path(long a, long b, long c, uintptr_t site, uintptr_t position);
 typedef long long_path(WORDS, uintptr_t site, uintptr_t position);
 
-INLINE bool leave(const struct catalog_row *row, uintptr_t position, uint64_t amount,
-                  uint64_t *end_ticks)
+INLINE bool leave(const struct catalog_row *row, const long *words, long value,
+                  struct probe_token token, uintptr_t position)
 {
-    return row->flags & OP_NEVER_BLOCKS ? fast_leave(position, amount, end_ticks)
-                                        : shared_probe_leave(position, amount, end_ticks);
+    if (row->flags & OP_ACQUIRES || row->effect == DOES_UNLOCK)
+        return locks_leave(row->flags & OP_ACQUIRES, (uint64_t)words[0], token, position);
+    uint64_t bytes = result_plain_bytes(row, words, value), end_ticks;
+    return row->flags & OP_NEVER_BLOCKS ? fast_leave(position, bytes, &end_ticks)
+                                        : shared_probe_leave(position, bytes, &end_ticks);
 }
 
 /* Gives the result of a call that has begun. */
@@ -133,14 +136,9 @@ INLINE long finish_inline(enum catalog_id symbol, const long *words, long value,
                           struct probe_token token, uintptr_t position)
 {
     const struct catalog_row *row = row_of(symbol);
-    bool acquires = row->flags & OP_ACQUIRES;
-    uint64_t end_ticks;
     if (UNLIKELY(!result_is_whole(row->result, words, value) ||
-                 (acquires && lock_had_to_queue(row, words[0])) ||
-                 gate.modes[symbol] != GATE_FAST ||
-                 !(acquires || row->effect == DOES_UNLOCK
-                       ? locks_leave(acquires, (uint64_t)words[0], token, position)
-                       : leave(row, position, result_plain_bytes(row, words, value), &end_ticks))))
+                 (row->flags & OP_ACQUIRES && lock_had_to_queue(row, words[0])) ||
+                 gate.modes[symbol] != GATE_FAST || !leave(row, words, value, token, position)))
         return wrap_resume(words[0], words[1], words[2], row->arguments[3] ? words[3] : 0, value,
                            symbol, token, position);
     if (row->base == CATALOG_fstat)

@@ -116,8 +116,8 @@ static void add_block(struct reading *reading, const struct light_block *block)
         /* For is_named(). A prefetch of any address is harmless. */
         if (i + AHEAD < block->count)
             __builtin_prefetch((const char *)reading->reader->bytes +
-                               (uintptr_t)block->calls[i + AHEAD].file * PROFILE_REF_UNIT -
-                               sizeof(struct profile_light_name));
+                               (uintptr_t)light_name_of_text(block->calls[i + AHEAD].file) *
+                                   PROFILE_REF_UNIT);
         if (!reader_follow(&block->calls[i].record))
             continue;
         struct profile_light_call copy = block->calls[i];
